@@ -6,7 +6,7 @@ AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 
 bin_PROGRAMS = belay
-belay_SOURCES = tui/main.c
+belay_SOURCES = tui/cli/main.c
 belay_LDADD = libtui.a libtools.a libcore.a $(TUI_LIBS) $(TOOLS_LIBS) $(CORE_LIBS) -lm
 # For every other program that names no libraries of its own: the tests.
 LDADD = libsupport.a $(belay_LDADD)
@@ -29,16 +29,17 @@ in_source = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(addprefix $(srcdir)/,$1
 include core/base/local.mk
 include core/agent/local.mk
 include core/bench/local.mk
-include core/mail/local.mk
+include core/net/local.mk
 include core/model/local.mk
 include core/policy/local.mk
+include core/protocol/local.mk
 include core/sandbox/local.mk
 include core/syntax/local.mk
 include core/workspace/local.mk
 include tools/local.mk
 include tui/local.mk
 include tui/cli/local.mk
-include tui/views/local.mk
+include tui/panes/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk
 include build-aux/local.mk

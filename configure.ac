@@ -1,5 +1,5 @@
 AC_INIT([belay], [0.1.0])
-AC_CONFIG_SRCDIR([tui/main.c])
+AC_CONFIG_SRCDIR([tui/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux/gnu])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])

@@ -10,7 +10,6 @@ libtools_a_SOURCES += \
 	tools/splice.c tools/splice.h \
 	tools/write.c
 
-libcore_a_SOURCES += core/rpc/rpc.c core/rpc/rpc.h
 libtools_a_SOURCES += \
 	tools/mcp/client.c tools/mcp/client.h \
 	tools/mcp/config.c tools/mcp/config.h \

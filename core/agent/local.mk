@@ -40,7 +40,6 @@ libcore_a_SOURCES += \
 	core/memory/handoff.c \
 	core/memory/notes.c core/memory/notes.h \
 	core/memory/report.c \
-	core/memory/trace.c core/memory/trace.h \
 	core/plan/card.c core/plan/card.h \
 	core/plan/evidence.c core/plan/evidence.h \
 	core/plan/graph.c core/plan/graph.h \

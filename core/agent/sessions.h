@@ -4,7 +4,7 @@
 #include "core/base/project.h"
 #include "core/base/settings.h"
 #include "core/journal/db.h"
-#include "core/workspace/change.h"
+#include "core/protocol/change.h"
 
 /* Newest first: [{"id", "goal", "status", "updated" (ms since 1970), "steps", "pending" (files),
  * "open" (a belay holds it)}] */

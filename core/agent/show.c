@@ -8,8 +8,8 @@
 #include "core/base/paths.h"
 #include "core/journal/recall.h"
 #include "core/memory/facts.h"
-#include "core/memory/trace.h"
 #include "core/plan/graph.h"
+#include "core/protocol/sentence.h"
 
 static char *plan_source(const Digest *digest)
 {
@@ -111,7 +111,7 @@ static void fill_answer(cJSON *answer, const Page *page, const Digest *digest)
 
 static void append_event(const cJSON *event, gpointer out)
 {
-    g_autofree char *text = trace_describe(event, TRUE);
+    g_autofree char *text = event_sentence(event, TRUE);
 
     if (text)
         g_string_append_printf(out, "%s\n", text);

@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	core/base/error.c core/base/error.h \
 	core/base/fault.c core/base/fault.h \
 	core/base/json.c core/base/json.h \
+	core/base/libgit.c core/base/libgit.h \
 	core/base/mailbox.c core/base/mailbox.h \
 	core/base/paths.c core/base/paths.h \
 	core/base/project.c core/base/project.h \

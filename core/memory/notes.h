@@ -1,7 +1,7 @@
 /* PLAN, STATE, HANDOFF and the report: Markdown made from the journal, never stored as truth. */
 #pragma once
 #include "core/journal/state.h"
-#include "core/workspace/change.h"
+#include "core/protocol/change.h"
 
 typedef struct {
     const Project *project;

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
-#include "core/model/http.h"
+#include "core/net/http.h"
 
 enum {
     FORMAT_VERSION = 1,

@@ -1,7 +1,7 @@
 /* Talking to a ModelListener, which may be NULL, and waiting without going deaf to it. */
 #pragma once
-#include "core/model/http.h"
 #include "core/model/model.h"
+#include "core/net/http.h"
 
 void listener_notice(const ModelListener *listener, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Has the transfer serve the listener's `wake_fd`. */

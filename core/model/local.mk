@@ -5,7 +5,6 @@ libcore_a_SOURCES += \
 	core/model/draft.c core/model/draft.h \
 	core/model/exchange.c core/model/exchange.h \
 	core/model/failure.c core/model/failure.h \
-	core/model/http.c core/model/http.h \
 	core/model/jsontools.c core/model/jsontools.h \
 	core/model/key.c core/model/key.h \
 	core/model/known.c core/model/known.h \
@@ -21,7 +20,6 @@ libcore_a_SOURCES += \
 	core/model/route.c \
 	core/model/schema.c core/model/schema.h \
 	core/model/script.c core/model/script.h \
-	core/model/sse.c core/model/sse.h \
 	core/model/stream.c core/model/stream.h \
 	core/model/textcalls.c core/model/textcalls.h \
 	core/model/truncation.c core/model/truncation.h \

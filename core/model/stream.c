@@ -1,7 +1,7 @@
 #include "core/model/stream.h"
 
 #include "core/model/rough.h"
-#include "core/model/sse.h"
+#include "core/net/sse.h"
 
 struct Stream {
     const WireFormat *format;

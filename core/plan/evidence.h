@@ -2,7 +2,7 @@
  * oldest first, without their output. */
 #pragma once
 #include "core/plan/card.h"
-#include "core/workspace/change.h"
+#include "core/protocol/change.h"
 
 /* From the least to the most pressing; several checks give the most pressing of theirs. */
 typedef enum {

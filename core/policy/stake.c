@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 #include <glob.h>
 
+#include "core/base/libgit.h"
 #include "core/policy/pattern.h"
-#include "core/workspace/libgit.h"
 
 #define MAX_LISTED 20000 /* For one operand. What lies past it is left to the check by effect. */
 

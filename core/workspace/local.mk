@@ -1,7 +1,6 @@
 libcore_a_SOURCES += \
 	core/workspace/absorb.c \
 	core/workspace/apply.c \
-	core/workspace/change.c core/workspace/change.h \
 	core/workspace/check.c \
 	core/workspace/classify.c \
 	core/workspace/commit.c \
@@ -12,11 +11,9 @@ libcore_a_SOURCES += \
 	core/workspace/ignore.c core/workspace/ignore.h \
 	core/workspace/layer.c core/workspace/layer.h \
 	core/workspace/ledger.c core/workspace/ledger.h \
-	core/workspace/libgit.c core/workspace/libgit.h \
 	core/workspace/marks.c \
 	core/workspace/merge.c core/workspace/merge.h \
 	core/workspace/overlay.c \
-	core/workspace/patch.c \
 	core/workspace/pending.c \
 	core/workspace/private.h \
 	core/workspace/repository.c core/workspace/repository.h \

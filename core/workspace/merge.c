@@ -1,7 +1,7 @@
 #include "core/workspace/merge.h"
 
-#include "core/workspace/change.h"
-#include "core/workspace/libgit.h"
+#include "core/base/libgit.h"
+#include "core/protocol/change.h"
 
 #define OUR_LABEL "the agent's version"
 #define THEIR_LABEL "the user's version"

@@ -1,6 +1,6 @@
 #include "core/workspace/repository.h"
 
-#include "core/workspace/libgit.h"
+#include "core/base/libgit.h"
 #include "core/workspace/tree.h"
 
 struct Repository {

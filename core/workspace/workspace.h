@@ -4,8 +4,8 @@
 #pragma once
 #include "core/base/project.h"
 #include "core/base/settings.h"
+#include "core/protocol/change.h"
 #include "core/sandbox/jobs.h"
-#include "core/workspace/change.h"
 
 /* [workspace] mode, test_files, ... */
 extern const SettingSpec workspace_settings[];

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
-#include "core/rpc/rpc.h"
+#include "core/net/rpc.h"
 #include "tools/mcp/link.h"
 
 enum {

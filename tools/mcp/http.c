@@ -3,8 +3,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/model/http.h"
-#include "core/model/sse.h"
+#include "core/net/http.h"
+#include "core/net/sse.h"
 #include "tools/mcp/link.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "tools/mcp/link.h"
 
 #include "core/base/error.h"
-#include "core/rpc/rpc.h"
+#include "core/net/rpc.h"
 
 gboolean mcp_exchange_is_waiting(const McpExchange *exchange)
 {

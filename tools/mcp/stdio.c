@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/rpc/rpc.h"
+#include "core/net/rpc.h"
 #include "tools/mcp/link.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* fetch_url and search_web. */
 #pragma once
 #include "core/agent/tool.h"
-#include "core/model/http.h"
+#include "core/net/http.h"
 
 /* [web] fetch, private_hosts, proxy, search, search_url, research_first. */
 extern const SettingSpec web_settings[];

@@ -1,7 +1,7 @@
 /* Messages to the editor, one a line on stdout, and the shapes that they are made of. */
 #pragma once
-#include "core/rpc/rpc.h"
-#include "core/workspace/change.h"
+#include "core/net/rpc.h"
+#include "core/protocol/change.h"
 
 void acp_respond_take(const cJSON *id, cJSON *result);
 void acp_refuse(const cJSON *id, RpcCode code, const char *message);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "core/memory/trace.h"
+#include "core/protocol/sentence.h"
 
 static Agent *_Atomic running;
 
@@ -67,7 +67,7 @@ Event *client_ask_take(Agent *agent, cJSON *request, gboolean verbose)
             (json_is(json, "type", "done") && json_int(json, "request", 0) == number))
             return g_steal_pointer(&event);
         g_autofree char *line =
-            verbose || json_is(json, "type", "notice") ? trace_describe(json, failed_check) : NULL;
+            verbose || json_is(json, "type", "notice") ? event_sentence(json, failed_check) : NULL;
         if (line)
             cli_say("%s", line);
     }

@@ -2,6 +2,7 @@ libtui_a_SOURCES += \
 	tui/cli/approve.c \
 	tui/cli/cli.c tui/cli/cli.h \
 	tui/cli/client.c tui/cli/client.h \
+	tui/cli/mail.c tui/cli/mail.h \
 	tui/cli/options.c tui/cli/options.h \
 	tui/cli/registry.c tui/cli/registry.h \
 	tui/cli/review.c \

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "core/base/text.h"
-#include "core/mail/mail.h"
+#include "core/net/mail.h"
 
 enum {
     REPORT_BYTES = 512 << 10,

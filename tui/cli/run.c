@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/memory/trace.h"
+#include "core/protocol/sentence.h"
 #include "tui/cli/client.h"
 #include "tui/cli/mail.h"
 
@@ -84,7 +84,7 @@ static void print_event(const Run *run, const cJSON *event)
         return;
     }
     g_autofree char *line =
-        json_is(event, "type", "end") ? NULL : trace_describe(event, failed_check);
+        json_is(event, "type", "end") ? NULL : event_sentence(event, failed_check);
     if (line)
         cli_say("%s", line);
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "core/agent/sessions.h"
-#include "core/memory/trace.h"
+#include "core/protocol/sentence.h"
 #include "tui/cli/client.h"
 #include "tui/cli/mail.h"
 
@@ -18,7 +18,7 @@ typedef struct {
 static void print_event(const cJSON *event, gpointer data)
 {
     Listing *listing = data;
-    g_autofree char *text = listing->json ? json_print(event) : trace_describe(event, TRUE);
+    g_autofree char *text = listing->json ? json_print(event) : event_sentence(event, TRUE);
 
     if (!text || (filter && !strcasestr(text, filter)))
         return;

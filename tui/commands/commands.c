@@ -2,7 +2,7 @@
 
 #include "core/base/paths.h"
 #include "tui/app/private.h"
-#include "tui/views/notes.h"
+#include "tui/panes/notes.h"
 
 enum {
     USAGE_WIDTH = 28

@@ -6,7 +6,7 @@
 #include "core/policy/trust.h"
 #include "tui/app/private.h"
 #include "tui/commands/commands.h"
-#include "tui/views/notes.h"
+#include "tui/panes/notes.h"
 
 enum {
     GOAL_CHARACTERS = 200

@@ -1,7 +1,7 @@
 /* The header: what the agent does and what it costs. The footer: the keys, and what waits. */
 #include "tui/app/private.h"
 #include "tui/frame/ask.h"
-#include "tui/views/figures.h"
+#include "tui/panes/figures.h"
 
 enum {
     GAP = 2,

@@ -1,7 +1,0 @@
-/* Events as plain text, for `belay show trace` and the progress of `belay run`. */
-#pragma once
-#include "core/base/json.h"
-
-/* A line without its newline; NULL for an event that says nothing to a person. With `whole`, it
- * runs on over the event's input, output, time and tokens. */
-char *trace_describe(const cJSON *event, gboolean whole);

@@ -1,0 +1,203 @@
+#include "tui/panes/diff/decisions.h"
+
+struct Decision {
+    const char *verb;
+    Scope scope;
+    Mark *mark;       /* NULL when it takes back. */
+    GHashTable *seen; /* The hashes of the pieces that it was about. */
+    char *comment;
+};
+
+struct Decisions {
+    App *app;
+    const Listing *listing;
+    GQueue waiting; /* The first has been sent. */
+};
+
+static gboolean in_scope(const Decision *decision, const Piece *piece)
+{
+    return decision->scope == SCOPE_ALL || g_str_equal(piece->file->path, decision->mark->path);
+}
+
+Decision *decision_new(const char *verb, Scope scope, const Listing *listing, guint item)
+{
+    const Piece *chosen = listing_piece_at(listing, item);
+    Decision *decision = g_new0(Decision, 1);
+
+    decision->verb = verb;
+    decision->scope = scope;
+    decision->mark = listing_mark(listing, chosen ? chosen->first_item : item);
+    decision->seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (guint i = 0; scope != SCOPE_ITEM && i < listing->pieces->len; i++) {
+        const Piece *piece = listing_piece(listing, i);
+
+        if (in_scope(decision, piece))
+            g_hash_table_add(decision->seen, g_memdup2(&piece->hash, sizeof piece->hash));
+    }
+    return decision;
+}
+
+Decision *decision_new_take_back(void)
+{
+    Decision *decision = g_new0(Decision, 1);
+
+    decision->verb = "take_back";
+    return decision;
+}
+
+void decision_set_comment(Decision *decision, const char *comment)
+{
+    g_free(decision->comment);
+    decision->comment = g_strdup(comment);
+}
+
+void decision_free(Decision *decision)
+{
+    g_clear_pointer(&decision->seen, g_hash_table_unref);
+    mark_free(decision->mark);
+    g_free(decision->comment);
+    g_free(decision);
+}
+
+Decisions *decisions_new(App *app)
+{
+    Decisions *decisions = g_new0(Decisions, 1);
+
+    decisions->app = app;
+    return decisions;
+}
+
+static void drop_all(Decisions *decisions)
+{
+    g_queue_clear_full(&decisions->waiting, (GDestroyNotify)decision_free);
+}
+
+void decisions_free(Decisions *decisions)
+{
+    drop_all(decisions);
+    g_free(decisions);
+}
+
+void decisions_set_listing(Decisions *decisions, const Listing *listing)
+{
+    decisions->listing = listing;
+    for (GList *link = decisions->waiting.head; link; link = link->next) {
+        Decision *decision = link->data;
+        int item = decision->mark ? listing_find(listing, decision->mark) : -1;
+
+        if (item >= 0) {
+            mark_free(decision->mark);
+            decision->mark = listing_mark(listing, item);
+        }
+    }
+}
+
+static gboolean select_item(cJSON *request, const Listing *listing, const Mark *mark)
+{
+    int item = listing_find(listing, mark);
+
+    if (item < 0)
+        return FALSE;
+    const Piece *piece = listing_piece_at(listing, item);
+    json_set_strv(request, "paths", (char *[]){ mark->path, NULL });
+    if (!piece) {
+        json_set_bool(request, "ignored", TRUE);
+        return TRUE;
+    }
+    json_set_string(request, "file_id", piece->file->id);
+    if (!piece->hunk)
+        return TRUE;
+    const ChangeHunk *first = piece->file->hunks->pdata[0];
+    json_set_number(request, "hunk", piece->hunk->number);
+    json_set_number(request, "file_hunk", piece->hunk->number - first->number + 1);
+    if (piece->line_count < piece->hunk->lines->len) {
+        json_set_number(request, "first_line", piece->first_line);
+        json_set_number(request, "line_count", piece->line_count);
+    }
+    return TRUE;
+}
+
+static gboolean select_files(cJSON *request, const Listing *listing, const Decision *decision)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+
+    for (guint i = 0; i < listing->pieces->len; i++) {
+        const Piece *piece = listing_piece(listing, i);
+
+        if (!in_scope(decision, piece))
+            continue;
+        if (!g_hash_table_contains(decision->seen, &piece->hash))
+            return FALSE;
+        if (listing_section(listing, piece->section)->first_piece == i) {
+            g_ptr_array_add(paths, piece->file->path);
+            g_ptr_array_add(ids, piece->file->id);
+        }
+    }
+    json_set_strings(request, "paths", paths);
+    if (ids->len == 1)
+        json_set_string(request, "file_id", ids->pdata[0]);
+    else
+        json_set_strings(request, "file_ids", ids);
+    return paths->len > 0;
+}
+
+static void on_done(gpointer self, const Event *done);
+
+static void send_first(Decisions *decisions)
+{
+    const Decision *decision = g_queue_peek_head(&decisions->waiting);
+
+    if (!decision)
+        return;
+    g_autoptr(cJSON) request = json_typed(decision->verb);
+    if (decision->mark &&
+        !(decision->scope == SCOPE_ITEM ? select_item(request, decisions->listing, decision->mark)
+                                        : select_files(request, decisions->listing, decision))) {
+        app_flash(decisions->app, ROLE_WARNING,
+                  "Not %sed: the change has moved on since you chose. Look again.", decision->verb);
+        drop_all(decisions);
+        return;
+    }
+    json_set_string(request, "comment", decision->comment);
+    app_request_take(decisions->app, g_steal_pointer(&request), on_done, decisions);
+}
+
+/* The "change" event that a request causes comes before its "done". */
+static void on_done(gpointer self, const Event *done)
+{
+    Decisions *decisions = self;
+    const char *text = json_string(done->json, "text", NULL);
+
+    if (!json_true(done->json, "ok")) {
+        drop_all(decisions);
+        return;
+    }
+    if (text)
+        app_flash(decisions->app, ROLE_OK, "%s", text);
+    decision_free(g_queue_pop_head(&decisions->waiting));
+    send_first(decisions);
+}
+
+void decisions_add_take(Decisions *decisions, Decision *decision)
+{
+    g_queue_push_tail(&decisions->waiting, decision);
+    if (decisions->waiting.length == 1)
+        send_first(decisions);
+}
+
+const char *decisions_about(const Decisions *decisions, const Piece *piece)
+{
+    const Item *heading = listing_item(decisions->listing, piece->first_item);
+
+    for (GList *link = decisions->waiting.head; link; link = link->next) {
+        const Decision *decision = link->data;
+        const Mark *mark = decision->mark;
+
+        if (mark && (decision->scope == SCOPE_ITEM
+                         ? mark->hash == piece->hash && mark->old_line == heading->old_line
+                         : g_hash_table_contains(decision->seen, &piece->hash)))
+            return decision->verb;
+    }
+    return NULL;
+}

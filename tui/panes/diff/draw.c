@@ -1,0 +1,189 @@
+#include "tui/panes/diff/headings.h"
+#include "tui/panes/diff/pane.h"
+#include "tui/panes/figures.h"
+
+enum {
+    SIDEBAR_FROM_WIDTH = 124,
+    TWO_SIDES_FROM_WIDTH = 160,
+};
+
+typedef struct {
+    const char *evidence, *badge;
+    Role role;
+    const char *advice; /* For a row of its own, which ends with the key that verifies. */
+} Standing;
+
+static const Standing *standing_of(const DiffPane *pane)
+{
+    static const Standing standings[] = {
+        { "none", "○ no check set", ROLE_MUTED, NULL },
+        { "passed", "✓ checks passed on this", ROLE_OK, NULL },
+        { "unchecked", "○ not checked yet", ROLE_MUTED, NULL },
+        { "failed", "✗ checks fail on this", ROLE_FAILED, "The checks fail" },
+        { "stale", "! checks are stale", ROLE_WARNING, "Changed since the checks ran" },
+        { "needs_review", "! needs review", ROLE_WARNING, "The checks need your review" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(standings); i++)
+        if (json_is(pane->evidence, "evidence", standings[i].evidence))
+            return &standings[i];
+    return &standings[0];
+}
+
+void diff_describe(gpointer self, Styled *left, Styled *right)
+{
+    DiffPane *pane = self;
+    const Change *change = diff_listing(pane)->change;
+    const Standing *standing = standing_of(pane);
+    guint files = change->files->len;
+
+    if (pane->of_step)
+        styled_addf(left, ROLE_ACCENT, "step %" G_GINT64_FORMAT " only  ", pane->step);
+    if (files > 0)
+        styled_addf(left, ROLE_TEXT, "%u file%s ", files, files == 1 ? "" : "s");
+    figure_add_counts(left, change->added, change->removed);
+    if (pane->of_step)
+        styled_add(right, ROLE_MUTED, "○ not checked alone");
+    else if (pane->checking)
+        styled_add(right, ROLE_RUNNING, "● checking");
+    else if (files > 0 || standing->role != ROLE_MUTED)
+        styled_add(right, standing->role, standing->badge);
+}
+
+static gboolean has_evidence_row(const DiffPane *pane)
+{
+    return !pane->of_step && !pane->checking && pane->pending->sections->len > 0 &&
+           standing_of(pane)->role != ROLE_MUTED;
+}
+
+static void draw_evidence(DiffPane *pane, Canvas *canvas)
+{
+    const Standing *standing = standing_of(pane);
+    g_autoptr(Styled) text = styled_of(standing->role, " ");
+    g_autoptr(Styled) hint = styled_new();
+
+    styled_add(text, standing->role,
+               json_string(pane->evidence, "evidence_text", standing->advice));
+    if (standing->advice) {
+        styled_addf(hint, ROLE_KEY, "  %s", app_key(pane->app, "diff.verify"));
+        styled_add(hint, ROLE_MUTED, " verifies again");
+    }
+    canvas_move(canvas, 0, canvas->height - 1);
+    canvas_put_fitted(canvas, text, canvas->width - styled_width(hint) - 1);
+    canvas_put_styled(canvas, hint);
+}
+
+static void draw_sidebar(DiffPane *pane, Canvas *canvas, const Piece *current)
+{
+    const GPtrArray *files = diff_listing(pane)->change->files;
+    int width = pane->sidebar_width - 1, chosen = current ? (int)current->section : -1;
+    int top = MIN(pane->sidebar_top, MAX((int)files->len - canvas->height, 0));
+
+    pane->sidebar_top = current ? CLAMP(top, chosen - canvas->height + 1, chosen) : top;
+    for (int y = 0, i = pane->sidebar_top; y < canvas->height; y++, i++) {
+        g_autoptr(Styled) row =
+            i < (int)files->len ? heading_summary_new(files->pdata[i], width) : styled_new();
+
+        canvas_move(canvas, 0, y);
+        canvas_put_fitted(canvas, row, width);
+        canvas_move(canvas, width, y);
+        canvas_put(canvas, ROLE_BORDER, "│");
+        if (i == chosen)
+            canvas_tint(canvas, (Rect){ 0, y, width, 1 }, pane->focused ? ROLE_SELECTED : ROLE_BAR);
+    }
+}
+
+/* The first column shows which lines a key is about, and which wait for the agent. */
+static void draw_margin(DiffPane *pane, Canvas *canvas, const Piece *current)
+{
+    const Listing *listing = diff_listing(pane);
+
+    for (guint y = 0; y < pane->sheet->drawn->len; y++) {
+        guint index = g_array_index(pane->sheet->drawn, Place, y).item;
+        ItemKind kind = listing_item(listing, index)->kind;
+
+        if (kind != ITEM_HUNK && kind != ITEM_LINE)
+            continue;
+        const Piece *piece = listing_piece_at(listing, index);
+        const char *verb = pane->of_step ? NULL : decisions_about(pane->decisions, piece);
+        canvas_move(canvas, 0, (int)y);
+        if (verb && kind == ITEM_HUNK)
+            canvas_printf(canvas, ROLE_WAITING, "%s will be %sed when the agent is free  ",
+                          *verb == 'a' ? "✓" : "✗", verb);
+        else if (verb)
+            canvas_put(canvas, ROLE_WAITING, *verb == 'a' ? "✓" : "✗");
+        else if (piece == current && pane->focused)
+            canvas_put(canvas, ROLE_ACCENT, "▌");
+    }
+}
+
+/* A file's name stays on the first row while its hunks scroll by. */
+static void draw_sticky_heading(DiffPane *pane, Canvas *canvas)
+{
+    guint top = pane->sheet->top.item;
+    ItemKind kind = listing_item(diff_listing(pane), top)->kind;
+
+    if ((kind != ITEM_HUNK && kind != ITEM_LINE) || canvas->height < 2)
+        return;
+    Canvas row = canvas_part(canvas, (Rect){ 0, 0, canvas->width, 1 });
+    g_autoptr(Styled) heading =
+        heading_summary_new(listing_piece_at(diff_listing(pane), top)->file, canvas->width);
+    canvas_clear(&row);
+    canvas_put_styled(&row, heading);
+    canvas_tint(&row, (Rect){ 0, 0, row.width, 1 }, ROLE_BAR);
+}
+
+static void fit_width(DiffPane *pane, int width)
+{
+    gboolean has_sidebar = width >= SIDEBAR_FROM_WIDTH && diff_listing(pane)->sections->len > 1;
+
+    pane->sidebar_width = has_sidebar ? MIN(width / 4, 44) : 0;
+    pane->style.side_by_side = pane->sides == SIDES_BY_WIDTH
+                                   ? width - pane->sidebar_width >= TWO_SIDES_FROM_WIDTH
+                                   : pane->sides == SIDES_TWO;
+}
+
+static void draw_empty(DiffPane *pane, Canvas *canvas)
+{
+    if (pane->of_step)
+        sheet_draw_empty(canvas, "This step changed no files. `%s` shows the pending change.",
+                         app_key(pane->app, "diff.pending"));
+    else if (pane->steps->len > 0)
+        sheet_draw_empty(canvas,
+                         "Nothing waits for review.\n\nHere, `%s` commits what you accepted, and "
+                         "`%s` takes back your last answer.",
+                         app_key(pane->app, "diff.commit"), app_key(pane->app, "diff.take-back"));
+    else
+        sheet_draw_empty(canvas, "No changes yet.\n\nThe agent works on a copy. Its edits wait "
+                                 "here, and your files change only when you accept them.");
+}
+
+void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
+{
+    DiffPane *pane = self;
+    int height = canvas->height - (has_evidence_row(pane) && canvas->height > 2);
+
+    pane->focused = focused;
+    fit_width(pane, canvas->width);
+    if (height < canvas->height)
+        draw_evidence(pane, canvas);
+    Canvas whole = canvas_part(canvas, (Rect){ 0, 0, canvas->width, height });
+    Canvas code = canvas_part(canvas, (Rect){ pane->sidebar_width, 0, canvas->width, height });
+    sheet_resize(pane->sheet, code.width, code.height);
+    int item = focused ? diff_current(pane) : sheet_current(pane->sheet);
+    if (item < 0) {
+        draw_empty(pane, canvas);
+        return;
+    }
+
+    const Piece *current = listing_piece_at(diff_listing(pane), item);
+    /* Over code the cursor keeps to the numbers, so that the line's own ground shows. */
+    pane->sheet->cursor_width = listing_item(diff_listing(pane), item)->line
+                                    ? code_gutter_width(&pane->style, current, code.width)
+                                    : 0;
+    sheet_draw(pane->sheet, &code, focused);
+    draw_margin(pane, &code, current);
+    draw_sticky_heading(pane, &code);
+    if (pane->sidebar_width)
+        draw_sidebar(pane, &whole, current);
+}

@@ -1,0 +1,345 @@
+#include "tui/panes/diff/listing.h"
+
+/* FNV-1a. */
+#define HASH_START G_GUINT64_CONSTANT(0xcbf29ce484222325)
+#define HASH_PRIME G_GUINT64_CONSTANT(0x100000001b3)
+
+static guint64 hash_bytes(guint64 hash, const char *bytes, gsize length)
+{
+    for (gsize i = 0; i < length; i++)
+        hash = (hash ^ (guchar)bytes[i]) * HASH_PRIME;
+    return hash;
+}
+
+static guint64 hash_line(guint64 hash, const ChangeLine *line)
+{
+    return hash_bytes(hash_bytes(hash, &line->origin, 1), line->text, line->length);
+}
+
+void mark_free(Mark *mark)
+{
+    if (mark)
+        g_free(mark->path);
+    g_free(mark);
+}
+
+const Item *listing_item(const Listing *listing, guint index)
+{
+    return &g_array_index(listing->items, Item, index);
+}
+
+const Piece *listing_piece(const Listing *listing, guint index)
+{
+    return &g_array_index(listing->pieces, Piece, index);
+}
+
+const Section *listing_section(const Listing *listing, guint index)
+{
+    return &g_array_index(listing->sections, Section, index);
+}
+
+const Piece *listing_piece_at(const Listing *listing, guint item)
+{
+    const Item *found = listing_item(listing, item);
+
+    return found->kind == ITEM_IGNORED ? NULL : listing_piece(listing, found->index);
+}
+
+static int distance(const Mark *mark, const Item *item)
+{
+    return MIN(ABS(mark->old_line - item->old_line), ABS(mark->new_line - item->new_line));
+}
+
+static void advance(Item *item, const ChangeLine *line)
+{
+    item->old_line += line->origin != '+';
+    item->new_line += line->origin != '-';
+}
+
+static gboolean mixes_line_ends(const ChangeHunk *hunk)
+{
+    gboolean seen[2] = { FALSE, FALSE };
+
+    for (guint i = 0; i < hunk->lines->len; i++) {
+        const ChangeLine *line = &g_array_index(hunk->lines, ChangeLine, i);
+
+        if (line->length > 0 && line->text[line->length - 1] == '\n')
+            seen[line->length > 1 && line->text[line->length - 2] == '\r'] = TRUE;
+    }
+    return seen[0] && seen[1];
+}
+
+/* A piece is its file's too: the same lines under another name or mode are another decision. */
+static guint64 hash_file(const ChangeFile *file)
+{
+    return hash_bytes(HASH_START + file->new_mode, file->path, strlen(file->path));
+}
+
+/* Adds the piece and its items. `at` is where its first line is, and moves past its last. */
+static void add_piece(Listing *listing, Piece piece, Item *at)
+{
+    const ChangeLine *lines = &g_array_index(piece.hunk->lines, ChangeLine, piece.first_line);
+    gboolean placed = FALSE;
+
+    piece.first_item = listing->items->len;
+    piece.last_item = piece.first_item + piece.line_count;
+    piece.hash = hash_file(piece.file);
+    piece.pairing = pairing_new(lines, piece.line_count);
+    at->index = listing->pieces->len;
+    g_array_set_size(listing->items, piece.last_item + 1);
+
+    Item *heading = &g_array_index(listing->items, Item, piece.first_item);
+    for (guint i = 0; i < piece.line_count; i++) {
+        at->line = &lines[i];
+        heading[i + 1] = *at;
+        /* A piece is where its first change is, whatever unchanged lines lead up to it. */
+        if (!placed)
+            *heading = (Item){ ITEM_HUNK, at->index, at->old_line, at->new_line, NULL };
+        if (lines[i].origin != ' ') {
+            piece.hash = hash_line(piece.hash, &lines[i]);
+            placed = TRUE;
+        }
+        advance(at, &lines[i]);
+    }
+    g_array_append_val(listing->pieces, piece);
+}
+
+static gboolean is_cut(GPtrArray *cuts, const ChangeFile *file, const Item *item)
+{
+    for (guint i = 0; cuts && i < cuts->len; i++) {
+        const Mark *cut = cuts->pdata[i];
+
+        if (distance(cut, item) == 0 && g_str_equal(cut->path, file->path) &&
+            cut->hash == hash_line(HASH_START, item->line))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void add_hunk(Listing *listing, const ChangeFile *file, const ChangeHunk *hunk,
+                     GPtrArray *cuts)
+{
+    Item at = { ITEM_LINE, .old_line = hunk->old_start, .new_line = hunk->new_start }, probe = at;
+    Piece piece = { file, hunk, listing->sections->len, .mixes_ends = mixes_line_ends(hunk) };
+    guint after_change = 0;
+
+    for (guint i = 0; i < hunk->lines->len; i++) {
+        probe.line = &g_array_index(hunk->lines, ChangeLine, i);
+        if (probe.line->origin != ' ') {
+            if (after_change > 0 && is_cut(cuts, file, &probe)) {
+                /* The two parts share the unchanged lines between them. */
+                piece.line_count = (after_change + i) / 2 - piece.first_line;
+                add_piece(listing, piece, &at);
+                piece.first_line += piece.line_count;
+            }
+            after_change = i + 1;
+        }
+        advance(&probe, probe.line);
+    }
+    piece.line_count = hunk->lines->len - piece.first_line;
+    add_piece(listing, piece, &at);
+}
+
+static void add_file(Listing *listing, const ChangeFile *file, GPtrArray *cuts)
+{
+    Section section = { .first_item = listing->items->len, .first_piece = listing->pieces->len };
+    Item heading = { .kind = ITEM_FILE, .index = section.first_piece };
+
+    g_array_index(listing->items, Item, listing->sections->len).index = section.first_piece;
+    g_array_append_val(listing->items, heading);
+    for (guint i = 0; i < file->hunks->len; i++)
+        add_hunk(listing, file, file->hunks->pdata[i], cuts);
+    if (file->hunks->len == 0) {
+        Piece whole = {
+            .file = file,
+            .section = listing->sections->len,
+            .first_item = listing->items->len,
+            .last_item = listing->items->len,
+            .hash = hash_bytes(hash_file(file), file->id, strlen(file->id)),
+        };
+
+        heading.kind = ITEM_HUNK;
+        g_array_append_val(listing->items, heading);
+        g_array_append_val(listing->pieces, whole);
+    }
+    section.last_item = listing->items->len - 1;
+    section.piece_count = listing->pieces->len - section.first_piece;
+    g_array_append_val(listing->sections, section);
+}
+
+static void follow_cuts(const Listing *listing, GPtrArray *cuts)
+{
+    for (guint i = cuts ? cuts->len : 0; i-- > 0;) {
+        int item = listing_find(listing, cuts->pdata[i]);
+
+        g_ptr_array_remove_index_fast(cuts, i);
+        if (item >= 0)
+            g_ptr_array_add(cuts, listing_mark(listing, item));
+    }
+}
+
+Listing *listing_build(Change *change, GPtrArray *cuts)
+{
+    Listing *listing = g_new(Listing, 1);
+
+    listing->change = change_ref(change);
+    listing->items = g_array_new(FALSE, TRUE, sizeof(Item));
+    listing->pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
+    listing->sections = g_array_new(FALSE, FALSE, sizeof(Section));
+    g_array_set_size(listing->items, change->files->len); /* Zeroed: ITEM_SUMMARY. */
+    for (guint i = 0; i < change->files->len; i++)
+        add_file(listing, change->files->pdata[i], cuts);
+    for (guint i = 0; i < change->ignored->len; i++)
+        g_array_append_vals(listing->items, &(Item){ .kind = ITEM_IGNORED, .index = i }, 1);
+    follow_cuts(listing, cuts);
+    return listing;
+}
+
+void listing_destroy(Listing *listing)
+{
+    if (!listing)
+        return;
+    for (guint i = 0; i < listing->pieces->len; i++)
+        g_clear_pointer(&g_array_index(listing->pieces, Piece, i).pairing, pairing_free);
+    g_array_unref(listing->items);
+    g_array_unref(listing->pieces);
+    g_array_unref(listing->sections);
+    change_unref(listing->change);
+    g_free(listing);
+}
+
+static guint64 hash_item(const Listing *listing, const Item *item)
+{
+    if (item->kind == ITEM_HUNK)
+        return listing_piece(listing, item->index)->hash;
+    return item->line ? hash_line(HASH_START, item->line) : 0;
+}
+
+static const char *path_of(const Listing *listing, const Item *item)
+{
+    if (item->kind == ITEM_IGNORED)
+        return ((IgnoredFolder *)listing->change->ignored->pdata[item->index])->folder;
+    return listing_piece(listing, item->index)->file->path;
+}
+
+Mark *listing_mark(const Listing *listing, guint item)
+{
+    const Item *found = listing_item(listing, item);
+    Mark *mark = g_new(Mark, 1);
+
+    *mark = (Mark){ g_strdup(path_of(listing, found)), found->kind, hash_item(listing, found),
+                    found->old_line, found->new_line };
+    return mark;
+}
+
+/* The first section whose path does not sort before `path`; or their number. */
+static guint section_from(const Listing *listing, const char *path)
+{
+    const GPtrArray *files = listing->change->files;
+    guint index = 0;
+
+    while (index < files->len && strcmp(((ChangeFile *)files->pdata[index])->path, path) < 0)
+        index++;
+    return index;
+}
+
+int listing_find_file(const Listing *listing, const char *path)
+{
+    guint index = section_from(listing, path);
+
+    return index < listing->sections->len &&
+                   g_str_equal(path_of(listing, listing_item(listing, index)), path)
+               ? (int)index
+               : -1;
+}
+
+int listing_find(const Listing *listing, const Mark *mark)
+{
+    for (guint i = 0; i < listing->items->len; i++) {
+        const Item *item = listing_item(listing, i);
+
+        if (item->kind == mark->kind && distance(mark, item) == 0 &&
+            g_str_equal(path_of(listing, item), mark->path) &&
+            hash_item(listing, item) == mark->hash)
+            return (int)i;
+    }
+    return -1;
+}
+
+/* An equal item this few lines further off wins over one that differs. */
+#define DRIFT_LINES 40
+
+static guint nearest_in(const Listing *listing, const Section *section, const Mark *mark)
+{
+    guint best = section->first_item;
+    int least = G_MAXINT;
+
+    for (guint i = section->first_item + 1; i <= section->last_item; i++) {
+        const Item *item = listing_item(listing, i);
+        int cost = distance(mark, item);
+
+        if (cost < least && hash_item(listing, item) != mark->hash)
+            cost += DRIFT_LINES;
+        if (cost < least && (item->kind == mark->kind || !item->line)) {
+            least = cost;
+            best = i;
+        }
+    }
+    return best;
+}
+
+guint listing_find_near(const Listing *listing, const Mark *mark)
+{
+    int same = listing_find(listing, mark), file = listing_find_file(listing, mark->path);
+
+    if (same >= 0)
+        return same;
+    if (file >= 0)
+        return nearest_in(listing, listing_section(listing, file), mark);
+    if (listing->sections->len == 0)
+        return 0;
+    guint next = MIN(section_from(listing, mark->path), listing->sections->len - 1);
+    return listing_section(listing, next)->first_item + 1;
+}
+
+gboolean listing_cut(const Listing *listing, guint item, GPtrArray *cuts)
+{
+    const Piece *piece = listing_piece_at(listing, item);
+    guint before = cuts->len, first_change = 0;
+
+    for (guint i = piece->first_item + 1; i <= piece->last_item; i++) {
+        const ChangeLine *line = listing_item(listing, i)->line;
+
+        if (line->origin == ' ')
+            continue;
+        if (!first_change)
+            first_change = i;
+        else if (line[-1].origin == ' ')
+            g_ptr_array_add(cuts, listing_mark(listing, i));
+    }
+    const ChangeLine *chosen = listing_item(listing, item)->line;
+    if (cuts->len == before && chosen && chosen->origin != ' ' && item > first_change)
+        g_ptr_array_add(cuts, listing_mark(listing, item));
+    return cuts->len > before;
+}
+
+gboolean piece_reverts_user(const Piece *piece)
+{
+    return piece->hunk ? piece->hunk->reverts_user : piece->file->reverts_user;
+}
+
+char *piece_text(const Piece *piece)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (guint i = 0; i < piece->line_count; i++) {
+        const ChangeLine *line =
+            &g_array_index(piece->hunk->lines, ChangeLine, piece->first_line + i);
+
+        g_string_append_c(text, line->origin);
+        g_string_append_len(text, line->text, (gssize)line->length);
+        if (text->str[text->len - 1] != '\n')
+            g_string_append_c(text, '\n');
+    }
+    return g_utf8_make_valid(text->str, (gssize)text->len);
+}

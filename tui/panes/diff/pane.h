@@ -1,0 +1,57 @@
+/* The Diff pane's state, shared by diff.c (events and the cursor), draw.c and actions.c. */
+#pragma once
+#include "tui/panes/diff/code.h"
+#include "tui/panes/diff/decisions.h"
+
+typedef enum {
+    SIDES_BY_WIDTH,
+    SIDES_ONE,
+    SIDES_TWO,
+} Sides;
+
+/* The place that an open prompt or editor is about. */
+typedef struct {
+    char *path, *file_id, *quote, *copy;
+    int line;
+    Decision *decision;
+} Subject;
+
+typedef struct {
+    App *app;
+    Sheet *sheet;
+    Listing *pending;
+    Listing *of_step; /* Shown in its place, unless NULL. */
+    gint64 step, wanted_step;
+    GQueue asked_steps;
+    GArray *steps; /* gint64: those that changed files. */
+    GPtrArray *cuts;
+    Decisions *decisions;
+    Subject subject;
+    Mark *pending_cursor; /* Where to come back to from a step. */
+
+    cJSON *evidence; /* The last "change" event. */
+    gboolean checking;
+
+    CodeStyle style;
+    Sides sides;
+    int sidebar_width; /* 0 while the files are listed above the hunks. */
+    int sidebar_top;
+    gboolean placed; /* The person has been here, so that the cursor is theirs. */
+    gboolean focused;
+    gint64 surprise_us; /* When the hunk under the cursor last changed by itself. */
+} DiffPane;
+
+extern const Action diff_actions[];
+void diff_describe(gpointer self, Styled *left, Styled *right);
+void diff_draw(gpointer self, Canvas *canvas, gboolean focused);
+
+const Listing *diff_listing(const DiffPane *pane);
+/* The item under the cursor; -1 when there is none. */
+int diff_current(DiffPane *pane);
+void diff_go_to_piece(DiffPane *pane, guint index);
+void diff_go_to_file(DiffPane *pane, guint section);
+/* Lists the pending change again, and keeps the cursor on what it was on. */
+void diff_relist(DiffPane *pane, Change *change);
+void diff_request_step(DiffPane *pane, gint64 step);
+void diff_show_pending(DiffPane *pane);
+void subject_clear(Subject *subject);

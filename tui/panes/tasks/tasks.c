@@ -1,0 +1,342 @@
+/* The Tasks pane: the plan as a graph, and under it the user's own checks. */
+#include "tui/panes/tasks/rows.h"
+#include "tui/panes/trace/trace.h"
+
+typedef struct {
+    App *app;
+    Sheet *sheet;
+    cJSON *tasks;
+    GArray *lanes; /* LaneRow; NULL until it is needed. */
+    GPtrArray *checks;
+    /* The last "check" event, by "task ID" and by "check COMMAND". */
+    GHashTable *evidence;
+    GHashTable *open; /* By the same keys. */
+    char *revision;   /* That the newest check ran on. */
+    gboolean stale, planning, roomy;
+    gboolean progressed; /* The plan changed since the last frame. */
+} TasksPane;
+
+static guint count_tasks(const TasksPane *pane)
+{
+    return cJSON_GetArraySize(pane->tasks);
+}
+
+static guint count_items(gpointer self)
+{
+    return count_tasks(self) + ((TasksPane *)self)->checks->len;
+}
+
+/* NULL for an item that is a check. */
+static const LaneRow *task_at(TasksPane *pane, guint item)
+{
+    if (!pane->lanes)
+        pane->lanes = lanes_lay_out(pane->tasks);
+    return item < pane->lanes->len ? &g_array_index(pane->lanes, LaneRow, item) : NULL;
+}
+
+static const char *check_at(const TasksPane *pane, guint item)
+{
+    return pane->checks->pdata[item - count_tasks(pane)];
+}
+
+static char *key_of(TasksPane *pane, guint item)
+{
+    const LaneRow *row = task_at(pane, item);
+
+    return row ? g_strconcat("task ", json_string(row->task, "id", ""), NULL)
+               : g_strconcat("check ", check_at(pane, item), NULL);
+}
+
+static void lay_out_item(gpointer self, guint item, Layout *layout)
+{
+    TasksPane *pane = self;
+    g_autofree char *key = key_of(pane, item);
+    const cJSON *evidence = g_hash_table_lookup(pane->evidence, key);
+    gboolean open = g_hash_table_contains(pane->open, key);
+    const LaneRow *row = task_at(pane, item);
+
+    if (row) {
+        Detail folded = pane->roomy ? DETAIL_STATUS : DETAIL_LEAST;
+        gboolean is_current = json_is(evidence, "command", json_string(row->task, "check", ""));
+
+        task_lay_out(row, is_current ? evidence : NULL, open ? DETAIL_ALL : folded, layout);
+        return;
+    }
+    if (item == 0)
+        styled_add(layout_add_row(layout), ROLE_MUTED, " No plan yet.");
+    if (item == count_tasks(pane))
+        layout_add_heading(layout, "Your checks");
+    check_lay_out(check_at(pane, item), evidence,
+                  pane->stale || !json_is(evidence, "revision", pane->revision), open, layout);
+}
+
+static const SheetOps sheet_ops = { .count = count_items, .lay_out = lay_out_item };
+
+/* Events */
+
+static void on_plan(TasksPane *pane, const cJSON *event)
+{
+    g_clear_pointer(&pane->lanes, g_array_unref);
+    cJSON_Delete(pane->tasks);
+    pane->tasks = cJSON_Duplicate(json_get(event, "tasks"), TRUE);
+    pane->progressed = TRUE;
+}
+
+static void add_check(TasksPane *pane, const char *command)
+{
+    if (command && !g_ptr_array_find_with_equal_func(pane->checks, command, g_str_equal, NULL))
+        g_ptr_array_add(pane->checks, g_strdup(command));
+}
+
+static void on_contract(TasksPane *pane, const cJSON *event)
+{
+    const cJSON *checks = json_get(event, "checks"), *check;
+
+    if (json_is(event, "type", "card"))
+        g_ptr_array_set_size(pane->checks, 0);
+    cJSON_ArrayForEach (check, checks)
+        add_check(pane, cJSON_GetStringValue(check));
+    if (json_get(event, "mode"))
+        pane->planning = json_is(event, "mode", "plan");
+}
+
+static void on_check(TasksPane *pane, const cJSON *event)
+{
+    const char *command = json_string(event, "command", "");
+
+    g_free(pane->revision);
+    pane->revision = g_strdup(json_string(event, "revision", NULL));
+    if (json_get(event, "task"))
+        g_hash_table_insert(pane->evidence,
+                            g_strconcat("task ", json_string(event, "task", ""), NULL),
+                            cJSON_Duplicate(event, TRUE));
+    if (json_is(event, "by", "user")) {
+        g_hash_table_insert(pane->evidence, g_strconcat("check ", command, NULL),
+                            cJSON_Duplicate(event, TRUE));
+        if (!json_get(event, "task"))
+            add_check(pane, command);
+    }
+}
+
+static void on_change(TasksPane *pane, const cJSON *event)
+{
+    pane->stale = json_is(event, "evidence", "stale");
+}
+
+static void tasks_on_event(gpointer self, const Event *event)
+{
+    static const struct {
+        const char *type;
+        void (*fold)(TasksPane *pane, const cJSON *event);
+    } folds[] = {
+        { "plan", on_plan },     { "card", on_contract }, { "ready", on_contract },
+        { "mode", on_contract }, { "check", on_check },   { "change", on_change },
+    };
+    const char *type = json_string(event->json, "type", "");
+
+    for (gsize i = 0; i < G_N_ELEMENTS(folds); i++) {
+        if (g_str_equal(type, folds[i].type)) {
+            folds[i].fold(self, event->json);
+            sheet_forget_all(((TasksPane *)self)->sheet);
+        }
+    }
+}
+
+/* Actions */
+
+static gboolean has_items(gpointer self)
+{
+    return count_items(self) > 0;
+}
+
+static gboolean has_tasks(gpointer self)
+{
+    return count_tasks(self) > 0;
+}
+
+static gboolean awaits_approval(gpointer self)
+{
+    return has_tasks(self) && ((TasksPane *)self)->planning;
+}
+
+/* The first step of the task under the cursor; 0 for none. */
+static gint64 first_step(TasksPane *pane)
+{
+    const LaneRow *row = task_at(pane, sheet_current(pane->sheet));
+    const cJSON *step = row ? cJSON_GetArrayItem(json_get(row->task, "steps"), 0) : NULL;
+
+    return step ? step->valueint : 0;
+}
+
+static gboolean has_steps(gpointer self)
+{
+    return first_step(self) > 0;
+}
+
+static void toggle(gpointer self)
+{
+    TasksPane *pane = self;
+    int item = sheet_current(pane->sheet);
+    g_autofree char *key = key_of(pane, item);
+
+    if (!g_hash_table_remove(pane->open, key))
+        g_hash_table_add(pane->open, g_steal_pointer(&key));
+    sheet_forget(pane->sheet, item);
+    sheet_reveal(pane->sheet, item, item);
+}
+
+static void show_steps(gpointer self)
+{
+    trace_open_step(((TasksPane *)self)->app, first_step(self));
+}
+
+static void edit_plan(gpointer self)
+{
+    app_command(((TasksPane *)self)->app, "/plan edit");
+}
+
+static void approve_plan(gpointer self)
+{
+    app_command(((TasksPane *)self)->app, "/plan approve");
+}
+
+static void verify(gpointer self)
+{
+    app_command(((TasksPane *)self)->app, "/verify");
+}
+
+static const Action actions[] = {
+    { "approve", "y", "approve plan", "Approve the plan and start", approve_plan, awaits_approval },
+    { "open", "Enter Space", "open", "Open to the check and its evidence", toggle, has_items },
+    { "steps", "t", "its steps", "Go to this task's steps in Trace", show_steps, has_steps },
+    { "edit", "e", "edit plan", "Edit the plan in your editor", edit_plan, has_tasks },
+    { "verify", "v", "verify", "Run the checks", verify, has_items },
+    { 0 },
+};
+
+/* The pane */
+
+static void tasks_describe(gpointer self, Styled *left, Styled *right)
+{
+    TasksPane *pane = self;
+    guint met = 0, blocked = 0;
+    const cJSON *task;
+
+    cJSON_ArrayForEach (task, pane->tasks) {
+        met += json_is(task, "status", "done") || json_is(task, "status", "verified");
+        blocked += json_is(task, "status", "blocked");
+    }
+    if (has_tasks(pane))
+        styled_addf(left, ROLE_TEXT, "%u/%u", met, count_tasks(pane));
+    if (awaits_approval(pane))
+        styled_add(right, ROLE_WAITING, "! to approve");
+    else if (blocked > 0)
+        styled_add(right, ROLE_WAITING, "! needs you");
+}
+
+static int tasks_wanted_rows(gpointer self)
+{
+    TasksPane *pane = self;
+    const int opened_rows = 12;
+    guint checks = pane->checks->len ? pane->checks->len + 2 + !has_tasks(pane) : 0;
+
+    return (int)(2 * count_tasks(pane) + checks + opened_rows * g_hash_table_size(pane->open));
+}
+
+/* While nobody reads the pane, it keeps the task under way in sight. */
+static void follow_work(TasksPane *pane)
+{
+    for (guint i = 0; i < count_tasks(pane); i++) {
+        if (json_is(task_at(pane, i)->task, "status", "doing")) {
+            sheet_reveal(pane->sheet, i, MIN(i + 1, count_tasks(pane) - 1));
+            return;
+        }
+    }
+}
+
+static void tasks_draw(gpointer self, Canvas *canvas, gboolean focused)
+{
+    TasksPane *pane = self;
+    gboolean roomy = 2 * (int)count_tasks(pane) <= canvas->height;
+
+    if (roomy != pane->roomy)
+        sheet_forget_all(pane->sheet);
+    pane->roomy = roomy;
+    sheet_resize(pane->sheet, canvas->width, canvas->height);
+    if (pane->progressed && !focused)
+        follow_work(pane);
+    pane->progressed = FALSE;
+    if (!sheet_draw(pane->sheet, canvas, focused))
+        sheet_draw_empty(canvas, "No plan yet.\n\nA larger job is drawn here as a graph of tasks. "
+                                 "`/plan` asks for one before any work.");
+}
+
+static Extent tasks_extent(gpointer self)
+{
+    return sheet_extent(((TasksPane *)self)->sheet);
+}
+
+static void tasks_move(gpointer self, Move move)
+{
+    TasksPane *pane = self;
+
+    /* Folded tasks are passed whole; an open one may be taller than the pane. */
+    if ((move == MOVE_UP || move == MOVE_DOWN) && g_hash_table_size(pane->open) == 0)
+        sheet_skip(pane->sheet, move == MOVE_UP ? -1 : 1);
+    else
+        sheet_move(pane->sheet, move);
+}
+
+static void tasks_click(gpointer self, int x G_GNUC_UNUSED, int y)
+{
+    if (sheet_click(((TasksPane *)self)->sheet, y) && has_items(self))
+        toggle(self);
+}
+
+static gboolean tasks_find(gpointer self, const char *text, int direction)
+{
+    return sheet_find(((TasksPane *)self)->sheet, text, direction);
+}
+
+static gpointer tasks_create(App *app)
+{
+    TasksPane *pane = g_new0(TasksPane, 1);
+
+    pane->app = app;
+    pane->sheet = sheet_new(&sheet_ops, pane);
+    pane->checks = g_ptr_array_new_with_free_func(g_free);
+    pane->evidence =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cJSON_Delete);
+    pane->open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return pane;
+}
+
+static void tasks_destroy(gpointer self)
+{
+    TasksPane *pane = self;
+
+    sheet_free(pane->sheet);
+    g_clear_pointer(&pane->lanes, g_array_unref);
+    cJSON_Delete(pane->tasks);
+    g_ptr_array_unref(pane->checks);
+    g_hash_table_unref(pane->evidence);
+    g_hash_table_unref(pane->open);
+    g_free(pane->revision);
+    g_free(pane);
+}
+
+const ViewOps tasks_view = {
+    .name = "tasks",
+    .title = "Tasks",
+    .actions = actions,
+    .create = tasks_create,
+    .destroy = tasks_destroy,
+    .on_event = tasks_on_event,
+    .describe = tasks_describe,
+    .draw = tasks_draw,
+    .wanted_rows = tasks_wanted_rows,
+    .extent = tasks_extent,
+    .move = tasks_move,
+    .click = tasks_click,
+    .find = tasks_find,
+};
