@@ -1,5 +1,6 @@
 libcore_a_SOURCES += \
 	core/base/cancel.c core/base/cancel.h \
+	core/base/child.c core/base/child.h \
 	core/base/error.c core/base/error.h \
 	core/base/fault.c core/base/fault.h \
 	core/base/json.c core/base/json.h \
@@ -15,3 +16,6 @@ core/base/paths.$(OBJEXT): AM_CPPFLAGS += -DSOURCE_DIR='"$(abs_top_srcdir)"' \
 
 check_PROGRAMS += tests/unit/test-base
 tests_unit_test_base_SOURCES = tests/unit/test-base.c
+
+check_PROGRAMS += tests/unit/test-child
+tests_unit_test_child_SOURCES = tests/unit/test-child.c
