@@ -9,26 +9,26 @@ enum {
 
 typedef struct {
     Workspace *ws;
-    Absorb what;
+    AbsorbKind what;
     gint64 room; /* Bytes of ignored files that may still be stored. */
     guint unstored;
     char *first_unstored;
     GError *failure;
-} Scan;
+} AbsorbScan;
 
 /* One path as a scan met it. */
 typedef struct {
-    Layer *layer;
+    ViewLayer *layer;
     const char *path; /* In the layer. */
     const struct stat *st;
     gboolean covered;
-} Found;
+} FoundPath;
 
 static gboolean capture_real(Workspace *ws, const char *key, gboolean deleted, Version *version,
-                             Stamp *stamp, GError **error)
+                             FileStamp *stamp, GError **error)
 {
     const char *path = key;
-    const Layer *layer = ws_layer(ws, &path);
+    const ViewLayer *layer = ws_layer(ws, &path);
     struct stat st;
 
     tree_stat(layer->real, path, &st);
@@ -43,10 +43,10 @@ static gboolean capture_real(Workspace *ws, const char *key, gboolean deleted, V
     return store_capture(&ws->store, layer->real, path, kind != PATH_GIT, version, error);
 }
 
-gboolean absorb_real(Workspace *ws, Entry *entry, gboolean *changed, GError **error)
+gboolean absorb_real(Workspace *ws, LedgerEntry *entry, gboolean *changed, GError **error)
 {
     const char *path = entry->path;
-    const Layer *layer = ws_layer(ws, &path);
+    const ViewLayer *layer = ws_layer(ws, &path);
     Version before = entry->real;
     struct stat st = { 0 };
 
@@ -64,13 +64,14 @@ gboolean absorb_real(Workspace *ws, Entry *entry, gboolean *changed, GError **er
     return TRUE;
 }
 
-static void remember_edit(Scan *scan, const char *path, const State *before, const State *after)
+static void remember_edit(AbsorbScan *scan, const char *path, const EditSide *before,
+                          const EditSide *after)
 {
-    Edit edit = { .kind = EDIT_UNCLAIMED,
-                  .since_ns = MAX(scan->ws->fence_ns, scan->ws->absorbed_ns),
-                  .path = (char *)path,
-                  .before = *before,
-                  .after = *after };
+    LedgerEdit edit = { .kind = EDIT_UNCLAIMED,
+                        .since_ns = MAX(scan->ws->fence_ns, scan->ws->absorbed_ns),
+                        .path = (char *)path,
+                        .before = *before,
+                        .after = *after };
 
     if (scan->what == ABSORB_WORK)
         ledger_save_edit(scan->ws->ledger, &edit);
@@ -81,21 +82,21 @@ static void remember_edit(Scan *scan, const char *path, const State *before, con
 typedef struct {
     guint64 sum;
     guint nodes;
-} Sample;
+} FolderSample;
 
-static gboolean sample_node(Node *node, gpointer data)
+static gboolean sample_node(TreeNode *node, gpointer data)
 {
-    Sample *sample = data;
+    FolderSample *sample = data;
 
     sample->sum += (guint64)time_ns(node->st.st_ctim) * (node->st.st_ino | 1);
     return ++sample->nodes < BULK_SAMPLE;
 }
 
 /* A sample keeps a step cheap. Undo looks at every file, and so misses nothing. */
-static void absorb_bulk(Scan *scan, Entry *entry, const Found *found)
+static void absorb_bulk(AbsorbScan *scan, LedgerEntry *entry, const FoundPath *found)
 {
-    Sample sample = { 0 };
-    Stamp stamp = stamp_exact(found->st);
+    FolderSample sample = { 0 };
+    FileStamp stamp = stamp_exact(found->st);
 
     tree_walk(found->layer->own, found->path, sample_node, &sample);
     stamp.inode += sample.sum;
@@ -106,16 +107,16 @@ static void absorb_bulk(Scan *scan, Entry *entry, const Found *found)
     entry->bulk_files = 0;
     entry->due = DUE_NOTHING;
     scan->ws->check_builds_good = FALSE;
-    remember_edit(scan, entry->path, &(State){ 0 }, &(State){ .work = VERSION_BULK });
+    remember_edit(scan, entry->path, &(EditSide){ 0 }, &(EditSide){ .work = VERSION_BULK });
     ledger_save_entry(scan->ws->ledger, entry);
 }
 
-static void become_bulk(Workspace *ws, Entry *folder)
+static void become_bulk(Workspace *ws, LedgerEntry *folder)
 {
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
 
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
+        const LedgerEntry *entry = entries->pdata[i];
         if (entry != folder && path_within(entry->path, folder->path)) {
             ledger_delete_entry(ws->ledger, entry->path);
             g_hash_table_remove(ws->entries, entry->path);
@@ -127,7 +128,7 @@ static void become_bulk(Workspace *ws, Entry *folder)
     folder->shown_stamp = STAMP_UNKNOWN;
 }
 
-static void judge_bulk(Scan *scan, Entry *entry, const Found *found)
+static void judge_bulk(AbsorbScan *scan, LedgerEntry *entry, const FoundPath *found)
 {
     mode_t mode = found->st->st_mode;
     gboolean is_folder = mode ? S_ISDIR(mode) : S_ISDIR(entry->real.mode);
@@ -150,13 +151,13 @@ static void judge_bulk(Scan *scan, Entry *entry, const Found *found)
 static gboolean is_under_file(const Workspace *ws, const char *path)
 {
     g_autofree char *above = path_parent(path);
-    const Entry *entry = g_hash_table_lookup(ws->entries, above);
+    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, above);
 
     return entry && (version_is_file(&entry->shown) || is_under_file(ws, above));
 }
 
 /* Whether the real file came, went or changed after the view was made. */
-static gboolean raced(Scan *scan, const Entry *entry, const Found *found)
+static gboolean raced(AbsorbScan *scan, const LedgerEntry *entry, const FoundPath *found)
 {
     Workspace *ws = scan->ws;
     gboolean real_matters = entry->real.mode && !S_ISDIR(entry->real.mode);
@@ -174,10 +175,10 @@ static gboolean raced(Scan *scan, const Entry *entry, const Found *found)
             repository_tracks(ws->repository, entry->path));
 }
 
-static Entry *enter(Scan *scan, const char *key, const Found *found)
+static LedgerEntry *enter(AbsorbScan *scan, const char *key, const FoundPath *found)
 {
     Workspace *ws = scan->ws;
-    Entry *entry = entry_new(key);
+    LedgerEntry *entry = entry_new(key);
 
     g_hash_table_insert(ws->entries, entry->path, entry);
     if (!capture_real(ws, key, !found->st->st_mode, &entry->real, &entry->real_stamp,
@@ -200,10 +201,11 @@ static Entry *enter(Scan *scan, const char *key, const Found *found)
     return entry;
 }
 
-static gboolean capture_shown(Scan *scan, const Entry *entry, const Found *found, Version *version)
+static gboolean capture_shown(AbsorbScan *scan, const LedgerEntry *entry, const FoundPath *found,
+                              Version *version)
 {
     Workspace *ws = scan->ws;
-    const Layer *layer = found->layer;
+    const ViewLayer *layer = found->layer;
 
     *version = version_unread(found->st);
     if (!version_is_file(version) || version_equal(version, &entry->shown))
@@ -226,7 +228,7 @@ static gboolean capture_shown(Scan *scan, const Entry *entry, const Found *found
     return TRUE;
 }
 
-static gboolean absorb_path(Scan *scan, Entry *entry, const Found *found)
+static gboolean absorb_path(AbsorbScan *scan, LedgerEntry *entry, const FoundPath *found)
 {
     Workspace *ws = scan->ws;
     gboolean uncertain = version_equal(&entry->base, &VERSION_UNKNOWN);
@@ -236,7 +238,7 @@ static gboolean absorb_path(Scan *scan, Entry *entry, const Found *found)
         return FALSE;
     gboolean is_new = version_equal(&entry->work, &entry->real);
     if (!version_equal(&now, &entry->shown)) {
-        State before = { uncertain && is_new ? entry->real : entry->base, entry->work };
+        EditSide before = { uncertain && is_new ? entry->real : entry->base, entry->work };
         /* Editing the markers of a conflict takes the user's side into account. */
         if (!version_equal(&entry->shown, &entry->work) && version_is_file(&now)) {
             entry->base = entry->real;
@@ -244,7 +246,7 @@ static gboolean absorb_path(Scan *scan, Entry *entry, const Found *found)
         }
         entry->work = entry->shown = now;
         entry->marked = entry->marked && merge_has_markers(&ws->store, &now);
-        remember_edit(scan, entry->path, &before, &(State){ entry->base, now });
+        remember_edit(scan, entry->path, &before, &(EditSide){ entry->base, now });
     }
     entry->shown_stamp = found->st->st_mode ? stamp_settled(found->st) : stamp_exact(found->st);
     entry->due = !now.mode && !entry->real.mode ? DUE_DROP : DUE_NOTHING;
@@ -261,14 +263,14 @@ static gboolean absorb_path(Scan *scan, Entry *entry, const Found *found)
     return sync_settle(ws, entry, &scan->failure);
 }
 
-static gboolean visit(Layer *layer, const char *path, const struct stat *st, gboolean covered,
+static gboolean visit(ViewLayer *layer, const char *path, const struct stat *st, gboolean covered,
                       gpointer data)
 {
-    Scan *scan = data;
-    Found found = { layer, path, st, covered };
+    AbsorbScan *scan = data;
+    FoundPath found = { layer, path, st, covered };
     g_autofree char *outer = layer == scan->ws->layers[0] ? NULL : ws_path(scan->ws, layer, path);
     const char *key = outer ? outer : path;
-    Entry *entry = g_hash_table_lookup(scan->ws->entries, key);
+    LedgerEntry *entry = g_hash_table_lookup(scan->ws->entries, key);
 
     if (scan->failure || (scan->ws->hidden && g_str_equal(key, scan->ws->hidden)))
         return FALSE;
@@ -286,12 +288,12 @@ static gboolean visit(Layer *layer, const char *path, const struct stat *st, gbo
 }
 
 /* Removing what the agent itself made leaves no trace for a scan to meet. */
-static void visit_missed(Scan *scan)
+static void visit_missed(AbsorbScan *scan)
 {
     Workspace *ws = scan->ws;
     g_autoptr(GPtrArray) missed = g_ptr_array_new_with_free_func(g_free);
     GHashTableIter iter;
-    Entry *entry;
+    LedgerEntry *entry;
 
     g_hash_table_iter_init(&iter, ws->entries);
     while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&entry))
@@ -300,7 +302,7 @@ static void visit_missed(Scan *scan)
     g_ptr_array_sort(missed, text_compare);
     for (guint i = 0; i < missed->len; i++) {
         const char *path = missed->pdata[i];
-        Layer *layer = ws_layer(ws, &path);
+        ViewLayer *layer = ws_layer(ws, &path);
         struct stat st;
         tree_stat(layer->own, path, &st);
         if (g_hash_table_contains(ws->entries, missed->pdata[i]))
@@ -308,11 +310,12 @@ static void visit_missed(Scan *scan)
     }
 }
 
-gboolean absorb(Workspace *ws, Absorb what, GError **error)
+gboolean absorb(Workspace *ws, AbsorbKind what, GError **error)
 {
-    Scan scan = { .ws = ws,
-                  .what = what,
-                  .room = settings_count(ws->settings, "workspace", "undo_step_bytes", 256000000) };
+    AbsorbScan scan = { .ws = ws,
+                        .what = what,
+                        .room = settings_count(ws->settings, "workspace", "undo_step_bytes",
+                                               256000000) };
     gint64 started_ns = g_get_real_time() * 1000;
 
     ws->scans++;

@@ -16,25 +16,25 @@ enum {
 typedef struct {
     int folder, aside;
     const char *name, *temporary;
-} Names;
+} TemporaryNames;
 
-static Names names_of(int root, const Edit *edit, gboolean make_folder)
+static TemporaryNames names_of(int root, const LedgerEdit *edit, gboolean make_folder)
 {
     g_autofree char *folder = path_parent(edit->path);
 
-    return (Names){ .aside = tree_parent(root, edit->temporary),
-                    .folder = (make_folder ? tree_make_folder : tree_folder)(root, folder),
-                    .name = path_name(edit->path),
-                    .temporary = path_name(edit->temporary) };
+    return (TemporaryNames){ .aside = tree_parent(root, edit->temporary),
+                             .folder = (make_folder ? tree_make_folder : tree_folder)(root, folder),
+                             .name = path_name(edit->path),
+                             .temporary = path_name(edit->temporary) };
 }
 
-static void names_clear(Names *names)
+static void names_clear(TemporaryNames *names)
 {
     g_auto(Fd) folder = names->folder;
     g_auto(Fd) aside = names->aside;
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Names, names_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TemporaryNames, names_clear)
 
 static gboolean holds(Workspace *ws, const char *path, const Version *version)
 {
@@ -77,8 +77,8 @@ static char *temporary_for(int root, const char *path, GHashTable *targets)
 
 static int deletions_first(gconstpointer a, gconstpointer b)
 {
-    return version_is_file(&(*(Edit *const *)a)->after.work) -
-           version_is_file(&(*(Edit *const *)b)->after.work);
+    return version_is_file(&(*(LedgerEdit *const *)a)->after.work) -
+           version_is_file(&(*(LedgerEdit *const *)b)->after.work);
 }
 
 static gboolean journal(Workspace *ws, GPtrArray *edits, GError **error)
@@ -87,9 +87,9 @@ static gboolean journal(Workspace *ws, GPtrArray *edits, GError **error)
 
     g_ptr_array_sort(edits, deletions_first);
     for (guint i = 0; i < edits->len; i++)
-        g_hash_table_add(targets, ((Edit *)edits->pdata[i])->path);
+        g_hash_table_add(targets, ((LedgerEdit *)edits->pdata[i])->path);
     for (guint i = 0; i < edits->len; i++) {
-        Edit *edit = edits->pdata[i];
+        LedgerEdit *edit = edits->pdata[i];
         edit->kind = EDIT_APPLYING;
         edit->temporary = temporary_for(ws->layers[0]->real, edit->path, targets);
         ledger_save_edit(ws->ledger, edit);
@@ -100,15 +100,15 @@ static gboolean journal(Workspace *ws, GPtrArray *edits, GError **error)
     return TRUE;
 }
 
-static gboolean cannot_apply(const Edit *edit, GError **error)
+static gboolean cannot_apply(const LedgerEdit *edit, GError **error)
 {
     return error_set_errno(error, BELAY_ERROR_FAILED, "Nothing was applied. Cannot write %s",
                            edit->path);
 }
 
-static gboolean stage(Workspace *ws, const Edit *edit, GError **error)
+static gboolean stage(Workspace *ws, const LedgerEdit *edit, GError **error)
 {
-    g_auto(Names) names = names_of(ws->layers[0]->real, edit, FALSE);
+    g_auto(TemporaryNames) names = names_of(ws->layers[0]->real, edit, FALSE);
     struct stat old;
 
     if (!version_is_file(&edit->after.work))
@@ -135,7 +135,7 @@ static gboolean remove_empty_folders(int parent, const char *name)
     return folder < 0 || unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
-static gboolean user_was_first(const Edit *edit, GError **error)
+static gboolean user_was_first(const LedgerEdit *edit, GError **error)
 {
     return error_set(error, BELAY_ERROR_CONFLICT,
                      "Nothing was applied: %s changed just now. Look again, and repeat.",
@@ -145,7 +145,7 @@ static gboolean user_was_first(const Edit *edit, GError **error)
 /* Makes the missing folders above `path`, no more open to others than they are in the view. */
 static void make_folders(Workspace *ws, const char *path)
 {
-    Layer *layer = ws->layers[0];
+    ViewLayer *layer = ws->layers[0];
     g_autofree char *folder = path_parent(path);
     struct stat st;
 
@@ -158,7 +158,7 @@ static void make_folders(Workspace *ws, const char *path)
             in_view ? (st.st_mode | S_IRWXU) & ACCESSPERMS : ACCESSPERMS);
 }
 
-static gboolean swap(Workspace *ws, const Edit *edit, GError **error)
+static gboolean swap(Workspace *ws, const LedgerEdit *edit, GError **error)
 {
     gboolean was_file = version_is_file(&edit->before.work);
     gboolean is_file = version_is_file(&edit->after.work);
@@ -170,7 +170,7 @@ static gboolean swap(Workspace *ws, const Edit *edit, GError **error)
         return user_was_first(edit, error);
     if (is_file)
         make_folders(ws, edit->path);
-    g_auto(Names) n = names_of(ws->layers[0]->real, edit, FALSE);
+    g_auto(TemporaryNames) n = names_of(ws->layers[0]->real, edit, FALSE);
     gboolean moved;
     if (n.folder < 0)
         moved = FALSE;
@@ -195,7 +195,7 @@ static gboolean flush(int root, const GPtrArray *edits, gboolean names, GError *
     if (edits->len > MAX_SINGLE_SYNCS)
         return syncfs(root) == 0 || cannot_apply(edits->pdata[0], error);
     for (guint i = 0; i < edits->len; i++) {
-        const Edit *edit = edits->pdata[i];
+        const LedgerEdit *edit = edits->pdata[i];
         g_auto(Fd) fd = names ? tree_parent(root, edit->path) : tree_open(root, edit->temporary);
         if (fd >= 0 && fsync(fd) < 0 && errno != EINVAL)
             return cannot_apply(edit, error);
@@ -220,7 +220,7 @@ static gboolean write_all(Workspace *ws, const GPtrArray *edits, GError **error)
 
 /* Going back, which may be repeated. A file that the user has changed since is left as it is. */
 
-static gboolean swap_back(Workspace *ws, const Edit *edit)
+static gboolean swap_back(Workspace *ws, const LedgerEdit *edit)
 {
     int root = ws->layers[0]->real;
     gboolean was_file = version_is_file(&edit->before.work);
@@ -231,7 +231,7 @@ static gboolean swap_back(Workspace *ws, const Edit *edit)
     if (!holds(ws, edit->path, &edit->after.work) ||
         (is_file ? set_aside && holds(ws, edit->temporary, &edit->after.work) : !set_aside))
         return TRUE;
-    g_auto(Names) n = names_of(root, edit, TRUE);
+    g_auto(TemporaryNames) n = names_of(root, edit, TRUE);
     if (!was_file)
         return unlinkat(n.folder, n.name, 0) == 0;
     if (!is_file)
@@ -241,7 +241,7 @@ static gboolean swap_back(Workspace *ws, const Edit *edit)
            renameat(n.aside, n.temporary, n.folder, n.name) == 0;
 }
 
-static void remove_temporary(Workspace *ws, const Edit *edit)
+static void remove_temporary(Workspace *ws, const LedgerEdit *edit)
 {
     g_auto(Fd) aside = tree_parent(ws->layers[0]->real, edit->temporary);
 
@@ -251,7 +251,7 @@ static void remove_temporary(Workspace *ws, const Edit *edit)
 static gboolean go_back(Workspace *ws, const GPtrArray *edits, GError **error)
 {
     for (guint i = edits->len; i-- > 0;) {
-        const Edit *edit = edits->pdata[i];
+        const LedgerEdit *edit = edits->pdata[i];
         g_autofree char *folder = path_parent(edit->path);
         g_autofree char *lasting = path_parent(edit->temporary);
         if (!swap_back(ws, edit))
@@ -281,9 +281,9 @@ gboolean apply_recover(Workspace *ws, GError **error)
 }
 
 /* Folders that a deletion emptied go too, unless the view still has them. */
-static void prune(Workspace *ws, const Edit *edit)
+static void prune(Workspace *ws, const LedgerEdit *edit)
 {
-    Layer *layer = ws->layers[0];
+    ViewLayer *layer = ws->layers[0];
     g_autofree char *folder = path_parent(edit->path);
     g_autofree char *kept = g_strdup(folder);
     struct stat st;
@@ -298,8 +298,8 @@ static void prune(Workspace *ws, const Edit *edit)
 static gboolean move_bases(Workspace *ws, const GPtrArray *edits, GError **error)
 {
     for (guint i = 0; i < edits->len; i++) {
-        Edit *edit = edits->pdata[i];
-        Entry *entry = g_hash_table_lookup(ws->entries, edit->path);
+        LedgerEdit *edit = edits->pdata[i];
+        LedgerEntry *entry = g_hash_table_lookup(ws->entries, edit->path);
         if (version_equal(&entry->base, &entry->real))
             entry->base = edit->after.work;
         entry->real = edit->after.work;
@@ -327,7 +327,7 @@ gboolean apply_edits(Workspace *ws, GPtrArray *edits,
     ledger_flush(ws->ledger);
     apply_recover(ws, NULL);
     for (guint i = 0; i < edits->len; i++)
-        if (!version_is_file(&((Edit *)edits->pdata[i])->after.work))
+        if (!version_is_file(&((LedgerEdit *)edits->pdata[i])->after.work))
             prune(ws, edits->pdata[i]);
     sync_begin(ws, NULL); /* It stands even if the layer cannot be written until later. */
     return TRUE;

@@ -1,7 +1,8 @@
 /* Checks run on layers of their own, over the view: a second overlay, or a copy of the copy. */
 #include "core/workspace/private.h"
 
-static Keep keep_builds(Layer *layer, const char *path, const struct stat *st, gpointer data)
+static KeepAmount keep_builds(ViewLayer *layer, const char *path, const struct stat *st,
+                              gpointer data)
 {
     Workspace *ws = data;
     gboolean keep = ws->check_builds_good && layer == ws->check_layers[0] && S_ISDIR(st->st_mode) &&
@@ -27,8 +28,8 @@ static gboolean clear_layers(Workspace *ws, GError **error)
 
 static gboolean restore_file(Workspace *ws, const char *path, GError **error)
 {
-    const Entry *entry = g_hash_table_lookup(ws->entries, path);
-    Layer *layer = ws->check_layers[0];
+    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
+    ViewLayer *layer = ws->check_layers[0];
     gboolean done = TRUE;
 
     if (entry && !version_is_file(&entry->real))
@@ -56,7 +57,7 @@ CommandResult *workspace_run_check(Workspace *ws, const Command *command, const 
         if (!restore_file(ws, restore->pdata[i], error))
             return NULL;
     for (guint i = 0; i < ws->layer_count; i++) {
-        const Layer *check = ws->check_layers[i];
+        const ViewLayer *check = ws->check_layers[i];
         layers[i] = (SandboxLayer){ .target = ws->layers[i]->real_path, .upper = check->own_path };
         if (check->ops == &overlay_ops) {
             g_ptr_array_add(paths, g_build_filename(check->home_path, "work", NULL));

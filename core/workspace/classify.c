@@ -54,8 +54,8 @@ static char *read_view_rules(const char *folder, gpointer data)
 {
     Workspace *ws = data;
     g_autofree char *path = path_join(folder, ".gitignore");
-    const Entry *entry = g_hash_table_lookup(ws->entries, path);
-    Layer *layer = ws->layers[0];
+    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
+    ViewLayer *layer = ws->layers[0];
     struct stat st;
 
     if (!layer && !entry)
@@ -116,7 +116,7 @@ gboolean classify_has_build_name(const char *path)
     return g_strv_contains(build_names, path_name(path));
 }
 
-gboolean classify_is_bulk(Workspace *ws, const Layer *layer, const char *path)
+gboolean classify_is_bulk(Workspace *ws, const ViewLayer *layer, const char *path)
 {
     gboolean known = classify_has_build_name(path);
     struct stat st;
@@ -132,7 +132,7 @@ gboolean classify_is_bulk(Workspace *ws, const Layer *layer, const char *path)
     return known && rules_ignore(ws, child, FALSE) && !repository_tracks(ws->repository, path);
 }
 
-gboolean classify_is_watched(Node *node, gpointer data)
+gboolean classify_is_watched(TreeNode *node, gpointer data)
 {
     Workspace *ws = data;
 

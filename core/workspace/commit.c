@@ -12,10 +12,10 @@ typedef struct {
     GPtrArray *edits; /* Oldest first. */
     GPtrArray *paths; /* Of those, each once. */
     char *folder;     /* Scratch space. */
-} Commit;
+} CommitJob;
 
 /* Returns all that git printed. `index` is NULL for the user's; `paths` may be. */
-static char *git(const Commit *commit, const char *index, const char *const *args,
+static char *git(const CommitJob *commit, const char *index, const char *const *args,
                  const GPtrArray *paths, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -42,7 +42,7 @@ static char *git(const Commit *commit, const char *index, const char *const *arg
     return NULL;
 }
 
-static gboolean git_runs(const Commit *commit, const char *index, const char *const *args,
+static gboolean git_runs(const CommitJob *commit, const char *index, const char *const *args,
                          const GPtrArray *paths, GError **error)
 {
     g_autofree char *said = git(commit, index, args, paths, error);
@@ -57,10 +57,10 @@ static Version as_git_has_it(Version version)
     return version;
 }
 
-static gboolean replay_path(const Commit *commit, int tree, const char *path, GError **error)
+static gboolean replay_path(const CommitJob *commit, int tree, const char *path, GError **error)
 {
     Workspace *ws = commit->ws;
-    Merged merged = { .clean = TRUE };
+    MergeResult merged = { .clean = TRUE };
     Version start, real;
 
     if (!store_capture(&ws->store, tree, path, TRUE, &start, error) ||
@@ -70,7 +70,7 @@ static gboolean replay_path(const Commit *commit, int tree, const char *path, GE
         return TRUE; /* The user has committed or staged it already. */
     merged.version = as_git_has_it(start);
     for (guint i = 0; i < commit->edits->len && merged.clean; i++) {
-        const Edit *edit = commit->edits->pdata[i];
+        const LedgerEdit *edit = commit->edits->pdata[i];
         Version sides[] = { as_git_has_it(edit->before.work), merged.version,
                             as_git_has_it(edit->after.work) };
         if (g_str_equal(edit->path, path) &&
@@ -94,7 +94,7 @@ static gboolean replay_path(const Commit *commit, int tree, const char *path, GE
 }
 
 /* Going through files lets git apply its line-end rules and filters in both directions. */
-static gboolean replay(const Commit *commit, const char *index, GError **error)
+static gboolean replay(const CommitJob *commit, const char *index, GError **error)
 {
     g_autofree char *folder = g_build_filename(commit->folder, index ? "head" : "staged", NULL);
     g_autofree char *prefix = g_strdup_printf("--prefix=%s/", folder);
@@ -114,14 +114,14 @@ static gboolean replay(const Commit *commit, const char *index, GError **error)
 }
 
 /* Lists the paths to commit, and returns those in submodules. Ignored files are left out. */
-static GPtrArray *gather(Commit *commit)
+static GPtrArray *gather(CommitJob *commit)
 {
     Workspace *ws = commit->ws;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *elsewhere = g_ptr_array_new();
 
     for (guint i = 0; i < commit->edits->len; i++) {
-        char *path = ((Edit *)commit->edits->pdata[i])->path;
+        char *path = ((LedgerEdit *)commit->edits->pdata[i])->path;
         g_autofree char *owner = repository_owner(ws->repository, path);
         if (g_hash_table_add(seen, path) && classify(ws, path, FALSE) == PATH_SOURCE)
             g_ptr_array_add(*owner ? elsewhere : commit->paths, path);
@@ -129,7 +129,7 @@ static GPtrArray *gather(Commit *commit)
     return elsewhere;
 }
 
-static gboolean can_commit(const Commit *commit, const char *message, GError **error)
+static gboolean can_commit(const CommitJob *commit, const char *message, GError **error)
 {
     static const char *const under_way[] = { "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD" };
     const char *git_dir = repository_git_dir(commit->ws->repository);
@@ -149,7 +149,7 @@ static gboolean can_commit(const Commit *commit, const char *message, GError **e
                      "Nothing accepted is waiting for a commit in this repository.");
 }
 
-static char *make_commit(const Commit *commit, const char *message, GError **error)
+static char *make_commit(const CommitJob *commit, const char *message, GError **error)
 {
     g_autofree char *index = g_build_filename(commit->folder, "index", NULL);
     const char *const verify[] = { "rev-parse", "--verify", "--quiet", "HEAD", NULL };
@@ -170,7 +170,7 @@ char *workspace_commit(Workspace *ws, const char *message, GError **error)
     g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_ACCEPT);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autofree char *folder = g_build_filename(ws->folder, "commit", NULL);
-    Commit commit = { ws, edits, paths, folder };
+    CommitJob commit = { ws, edits, paths, folder };
     g_autoptr(GPtrArray) elsewhere = gather(&commit);
     g_autofree char *said =
         can_commit(&commit, message, error) ? make_commit(&commit, message, error) : NULL;
@@ -184,7 +184,7 @@ char *workspace_commit(Workspace *ws, const char *message, GError **error)
     if (*left)
         g_string_append_printf(report, "\nLeft for you to commit in their submodules: %s", left);
     for (guint i = 0; i < edits->len; i++) {
-        ((Edit *)edits->pdata[i])->kind = EDIT_COMMITTED;
+        ((LedgerEdit *)edits->pdata[i])->kind = EDIT_COMMITTED;
         ledger_save_edit(ws->ledger, edits->pdata[i]);
     }
     if (!ledger_commit(ws->ledger, NULL))

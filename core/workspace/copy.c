@@ -8,28 +8,28 @@
 #include "core/workspace/layer.h"
 
 typedef struct {
-    Stamp real, own;
+    FileStamp real, own;
     gint64 pass; /* The last walk that met it. */
-} Copied;
+} CopiedFile;
 
 static const struct stat nothing;
 
-static char *table_path(const Layer *layer)
+static char *table_path(const ViewLayer *layer)
 {
     return g_build_filename(layer->home_path, "copied", NULL);
 }
 
-static GHashTable *table_of(Layer *layer)
+static GHashTable *table_of(ViewLayer *layer)
 {
     if (!layer->copied) {
         g_autofree char *file = table_path(layer);
-        layer->copied = tree_table_load(file, sizeof(Copied));
+        layer->copied = tree_table_load(file, sizeof(CopiedFile));
     }
     return layer->copied;
 }
 
 /* What is in a folder speaks for itself. */
-static gboolean unchanged(const Stamp *stamp, const struct stat *st)
+static gboolean unchanged(const FileStamp *stamp, const struct stat *st)
 {
     return S_ISDIR(st->st_mode) ? S_ISDIR(stamp->mode) : stamp_matches(stamp, st);
 }
@@ -39,7 +39,7 @@ static gint64 new_pass(void)
     return (gint64)g_random_int() << 31 | g_random_int();
 }
 
-static int copy_locate(Layer *layer, const char *path, struct stat *st)
+static int copy_locate(ViewLayer *layer, const char *path, struct stat *st)
 {
     return tree_stat(layer->own, path, st) ? layer->own : -1;
 }
@@ -49,9 +49,9 @@ static int copy_locate(Layer *layer, const char *path, struct stat *st)
 typedef struct {
     GHashTable *copied, *changed;
     gint64 pass;
-} Scan;
+} CopyScan;
 
-static void note_changed(Scan *scan, const char *path)
+static void note_changed(CopyScan *scan, const char *path)
 {
     if (*path && g_hash_table_add(scan->changed, g_strdup(path))) {
         g_autofree char *parent = path_parent(path);
@@ -59,10 +59,10 @@ static void note_changed(Scan *scan, const char *path)
     }
 }
 
-static gboolean compare_own(Node *node, gpointer data)
+static gboolean compare_own(TreeNode *node, gpointer data)
 {
-    Scan *scan = data;
-    Copied *copied = g_hash_table_lookup(scan->copied, node->path);
+    CopyScan *scan = data;
+    CopiedFile *copied = g_hash_table_lookup(scan->copied, node->path);
 
     tree_unlock(node);
     if (copied)
@@ -74,15 +74,15 @@ static gboolean compare_own(Node *node, gpointer data)
 
 static void note_if_missing(gpointer path, gpointer copied, gpointer scan)
 {
-    if (((Copied *)copied)->pass != ((Scan *)scan)->pass)
+    if (((CopiedFile *)copied)->pass != ((CopyScan *)scan)->pass)
         note_changed(scan, path);
 }
 
-static void copy_scan(Layer *layer, LayerVisit visit, gpointer data)
+static void copy_scan(ViewLayer *layer, LayerVisit visit, gpointer data)
 {
     g_autoptr(GHashTable) changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) entered = g_hash_table_new(g_str_hash, g_str_equal);
-    Scan scan = { .copied = table_of(layer), .changed = changed, .pass = new_pass() };
+    CopyScan scan = { .copied = table_of(layer), .changed = changed, .pass = new_pass() };
     guint count = 0;
 
     tree_walk(layer->own, "", compare_own, &scan);
@@ -100,17 +100,17 @@ static void copy_scan(Layer *layer, LayerVisit visit, gpointer data)
     }
 }
 
-static gboolean copy_raced(Layer *layer, const char *path, const struct stat *real,
+static gboolean copy_raced(ViewLayer *layer, const char *path, const struct stat *real,
                            gint64 fence_ns G_GNUC_UNUSED, gboolean existed G_GNUC_UNUSED)
 {
-    const Copied *copied = g_hash_table_lookup(table_of(layer), path);
+    const CopiedFile *copied = g_hash_table_lookup(table_of(layer), path);
 
     return copied ? !unchanged(&copied->real, real) : real->st_mode != 0;
 }
 
 /* Writing */
 
-static int copy_open_folder(Layer *layer, const char *path)
+static int copy_open_folder(ViewLayer *layer, const char *path)
 {
     int folder = tree_folder(layer->own, path);
 
@@ -124,14 +124,14 @@ static int copy_open_folder(Layer *layer, const char *path)
     return tree_make_folder(parent, path_name(path));
 }
 
-static gboolean copy_hide(Layer *layer, const char *path)
+static gboolean copy_hide(ViewLayer *layer, const char *path)
 {
     g_auto(Fd) parent = tree_parent(layer->own, path);
 
     return parent < 0 || tree_erase(parent, path_name(path));
 }
 
-static gboolean copy_drop(Layer *layer G_GNUC_UNUSED, const char *path G_GNUC_UNUSED,
+static gboolean copy_drop(ViewLayer *layer G_GNUC_UNUSED, const char *path G_GNUC_UNUSED,
                           gboolean whole G_GNUC_UNUSED)
 {
     return TRUE; /* A reset copies again whatever differs and is no longer kept. */
@@ -140,32 +140,32 @@ static gboolean copy_drop(Layer *layer G_GNUC_UNUSED, const char *path G_GNUC_UN
 /* Following the real tree */
 
 typedef struct {
-    Layer *layer;
+    ViewLayer *layer;
     LayerKeep keep;
     gpointer data;
     gint64 fence_ns, pass;
     gboolean changed;
     GError **error;
-} Follow;
+} CopyReset;
 
 /* One path on both sides. */
 typedef struct {
     const char *path;
     struct stat real, own;
     gboolean gentle; /* Only the user's changes are followed; those of commands stay. */
-} Sides;
+} CopySides;
 
-static gboolean follow_folder(Follow *follow, const char *folder, gboolean gentle);
+static gboolean follow_folder(CopyReset *follow, const char *folder, gboolean gentle);
 
-static gboolean cannot_copy(Follow *follow, const char *path)
+static gboolean cannot_copy(CopyReset *follow, const char *path)
 {
     return error_set_errno(follow->error, BELAY_ERROR_STORAGE, "Cannot copy %s to the state folder",
                            path);
 }
 
-static void remember(Follow *follow, const Sides *sides)
+static void remember(CopyReset *follow, const CopySides *sides)
 {
-    Copied copied = { .real = stamp_exact(&sides->real), .pass = follow->pass };
+    CopiedFile copied = { .real = stamp_exact(&sides->real), .pass = follow->pass };
     struct stat own;
 
     if (!S_ISDIR(sides->real.st_mode) && tree_changed_since(&sides->real, follow->fence_ns))
@@ -178,9 +178,9 @@ static void remember(Follow *follow, const Sides *sides)
 }
 
 /* Puts the real file, or its absence, in the copy. */
-static gboolean follow_file(Follow *follow, const Sides *sides)
+static gboolean follow_file(CopyReset *follow, const CopySides *sides)
 {
-    Layer *layer = follow->layer;
+    ViewLayer *layer = follow->layer;
 
     if (!follow->changed && !fault_allows("the copy", follow->error))
         return FALSE;
@@ -198,7 +198,7 @@ static gboolean follow_file(Follow *follow, const Sides *sides)
     return TRUE;
 }
 
-static gboolean follow_path(Follow *follow, const Sides *sides, const Copied *copied)
+static gboolean follow_path(CopyReset *follow, const CopySides *sides, const CopiedFile *copied)
 {
     gboolean real_same = copied ? unchanged(&copied->real, &sides->real) : !sides->real.st_mode;
     gboolean own_same = copied ? unchanged(&copied->own, &sides->own) : !sides->own.st_mode;
@@ -226,7 +226,7 @@ static gboolean follow_path(Follow *follow, const Sides *sides, const Copied *co
     return follow_file(follow, sides);
 }
 
-static gboolean follow_kept(Follow *follow, const Sides *sides)
+static gboolean follow_kept(CopyReset *follow, const CopySides *sides)
 {
     gboolean may_enter =
         S_ISDIR(sides->own.st_mode) || (!sides->own.st_mode && sides->real.st_mode);
@@ -234,21 +234,21 @@ static gboolean follow_kept(Follow *follow, const Sides *sides)
     return !may_enter || follow_folder(follow, sides->path, FALSE);
 }
 
-static gboolean follow_folder(Follow *follow, const char *folder, gboolean gentle)
+static gboolean follow_folder(CopyReset *follow, const char *folder, gboolean gentle)
 {
-    Layer *layer = follow->layer;
+    ViewLayer *layer = follow->layer;
     g_auto(Fd) real = tree_folder(layer->real, folder);
     g_auto(Fd) own = tree_folder(layer->own, folder);
     g_autoptr(GPtrArray) names = tree_list(real, own);
 
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = path_join(folder, names->pdata[i]);
-        Copied *copied = g_hash_table_lookup(layer->copied, path);
-        Node node = { .path = path, .name = names->pdata[i], .parent = own, .st = nothing };
+        CopiedFile *copied = g_hash_table_lookup(layer->copied, path);
+        TreeNode node = { .path = path, .name = names->pdata[i], .parent = own, .st = nothing };
         if (tree_stat(own, node.name, &node.st))
             tree_unlock(&node);
-        Keep keep = gentle ? KEEP_TREE : follow->keep(layer, path, &node.st, follow->data);
-        Sides sides = { .path = path, .own = node.st, .gentle = keep == KEEP_TREE };
+        KeepAmount keep = gentle ? KEEP_TREE : follow->keep(layer, path, &node.st, follow->data);
+        CopySides sides = { .path = path, .own = node.st, .gentle = keep == KEEP_TREE };
         if (keep == KEEP_OUT)
             continue;
         tree_stat(real, node.name, &sides.real);
@@ -262,18 +262,18 @@ static gboolean follow_folder(Follow *follow, const char *folder, gboolean gentl
 
 static gboolean is_gone(gpointer path G_GNUC_UNUSED, gpointer copied, gpointer follow)
 {
-    return ((Copied *)copied)->pass != ((Follow *)follow)->pass;
+    return ((CopiedFile *)copied)->pass != ((CopyReset *)follow)->pass;
 }
 
-static gboolean copy_reset(Layer *layer, gint64 fence_ns, LayerKeep keep, gpointer data,
+static gboolean copy_reset(ViewLayer *layer, gint64 fence_ns, LayerKeep keep, gpointer data,
                            GError **error)
 {
-    Follow follow = { .layer = layer,
-                      .keep = keep,
-                      .data = data,
-                      .fence_ns = fence_ns,
-                      .pass = new_pass(),
-                      .error = error };
+    CopyReset follow = { .layer = layer,
+                         .keep = keep,
+                         .data = data,
+                         .fence_ns = fence_ns,
+                         .pass = new_pass(),
+                         .error = error };
     g_autofree char *file = table_path(layer);
     GHashTable *table = table_of(layer);
 
@@ -281,7 +281,7 @@ static gboolean copy_reset(Layer *layer, gint64 fence_ns, LayerKeep keep, gpoint
         follow.changed |= g_hash_table_foreach_remove(table, is_gone, &follow) > 0;
         /* After the fence, a command's write cannot share a ctime with one of ours. */
         if (!follow.changed ||
-            (tree_table_save(table, file, sizeof(Copied), error) &&
+            (tree_table_save(table, file, sizeof(CopiedFile), error) &&
              (tree_fence(layer->home, "clock") >= 0 || cannot_copy(&follow, "."))))
             return TRUE;
     }

@@ -29,7 +29,7 @@ static const char *in_project(const Workspace *ws, const char *absolute)
 static char *link_at(Workspace *ws, const char *absolute)
 {
     const char *path = in_project(ws, absolute);
-    Layer *layer = ws->layers[0];
+    ViewLayer *layer = ws->layers[0];
     struct stat st;
 
     if (!path)
@@ -97,20 +97,20 @@ typedef struct {
     int root; /* -1 if nothing is there. */
     int owned;
     struct stat st;
-} Place;
+} ViewLocation;
 
-static void place_clear(Place *place)
+static void place_clear(ViewLocation *place)
 {
     if (place->added)
         close(place->owned);
     g_free(place->resolved);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Place, place_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ViewLocation, place_clear)
 
-static gboolean find(Workspace *ws, const char *path, Place *place, GError **error)
+static gboolean find(Workspace *ws, const char *path, ViewLocation *place, GError **error)
 {
-    Layer *layer = ws->layers[0];
+    ViewLayer *layer = ws->layers[0];
 
     place->resolved = workspace_resolve(ws, path, error);
     if (!place->resolved)
@@ -126,12 +126,12 @@ static gboolean find(Workspace *ws, const char *path, Place *place, GError **err
     return TRUE;
 }
 
-static gboolean exists(const Place *place, const char *path, GError **error)
+static gboolean exists(const ViewLocation *place, const char *path, GError **error)
 {
     return place->root >= 0 || error_set(error, BELAY_ERROR_NOT_FOUND, "%s does not exist.", path);
 }
 
-static gboolean is_regular(const Place *place, const char *path, GError **error)
+static gboolean is_regular(const ViewLocation *place, const char *path, GError **error)
 {
     return S_ISREG(place->st.st_mode) ||
            error_set(error, BELAY_ERROR_ARGUMENT, "%s is %s, not a file.", path,
@@ -140,7 +140,7 @@ static gboolean is_regular(const Place *place, const char *path, GError **error)
 
 int workspace_open_file(Workspace *ws, const char *path, GError **error)
 {
-    g_auto(Place) place = { 0 };
+    g_auto(ViewLocation) place = { 0 };
 
     if (!find(ws, path, &place, error) || !exists(&place, path, error) ||
         !is_regular(&place, path, error))
@@ -186,9 +186,9 @@ static gboolean write_mounted(int view, const char *path, GBytes *content)
     return fill(fd, content);
 }
 
-static gboolean write_unmounted(Workspace *ws, const Place *place, GBytes *content)
+static gboolean write_unmounted(Workspace *ws, const ViewLocation *place, GBytes *content)
 {
-    Layer *layer = ws->layers[0];
+    ViewLayer *layer = ws->layers[0];
 
     sandbox_release(ws->sandbox);
     tree_erase(layer->home, LAYER_STAGED);
@@ -199,7 +199,7 @@ static gboolean write_unmounted(Workspace *ws, const Place *place, GBytes *conte
            sync_place(ws, layer, place->path);
 }
 
-static gboolean has_room_for(Layer *layer, const char *path, GError **error)
+static gboolean has_room_for(ViewLayer *layer, const char *path, GError **error)
 {
     g_autofree char *above = path_parent(path);
     struct stat st;
@@ -214,7 +214,7 @@ static gboolean has_room_for(Layer *layer, const char *path, GError **error)
 
 gboolean workspace_write(Workspace *ws, const char *path, GBytes *content, GError **error)
 {
-    g_auto(Place) place = { 0 };
+    g_auto(ViewLocation) place = { 0 };
 
     if (!find(ws, path, &place, error))
         return FALSE;
@@ -239,7 +239,7 @@ gboolean workspace_write(Workspace *ws, const char *path, GBytes *content, GErro
 
 GPtrArray *workspace_list(Workspace *ws, const char *path, GError **error)
 {
-    g_auto(Place) place = { 0 };
+    g_auto(ViewLocation) place = { 0 };
     struct stat st;
 
     if (!find(ws, path, &place, error) || !exists(&place, path, error))
@@ -266,12 +266,12 @@ typedef struct {
     Workspace *ws;
     GPtrArray *paths;
     guint max;
-} Search;
+} UserFileSearch;
 
-static gboolean add_if_shown(Node *real, gpointer data)
+static gboolean add_if_shown(TreeNode *real, gpointer data)
 {
-    Search *search = data;
-    Layer *layer = search->ws->layers[0];
+    UserFileSearch *search = data;
+    ViewLayer *layer = search->ws->layers[0];
     struct stat st;
 
     if (search->paths->len >= search->max || g_strcmp0(real->path, search->ws->hidden) == 0 ||
@@ -282,11 +282,11 @@ static gboolean add_if_shown(Node *real, gpointer data)
     return TRUE;
 }
 
-static void add_match(Search *search, const char *absolute)
+static void add_match(UserFileSearch *search, const char *absolute)
 {
-    const Layer *layer = search->ws->layers[0];
+    const ViewLayer *layer = search->ws->layers[0];
     const char *path = in_project(search->ws, absolute);
-    Node node = { .path = path || !path_within(layer->real_path, absolute) ? path : "" };
+    TreeNode node = { .path = path || !path_within(layer->real_path, absolute) ? path : "" };
 
     if (node.path && tree_stat(layer->real, node.path, &node.st) && add_if_shown(&node, search))
         tree_walk(layer->real, node.path, add_if_shown, search);
@@ -314,7 +314,7 @@ static GPtrArray *names_for(Workspace *ws, const char *folder, const char *patte
     return names;
 }
 
-static void expand(Search *search, const char *folder, char *const *levels)
+static void expand(UserFileSearch *search, const char *folder, char *const *levels)
 {
     g_autoptr(GPtrArray) names = names_for(search->ws, folder, *levels);
 
@@ -332,7 +332,7 @@ static void expand(Search *search, const char *folder, char *const *levels)
 
 GPtrArray *workspace_user_files(Workspace *ws, const char *pattern, guint max)
 {
-    Search search = { ws, g_ptr_array_new_with_free_func(g_free), max };
+    UserFileSearch search = { ws, g_ptr_array_new_with_free_func(g_free), max };
     g_auto(GStrv) levels = g_strsplit(pattern, "/", -1);
 
     if (*levels && strlen(pattern) < PATH_MAX && sync_ready(ws, NULL))

@@ -13,7 +13,7 @@ static const char *within_git(const char *path)
 /* Stashes and commits both leave a reference, or a line in a log of one. */
 static gboolean holds_history(gpointer path, gpointer data, gpointer unused G_GNUC_UNUSED)
 {
-    const Entry *entry = data;
+    const LedgerEntry *entry = data;
     const char *inner = within_git(path);
 
     return inner && version_is_file(&entry->work) && !version_equal(&entry->work, &entry->base) &&
@@ -26,7 +26,7 @@ static gboolean has_moved_head(gpointer path, gpointer entry, gpointer unused)
     return holds_history(path, entry, unused) && !g_str_has_suffix(path, "/stash");
 }
 
-void gitlayer_merge(Workspace *ws, Entry *entry)
+void gitlayer_merge(Workspace *ws, LedgerEntry *entry)
 {
     /* `git status` copies the index up, and the user's next `git add` must still show. But an
      * index belongs with its HEAD, and the agent's stashes are not the user's to replace. */
@@ -62,7 +62,7 @@ static gboolean copy_history(Workspace *ws, const GPtrArray *entries, int root)
     struct stat st;
 
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
+        const LedgerEntry *entry = entries->pdata[i];
         const char *inner = within_git(entry->path);
         if (!inner || !is_history(inner) || !S_ISREG(entry->work.mode) ||
             !sync_has(ws, entry->path, &entry->work))
@@ -103,7 +103,7 @@ static gboolean clear_git_layer(Workspace *ws, gboolean had_history, GError **er
     if (had_history && !set_aside(ws, entries, error))
         return FALSE;
     for (guint i = 0; i < entries->len; i++) {
-        Entry *entry = entries->pdata[i];
+        LedgerEntry *entry = entries->pdata[i];
         if (within_git(entry->path) || g_strcmp0(entry->path, ".git") == 0) {
             mattered = TRUE;
             sync_drop(ws, entry);

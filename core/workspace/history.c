@@ -8,13 +8,13 @@ enum {
     COUNT_MAX_BYTES = 4 << 20,
 };
 
-static gboolean is_bulk(const Edit *edit)
+static gboolean is_bulk(const LedgerEdit *edit)
 {
     return version_equal(&edit->after.work, &VERSION_BULK);
 }
 
 /* Parent folders come with any file, and `git status` rewrites the index: neither is news. */
-static gboolean is_noticeable(const Edit *edit)
+static gboolean is_noticeable(const LedgerEdit *edit)
 {
     if (!classify_is_git(edit->path))
         return TRUE;
@@ -29,8 +29,8 @@ static GPtrArray *net_edits(const GPtrArray *edits)
     GPtrArray *net = g_ptr_array_new();
 
     for (guint i = 0; i < edits->len; i++) {
-        Edit *edit = edits->pdata[i];
-        Edit *known = g_hash_table_lookup(first, edit->path);
+        LedgerEdit *edit = edits->pdata[i];
+        LedgerEdit *known = g_hash_table_lookup(first, edit->path);
         if (known) {
             known->after = edit->after;
         } else {
@@ -41,7 +41,7 @@ static GPtrArray *net_edits(const GPtrArray *edits)
     return net;
 }
 
-static gboolean changes_source(Workspace *ws, const Edit *edit)
+static gboolean changes_source(Workspace *ws, const LedgerEdit *edit)
 {
     return !is_bulk(edit) && !version_alike(&edit->before.work, &edit->after.work) &&
            classify(ws, edit->path, FALSE) == PATH_SOURCE;
@@ -52,7 +52,7 @@ static Change *change_of(Workspace *ws, const GPtrArray *net, guint max_files, g
     Change *change = change_new();
 
     for (guint i = 0; i < net->len && change->files->len < max_files; i++) {
-        const Edit *edit = net->pdata[i];
+        const LedgerEdit *edit = net->pdata[i];
         gint64 size = edit->before.work.size + edit->after.work.size;
         if (size <= max_bytes && changes_source(ws, edit)) {
             pending_add(ws, change, edit->path, &edit->before.work, &edit->after.work);
@@ -100,12 +100,12 @@ static void find_deleted(Workspace *ws, const GPtrArray *net, const Change *chan
         if (((ChangeFile *)change->files->pdata[i])->status == FILE_RENAMED)
             g_hash_table_add(moved, ((ChangeFile *)change->files->pdata[i])->old_path);
     for (guint i = 0; i < net->len; i++) {
-        Edit *edit = net->pdata[i];
+        LedgerEdit *edit = net->pdata[i];
         if (version_is_file(&edit->after.work) && changes_source(ws, edit))
             g_hash_table_add(moved, edit->after.work.id);
     }
     for (guint i = 0; i < net->len; i++) {
-        const Edit *edit = net->pdata[i];
+        const LedgerEdit *edit = net->pdata[i];
         if (version_is_file(&edit->before.base) && !version_is_file(&edit->after.work) &&
             changes_source(ws, edit) && !g_hash_table_contains(moved, edit->path) &&
             !g_hash_table_contains(moved, edit->before.work.id))
@@ -120,9 +120,9 @@ static void find_changed(const GPtrArray *net, Effect *effect)
     gboolean git = FALSE;
 
     for (guint i = 0; i < net->len; i++)
-        g_hash_table_add(parents, path_parent(((Edit *)net->pdata[i])->path));
+        g_hash_table_add(parents, path_parent(((LedgerEdit *)net->pdata[i])->path));
     for (guint i = 0; i < net->len; i++) {
-        const Edit *edit = net->pdata[i];
+        const LedgerEdit *edit = net->pdata[i];
         gboolean is_file =
             version_is_file(&edit->before.work) || version_is_file(&edit->after.work);
         if (!is_noticeable(edit) || version_equal(&edit->before.work, &edit->after.work))
@@ -146,7 +146,7 @@ Effect *workspace_record(Workspace *ws, gint64 step, GError **error)
     g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_UNCLAIMED);
     gint64 batch = edits->len ? ledger_new_batch(ws->ledger) : 0;
     for (guint i = 0; i < edits->len; i++) {
-        Edit *edit = edits->pdata[i];
+        LedgerEdit *edit = edits->pdata[i];
         edit->kind = EDIT_STEP;
         edit->batch = batch;
         edit->step = step;
@@ -174,17 +174,17 @@ Effect *workspace_record(Workspace *ws, gint64 step, GError **error)
 
 /* What the view would hold had it stayed at `state` while the base moved on to `base`. Where the
  * two overlap, the real tree has the last word: that is what keeps an accepted change. */
-static gboolean rebase(Workspace *ws, const State *state, const Version *base, Merged *merged,
-                       GError **error)
+static gboolean rebase(Workspace *ws, const EditSide *state, const Version *base,
+                       MergeResult *merged, GError **error)
 {
     return merge_versions(&ws->store, &state->base, &state->work, base, OVERLAP_THEIRS, merged,
                           error);
 }
 
-gboolean history_revert(Workspace *ws, const Entry *entry, const Edit *edit, Overlap overlap,
-                        Merged *merged, GError **error)
+gboolean history_revert(Workspace *ws, const LedgerEntry *entry, const LedgerEdit *edit,
+                        MergeOverlap overlap, MergeResult *merged, GError **error)
 {
-    Merged before, after;
+    MergeResult before, after;
 
     return rebase(ws, &edit->before, &entry->base, &before, error) &&
            rebase(ws, &edit->after, &entry->base, &after, error) &&
@@ -192,9 +192,9 @@ gboolean history_revert(Workspace *ws, const Entry *entry, const Edit *edit, Ove
                           merged, error);
 }
 
-static Entry *bulk_around(Workspace *ws, const char *path)
+static LedgerEntry *bulk_around(Workspace *ws, const char *path)
 {
-    Entry *entry = g_hash_table_lookup(ws->entries, path);
+    LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
     g_autofree char *above = path_parent(path);
 
     if (entry && entry->bulk)
@@ -202,7 +202,7 @@ static Entry *bulk_around(Workspace *ws, const char *path)
     return *above ? bulk_around(ws, above) : NULL;
 }
 
-static void reset_bulk(Workspace *ws, Entry *entry)
+static void reset_bulk(Workspace *ws, LedgerEntry *entry)
 {
     if (!entry || entry->due == DUE_DROP)
         return;
@@ -213,10 +213,10 @@ static void reset_bulk(Workspace *ws, Entry *entry)
               entry->path);
 }
 
-static gboolean undo_edit(Workspace *ws, const Edit *edit, GError **error)
+static gboolean undo_edit(Workspace *ws, const LedgerEdit *edit, GError **error)
 {
-    Entry *entry = bulk_around(ws, edit->path);
-    Merged merged;
+    LedgerEntry *entry = bulk_around(ws, edit->path);
+    MergeResult merged;
 
     if (entry || is_bulk(edit)) {
         reset_bulk(ws, entry);
@@ -227,26 +227,26 @@ static gboolean undo_edit(Workspace *ws, const Edit *edit, GError **error)
         return FALSE;
     if (version_equal(&merged.version, &entry->work))
         return TRUE;
-    return sync_set_work(ws, entry, &(State){ entry->base, merged.version }, error);
+    return sync_set_work(ws, entry, &(EditSide){ entry->base, merged.version }, error);
 }
 
 typedef struct {
     gint64 since_ns;
     gboolean found;
-} Newer;
+} NewerFiles;
 
-static gboolean find_newer(Node *node, gpointer data)
+static gboolean find_newer(TreeNode *node, gpointer data)
 {
-    Newer *newer = data;
+    NewerFiles *newer = data;
 
     newer->found = newer->found || tree_changed_since(&node->st, newer->since_ns);
     return !newer->found;
 }
 
 /* Deals with what undo can only approximate, once all versions are known. */
-static void finish_entry(Workspace *ws, Entry *entry, gint64 since_ns)
+static void finish_entry(Workspace *ws, LedgerEntry *entry, gint64 since_ns)
 {
-    Newer newer = { .since_ns = since_ns };
+    NewerFiles newer = { .since_ns = since_ns };
 
     if (entry->bulk) {
         tree_walk(ws->layers[0]->own, entry->path, find_newer, &newer);
@@ -269,7 +269,7 @@ static gboolean undo(Workspace *ws, EditQuery query, gint64 n, GError **error)
     g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, query, n);
     gint64 since_ns = G_MAXINT64;
     for (guint i = edits->len; i-- > 0;) {
-        since_ns = MIN(since_ns, ((Edit *)edits->pdata[i])->since_ns);
+        since_ns = MIN(since_ns, ((LedgerEdit *)edits->pdata[i])->since_ns);
         if (!undo_edit(ws, edits->pdata[i], error))
             return sync_abort(ws);
     }
@@ -292,10 +292,10 @@ gboolean workspace_undo_to(Workspace *ws, gint64 step, GError **error)
 }
 
 /* Whether undoing it would change the view. Not so once it is accepted or rejected. */
-static gboolean is_in_view(Workspace *ws, const Edit *edit)
+static gboolean is_in_view(Workspace *ws, const LedgerEdit *edit)
 {
-    const Entry *entry = g_hash_table_lookup(ws->entries, edit->path);
-    Merged merged;
+    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, edit->path);
+    MergeResult merged;
 
     if (!is_noticeable(edit))
         return FALSE;
@@ -324,7 +324,7 @@ gint64 workspace_last_step(Workspace *ws)
     sync_ready(ws, NULL);
     for (gint64 batch = G_MAXINT64; batch > 0;) {
         g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_LAST_RECORD, batch);
-        const Edit *first = edits->len ? edits->pdata[0] : &(Edit){ 0 };
+        const LedgerEdit *first = edits->len ? edits->pdata[0] : &(LedgerEdit){ 0 };
         if (any_in_view(ws, edits))
             return first->step;
         newest = MAX(newest, first->step);

@@ -7,12 +7,12 @@
 typedef struct {
     char **parts; /* One pattern for each level of a path. */
     gboolean anchored, negated, folders_only;
-} Rule;
+} IgnoreRule;
 
-typedef struct Folder Folder;
+typedef struct IgnoreFolder IgnoreFolder;
 
-struct Folder {
-    const Folder *parent;
+struct IgnoreFolder {
+    const IgnoreFolder *parent;
     guint depth;
     gboolean ignored;
     GArray *rules;
@@ -26,12 +26,12 @@ struct Ignore {
 
 static void rule_clear(gpointer rule)
 {
-    g_strfreev(((Rule *)rule)->parts);
+    g_strfreev(((IgnoreRule *)rule)->parts);
 }
 
 static void folder_free(gpointer folder)
 {
-    g_array_unref(((Folder *)folder)->rules);
+    g_array_unref(((IgnoreFolder *)folder)->rules);
     g_free(folder);
 }
 
@@ -57,7 +57,7 @@ void ignore_forget(Ignore *ignore)
 
 static void add_rule(GArray *rules, char *line)
 {
-    Rule rule = { 0 };
+    IgnoreRule rule = { 0 };
 
     line += g_str_has_prefix(line, "\xEF\xBB\xBF") ? 3 : 0;
     if (*line == '#')
@@ -101,14 +101,14 @@ static gboolean parts_match(char *const *parts, char *const *names)
     return !*parts;
 }
 
-static gboolean rules_match(const Folder *folder, const char *path, gboolean is_folder)
+static gboolean rules_match(const IgnoreFolder *folder, const char *path, gboolean is_folder)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     guint last = folder->depth;
 
     for (; folder; folder = folder->parent) {
         for (guint i = folder->rules->len; i-- > 0;) {
-            const Rule *rule = &g_array_index(folder->rules, Rule, i);
+            const IgnoreRule *rule = &g_array_index(folder->rules, IgnoreRule, i);
             if ((is_folder || !rule->folders_only) &&
                 parts_match(rule->parts, names + (rule->anchored ? folder->depth : last)))
                 return !rule->negated;
@@ -117,14 +117,14 @@ static gboolean rules_match(const Folder *folder, const char *path, gboolean is_
     return FALSE;
 }
 
-static const Folder *folder_at(Ignore *ignore, const char *path)
+static const IgnoreFolder *folder_at(Ignore *ignore, const char *path)
 {
-    Folder *folder = g_hash_table_lookup(ignore->folders, path);
+    IgnoreFolder *folder = g_hash_table_lookup(ignore->folders, path);
 
     if (folder)
         return folder;
-    folder = g_new0(Folder, 1);
-    folder->rules = g_array_new(FALSE, FALSE, sizeof(Rule));
+    folder = g_new0(IgnoreFolder, 1);
+    folder->rules = g_array_new(FALSE, FALSE, sizeof(IgnoreRule));
     g_array_set_clear_func(folder->rules, rule_clear);
     if (*path) {
         g_autofree char *above = path_parent(path);
@@ -143,7 +143,7 @@ static const Folder *folder_at(Ignore *ignore, const char *path)
 gboolean ignore_matches(Ignore *ignore, const char *path, gboolean is_folder)
 {
     g_autofree char *above = path_parent(path);
-    const Folder *folder = folder_at(ignore, above);
+    const IgnoreFolder *folder = folder_at(ignore, above);
 
     return folder->ignored || rules_match(folder, path, is_folder);
 }

@@ -6,7 +6,8 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 
-Layer *layer_open(const LayerOps *ops, const char *real_path, const char *home_path, GError **error)
+ViewLayer *layer_open(const LayerOps *ops, const char *real_path, const char *home_path,
+                      GError **error)
 {
     g_autofree char *own_path = g_build_filename(home_path, "files", NULL);
     g_auto(Fd) real = tree_root(real_path);
@@ -20,7 +21,7 @@ Layer *layer_open(const LayerOps *ops, const char *real_path, const char *home_p
         return NULL;
     chmod(own_path, (st.st_mode & ACCESSPERMS) | S_IRWXU); /* The view's root has this mode. */
 
-    Layer *layer = g_new0(Layer, 1);
+    ViewLayer *layer = g_new0(ViewLayer, 1);
     layer->ops = ops;
     layer->real_path = g_strdup(real_path);
     layer->home_path = g_strdup(home_path);
@@ -31,7 +32,7 @@ Layer *layer_open(const LayerOps *ops, const char *real_path, const char *home_p
     return layer;
 }
 
-void layer_free(Layer *layer)
+void layer_free(ViewLayer *layer)
 {
     close(layer->real);
     close(layer->own);
@@ -43,7 +44,7 @@ void layer_free(Layer *layer)
     g_free(layer);
 }
 
-gboolean layer_place(Layer *layer, const char *path)
+gboolean layer_place(ViewLayer *layer, const char *path)
 {
     g_autofree char *folder = path_parent(path);
     g_auto(Fd) parent = layer->ops->open_folder(layer, folder);
@@ -56,7 +57,7 @@ gboolean layer_place(Layer *layer, const char *path)
             renameat(layer->home, LAYER_STAGED, parent, name) == 0);
 }
 
-GPtrArray *layer_list(Layer *layer, const char *folder)
+GPtrArray *layer_list(ViewLayer *layer, const char *folder)
 {
     g_auto(Fd) own = tree_folder(layer->own, folder);
     g_auto(Fd) real = tree_folder(layer->real, folder);

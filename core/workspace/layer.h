@@ -4,12 +4,12 @@
 #pragma once
 #include "core/workspace/tree.h"
 
-typedef struct Layer Layer;
+typedef struct ViewLayer ViewLayer;
 
 /* Told of each path where the view may differ from the real tree, parents first. `st` is zeroed
  * where the view has nothing; `covered` means that only a folder above hides the path. Returns
  * whether to go on below it. */
-typedef gboolean (*LayerVisit)(Layer *layer, const char *path, const struct stat *st,
+typedef gboolean (*LayerVisit)(ViewLayer *layer, const char *path, const struct stat *st,
                                gboolean covered, gpointer data);
 
 typedef enum {
@@ -17,33 +17,35 @@ typedef enum {
     KEEP_PATH, /* This path; each one below is asked about in turn. */
     KEEP_TREE, /* What commands did to this folder and all in it. */
     KEEP_OUT,  /* It is no part of the view. */
-} Keep;
+} KeepAmount;
 
-typedef Keep (*LayerKeep)(Layer *layer, const char *path, const struct stat *st, gpointer data);
+typedef KeepAmount (*LayerKeep)(ViewLayer *layer, const char *path, const struct stat *st,
+                                gpointer data);
 
 typedef struct {
     const char *name;
     /* The root descriptor, `own` or `real`, that holds the view's `path`; -1 if the view lacks it.
      */
-    int (*locate)(Layer *layer, const char *path, struct stat *st);
-    void (*scan)(Layer *layer, LayerVisit visit, gpointer data);
+    int (*locate)(ViewLayer *layer, const char *path, struct stat *st);
+    void (*scan)(ViewLayer *layer, LayerVisit visit, gpointer data);
     /* Whether the real file may not be the one that the view showed at `fence_ns`. `existed` says
      * that there is reason to think that there was one. */
-    gboolean (*raced)(Layer *layer, const char *path, const struct stat *real, gint64 fence_ns,
+    gboolean (*raced)(ViewLayer *layer, const char *path, const struct stat *real, gint64 fence_ns,
                       gboolean existed);
     /* Makes `path` a folder of `own`, changing nothing else in the view, and opens it. */
-    int (*open_folder)(Layer *layer, const char *path);
+    int (*open_folder)(ViewLayer *layer, const char *path);
     /* Takes `path` out of the view. */
-    gboolean (*hide)(Layer *layer, const char *path);
+    gboolean (*hide)(ViewLayer *layer, const char *path);
     /* Lets the real `path` show, by the next reset at the latest; all below it too if `whole`. */
-    gboolean (*drop)(Layer *layer, const char *path, gboolean whole);
+    gboolean (*drop)(ViewLayer *layer, const char *path, gboolean whole);
     /* Makes the view equal to the real tree, but for what is kept. */
-    gboolean (*reset)(Layer *layer, gint64 fence_ns, LayerKeep keep, gpointer data, GError **error);
+    gboolean (*reset)(ViewLayer *layer, gint64 fence_ns, LayerKeep keep, gpointer data,
+                      GError **error);
 } LayerOps;
 
 extern const LayerOps overlay_ops, copy_ops;
 
-struct Layer {
+struct ViewLayer {
     const LayerOps *ops;
     char *real_path, *own_path, *home_path;
     int real, own;
@@ -54,11 +56,11 @@ struct Layer {
 #define LAYER_STAGED "staged"
 #define LAYER_OPAQUE "user.overlay.opaque"
 
-Layer *layer_open(const LayerOps *ops, const char *real_path, const char *home_path,
-                  GError **error);
-void layer_free(Layer *layer);
+ViewLayer *layer_open(const LayerOps *ops, const char *real_path, const char *home_path,
+                      GError **error);
+void layer_free(ViewLayer *layer);
 
 /* Moves the file LAYER_STAGED in `home` to `path`, over whatever is there. */
-gboolean layer_place(Layer *layer, const char *path);
+gboolean layer_place(ViewLayer *layer, const char *path);
 /* The sorted names in a folder of the view, those of folders ending in a slash. */
-GPtrArray *layer_list(Layer *layer, const char *folder);
+GPtrArray *layer_list(ViewLayer *layer, const char *folder);

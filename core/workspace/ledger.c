@@ -36,9 +36,9 @@ static const char *const queries[] = {
                           " max(batch) FROM edits WHERE kind IN (3, 4, 5)) ORDER BY id",
 };
 
-Entry *entry_new(const char *path)
+LedgerEntry *entry_new(const char *path)
 {
-    Entry *entry = g_new0(Entry, 1);
+    LedgerEntry *entry = g_new0(LedgerEntry, 1);
 
     entry->path = g_strdup(path);
     entry->real_stamp = entry->shown_stamp = STAMP_UNKNOWN;
@@ -47,13 +47,13 @@ Entry *entry_new(const char *path)
 
 void entry_free(gpointer entry)
 {
-    g_free(((Entry *)entry)->path);
+    g_free(((LedgerEntry *)entry)->path);
     g_free(entry);
 }
 
-Edit *edit_new(const char *path)
+LedgerEdit *edit_new(const char *path)
 {
-    Edit *edit = g_new0(Edit, 1);
+    LedgerEdit *edit = g_new0(LedgerEdit, 1);
 
     edit->path = g_strdup(path);
     return edit;
@@ -61,8 +61,8 @@ Edit *edit_new(const char *path)
 
 void edit_free(gpointer edit)
 {
-    g_free(((Edit *)edit)->path);
-    g_free(((Edit *)edit)->temporary);
+    g_free(((LedgerEdit *)edit)->path);
+    g_free(((LedgerEdit *)edit)->temporary);
     g_free(edit);
 }
 
@@ -92,7 +92,7 @@ static gboolean report(Ledger *ledger, GError **error)
     return FALSE;
 }
 
-/* Binds an argument for each letter of `types`: i a gint64, t text, v a Version, s a Stamp. */
+/* Binds an argument for each letter of `types`: i a gint64, t text, v a Version, s a FileStamp. */
 static sqlite3_stmt *prepare(Ledger *ledger, const char *sql, const char *types, ...)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(ledger->statements, sql);
@@ -108,7 +108,8 @@ static sqlite3_stmt *prepare(Ledger *ledger, const char *sql, const char *types,
         } else if (*types == 't') {
             sqlite3_bind_text(statement, at, va_arg(args, const char *), -1, SQLITE_STATIC);
         } else if (*types == 's') {
-            sqlite3_bind_blob(statement, at, va_arg(args, Stamp *), sizeof(Stamp), SQLITE_STATIC);
+            sqlite3_bind_blob(statement, at, va_arg(args, FileStamp *), sizeof(FileStamp),
+                              SQLITE_STATIC);
         } else {
             const Version *version = va_arg(args, const Version *);
             char *text = g_strdup_printf("%o %" G_GINT64_FORMAT " %s", version->mode, version->size,
@@ -164,9 +165,9 @@ static Version column_version(sqlite3_stmt *row, int column)
     return version;
 }
 
-static Stamp column_stamp(sqlite3_stmt *row, int column)
+static FileStamp column_stamp(sqlite3_stmt *row, int column)
 {
-    Stamp stamp = STAMP_UNKNOWN;
+    FileStamp stamp = STAMP_UNKNOWN;
 
     if (sqlite3_column_bytes(row, column) == sizeof stamp)
         memcpy(&stamp, sqlite3_column_blob(row, column), sizeof stamp);
@@ -277,7 +278,7 @@ GHashTable *ledger_entries(Ledger *ledger, GError **error)
     sqlite3_stmt *row = prepare(ledger, "SELECT * FROM entries", "");
 
     while (next_row(ledger, row)) {
-        Entry *entry = entry_new(column_text(row, 0));
+        LedgerEntry *entry = entry_new(column_text(row, 0));
         entry->base = column_version(row, 1);
         entry->work = column_version(row, 2);
         entry->real = column_version(row, 3);
@@ -292,7 +293,7 @@ GHashTable *ledger_entries(Ledger *ledger, GError **error)
     return report(ledger, error) ? g_steal_pointer(&entries) : NULL;
 }
 
-void ledger_save_entry(Ledger *ledger, const Entry *entry)
+void ledger_save_entry(Ledger *ledger, const LedgerEntry *entry)
 {
     write_row(ledger, prepare(ledger, "REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                               "tvvvvssiii", entry->path, &entry->base, &entry->work, &entry->real,
@@ -313,15 +314,15 @@ GPtrArray *ledger_edits(Ledger *ledger, EditQuery query, gint64 n)
     sqlite3_stmt *row = prepare(ledger, queries[query], "i", n);
 
     while (next_row(ledger, row)) {
-        Edit *edit = edit_new(column_text(row, 5));
+        LedgerEdit *edit = edit_new(column_text(row, 5));
         edit->id = sqlite3_column_int64(row, 0);
         edit->kind = sqlite3_column_int(row, 1);
         edit->batch = sqlite3_column_int64(row, 2);
         edit->step = sqlite3_column_int64(row, 3);
         edit->since_ns = sqlite3_column_int64(row, 4);
         edit->temporary = g_strdup(column_text(row, 6));
-        edit->before = (State){ column_version(row, 7), column_version(row, 8) };
-        edit->after = (State){ column_version(row, 9), column_version(row, 10) };
+        edit->before = (EditSide){ column_version(row, 7), column_version(row, 8) };
+        edit->after = (EditSide){ column_version(row, 9), column_version(row, 10) };
         g_ptr_array_add(edits, edit);
     }
     return edits;
@@ -337,7 +338,7 @@ gint64 ledger_new_batch(Ledger *ledger)
     return batch;
 }
 
-void ledger_save_edit(Ledger *ledger, Edit *edit)
+void ledger_save_edit(Ledger *ledger, LedgerEdit *edit)
 {
     write_row(ledger,
               prepare(ledger,
@@ -351,7 +352,7 @@ void ledger_save_edit(Ledger *ledger, Edit *edit)
 void ledger_delete_edits(Ledger *ledger, const GPtrArray *edits)
 {
     for (guint i = 0; i < edits->len; i++) {
-        const Edit *edit = edits->pdata[i];
+        const LedgerEdit *edit = edits->pdata[i];
         write_row(ledger, prepare(ledger, "DELETE FROM edits WHERE id = ?", "i", edit->id));
     }
 }

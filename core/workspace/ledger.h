@@ -8,7 +8,7 @@ typedef enum {
     DUE_NOTHING,
     DUE_WRITE, /* Put `shown` in the view. */
     DUE_DROP,  /* Let the real path show, and forget the entry. */
-} Due;
+} LedgerDue;
 
 typedef struct {
     char *path;
@@ -16,16 +16,16 @@ typedef struct {
     Version work;  /* The agent's version. */
     Version real;  /* The real version as last seen: `base`, except in a conflict. */
     Version shown; /* What the view holds: `work`, except for the markers of a conflict. */
-    Stamp real_stamp, shown_stamp;
-    Due due;
+    FileStamp real_stamp, shown_stamp;
+    LedgerDue due;
     gboolean marked; /* `work` itself still holds conflict markers. */
     gboolean bulk;   /* A build folder, whose content has no entries. */
     /* Not stored: */
     guint scan;       /* The last scan that met it. */
     guint bulk_files; /* 0 until counted. */
-} Entry;
+} LedgerEntry;
 
-Entry *entry_new(const char *path);
+LedgerEntry *entry_new(const char *path);
 void entry_free(gpointer entry);
 
 typedef enum {
@@ -40,7 +40,7 @@ typedef enum {
 
 typedef struct {
     Version base, work;
-} State;
+} EditSide;
 
 /* One path's change: in the view, or for an accept in the real tree, where only `work` is used. */
 typedef struct {
@@ -51,10 +51,10 @@ typedef struct {
     gint64 since_ns; /* It happened after this. */
     char *path;
     char *temporary; /* An accept's, in the real tree. */
-    State before, after;
-} Edit;
+    EditSide before, after;
+} LedgerEdit;
 
-Edit *edit_new(const char *path);
+LedgerEdit *edit_new(const char *path);
 void edit_free(gpointer edit);
 
 /* All give edits oldest first. `n` is the argument of ledger_edits(). */
@@ -81,13 +81,13 @@ void ledger_flush(Ledger *ledger);
 char *ledger_get(Ledger *ledger, const char *key);
 void ledger_set(Ledger *ledger, const char *key, const char *value);
 
-GHashTable *ledger_entries(Ledger *ledger, GError **error); /* Entry, by path. */
-void ledger_save_entry(Ledger *ledger, const Entry *entry);
+GHashTable *ledger_entries(Ledger *ledger, GError **error); /* LedgerEntry, by path. */
+void ledger_save_entry(Ledger *ledger, const LedgerEntry *entry);
 void ledger_delete_entry(Ledger *ledger, const char *path);
 
 GPtrArray *ledger_edits(Ledger *ledger, EditQuery query, gint64 n);
 gint64 ledger_new_batch(Ledger *ledger);
-void ledger_save_edit(Ledger *ledger, Edit *edit); /* Sets the id of a new one. */
+void ledger_save_edit(Ledger *ledger, LedgerEdit *edit); /* Sets the id of a new one. */
 void ledger_delete_edits(Ledger *ledger, const GPtrArray *edits);
 /* Undo forgets what steps did at `folder` and below. */
 void ledger_forget_steps(Ledger *ledger, const char *folder);

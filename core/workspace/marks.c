@@ -133,17 +133,17 @@ typedef struct {
     int start, end;
     const ChangeLine *added;
     guint added_count;
-} Run;
+} LineRun;
 
 static GArray *runs_of(const ChangeHunk *hunk)
 {
-    GArray *runs = g_array_new(FALSE, FALSE, sizeof(Run));
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(LineRun));
     const ChangeLine *line = (gconstpointer)hunk->lines->data, *end = line + hunk->lines->len;
 
     for (int next = MAX(hunk->old_start, 1); line < end;) {
         for (; line < end && line->origin == ' '; line++)
             next++;
-        Run run = { .start = next };
+        LineRun run = { .start = next };
         for (; line < end && line->origin == '-'; line++)
             next++;
         for (run.added = line; line < end && line->origin == '+'; line++)
@@ -157,7 +157,7 @@ static GArray *runs_of(const ChangeHunk *hunk)
 
 /* Whether `run` does all that `undoing` does. Rewriting a line that the user added is an ordinary
  * edit; removing it, or bringing back what it replaced, is not. */
-static gboolean run_includes(const Run *run, const Run *undoing)
+static gboolean run_includes(const LineRun *run, const LineRun *undoing)
 {
     guint found = 0;
 
@@ -174,7 +174,7 @@ static gboolean run_includes(const Run *run, const Run *undoing)
 static GArray *runs_between(Change *holder, GBytes *before, GBytes *after)
 {
     const ChangeFile *file = change_add(holder, "", before, S_IFREG, after, S_IFREG);
-    GArray *all = g_array_new(FALSE, FALSE, sizeof(Run));
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(LineRun));
 
     for (guint i = 0; i < file->hunks->len; i++) {
         g_autoptr(GArray) runs = runs_of(file->hunks->pdata[i]);
@@ -183,7 +183,7 @@ static GArray *runs_between(Change *holder, GBytes *before, GBytes *after)
     return all;
 }
 
-static void mark_hunk_around(ChangeFile *file, const Run *run)
+static void mark_hunk_around(ChangeFile *file, const LineRun *run)
 {
     for (guint i = 0; i < file->hunks->len; i++) {
         ChangeHunk *hunk = file->hunks->pdata[i];
@@ -201,12 +201,12 @@ static void mark_reverting_hunks(ChangeFile *file, GBytes *before, GBytes *after
     guint first = 0;
 
     for (guint r = 0; r < runs->len; r++) {
-        const Run *run = &g_array_index(runs, Run, r);
-        while (first < undoings->len && g_array_index(undoings, Run, first).start < run->start)
+        const LineRun *run = &g_array_index(runs, LineRun, r);
+        while (first < undoings->len && g_array_index(undoings, LineRun, first).start < run->start)
             first++;
-        for (guint u = first; u < undoings->len && g_array_index(undoings, Run, u).end <= run->end;
-             u++)
-            if (run_includes(run, &g_array_index(undoings, Run, u)))
+        for (guint u = first;
+             u < undoings->len && g_array_index(undoings, LineRun, u).end <= run->end; u++)
+            if (run_includes(run, &g_array_index(undoings, LineRun, u)))
                 mark_hunk_around(file, run);
     }
 }

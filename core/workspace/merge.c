@@ -44,7 +44,7 @@ static git_merge_file_input input_of(GBytes *content)
     return input;
 }
 
-static GBytes *merge_lines(GBytes *base, GBytes *ours, GBytes *theirs, Overlap overlap,
+static GBytes *merge_lines(GBytes *base, GBytes *ours, GBytes *theirs, MergeOverlap overlap,
                            gboolean *clean)
 {
     static const git_merge_file_favor_t favors[] = {
@@ -77,7 +77,8 @@ static GBytes *load_text(const Store *store, const Version *version)
 }
 
 gboolean merge_versions(const Store *store, const Version *base, const Version *ours,
-                        const Version *theirs, Overlap overlap, Merged *merged, GError **error)
+                        const Version *theirs, MergeOverlap overlap, MergeResult *merged,
+                        GError **error)
 {
     merged->clean = merge_whole(base, ours, theirs, &merged->version);
     if (merged->clean)

@@ -6,15 +6,16 @@ typedef enum {
     OVERLAP_MARK, /* Not clean. Text gets conflict markers; anything else stays ours. */
     OVERLAP_OURS,
     OVERLAP_THEIRS,
-} Overlap;
+} MergeOverlap;
 
 typedef struct {
     Version version;
     gboolean clean;
-} Merged;
+} MergeResult;
 
 /* In markers, `ours` is called the agent's and `theirs` the user's. Only storing can fail. */
 gboolean merge_versions(const Store *store, const Version *base, const Version *ours,
-                        const Version *theirs, Overlap overlap, Merged *merged, GError **error);
+                        const Version *theirs, MergeOverlap overlap, MergeResult *merged,
+                        GError **error);
 /* Whether markers that merge_versions() wrote are still in it. */
 gboolean merge_has_markers(const Store *store, const Version *version);

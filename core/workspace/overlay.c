@@ -20,7 +20,7 @@ static gboolean is_opaque(int folder)
     return fgetxattr(folder, LAYER_OPAQUE, &value, 1) == 1 && value == 'y';
 }
 
-static int overlay_locate(Layer *layer, const char *path, struct stat *st)
+static int overlay_locate(ViewLayer *layer, const char *path, struct stat *st)
 {
     g_auto(GStrv) names = g_strsplit(*path ? path : ".", "/", -1);
     g_auto(Fd) folder = tree_folder(layer->own, "");
@@ -43,22 +43,22 @@ static int overlay_locate(Layer *layer, const char *path, struct stat *st)
 /* Scanning */
 
 typedef struct {
-    Layer *layer;
+    ViewLayer *layer;
     LayerVisit visit;
     gpointer data;
     char *opaque; /* The outermost opaque folder seen last. */
-} Scan;
+} OverlayScan;
 
-static gboolean visit_covered(Node *real, gpointer data)
+static gboolean visit_covered(TreeNode *real, gpointer data)
 {
-    const Scan *scan = data;
+    const OverlayScan *scan = data;
     struct stat st;
 
     return !tree_stat(scan->layer->own, real->path, &st) &&
            scan->visit(scan->layer, real->path, &nothing, TRUE, scan->data);
 }
 
-static gboolean hides_real_folder(Scan *scan, const Node *node)
+static gboolean hides_real_folder(OverlayScan *scan, const TreeNode *node)
 {
     if (!S_ISDIR(node->st.st_mode) || (scan->opaque && path_within(node->path, scan->opaque)))
         return TRUE;
@@ -70,9 +70,9 @@ static gboolean hides_real_folder(Scan *scan, const Node *node)
     return TRUE;
 }
 
-static gboolean visit_own(Node *node, gpointer data)
+static gboolean visit_own(TreeNode *node, gpointer data)
 {
-    Scan *scan = data;
+    OverlayScan *scan = data;
 
     tree_unlock(node);
     if (!scan->visit(scan->layer, node->path, is_whiteout(&node->st) ? &nothing : &node->st, FALSE,
@@ -83,16 +83,16 @@ static gboolean visit_own(Node *node, gpointer data)
     return TRUE;
 }
 
-static void overlay_scan(Layer *layer, LayerVisit visit, gpointer data)
+static void overlay_scan(ViewLayer *layer, LayerVisit visit, gpointer data)
 {
-    Scan scan = { .layer = layer, .visit = visit, .data = data };
+    OverlayScan scan = { .layer = layer, .visit = visit, .data = data };
 
     tree_walk(layer->own, "", visit_own, &scan);
     g_free(scan.opaque);
 }
 
 /* The kernel marks a file that it copied from below. */
-static gboolean was_copied_up(Layer *layer, const char *path)
+static gboolean was_copied_up(ViewLayer *layer, const char *path)
 {
     g_auto(Fd) file = tree_open(layer->own, path);
 
@@ -100,7 +100,7 @@ static gboolean was_copied_up(Layer *layer, const char *path)
 }
 
 /* A move changes the ctime of a folder, but neither its mtime nor anything inside it. */
-static gboolean folder_moved(Layer *layer, const char *path, gint64 fence_ns)
+static gboolean folder_moved(ViewLayer *layer, const char *path, gint64 fence_ns)
 {
     g_autofree char *folder = path_parent(path);
     struct stat st;
@@ -111,7 +111,7 @@ static gboolean folder_moved(Layer *layer, const char *path, gint64 fence_ns)
            folder_moved(layer, folder, fence_ns);
 }
 
-static gboolean overlay_raced(Layer *layer, const char *path, const struct stat *real,
+static gboolean overlay_raced(ViewLayer *layer, const char *path, const struct stat *real,
                               gint64 fence_ns, gboolean existed)
 {
     if (real->st_mode)
@@ -152,7 +152,7 @@ static gboolean cover_children(int own, int real)
     return !is_opaque(own) || fremovexattr(own, LAYER_OPAQUE) == 0;
 }
 
-static int overlay_open_folder(Layer *layer, const char *path)
+static int overlay_open_folder(ViewLayer *layer, const char *path)
 {
     if (!*path)
         return tree_folder(layer->own, "");
@@ -176,7 +176,7 @@ static int overlay_open_folder(Layer *layer, const char *path)
     return g_steal_fd(&folder);
 }
 
-static gboolean overlay_hide(Layer *layer, const char *path)
+static gboolean overlay_hide(ViewLayer *layer, const char *path)
 {
     g_autofree char *above = path_parent(path);
     g_auto(Fd) parent = overlay_open_folder(layer, above);
@@ -185,7 +185,7 @@ static gboolean overlay_hide(Layer *layer, const char *path)
            make_whiteout(parent, path_name(path));
 }
 
-static gboolean is_under_file(Layer *layer, const char *path)
+static gboolean is_under_file(ViewLayer *layer, const char *path)
 {
     g_autofree char *above = path_parent(path);
     struct stat st;
@@ -197,7 +197,7 @@ static gboolean is_under_file(Layer *layer, const char *path)
     return !S_ISDIR(st.st_mode) && !is_whiteout(&st);
 }
 
-static gboolean overlay_drop(Layer *layer, const char *path, gboolean whole)
+static gboolean overlay_drop(ViewLayer *layer, const char *path, gboolean whole)
 {
     g_autofree char *above = path_parent(path);
     const char *name = path_name(path);
@@ -217,13 +217,13 @@ static gboolean overlay_drop(Layer *layer, const char *path, gboolean whole)
     return folder >= 0 && (unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno == ENOTEMPTY);
 }
 
-static gboolean sweep(Layer *layer, int folder, const char *path, LayerKeep keep, gpointer data)
+static gboolean sweep(ViewLayer *layer, int folder, const char *path, LayerKeep keep, gpointer data)
 {
     g_autoptr(GPtrArray) names = tree_list(folder, -1);
 
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *child = path_join(path, names->pdata[i]);
-        Node node = { .path = child, .name = names->pdata[i], .parent = folder };
+        TreeNode node = { .path = child, .name = names->pdata[i], .parent = folder };
         tree_stat(folder, node.name, &node.st);
         tree_unlock(&node);
         if (keep(layer, child, &node.st, data) == KEEP_TREE)
@@ -240,7 +240,7 @@ static gboolean sweep(Layer *layer, int folder, const char *path, LayerKeep keep
     return TRUE;
 }
 
-static gboolean overlay_reset(Layer *layer, gint64 fence_ns G_GNUC_UNUSED, LayerKeep keep,
+static gboolean overlay_reset(ViewLayer *layer, gint64 fence_ns G_GNUC_UNUSED, LayerKeep keep,
                               gpointer data, GError **error)
 {
     return sweep(layer, layer->own, "", keep, data) ||

@@ -1,7 +1,7 @@
 /* The entries as a Change: from the real tree to the view. */
 #include "core/workspace/private.h"
 
-gboolean entry_is_pending(const Entry *entry)
+gboolean entry_is_pending(const LedgerEntry *entry)
 {
     return !entry->bulk && !version_alike(&entry->real, &entry->shown);
 }
@@ -21,15 +21,15 @@ ChangeFile *pending_add(Workspace *ws, Change *change, const char *path, const V
     return file;
 }
 
-static gboolean count_file(Node *node, gpointer count)
+static gboolean count_file(TreeNode *node, gpointer count)
 {
     *(guint *)count += !S_ISDIR(node->st.st_mode);
     return TRUE;
 }
 
-static guint bulk_files(Workspace *ws, Entry *entry)
+static guint bulk_files(Workspace *ws, LedgerEntry *entry)
 {
-    const Layer *layer = ws->layers[0];
+    const ViewLayer *layer = ws->layers[0];
 
     if (layer && !entry->bulk_files)
         tree_walk(entry->shown.mode ? layer->own : layer->real, entry->path, count_file,
@@ -48,7 +48,7 @@ static char *ignored_folder(Workspace *ws, const char *path)
     return g_path_get_dirname(path);
 }
 
-static void count_ignored(Change *change, const char *folder, guint files, const Entry *entry)
+static void count_ignored(Change *change, const char *folder, guint files, const LedgerEntry *entry)
 {
     change_add_ignored(change, folder, files)->deleted += entry->shown.mode ? 0 : files;
 }
@@ -60,7 +60,7 @@ static GPtrArray *sort_out(Workspace *ws, Change *change)
     GPtrArray *pending = g_ptr_array_new();
 
     for (guint i = 0; i < entries->len; i++) {
-        Entry *entry = entries->pdata[i];
+        LedgerEntry *entry = entries->pdata[i];
         if (entry->bulk && entry->due != DUE_DROP && (entry->shown.mode || entry->real.mode))
             count_ignored(change, entry->path, bulk_files(ws, entry), entry);
         PathKind kind = entry_is_pending(entry) ? classify(ws, entry->path, FALSE) : PATH_GIT;
@@ -83,7 +83,7 @@ static char *digest(const Workspace *ws, const Change *change, const GPtrArray *
                                ignored->folder);
     }
     for (guint i = 0; i < pending->len; i++) {
-        const Entry *entry = pending->pdata[i];
+        const LedgerEntry *entry = pending->pdata[i];
         g_string_append_printf(text, "/%o %s %o %s %d %s/", entry->real.mode, entry->real.id,
                                entry->shown.mode, entry->shown.id, entry_in_conflict(entry),
                                entry->path);
@@ -100,7 +100,7 @@ Change *pending_change(Workspace *ws)
     if (g_strcmp0(key, ws->change_key) == 0)
         return change_ref(ws->change);
     for (guint i = 0; i < pending->len; i++) {
-        const Entry *entry = pending->pdata[i];
+        const LedgerEntry *entry = pending->pdata[i];
         pending_add(ws, change, entry->path, &entry->real, &entry->shown)->conflict =
             entry_in_conflict(entry);
     }
@@ -132,7 +132,7 @@ gboolean workspace_has_pending(Workspace *ws)
 
 gboolean workspace_knows(Workspace *ws, const char *path)
 {
-    Layer *layer = ws->layers[0];
+    ViewLayer *layer = ws->layers[0];
     struct stat st;
 
     return g_hash_table_contains(ws->entries, path) || tree_stat(layer->real, path, &st) ||

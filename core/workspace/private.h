@@ -48,7 +48,7 @@ struct Workspace {
     /* None of these in a workspace that was opened only to peek. */
     SandboxProbe *probe;
     Sandbox *sandbox;
-    Layer *layers[MAX_LAYERS], *check_layers[MAX_LAYERS];
+    ViewLayer *layers[MAX_LAYERS], *check_layers[MAX_LAYERS];
     guint layer_count;
 
     gint64 fence_ns;    /* The view shows the real tree as it was then. */
@@ -76,16 +76,16 @@ typedef enum {
     TELL_MODEL = 1,
     TELL_USER = 2,
     TELL_BOTH = 3,
-} Audience;
+} NoticeAudience;
 
-void ws_notice(Workspace *ws, Audience audience, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void ws_notice(Workspace *ws, NoticeAudience audience, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* The layer that holds an entry's path, which is moved on to the path within that layer. */
-Layer *ws_layer(const Workspace *ws, const char **path);
-char *ws_path(const Workspace *ws, const Layer *layer, const char *path); /* The reverse. */
+ViewLayer *ws_layer(const Workspace *ws, const char **path);
+char *ws_path(const Workspace *ws, const ViewLayer *layer, const char *path); /* The reverse. */
 GPtrArray *ws_sorted_entries(const Workspace *ws);
 /* Opens a layer of this kind for each real folder, under `name` in the workspace's folder. */
-gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name, Layer *const *over,
-                        Layer **layers, GError **error);
+gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name,
+                        ViewLayer *const *over, ViewLayer **layers, GError **error);
 
 /* classify.c */
 
@@ -101,9 +101,9 @@ PathKind classify(Workspace *ws, const char *path, gboolean is_folder);
 gboolean classify_is_git(const char *path);
 gboolean classify_has_build_name(const char *path);
 /* A build or dependency folder, all of it ignored. `layer` is where a marker file may be. */
-gboolean classify_is_bulk(Workspace *ws, const Layer *layer, const char *path);
+gboolean classify_is_bulk(Workspace *ws, const ViewLayer *layer, const char *path);
 /* A TreeVisit, for the real folders whose changes matter. `data` is the workspace. */
-gboolean classify_is_watched(Node *node, gpointer data);
+gboolean classify_is_watched(TreeNode *node, gpointer data);
 
 /* absorb.c: from the layer into entries. Nothing is committed. */
 
@@ -111,27 +111,27 @@ typedef enum {
     ABSORB_WORK,  /* Commands' doing, which undo can take back. */
     ABSORB_TIDY,  /* Side effects of our own writes, such as parent folders. */
     ABSORB_EXPAND /* The content of build folders that are no longer `bulk`. */
-} Absorb;
+} AbsorbKind;
 
-gboolean absorb(Workspace *ws, Absorb what, GError **error);
+gboolean absorb(Workspace *ws, AbsorbKind what, GError **error);
 /* Reads the real side of an entry again if it changed. */
-gboolean absorb_real(Workspace *ws, Entry *entry, gboolean *changed, GError **error);
+gboolean absorb_real(Workspace *ws, LedgerEntry *entry, gboolean *changed, GError **error);
 
 /* sync.c: from entries into the layer. */
 
-gboolean entry_in_conflict(const Entry *entry);
+gboolean entry_in_conflict(const LedgerEntry *entry);
 /* The entry of a path, made from the real file if there is none. */
-Entry *sync_entry(Workspace *ws, const char *path, GError **error);
+LedgerEntry *sync_entry(Workspace *ws, const char *path, GError **error);
 /* Merges `real` into `work` and works out what is due. Call it after changing a version. */
-gboolean sync_settle(Workspace *ws, Entry *entry, GError **error);
-gboolean sync_set_work(Workspace *ws, Entry *entry, const State *state, GError **error);
-void sync_drop(Workspace *ws, Entry *entry);
+gboolean sync_settle(Workspace *ws, LedgerEntry *entry, GError **error);
+gboolean sync_set_work(Workspace *ws, LedgerEntry *entry, const EditSide *state, GError **error);
+void sync_drop(Workspace *ws, LedgerEntry *entry);
 /* Whether the bytes of `version` can still be had, and a file made from them. */
 gboolean sync_has(Workspace *ws, const char *path, const Version *version);
 gboolean sync_extract(Workspace *ws, const char *path, const Version *version, int folder,
                       const char *name);
 /* Places LAYER_STAGED so that build tools see a new file. */
-gboolean sync_place(Workspace *ws, Layer *layer, const char *path);
+gboolean sync_place(Workspace *ws, ViewLayer *layer, const char *path);
 
 gboolean sync_absorb(Workspace *ws, GError **error);  /* And commit, if anything ran. */
 gboolean sync_refresh(Workspace *ws, GError **error); /* Leaves jobs alone if it can. */
@@ -145,18 +145,18 @@ gboolean sync_mark_busy(Workspace *ws, GError **error);
 
 /* gitlayer.c */
 
-void gitlayer_merge(Workspace *ws, Entry *entry); /* For an entry whose real side changed. */
+void gitlayer_merge(Workspace *ws, LedgerEntry *entry); /* For an entry whose real side changed. */
 gboolean gitlayer_follow_head(Workspace *ws, GError **error);
 
 /* history.c */
 
 /* The view's version of `entry` with `edit` taken out and all that came later left in. */
-gboolean history_revert(Workspace *ws, const Entry *entry, const Edit *edit, Overlap overlap,
-                        Merged *merged, GError **error);
+gboolean history_revert(Workspace *ws, const LedgerEntry *entry, const LedgerEdit *edit,
+                        MergeOverlap overlap, MergeResult *merged, GError **error);
 
 /* pending.c */
 
-gboolean entry_is_pending(const Entry *entry); /* Whatever its kind. */
+gboolean entry_is_pending(const LedgerEntry *entry); /* Whatever its kind. */
 ChangeFile *pending_add(Workspace *ws, Change *change, const char *path, const Version *before,
                         const Version *after);
 Change *pending_change(Workspace *ws); /* As the entries are, without a refresh. */

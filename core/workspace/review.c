@@ -24,7 +24,7 @@ void outcome_free(Outcome *outcome)
     g_free(outcome);
 }
 
-static gboolean chooses_bulk(const Selection *selection, const Entry *entry)
+static gboolean chooses_bulk(const Selection *selection, const LedgerEntry *entry)
 {
     return entry->bulk && selection->ignored && select_is_whole(selection) &&
            select_covers(selection, entry->path);
@@ -39,7 +39,7 @@ static gboolean expand_bulk(Workspace *ws, const Selection *selection, GError **
     gboolean any = FALSE;
 
     for (guint i = 0; i < entries->len; i++) {
-        Entry *entry = entries->pdata[i];
+        LedgerEntry *entry = entries->pdata[i];
         if (chooses_bulk(selection, entry)) {
             any = TRUE;
             entry->bulk = FALSE;
@@ -52,8 +52,8 @@ static gboolean expand_bulk(Workspace *ws, const Selection *selection, GError **
 static gboolean fill_befores(Workspace *ws, const GPtrArray *edits, GError **error)
 {
     for (guint i = 0; i < edits->len; i++) {
-        Edit *edit = edits->pdata[i];
-        const Entry *entry = g_hash_table_lookup(ws->entries, edit->path);
+        LedgerEdit *edit = edits->pdata[i];
+        const LedgerEntry *entry = g_hash_table_lookup(ws->entries, edit->path);
         struct stat st;
         edit->before.work = version_is_file(&entry->real) ? entry->real : (Version){ 0 };
         tree_stat(ws->layers[0]->real, edit->path, &st);
@@ -73,7 +73,7 @@ static gboolean remember_accept(Workspace *ws, gpointer data, GError **error G_G
     gint64 batch = ledger_new_batch(ws->ledger);
 
     for (guint i = 0; i < edits->len; i++) {
-        Edit accepted = *(Edit *)edits->pdata[i];
+        LedgerEdit accepted = *(LedgerEdit *)edits->pdata[i];
         accepted.id = 0;
         accepted.kind = EDIT_ACCEPT;
         accepted.batch = batch;
@@ -96,7 +96,7 @@ static void accept_empty_folders(Workspace *ws, const Selection *selection)
     int root = ws->layers[0]->real;
 
     for (guint i = entries->len; ws->fresh && select_is_whole(selection) && i-- > 0;) {
-        const Entry *entry = entries->pdata[i];
+        const LedgerEntry *entry = entries->pdata[i];
         gboolean made = S_ISDIR(entry->shown.mode) && !entry->real.mode;
         gboolean removed = S_ISDIR(entry->real.mode) && !entry->shown.mode;
         if (!(made || removed) || entry->bulk || !select_covers(selection, entry->path) ||
@@ -129,7 +129,7 @@ Outcome *workspace_accept(Workspace *ws, const Selection *selection, GError **er
     accept_empty_folders(ws, selection);
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
+        const LedgerEntry *entry = entries->pdata[i];
         if (entry->bulk && entry->shown.mode && !g_str_has_suffix(entry->path, "_cache"))
             g_ptr_array_add(outcome->left_behind, g_strdup(entry->path));
     }
@@ -142,7 +142,7 @@ Outcome *workspace_accept(Workspace *ws, const Selection *selection, GError **er
 static void drop_made_folders(Workspace *ws, const char *path)
 {
     g_autofree char *above = path_parent(path);
-    Entry *entry = g_hash_table_lookup(ws->entries, above);
+    LedgerEntry *entry = g_hash_table_lookup(ws->entries, above);
 
     if (entry && S_ISDIR(entry->shown.mode) && !entry->real.mode) {
         sync_drop(ws, entry);
@@ -150,13 +150,13 @@ static void drop_made_folders(Workspace *ws, const char *path)
     }
 }
 
-static gboolean reject_edit(Workspace *ws, Edit *edit, gint64 batch, GError **error)
+static gboolean reject_edit(Workspace *ws, LedgerEdit *edit, gint64 batch, GError **error)
 {
-    Entry *entry = g_hash_table_lookup(ws->entries, edit->path);
+    LedgerEntry *entry = g_hash_table_lookup(ws->entries, edit->path);
 
     edit->kind = EDIT_REJECT;
     edit->batch = batch;
-    edit->before = (State){ entry->base, entry->work };
+    edit->before = (EditSide){ entry->base, entry->work };
     edit->after.base = entry->real;
     ledger_save_edit(ws->ledger, edit);
     if (!version_is_file(&edit->after.work))
@@ -170,7 +170,7 @@ static void reject_folders(Workspace *ws, const Selection *selection, Outcome *o
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
 
     for (guint i = 0; select_is_whole(selection) && i < entries->len; i++) {
-        Entry *entry = entries->pdata[i];
+        LedgerEntry *entry = entries->pdata[i];
         gboolean folder_only = !entry->bulk && !version_is_file(&entry->real) &&
                                !version_is_file(&entry->shown) &&
                                entry->real.mode != entry->shown.mode;
@@ -202,7 +202,8 @@ Outcome *workspace_reject(Workspace *ws, const Selection *selection, GError **er
 
 /* Taking back */
 
-static gboolean can_take_back(Workspace *ws, const Edit *edit, const Merged *merged, GError **error)
+static gboolean can_take_back(Workspace *ws, const LedgerEdit *edit, const MergeResult *merged,
+                              GError **error)
 {
     if (!merged->clean)
         return error_set(error, BELAY_ERROR_CONFLICT,
@@ -217,9 +218,9 @@ static gboolean can_take_back(Workspace *ws, const Edit *edit, const Merged *mer
 static gboolean take_back_reject(Workspace *ws, const GPtrArray *rejected, GError **error)
 {
     for (guint i = 0; i < rejected->len; i++) {
-        const Edit *edit = rejected->pdata[i];
-        Entry *entry = sync_entry(ws, edit->path, error);
-        Merged merged = { .version = edit->before.work, .clean = TRUE };
+        const LedgerEdit *edit = rejected->pdata[i];
+        LedgerEntry *entry = sync_entry(ws, edit->path, error);
+        MergeResult merged = { .version = edit->before.work, .clean = TRUE };
         if (!entry)
             return FALSE;
         /* With nothing else pending it comes back as it was, even if that is a conflict. */
@@ -228,7 +229,7 @@ static gboolean take_back_reject(Workspace *ws, const GPtrArray *rejected, GErro
         if ((!alone && !history_revert(ws, entry, edit, OVERLAP_MARK, &merged, error)) ||
             !can_take_back(ws, edit, &merged, error) ||
             !sync_set_work(ws, entry,
-                           &(State){ alone ? edit->before.base : entry->base, merged.version },
+                           &(EditSide){ alone ? edit->before.base : entry->base, merged.version },
                            error))
             return FALSE;
     }
@@ -242,10 +243,11 @@ static gboolean forget_accept(Workspace *ws, gpointer accepted, GError **error G
     return TRUE;
 }
 
-static gboolean plan_reverse(Workspace *ws, const Edit *accepted, GPtrArray *edits, GError **error)
+static gboolean plan_reverse(Workspace *ws, const LedgerEdit *accepted, GPtrArray *edits,
+                             GError **error)
 {
-    Entry *entry = sync_entry(ws, accepted->path, error);
-    Merged merged;
+    LedgerEntry *entry = sync_entry(ws, accepted->path, error);
+    MergeResult merged;
 
     if (!entry ||
         !merge_versions(&ws->store, &accepted->after.work, &entry->real, &accepted->before.work,
@@ -258,7 +260,7 @@ static gboolean plan_reverse(Workspace *ws, const Edit *accepted, GPtrArray *edi
     if (version_is_file(&entry->real) && !store_has(&ws->store, &entry->real) &&
         !sync_extract(ws, entry->path, &entry->real, ws->store.folder, entry->real.id))
         return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot store %s", entry->path);
-    Edit *edit = edit_new(accepted->path);
+    LedgerEdit *edit = edit_new(accepted->path);
     edit->before.work = version_is_file(&entry->real) ? entry->real : (Version){ 0 };
     edit->after.work = version_is_file(&merged.version) ? merged.version : (Version){ 0 };
     g_ptr_array_add(edits, edit);
@@ -275,7 +277,7 @@ static gboolean take_back_accept(Workspace *ws, GPtrArray *accepted, GError **er
     if (!apply_edits(ws, edits, forget_accept, accepted, error))
         return FALSE;
     for (guint i = 0; i < accepted->len; i++) {
-        const Edit *edit = accepted->pdata[i];
+        const LedgerEdit *edit = accepted->pdata[i];
         g_autofree char *folder = path_parent(edit->path);
         g_autofree char *was_there = path_parent(edit->temporary);
         tree_prune(ws->layers[0]->real, folder, was_there);
@@ -290,7 +292,7 @@ static Outcome *outcome_of(Workspace *ws, const GPtrArray *edits, gboolean was_a
     g_autoptr(GString) patch = g_string_new(NULL);
 
     for (guint i = 0; i < edits->len; i++) {
-        const Edit *edit = edits->pdata[i];
+        const LedgerEdit *edit = edits->pdata[i];
         const Version *old = was_accept ? &edit->before.work : &edit->after.work;
         const Version *new = was_accept ? &edit->after.work : &edit->before.work;
         g_ptr_array_add(outcome->paths, g_strdup(edit->path));
@@ -314,7 +316,7 @@ Outcome *workspace_take_back(Workspace *ws, gboolean *was_accept, GError **error
         error_set(error, BELAY_ERROR_NOT_FOUND, "There is no accept or reject to take back.");
         return NULL;
     }
-    *was_accept = ((Edit *)edits->pdata[0])->kind != EDIT_REJECT;
+    *was_accept = ((LedgerEdit *)edits->pdata[0])->kind != EDIT_REJECT;
     gboolean ok = *was_accept ? take_back_accept(ws, edits, error)
                               : sync_end(ws, take_back_reject(ws, edits, error), error);
     return ok ? outcome_of(ws, edits, *was_accept) : NULL;

@@ -4,16 +4,16 @@
 
 typedef struct {
     guint8 bytes[32];
-} Sum;
+} RevisionSum;
 
 typedef struct {
-    Stamp stamp;
-    Sum sum;
-} Hashed;
+    FileStamp stamp;
+    RevisionSum sum;
+} HashedFile;
 
 struct Revisions {
-    GHashTable *files; /* Hashed, by path: the real tree's. The project's sessions share it. */
-    Sum total;
+    GHashTable *files; /* HashedFile, by path: the real tree's. The project's sessions share it. */
+    RevisionSum total;
     guint epoch;
     char *rules; /* The view's ignore files when `total` was worked out. */
 };
@@ -22,7 +22,7 @@ typedef struct {
     Workspace *ws;
     GHashTable *known;
     gboolean learned;
-} Survey;
+} RevisionSurvey;
 
 void revisions_free(Revisions *revisions)
 {
@@ -31,12 +31,12 @@ void revisions_free(Revisions *revisions)
     g_free(revisions);
 }
 
-static Sum sum_of(const char *path, const Version *version)
+static RevisionSum sum_of(const char *path, const Version *version)
 {
     g_autofree char *text =
         g_strdup_printf("%o %s %s", version_git_mode(version), version->id, path);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    Sum sum;
+    RevisionSum sum;
     gsize size = sizeof sum.bytes;
 
     g_checksum_update(checksum, (const guchar *)text, -1);
@@ -44,19 +44,19 @@ static Sum sum_of(const char *path, const Version *version)
     return sum;
 }
 
-static void toggle(Sum *total, Sum sum)
+static void toggle(RevisionSum *total, RevisionSum sum)
 {
     for (gsize i = 0; i < sizeof sum.bytes; i++)
         total->bytes[i] ^= sum.bytes[i];
 }
 
-static gboolean survey_node(Node *node, gpointer data)
+static gboolean survey_node(TreeNode *node, gpointer data)
 {
-    Survey *survey = data;
+    RevisionSurvey *survey = data;
     Workspace *ws = survey->ws;
     mode_t mode = node->st.st_mode;
     gpointer path = NULL;
-    Hashed *hashed = NULL;
+    HashedFile *hashed = NULL;
     Version version;
 
     if (classify(ws, node->path, S_ISDIR(mode)) != PATH_SOURCE)
@@ -65,7 +65,7 @@ static gboolean survey_node(Node *node, gpointer data)
         return TRUE;
     if (!g_hash_table_steal_extended(survey->known, node->path, &path, (gpointer *)&hashed)) {
         path = g_strdup(node->path);
-        hashed = g_new0(Hashed, 1);
+        hashed = g_new0(HashedFile, 1);
     }
     if (!stamp_matches(&hashed->stamp, &node->st)) {
         hashed->stamp = stamp_settled(&node->st);
@@ -83,16 +83,16 @@ static void survey_real_tree(Workspace *ws)
     g_autofree char *file = g_build_filename(ws->project->state_dir, "hashes", NULL);
     Revisions *revisions = ws->revisions;
     g_autoptr(GHashTable) known =
-        revisions->files ? revisions->files : tree_table_load(file, sizeof(Hashed));
-    Survey survey = { .ws = ws, .known = known };
+        revisions->files ? revisions->files : tree_table_load(file, sizeof(HashedFile));
+    RevisionSurvey survey = { .ws = ws, .known = known };
     gboolean first = !revisions->files;
 
     revisions->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    revisions->total = (Sum){ 0 };
+    revisions->total = (RevisionSum){ 0 };
     tree_walk(ws->layers[0]->real, "", survey_node, &survey);
     /* Only a cache: a small project is faster without, and a failure costs nothing but time. */
     if (first && survey.learned && g_hash_table_size(revisions->files) > 100)
-        tree_table_save(revisions->files, file, sizeof(Hashed), NULL);
+        tree_table_save(revisions->files, file, sizeof(HashedFile), NULL);
 }
 
 static char *view_rules(const GPtrArray *entries)
@@ -100,7 +100,7 @@ static char *view_rules(const GPtrArray *entries)
     GString *rules = g_string_new(NULL);
 
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
+        const LedgerEntry *entry = entries->pdata[i];
         if (g_str_equal(path_name(entry->path), ".gitignore"))
             g_string_append_printf(rules, "%s %s\n", entry->shown.id, entry->path);
     }
@@ -122,10 +122,10 @@ char *workspace_revision(Workspace *ws, GError **error)
         revisions->rules = g_steal_pointer(&rules);
     }
 
-    Sum total = revisions->total;
+    RevisionSum total = revisions->total;
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
-        const Hashed *real = g_hash_table_lookup(revisions->files, entry->path);
+        const LedgerEntry *entry = entries->pdata[i];
+        const HashedFile *real = g_hash_table_lookup(revisions->files, entry->path);
         if (real)
             toggle(&total, real->sum);
         if (version_is_file(&entry->shown) && classify(ws, entry->path, FALSE) == PATH_SOURCE)

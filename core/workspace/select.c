@@ -7,7 +7,7 @@ typedef struct {
     Outcome *outcome;
     GPtrArray *edits;
     GString *patch;
-} Choice;
+} SelectChoice;
 
 gboolean select_covers(const Selection *selection, const char *path)
 {
@@ -24,23 +24,23 @@ gboolean select_is_whole(const Selection *selection)
     return !selection->hunk && !selection->file_id;
 }
 
-static const Entry *entry_at(const Choice *choice, const char *path)
+static const LedgerEntry *entry_at(const SelectChoice *choice, const char *path)
 {
     return g_hash_table_lookup(choice->ws->entries, path);
 }
 
-static void add_edit(Choice *choice, const char *path, const Version *version)
+static void add_edit(SelectChoice *choice, const char *path, const Version *version)
 {
-    Edit *edit = edit_new(path);
+    LedgerEdit *edit = edit_new(path);
 
     if (version_is_file(version) || !choice->accepting)
         edit->after.work = *version;
     g_ptr_array_add(choice->edits, edit);
 }
 
-static void add_whole(Choice *choice, const char *path)
+static void add_whole(SelectChoice *choice, const char *path)
 {
-    const Entry *entry = entry_at(choice, path);
+    const LedgerEntry *entry = entry_at(choice, path);
 
     add_edit(choice, path, choice->accepting ? &entry->shown : &entry->real);
 }
@@ -78,7 +78,7 @@ static void append_lines(GString *text, const char *lines, gsize length)
 }
 
 /* The old side with the chosen lines applied; or, for a reject, with all the others applied. */
-static GBytes *splice_lines(const Choice *choice, const ChangeFile *file)
+static GBytes *splice_lines(const SelectChoice *choice, const ChangeFile *file)
 {
     GString *text = g_string_new(NULL);
     gsize size = 0;
@@ -103,7 +103,7 @@ static GBytes *splice_lines(const Choice *choice, const ChangeFile *file)
 }
 
 /* Part of a file leaves its mode pending. Accepting part of a renamed file renames it. */
-static gboolean add_part(Choice *choice, const ChangeFile *file, GError **error)
+static gboolean add_part(SelectChoice *choice, const ChangeFile *file, GError **error)
 {
     const Version *real = &entry_at(choice, file->old_path)->real;
     const Version *shown = &entry_at(choice, file->path)->shown;
@@ -120,7 +120,7 @@ static gboolean add_part(Choice *choice, const ChangeFile *file, GError **error)
     return TRUE;
 }
 
-static void quote(Choice *choice, const ChangeFile *file)
+static void quote(SelectChoice *choice, const ChangeFile *file)
 {
     const Selection *selection = choice->selection;
     const ChangeHunk *only = NULL;
@@ -145,7 +145,7 @@ static void quote(Choice *choice, const ChangeFile *file)
 }
 
 /* Whether to take the file as a whole, given that `chosen` of its changed lines are. */
-static gboolean takes_whole(const Choice *choice, const ChangeFile *file, guint chosen)
+static gboolean takes_whole(const SelectChoice *choice, const ChangeFile *file, guint chosen)
 {
     gboolean has_both_sides = file->old_mode && file->new_mode;
 
@@ -159,7 +159,7 @@ static gboolean takes_whole(const Choice *choice, const ChangeFile *file, guint 
            (file->status == FILE_MODIFIED && file->old_mode == file->new_mode);
 }
 
-static gboolean add_file(Choice *choice, const ChangeFile *file, GError **error)
+static gboolean add_file(SelectChoice *choice, const ChangeFile *file, GError **error)
 {
     const Selection *selection = choice->selection;
     guint chosen = count_chosen(selection, file);
@@ -201,7 +201,7 @@ static gboolean is_meant(const Selection *selection, const ChangeFile *file)
            (!selection->file_id || g_str_equal(selection->file_id, file->id));
 }
 
-static gboolean add_files(Choice *choice, const Change *change, GError **error)
+static gboolean add_files(SelectChoice *choice, const Change *change, GError **error)
 {
     const Selection *selection = choice->selection;
     gboolean any = FALSE;
@@ -225,10 +225,10 @@ static gboolean add_files(Choice *choice, const Change *change, GError **error)
     return TRUE;
 }
 
-static void add_ignored(Choice *choice, const GPtrArray *entries)
+static void add_ignored(SelectChoice *choice, const GPtrArray *entries)
 {
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
+        const LedgerEntry *entry = entries->pdata[i];
         if (entry_is_pending(entry) && select_covers(choice->selection, entry->path) &&
             classify(choice->ws, entry->path, FALSE) == PATH_IGNORED) {
             add_whole(choice, entry->path);
@@ -240,16 +240,17 @@ static void add_ignored(Choice *choice, const GPtrArray *entries)
 /* Where a file and a folder change places */
 
 /* Whether `entry` holds a file where `edit` needs a folder, or is inside where it needs a file. */
-static gboolean stands_in_way(const Choice *choice, const Entry *entry, const Edit *edit)
+static gboolean stands_in_way(const SelectChoice *choice, const LedgerEntry *entry,
+                              const LedgerEdit *edit)
 {
     return !g_str_equal(entry->path, edit->path) &&
            version_is_file(choice->accepting ? &entry->real : &entry->shown) &&
            (path_within(entry->path, edit->path) || path_within(edit->path, entry->path));
 }
 
-static gboolean is_swapped(const Choice *choice, const char *path, gboolean at_top)
+static gboolean is_swapped(const SelectChoice *choice, const char *path, gboolean at_top)
 {
-    const Entry *entry = entry_at(choice, path);
+    const LedgerEntry *entry = entry_at(choice, path);
     const Version *now = !entry              ? &(Version){ 0 }
                          : choice->accepting ? &entry->real
                                              : &entry->shown;
@@ -261,53 +262,53 @@ static gboolean is_swapped(const Choice *choice, const char *path, gboolean at_t
 }
 
 typedef struct {
-    const Choice *choice;
+    const SelectChoice *choice;
     gboolean found;
-} Strangers;
+} ObstacleSearch;
 
-static gboolean find_stranger(Node *node, gpointer data)
+static gboolean find_obstacle(TreeNode *node, gpointer data)
 {
-    Strangers *strangers = data;
+    ObstacleSearch *search = data;
 
-    strangers->found |= !S_ISDIR(node->st.st_mode) && !entry_at(strangers->choice, node->path);
+    search->found |= !S_ISDIR(node->st.st_mode) && !entry_at(search->choice, node->path);
     return TRUE;
 }
 
 /* Adds the removals that `edit` depends on. FALSE if the user's files stand in its way. */
-static gboolean clear_way(Choice *choice, const GPtrArray *entries, const Edit *edit,
+static gboolean clear_way(SelectChoice *choice, const GPtrArray *entries, const LedgerEdit *edit,
                           GHashTable *planned)
 {
     g_autoptr(GPtrArray) needed = g_ptr_array_new();
-    Strangers strangers = { .choice = choice };
+    ObstacleSearch search = { .choice = choice };
 
     if (choice->accepting)
-        tree_walk(choice->ws->layers[0]->real, edit->path, find_stranger, &strangers);
+        tree_walk(choice->ws->layers[0]->real, edit->path, find_obstacle, &search);
     for (guint i = 0; i < entries->len; i++) {
-        Entry *entry = entries->pdata[i];
+        LedgerEntry *entry = entries->pdata[i];
         if (!stands_in_way(choice, entry, edit) || g_hash_table_contains(planned, entry->path))
             continue;
-        strangers.found |=
+        search.found |=
             choice->accepting && (entry_in_conflict(entry) || choice->selection->skip_reverts ||
                                   classify(choice->ws, entry->path, FALSE) != PATH_SOURCE);
         g_ptr_array_add(needed, entry->path);
     }
-    for (guint i = 0; !strangers.found && i < needed->len; i++) {
+    for (guint i = 0; !search.found && i < needed->len; i++) {
         add_whole(choice, needed->pdata[i]);
         g_hash_table_add(planned, g_strdup(needed->pdata[i]));
         g_ptr_array_add(choice->outcome->paths, g_strdup(needed->pdata[i]));
     }
-    return !strangers.found;
+    return !search.found;
 }
 
-static void clear_ways(Choice *choice, const GPtrArray *entries)
+static void clear_ways(SelectChoice *choice, const GPtrArray *entries)
 {
     g_autoptr(GHashTable) planned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint at;
 
     for (guint i = 0; i < choice->edits->len; i++)
-        g_hash_table_add(planned, g_strdup(((Edit *)choice->edits->pdata[i])->path));
+        g_hash_table_add(planned, g_strdup(((LedgerEdit *)choice->edits->pdata[i])->path));
     for (guint i = choice->edits->len; i-- > 0;) {
-        const Edit *edit = choice->edits->pdata[i];
+        const LedgerEdit *edit = choice->edits->pdata[i];
         if (!version_is_file(&edit->after.work) || !is_swapped(choice, edit->path, TRUE) ||
             clear_way(choice, entries, edit, planned))
             continue;
@@ -325,7 +326,7 @@ GPtrArray *select_edits(Workspace *ws, const Selection *selection, gboolean acce
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     g_autoptr(GPtrArray) edits = g_ptr_array_new_with_free_func(edit_free);
     g_autoptr(GString) patch = g_string_new(NULL);
-    Choice choice = { ws, selection, accepting, outcome, edits, patch };
+    SelectChoice choice = { ws, selection, accepting, outcome, edits, patch };
 
     if (!add_files(&choice, change, error))
         return NULL;

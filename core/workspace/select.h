@@ -2,8 +2,8 @@
 #pragma once
 #include "core/workspace/private.h"
 
-/* Accepting gives the real tree's next versions; rejecting gives the view's. Each is an Edit with
- * only `after.work` set. Fills in `outcome`. Call it after sync_begin(). */
+/* Accepting gives the real tree's next versions; rejecting gives the view's. Each is a LedgerEdit
+ * with only `after.work` set. Fills in `outcome`. Call it after sync_begin(). */
 GPtrArray *select_edits(Workspace *ws, const Selection *selection, gboolean accepting,
                         Outcome *outcome, GError **error);
 /* Whether `paths` is empty, or one of them is `path` or a folder above it. */

@@ -9,14 +9,14 @@ enum {
 
 /* Entries */
 
-gboolean entry_in_conflict(const Entry *entry)
+gboolean entry_in_conflict(const LedgerEntry *entry)
 {
     return entry->marked || !version_equal(&entry->base, &entry->real);
 }
 
-Entry *sync_entry(Workspace *ws, const char *path, GError **error)
+LedgerEntry *sync_entry(Workspace *ws, const char *path, GError **error)
 {
-    Entry *entry = g_hash_table_lookup(ws->entries, path);
+    LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
     gboolean changed;
 
     if (entry)
@@ -30,7 +30,7 @@ Entry *sync_entry(Workspace *ws, const char *path, GError **error)
     return entry;
 }
 
-void sync_drop(Workspace *ws, Entry *entry)
+void sync_drop(Workspace *ws, LedgerEntry *entry)
 {
     entry->base = entry->work = entry->shown = entry->real;
     entry->marked = FALSE;
@@ -38,16 +38,16 @@ void sync_drop(Workspace *ws, Entry *entry)
     ledger_save_entry(ws->ledger, entry);
 }
 
-gboolean sync_settle(Workspace *ws, Entry *entry, GError **error)
+gboolean sync_settle(Workspace *ws, LedgerEntry *entry, GError **error)
 {
-    Merged merged;
+    MergeResult merged;
 
     if (!merge_versions(&ws->store, &entry->base, &entry->work, &entry->real, OVERLAP_MARK, &merged,
                         error))
         return FALSE;
     /* Nobody reviews the rest, so there the user's side wins. */
     if (!merged.clean && classify(ws, entry->path, FALSE) != PATH_SOURCE)
-        merged = (Merged){ .version = entry->real, .clean = TRUE };
+        merged = (MergeResult){ .version = entry->real, .clean = TRUE };
     if (merged.clean && version_equal(&merged.version, &entry->real)) {
         sync_drop(ws, entry);
         return TRUE;
@@ -63,7 +63,7 @@ gboolean sync_settle(Workspace *ws, Entry *entry, GError **error)
     return TRUE;
 }
 
-gboolean sync_set_work(Workspace *ws, Entry *entry, const State *state, GError **error)
+gboolean sync_set_work(Workspace *ws, LedgerEntry *entry, const EditSide *state, GError **error)
 {
     gboolean was_dropped = entry->due == DUE_DROP;
 
@@ -89,7 +89,7 @@ gboolean sync_set_work(Workspace *ws, Entry *entry, const State *state, GError *
 /* A file that was too large to store may still be where it was seen. */
 static int root_with(Workspace *ws, const char **path, const Version *version)
 {
-    const Layer *layer = ws_layer(ws, path);
+    const ViewLayer *layer = ws_layer(ws, path);
     const int roots[] = { layer->own, layer->real };
     struct stat st;
 
@@ -119,9 +119,9 @@ gboolean sync_extract(Workspace *ws, const char *path, const Version *version, i
            (S_ISLNK(version->mode) || fchmodat(folder, name, version->mode & ACCESSPERMS, 0) == 0);
 }
 
-gboolean sync_place(Workspace *ws, Layer *layer, const char *path)
+gboolean sync_place(Workspace *ws, ViewLayer *layer, const char *path)
 {
-    Layer *view = ws->layers[0];
+    ViewLayer *view = ws->layers[0];
     struct stat old, new;
 
     /* Python trusts its cache while a source keeps its size and the second of its mtime. */
@@ -134,10 +134,10 @@ gboolean sync_place(Workspace *ws, Layer *layer, const char *path)
     return layer_place(layer, path);
 }
 
-static gboolean write_removal(Workspace *ws, const Entry *entry)
+static gboolean write_removal(Workspace *ws, const LedgerEntry *entry)
 {
     const char *path = entry->path;
-    Layer *layer = ws_layer(ws, &path);
+    ViewLayer *layer = ws_layer(ws, &path);
     struct stat st;
 
     if (entry->due == DUE_DROP)
@@ -149,10 +149,10 @@ static gboolean write_removal(Workspace *ws, const Entry *entry)
     return (inside && inside->len) || layer->ops->hide(layer, path);
 }
 
-static gboolean write_version(Workspace *ws, const Entry *entry)
+static gboolean write_version(Workspace *ws, const LedgerEntry *entry)
 {
     const char *path = entry->path;
-    Layer *layer = ws_layer(ws, &path);
+    ViewLayer *layer = ws_layer(ws, &path);
 
     if (S_ISDIR(entry->shown.mode)) {
         g_auto(Fd) folder = layer->ops->open_folder(layer, path);
@@ -165,7 +165,8 @@ static gboolean write_version(Workspace *ws, const Entry *entry)
            sync_place(ws, layer, path);
 }
 
-static gboolean write_entry(Workspace *ws, const Entry *entry, gboolean removals, GError **error)
+static gboolean write_entry(Workspace *ws, const LedgerEntry *entry, gboolean removals,
+                            GError **error)
 {
     if (entry->due == DUE_NOTHING || removals != (entry->due == DUE_DROP || !entry->shown.mode))
         return TRUE;
@@ -187,7 +188,7 @@ static gboolean write_entries(Workspace *ws, GError **error)
         if (!write_entry(ws, entries->pdata[i], FALSE, error))
             return FALSE;
     for (guint i = 0; i < entries->len; i++) {
-        Entry *entry = entries->pdata[i];
+        LedgerEntry *entry = entries->pdata[i];
         if (entry->due == DUE_DROP) {
             ledger_delete_entry(ws->ledger, entry->path);
             g_hash_table_remove(ws->entries, entry->path);
@@ -200,12 +201,12 @@ static gboolean write_entries(Workspace *ws, GError **error)
     return TRUE;
 }
 
-static Keep keep_entries(Layer *layer, const char *path, const struct stat *st G_GNUC_UNUSED,
-                         gpointer data)
+static KeepAmount keep_entries(ViewLayer *layer, const char *path,
+                               const struct stat *st G_GNUC_UNUSED, gpointer data)
 {
     const Workspace *ws = data;
     g_autofree char *key = ws_path(ws, layer, path);
-    const Entry *entry = g_hash_table_lookup(ws->entries, key);
+    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, key);
 
     if (g_strcmp0(key, ws->hidden) == 0)
         return KEEP_OUT;
@@ -214,7 +215,7 @@ static Keep keep_entries(Layer *layer, const char *path, const struct stat *st G
 
 static gboolean is_due(gpointer path G_GNUC_UNUSED, gpointer entry, gpointer unused G_GNUC_UNUSED)
 {
-    return ((Entry *)entry)->due != DUE_NOTHING;
+    return ((LedgerEntry *)entry)->due != DUE_NOTHING;
 }
 
 static gboolean any_due(const Workspace *ws)
@@ -266,7 +267,7 @@ static gboolean write_layer(Workspace *ws, GError **error)
 
 /* Following the user */
 
-static gboolean merge_entry(Workspace *ws, Entry *entry, GError **error)
+static gboolean merge_entry(Workspace *ws, LedgerEntry *entry, GError **error)
 {
     gboolean was_in_conflict = entry_in_conflict(entry), changed;
 
@@ -293,7 +294,7 @@ static gboolean merge_entry(Workspace *ws, Entry *entry, GError **error)
 static gboolean merge_entries(Workspace *ws, GError **error)
 {
     GHashTableIter iter;
-    Entry *entry;
+    LedgerEntry *entry;
 
     if (!gitlayer_follow_head(ws, error))
         return FALSE;
@@ -307,7 +308,7 @@ static gboolean merge_entries(Workspace *ws, GError **error)
 /* A kill while a folder was being uncovered may have left deletions out. */
 static void hide_again(gpointer path G_GNUC_UNUSED, gpointer data, gpointer unused G_GNUC_UNUSED)
 {
-    Entry *entry = data;
+    LedgerEntry *entry = data;
 
     if (!entry->shown.mode && entry->due == DUE_NOTHING)
         entry->due = DUE_WRITE;
@@ -372,11 +373,11 @@ gboolean sync_end(Workspace *ws, gboolean ok, GError **error)
 typedef struct {
     Workspace *ws;
     gboolean found;
-} Search;
+} NewerSearch;
 
-static gboolean find_newer(Node *node, gpointer data)
+static gboolean find_newer(TreeNode *node, gpointer data)
 {
-    Search *search = data;
+    NewerSearch *search = data;
 
     if (search->found || (S_ISDIR(node->st.st_mode) && !classify_is_watched(node, search->ws)))
         return FALSE;
@@ -396,7 +397,7 @@ static gboolean user_has_edited(Workspace *ws)
     if (epoch && epoch == ws->quiet_epoch)
         return FALSE;
     tree_stat(ws->layers[0]->real, "", &root);
-    Search search = { ws, tree_changed_since(&root, ws->fence_ns) };
+    NewerSearch search = { ws, tree_changed_since(&root, ws->fence_ns) };
     tree_walk(ws->layers[0]->real, "", find_newer, &search);
     ws->quiet_epoch = search.found ? 0 : epoch;
     return search.found;

@@ -52,12 +52,12 @@ gint64 time_ns(struct timespec time)
     return time.tv_sec * SECOND_NS + time.tv_nsec;
 }
 
-Stamp stamp_exact(const struct stat *st)
+FileStamp stamp_exact(const struct stat *st)
 {
-    return (Stamp){ st->st_ino, st->st_mode, st->st_size, time_ns(st->st_ctim) };
+    return (FileStamp){ st->st_ino, st->st_mode, st->st_size, time_ns(st->st_ctim) };
 }
 
-Stamp stamp_settled(const struct stat *st)
+FileStamp stamp_settled(const struct stat *st)
 {
     struct timespec tick;
 
@@ -65,7 +65,7 @@ Stamp stamp_settled(const struct stat *st)
     return tree_changed_since(st, time_ns(tick)) ? STAMP_UNKNOWN : stamp_exact(st);
 }
 
-gboolean stamp_matches(const Stamp *stamp, const struct stat *st)
+gboolean stamp_matches(const FileStamp *stamp, const struct stat *st)
 {
     return stamp->ctime_ns == time_ns(st->st_ctim) && stamp->inode == st->st_ino &&
            stamp->size == st->st_size && stamp->mode == st->st_mode;
@@ -287,7 +287,7 @@ static void walk(int folder, GString *path, guint depth, TreeVisit visit, gpoint
     DIR *listing = folder < 0 ? NULL : fdopendir(folder);
     gsize length = path->len;
 
-    for (Node node = { .parent = folder }; (node.name = next_name(listing));) {
+    for (TreeNode node = { .parent = folder }; (node.name = next_name(listing));) {
         if (fstatat(folder, node.name, &node.st, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
         g_string_append(g_string_append(path, length ? "/" : ""), node.name);
@@ -332,7 +332,7 @@ GPtrArray *tree_list(int folder, int other)
     return names;
 }
 
-void tree_unlock(Node *node)
+void tree_unlock(TreeNode *node)
 {
     mode_t mode = node->st.st_mode;
     mode_t needed = S_ISDIR(mode) ? S_IRWXU : S_ISREG(mode) ? S_IRUSR : 0;

@@ -22,15 +22,15 @@ gboolean path_within(const char *path, const char *folder); /* The folder itself
 typedef struct {
     guint64 inode, mode;
     gint64 size, ctime_ns;
-} Stamp;
+} FileStamp;
 
-#define STAMP_UNKNOWN ((Stamp){ .ctime_ns = -1 })
+#define STAMP_UNKNOWN ((FileStamp){ .ctime_ns = -1 })
 
 gint64 time_ns(struct timespec time);
-Stamp stamp_exact(const struct stat *st);
+FileStamp stamp_exact(const struct stat *st);
 /* Matches nothing if the file changed so lately that another change could share its ctime. */
-Stamp stamp_settled(const struct stat *st);
-gboolean stamp_matches(const Stamp *stamp, const struct stat *st);
+FileStamp stamp_settled(const struct stat *st);
+gboolean stamp_matches(const FileStamp *stamp, const struct stat *st);
 
 /* Returns a time that all earlier changes to files are before, and no later change is; or -1. It
  * stays as the mtime of the file `name`. */
@@ -63,17 +63,17 @@ typedef struct {
     const char *path, *name;
     int parent;
     struct stat st;
-} Node;
+} TreeNode;
 
 /* Returns whether to enter the node, if it is a folder. */
-typedef gboolean (*TreeVisit)(Node *node, gpointer data);
+typedef gboolean (*TreeVisit)(TreeNode *node, gpointer data);
 
 /* Visits what is under `folder`, parents first. What cannot be read is passed over. */
 void tree_walk(int root, const char *folder, TreeVisit visit, gpointer data);
 /* The sorted names that are in either of two open folders; -1 stands for an empty one. */
 GPtrArray *tree_list(int folder, int other);
 /* Gives the owner back the rights that reading a node of ours takes. */
-void tree_unlock(Node *node);
+void tree_unlock(TreeNode *node);
 
 /* A table from paths to rows of one size, kept in a file. One that is missing, or of another
  * format, loads as empty. */

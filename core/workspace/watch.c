@@ -17,7 +17,7 @@ struct Watch {
     gboolean complete;
 };
 
-static gboolean add_folder(Node *node, gpointer data)
+static gboolean add_folder(TreeNode *node, gpointer data)
 {
     Watch *watch = data;
 

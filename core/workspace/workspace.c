@@ -21,7 +21,7 @@ static void notice_free(gpointer notice)
     g_free(notice);
 }
 
-void ws_notice(Workspace *ws, Audience audience, const char *format, ...)
+void ws_notice(Workspace *ws, NoticeAudience audience, const char *format, ...)
 {
     const guint max_notices = 20;
     va_list args;
@@ -48,7 +48,7 @@ GPtrArray *workspace_take_notices(Workspace *ws)
     return notices;
 }
 
-Layer *ws_layer(const Workspace *ws, const char **path)
+ViewLayer *ws_layer(const Workspace *ws, const char **path)
 {
     if (ws->layer_count < 2 || !g_str_has_prefix(*path, OUTER_GIT "/"))
         return ws->layers[0];
@@ -56,14 +56,14 @@ Layer *ws_layer(const Workspace *ws, const char **path)
     return ws->layers[1];
 }
 
-char *ws_path(const Workspace *ws, const Layer *layer, const char *path)
+char *ws_path(const Workspace *ws, const ViewLayer *layer, const char *path)
 {
     return path_join(layer == ws->layers[1] || layer == ws->check_layers[1] ? OUTER_GIT : "", path);
 }
 
 static int compare_entries(gconstpointer a, gconstpointer b)
 {
-    return strcmp((*(Entry *const *)a)->path, (*(Entry *const *)b)->path);
+    return strcmp((*(LedgerEntry *const *)a)->path, (*(LedgerEntry *const *)b)->path);
 }
 
 static void collect(gpointer path G_GNUC_UNUSED, gpointer entry, gpointer entries)
@@ -80,8 +80,8 @@ GPtrArray *ws_sorted_entries(const Workspace *ws)
     return entries;
 }
 
-gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name, Layer *const *over,
-                        Layer **layers, GError **error)
+gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name,
+                        ViewLayer *const *over, ViewLayer **layers, GError **error)
 {
     const char *real[MAX_LAYERS] = { ws->project->root, repository_common_dir(ws->repository) };
     const char *const homes[MAX_LAYERS] = { "project", "git" };
@@ -153,7 +153,7 @@ static gboolean open_sandbox(Workspace *ws, const LayerOps *ops, GError **error)
     SandboxLayer layers[MAX_LAYERS];
 
     for (guint i = 0; i < ws->layer_count; i++) {
-        const Layer *layer = ws->layers[i];
+        const ViewLayer *layer = ws->layers[i];
         char *work = ops == &overlay_ops ? g_build_filename(layer->home_path, "work", NULL) : NULL;
         g_ptr_array_add(paths, work);
         layers[i] =
@@ -165,7 +165,7 @@ static gboolean open_sandbox(Workspace *ws, const LayerOps *ops, GError **error)
 }
 
 /* Readies an entry to be written to an empty layer. Build folders are left behind. */
-static gboolean carry_over(Workspace *ws, Entry *entry, GError **error)
+static gboolean carry_over(Workspace *ws, LedgerEntry *entry, GError **error)
 {
     const Version *shown = &entry->shown;
 
@@ -286,11 +286,11 @@ void workspace_free(Workspace *ws)
 typedef struct {
     int to;
     gboolean failed;
-} Fork;
+} WorkspaceFork;
 
-static gboolean fork_node(Node *node, gpointer data)
+static gboolean fork_node(TreeNode *node, gpointer data)
 {
-    Fork *fork = data;
+    WorkspaceFork *fork = data;
     g_autofree char *above = path_parent(node->path);
     g_auto(Fd) parent = fork->failed ? -1 : tree_make_folder(fork->to, above);
 
@@ -318,7 +318,7 @@ gboolean workspace_copy(Workspace *ws, const char *folder, GError **error)
     g_auto(Fd) to = tree_root(folder);
     /* Every stamp is wrong for the new files, which must not pass for the work of commands. */
     g_auto(Fd) busy = openat(to, FILE_BUSY, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    Fork fork = { .to = to, .failed = busy < 0 };
+    WorkspaceFork fork = { .to = to, .failed = busy < 0 };
     tree_walk(ws->home, "store", fork_node, &fork);
     tree_walk(ws->home, ws->layers[0]->ops->name, fork_node, &fork);
     if (fork.failed)
