@@ -1,9 +1,11 @@
 libtools_a_SOURCES += \
+	tools/charset.c tools/charset.h \
 	tools/document.c tools/document.h \
 	tools/edit.c \
 	tools/files.c tools/files.h \
 	tools/instructions.c tools/instructions.h \
 	tools/list.c \
+	tools/lookalike.c tools/lookalike.h \
 	tools/read.c \
 	tools/search.c \
 	tools/skill.c tools/skillfile.c tools/skillfile.h \
@@ -14,7 +16,7 @@ libtools_a_SOURCES += \
 	tools/mcp/client.c tools/mcp/client.h \
 	tools/mcp/config.c tools/mcp/config.h \
 	tools/mcp/http.c \
-	tools/mcp/link.c tools/mcp/link.h \
+	tools/mcp/transport.c tools/mcp/transport.h \
 	tools/mcp/mcp.c tools/mcp/mcp.h \
 	tools/mcp/stdio.c \
 	tools/web/address.c tools/web/address.h \

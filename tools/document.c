@@ -1,6 +1,7 @@
 #include "tools/document.h"
 
 #include "core/base/error.h"
+#include "tools/charset.h"
 
 static const struct {
     const char *bom, *charset;
@@ -10,14 +11,6 @@ static const struct {
     { "\xfe\xff", "UTF-16BE" },
     { "", NULL },
 };
-
-static gboolean has_multibyte_character(const char *text)
-{
-    for (; *text; text++)
-        if ((guchar)*text >= 0x80 && g_utf8_get_char_validated(text, -1) <= 0x10ffff)
-            return TRUE;
-    return FALSE;
-}
 
 Document *document_new(GBytes *stored, const char *path, GError **error)
 {
@@ -30,7 +23,7 @@ Document *document_new(GBytes *stored, const char *path, GError **error)
         mark++;
     document->stored = g_bytes_ref(stored);
     document->bom = marks[mark].bom;
-    document->charset = marks[mark].charset;
+    document->charset = g_strdup(marks[mark].charset);
     bytes += strlen(document->bom);
 
     gsize length = size - strlen(document->bom);
@@ -43,23 +36,19 @@ Document *document_new(GBytes *stored, const char *path, GError **error)
                   size);
         return NULL;
     }
-    if (g_utf8_validate(document->text, -1, NULL))
-        return g_steal_pointer(&document);
-
-    /* Latin-1 gives every byte back as it was, so it does no harm to another 8-bit encoding. */
-    document->damaged = *document->bom || has_multibyte_character(document->text);
-    if (!document->damaged) {
-        document->charset = "ISO-8859-1";
+    if (!*document->bom && (document->charset = charset_detect(document->text))) {
         g_free(document->text);
         document->text =
             g_convert(bytes, (gssize)length, "UTF-8", document->charset, NULL, NULL, NULL);
     }
+    document->damaged = !g_utf8_validate(document->text, -1, NULL);
     return g_steal_pointer(&document);
 }
 
 void document_free(Document *document)
 {
     g_bytes_unref(document->stored);
+    g_free(document->charset);
     g_free(document->text);
     g_free(document);
 }
@@ -69,6 +58,14 @@ GBytes *document_encode(const Document *document, const char *text, GError **err
     g_autofree char *converted = NULL;
     gsize length = strlen(text), taken = 0;
 
+    if (document->damaged && !*document->bom && !charset_is_mostly_utf8(document->text) &&
+        !charset_adds_only_ascii(document->text, text)) {
+        error_set(error, BELAY_ERROR_ARGUMENT,
+                  "The file is not UTF-8 and does not name its encoding, so this edit could mix "
+                  "two encodings or split a character. Keep to ASCII, away from the bytes that you "
+                  "cannot read; or convert the file with iconv, edit it, and convert it back.");
+        return NULL;
+    }
     if (document->charset) {
         converted = g_convert(text, -1, document->charset, "UTF-8", &taken, &length, NULL);
         if (!converted) {

@@ -6,10 +6,10 @@
 
 typedef struct {
     GBytes *stored;
-    const char *bom;     /* "" for none. */
-    const char *charset; /* NULL when `text` is the stored bytes themselves. */
-    char *text;          /* Without the BOM, and with the file's own line ends. */
-    gboolean damaged;    /* `text` is UTF-8 but for some bytes, which no model can be shown. */
+    const char *bom;  /* "" for none. */
+    char *charset;    /* NULL when `text` is the stored bytes themselves. */
+    char *text;       /* Without the BOM, and with the file's own line ends. */
+    gboolean damaged; /* `text` has bytes that are not UTF-8, which no model can be shown. */
 } Document;
 
 /* Fails with BELAY_ERROR_ARGUMENT for a binary file. `path` is for the message. */
@@ -17,7 +17,8 @@ Document *document_new(GBytes *stored, const char *path, GError **error);
 void document_free(Document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
-/* `text` in the document's encoding, after its BOM. Fails for a character that it lacks. */
+/* `text` in the document's encoding, after its BOM. Fails for a character that the encoding lacks,
+ * and where the encoding is unknown, for any new character beyond ASCII. */
 GBytes *document_encode(const Document *document, const char *text, GError **error);
 
 /* A copy with \n for each \r\n. */

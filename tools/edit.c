@@ -3,7 +3,7 @@
 #include "tools/files.h"
 #include "tools/splice.h"
 
-static void report(Call *call, const Target *target, const Splice *splice)
+static void report(Call *call, const FileTarget *target, const Splice *splice)
 {
     if (splice->count == 1)
         json_set_printf(call->result, "summary", "line %u", splice->line);
@@ -16,7 +16,7 @@ static void report(Call *call, const Target *target, const Splice *splice)
                                     "indentation was kept.");
 }
 
-static gboolean edit_target(Call *call, const Target *target, GError **error)
+static gboolean edit_target(Call *call, const FileTarget *target, GError **error)
 {
     const char *old = json_string(call->args, "old_string", "");
     const char *fresh = json_string(call->args, "new_string", "");
@@ -45,9 +45,9 @@ static gboolean edit_target(Call *call, const Target *target, GError **error)
         return FALSE;
 
     /* The model knows what it changed, but still not what someone else did before. */
-    Sight sight = files_sight(call, target, document->stored);
-    if (sight.current)
-        files_saw(call, target, after, sight.unseen_line);
+    FileKnowledge knowledge = files_knowledge(call, target, document->stored);
+    if (knowledge.current)
+        files_note_seen(call, target, after, knowledge.unseen_line);
     return TRUE;
 }
 

@@ -1,9 +1,13 @@
 #include "tools/files.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/syntax/syntax.h"
 #include "tools/instructions.h"
+#include "tools/lookalike.h"
 #include "tools/skillfile.h"
 #include "tools/web/web.h"
 
@@ -26,16 +30,53 @@ static void add_neighbours(Call *call, const char *path, GError *problem)
         return;
     gboolean more = names->len > LISTED_NEIGHBOURS;
     g_ptr_array_set_size(names, (int)MIN(names->len, LISTED_NEIGHBOURS));
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *name = names->pdata[i];
+        names->pdata[i] = lookalike_spell(name);
+    }
     g_autofree char *list = text_join(names, ", ");
     g_autofree char *message = problem->message;
     problem->message = g_strdup_printf("%s The folder \"%s\" holds: %s%s", message, folder, list,
                                        more ? " and more; see list_directory." : "");
 }
 
-gboolean files_run(Call *call, gboolean (*work)(Call *, const Target *, GError **), GError **error)
+/* The mode of the regular file at `path`; 0 where there is none. */
+static mode_t file_mode(Workspace *ws, const char *path, GError **error)
+{
+    int fd = workspace_open_file(ws, path, error);
+    struct stat info = { 0 };
+
+    if (fd >= 0) {
+        fstat(fd, &info);
+        close(fd);
+    }
+    return info.st_mode;
+}
+
+static char *find_lookalike(Workspace *ws, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+
+    file_mode(ws, path, &error);
+    return error_is(error, BELAY_ERROR_NOT_FOUND) ? lookalike_find(ws, path) : NULL;
+}
+
+static void tell_real_name(Call *call, const char *path)
+{
+    g_autofree char *spelled = lookalike_spell(path);
+
+    g_string_append_printf(call->text,
+                           "\n[The name only looks like the one that you typed. In a "
+                           "command, write $'%s'.]",
+                           spelled);
+}
+
+gboolean files_run(Call *call, gboolean (*work)(Call *, const FileTarget *, GError **),
+                   GError **error)
 {
     const char *given = json_string(call->args, "path", "");
-    Target target = { .given = *given ? given : "." };
+    g_autofree char *real = *given ? find_lookalike(call->env->workspace, given) : g_strdup(".");
+    FileTarget target = { .given = real ? real : given };
     g_autofree char *resolved = workspace_resolve(call->env->workspace, target.given, error);
     g_autoptr(GError) problem = NULL;
 
@@ -47,6 +88,8 @@ gboolean files_run(Call *call, gboolean (*work)(Call *, const Target *, GError *
     g_autoptr(Instructions) nested = instructions_find(call, resolved);
     call->room -= MIN(nested->text->len, call->room / 2);
     if (work(call, &target, &problem)) {
+        if (real && *given)
+            tell_real_name(call, real);
         instructions_give(nested, call);
         return TRUE;
     }
@@ -56,7 +99,7 @@ gboolean files_run(Call *call, gboolean (*work)(Call *, const Target *, GError *
     return FALSE;
 }
 
-Document *files_load(Call *call, const Target *target, GError **error)
+Document *files_load(Call *call, const FileTarget *target, GError **error)
 {
     g_autoptr(GBytes) stored =
         workspace_read(call->env->workspace, target->given, DOCUMENT_LIMIT, error);
@@ -81,10 +124,23 @@ static void review_skill(Call *call, const char *path)
         g_string_append_printf(call->text, "\n%s", flaw);
 }
 
-gboolean files_store(Call *call, const Target *target, GBytes *before, GBytes *after,
+static gboolean is_writable(Workspace *ws, const char *path, GError **error)
+{
+    mode_t mode = file_mode(ws, path, NULL);
+
+    return !mode || mode & S_IWUSR ||
+           error_set(error, BELAY_ERROR_ARGUMENT,
+                     "%s is read-only, so nothing was written. It may be generated or locked: look "
+                     "for its source. If it must change, run chmod u+w on it first, and tell the "
+                     "user.",
+                     path);
+}
+
+gboolean files_store(Call *call, const FileTarget *target, GBytes *before, GBytes *after,
                      GError **error)
 {
-    if (!workspace_write(call->env->workspace, target->given, after, error)) {
+    if (!is_writable(call->env->workspace, target->given, error) ||
+        !workspace_write(call->env->workspace, target->given, after, error)) {
         g_string_truncate(call->text, 0); /* It tells of the write as done. */
         return FALSE;
     }
@@ -103,24 +159,24 @@ static char *fingerprint(GBytes *content)
     return content ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content) : g_strdup("large");
 }
 
-Sight files_sight(const Call *call, const Target *target, GBytes *content)
+FileKnowledge files_knowledge(const Call *call, const FileTarget *target, GBytes *content)
 {
     g_autofree char *key = g_strconcat("seen ", target->resolved, NULL);
     const char *note = call_noted(call, key);
-    Sight sight = { .known = note != NULL, .unseen_line = 1 };
+    FileKnowledge knowledge = { .known = note != NULL, .unseen_line = 1 };
 
     if (note) {
         g_autofree char *now = fingerprint(content);
         char *then = NULL;
         gint64 line = g_ascii_strtoll(note, &then, 10);
 
-        sight.current = *then == ' ' && g_str_equal(then + 1, now);
-        sight.unseen_line = sight.current ? line : 1;
+        knowledge.current = *then == ' ' && g_str_equal(then + 1, now);
+        knowledge.unseen_line = knowledge.current ? line : 1;
     }
-    return sight;
+    return knowledge;
 }
 
-void files_saw(Call *call, const Target *target, GBytes *content, gint64 unseen_line)
+void files_note_seen(Call *call, const FileTarget *target, GBytes *content, gint64 unseen_line)
 {
     g_autofree char *key = g_strconcat("seen ", target->resolved, NULL);
     g_autofree char *now = fingerprint(content);

@@ -7,15 +7,18 @@
 typedef struct {
     const char *given; /* For the workspace, and for what the model is told. */
     char *resolved;    /* From the project's root, with links followed. */
-} Target;
+} FileTarget;
 
 /* Resolves the path, gets permission and runs `work`. Adds the instructions of folders that are
- * new to the model; for a missing file, adds what its folder holds to the error. */
-gboolean files_run(Call *call, gboolean (*work)(Call *, const Target *, GError **), GError **error);
+ * new to the model; for a missing file, adds what its folder holds to the error. A name that
+ * only looks like a file's stands for that file, and the model is told. */
+gboolean files_run(Call *call, gboolean (*work)(Call *, const FileTarget *, GError **),
+                   GError **error);
 
-Document *files_load(Call *call, const Target *target, GError **error);
-/* Writes `after` over `before` (NULL for a new file), and reports syntax errors that are new. */
-gboolean files_store(Call *call, const Target *target, GBytes *before, GBytes *after,
+Document *files_load(Call *call, const FileTarget *target, GError **error);
+/* Writes `after` over `before` (NULL for a new file), and reports syntax errors that are new.
+ * Refuses a read-only file, as a command would be refused. */
+gboolean files_store(Call *call, const FileTarget *target, GBytes *before, GBytes *after,
                      GError **error);
 
 /* What the model knows of a file. */
@@ -23,8 +26,8 @@ typedef struct {
     gboolean known;     /* It has read or written the file. */
     gboolean current;   /* The file has not changed since. */
     gint64 unseen_line; /* The first that it has not been shown whole; 0 for none. */
-} Sight;
+} FileKnowledge;
 
 /* `content` is NULL for a file that is too large to hold. */
-Sight files_sight(const Call *call, const Target *target, GBytes *content);
-void files_saw(Call *call, const Target *target, GBytes *content, gint64 unseen_line);
+FileKnowledge files_knowledge(const Call *call, const FileTarget *target, GBytes *content);
+void files_note_seen(Call *call, const FileTarget *target, GBytes *content, gint64 unseen_line);

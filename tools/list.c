@@ -2,7 +2,7 @@
 #include "core/base/text.h"
 #include "tools/files.h"
 
-static gboolean list_target(Call *call, const Target *target, GError **error)
+static gboolean list_target(Call *call, const FileTarget *target, GError **error)
 {
     g_autoptr(GPtrArray) names = workspace_list(call->env->workspace, target->given, error);
 

@@ -20,9 +20,9 @@ typedef struct {
     gsize line_start;   /* Where in `text` it begins. */
     gboolean open;      /* It has begun. */
     gsize cut_bytes;    /* Left out of a first line that is longer than the room. */
-} Page;
+} FilePage;
 
-static void page_add(Page *page, const char *piece, gsize length)
+static void page_add(FilePage *page, const char *piece, gsize length)
 {
     gsize spare = page->room - page->text->len;
 
@@ -38,7 +38,7 @@ static void page_add(Page *page, const char *piece, gsize length)
     }
 }
 
-static void page_feed(Page *page, const char *bytes, gsize length)
+static void page_feed(FilePage *page, const char *bytes, gsize length)
 {
     for (const char *end = bytes + length; bytes < end;) {
         const char *newline = memchr(bytes, '\n', end - bytes);
@@ -55,7 +55,7 @@ static void page_feed(Page *page, const char *bytes, gsize length)
     }
 }
 
-static gboolean page_feed_file(Page *page, int fd, const Call *call, const Target *target,
+static gboolean page_feed_file(FilePage *page, int fd, const Call *call, const FileTarget *target,
                                GError **error)
 {
     char chunk[1 << 16];
@@ -75,7 +75,7 @@ static gboolean page_feed_file(Page *page, int fd, const Call *call, const Targe
            error_set_errno(error, BELAY_ERROR_FAILED, "Cannot read %s", target->given);
 }
 
-static void page_show(const Page *page, gint64 total, Call *call)
+static void page_show(const FilePage *page, gint64 total, Call *call)
 {
     g_autofree char *valid = g_utf8_make_valid(page->text->str, (gssize)page->text->len);
     g_autofree char *plain = line_ends_strip(valid);
@@ -103,23 +103,23 @@ static void page_show(const Page *page, gint64 total, Call *call)
     g_string_append_c(call->text, ']');
 }
 
-static void note_page(const Page *page, gint64 total, Call *call, const Target *target,
+static void note_page(const FilePage *page, gint64 total, Call *call, const FileTarget *target,
                       GBytes *stored)
 {
-    gint64 unseen = files_sight(call, target, stored).unseen_line;
+    gint64 unseen = files_knowledge(call, target, stored).unseen_line;
 
     if (unseen >= page->first && unseen <= page->last + 1 && !page->cut_bytes)
         unseen = page->last == total ? 0 : page->last + 1;
-    files_saw(call, target, stored, unseen);
+    files_note_seen(call, target, stored, unseen);
 }
 
 /* `document` is NULL for a large file, which then comes from `fd`. */
-static gboolean read_lines(Call *call, const Target *target, const Document *document, int fd,
+static gboolean read_lines(Call *call, const FileTarget *target, const Document *document, int fd,
                            GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     gint64 offset = json_int(call->args, "offset", 1), limit = json_int(call->args, "limit", 0);
-    Page page = { .text = text, .first = MAX(offset, 1), .line = 1 };
+    FilePage page = { .text = text, .first = MAX(offset, 1), .line = 1 };
 
     if (offset < 0 || limit < 0)
         return error_set(error, BELAY_ERROR_ARGUMENT,
@@ -139,15 +139,16 @@ static gboolean read_lines(Call *call, const Target *target, const Document *doc
     page.last = MIN(page.last, total);
     page_show(&page, total, call);
     if (document && document->damaged)
-        g_string_append(call->text, "\n[Bytes that are not UTF-8 show as \uFFFD. Keep them out of "
-                                    "old_string; an edit leaves them as they are.]");
+        g_string_append(call->text,
+                        "\n[Bytes that are not UTF-8 show as \uFFFD; iconv -f may read "
+                        "them. Keep them out of old_string; an edit leaves them as they are.]");
     else if (document && document->charset)
         g_string_append_printf(call->text, "\n[Read as %s, which edits keep.]", document->charset);
     note_page(&page, total, call, target, document ? document->stored : NULL);
     return TRUE;
 }
 
-static gboolean read_image(Call *call, const Target *target, GBytes *stored, GError **error)
+static gboolean read_image(Call *call, const FileTarget *target, GBytes *stored, GError **error)
 {
     gsize size = 0;
     const guchar *bytes = g_bytes_get_data(stored, &size);
@@ -171,7 +172,7 @@ static gboolean read_image(Call *call, const Target *target, GBytes *stored, GEr
     return TRUE;
 }
 
-static gboolean read_open(Call *call, const Target *target, int fd, GError **error)
+static gboolean read_open(Call *call, const FileTarget *target, int fd, GError **error)
 {
     struct stat info;
 
@@ -187,7 +188,7 @@ static gboolean read_open(Call *call, const Target *target, int fd, GError **err
     return document && read_lines(call, target, document, -1, error);
 }
 
-static gboolean read_target(Call *call, const Target *target, GError **error)
+static gboolean read_target(Call *call, const FileTarget *target, GError **error)
 {
     int fd = workspace_open_file(call->env->workspace, target->given, error);
 

@@ -19,7 +19,7 @@ enum {
 typedef struct {
     guint shown, unshown;
     GPtrArray *withheld; /* Paths. */
-} Tally;
+} SearchTally;
 
 /* A command starts where belay did, and in a copy the project's absolute path is the real tree. */
 static char *path_for_command(const Project *project, const char *resolved)
@@ -45,7 +45,7 @@ static void append_quoted(GString *command, const char *option, const char *valu
     g_string_append_printf(command, " %s%s", option, quoted);
 }
 
-static CommandResult *run_ripgrep(Call *call, const Target *target, GError **error)
+static CommandResult *run_ripgrep(Call *call, const FileTarget *target, GError **error)
 {
     const char *glob = json_string(call->args, "glob", "");
     g_autofree char *path = path_for_command(call->env->project, target->resolved);
@@ -65,7 +65,7 @@ static CommandResult *run_ripgrep(Call *call, const Target *target, GError **err
     return workspace_run(call->env->workspace, &command, call->env->cancel, error);
 }
 
-static gboolean may_show(const Call *call, const Target *target, const char *path)
+static gboolean may_show(const Call *call, const FileTarget *target, const char *path)
 {
     g_autofree char *resolved = workspace_resolve(call->env->workspace, path, NULL);
     g_autoptr(Gate) gate = NULL;
@@ -76,7 +76,8 @@ static gboolean may_show(const Call *call, const Target *target, const char *pat
              !gate));
 }
 
-static void show_matches(Call *call, const Target *target, const char *output, Tally *tally)
+static void show_matches(Call *call, const FileTarget *target, const char *output,
+                         SearchTally *tally)
 {
     g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
     g_autofree char *file = NULL;
@@ -105,10 +106,10 @@ static void show_matches(Call *call, const Target *target, const char *output, T
     }
 }
 
-static void report(Call *call, const Target *target, const CommandResult *result)
+static void report(Call *call, const FileTarget *target, const CommandResult *result)
 {
     g_autoptr(GPtrArray) withheld = g_ptr_array_new_with_free_func(g_free);
-    Tally tally = { .withheld = withheld };
+    SearchTally tally = { .withheld = withheld };
 
     show_matches(call, target, result->out, &tally);
     guint found = tally.shown + tally.unshown;
@@ -135,7 +136,7 @@ static void report(Call *call, const Target *target, const CommandResult *result
 }
 
 /* ripgrep would wait for ever on a FIFO that it is given by name. */
-static gboolean is_searchable(Workspace *ws, const Target *target, GError **error)
+static gboolean is_searchable(Workspace *ws, const FileTarget *target, GError **error)
 {
     g_autoptr(GPtrArray) names = workspace_list(ws, target->given, NULL);
     int fd = names ? -1 : workspace_open_file(ws, target->given, error);
@@ -145,7 +146,7 @@ static gboolean is_searchable(Workspace *ws, const Target *target, GError **erro
     return names || fd >= 0;
 }
 
-static gboolean search_target(Call *call, const Target *target, GError **error)
+static gboolean search_target(Call *call, const FileTarget *target, GError **error)
 {
     if (!is_searchable(call->env->workspace, target, error))
         return FALSE;

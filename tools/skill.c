@@ -14,7 +14,7 @@ enum {
 typedef struct {
     char *path;
     gboolean in_project;
-} Place;
+} SkillFolder;
 
 typedef struct {
     Tool tool;
@@ -25,7 +25,7 @@ static const char *const usual_folders[] = { SKILL_FOLDER, ".claude/skills" };
 
 static void place_free(gpointer place)
 {
-    g_free(((Place *)place)->path);
+    g_free(((SkillFolder *)place)->path);
     g_free(place);
 }
 
@@ -48,7 +48,7 @@ static GPtrArray *list_folder(const ToolEnv *env, const char *path, gboolean in_
     return names;
 }
 
-static char *read_in(const ToolEnv *env, const Place *place, const char *name, GError **error)
+static char *read_in(const ToolEnv *env, const SkillFolder *place, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(place->path, name, NULL);
 
@@ -56,7 +56,7 @@ static char *read_in(const ToolEnv *env, const Place *place, const char *name, G
                              : instructions_read_own(path, error);
 }
 
-static SkillFile *load(const ToolEnv *env, const Place *place, GError **error)
+static SkillFile *load(const ToolEnv *env, const SkillFolder *place, GError **error)
 {
     g_autofree char *text = read_in(env, place, SKILL_FILE, error);
 
@@ -65,7 +65,7 @@ static SkillFile *load(const ToolEnv *env, const Place *place, GError **error)
 
 /* The tool */
 
-static GPtrArray *other_files(const ToolEnv *env, const Place *place)
+static GPtrArray *other_files(const ToolEnv *env, const SkillFolder *place)
 {
     GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
@@ -85,7 +85,7 @@ static GPtrArray *other_files(const ToolEnv *env, const Place *place)
     return files;
 }
 
-static gboolean give_body(Call *call, const Place *place, GError **error)
+static gboolean give_body(Call *call, const SkillFolder *place, GError **error)
 {
     g_autoptr(SkillFile) skill = load(call->env, place, error);
     g_autoptr(GPtrArray) files = other_files(call->env, place);
@@ -111,7 +111,7 @@ static gboolean give_body(Call *call, const Place *place, GError **error)
 }
 
 /* Only what other_files() finds is given, so no argument reaches out of the skill's folder. */
-static gboolean give_file(Call *call, const Place *place, const char *file, GError **error)
+static gboolean give_file(Call *call, const SkillFolder *place, const char *file, GError **error)
 {
     g_autoptr(GPtrArray) files = other_files(call->env, place);
     const char *name = g_str_has_prefix(file, "./") ? file + 2 : file;
@@ -132,7 +132,7 @@ static gboolean skill_run(Call *call, GError **error)
     const Skills *skills = call->tool->data;
     const char *name = json_string(call->args, "name", "");
     const char *file = json_string(call->args, "file", "");
-    const Place *place = g_hash_table_lookup(skills->places, name);
+    const SkillFolder *place = g_hash_table_lookup(skills->places, name);
 
     if (!place) {
         g_autofree char **names = (char **)g_hash_table_get_keys_as_array(skills->places, NULL);
@@ -163,9 +163,9 @@ typedef struct {
     GHashTable *places;
     GString *catalogue;
     GPtrArray *warnings;
-} Scan;
+} SkillScan;
 
-static void scan_skill(Scan *scan, const Place *place)
+static void scan_skill(SkillScan *scan, const SkillFolder *place)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(SkillFile) skill = load(scan->env, place, &error);
@@ -187,12 +187,12 @@ static void scan_skill(Scan *scan, const Place *place)
     }
     g_autofree char *description = text_headline(skill->description, SKILL_DESCRIPTION_CHARACTERS);
     g_string_append_printf(scan->catalogue, "- %s: %s\n", key, description);
-    Place *kept = g_new(Place, 1);
-    *kept = (Place){ g_strdup(place->path), place->in_project };
+    SkillFolder *kept = g_new(SkillFolder, 1);
+    *kept = (SkillFolder){ g_strdup(place->path), place->in_project };
     g_hash_table_insert(scan->places, key, kept);
 }
 
-static void scan_folder(Scan *scan, const char *folder, gboolean in_project)
+static void scan_folder(SkillScan *scan, const char *folder, gboolean in_project)
 {
     g_autoptr(GPtrArray) names = list_folder(scan->env, folder, in_project);
 
@@ -200,11 +200,11 @@ static void scan_folder(Scan *scan, const char *folder, gboolean in_project)
         char *name = names->pdata[i];
         name[strcspn(name, "/")] = '\0';
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        scan_skill(scan, &(Place){ path, in_project });
+        scan_skill(scan, &(SkillFolder){ path, in_project });
     }
 }
 
-static void scan_side(Scan *scan, gboolean in_project)
+static void scan_side(SkillScan *scan, gboolean in_project)
 {
     g_autofree char *own = paths_config("skills");
 
@@ -227,7 +227,7 @@ static gpointer skills_open(const ToolEnv *env, GPtrArray *tools, GString *promp
     skills->tool = tool_skill;
     skills->tool.data = skills;
     skills->places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, place_free);
-    Scan scan = { env, skills->places, catalogue, warnings };
+    SkillScan scan = { env, skills->places, catalogue, warnings };
     scan_side(&scan, project_wins);
     scan_side(&scan, !project_wins);
     if (catalogue->len == 0)

@@ -16,25 +16,25 @@ typedef struct {
     int length; /* Without the \n. */
     int indent;
     int body; /* The length of what stands between the indentation and any trailing space. */
-} Line;
+} SpliceLine;
 
 /* Offsets are into the text without \r. */
 typedef struct {
     gsize start, end;
     char *fresh; /* NULL: the new text as it was given. */
-} Match;
+} SpliceMatch;
 
 static void match_clear(gpointer match)
 {
-    g_free(((Match *)match)->fresh);
+    g_free(((SpliceMatch *)match)->fresh);
 }
 
 static GArray *lines_new(const char *text)
 {
-    GArray *lines = g_array_new(FALSE, FALSE, sizeof(Line));
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(SpliceLine));
 
     while (*text) {
-        Line line = { text, (int)strcspn(text, "\n"), (int)strspn(text, " \t"), 0 };
+        SpliceLine line = { text, (int)strcspn(text, "\n"), (int)strspn(text, " \t"), 0 };
 
         line.body = line.length - line.indent;
         while (line.body > 0 && strchr(" \t\r", text[line.indent + line.body - 1]))
@@ -45,17 +45,17 @@ static GArray *lines_new(const char *text)
     return lines;
 }
 
-static const Line *line_at(const GArray *lines, guint index)
+static const SpliceLine *line_at(const GArray *lines, guint index)
 {
-    return &g_array_index(lines, Line, index);
+    return &g_array_index(lines, SpliceLine, index);
 }
 
-static gboolean same_body(const Line *a, const Line *b)
+static gboolean same_body(const SpliceLine *a, const SpliceLine *b)
 {
     return a->body == b->body && memcmp(a->start + a->indent, b->start + b->indent, a->body) == 0;
 }
 
-static gboolean same_indent(const Line *a, const Line *b)
+static gboolean same_indent(const SpliceLine *a, const SpliceLine *b)
 {
     return a->indent == b->indent && memcmp(a->start, b->start, a->indent) == 0;
 }
@@ -64,7 +64,7 @@ static gboolean same_indent(const Line *a, const Line *b)
 
 /* Lines at one depth for the model must be at one depth in the file: otherwise nothing says where
  * its new lines belong. */
-static gboolean fits_loosely(const Line *real, const GArray *old)
+static gboolean fits_loosely(const SpliceLine *real, const GArray *old)
 {
     for (guint i = 0; i < old->len; i++)
         if (!same_body(&real[i], line_at(old, i)))
@@ -79,7 +79,8 @@ static gboolean fits_loosely(const Line *real, const GArray *old)
 
 /* Appends the file's own indentation for `line`: that of the old line closest to it in depth,
  * with the difference scaled as the old lines' depths are scaled in the file. */
-static void append_indent(GString *out, const Line *line, const Line *real, const GArray *old)
+static void append_indent(GString *out, const SpliceLine *line, const SpliceLine *real,
+                          const GArray *old)
 {
     guint base = G_MAXUINT;
     char fill = line->indent ? line->start[0] : ' ';
@@ -93,7 +94,7 @@ static void append_indent(GString *out, const Line *line, const Line *real, cons
         if (real[i].body && real[i].indent)
             fill = real[i].start[real[i].indent - 1];
     }
-    const Line *typed = line_at(old, base);
+    const SpliceLine *typed = line_at(old, base);
     if (line->indent && fill != line->start[0])
         scale = fill == '\t' ? 1.0 / USUAL_TAB_WIDTH : USUAL_TAB_WIDTH;
     if (typed->indent && real[base].indent && fill != typed->start[0])
@@ -112,13 +113,13 @@ static void append_indent(GString *out, const Line *line, const Line *real, cons
 
 /* The new lines in the file's own spacing, each with its \n. One that the model did not change
  * is the file's line, byte for byte. */
-static GString *respace(const Line *real, const GArray *old, const GArray *fresh)
+static GString *respace(const SpliceLine *real, const GArray *old, const GArray *fresh)
 {
     GString *out = g_string_new(NULL);
     g_autofree gboolean *used = g_new0(gboolean, old->len);
 
     for (guint n = 0; n < fresh->len; n++) {
-        const Line *line = line_at(fresh, n);
+        const SpliceLine *line = line_at(fresh, n);
         guint i = 0;
 
         while (i < old->len && (used[i] || !same_body(line, line_at(old, i)) ||
@@ -142,7 +143,7 @@ static void find_loose(GArray *matches, const char *plain, const GArray *lines, 
     g_autoptr(GArray) fresh = lines_new(fresh_text);
 
     for (guint n = 0; n + old->len <= lines->len; n++) {
-        const Line *real = line_at(lines, n), *last = &real[old->len - 1];
+        const SpliceLine *real = line_at(lines, n), *last = &real[old->len - 1];
 
         if (!fits_loosely(real, old))
             continue;
@@ -150,8 +151,8 @@ static void find_loose(GArray *matches, const char *plain, const GArray *lines, 
         gboolean ends_line = last->start[last->length] == '\n';
         if (!ends_line && text->len)
             g_string_truncate(text, text->len - 1);
-        Match match = { real->start - plain, last->start + last->length + ends_line - plain,
-                        g_string_free(text, FALSE) };
+        SpliceMatch match = { real->start - plain, last->start + last->length + ends_line - plain,
+                              g_string_free(text, FALSE) };
         g_array_append_val(matches, match);
         n += all ? old->len - 1 : 0;
     }
@@ -160,7 +161,7 @@ static void find_loose(GArray *matches, const char *plain, const GArray *lines, 
 /* Misses */
 
 /* From 0 to 1: how much of the two lines is a shared start or a shared end. */
-static double likeness(const Line *a, const Line *b)
+static double likeness(const SpliceLine *a, const SpliceLine *b)
 {
     const char *x = a->start + a->indent, *y = b->start + b->indent;
     int shorter = MIN(a->body, b->body), head = 0, tail = 0;
@@ -174,7 +175,7 @@ static double likeness(const Line *a, const Line *b)
 
 /* The share of `typed`'s groups of four bytes that occur anywhere in `real`, for an old text
  * that is only a part of a line. */
-static double containment(const Line *real, const Line *typed)
+static double containment(const SpliceLine *real, const SpliceLine *typed)
 {
     const int group = 4, length = MIN(typed->body, NEAREST_LINE_BYTES);
     int found = 0;
@@ -207,7 +208,7 @@ static void append_nearest(GString *out, const GArray *lines, const GArray *old)
     g_string_append_printf(out, " Copy it exactly from the nearest lines, %u to %u:", first + 1,
                            end);
     for (guint n = first; n < end; n++) {
-        const Line *line = line_at(lines, n);
+        const SpliceLine *line = line_at(lines, n);
         g_string_append_printf(out, "\n%.*s%s", MIN(line->length, NEAREST_LINE_BYTES), line->start,
                                line->length > NEAREST_LINE_BYTES ? " [the line goes on]" : "");
     }
@@ -230,9 +231,9 @@ static void set_ambiguous(GError **error, const char *plain, const GArray *match
     g_autoptr(GString) numbers = g_string_new(NULL);
 
     for (guint i = 0; i < MIN(matches->len, LISTED_MATCHES); i++)
-        g_string_append_printf(numbers, "%s%u", i ? ", " : "",
-                               text_count_newlines(plain, g_array_index(matches, Match, i).start) +
-                                   1);
+        g_string_append_printf(
+            numbers, "%s%u", i ? ", " : "",
+            text_count_newlines(plain, g_array_index(matches, SpliceMatch, i).start) + 1);
     error_set(error, BELAY_ERROR_ARGUMENT,
               "old_string matches %u times, at lines %s%s. Add neighbouring lines to pick one, or "
               "set replace_all.",
@@ -255,7 +256,7 @@ static char *apply(const char *text, const GArray *matches, const char *fresh)
     gsize at = 0, plain_at = 0;
 
     for (guint i = 0; i < matches->len; i++) {
-        const Match *match = &g_array_index(matches, Match, i);
+        const SpliceMatch *match = &g_array_index(matches, SpliceMatch, i);
         gsize kept = at, start = advance(text, &at, match->start - plain_at);
         gsize end = advance(text, &at, match->end - match->start);
 
@@ -270,7 +271,7 @@ static char *apply(const char *text, const GArray *matches, const char *fresh)
 static gboolean prefer_whole_lines(GArray *matches, const char *plain, const char *wanted,
                                    const char *given)
 {
-    Match exact = g_array_index(matches, Match, 0);
+    SpliceMatch exact = g_array_index(matches, SpliceMatch, 0);
     gsize line = exact.start;
 
     while (line > 0 && (plain[line - 1] == ' ' || plain[line - 1] == '\t'))
@@ -293,7 +294,7 @@ Splice *splice_new(const char *text, const char *old, const char *fresh, gboolea
     g_autofree char *plain = line_ends_strip(text);
     g_autofree char *wanted = line_ends_strip(old);
     g_autofree char *given = line_ends_strip(fresh);
-    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(Match));
+    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(SpliceMatch));
     gsize length = strlen(wanted);
     const char *end = plain + strlen(plain);
 
@@ -302,7 +303,7 @@ Splice *splice_new(const char *text, const char *old, const char *fresh, gboolea
     /* Matches that overlap are just as ambiguous as those that do not. */
     for (const char *at = plain; (at = memmem(at, end - at, wanted, length));
          at += all ? length : 1) {
-        Match match = { at - plain, at - plain + length, NULL };
+        SpliceMatch match = { at - plain, at - plain + length, NULL };
         g_array_append_val(matches, match);
     }
     gboolean loose = matches->len == 0;
@@ -326,7 +327,7 @@ Splice *splice_new(const char *text, const char *old, const char *fresh, gboolea
     Splice *splice = g_new(Splice, 1);
     splice->text = apply(text, matches, given);
     splice->count = matches->len;
-    splice->line = text_count_newlines(plain, g_array_index(matches, Match, 0).start) + 1;
+    splice->line = text_count_newlines(plain, g_array_index(matches, SpliceMatch, 0).start) + 1;
     splice->loose = loose;
     return splice;
 }

@@ -4,20 +4,27 @@
 #include "tools/files.h"
 
 /* A rewrite from the model's idea of a file loses whatever that idea lacks. */
-static gboolean may_replace(Call *call, const Target *target, const Document *old, GError **error)
+static gboolean may_replace(Call *call, const FileTarget *target, const Document *old,
+                            GError **error)
 {
-    Sight sight = files_sight(call, target, old->stored);
+    FileKnowledge knowledge = files_knowledge(call, target, old->stored);
 
-    if (sight.known && !sight.current)
+    if (!knowledge.known && !text_is_blank(old->text))
+        return error_set(error, BELAY_ERROR_ARGUMENT,
+                         "%s exists and you have not read it, so nothing was written. Call "
+                         "read_file on it first; then use edit_file, or write_file with all that "
+                         "should stay.",
+                         target->given);
+    if (knowledge.known && !knowledge.current)
         return error_set(error, BELAY_ERROR_CONFLICT,
                          "%s has changed since you read it, so nothing was written. Read it again "
                          "and keep those changes, or use edit_file.",
                          target->given);
-    if (sight.known && sight.unseen_line)
+    if (knowledge.known && knowledge.unseen_line)
         return error_set(error, BELAY_ERROR_ARGUMENT,
                          "You have not seen all of %s from line %" G_GINT64_FORMAT " on, and a "
                          "rewrite would lose that. Use edit_file, or read the rest first.",
-                         target->given, sight.unseen_line);
+                         target->given, knowledge.unseen_line);
     if (old->damaged)
         return error_set(error, BELAY_ERROR_ARGUMENT,
                          "%s has bytes that are not UTF-8, which a rewrite would lose. Use "
@@ -49,7 +56,7 @@ static guint count_lines(const char *text)
     return text_count_newlines(text, strlen(text)) + (*text && !g_str_has_suffix(text, "\n"));
 }
 
-static gboolean write_target(Call *call, const Target *target, GError **error)
+static gboolean write_target(Call *call, const FileTarget *target, GError **error)
 {
     const char *content = json_string(call->args, "content", "");
     g_autoptr(GError) problem = NULL;
@@ -76,7 +83,7 @@ static gboolean write_target(Call *call, const Target *target, GError **error)
     json_set_string(call->result, "summary", old ? "rewritten" : "created");
     if (!files_store(call, target, old ? old->stored : NULL, after, error))
         return FALSE;
-    files_saw(call, target, after, 0);
+    files_note_seen(call, target, after, 0);
     return TRUE;
 }
 

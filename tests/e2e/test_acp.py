@@ -5,7 +5,7 @@ import sys
 import mcp_server
 from harness import Raw, refusal, sh, sse, tool, wait_for
 
-WRITE = tool("write_file", path="README.md", content="A tidy project.\n")
+WRITE = tool("edit_file", path="README.md", old_string="sample", new_string="tidy")
 
 
 class Editor:

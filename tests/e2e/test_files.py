@@ -147,3 +147,54 @@ def test_an_image_reaches_only_a_model_that_sees(desk):
         server = desk.run([read("shot.png")]).server
         assert (base64.b64encode(PNG).decode() in str(server.requests[-1].json)) == vision
     assert "cannot see images" in server.results[0]
+
+
+def test_an_unread_file_is_not_rewritten(desk):
+    desk.commit({"a": "one\ntwo\n", "b": "one\n", "empty": ""})
+    run = desk.run([[write("a", "lost\n"), edit("b", "one", "1"), write("b", "lost\n"),
+                     write("empty", "x\n")]], "--accept")
+    assert "have not read it" in run.server.results[0]
+    assert [desk.read(name) for name in ("a", "b", "empty")] == ["one\ntwo\n", "1\n", "x\n"]
+
+
+def test_an_edit_never_mixes_encodings(desk):
+    words = {"shift_jis": "表示", "euc_kr": "설정 치환", "gbk": "配置文件", "big5": "設定",
+             "cp1251": "настройка", "koi8_r": "да", "cp1252": "it’s"}
+    plain = {name: f"# {word}\na=1\n".encode(name) for name, word in words.items()}
+    named = {f"{name}.py": f"# coding: {name}\n".encode() + text for name, text in plain.items()}
+    desk.commit({**plain, **named, "ascii.xml": '<?xml version="1.0" encoding="ISO-8859-1"?><a/>',
+                 "stray": "üüüü".encode() + b"\xff a"})
+    run = desk.run([[call for name, word in words.items()
+                     for call in (edit(name, "a=1", "a=é"), edit(name, "a=1", "a=2"),
+                                  edit(f"{name}.py", "a=1", f"a={word}"))],
+                    [edit("shift_jis", "\\", "/"), edit("ascii.xml", "<a/>", "<é/>"),
+                     edit("stray", "a", "é")]], "--accept")
+    assert "iconv" in run.server.results[0]
+    for name, word in words.items():
+        assert (desk.project / name).read_bytes().decode(name) == f"# {word}\na=2\n"
+        assert (desk.project / f"{name}.py").read_bytes().decode(name).endswith(f"a={word}\n")
+    assert (desk.project / "ascii.xml").read_bytes().endswith(b"<\xe9/>")
+    assert desk.read("stray").endswith(" é")
+
+
+def test_a_read_only_file_changes_only_after_chmod(desk):
+    desk.commit({"made.c": "int a;\n"})
+    (desk.project / "made.c").chmod(0o444)
+    results = desk.run([[read("made.c"), edit("made.c", "a", "b"), write("made.c", "int c;\n")],
+                        sh("cat made.c; chmod u+w made.c"), edit("made.c", "a", "d")],
+                       "--accept").server.results
+    assert "read-only" in results[1] and "read-only" in results[2] and "int a;" in results[3]
+    assert desk.read("made.c") == "int d;\n"
+
+
+def test_a_name_that_only_looks_the_same_finds_the_file(desk):
+    name = "Jo\u2019s\u00a0cafe\u0301/9\u202fAM.txt"
+    desk.commit({name: "one\n", "a\u00a0b": "", "a\u2009b": ""})
+    typed = "Jo's café/9 AM.txt"
+
+    def use_the_spelling(request):
+        return sh("cat " + request.texts("tool")[0].partition("write ")[2].rstrip(".]"))
+    results = desk.run([[read(typed), write(typed, "two\n"), read("a b")], use_the_spelling],
+                       "--accept").server.results
+    assert results[0].startswith("one\n") and "a\\u00a0b, a\\u2009b" in results[2]
+    assert "two" in results[3] and desk.read(name) == "two\n" and desk.read(typed) is None

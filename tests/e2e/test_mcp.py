@@ -50,6 +50,22 @@ def test_a_server_gets_its_own_variables_and_no_key(desk):
     assert not {"OPENAI_API_KEY", "FLAVOUR"} & set(environment)
 
 
+def test_settings_in_the_forms_of_other_programs(desk):
+    desk.env["FLAVOUR"] = "plum"
+    desk.write({"bin/server.py": Path(mcp_server.__file__).read_text()}, desk.home)
+    set_up(desk, s={"command": sys.executable, "args": ["server.py"], "cwd": "~/bin",
+                    "tools": ["*"], "env": {"A": "${env:FLAVOUR}", "B": "~", "C": "a~/b",
+                                            "D": "${workspaceFolder}", "E": "${env:UNSET:-x}"}},
+           off={**STDIO, "enabled": False}, quoted={**STDIO, "enabled": "false"},
+           asks={**STDIO, "env": {"K": "${input:api-key}"}}, few={**STDIO, "tools": ["ecko"]})
+    run = desk.run([tool("s__environment")])
+    assert {"A": "plum", "B": str(desk.home), "C": "a~/b", "D": str(desk.project),
+            "E": "x"}.items() <= json.loads(run.server.results[0]).items()
+    assert {name.split("__")[0] for name in run.server.requests[0].tools if "__" in name} == {"s"}
+    said = warnings(run)
+    assert "quoted is not used" in said and "asks is not used" in said and '"ecko"' in said
+
+
 def test_a_projects_servers_need_trust_and_never_get_a_key(desk):
     desk.commit({".mcp.json": json.dumps({"mcpServers": {
         "s": STDIO, "greedy": {**STDIO, "env": {"K": "${OPENAI_API_KEY}"}}}})})

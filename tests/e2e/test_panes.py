@@ -12,7 +12,8 @@ def text(*changed):
 def review(desk, *changed, options=(), then=()):
     """Opens Diff on an edit of those lines of values.py."""
     desk.commit({"values.py": text()})
-    server = desk.serve([tool("write_file", path="values.py", content=text(*changed)),
+    server = desk.serve([[tool("read_file", path="values.py"),
+                          tool("write_file", path="values.py", content=text(*changed))],
                          "Edited.", *then])
     terminal = desk.open(*server.options, *options, "Go", size=(130, 44))
     terminal.wait_for("Edited.", "verified" if options else "finished")

@@ -14,7 +14,8 @@ def test_a_script_that_the_check_runs_is_a_runner(desk):
 
 def test_wiping_an_untracked_file_is_not_accepted_unseen(desk):
     desk.write({"notes": "one\ntwo\n", "draft": "one\ntwo\n"})
-    desk.run([tool("write_file", path="notes", content="x\n"), sh("echo 3 >>draft")], "--accept")
+    desk.run([tool("read_file", path="notes"), tool("write_file", path="notes", content="x\n"),
+              sh("echo 3 >>draft")], "--accept")
     assert (desk.read("notes"), desk.read("draft")) == ("one\ntwo\n", "one\ntwo\n3\n")
 
 

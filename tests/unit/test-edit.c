@@ -81,7 +81,16 @@ static void test_encodings_round_trip(void)
         { BYTES("\xef\xbb\xbfü"), "ü" },
         { BYTES("\xff\xfeg\0\xfc\0\r\0\n\0"), "gü\r\n" },
         { BYTES("\xfe\xff\0g\xd8\x3d\xde\x00"), "g😀" },
-        { BYTES("gr\xfcn \x80"), "grün \xc2\x80" },
+        { BYTES("gr\xfcn \xa9 2020, gr\xf6\xdf"
+                "er"),
+          "grün © 2020, größer" },
+        { BYTES("gr\xfcn \x80"), "gr\xfcn \x80" },
+        { BYTES("\xe4\xee\xec"), "\xe4\xee\xec" },
+        { BYTES("#!/bin/x\n# coding: cp1251\n\xe4\xee\xec"), "#!/bin/x\n# coding: cp1251\nдом" },
+        { BYTES("# coding: latin-1\nü"), "# coding: latin-1\nü" },
+        { BYTES("# coding: none\n\xfc"), "# coding: none\n\xfc" },
+        { BYTES("<html>\n<meta charset=sjis>\x95\x5c"), "<html>\n<meta charset=sjis>表" },
+        { BYTES("\x1b$BI=\x1b(B"), "表" },
         { BYTES("ü\xff"), "ü\xff" },
     };
 

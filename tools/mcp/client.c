@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/net/rpc.h"
-#include "tools/mcp/link.h"
+#include "tools/mcp/transport.h"
 
 enum {
     START_SECONDS = 30,
@@ -26,7 +26,7 @@ struct McpClient {
     gint64 start_ms, timeout_ms;
     char *catalogue_path;
     GMutex lock;
-    McpLink *link; /* NULL while it is not running. */
+    McpTransport *transport; /* NULL while it is not running. */
     char *version;
     gint64 last_id;
 };
@@ -54,9 +54,9 @@ McpClient *mcp_client_new(const McpConfig *config, const Settings *settings)
 
 static void stop(McpClient *client)
 {
-    if (client->link)
-        client->link->close(client->link);
-    client->link = NULL;
+    if (client->transport)
+        client->transport->close(client->transport);
+    client->transport = NULL;
     g_clear_pointer(&client->version, g_free);
 }
 
@@ -80,7 +80,7 @@ static gboolean notify_take(McpClient *client, McpExchange exchange, const char 
 
     exchange.message = message;
     exchange.version = client->version;
-    return client->link->exchange(client->link, &exchange, error);
+    return client->transport->exchange(client->transport, &exchange, error);
 }
 
 /* The whole response, which may hold an error. */
@@ -91,7 +91,7 @@ static cJSON *ask_take(McpClient *client, McpExchange exchange, const char *meth
 
     exchange.message = message;
     exchange.version = client->version;
-    if (!client->link->exchange(client->link, &exchange, error))
+    if (!client->transport->exchange(client->transport, &exchange, error))
         g_clear_pointer(&exchange.response, cJSON_Delete);
     return exchange.response;
 }
@@ -188,9 +188,9 @@ static cJSON *start(McpClient *client, Cancel *cancel, GError **error)
     McpExchange exchange = within(client->start_ms, cancel);
     g_autoptr(cJSON) catalogue = cJSON_CreateObject();
 
-    client->link =
+    client->transport =
         client->config->url ? mcp_http_open(client->config) : mcp_stdio_open(client->config, error);
-    g_autoptr(cJSON) greeting = client->link ? shake_hands(client, exchange, error) : NULL;
+    g_autoptr(cJSON) greeting = client->transport ? shake_hands(client, exchange, error) : NULL;
     if (!greeting ||
         !list_tools(client, exchange, cJSON_AddArrayToObject(catalogue, "tools"), error)) {
         stop(client);
@@ -223,9 +223,9 @@ cJSON *mcp_client_catalogue(McpClient *client, Cancel *cancel, GError **error)
 static cJSON *try_call(McpClient *client, const char *tool, const cJSON *arguments, Cancel *cancel,
                        GError **error)
 {
-    g_autoptr(cJSON) catalogue = client->link ? NULL : start(client, cancel, error);
+    g_autoptr(cJSON) catalogue = client->transport ? NULL : start(client, cancel, error);
 
-    if (!client->link)
+    if (!client->transport)
         return NULL;
     cJSON *params = cJSON_CreateObject();
     json_set_string(params, "name", tool);

@@ -18,7 +18,7 @@ typedef struct {
     const ToolEnv *env;
     gboolean from_project;
     GError *error; /* The first. */
-} Reader;
+} McpConfigReader;
 
 static void config_free(gpointer data)
 {
@@ -34,7 +34,7 @@ static void config_free(gpointer data)
     g_free(config);
 }
 
-static void complain(Reader *reader, const char *subject, const char *fault)
+static void complain(McpConfigReader *reader, const char *subject, const char *fault)
 {
     if (!reader->error)
         error_set(&reader->error, BELAY_ERROR_USAGE, "%s %s", subject, fault);
@@ -47,14 +47,26 @@ static gboolean is_model_key(const Settings *settings, const char *value)
     return g_ptr_array_find_with_equal_func(keys, value, g_str_equal, NULL);
 }
 
+/* Cursor's and VS Code's settings have two variables of their own. */
+static const char *variable_value(const McpConfigReader *reader, const char *name)
+{
+    if (g_str_equal(name, "workspaceFolder"))
+        return reader->env->project->root;
+    return g_str_equal(name, "userHome") ? g_get_home_dir() : g_getenv(name);
+}
+
 static gboolean expand_variable(const GMatchInfo *match, GString *out, gpointer data)
 {
-    Reader *reader = data;
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    g_autofree char *fallback = g_match_info_fetch(match, 2);
-    const char *value = g_getenv(name);
+    McpConfigReader *reader = data;
+    g_autofree char *kind = g_match_info_fetch(match, 1);
+    g_autofree char *name = g_match_info_fetch(match, 2);
+    g_autofree char *fallback = g_match_info_fetch(match, 3);
+    const char *value = variable_value(reader, name);
 
-    if (value && reader->from_project && is_model_key(reader->env->settings, value))
+    if (g_str_equal(kind, "input:"))
+        complain(reader, "${input:...}",
+                 "is filled in by an editor. Write ${NAME}, and export it.");
+    else if (value && reader->from_project && is_model_key(reader->env->settings, value))
         complain(reader, name, "is a model's key, which a project's server never gets.");
     else if (fallback && *fallback && (!value || !*value))
         g_string_append(out, fallback + strlen(":-"));
@@ -65,21 +77,38 @@ static gboolean expand_variable(const GMatchInfo *match, GString *out, gpointer 
     return FALSE;
 }
 
-/* A string or a number, with ${NAME} and ${NAME:-DEFAULT} replaced. */
-static char *read_text(Reader *reader, const cJSON *item, const char *field)
+/* A string or a number, with ${NAME}, ${env:NAME} and ${NAME:-DEFAULT} replaced, and with a
+ * leading ~ as the home folder. */
+static char *read_text(McpConfigReader *reader, const cJSON *item, const char *field)
 {
-    g_autoptr(GRegex) variable = g_regex_new("\\$\\{(\\w+)(:-[^}]*)?\\}", 0, 0, NULL);
+    g_autoptr(GRegex) variable =
+        g_regex_new("\\$\\{(?|(input:)([^}]+)|(env:(?!-))?(\\w+))(:-[^}]*)?\\}", 0, 0, NULL);
 
     if (cJSON_IsNumber(item) || cJSON_IsBool(item))
         return json_print(item);
-    if (item && cJSON_IsString(item))
-        return g_regex_replace_eval(variable, item->valuestring, -1, 0, 0, expand_variable, reader,
-                                    NULL);
-    complain(reader, field, "must hold text.");
-    return g_strdup("");
+    if (!item || !cJSON_IsString(item)) {
+        complain(reader, field, "must hold text.");
+        return g_strdup("");
+    }
+    g_autofree char *text = g_utf8_make_valid(item->valuestring, -1);
+    g_autofree char *expanded =
+        g_regex_replace_eval(variable, text, -1, 0, 0, expand_variable, reader, NULL);
+    return g_str_equal(text, "~") ? g_strdup(g_get_home_dir()) : paths_expand_home(expanded);
 }
 
-static const cJSON *read_container(Reader *reader, const cJSON *entry, const char *key,
+/* Some programs write "disabled": true, and others "enabled": false. */
+static gboolean is_enabled(McpConfigReader *reader, const cJSON *entry)
+{
+    const cJSON *enabled = json_get(entry, "enabled"), *disabled = json_get(entry, "disabled");
+
+    if (enabled && !cJSON_IsBool(enabled) && !cJSON_IsNull(enabled))
+        complain(reader, "\"enabled\"", "must be true or false, without quotes.");
+    if (disabled && !cJSON_IsBool(disabled) && !cJSON_IsNull(disabled))
+        complain(reader, "\"disabled\"", "must be true or false, without quotes.");
+    return !cJSON_IsFalse(enabled) && !cJSON_IsTrue(disabled);
+}
+
+static const cJSON *read_container(McpConfigReader *reader, const cJSON *entry, const char *key,
                                    gboolean is_array)
 {
     const cJSON *item = json_get(entry, key);
@@ -91,7 +120,7 @@ static const cJSON *read_container(Reader *reader, const cJSON *entry, const cha
     return NULL;
 }
 
-static char *read_named_value(Reader *reader, const cJSON *item)
+static char *read_named_value(McpConfigReader *reader, const cJSON *item)
 {
     char *value = read_text(reader, item, item->string);
 
@@ -102,7 +131,7 @@ static char *read_named_value(Reader *reader, const cJSON *item)
     return value;
 }
 
-static void read_http(Reader *reader, const cJSON *entry, McpConfig *config)
+static void read_http(McpConfigReader *reader, const cJSON *entry, McpConfig *config)
 {
     g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
     const cJSON *given = read_container(reader, entry, "headers", FALSE), *item;
@@ -121,7 +150,7 @@ static void read_http(Reader *reader, const cJSON *entry, McpConfig *config)
     config->headers = g_strv_builder_end(headers);
 }
 
-static void read_stdio(Reader *reader, const cJSON *entry, McpConfig *config)
+static void read_stdio(McpConfigReader *reader, const cJSON *entry, McpConfig *config)
 {
     const cJSON *args = read_container(reader, entry, "args", TRUE), *item;
     const cJSON *variables = read_container(reader, entry, "env", FALSE);
@@ -146,11 +175,12 @@ static void read_stdio(Reader *reader, const cJSON *entry, McpConfig *config)
     }
     config->argv = (char **)g_ptr_array_free(argv, FALSE);
     config->environment = environment;
-    config->folder =
-        g_canonicalize_filename(json_string(entry, "cwd", "."), reader->env->project->root);
+    const cJSON *cwd = json_get(entry, "cwd");
+    g_autofree char *folder = cwd && !cJSON_IsNull(cwd) ? read_text(reader, cwd, "cwd") : NULL;
+    config->folder = g_canonicalize_filename(folder ? folder : ".", reader->env->project->root);
 }
 
-static void add_servers(GPtrArray *configs, const cJSON *servers, Reader reader,
+static void add_servers(GPtrArray *configs, const cJSON *servers, McpConfigReader reader,
                         GPtrArray *warnings)
 {
     const cJSON *entry;
@@ -159,11 +189,18 @@ static void add_servers(GPtrArray *configs, const cJSON *servers, Reader reader,
         for (guint i = configs->len; i-- > 0;)
             if (g_str_equal(((McpConfig *)configs->pdata[i])->name, entry->string))
                 g_ptr_array_remove_index(configs, i);
-        if (json_true(entry, "disabled"))
+        if (!is_enabled(&reader, entry)) {
+            g_clear_error(&reader.error);
             continue;
+        }
         McpConfig *config = g_new0(McpConfig, 1);
         config->name = g_strdup(entry->string);
         config->tools = json_strv(entry, "tools");
+        if (g_strv_contains((const char **)config->tools, "*")) {
+            g_strfreev(config->tools);
+            config->tools = g_new0(char *, 1);
+        }
+        read_container(&reader, entry, "tools", TRUE);
         (json_get(entry, "url") ? read_http : read_stdio)(&reader, entry, config);
         if (!reader.error) {
             g_ptr_array_add(configs, config);
@@ -176,7 +213,8 @@ static void add_servers(GPtrArray *configs, const cJSON *servers, Reader reader,
     }
 }
 
-static void add_file(GPtrArray *configs, const char *path, Reader reader, GPtrArray *warnings)
+static void add_file(GPtrArray *configs, const char *path, McpConfigReader reader,
+                     GPtrArray *warnings)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(cJSON) file = json_load(path, &error);
@@ -200,10 +238,10 @@ GPtrArray *mcp_configs_load(const ToolEnv *env, GPtrArray *warnings)
     g_autofree char *own = paths_config("mcp.json");
     g_autofree char *shared = g_build_filename(env->project->root, ".mcp.json", NULL);
 
-    add_file(configs, own, (Reader){ .env = env }, warnings);
+    add_file(configs, own, (McpConfigReader){ .env = env }, warnings);
     if (g_file_test(shared, G_FILE_TEST_IS_REGULAR))
-        add_file(configs, shared, (Reader){ .env = env, .from_project = TRUE }, warnings);
-    add_servers(configs, env->mcp_servers, (Reader){ .env = env }, warnings);
+        add_file(configs, shared, (McpConfigReader){ .env = env, .from_project = TRUE }, warnings);
+    add_servers(configs, env->mcp_servers, (McpConfigReader){ .env = env }, warnings);
     return configs;
 }
 

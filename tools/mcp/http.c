@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/net/http.h"
 #include "core/net/sse.h"
-#include "tools/mcp/link.h"
+#include "tools/mcp/transport.h"
 
 enum {
     RETRY_MS = 1000,
@@ -13,20 +13,20 @@ enum {
 };
 
 typedef struct {
-    McpLink link;
+    McpTransport transport;
     const McpConfig *config;
     Http *http;
     char *session, *version;
-} Remote;
+} HttpTransport;
 
 typedef struct {
-    Remote *remote;
+    HttpTransport *remote;
     McpExchange *exchange;
     Sse *sse;
     GString *json;
     char *last_id; /* Of the stream's events so far, to resume from. */
     gint64 retry_ms;
-} Reply;
+} McpReply;
 
 static void add_header(GStrvBuilder *headers, const char *name, const char *value)
 {
@@ -36,8 +36,8 @@ static void add_header(GStrvBuilder *headers, const char *name, const char *valu
         g_strv_builder_add(headers, header);
 }
 
-static gboolean transfer(const Remote *remote, Http *http, HttpRequest request, const char *last_id,
-                         Cancel *cancel, GError **error)
+static gboolean transfer(const HttpTransport *remote, Http *http, HttpRequest request,
+                         const char *last_id, Cancel *cancel, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
@@ -60,7 +60,7 @@ static gboolean transfer(const Remote *remote, Http *http, HttpRequest request, 
 static void take_event(gpointer data, G_GNUC_UNUSED const char *event, const char *text,
                        gsize length)
 {
-    Reply *reply = data;
+    McpReply *reply = data;
     g_autofree char *answer = mcp_exchange_receive(reply->exchange, text, length);
 
     if (answer && mcp_exchange_left_ms(reply->exchange)) {
@@ -70,7 +70,7 @@ static void take_event(gpointer data, G_GNUC_UNUSED const char *event, const cha
     }
 }
 
-static void keep_session(Remote *remote)
+static void keep_session(HttpTransport *remote)
 {
     if (!remote->session)
         remote->session = g_strdup(http_header(remote->http, "Mcp-Session-Id"));
@@ -78,7 +78,7 @@ static void keep_session(Remote *remote)
 
 static gboolean take_body(gpointer data, const char *bytes, gsize length)
 {
-    Reply *reply = data;
+    McpReply *reply = data;
     const char *type = http_header(reply->remote->http, "Content-Type");
 
     keep_session(reply->remote);
@@ -89,7 +89,7 @@ static gboolean take_body(gpointer data, const char *bytes, gsize length)
     return mcp_exchange_is_waiting(reply->exchange);
 }
 
-static gboolean fail_status(const Reply *reply, GError **error)
+static gboolean fail_status(const McpReply *reply, GError **error)
 {
     int status = http_status(reply->remote->http);
     g_autofree char *words = text_headline(http_body(reply->remote->http)->str, 200);
@@ -114,9 +114,9 @@ static gboolean fail_transfer(GError *problem, GError **error)
 }
 
 /* Posts `body`, or without one takes up the stream again. TRUE unless there is no way on. */
-static gboolean receive(Reply *reply, const char *body, GError **error)
+static gboolean receive(McpReply *reply, const char *body, GError **error)
 {
-    Remote *remote = reply->remote;
+    HttpTransport *remote = reply->remote;
     g_autoptr(Sse) sse = reply->sse = sse_new(take_event, reply);
     g_autoptr(GString) json = reply->json = g_string_new(NULL);
     g_autoptr(GError) problem = NULL;
@@ -144,7 +144,7 @@ static gboolean receive(Reply *reply, const char *body, GError **error)
     return status / 100 == 2 || reply->exchange->response || fail_status(reply, error);
 }
 
-static gboolean resume(Reply *reply, GError **error)
+static gboolean resume(McpReply *reply, GError **error)
 {
     struct pollfd cancelled = { .fd = cancel_fd(reply->exchange->cancel), .events = POLLIN };
     gint64 left_ms = mcp_exchange_left_ms(reply->exchange);
@@ -157,11 +157,11 @@ static gboolean resume(Reply *reply, GError **error)
     return receive(reply, NULL, error);
 }
 
-static gboolean http_exchange(McpLink *link, McpExchange *exchange, GError **error)
+static gboolean http_exchange(McpTransport *transport, McpExchange *exchange, GError **error)
 {
-    Remote *remote = (Remote *)link;
+    HttpTransport *remote = (HttpTransport *)transport;
     g_autofree char *body = json_print(exchange->message);
-    Reply reply = { .remote = remote, .exchange = exchange, .retry_ms = RETRY_MS };
+    McpReply reply = { .remote = remote, .exchange = exchange, .retry_ms = RETRY_MS };
 
     if (!remote->version)
         remote->version = g_strdup(exchange->version);
@@ -172,9 +172,9 @@ static gboolean http_exchange(McpLink *link, McpExchange *exchange, GError **err
     return ok;
 }
 
-static void http_close(McpLink *link)
+static void http_close(McpTransport *transport)
 {
-    Remote *remote = (Remote *)link;
+    HttpTransport *remote = (HttpTransport *)transport;
 
     if (remote->session)
         transfer(remote, remote->http,
@@ -185,10 +185,10 @@ static void http_close(McpLink *link)
     g_free(remote);
 }
 
-McpLink *mcp_http_open(const McpConfig *config)
+McpTransport *mcp_http_open(const McpConfig *config)
 {
-    Remote *remote = g_new(Remote, 1);
+    HttpTransport *remote = g_new(HttpTransport, 1);
 
-    *remote = (Remote){ { http_exchange, http_close }, config, http_new(), NULL, NULL };
-    return &remote->link;
+    *remote = (HttpTransport){ { http_exchange, http_close }, config, http_new(), NULL, NULL };
+    return &remote->transport;
 }

@@ -20,7 +20,7 @@ const SettingSpec mcp_settings[] = {
 typedef struct {
     GPtrArray *configs, *clients, *tools;
     GStringChunk *strings;
-} Servers;
+} McpServers;
 
 typedef struct {
     Tool tool;
@@ -37,7 +37,7 @@ typedef struct {
     GThread *thread;
     cJSON *result;
     GError *error;
-} Errand;
+} McpRequest;
 
 /* Results */
 
@@ -98,10 +98,10 @@ static void add_result(Call *call, const cJSON *result)
 
 static void call_server(gpointer data)
 {
-    Errand *errand = data;
+    McpRequest *request = data;
 
-    errand->result = mcp_client_call(errand->client, errand->tool, errand->arguments,
-                                     errand->cancel, &errand->error);
+    request->result = mcp_client_call(request->client, request->tool, request->arguments,
+                                      request->cancel, &request->error);
 }
 
 /* cJSON rounds an id of 16 digits or more, so what needed no mending goes on as it was written. */
@@ -118,17 +118,17 @@ static gboolean mcp_run(Call *call, GError **error)
 {
     const McpTool *tool = call->tool->data;
     g_autoptr(cJSON) arguments = exact_arguments(call);
-    Errand errand = { .client = tool->client,
-                      .cancel = call->env->cancel,
-                      .tool = tool->own_name,
-                      .arguments = arguments };
+    McpRequest request = { .client = tool->client,
+                           .cancel = call->env->cancel,
+                           .tool = tool->own_name,
+                           .arguments = arguments };
 
     if (!call_permit(call, NULL, error))
         return FALSE;
-    call_wait(call, call_server, &errand);
-    g_autoptr(cJSON) result = errand.result;
+    call_wait(call, call_server, &request);
+    g_autoptr(cJSON) result = request.result;
     if (!result) {
-        g_propagate_error(error, errand.error);
+        g_propagate_error(error, request.error);
         return FALSE;
     }
     add_result(call, result);
@@ -142,7 +142,7 @@ static gboolean has_name(gconstpointer tool, gconstpointer name)
     return g_str_equal(((const Tool *)tool)->name, name);
 }
 
-static char *offered_name(const Servers *servers, const char *server, const char *tool)
+static char *offered_name(const McpServers *servers, const char *server, const char *tool)
 {
     g_autofree char *whole = g_strconcat(server, "__", tool, NULL);
     g_autofree char *name =
@@ -167,7 +167,8 @@ static char *offered_schema(const cJSON *given)
     return json_print(schema);
 }
 
-static void add_tool(Servers *servers, McpClient *client, const char *server, const cJSON *listed)
+static void add_tool(McpServers *servers, McpClient *client, const char *server,
+                     const cJSON *listed)
 {
     const char *own_name = json_string(listed, "name", "");
     g_autofree char *name = offered_name(servers, server, own_name);
@@ -191,11 +192,21 @@ static void add_tool(Servers *servers, McpClient *client, const char *server, co
     g_ptr_array_add(servers->tools, tool);
 }
 
-static void add_server(Servers *servers, const McpConfig *config, const Errand *errand,
+static gboolean is_listed(const cJSON *tools, const char *name)
+{
+    const cJSON *listed;
+
+    cJSON_ArrayForEach (listed, tools)
+        if (json_is(listed, "name", name))
+            return TRUE;
+    return FALSE;
+}
+
+static void add_server(McpServers *servers, const McpConfig *config, const McpRequest *request,
                        GString *prompt, GPtrArray *warnings)
 {
-    const cJSON *tools = json_get(errand->result, "tools"), *listed;
-    const char *instructions = json_string(errand->result, "instructions", NULL);
+    const cJSON *tools = json_get(request->result, "tools"), *listed;
+    const char *instructions = json_string(request->result, "instructions", NULL);
 
     cJSON_ArrayForEach (listed, tools) {
         const char *name = json_string(listed, "name", "");
@@ -207,8 +218,13 @@ static void add_server(Servers *servers, const McpConfig *config, const Errand *
                                                       MAX_TOOLS, config->name));
             break;
         }
-        add_tool(servers, errand->client, config->name, listed);
+        add_tool(servers, request->client, config->name, listed);
     }
+    for (char **name = config->tools; tools && *name; name++)
+        if (!is_listed(tools, *name))
+            g_ptr_array_add(warnings, g_strdup_printf("The MCP server %s has no tool \"%s\", which "
+                                                      "its \"tools\" list names.",
+                                                      config->name, *name));
     if (!text_is_blank(instructions)) {
         g_autofree char *text = text_clip(instructions, PROSE_BYTES, "They are too long.");
         g_string_append_printf(prompt, "\n\n# What the MCP server %s says of its tools\n%s\n",
@@ -218,15 +234,15 @@ static void add_server(Servers *servers, const McpConfig *config, const Errand *
 
 static gpointer fetch_catalogue(gpointer data)
 {
-    Errand *errand = data;
+    McpRequest *request = data;
 
-    errand->result = mcp_client_catalogue(errand->client, errand->cancel, &errand->error);
+    request->result = mcp_client_catalogue(request->client, request->cancel, &request->error);
     return NULL;
 }
 
 static gpointer mcp_open(const ToolEnv *env, GPtrArray *tools, GString *prompt, GPtrArray *warnings)
 {
-    Servers *servers = g_new(Servers, 1);
+    McpServers *servers = g_new(McpServers, 1);
 
     servers->configs = mcp_configs_load(env, warnings);
     servers->clients = g_ptr_array_new_with_free_func((GDestroyNotify)mcp_client_free);
@@ -234,20 +250,20 @@ static gpointer mcp_open(const ToolEnv *env, GPtrArray *tools, GString *prompt, 
     servers->strings = g_string_chunk_new(PROSE_BYTES);
 
     guint count = servers->configs->len;
-    g_autofree Errand *errands = g_new0(Errand, count);
+    g_autofree McpRequest *requests = g_new0(McpRequest, count);
     for (guint i = 0; i < count; i++) {
-        errands[i].client = mcp_client_new(servers->configs->pdata[i], env->settings);
-        errands[i].cancel = env->cancel;
-        errands[i].thread = g_thread_new("mcp", fetch_catalogue, &errands[i]);
-        g_ptr_array_add(servers->clients, errands[i].client);
+        requests[i].client = mcp_client_new(servers->configs->pdata[i], env->settings);
+        requests[i].cancel = env->cancel;
+        requests[i].thread = g_thread_new("mcp", fetch_catalogue, &requests[i]);
+        g_ptr_array_add(servers->clients, requests[i].client);
     }
     for (guint i = 0; i < count; i++) {
-        g_thread_join(errands[i].thread);
-        if (errands[i].error)
-            g_ptr_array_add(warnings, g_strdup(errands[i].error->message));
-        add_server(servers, servers->configs->pdata[i], &errands[i], prompt, warnings);
-        g_clear_error(&errands[i].error);
-        cJSON_Delete(errands[i].result);
+        g_thread_join(requests[i].thread);
+        if (requests[i].error)
+            g_ptr_array_add(warnings, g_strdup(requests[i].error->message));
+        add_server(servers, servers->configs->pdata[i], &requests[i], prompt, warnings);
+        g_clear_error(&requests[i].error);
+        cJSON_Delete(requests[i].result);
     }
     g_ptr_array_extend(tools, servers->tools, NULL, NULL);
     return servers;
@@ -255,7 +271,7 @@ static gpointer mcp_open(const ToolEnv *env, GPtrArray *tools, GString *prompt, 
 
 static void mcp_close(gpointer state)
 {
-    Servers *servers = state;
+    McpServers *servers = state;
 
     g_ptr_array_unref(servers->tools);
     g_ptr_array_unref(servers->clients);

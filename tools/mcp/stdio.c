@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/net/rpc.h"
-#include "tools/mcp/link.h"
+#include "tools/mcp/transport.h"
 
 enum {
     COMPLAINT_BYTES = 600,
@@ -21,18 +21,18 @@ static const char *const warden_argv[] = {
 };
 
 typedef struct {
-    McpLink link;
+    McpTransport transport;
     GPid warden, server;
     int lifeline, in, out, err;
     GString *unsent, *unread;
     GString *complaint; /* The end of its stderr. */
     McpExchange *exchange;
     gsize received;
-} Child;
+} StdioTransport;
 
 static void take_line(gpointer data, const char *line, gsize length)
 {
-    Child *child = data;
+    StdioTransport *child = data;
     g_autofree char *reply = mcp_exchange_receive(child->exchange, line, length);
 
     if (reply)
@@ -54,14 +54,14 @@ static gsize read_into(int *fd, GString *buffer)
     return MAX(length, 0);
 }
 
-static void read_complaint(Child *child)
+static void read_complaint(StdioTransport *child)
 {
     read_into(&child->err, child->complaint);
     if (child->complaint->len > COMPLAINT_BYTES)
         g_string_erase(child->complaint, 0, (gssize)(child->complaint->len - COMPLAINT_BYTES));
 }
 
-static void write_some(Child *child)
+static void write_some(StdioTransport *child)
 {
     ssize_t length = write(child->in, child->unsent->str, child->unsent->len);
 
@@ -69,7 +69,7 @@ static void write_some(Child *child)
         g_string_erase(child->unsent, 0, length > 0 ? length : -1);
 }
 
-static gboolean fail_ended(Child *child, BelayError code, GError **error)
+static gboolean fail_ended(StdioTransport *child, BelayError code, GError **error)
 {
     read_complaint(child);
     g_autofree char *words = text_headline(child->complaint->str, COMPLAINT_BYTES);
@@ -78,7 +78,7 @@ static gboolean fail_ended(Child *child, BelayError code, GError **error)
                      words);
 }
 
-static gboolean pump(Child *child, GError **error)
+static gboolean pump(StdioTransport *child, GError **error)
 {
     gint64 left_ms = mcp_exchange_left_ms(child->exchange);
     struct pollfd fds[] = {
@@ -114,9 +114,9 @@ static gboolean has_hung_up(int fd, int wait_ms)
     return fd < 0 || poll(&end, 1, wait_ms) > 0;
 }
 
-static gboolean stdio_exchange(McpLink *link, McpExchange *exchange, GError **error)
+static gboolean stdio_exchange(McpTransport *transport, McpExchange *exchange, GError **error)
 {
-    Child *child = (Child *)link;
+    StdioTransport *child = (StdioTransport *)transport;
     g_autofree char *line = json_print(exchange->message);
 
     if (has_hung_up(child->out, 0))
@@ -130,9 +130,9 @@ static gboolean stdio_exchange(McpLink *link, McpExchange *exchange, GError **er
     return TRUE;
 }
 
-static void stdio_close(McpLink *link)
+static void stdio_close(McpTransport *transport)
 {
-    Child *child = (Child *)link;
+    StdioTransport *child = (StdioTransport *)transport;
     const int *fds[] = { &child->lifeline, &child->out, &child->err };
 
     if (child->server) {
@@ -162,20 +162,20 @@ static void join_group(gpointer leader)
     setpgid(0, *(GPid *)leader);
 }
 
-McpLink *mcp_stdio_open(const McpConfig *config, GError **error)
+McpTransport *mcp_stdio_open(const McpConfig *config, GError **error)
 {
     const GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES;
     char *warden_environment[] = { "PATH=/usr/bin:/bin", NULL };
-    Child *child = g_new(Child, 1);
+    StdioTransport *child = g_new(StdioTransport, 1);
     g_autoptr(GError) problem = NULL;
 
-    *child = (Child){ .link = { stdio_exchange, stdio_close },
-                      .lifeline = -1,
-                      .out = -1,
-                      .err = -1,
-                      .unsent = g_string_new(NULL),
-                      .unread = g_string_new(NULL),
-                      .complaint = g_string_new(NULL) };
+    *child = (StdioTransport){ .transport = { stdio_exchange, stdio_close },
+                               .lifeline = -1,
+                               .out = -1,
+                               .err = -1,
+                               .unsent = g_string_new(NULL),
+                               .unread = g_string_new(NULL),
+                               .complaint = g_string_new(NULL) };
     if (!g_spawn_async_with_pipes("/", (char **)warden_argv, warden_environment,
                                   flags | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
                                   join_group, &(GPid){ 0 }, &child->warden, &child->lifeline, NULL,
@@ -183,11 +183,11 @@ McpLink *mcp_stdio_open(const McpConfig *config, GError **error)
         !g_spawn_async_with_pipes(config->folder, config->argv, config->environment,
                                   flags | G_SPAWN_SEARCH_PATH_FROM_ENVP, join_group, &child->warden,
                                   &child->server, &child->in, &child->out, &child->err, &problem)) {
-        stdio_close(&child->link);
+        stdio_close(&child->transport);
         error_set(error, BELAY_ERROR_FAILED, "cannot start. %s.", problem->message);
         return NULL;
     }
     g_unix_set_fd_nonblocking(child->in, TRUE, NULL);
     g_unix_set_fd_nonblocking(child->err, TRUE, NULL);
-    return &child->link;
+    return &child->transport;
 }

@@ -5,25 +5,25 @@
 typedef struct {
     guint8 prefix[16];
     int bits;
-} Range;
+} AddressRange;
 
 /* From IANA's registries of special-purpose addresses. */
-static const Range private_v4[] = {
+static const AddressRange private_v4[] = {
     { { 0 }, 8 },         { { 10 }, 8 },       { { 100, 64 }, 10 },      { { 127 }, 8 },
     { { 169, 254 }, 16 }, { { 172, 16 }, 12 }, { { 192, 0, 0 }, 24 },    { { 192, 0, 2 }, 24 },
     { { 192, 168 }, 16 }, { { 198, 18 }, 15 }, { { 198, 51, 100 }, 24 }, { { 203, 0, 113 }, 24 },
     { { 224 }, 3 },
 };
-static const Range global_v6 = { { 0x20 }, 3 };
-static const Range teredo = { { 0x20, 0x01, 0, 0 }, 32 };
+static const AddressRange global_v6 = { { 0x20 }, 3 };
+static const AddressRange teredo = { { 0x20, 0x01, 0, 0 }, 32 };
 /* An IPv4 address follows each of these prefixes: mapped, NAT64 and 6to4. */
-static const Range wrapping_v4[] = {
+static const AddressRange wrapping_v4[] = {
     { { [10] = 0xff, [11] = 0xff }, 96 },
     { { 0, 0x64, 0xff, 0x9b }, 96 },
     { { 0x20, 0x02 }, 16 },
 };
 
-static gboolean is_in(const Range *range, const guint8 *bytes)
+static gboolean is_in(const AddressRange *range, const guint8 *bytes)
 {
     int whole = range->bits / 8, rest = range->bits % 8;
 

@@ -23,9 +23,9 @@ typedef struct {
     Http *http;
     GString *body;
     gboolean cut;
-} Visit;
+} WebVisit;
 
-static void visit_free(Visit *visit)
+static void visit_free(WebVisit *visit)
 {
     g_free(visit->url);
     g_free(visit->host);
@@ -35,7 +35,7 @@ static void visit_free(Visit *visit)
     g_free(visit);
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Visit, visit_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WebVisit, visit_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
 
 static char *url_part(CURLU *url, CURLUPart part, unsigned flags)
@@ -49,7 +49,7 @@ static char *url_part(CURLU *url, CURLUPart part, unsigned flags)
 }
 
 /* `base` is what a relative `target` starts from, or NULL. */
-static Visit *visit_new(const char *base, const char *target, GError **error)
+static WebVisit *visit_new(const char *base, const char *target, GError **error)
 {
     g_autoptr(CURLU) url = curl_url();
 
@@ -67,7 +67,7 @@ static Visit *visit_new(const char *base, const char *target, GError **error)
         error_set(error, BELAY_ERROR_ARGUMENT, "%s is no http or https URL.", target);
         return NULL;
     }
-    Visit *visit = g_new0(Visit, 1);
+    WebVisit *visit = g_new0(WebVisit, 1);
     visit->url = url_part(url, CURLUPART_URL, 0);
     visit->host = g_ascii_strdown(host, -1);
     visit->place = g_strjoin(":", visit->host, port, NULL);
@@ -78,7 +78,7 @@ static Visit *visit_new(const char *base, const char *target, GError **error)
 
 /* Permission */
 
-static gboolean user_named(const Call *call, const Visit *visit)
+static gboolean user_named(const Call *call, const WebVisit *visit)
 {
     g_auto(GStrv) listed = settings_list(call->env->settings, "web", "private_hosts", "");
 
@@ -89,7 +89,7 @@ static gboolean user_named(const Call *call, const Visit *visit)
     return address_is_named(words, visit->place);
 }
 
-static gboolean refuse_private(const Visit *visit, GError **error)
+static gboolean refuse_private(const WebVisit *visit, GError **error)
 {
     return error_set(error, BELAY_ERROR_REFUSED,
                      "%s is a private address, which is fetched only once the user has named it, "
@@ -98,7 +98,7 @@ static gboolean refuse_private(const Visit *visit, GError **error)
 }
 
 /* A call may raise one gate, so a redirect that needs a second is left to another call. */
-static gboolean ask_once(Call *call, const Visit *visit, const Gate *gate, GError **error)
+static gboolean ask_once(Call *call, const WebVisit *visit, const Gate *gate, GError **error)
 {
     g_autofree char *this_call = g_strconcat(call->id, " ", NULL);
     g_autofree char *this_gate = g_strconcat(this_call, visit->place, NULL);
@@ -111,7 +111,7 @@ static gboolean ask_once(Call *call, const Visit *visit, const Gate *gate, GErro
     return call_ask(call, gate, error);
 }
 
-static gboolean permit(Call *call, const Visit *visit, GError **error)
+static gboolean permit(Call *call, const WebVisit *visit, GError **error)
 {
     g_autoptr(Gate) gate = NULL;
     g_autofree char *approved = g_strconcat("approved host ", visit->place, NULL);
@@ -134,7 +134,7 @@ static gboolean permit(Call *call, const Visit *visit, GError **error)
 static curl_socket_t open_socket(void *data, G_GNUC_UNUSED curlsocktype purpose,
                                  struct curl_sockaddr *address)
 {
-    Visit *visit = data;
+    WebVisit *visit = data;
 
     if (!visit->may_be_private && !*visit->proxy && address_is_private(&address->addr)) {
         visit->was_private = TRUE;
@@ -145,7 +145,7 @@ static curl_socket_t open_socket(void *data, G_GNUC_UNUSED curlsocktype purpose,
 
 static void set_up(gpointer data, CURL *handle)
 {
-    Visit *visit = data;
+    WebVisit *visit = data;
 
     curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(handle, CURLOPT_OPENSOCKETDATA, visit);
@@ -156,7 +156,7 @@ static void set_up(gpointer data, CURL *handle)
 
 static gboolean take_body(gpointer data, const char *bytes, gsize length)
 {
-    Visit *visit = data;
+    WebVisit *visit = data;
     gsize spare = PAGE_BYTES - visit->body->len;
 
     g_string_append_len(visit->body, bytes, (gssize)MIN(length, spare));
@@ -164,7 +164,7 @@ static gboolean take_body(gpointer data, const char *bytes, gsize length)
     return !visit->cut;
 }
 
-static gboolean visit_run(Visit *visit, Call *call, GError **error)
+static gboolean visit_run(WebVisit *visit, Call *call, GError **error)
 {
     const char *headers[] = { "Accept: text/markdown, text/html;q=0.9, */*;q=0.8", NULL };
     HttpRequest request = { .url = visit->url,
@@ -194,7 +194,7 @@ static gboolean visit_run(Visit *visit, Call *call, GError **error)
 
 /* The page */
 
-static char *convert_html(const Visit *visit, const char *charset, GError **error)
+static char *convert_html(const WebVisit *visit, const char *charset, GError **error)
 {
     g_autofree char *program = paths_libexec("belay-html");
     g_autofree char *path = NULL;
@@ -216,7 +216,7 @@ static char *convert_html(const Visit *visit, const char *charset, GError **erro
     return converted ? g_steal_pointer(&text) : NULL;
 }
 
-static char *page_text(const Visit *visit, GError **error)
+static char *page_text(const WebVisit *visit, GError **error)
 {
     const char *header = http_header(visit->http, "Content-Type");
     g_autofree char *type = g_ascii_strdown(header ? header : "", -1);
@@ -241,7 +241,7 @@ static char *page_text(const Visit *visit, GError **error)
     return NULL;
 }
 
-static gboolean show_page(Call *call, const Visit *visit, GError **error)
+static gboolean show_page(Call *call, const WebVisit *visit, GError **error)
 {
     int status = http_status(visit->http);
 
@@ -264,7 +264,7 @@ static gboolean show_page(Call *call, const Visit *visit, GError **error)
 static gboolean fetch_run(Call *call, GError **error)
 {
     g_autofree char *url = g_strstrip(g_strdup(json_string(call->args, "url", "")));
-    g_autoptr(Visit) visit = visit_new(NULL, url, error);
+    g_autoptr(WebVisit) visit = visit_new(NULL, url, error);
 
     for (int redirects = 0; visit && visit_run(visit, call, error); redirects++) {
         const char *location = http_header(visit->http, "Location");
@@ -274,7 +274,7 @@ static gboolean fetch_run(Call *call, GError **error)
         if (redirects == MAX_REDIRECTS)
             return error_set(error, BELAY_ERROR_FAILED, "%s redirects more than %d times.", url,
                              MAX_REDIRECTS);
-        g_autoptr(Visit) previous = visit;
+        g_autoptr(WebVisit) previous = visit;
         visit = visit_new(previous->url, location, error);
     }
     return FALSE;

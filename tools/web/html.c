@@ -6,11 +6,11 @@ typedef struct {
     const char *names; /* Each between spaces. */
     int newlines;      /* Around it. */
     const char *before, *after;
-} Shape;
+} HtmlShape;
 
 static const char unread[] = " script style noscript template svg iframe select nav footer ";
 
-static const Shape shapes[] = {
+static const HtmlShape shapes[] = {
     { " title h1 ", 2, "# ", "" },
     { " h2 ", 2, "## ", "" },
     { " h3 ", 2, "### ", "" },
@@ -29,7 +29,7 @@ typedef struct {
     const char *url;
     int in_pre, in_cell;
     gsize mark_end; /* Where the latest "- " or "# " ends: no break belongs directly after it. */
-} Writer;
+} HtmlWriter;
 
 static gboolean is_among(const xmlNode *node, const char *names)
 {
@@ -38,7 +38,7 @@ static gboolean is_among(const xmlNode *node, const char *names)
     return strstr(names, word) != NULL;
 }
 
-static const Shape *shape_of(const xmlNode *node)
+static const HtmlShape *shape_of(const xmlNode *node)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(shapes); i++)
         if (is_among(node, shapes[i].names))
@@ -61,7 +61,7 @@ static void trim_blanks(GString *out)
         g_string_truncate(out, out->len - 1);
 }
 
-static void break_lines(Writer *writer, int newlines)
+static void break_lines(HtmlWriter *writer, int newlines)
 {
     GString *out = writer->out;
 
@@ -79,7 +79,7 @@ static void break_lines(Writer *writer, int newlines)
         g_string_append_c(out, '\n');
 }
 
-static void write_text(Writer *writer, const char *text)
+static void write_text(HtmlWriter *writer, const char *text)
 {
     GString *out = writer->out;
 
@@ -92,7 +92,7 @@ static void write_text(Writer *writer, const char *text)
 }
 
 /* NULL unless it is a link to another page. */
-static char *link_target(const Writer *writer, const xmlNode *node)
+static char *link_target(const HtmlWriter *writer, const xmlNode *node)
 {
     g_autofree char *href = is_among(node, " a ") ? attribute(node, "href") : NULL;
     g_autofree char *target =
@@ -114,7 +114,7 @@ static gboolean is_plain_cell(const xmlNode *node)
 }
 
 /* An ordered list counts its items in `extra`, which only XSLT uses otherwise. */
-static void write_mark(Writer *writer, const xmlNode *node, const Shape *shape)
+static void write_mark(HtmlWriter *writer, const xmlNode *node, const HtmlShape *shape)
 {
     xmlNode *list = node->parent;
 
@@ -125,14 +125,14 @@ static void write_mark(Writer *writer, const xmlNode *node, const Shape *shape)
 }
 
 /* TRUE for an element whose children are to be read, and which is then to be left. */
-static gboolean enter(Writer *writer, const xmlNode *node)
+static gboolean enter(HtmlWriter *writer, const xmlNode *node)
 {
     if (node->type == XML_TEXT_NODE && node->content)
         write_text(writer, (const char *)node->content);
     if (node->type != XML_ELEMENT_NODE || is_among(node, unread) ||
         xmlHasProp(node, (const xmlChar *)"hidden"))
         return FALSE;
-    const Shape *shape = writer->in_pre ? NULL : shape_of(node);
+    const HtmlShape *shape = writer->in_pre ? NULL : shape_of(node);
     g_autofree char *target = link_target(writer, node);
     g_autofree char *alt = is_among(node, " img ") ? attribute(node, "alt") : NULL;
 
@@ -151,14 +151,14 @@ static gboolean enter(Writer *writer, const xmlNode *node)
     return TRUE;
 }
 
-static void leave(Writer *writer, const xmlNode *node)
+static void leave(HtmlWriter *writer, const xmlNode *node)
 {
     writer->in_cell -= is_plain_cell(node);
     if (is_among(node, " pre ")) {
         writer->in_pre--;
         break_lines(writer, 1);
     }
-    const Shape *shape = writer->in_pre ? NULL : shape_of(node);
+    const HtmlShape *shape = writer->in_pre ? NULL : shape_of(node);
     g_autofree char *target = link_target(writer, node);
 
     if (target)
@@ -174,7 +174,7 @@ static void leave(Writer *writer, const xmlNode *node)
 }
 
 /* Without recursion, since a page may nest as deep as it likes. */
-static void write_tree(Writer *writer, const xmlDoc *document)
+static void write_tree(HtmlWriter *writer, const xmlDoc *document)
 {
     for (const xmlNode *node = document->children; node; node = node->next) {
         gboolean entered;
@@ -192,7 +192,7 @@ static void write_tree(Writer *writer, const xmlDoc *document)
 
 char *html_to_text(const char *html, gsize length, const char *url, const char *charset)
 {
-    Writer writer = { .out = g_string_new(NULL), .url = url };
+    HtmlWriter writer = { .out = g_string_new(NULL), .url = url };
 
     /* libxml2 takes a page that names no encoding for Latin-1. */
     if (!charset && g_utf8_validate_len(html, length, NULL))

@@ -19,9 +19,9 @@ typedef struct {
     const char *section;    /* The object that holds "results"; NULL for the reply itself. */
     const char *snippet;
     const char *when_forbidden;
-} Engine;
+} SearchEngine;
 
-static const Engine engines[] = {
+static const SearchEngine engines[] = {
     { .name = "searxng",
       .path = "/search?format=json&q=",
       .snippet = "content",
@@ -36,7 +36,7 @@ static const Engine engines[] = {
 };
 
 /* A URL alone means SearXNG. */
-static const Engine *engine_of(const Settings *settings)
+static const SearchEngine *engine_of(const Settings *settings)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(engines); i++)
         if (settings_is(settings, "web", "search", engines[i].name))
@@ -46,7 +46,7 @@ static const Engine *engine_of(const Settings *settings)
 
 gboolean web_can_search(const Settings *settings, GError **error)
 {
-    const Engine *engine = engine_of(settings);
+    const SearchEngine *engine = engine_of(settings);
     const char *key = g_getenv(WEB_BRAVE_KEY);
 
     if (!engine)
@@ -62,7 +62,7 @@ gboolean web_can_search(const Settings *settings, GError **error)
     return TRUE;
 }
 
-static char *query_url(const Settings *settings, const Engine *engine, const char *query)
+static char *query_url(const Settings *settings, const SearchEngine *engine, const char *query)
 {
     g_autoptr(GRegex) tail = g_regex_new("(/search)?/*$", 0, 0, NULL);
     g_autofree char *base = g_regex_replace_literal(
@@ -72,7 +72,7 @@ static char *query_url(const Settings *settings, const Engine *engine, const cha
     return g_strconcat(base, engine->path, escaped, NULL);
 }
 
-static cJSON *ask_engine(Call *call, const Engine *engine, const char *query, GError **error)
+static cJSON *ask_engine(Call *call, const SearchEngine *engine, const char *query, GError **error)
 {
     g_autoptr(Http) http = http_new();
     g_autofree char *url = query_url(call->env->settings, engine, query);
@@ -101,7 +101,7 @@ static cJSON *ask_engine(Call *call, const Engine *engine, const char *query, GE
     return reply;
 }
 
-static int list_results(GString *out, const Engine *engine, const cJSON *reply)
+static int list_results(GString *out, const SearchEngine *engine, const cJSON *reply)
 {
     const cJSON *results =
         json_get(engine->section ? json_get(reply, engine->section) : reply, "results");
@@ -120,7 +120,7 @@ static int list_results(GString *out, const Engine *engine, const cJSON *reply)
 
 static gboolean search_web_run(Call *call, GError **error)
 {
-    const Engine *engine = engine_of(call->env->settings);
+    const SearchEngine *engine = engine_of(call->env->settings);
     const char *query = json_string(call->args, "query", "");
 
     if (text_is_blank(query) || g_utf8_strlen(query, -1) > QUERY_CHARACTERS)

@@ -20,18 +20,18 @@ typedef struct {
     Cancel *cancel;
     GError **error;
     gboolean sent;
-} Transfer;
+} WebTransfer;
 
 static void transfer(gpointer data)
 {
-    Transfer *work = data;
+    WebTransfer *work = data;
 
     work->sent = http_send(work->http, work->request, work->cancel, work->error);
 }
 
 gboolean web_send(Call *call, Http *http, const HttpRequest *request, GError **error)
 {
-    Transfer work = { http, request, call->env->cancel, error, FALSE };
+    WebTransfer work = { http, request, call->env->cancel, error, FALSE };
 
     call_wait(call, transfer, &work);
     return work.sent;

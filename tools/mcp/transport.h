@@ -14,18 +14,18 @@ typedef struct {
     cJSON *response; /* Out; the caller frees it. */
 } McpExchange;
 
-typedef struct McpLink McpLink;
+typedef struct McpTransport McpTransport;
 
-struct McpLink {
+struct McpTransport {
     /* BELAY_ERROR_NOT_FOUND: the server is gone or has forgotten us, and did not get the message,
-     * which may be sent again over a new link. Errors go on from "The MCP server NAME ". */
-    gboolean (*exchange)(McpLink *link, McpExchange *exchange, GError **error);
-    void (*close)(McpLink *link);
+     * which may be sent again over a new transport. Errors go on from "The MCP server NAME ". */
+    gboolean (*exchange)(McpTransport *transport, McpExchange *exchange, GError **error);
+    void (*close)(McpTransport *transport);
 };
 
-/* `config` must outlive the link. The first starts the server, which ends when belay does. */
-McpLink *mcp_stdio_open(const McpConfig *config, GError **error);
-McpLink *mcp_http_open(const McpConfig *config);
+/* `config` must outlive the transport. The first starts the server, which ends when belay does. */
+McpTransport *mcp_stdio_open(const McpConfig *config, GError **error);
+McpTransport *mcp_http_open(const McpConfig *config);
 
 /* For the transports. */
 

@@ -1,4 +1,4 @@
-#include "tools/mcp/link.h"
+#include "tools/mcp/transport.h"
 
 #include "core/base/error.h"
 #include "core/net/rpc.h"
