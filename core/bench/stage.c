@@ -3,11 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <poll.h>
-#include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <sys/wait.h>
 
+#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -28,54 +26,6 @@ static char **git_environment(void)
     return environment;
 }
 
-/* Reads until the end, or until the cancel is raised. */
-static GString *drain(int fd, Cancel *cancel)
-{
-    GString *text = g_string_new(NULL);
-    struct pollfd fds[] = { { fd, POLLIN, 0 }, { cancel_fd(cancel), POLLIN, 0 } };
-    char buffer[4096];
-
-    while (!cancel_is_raised(cancel)) {
-        if (poll(fds, G_N_ELEMENTS(fds), -1) < 0 || !fds[0].revents)
-            continue;
-        ssize_t count = read(fd, buffer, sizeof buffer);
-        if (count <= 0)
-            break;
-        g_string_append_len(text, buffer, count);
-    }
-    return text;
-}
-
-static GString *run_git(const char *folder, char **argv, int complaints, Cancel *cancel,
-                        GError **error)
-{
-    g_auto(GStrv) environment = git_environment();
-    GPid pid;
-    int out, status = -1;
-
-    if (!g_spawn_async_with_pipes_and_fds(
-            folder, (const char *const *)argv, (const char *const *)environment,
-            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, NULL, NULL, -1,
-            -1, complaints, NULL, NULL, 0, &pid, NULL, &out, NULL, error))
-        return NULL;
-    g_autoptr(GString) output = drain(out, cancel);
-    close(out);
-    if (cancel_is_raised(cancel))
-        kill(pid, SIGTERM);
-    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    if (!cancel_allows(cancel, error))
-        return NULL;
-    if (status == 0)
-        return g_steal_pointer(&output);
-
-    lseek(complaints, 0, SEEK_SET);
-    g_autoptr(GString) said = drain(complaints, NULL);
-    g_autofree char *valid = g_utf8_make_valid(said->str, -1);
-    g_autofree char *line = text_headline(valid, 300);
-    error_set(error, BELAY_ERROR_FAILED, "git says: %s", line);
-    return NULL;
-}
-
 GString *stage_git(const char *folder, Cancel *cancel, GError **error, ...)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -90,10 +40,18 @@ GString *stage_git(const char *folder, Cancel *cancel, GError **error, ...)
     va_end(args);
 
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    int complaints = memfd_create("git", MFD_CLOEXEC);
-    GString *output = run_git(folder, argv, complaints, cancel, error);
-    close(complaints);
-    return output;
+    g_auto(GStrv) environment = git_environment();
+    ChildSpec spec = { .argv = (const char *const *)argv,
+                       .folder = folder,
+                       .environment = (const char *const *)environment };
+    g_autoptr(ChildResult) result = child_run(&spec, &(ChildRun){ .cancel = cancel }, error);
+    if (!result)
+        return NULL;
+    if (result->code == 0)
+        return g_string_new_len(result->out->str, (gssize)result->out->len);
+    g_autofree char *line = text_headline(result->err->str, 300);
+    error_set(error, BELAY_ERROR_FAILED, "git says: %s", line);
+    return NULL;
 }
 
 GPtrArray *stage_split_take(GString *output)

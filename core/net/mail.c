@@ -1,5 +1,6 @@
 #include "core/net/mail.h"
 
+#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/net/http.h"
 #include "core/net/mime.h"
@@ -104,16 +105,14 @@ gboolean mail_check(const Settings *settings, GError **error)
 static gboolean set_login(CURL *curl, const Settings *settings, GError **error)
 {
     const char *command = setting(settings, "password_command");
-    const char *argv[] = { "/bin/sh", "-c", command, NULL };
-    g_autofree char *password = command ? NULL : g_strdup(g_getenv(PASSWORD_VARIABLE));
-    int status = 0;
+    ChildSpec spec = { .argv = CHILD_ARGV("/bin/sh", "-c", command), .err = CHILD_INHERITED };
 
     if (!setting(settings, "user"))
         return TRUE;
-    if (command && !(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &password,
-                                  NULL, &status, NULL) &&
-                     g_spawn_check_wait_status(status, NULL)))
+    g_autoptr(ChildResult) result = command ? child_run(&spec, NULL, NULL) : NULL;
+    if (command && (!result || result->code != 0))
         return error_set(error, BELAY_ERROR_FAILED, "[email] password_command failed.");
+    g_autofree char *password = g_strdup(command ? result->out->str : g_getenv(PASSWORD_VARIABLE));
     password[strcspn(password, "\r\n")] = '\0';
     curl_easy_setopt(curl, CURLOPT_USERNAME, setting(settings, "user"));
     curl_easy_setopt(curl, CURLOPT_PASSWORD, password);

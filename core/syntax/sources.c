@@ -1,10 +1,6 @@
 #include "core/syntax/sources.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+#include "core/base/child.h"
 #include "core/base/text.h"
 #include "core/syntax/grammar.h"
 
@@ -16,27 +12,14 @@ static GString *list_files(const Project *project, Cancel *cancel)
 {
     const char *argv[] = { "rg",  "--files",       "--null", "--no-config",   "--no-require-git",
                            "-j1", "--no-messages", "-g",     "!node_modules", NULL };
-    GString *names = g_string_new(NULL);
-    gint64 deadline = g_get_monotonic_time() + LISTING_LIMIT_MS * 1000;
-    char buffer[16384];
-    GPid pid;
-    int out;
+    ChildSpec spec = { .argv = argv, .folder = project->root, .err = CHILD_NULL };
+    ChildRun run = { .timeout_ms = LISTING_LIMIT_MS,
+                     .max_output_bytes = MAX_LISTING_BYTES,
+                     .cancel = cancel };
+    g_autoptr(ChildResult) result = child_run(&spec, &run, NULL);
 
-    if (!g_spawn_async_with_pipes(project->root, (char **)argv, NULL,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                                      G_SPAWN_STDERR_TO_DEV_NULL | G_SPAWN_CLOEXEC_PIPES,
-                                  NULL, NULL, &pid, NULL, &out, NULL, NULL))
-        return names;
-    struct pollfd waits[] = { { out, POLLIN, 0 }, { cancel_fd(cancel), POLLIN, 0 } };
-    for (gssize count;
-         names->len < MAX_LISTING_BYTES && g_get_monotonic_time() < deadline &&
-         poll(waits, 2, (int)MAX(0, (deadline - g_get_monotonic_time()) / 1000)) > 0 &&
-         !waits[1].revents && (count = read(out, buffer, sizeof buffer)) > 0;)
-        g_string_append_len(names, buffer, count);
-    close(out);
-    kill(pid, SIGKILL);
-    waitpid(pid, NULL, 0);
-    return names;
+    return result ? g_string_new_len(result->out->str, (gssize)result->out->len)
+                  : g_string_new(NULL);
 }
 
 gboolean sources_is_aside(const char *path)

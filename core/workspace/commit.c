@@ -3,6 +3,7 @@
  * The accepted edits are replayed on HEAD in an index of our own, which keeps the user's staged
  * and unstaged work out of the commit. Then they are replayed on the user's index, which would
  * otherwise seem to take the commit back. */
+#include "core/base/child.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/workspace/private.h"
@@ -20,9 +21,6 @@ static char *git(const CommitJob *commit, const char *index, const char *const *
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_auto(GStrv) environment = g_get_environ();
-    g_autofree char *out = NULL;
-    g_autofree char *err = NULL;
-    int status = 0;
 
     g_strv_builder_add(builder, "git");
     g_strv_builder_addv(builder, (const char **)args);
@@ -31,12 +29,15 @@ static char *git(const CommitJob *commit, const char *index, const char *const *
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     if (index)
         environment = g_environ_setenv(environment, "GIT_INDEX_FILE", index, TRUE);
-    if (!g_spawn_sync(commit->ws->project->root, argv, environment, G_SPAWN_SEARCH_PATH, NULL, NULL,
-                      &out, &err, &status, error))
+    ChildSpec spec = { .argv = (const char *const *)argv,
+                       .folder = commit->ws->project->root,
+                       .environment = (const char *const *)environment };
+    g_autoptr(ChildResult) result = child_run(&spec, NULL, error);
+    if (!result)
         return NULL;
-    g_autofree char *both = g_strconcat(out, err, NULL);
+    g_autofree char *both = g_strconcat(result->out->str, result->err->str, NULL);
     g_autofree char *said = g_utf8_make_valid(g_strstrip(both), -1);
-    if (status == 0)
+    if (result->code == 0)
         return g_steal_pointer(&said);
     error_set(error, BELAY_ERROR_FAILED, "git did not commit: %s", said);
     return NULL;

@@ -1,5 +1,6 @@
 #include "tests/support/scratch.h"
 
+#include "core/base/child.h"
 #include "core/base/paths.h"
 
 Scratch *scratch_new(void)
@@ -72,19 +73,19 @@ void scratch_run(const Scratch *scratch, const char *command)
 char *scratch_output(const Scratch *scratch, const char *command)
 {
     g_autofree char *home = g_strconcat("HOME=", scratch->root, NULL);
-    char *environment[] = { home, "PATH=/usr/local/bin:/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1",
-                            NULL };
-    char *argv[] = { "/bin/sh", "-c", (char *)command, NULL };
+    ChildSpec spec = { .argv = CHILD_ARGV("/bin/sh", "-c", command),
+                       .folder = scratch->project,
+                       .environment = CHILD_ARGV(home, "PATH=/usr/local/bin:/usr/bin:/bin",
+                                                 "GIT_CONFIG_NOSYSTEM=1"),
+                       .err = CHILD_INHERITED };
     g_autoptr(GError) error = NULL;
-    char *output = NULL;
-    int status = 0;
+    g_autoptr(ChildResult) result = child_run(&spec, NULL, &error);
 
-    if (g_spawn_sync(scratch->project, argv, environment, G_SPAWN_DEFAULT, NULL, NULL, &output,
-                     NULL, &status, &error))
-        g_spawn_check_wait_status(status, &error);
+    if (result)
+        child_check(result, &error);
     g_prefix_error(&error, "%s: ", command);
     g_assert_no_error(error);
-    return output;
+    return result ? g_strdup(result->out->str) : NULL;
 }
 
 static Scratch *home;

@@ -1,4 +1,5 @@
 /* Other programs: the editor, the clipboard, the browser and `belay bench`. */
+#include "core/base/child.h"
 #include "core/base/text.h"
 #include "tui/app/private.h"
 
@@ -109,11 +110,8 @@ void outside_edit_text(App *app, const char *name, const char *text, OnText on_t
 void outside_open_url(App *app, const char *url)
 {
     const char *browser = text_is_blank(g_getenv("BROWSER")) ? "xdg-open" : g_getenv("BROWSER");
-    const GSpawnFlags flags =
-        G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
 
-    if (g_spawn_async(NULL, (char *[]){ (char *)browser, (char *)url, NULL }, NULL, flags, NULL,
-                      NULL, NULL, NULL)) {
+    if (child_detach(&(ChildSpec){ .argv = CHILD_ARGV(browser, url) }, NULL)) {
         app_flash(app, ROLE_TEXT, "Opening %s", url);
     } else {
         app_copy(app, url);

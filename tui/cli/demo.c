@@ -1,4 +1,5 @@
 /* `belay demo`: the real workstation on a sample project, with a model that follows a script. */
+#include "core/base/child.h"
 #include "core/base/paths.h"
 #include "tui/cli/workstation.h"
 
@@ -64,14 +65,14 @@ static gboolean make_project(const char *root, const cJSON *tour, GError **error
 {
     const char *script = "git init -q -b main && git add -A && "
                          "git -c user.name=demo -c user.email=demo@example.org commit -qm Start";
-    const char *environment[] = { "PATH=/usr/local/bin:/usr/bin:/bin", NULL };
-    int status = 0;
+    ChildSpec spec = { .argv = CHILD_ARGV("/bin/sh", "-c", script),
+                       .folder = root,
+                       .environment = CHILD_ARGV("PATH=/usr/local/bin:/usr/bin:/bin") };
 
-    return write_files(root, json_get(tour, "files"), error) &&
-           g_spawn_sync(root, (char *[]){ "/bin/sh", "-c", (char *)script, NULL },
-                        (char **)environment, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL,
-                        &status, error) &&
-           g_spawn_check_wait_status(status, error);
+    if (!write_files(root, json_get(tour, "files"), error))
+        return FALSE;
+    g_autoptr(ChildResult) result = child_run(&spec, NULL, error);
+    return result && child_check(result, error);
 }
 
 static int play(Cli *cli, const cJSON *tour)

@@ -1,5 +1,6 @@
 #include "tui/composer/completion.h"
 
+#include "core/base/child.h"
 #include "tui/app/private.h"
 #include "tui/commands/commands.h"
 #include "tui/widgets/list.h"
@@ -38,13 +39,12 @@ void completion_free(Completion *completion)
 static gboolean list_files(const Chore *chore, GError **error)
 {
     const char *argv[] = { "rg", "--no-config", "--files", "--hidden", "--glob=!.git", NULL };
-    g_autofree char *names = NULL;
+    g_autoptr(ChildResult) result =
+        child_run(&(ChildSpec){ .argv = argv, .folder = chore->project->start }, NULL, error);
 
-    if (!g_spawn_sync(chore->project->start, (char **)argv, NULL,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &names, NULL,
-                      NULL, error))
+    if (!result)
         return FALSE;
-    json_set_string(chore->data, "names", names);
+    json_set_string(chore->data, "names", result->out->str);
     return TRUE;
 }
 

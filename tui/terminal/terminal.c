@@ -12,6 +12,7 @@
 #define NCURSES_WIDECHAR 1
 #include <ncurses.h>
 
+#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "tui/terminal/signals.h"
@@ -173,18 +174,18 @@ gboolean terminal_is_held(G_GNUC_UNUSED const Terminal *terminal)
 
 gboolean terminal_run(Terminal *terminal, const char *const *argv, GError **error)
 {
-    const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN;
-    int status = 0;
+    ChildSpec spec = {
+        .argv = argv, .in = CHILD_INHERITED, .out = CHILD_INHERITED, .err = CHILD_INHERITED
+    };
 
     terminal_leave(terminal);
     /* Ctrl+Z in the program must stop the whole job, or the shell never gets its terminal back. */
     void (*on_stop)(int) = signal(SIGTSTP, SIG_DFL);
-    gboolean ran =
-        g_spawn_sync(NULL, (char **)argv, NULL, flags, NULL, NULL, NULL, NULL, &status, error);
+    g_autoptr(ChildResult) result = child_run(&spec, NULL, error);
     (void)signal(SIGTSTP, on_stop);
     signals_catch();
     terminal_enter(terminal);
-    return ran && g_spawn_check_wait_status(status, error);
+    return result && child_check(result, error);
 }
 
 void terminal_suspend(Terminal *terminal)
