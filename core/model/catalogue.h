@@ -1,20 +1,8 @@
 /* What is known of a model. The settings overrule the server, and the server overrules the public
  * catalogue. A window that the server has loaded, or that an overflow showed, is a ceiling. */
 #pragma once
+#include "core/model/listing.h"
 #include "core/model/provider.h"
-
-typedef struct {
-    ModelInfo info;       /* First, so that a Listing is a ModelInfo. */
-    gint64 loaded_window; /* What the server holds for the model now; 0 when it does not say. */
-    guint quirks;         /* That its description shows. */
-} Listing;
-
-Listing *listing_new(const char *provider, const char *name);
-void listing_free(Listing *listing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
-
-/* Takes from a model's description, in any server's format, what the listing lacks. */
-void listing_read(Listing *listing, const cJSON *description);
 
 /* Asks the server for its models, each a Listing. Read the key first. */
 GPtrArray *catalogue_ask(Provider *provider, const ModelListener *listener, Cancel *cancel,

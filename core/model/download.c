@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/model/listener.h"
-#include "core/model/local.h"
+#include "core/model/local-models.h"
 
 enum {
     STALL_MS = 60000,

@@ -1,9 +1,10 @@
 #include "core/model/exchange.h"
 
-#include "core/model/jsontools.h"
+#include "core/model/prompt-tools.h"
+#include "core/model/reply-finish.h"
+#include "core/model/reply-reader.h"
 #include "core/model/schema.h"
-#include "core/model/stream.h"
-#include "core/model/textcalls.h"
+#include "core/model/text-calls.h"
 
 enum {
     /* 128,000 tokens, each in an event of 500 bytes. */
@@ -13,32 +14,32 @@ enum {
 };
 
 typedef struct {
-    Draft *draft;
-    Stream *stream;
+    PartialReply *partial;
+    ReplyReader *reader;
     gint64 patience_us, event_at_us;
     CURLcode verdict; /* Why the reading was given up, if it was. */
 } Reading;
 
-static gsize draft_size(const Draft *draft)
+static gsize reply_size(const PartialReply *partial)
 {
-    gsize size = draft->text.text->len + draft->reasoning.text->len;
+    gsize size = partial->text.text->len + partial->reasoning.text->len;
 
-    for (guint i = 0; i < draft->calls->len; i++)
-        size += ((const DraftCall *)draft->calls->pdata[i])->arguments->len;
+    for (guint i = 0; i < partial->calls->len; i++)
+        size += ((const PartialCall *)partial->calls->pdata[i])->arguments->len;
     return size;
 }
 
 static gboolean on_body(gpointer data, const char *bytes, gsize length)
 {
     Reading *reading = data;
-    guint events_before = stream_event_count(reading->stream);
-    gboolean wants_more = stream_feed(reading->stream, bytes, length);
+    guint events_before = reply_reader_event_count(reading->reader);
+    gboolean wants_more = reply_reader_feed(reading->reader, bytes, length);
 
-    if (stream_event_count(reading->stream) != events_before)
+    if (reply_reader_event_count(reading->reader) != events_before)
         reading->event_at_us = g_get_monotonic_time();
     else if (g_get_monotonic_time() - reading->event_at_us > reading->patience_us)
         reading->verdict = CURLE_OPERATION_TIMEDOUT;
-    if (draft_size(reading->draft) > MAX_REPLY_BYTES)
+    if (reply_size(reading->partial) > MAX_REPLY_BYTES)
         reading->verdict = CURLE_FILESIZE_EXCEEDED;
     return wants_more && reading->verdict == CURLE_OK;
 }
@@ -54,11 +55,11 @@ static void drop_nulls(char **json)
     }
 }
 
-static ModelReply *finish(const Exchange *exchange, Draft *draft)
+static ModelReply *finish(const Exchange *exchange, PartialReply *partial)
 {
     if (exchange->target->quirks & QUIRK_TEXT_TOOLS)
-        jsontools_read(draft);
-    ModelReply *reply = draft_finish(draft);
+        prompt_tools_read(partial);
+    ModelReply *reply = reply_finish(partial);
     Message *message = reply->message;
 
     message->model = g_strdup(exchange->target->model);
@@ -77,16 +78,16 @@ static ModelReply *finish(const Exchange *exchange, Draft *draft)
 static ModelReply *finish_bad_call(const Exchange *exchange, const Failure *failure)
 {
     const char *written = failure->call ? failure->call : failure->words;
-    g_autoptr(Draft) draft = draft_new(exchange->request, NULL);
+    g_autoptr(PartialReply) partial = partial_reply_new(exchange->request, NULL);
     const ToolSpec *tool = NULL;
 
     for (guint i = 0; i < exchange->request->tool_count && !tool; i++)
         if (strstr(written, exchange->request->tools[i].name))
             tool = &exchange->request->tools[i];
-    DraftCall *call = draft_open_call(draft, -1, NULL, tool ? tool->name : "unnamed");
+    PartialCall *call = partial_reply_open_call(partial, -1, NULL, tool ? tool->name : "unnamed");
     g_string_assign(call->arguments, written);
-    call->fault = textcalls_broken;
-    return finish(exchange, draft);
+    call->fault = text_calls_broken;
+    return finish(exchange, partial);
 }
 
 /* Whether the reply is whole; if not, fills in the failure. */
@@ -94,23 +95,23 @@ static gboolean judge(const Exchange *exchange, const Reading *reading, const GE
                       Failure *failure)
 {
     const Provider *provider = exchange->provider;
-    const Draft *draft = reading->draft;
-    gboolean is_whole = draft->finished || draft->ended;
+    const PartialReply *partial = reading->partial;
+    gboolean is_whole = partial->finished || partial->ended;
 
-    if (draft->error)
-        failure_from_event(failure, provider, draft->error);
+    if (partial->error)
+        failure_from_event(failure, provider, partial->error);
     else if (broke && (!is_whole || broke->code == CURLE_FILESIZE_EXCEEDED))
         failure_from_transfer(failure, provider, broke);
     else if (http_status(provider->http) / 100 != 2)
         failure_from_status(failure, provider);
-    else if (!is_whole && stream_is_web_page(reading->stream))
+    else if (!is_whole && reply_reader_is_web_page(reading->reader))
         failure_set(failure, FAILURE_FINAL, "The server answered with a web page.",
                     "Check --base-url, which usually ends in /v1.");
-    else if (draft_is_empty(draft) && !draft->usage.output &&
+    else if (partial_reply_is_empty(partial) && !partial->usage.output &&
              exchange->target->quirks & QUIRK_EMPTY_IS_OVERFLOW)
         failure_set(failure, FAILURE_OVERFLOW, "The server sent nothing: its window is full.",
                     NULL);
-    else if (!is_whole || !stream_event_count(reading->stream))
+    else if (!is_whole || !reply_reader_event_count(reading->reader))
         failure_set(failure, FAILURE_PASSING, "The model's reply broke off before its end.",
                     "Try again later with --continue.");
     return !failure->text;
@@ -119,12 +120,12 @@ static gboolean judge(const Exchange *exchange, const Reading *reading, const GE
 ModelReply *exchange_run(const Exchange *exchange, const GString *body, Failure *failure)
 {
     const WireFormat *format = exchange->target->format;
-    g_autoptr(Draft) draft = draft_new(exchange->request, exchange->listener);
-    g_autoptr(Stream) stream = stream_new(format, draft);
+    g_autoptr(PartialReply) partial = partial_reply_new(exchange->request, exchange->listener);
+    g_autoptr(ReplyReader) reader = reply_reader_new(format, partial);
     g_autoptr(GError) broke = NULL;
     Reading reading = {
-        .draft = draft,
-        .stream = stream,
+        .partial = partial,
+        .reader = reader,
         .patience_us = KEEP_ALIVE_PATIENCE * exchange->stall_ms * 1000,
         .event_at_us = g_get_monotonic_time(),
     };
@@ -142,10 +143,10 @@ ModelReply *exchange_run(const Exchange *exchange, const GString *body, Failure 
         if (reading.verdict != CURLE_OK)
             broke = g_error_new_literal(HTTP_ERROR, (int)reading.verdict, "given up");
         else
-            stream_end(stream);
+            reply_reader_end(reader);
     }
     if (judge(exchange, &reading, broke, failure))
-        return finish(exchange, draft);
+        return finish(exchange, partial);
     if (failure->kind == FAILURE_BAD_CALL && exchange->request->tool_count)
         return finish_bad_call(exchange, failure);
     return NULL;

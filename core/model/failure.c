@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/model/rough.h"
+#include "core/model/raw-text.h"
 
 enum {
     MAX_WORDS = 600,      /* Characters of the server's message that are shown. */
@@ -187,7 +187,7 @@ static char *safe_text(const Provider *provider, const char *text)
 {
     g_autofree char *redacted = provider_redact(provider, text);
 
-    return rough_smooth(redacted, MIN(strlen(redacted), MAX_READ), NULL);
+    return raw_text_to_utf8(redacted, MIN(strlen(redacted), MAX_READ), NULL);
 }
 
 /* `value` is NULL when the body is not JSON. */
@@ -239,7 +239,7 @@ void failure_from_status(Failure *failure, const Provider *provider)
 {
     const GString *body = http_body(provider->http);
     const char *should_retry = http_header(provider->http, "x-should-retry");
-    g_autoptr(cJSON) value = rough_parse(body->str, body->len);
+    g_autoptr(cJSON) value = raw_text_parse_json(body->str, body->len);
 
     failure->status = http_status(provider->http);
     failure->wait_ms = asked_wait_ms(provider->http);

@@ -1,7 +1,7 @@
 /* A provider's key: from its command, its file, the environment, or the file that belay saved,
  * in that order. No error holds a key. Any thread. */
 #pragma once
-#include "core/model/model.h"
+#include "core/base/cancel.h"
 #include "core/model/preset.h"
 
 /* Where the key is. At most one field is set; none when there is no key. */

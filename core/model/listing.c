@@ -1,5 +1,5 @@
 /* Every server describes a model in its own words; these tables hold them all. */
-#include "core/model/catalogue.h"
+#include "core/model/listing.h"
 
 #include <math.h>
 

@@ -1,32 +1,38 @@
 libcore_a_SOURCES += \
-	core/model/adapt.c core/model/adapt.h \
 	core/model/catalogue.c core/model/catalogue.h \
 	core/model/download.c \
-	core/model/draft.c core/model/draft.h \
 	core/model/exchange.c core/model/exchange.h \
 	core/model/failure.c core/model/failure.h \
-	core/model/jsontools.c core/model/jsontools.h \
+	core/model/info.h \
 	core/model/key.c core/model/key.h \
-	core/model/known.c core/model/known.h \
 	core/model/listener.c core/model/listener.h \
-	core/model/listing.c \
-	core/model/llama.c core/model/llama.h \
-	core/model/local.c core/model/local.h \
+	core/model/listing.c core/model/listing.h \
+	core/model/llama-server.c core/model/llama-server.h \
+	core/model/local-models.c core/model/local-models.h \
 	core/model/message.c core/model/message.h \
 	core/model/model.c core/model/model.h \
+	core/model/model-cache.c core/model/model-cache.h \
+	core/model/model-keys.c \
+	core/model/model-list.c \
+	core/model/partial-reply.c core/model/partial-reply.h \
 	core/model/preset.c core/model/preset.h \
+	core/model/prompt-tools.c core/model/prompt-tools.h \
 	core/model/provider.c core/model/provider.h \
-	core/model/rough.c core/model/rough.h \
+	core/model/raw-text.c core/model/raw-text.h \
+	core/model/reply-finish.c core/model/reply-finish.h \
+	core/model/reply-reader.c core/model/reply-reader.h \
+	core/model/request.c core/model/request.h \
+	core/model/request-body.c core/model/request-body.h \
 	core/model/route.c \
 	core/model/schema.c core/model/schema.h \
-	core/model/script.c core/model/script.h \
-	core/model/stream.c core/model/stream.h \
-	core/model/textcalls.c core/model/textcalls.h \
+	core/model/scripted-model.c core/model/scripted-model.h \
+	core/model/text-calls.c core/model/text-calls.h \
 	core/model/truncation.c core/model/truncation.h \
 	core/model/wire.c core/model/wire.h \
 	core/model/wire-anthropic.c \
 	core/model/wire-chat.c \
-	core/model/wire-responses.c
+	core/model/wire-responses.c \
+	core/model/workaround.c core/model/workaround.h
 
 libtui_a_SOURCES += tui/cli/models.c
 

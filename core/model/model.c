@@ -1,13 +1,14 @@
 #include "core/model/model.h"
 
 #include "core/base/error.h"
-#include "core/model/adapt.h"
 #include "core/model/catalogue.h"
 #include "core/model/exchange.h"
-#include "core/model/known.h"
-#include "core/model/llama.h"
-#include "core/model/script.h"
+#include "core/model/llama-server.h"
+#include "core/model/model-cache.h"
+#include "core/model/request-body.h"
+#include "core/model/scripted-model.h"
 #include "core/model/truncation.h"
+#include "core/model/workaround.h"
 
 enum {
     DEFAULT_RETRIES = 5,
@@ -30,7 +31,7 @@ struct Model {
     WireTarget target;
     char *author;
     gboolean is_described;
-    Tally tally;
+    RequestSize last_size;
 
     LocalModel *local;
     Llama *llama;
@@ -75,13 +76,13 @@ gboolean model_is_set_up(const Settings *settings)
 }
 
 /* Brings the target in line with the listing. */
-static void aim(Model *model)
+static void update_target(Model *model)
 {
     const ModelInfo *info = &model->listing->info;
     const Settings *settings = model->settings;
     WireTarget *target = &model->target;
     g_autofree char *effort_group = catalogue_group(settings, info, "effort");
-    g_autofree char *heat_group = catalogue_group(settings, info, "temperature");
+    g_autofree char *temperature_group = catalogue_group(settings, info, "temperature");
     g_autofree char *limit_group = catalogue_group(settings, info, "max_output");
     const char *effort = settings_text(settings, effort_group, "effort", NULL);
     g_autofree char *lower = effort ? g_ascii_strdown(effort, -1) : NULL;
@@ -92,7 +93,7 @@ static void aim(Model *model)
     target->model = info->name;
     target->quirks |= model->listing->quirks | (info->vision == SUPPORT_NO ? QUIRK_NO_IMAGES : 0);
     target->effort = g_intern_string(lower);
-    target->temperature = settings_number(settings, heat_group, "temperature", -1);
+    target->temperature = settings_number(settings, temperature_group, "temperature", -1);
     target->max_output =
         settings_count(settings, limit_group, "max_output", MIN(info->max_output, LARGEST_OUTPUT));
     target->stamp = wire_new_stamp();
@@ -111,7 +112,7 @@ static void take_listing(Model *model, Listing *listing)
     *model->listing = *listing;
     *listing = old;
     listing_free(listing);
-    aim(model);
+    update_target(model);
 }
 
 Model *model_open(const Settings *settings, const char *name, GError **error)
@@ -239,8 +240,8 @@ static gboolean start_embedded(Model *model, const ModelListener *listener, Canc
     return TRUE;
 }
 
-static gboolean connect_up(Model *model, const ModelListener *listener, Cancel *cancel,
-                           GError **error)
+static gboolean make_reachable(Model *model, const ModelListener *listener, Cancel *cancel,
+                               GError **error)
 {
     return model->local ? start_embedded(model, listener, cancel, error)
                         : provider_read_key(model->provider, cancel, error);
@@ -252,7 +253,7 @@ gboolean model_prepare(Model *model, const ModelListener *listener, Cancel *canc
 
     if (model->script)
         return TRUE;
-    if (!connect_up(model, listener, cancel, error))
+    if (!make_reachable(model, listener, cancel, error))
         return FALSE;
     if (model->is_described)
         return TRUE;
@@ -275,8 +276,8 @@ static void learn_window(Model *model, gint64 window, const ModelListener *liste
         return;
     if (!model->listing->info.window || window < model->listing->info.window)
         model->listing->info.window = window;
-    if (!model->local &&
-        !known_window_save(model->provider->base_url, model->listing->info.name, window, &error))
+    if (!model->local && !model_cache_window_save(model->provider->base_url,
+                                                  model->listing->info.name, window, &error))
         listener_notice(listener, "%s", error->message);
 }
 
@@ -304,9 +305,9 @@ static gboolean check_whole(Model *model, const Exchange *exchange, const Usage 
 
     if (!model->provider->is_near)
         return TRUE;
-    if (cuts && !model->listing->loaded_window && !model->tally.bytes)
+    if (cuts && !model->listing->loaded_window && !model->last_size.bytes)
         describe(model, TRUE, exchange->listener, exchange->cancel, NULL);
-    gint64 window = truncation_find(&model->tally, exchange->request, usage,
+    gint64 window = truncation_find(&model->last_size, exchange->request, usage,
                                     cuts ? model->listing->loaded_window : 0);
     if (!window)
         return TRUE;
@@ -327,7 +328,7 @@ static gboolean fall_back_to_chat(Model *model, const Failure *failure)
         strstr(failure->words, "model"))
         return FALSE;
     model->target.format = &wire_chat;
-    aim(model);
+    update_target(model);
     return TRUE;
 }
 
@@ -348,20 +349,20 @@ static gboolean wait_to_retry(const Model *model, const Exchange *exchange, cons
     return listener_wait(listener, wait_ms, exchange->cancel, error);
 }
 
-static ModelReply *persist(Model *model, const Exchange *exchange, GError **error)
+static ModelReply *send_until_answered(Model *model, const Exchange *exchange, GError **error)
 {
     const ModelListener *listener = exchange->listener;
     guint tried = 0;
 
-    for (int attempt = 1; connect_up(model, listener, exchange->cancel, error);) {
+    for (int attempt = 1; make_reachable(model, listener, exchange->cancel, error);) {
         g_auto(Failure) failure = { 0 };
-        g_autoptr(GString) body = wire_write(&model->target, exchange->request);
+        g_autoptr(GString) body = request_body_write(&model->target, exchange->request);
         g_autoptr(ModelReply) reply = exchange_run(exchange, body, &failure);
         if (!cancel_allows(exchange->cancel, error))
             break;
         if (reply)
             return g_steal_pointer(&reply);
-        if (adapt_to_refusal(&model->target, exchange->request, body, &failure, &tried, listener) ||
+        if (workaround_apply(&model->target, exchange->request, body, &failure, &tried, listener) ||
             fall_back_to_chat(model, &failure))
             continue;
         if (failure.kind == FAILURE_OVERFLOW)
@@ -378,12 +379,12 @@ static ModelReply *complete(Model *model, const Exchange *exchange, GError **err
 {
     guint quirks = model->target.quirks;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(ModelReply) reply = persist(model, exchange, &cause);
+    g_autoptr(ModelReply) reply = send_until_answered(model, exchange, &cause);
 
     if (!reply) {
         if (error_is(cause, BELAY_ERROR_SERVER) && quirks != model->target.quirks) {
             model->target.quirks = quirks; /* What was given up did not help. */
-            aim(model);
+            update_target(model);
         }
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
@@ -401,7 +402,7 @@ ModelReply *model_complete(Model *model, const ModelRequest *request, const Mode
 {
     if (model->script) {
         const cJSON *step = request->tool_count ? model->script->child : NULL;
-        ModelReply *reply = script_play(step, request, listener, cancel, error);
+        ModelReply *reply = scripted_model_play(step, request, listener, cancel, error);
         if (reply && step)
             cJSON_DeleteItemFromArray(model->script, 0);
         if (reply)

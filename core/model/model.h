@@ -2,67 +2,12 @@
 #pragma once
 #include "core/base/cancel.h"
 #include "core/base/settings.h"
-#include "core/model/message.h"
+#include "core/model/info.h"
+#include "core/model/listener.h"
+#include "core/model/request.h"
 
 /* [model] provider, name, base_url, context_window, ...; [provider NAME]; [model NAME]. */
 extern const SettingSpec model_settings[];
-
-typedef enum {
-    SUPPORT_UNKNOWN,
-    SUPPORT_NO,
-    SUPPORT_YES,
-} Support;
-
-typedef struct {
-    char *provider, *name;
-    gint64 window;     /* Tokens; 0 when unknown. */
-    gint64 max_output; /* Tokens; 0 when unknown. */
-    gboolean priced;   /* The prices below are known. US dollars for a million tokens. */
-    double input_price, output_price, cached_price, cache_write_price;
-    Support tools, vision;
-} ModelInfo;
-
-typedef struct {
-    const char *name, *description;
-    const char *schema; /* JSON Schema of the arguments, as text. */
-} ToolSpec;
-
-typedef struct {
-    const char *system;
-    const GPtrArray *messages; /* Message. Each call has its result directly after it. */
-    const ToolSpec *tools;
-    guint tool_count;
-    gint64 max_output;     /* The room that the window leaves for the reply; 0: no limit. */
-    const char *cache_key; /* The same for all requests of a conversation; or NULL. */
-    const char *schema;    /* JSON Schema for the reply's text, where the server can; or NULL. */
-} ModelRequest;
-
-typedef struct {
-    gint64 input; /* Cached tokens included. 0 when the server did not count. */
-    gint64 cached, cache_written, output;
-    gboolean priced;
-    double cost; /* US dollars. */
-} Usage;
-
-typedef struct {
-    Message *message;
-    Usage usage;
-    gboolean cut_off; /* The reply hit the output limit. */
-} ModelReply;
-
-/* Called on the caller's thread during model_complete(). It, or any callback, may be NULL. */
-typedef struct {
-    void (*on_delta)(gpointer data, const char *text, gboolean is_reasoning);
-    /* Deltas so far are void. */
-    void (*on_retry)(gpointer data, int attempt, int max_attempts, gint64 wait_ms, const char *why);
-    void (*on_notice)(gpointer data, const char *text); /* "Loading the model", say. */
-    /* A download, a few times a second. Without it, on_notice hears of each tenth. */
-    void (*on_progress)(gpointer data, const char *what, gint64 done_bytes, gint64 total_bytes);
-    /* Called whenever `wake_fd` is readable, also while waiting to retry; it must drain it. */
-    void (*on_wake)(gpointer data);
-    int wake_fd;
-    gpointer data;
-} ModelListener;
 
 typedef struct Model Model;
 
@@ -89,8 +34,6 @@ void model_describe(Model *model, Cancel *cancel);
  * BELAY_ERROR_OVERFLOW, after which model_info() has the real window if the server named it. */
 ModelReply *model_complete(Model *model, const ModelRequest *request, const ModelListener *listener,
                            Cancel *cancel, GError **error);
-void model_reply_free(ModelReply *reply);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModelReply, model_reply_free)
 
 /* The provider's models, each a ModelInfo. It runs a key command and asks the server. */
 GPtrArray *model_list(const Settings *settings, Cancel *cancel, GError **error);

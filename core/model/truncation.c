@@ -25,9 +25,10 @@ static gint64 text_bytes(const ModelRequest *request)
     return (gint64)bytes;
 }
 
-gint64 truncation_find(Tally *last, const ModelRequest *request, const Usage *usage, gint64 cuts_at)
+gint64 truncation_find(RequestSize *last, const ModelRequest *request, const Usage *usage,
+                       gint64 cuts_at)
 {
-    Tally before = *last, now = { text_bytes(request), usage->input };
+    RequestSize before = *last, now = { text_bytes(request), usage->input };
 
     *last = now;
     if (cuts_at)

@@ -180,9 +180,9 @@ static void write_head(const WireTarget *target, const ModelRequest *request, cJ
 }
 
 /* Later counts replace earlier ones, and input_tokens leaves out what the cache had a part in. */
-static void read_usage(Draft *draft, const cJSON *usage)
+static void read_usage(PartialReply *partial, const cJSON *usage)
 {
-    Usage *counts = &draft->usage;
+    Usage *counts = &partial->usage;
     gint64 fresh = counts->input - counts->cached - counts->cache_written;
 
     counts->cached = wire_count(usage, "cache_read_input_tokens", counts->cached);
@@ -192,74 +192,74 @@ static void read_usage(Draft *draft, const cJSON *usage)
     counts->output = wire_count(usage, "output_tokens", counts->output);
 }
 
-static void read_stop(Draft *draft, const char *reason)
+static void read_stop(PartialReply *partial, const char *reason)
 {
     if (g_str_equal(reason, "model_context_window_exceeded"))
-        draft_fail_with(draft, "The reply exceeds the context window.");
+        partial_reply_fail_with(partial, "The reply exceeds the context window.");
     if (g_str_equal(reason, "refusal")) {
-        for (guint i = 0; i < draft->calls->len; i++)
-            ((DraftCall *)draft->calls->pdata[i])->fault =
+        for (guint i = 0; i < partial->calls->len; i++)
+            ((PartialCall *)partial->calls->pdata[i])->fault =
                 "The server stopped this reply as a refusal, so the call did not run.";
-        if (draft_is_empty(draft))
-            draft_add_text(draft, "(The server declined to answer.)");
+        if (partial_reply_is_empty(partial))
+            partial_reply_add_text(partial, "(The server declined to answer.)");
     }
-    draft->cut_off |= g_str_equal(reason, "max_tokens");
-    draft->finished |= *reason != '\0';
+    partial->cut_off |= g_str_equal(reason, "max_tokens");
+    partial->finished |= *reason != '\0';
 }
 
-static void read_block(Draft *draft, const cJSON *block, gint64 index)
+static void read_block(PartialReply *partial, const cJSON *block, gint64 index)
 {
     const cJSON *input = json_get(block, "input");
 
     if (json_is(block, "type", "tool_use")) {
         g_autoptr(cJSON) place = json_typed("tool_use");
-        DraftCall *call = draft_open_call(draft, index, json_string(block, "id", NULL),
-                                          json_string(block, "name", NULL));
+        PartialCall *call = partial_reply_open_call(partial, index, json_string(block, "id", NULL),
+                                                    json_string(block, "name", NULL));
         if (input && input->child)
-            draft_append_arguments(call, input);
-        draft_add_part(draft, place);
+            partial_reply_append_arguments(call, input);
+        partial_reply_add_part(partial, place);
         return;
     }
-    draft_add_part(draft, block);
-    draft_add_text(draft, json_string(block, "text", NULL));
-    draft_add_reasoning(draft, json_string(block, "thinking", NULL));
+    partial_reply_add_part(partial, block);
+    partial_reply_add_text(partial, json_string(block, "text", NULL));
+    partial_reply_add_reasoning(partial, json_string(block, "thinking", NULL));
     if (strstr(json_string(block, "type", ""), "thinking"))
-        draft_keep_parts(draft);
+        partial_reply_keep_parts(partial);
 }
 
-static void read_delta(Draft *draft, const cJSON *delta, gint64 index)
+static void read_delta(PartialReply *partial, const cJSON *delta, gint64 index)
 {
     const char *text = json_string(delta, "text", NULL);
     const char *thinking = json_string(delta, "thinking", NULL);
-    DraftCall *call = draft_call_at(draft, index);
+    PartialCall *call = partial_reply_call_at(partial, index);
 
-    draft_add_text(draft, text);
-    draft_add_reasoning(draft, thinking);
-    draft_extend_part(draft, "text", text);
-    draft_extend_part(draft, "thinking", thinking);
-    draft_extend_part(draft, "signature", json_string(delta, "signature", NULL));
+    partial_reply_add_text(partial, text);
+    partial_reply_add_reasoning(partial, thinking);
+    partial_reply_extend_part(partial, "text", text);
+    partial_reply_extend_part(partial, "thinking", thinking);
+    partial_reply_extend_part(partial, "signature", json_string(delta, "signature", NULL));
     if (call)
-        draft_append_arguments(call, json_get(delta, "partial_json"));
+        partial_reply_append_arguments(call, json_get(delta, "partial_json"));
 }
 
-static void read_event(Draft *draft, const cJSON *event)
+static void read_event(PartialReply *partial, const cJSON *event)
 {
     const cJSON *delta = json_get(event, "delta"), *content = json_get(event, "content"), *block;
     gint64 index = json_int(event, "index", -1);
 
     if (json_is(event, "type", "content_block_start")) {
-        read_block(draft, json_get(event, "content_block"), index);
+        read_block(partial, json_get(event, "content_block"), index);
     } else if (json_is(event, "type", "content_block_delta")) {
-        read_delta(draft, delta, index);
+        read_delta(partial, delta, index);
     } else if (json_is(event, "type", "message")) {
         cJSON_ArrayForEach (block, content)
-            read_block(draft, block, -1);
+            read_block(partial, block, -1);
         delta = event;
     }
-    read_usage(draft, json_get(json_get(event, "message"), "usage"));
-    read_usage(draft, json_get(event, "usage"));
-    read_stop(draft, json_string(delta, "stop_reason", ""));
-    draft->ended |= json_is(event, "type", "message_stop");
+    read_usage(partial, json_get(json_get(event, "message"), "usage"));
+    read_usage(partial, json_get(event, "usage"));
+    read_stop(partial, json_string(delta, "stop_reason", ""));
+    partial->ended |= json_is(event, "type", "message_stop");
 }
 
 const WireFormat wire_anthropic = {

@@ -1,6 +1,6 @@
 /* OpenAI Chat Completions, and the many servers that speak something like it. */
 #include "core/base/text.h"
-#include "core/model/rough.h"
+#include "core/model/raw-text.h"
 #include "core/model/wire.h"
 
 static cJSON *message_of(const char *role, const char *content)
@@ -180,7 +180,7 @@ static gboolean is_whole(const GString *arguments)
         length--;
     if (!length || arguments->str[length - 1] != '}')
         return FALSE;
-    g_autoptr(cJSON) value = rough_parse(arguments->str, length);
+    g_autoptr(cJSON) value = raw_text_parse_json(arguments->str, length);
     return value != NULL;
 }
 
@@ -190,15 +190,16 @@ typedef struct {
     const char *id, *name, *arguments;
 } Piece;
 
-static DraftCall *latest_call(const Draft *draft, const Piece *piece)
+static PartialCall *latest_call(const PartialReply *partial, const Piece *piece)
 {
-    for (guint i = draft->calls->len; *piece->id && i-- > 0;) {
-        DraftCall *call = draft->calls->pdata[i];
+    for (guint i = partial->calls->len; *piece->id && i-- > 0;) {
+        PartialCall *call = partial->calls->pdata[i];
         if (g_str_equal(call->id->str, piece->id) &&
             (piece->index < 0 || piece->index == call->index))
             return call;
     }
-    DraftCall *call = draft_call_at(draft, piece->index), *last = draft_call_at(draft, -1);
+    PartialCall *call = partial_reply_call_at(partial, piece->index),
+                *last = partial_reply_call_at(partial, -1);
     /* Only a name can begin a call at a new index. */
     if (!call && !*piece->name && !*piece->id && last && !is_whole(last->arguments))
         return last;
@@ -206,7 +207,7 @@ static DraftCall *latest_call(const Draft *draft, const Piece *piece)
 }
 
 /* Indexes and ids may be missing, shared or changing, so the arguments have the last word. */
-static gboolean begins_call(const DraftCall *call, const Piece *piece)
+static gboolean begins_call(const PartialCall *call, const Piece *piece)
 {
     gboolean opens = *piece->arguments == '{';
     gboolean same_name = g_str_equal(call->name->str, piece->name);
@@ -221,7 +222,7 @@ static gboolean begins_call(const DraftCall *call, const Piece *piece)
            !g_str_equal(call->arguments->str, piece->arguments) && is_whole(call->arguments);
 }
 
-static void continue_call(DraftCall *call, const Piece *piece)
+static void continue_call(PartialCall *call, const Piece *piece)
 {
     if (!call->id->len)
         g_string_assign(call->id, piece->id);
@@ -235,7 +236,7 @@ static void continue_call(DraftCall *call, const Piece *piece)
         g_string_append(call->arguments, piece->arguments);
 }
 
-static void read_call(Draft *draft, const cJSON *item, gboolean is_delta)
+static void read_call(PartialReply *partial, const cJSON *item, gboolean is_delta)
 {
     const cJSON *function = json_get(item, "function"), *value = json_get(function, "arguments");
     g_autofree char *printed = cJSON_IsObject(value) ? json_print(value) : NULL;
@@ -245,44 +246,44 @@ static void read_call(Draft *draft, const cJSON *item, gboolean is_delta)
         .name = json_string(function, "name", ""),
         .arguments = printed ? printed : json_string(function, "arguments", ""),
     };
-    DraftCall *call = is_delta ? latest_call(draft, &piece) : NULL;
+    PartialCall *call = is_delta ? latest_call(partial, &piece) : NULL;
 
     if (!call || begins_call(call, &piece))
-        call = draft_open_call(draft, piece.index, NULL,
-                               call && !*piece.name ? call->name->str : NULL);
+        call = partial_reply_open_call(partial, piece.index, NULL,
+                                       call && !*piece.name ? call->name->str : NULL);
     continue_call(call, &piece);
     if (!call->extra && cJSON_IsObject(json_get(item, "extra_content")))
         call->extra = cJSON_Duplicate(json_get(item, "extra_content"), TRUE);
 }
 
 /* OpenRouter's. Pieces of one text are merged, and its signature comes with the last. */
-static void read_details(Draft *draft, const cJSON *details, gboolean is_shown)
+static void read_details(PartialReply *partial, const cJSON *details, gboolean is_shown)
 {
     const cJSON *detail;
 
     if (!cJSON_IsArray(details))
         return;
-    draft_keep_parts(draft);
+    partial_reply_keep_parts(partial);
     cJSON_ArrayForEach (detail, details) {
         const char *text = json_string(detail, "text", NULL);
         const char *signature = json_string(detail, "signature", "");
         if (!is_shown)
-            draft_add_reasoning(draft, json_string(detail, "summary", text));
+            partial_reply_add_reasoning(partial, json_string(detail, "summary", text));
         if (!json_is(detail, "type", "reasoning.text") ||
-            !json_is(draft->last_part, "type", "reasoning.text") ||
-            (text && *text && *json_string(draft->last_part, "signature", ""))) {
-            draft_add_part(draft, detail);
+            !json_is(partial->last_part, "type", "reasoning.text") ||
+            (text && *text && *json_string(partial->last_part, "signature", ""))) {
+            partial_reply_add_part(partial, detail);
             continue;
         }
-        draft_extend_part(draft, "text", text);
+        partial_reply_extend_part(partial, "text", text);
         if (*signature)
-            json_set_string(draft->last_part, "signature", signature);
-        if (!json_string(draft->last_part, "format", NULL))
-            json_set_copy(draft->last_part, "format", json_get(detail, "format"));
+            json_set_string(partial->last_part, "signature", signature);
+        if (!json_string(partial->last_part, "format", NULL))
+            json_set_copy(partial->last_part, "format", json_get(detail, "format"));
     }
 }
 
-static void read_reasoning(Draft *draft, const cJSON *delta)
+static void read_reasoning(PartialReply *partial, const cJSON *delta)
 {
     static const char *const fields[] = { "reasoning_content", "reasoning" };
     gboolean is_shown = FALSE;
@@ -290,29 +291,30 @@ static void read_reasoning(Draft *draft, const cJSON *delta)
     for (gsize i = 0; i < G_N_ELEMENTS(fields) && !is_shown; i++) {
         const char *text = json_string(delta, fields[i], NULL);
         is_shown = text && *text;
-        if (text && (is_shown ? !draft->reasoning.text->len : !json_get(draft->echo, "field")))
-            json_set_string(draft->echo, "field", fields[i]);
-        draft_add_reasoning(draft, text);
+        if (text && (is_shown ? !partial->reasoning.text->len : !json_get(partial->echo, "field")))
+            json_set_string(partial->echo, "field", fields[i]);
+        partial_reply_add_reasoning(partial, text);
     }
-    read_details(draft, json_get(delta, "reasoning_details"), is_shown);
+    read_details(partial, json_get(delta, "reasoning_details"), is_shown);
 }
 
 /* A string; or, from Mistral, parts that hold text or further parts of thinking. */
-static void read_content(Draft *draft, const cJSON *content, void (*add)(Draft *, const char *))
+static void read_content(PartialReply *partial, const cJSON *content,
+                         void (*add)(PartialReply *, const char *))
 {
     const cJSON *parts = cJSON_IsArray(content) ? content : NULL, *part;
 
-    add(draft, cJSON_GetStringValue(content));
+    add(partial, cJSON_GetStringValue(content));
     cJSON_ArrayForEach (part, parts) {
-        add(draft, json_string(part, "text", NULL));
-        read_content(draft, json_get(part, "thinking"), draft_add_reasoning);
+        add(partial, json_string(part, "text", NULL));
+        read_content(partial, json_get(part, "thinking"), partial_reply_add_reasoning);
     }
 }
 
-static void read_usage(Draft *draft, const cJSON *usage)
+static void read_usage(PartialReply *partial, const cJSON *usage)
 {
     const cJSON *details = json_get(usage, "prompt_tokens_details");
-    Usage *counts = &draft->usage;
+    Usage *counts = &partial->usage;
 
     counts->input = wire_count(usage, "prompt_tokens", counts->input);
     counts->output = wire_count(usage, "completion_tokens", counts->output);
@@ -326,43 +328,44 @@ static void read_usage(Draft *draft, const cJSON *usage)
     }
 }
 
-static void read_finish(Draft *draft, const char *reason)
+static void read_finish(PartialReply *partial, const char *reason)
 {
     if (g_str_equal(reason, "error") || g_str_equal(reason, "insufficient_system_resource")) {
         g_autofree char *message = g_strdup_printf("The reply ended with \"%s\".", reason);
-        draft_fail_with(draft, message);
+        partial_reply_fail_with(partial, message);
     }
-    if (g_str_equal(reason, "content_filter") && draft_is_empty(draft))
-        draft_add_text(draft, "(The server's content filter withheld this reply.)");
-    draft->cut_off |= g_str_equal(reason, "length") || g_str_equal(reason, "model_length");
-    draft->finished |= *reason != '\0';
+    if (g_str_equal(reason, "content_filter") && partial_reply_is_empty(partial))
+        partial_reply_add_text(partial, "(The server's content filter withheld this reply.)");
+    partial->cut_off |= g_str_equal(reason, "length") || g_str_equal(reason, "model_length");
+    partial->finished |= *reason != '\0';
 }
 
-static void read_event(Draft *draft, const cJSON *event)
+static void read_event(PartialReply *partial, const cJSON *event)
 {
     const cJSON *choice = cJSON_GetArrayItem(json_get(event, "choices"), 0);
     const cJSON *groq = json_get(event, "x_groq"), *delta = json_get(choice, "delta"), *item;
     gboolean is_delta = cJSON_IsObject(delta);
 
-    if (!is_delta && draft_is_empty(draft)) {
+    if (!is_delta && partial_reply_is_empty(partial)) {
         delta = json_get(choice, "message");
-        draft->finished |= cJSON_IsObject(delta);
+        partial->finished |= cJSON_IsObject(delta);
     }
     if (json_string(groq, "error", NULL) || cJSON_IsObject(json_get(groq, "error")))
-        draft_fail(draft, groq);
+        partial_reply_fail(partial, groq);
     if (cJSON_IsObject(json_get(choice, "error")))
-        draft_fail(draft, choice);
-    read_reasoning(draft, delta);
-    read_content(draft, json_get(delta, "content"), draft_add_text);
-    draft_add_text(draft, json_string(delta, "refusal", NULL));
-    json_set_copy(draft->echo, "extra_content", json_get(delta, "extra_content"));
+        partial_reply_fail(partial, choice);
+    read_reasoning(partial, delta);
+    read_content(partial, json_get(delta, "content"), partial_reply_add_text);
+    partial_reply_add_text(partial, json_string(delta, "refusal", NULL));
+    json_set_copy(partial->echo, "extra_content", json_get(delta, "extra_content"));
     const cJSON *calls = json_get(delta, "tool_calls");
     cJSON_ArrayForEach (item, calls)
-        read_call(draft, item, is_delta);
-    read_finish(draft, json_string(choice, "finish_reason", ""));
-    draft->usage.cached = wire_count(json_get(event, "timings"), "cache_n", draft->usage.cached);
-    read_usage(draft, json_get(groq, "usage"));
-    read_usage(draft, json_get(event, "usage"));
+        read_call(partial, item, is_delta);
+    read_finish(partial, json_string(choice, "finish_reason", ""));
+    partial->usage.cached =
+        wire_count(json_get(event, "timings"), "cache_n", partial->usage.cached);
+    read_usage(partial, json_get(groq, "usage"));
+    read_usage(partial, json_get(event, "usage"));
 }
 
 const WireFormat wire_chat = {

@@ -171,119 +171,120 @@ static void write_head(const WireTarget *target, const ModelRequest *request, cJ
 }
 
 /* Events name a call by the id of its item, which `extra` holds until the item is done. */
-static DraftCall *find_call(const Draft *draft, const char *item_id, gint64 index)
+static PartialCall *find_call(const PartialReply *partial, const char *item_id, gint64 index)
 {
-    for (guint i = 0; item_id && i < draft->calls->len; i++) {
-        DraftCall *call = draft->calls->pdata[i];
+    for (guint i = 0; item_id && i < partial->calls->len; i++) {
+        PartialCall *call = partial->calls->pdata[i];
         if (json_is(call->extra, "id", item_id))
             return call;
     }
-    DraftCall *call = draft_call_at(draft, index);
+    PartialCall *call = partial_reply_call_at(partial, index);
     return call && call->extra ? call : NULL;
 }
 
-static DraftCall *open_call(Draft *draft, const cJSON *item, gint64 index)
+static PartialCall *open_call(PartialReply *partial, const cJSON *item, gint64 index)
 {
-    DraftCall *call = draft_open_call(draft, index, json_string(item, "call_id", NULL),
-                                      json_string(item, "name", NULL));
+    PartialCall *call = partial_reply_open_call(partial, index, json_string(item, "call_id", NULL),
+                                                json_string(item, "name", NULL));
 
     if (!call->extra)
         call->extra = cJSON_Duplicate(item, TRUE);
     return call;
 }
 
-static void finish_call(Draft *draft, const cJSON *item, gint64 index)
+static void finish_call(PartialReply *partial, const cJSON *item, gint64 index)
 {
-    DraftCall *call = find_call(draft, json_string(item, "id", NULL), index);
+    PartialCall *call = find_call(partial, json_string(item, "id", NULL), index);
     g_autoptr(cJSON) place = json_typed("function_call");
 
     if (!call)
-        call = open_call(draft, item, index);
+        call = open_call(partial, item, index);
     if (*json_string(item, "arguments", ""))
         g_string_assign(call->arguments, json_string(item, "arguments", ""));
     g_clear_pointer(&call->extra, cJSON_Delete);
     json_set_copy(place, "id", json_get(item, "id"));
-    draft_add_part(draft, place);
+    partial_reply_add_part(partial, place);
 }
 
-static void add_item_text(Draft *draft, const char *text)
+static void add_item_text(PartialReply *partial, const char *text)
 {
-    if (text && *text && draft->item_start && draft->item_start == draft->text.text->len)
-        draft_add_text(draft, "\n\n");
-    draft_add_text(draft, text);
+    if (text && *text && partial->item_start && partial->item_start == partial->text.text->len)
+        partial_reply_add_text(partial, "\n\n");
+    partial_reply_add_text(partial, text);
 }
 
-static void finish_item(Draft *draft, const cJSON *item, gint64 index)
+static void finish_item(PartialReply *partial, const cJSON *item, gint64 index)
 {
     if (json_is(item, "type", "function_call")) {
-        finish_call(draft, item, index);
+        finish_call(partial, item, index);
     } else if (json_is(item, "type", "message")) {
         g_autofree char *text = text_of(json_get(item, "content"));
-        if (draft->text.text->len == draft->item_start && draft->think != THINK_INSIDE &&
-            !draft->held->len)
-            add_item_text(draft, text);
-        draft->item_start = draft->text.text->len;
+        if (partial->text.text->len == partial->item_start && partial->think != THINK_INSIDE &&
+            !partial->held->len)
+            add_item_text(partial, text);
+        partial->item_start = partial->text.text->len;
         if (json_string(item, "phase", NULL))
-            draft_keep_parts(draft);
-        draft_add_part(draft, item);
+            partial_reply_keep_parts(partial);
+        partial_reply_add_part(partial, item);
     } else if (json_is(item, "type", "reasoning")) {
         g_autofree char *summary = text_of(json_get(item, "summary"));
-        if (!draft->reasoning.text->len)
-            draft_add_reasoning(draft, summary);
-        draft_keep_parts(draft);
-        draft_add_part(draft, item);
+        if (!partial->reasoning.text->len)
+            partial_reply_add_reasoning(partial, summary);
+        partial_reply_keep_parts(partial);
+        partial_reply_add_part(partial, item);
     }
 }
 
-static void read_end(Draft *draft, const cJSON *response)
+static void read_end(PartialReply *partial, const cJSON *response)
 {
     const cJSON *usage = json_get(response, "usage"), *item;
     const cJSON *details = json_get(usage, "input_tokens_details");
-    const cJSON *output = draft->last_part ? NULL : json_get(response, "output");
+    const cJSON *output = partial->last_part ? NULL : json_get(response, "output");
 
     if (json_is(response, "status", "failed") || cJSON_IsObject(json_get(response, "error")))
-        draft_fail(draft, response);
+        partial_reply_fail(partial, response);
     gint64 index = 0;
     cJSON_ArrayForEach (item, output)
-        finish_item(draft, item, index++);
-    draft->usage.input = wire_count(usage, "input_tokens", 0);
-    draft->usage.output = wire_count(usage, "output_tokens", 0);
-    draft->usage.cached = wire_count(details, "cached_tokens", 0);
-    draft->usage.cache_written = wire_count(details, "cache_write_tokens", 0);
-    draft->cut_off |= json_is(response, "status", "incomplete");
-    draft->finished = draft->ended = TRUE;
+        finish_item(partial, item, index++);
+    partial->usage.input = wire_count(usage, "input_tokens", 0);
+    partial->usage.output = wire_count(usage, "output_tokens", 0);
+    partial->usage.cached = wire_count(details, "cached_tokens", 0);
+    partial->usage.cache_written = wire_count(details, "cache_write_tokens", 0);
+    partial->cut_off |= json_is(response, "status", "incomplete");
+    partial->finished = partial->ended = TRUE;
 }
 
-static void read_event(Draft *draft, const cJSON *event)
+static void read_event(PartialReply *partial, const cJSON *event)
 {
     const char *type = json_string(event, "type", ""), *delta = json_string(event, "delta", NULL);
     const cJSON *item = json_get(event, "item");
     gint64 index = json_int(event, "output_index", -1);
 
     if (json_is(event, "object", "response"))
-        read_end(draft, event);
+        read_end(partial, event);
     if (!g_str_has_prefix(type, "response."))
         return;
     type += strlen("response.");
-    draft->cut_off |= g_str_equal(type, "incomplete");
+    partial->cut_off |= g_str_equal(type, "incomplete");
     if (g_str_equal(type, "failed")) {
-        draft_fail(draft, json_get(event, "response") ? json_get(event, "response") : event);
+        partial_reply_fail(partial,
+                           json_get(event, "response") ? json_get(event, "response") : event);
     } else if (g_str_equal(type, "completed") || g_str_equal(type, "incomplete")) {
-        read_end(draft, json_get(event, "response"));
+        read_end(partial, json_get(event, "response"));
     } else if (g_str_equal(type, "output_text.delta") || g_str_equal(type, "refusal.delta")) {
-        add_item_text(draft, delta);
-    } else if (g_str_equal(type, "reasoning_summary_part.added") && draft->reasoning.text->len) {
-        draft_add_reasoning(draft, "\n\n");
+        add_item_text(partial, delta);
+    } else if (g_str_equal(type, "reasoning_summary_part.added") && partial->reasoning.text->len) {
+        partial_reply_add_reasoning(partial, "\n\n");
     } else if (g_str_has_prefix(type, "reasoning")) {
-        draft_add_reasoning(draft, delta);
+        partial_reply_add_reasoning(partial, delta);
     } else if (g_str_equal(type, "output_item.added") && json_is(item, "type", "function_call")) {
-        open_call(draft, item, index);
+        open_call(partial, item, index);
     } else if (g_str_equal(type, "output_item.done")) {
-        finish_item(draft, item, index);
+        finish_item(partial, item, index);
     } else if (g_str_equal(type, "function_call_arguments.delta")) {
-        DraftCall *call = find_call(draft, json_string(event, "item_id", NULL), index);
+        PartialCall *call = find_call(partial, json_string(event, "item_id", NULL), index);
         if (call)
-            draft_append_arguments(call, json_get(event, "delta"));
+            partial_reply_append_arguments(call, json_get(event, "delta"));
     }
 }
 

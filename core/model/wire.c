@@ -1,6 +1,5 @@
 #include "core/model/wire.h"
 
-#include "core/model/jsontools.h"
 #include "core/model/schema.h"
 
 enum {
@@ -30,66 +29,6 @@ guint wire_new_stamp(void)
     return g_atomic_int_add(&last, 1) + 1;
 }
 
-/* What is between the brackets of an array or object. */
-static GString *print_inside(const cJSON *value)
-{
-    char *printed = cJSON_PrintUnformatted(value);
-    GString *inside = g_string_new_len(printed + 1, (gssize)strlen(printed) - 2);
-
-    cJSON_free(printed);
-    return inside;
-}
-
-static void encode(const WireTarget *target, Message *message)
-{
-    g_autoptr(cJSON) items = cJSON_CreateArray();
-    g_autoptr(cJSON) after = cJSON_CreateArray();
-    g_autoptr(Message) prose =
-        target->quirks & QUIRK_TEXT_TOOLS ? jsontools_message(message) : NULL;
-    WireTarget own = *target;
-
-    own.quirks |= message->encoding.quirks;
-    gboolean echoes = json_is(message->echo, "by", own.author) && !(own.quirks & QUIRK_NO_ECHO);
-    own.format->write_message(&own, prose ? prose : message,
-                              echoes && !prose ? message->echo : NULL, items, after);
-    message_forget_encoding(message);
-    message->encoding.items = print_inside(items);
-    message->encoding.after = after->child ? print_inside(after) : NULL;
-    message->encoding.stamp = target->stamp;
-}
-
-GString *wire_write(const WireTarget *target, const ModelRequest *request)
-{
-    g_autoptr(cJSON) head = cJSON_CreateObject();
-    g_autofree char *system = NULL, *schema = NULL;
-    ModelRequest toolless = *request;
-    gsize size = 0;
-
-    if (target->quirks & QUIRK_TEXT_TOOLS && request->tool_count) {
-        toolless.system = system = jsontools_system_prompt(request);
-        toolless.schema = schema = jsontools_schema(request);
-        toolless.tool_count = 0;
-        request = &toolless;
-    }
-    for (guint i = 0; i < request->messages->len; i++) {
-        Message *message = request->messages->pdata[i];
-        if (message->encoding.stamp != target->stamp)
-            encode(target, message);
-        size += message->encoding.items->len + 1;
-    }
-    json_set_string(head, "model", target->model);
-    json_set_bool(head, "stream", TRUE);
-    if (target->temperature >= 0 && !(target->quirks & QUIRK_NO_TEMPERATURE))
-        json_set_number(head, "temperature", target->temperature);
-    target->format->write_head(target, request, head);
-
-    g_autoptr(GString) members = print_inside(head);
-    GString *body = g_string_sized_new(size + 2 * members->len);
-    g_string_printf(body, "{%s,\"%s\":[", members->str, target->format->conversation_key);
-    target->format->join(target, request, body);
-    return g_string_append(body, "]}");
-}
-
 void wire_append(GString *body, const GString *values)
 {
     if (!values || !values->len)
@@ -101,10 +40,10 @@ void wire_append(GString *body, const GString *values)
 
 void wire_append_take(GString *body, cJSON *value)
 {
-    g_autoptr(cJSON) array = cJSON_CreateArray();
+    g_autoptr(cJSON) owned = value;
+    g_autofree char *text = json_print(owned);
+    g_autoptr(GString) printed = g_string_new(text);
 
-    cJSON_AddItemToArray(array, value);
-    g_autoptr(GString) printed = print_inside(array);
     wire_append(body, printed);
 }
 

@@ -1,6 +1,6 @@
 /* A wire format: how a request is written, and how the events of its reply are read. */
 #pragma once
-#include "core/model/draft.h"
+#include "core/model/partial-reply.h"
 #include "core/model/preset.h"
 
 typedef struct WireFormat WireFormat;
@@ -36,16 +36,13 @@ struct WireFormat {
     const char *conversation_key;
 
     /* Takes one event, or a whole reply that was not streamed. */
-    void (*read)(Draft *draft, const cJSON *event);
+    void (*read)(PartialReply *partial, const cJSON *event);
 };
 
 extern const WireFormat wire_chat, wire_anthropic, wire_responses;
 
 const WireFormat *wire_find(const char *name); /* NULL for none. */
 guint wire_new_stamp(void);
-
-/* The body of a request. Only messages that are new to the target are encoded. */
-GString *wire_write(const WireTarget *target, const ModelRequest *request);
 
 /* For the formats. Strings are the caller's to g_free(). */
 

@@ -2,7 +2,8 @@
  * same, and what it gives must go back to the server as valid JSON. */
 #include <stdint.h>
 
-#include "core/model/stream.h"
+#include "core/model/reply-finish.h"
+#include "core/model/reply-reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -17,13 +18,13 @@ static ModelReply *read_reply(const WireFormat *format, const char *body, gsize 
 {
     const ModelRequest request = { .tools = &put, .tool_count = 1 };
     const ModelListener listener = { .on_delta = hear };
-    g_autoptr(Draft) draft = draft_new(&request, &listener);
-    g_autoptr(Stream) stream = stream_new(format, draft);
+    g_autoptr(PartialReply) partial = partial_reply_new(&request, &listener);
+    g_autoptr(ReplyReader) stream = reply_reader_new(format, partial);
 
     for (gsize at = 0; at < size; at += piece)
-        stream_feed(stream, body + at, MIN(piece, size - at));
-    stream_end(stream);
-    return draft_finish(draft);
+        reply_reader_feed(stream, body + at, MIN(piece, size - at));
+    reply_reader_end(stream);
+    return reply_finish(partial);
 }
 
 static void send_back(const WireFormat *format, Message *message)
@@ -35,7 +36,7 @@ static void send_back(const WireFormat *format, Message *message)
     if (message->echo)
         json_set_string(message->echo, "by", "m");
     g_ptr_array_add(messages, message);
-    g_autoptr(GString) body = wire_write(&target, &request);
+    g_autoptr(GString) body = request_body_write(&target, &request);
     g_autoptr(cJSON) parsed = json_parse(body->str, (gssize)body->len, NULL);
     g_assert_true(g_utf8_validate(body->str, (gssize)body->len, NULL));
     g_assert_nonnull(parsed);

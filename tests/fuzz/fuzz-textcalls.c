@@ -2,7 +2,7 @@
  * text with none of the marks must stay as it is. */
 #include <stdint.h>
 
-#include "core/model/draft.h"
+#include "core/model/reply-finish.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -13,13 +13,13 @@ static const ToolSpec put = {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const ModelRequest request = { .tools = &put, .tool_count = 1 };
-    g_autoptr(Draft) draft = draft_new(&request, NULL);
+    g_autoptr(PartialReply) partial = partial_reply_new(&request, NULL);
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
 
-    draft_add_text(draft, text);
-    g_autoptr(ModelReply) reply = draft_finish(draft);
+    partial_reply_add_text(partial, text);
+    g_autoptr(ModelReply) reply = reply_finish(partial);
     const Message *message = reply->message;
-    g_assert_cmpuint(message->calls->len, <=, DRAFT_MAX_CALLS);
+    g_assert_cmpuint(message->calls->len, <=, REPLY_MAX_CALLS);
     for (guint i = 0; i < message->calls->len; i++) {
         const ToolCall *call = message->calls->pdata[i];
         g_assert_true(call->fault || g_str_equal(call->name, put.name));

@@ -3,7 +3,9 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/model/model.h"
 #include "core/model/provider.h"
+#include "core/model/request-body.h"
 #include "core/model/schema.h"
 #include "tests/support/scratch.h"
 
@@ -141,12 +143,12 @@ static void test_only_new_messages_are_encoded(void)
     Message *first = message_new(MESSAGE_USER, "old");
 
     g_ptr_array_add(messages, first);
-    g_string_free(wire_write(&target, &request), TRUE);
+    g_string_free(request_body_write(&target, &request), TRUE);
     first->text[0] = 'O';
-    g_autoptr(GString) kept = wire_write(&target, &request);
+    g_autoptr(GString) kept = request_body_write(&target, &request);
     g_assert_nonnull(strstr(kept->str, "\"old\""));
     target.stamp = wire_new_stamp();
-    g_autoptr(GString) anew = wire_write(&target, &request);
+    g_autoptr(GString) anew = request_body_write(&target, &request);
     g_assert_nonnull(strstr(anew->str, "\"Old\""));
 }
 

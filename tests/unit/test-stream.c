@@ -1,6 +1,7 @@
 /* Replies as servers send them, read whole and byte by byte. In the samples, ' stands for ", and
  * ~ for a quote inside a string. */
-#include "core/model/stream.h"
+#include "core/model/reply-finish.h"
+#include "core/model/reply-reader.h"
 
 #define DELTA(members) "data: {'choices':[{'delta':{" members "}}]}\n\n"
 #define TEXT(text) DELTA("'content':'" text "'")
@@ -160,11 +161,11 @@ static void hear(gpointer data, const char *text, gboolean is_reasoning)
         g_string_append(data, text);
 }
 
-static char *describe(Draft *draft)
+static char *describe(PartialReply *partial)
 {
-    if (draft->error || !(draft->finished || draft->ended))
-        return g_strdup(draft->error ? "failed" : "unfinished");
-    g_autoptr(ModelReply) reply = draft_finish(draft);
+    if (partial->error || !(partial->finished || partial->ended))
+        return g_strdup(partial->error ? "failed" : "unfinished");
+    g_autoptr(ModelReply) reply = reply_finish(partial);
     const Message *message = reply->message;
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
     GString *text = g_string_new(NULL);
@@ -185,16 +186,16 @@ static char *play(const WireFormat *format, const char *sample, gsize piece, GSt
 {
     const ModelRequest request = { .tools = &put, .tool_count = 1 };
     const ModelListener listener = { .on_delta = hear, .data = heard };
-    g_autoptr(Draft) draft = draft_new(&request, &listener);
-    g_autoptr(Stream) stream = stream_new(format, draft);
+    g_autoptr(PartialReply) partial = partial_reply_new(&request, &listener);
+    g_autoptr(ReplyReader) stream = reply_reader_new(format, partial);
     g_autoptr(GString) body = g_string_new(sample);
 
     g_string_replace(body, "'", "\"", 0);
     g_string_replace(body, "~", "\\\"", 0);
     for (gsize at = 0; at < body->len; at += piece)
-        stream_feed(stream, body->str + at, MIN(piece, body->len - at));
-    stream_end(stream);
-    return describe(draft);
+        reply_reader_feed(stream, body->str + at, MIN(piece, body->len - at));
+    reply_reader_end(stream);
+    return describe(partial);
 }
 
 static void check_samples(const WireFormat *format, const Sample *samples)
@@ -237,7 +238,7 @@ static void test_too_many_calls(void)
 {
     g_autoptr(GString) body = g_string_new(NULL);
 
-    for (int i = 0; i <= DRAFT_MAX_CALLS; i++)
+    for (int i = 0; i <= REPLY_MAX_CALLS; i++)
         g_string_append_printf(body, OPEN("'index':%d,", "{}"), i);
     g_string_append(body, STOP);
     g_autofree char *result = play(&wire_chat, body->str, G_MAXINT, NULL);

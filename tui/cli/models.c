@@ -4,8 +4,9 @@
 
 #include "core/base/text.h"
 #include "core/model/key.h"
-#include "core/model/known.h"
-#include "core/model/local.h"
+#include "core/model/local-models.h"
+#include "core/model/model-cache.h"
+#include "core/model/model.h"
 #include "tui/cli/cli.h"
 
 static gboolean wants_providers, wants_download, wants_refresh;
@@ -175,7 +176,8 @@ static int download(Cli *cli)
 static int refresh(Cli *cli)
 {
     g_autoptr(GError) error = NULL;
-    int count = known_windows_forget(&error) ? known_refresh(cli->settings, NULL, &error) : -1;
+    int count =
+        model_cache_windows_forget(&error) ? model_cache_refresh(cli->settings, NULL, &error) : -1;
 
     if (count < 0)
         return cli_fail(error);

@@ -3,7 +3,8 @@
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/model/key.h"
-#include "core/model/local.h"
+#include "core/model/local-models.h"
+#include "core/model/model.h"
 #include "tui/app/private.h"
 #include "tui/commands/commands.h"
 

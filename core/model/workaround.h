@@ -5,5 +5,5 @@
 /* Changes the target, or the messages that it refused, if the refusal names something that the
  * request can do without. TRUE only if the request now differs from `body`. `tried` starts at 0,
  * and sees to it that each change is tried once. */
-gboolean adapt_to_refusal(WireTarget *target, const ModelRequest *request, const GString *body,
+gboolean workaround_apply(WireTarget *target, const ModelRequest *request, const GString *body,
                           const Failure *failure, guint *tried, const ModelListener *listener);

@@ -1,7 +1,7 @@
 /* The embedded llama-server: on loopback, behind a key of its own, and dead when belay is. Models
  * of the same file share one. Any thread. */
 #pragma once
-#include "core/model/local.h"
+#include "core/model/local-models.h"
 
 typedef struct Llama Llama;
 

@@ -1,12 +1,12 @@
-#include "core/model/textcalls.h"
+#include "core/model/text-calls.h"
 
-#include "core/model/rough.h"
+#include "core/model/raw-text.h"
 
 enum {
-    MAX_TRIES = 2 * DRAFT_MAX_CALLS, /* Each may read to the end of the text. */
+    MAX_TRIES = 2 * REPLY_MAX_CALLS, /* Each may read to the end of the text. */
 };
 
-const char textcalls_broken[] =
+const char text_calls_broken[] =
     "The call is not well formed, so it did not run. Send it again whole, with its arguments as "
     "one JSON object; in strings, write \\\" for a quote and \\\\ for a backslash.";
 
@@ -17,7 +17,7 @@ static const char unusable[] =
 static const char blanks[] = " \t\r\n", call_close[] = "</tool_call>";
 
 typedef struct {
-    Draft *draft;
+    PartialReply *partial;
     gboolean wants_calls;
     const char *text;
     GString *kept; /* The text that is no call. */
@@ -56,7 +56,7 @@ static const ToolSpec *find_tool(const ModelRequest *request, const char *name, 
     return NULL;
 }
 
-const ToolSpec *textcalls_named_tool(const ModelRequest *request, const char *text, gsize length)
+const ToolSpec *text_calls_named_tool(const ModelRequest *request, const char *text, gsize length)
 {
     const char *at = g_strstr_len(text, (gssize)length, "name");
 
@@ -98,9 +98,10 @@ static gboolean add_json_call(Scan *scan, const cJSON *object)
 {
     const char *name = json_string(object, "name", "");
 
-    if (!find_tool(scan->draft->request, name, strlen(name)))
+    if (!find_tool(scan->partial->request, name, strlen(name)))
         return FALSE;
-    draft_append_arguments(draft_open_call(scan->draft, -1, NULL, name), arguments_of(object));
+    partial_reply_append_arguments(partial_reply_open_call(scan->partial, -1, NULL, name),
+                                   arguments_of(object));
     return TRUE;
 }
 
@@ -119,19 +120,19 @@ static gboolean add_json_calls(Scan *scan, const cJSON *value)
 static const char *read_json(Scan *scan, const char *at)
 {
     const char *start = skip_blanks(at), *end = json_end(start);
-    g_autoptr(cJSON) value = end ? rough_parse(start, end - start) : NULL;
+    g_autoptr(cJSON) value = end ? raw_text_parse_json(start, end - start) : NULL;
 
     if (value)
         return add_json_calls(scan, value) ? skip_optional(end, call_close) : NULL;
     if (*start != '{' && *start != '[')
         return NULL;
     end = skip_past(start, call_close);
-    const ToolSpec *tool = textcalls_named_tool(scan->draft->request, start, end - start);
+    const ToolSpec *tool = text_calls_named_tool(scan->partial->request, start, end - start);
     if (!tool)
         return NULL;
-    DraftCall *call = draft_open_call(scan->draft, -1, NULL, tool->name);
+    PartialCall *call = partial_reply_open_call(scan->partial, -1, NULL, tool->name);
     g_string_append_len(call->arguments, start, end - start);
-    call->fault = textcalls_broken;
+    call->fault = text_calls_broken;
     return end;
 }
 
@@ -159,7 +160,7 @@ static cJSON *typed_value(const cJSON *property, const char *start, const char *
     cJSON *value = NULL;
 
     if (property && !json_is(property, "type", "string"))
-        value = rough_parse(json, strlen(json));
+        value = raw_text_parse_json(json, strlen(json));
     return value ? value : cJSON_CreateString(text);
 }
 
@@ -184,21 +185,21 @@ static const char *read_parameters(const ToolSpec *tool, const char *at, cJSON *
 static const char *read_function(Scan *scan, const char *at)
 {
     gsize length = strcspn(at, ">\n");
-    const ToolSpec *tool = find_tool(scan->draft->request, at, length);
+    const ToolSpec *tool = find_tool(scan->partial->request, at, length);
 
     if (!tool || at[length] != '>')
         return NULL;
-    DraftCall *call = draft_open_call(scan->draft, -1, NULL, tool->name);
+    PartialCall *call = partial_reply_open_call(scan->partial, -1, NULL, tool->name);
     const char *start = skip_blanks(at + length + 1), *end = json_end(start);
     if (end) {
         g_string_append_len(call->arguments, start, end - start);
     } else {
         g_autoptr(cJSON) arguments = cJSON_CreateObject();
         end = read_parameters(tool, start, arguments);
-        draft_append_arguments(call, arguments);
+        partial_reply_append_arguments(call, arguments);
     }
     if (!starts(skip_blanks(end), "</function>"))
-        call->fault = textcalls_broken;
+        call->fault = text_calls_broken;
     return skip_optional(skip_past(end, "</function>"), call_close);
 }
 
@@ -215,23 +216,23 @@ static const char *read_think(Scan *scan, const char *at)
 
     if (!close)
         return NULL;
-    g_string_append_len(scan->draft->reasoning.text, at, close - at);
+    g_string_append_len(scan->partial->reasoning.text, at, close - at);
     return skip_blanks(close + strlen("</think>"));
 }
 
 /* Some chat templates write the opening tag for the model. */
 static const char *read_think_close(Scan *scan, const char *at)
 {
-    Draft *draft = scan->draft;
+    PartialReply *partial = scan->partial;
     const char *tag = at - strlen("</think>");
 
     /* After a space, it is a word in a sentence. */
-    if (draft->reasoning.text->len || (tag > scan->text && tag[-1] == ' ' && *at != '\n'))
+    if (partial->reasoning.text->len || (tag > scan->text && tag[-1] == ' ' && *at != '\n'))
         return NULL;
-    g_string_append_len(draft->reasoning.text, scan->text, tag - scan->text);
+    g_string_append_len(partial->reasoning.text, scan->text, tag - scan->text);
     g_string_truncate(scan->kept, 0);
     if (scan->wants_calls)
-        g_ptr_array_set_size(draft->calls, 0);
+        g_ptr_array_set_size(partial->calls, 0);
     return skip_blanks(at);
 }
 
@@ -272,7 +273,7 @@ static const char *read_marked(Scan *scan, const char *at, gsize reader)
     if (end || !readers[reader].is_call || (at > scan->text && at[-1] != '\n'))
         return end;
     end = skip_past(at, call_close);
-    DraftCall *call = draft_open_call(scan->draft, -1, NULL, "unnamed");
+    PartialCall *call = partial_reply_open_call(scan->partial, -1, NULL, "unnamed");
     g_string_append_len(call->arguments, at, end - at);
     call->fault = unusable;
     return end;
@@ -308,24 +309,24 @@ static gboolean read_bare(Scan *scan)
     const char *end = json_end(at);
     if (!end || *skip_blanks(skip_optional(skip_optional(end, call_close), "```")))
         return FALSE;
-    g_autoptr(cJSON) value = rough_parse(at, end - at);
+    g_autoptr(cJSON) value = raw_text_parse_json(at, end - at);
     return value && arguments_of(cJSON_IsArray(value) ? value->child : value) &&
            add_json_calls(scan, value);
 }
 
-void textcalls_recover(Draft *draft)
+void text_calls_recover(PartialReply *partial)
 {
     g_autoptr(GString) kept = g_string_new(NULL);
     Scan scan = {
-        .draft = draft,
-        .wants_calls = !draft->calls->len && draft->request->tool_count,
-        .text = draft->text.text->str,
+        .partial = partial,
+        .wants_calls = !partial->calls->len && partial->request->tool_count,
+        .text = partial->text.text->str,
         .kept = kept,
     };
 
     scan_text(&scan);
-    if (scan.wants_calls && !draft->calls->len && read_bare(&scan))
+    if (scan.wants_calls && !partial->calls->len && read_bare(&scan))
         g_string_truncate(kept, 0);
-    gboolean recovered = scan.wants_calls && draft->calls->len;
-    g_string_assign(draft->text.text, recovered ? g_strstrip(kept->str) : kept->str);
+    gboolean recovered = scan.wants_calls && partial->calls->len;
+    g_string_assign(partial->text.text, recovered ? g_strstrip(kept->str) : kept->str);
 }

@@ -1,4 +1,4 @@
-#include "core/model/llama.h"
+#include "core/model/llama-server.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -21,7 +21,7 @@ enum {
 struct Llama {
     char *path, *url, *key, *log;
     GStrv argv;
-    GThread *keeper;
+    GThread *thread;
 
     /* Under `lock`. */
     guint users;
@@ -60,7 +60,7 @@ static GPid spawn(const Llama *llama)
 }
 
 /* The kernel kills the server when the thread that started it ends, so it has its own. */
-static gpointer keep(gpointer data)
+static gpointer run_server(gpointer data)
 {
     Llama *llama = data;
     siginfo_t info;
@@ -109,7 +109,7 @@ static Llama *llama_new(char **command, const LocalModel *model, gint64 window)
     llama->url = g_strdup_printf("http://127.0.0.1:%s/v1", port);
     llama->key = g_uuid_string_random();
     llama->log = paths_state("llama-server.log");
-    llama->keeper = g_thread_new("llama", keep, llama);
+    llama->thread = g_thread_new("llama", run_server, llama);
     return llama;
 }
 
@@ -143,7 +143,7 @@ void llama_release(Llama *llama)
     g_mutex_unlock(&lock);
     if (!is_last)
         return;
-    g_thread_join(llama->keeper);
+    g_thread_join(llama->thread);
     g_free(llama->path);
     g_free(llama->url);
     g_free(llama->key);

@@ -1,6 +1,7 @@
 /* The models of `--provider local`: GGUF files, and where to get them. Any thread. */
 #pragma once
-#include "core/model/model.h"
+#include "core/base/settings.h"
+#include "core/model/listener.h"
 
 typedef struct {
     char *name;   /* For [model] name. */

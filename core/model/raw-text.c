@@ -1,4 +1,4 @@
-#include "core/model/rough.h"
+#include "core/model/raw-text.h"
 
 enum {
     ESCAPE_LENGTH = 6,
@@ -8,7 +8,7 @@ enum {
     HALVES_IN_KIND = 0x400,
 };
 
-static const char rough_nul[] = "\xc0\x80";
+static const char raw_nul[] = "\xc0\x80";
 
 static gboolean is_half(int unit, int kind)
 {
@@ -31,13 +31,13 @@ static int escaped_unit(const char *at, const char *end)
 }
 
 /* Copies the character or escape at `at`, and returns its length. */
-static gsize roughen(GString *out, const char *at, const char *end)
+static gsize copy_character(GString *out, const char *at, const char *end)
 {
     int unit = escaped_unit(at, end);
     gsize length = *at == '\\' && end - at > 1 ? 2 : 1;
 
     if (unit == 0 || !*at) {
-        g_string_append(out, rough_nul);
+        g_string_append(out, raw_nul);
         return *at ? ESCAPE_LENGTH : 1;
     }
     if (is_half(unit, HIGH_HALVES) && is_half(escaped_unit(at + ESCAPE_LENGTH, end), LOW_HALVES)) {
@@ -50,15 +50,15 @@ static gsize roughen(GString *out, const char *at, const char *end)
     return length;
 }
 
-cJSON *rough_parse(const char *text, gsize length)
+cJSON *raw_text_parse_json(const char *text, gsize length)
 {
     if (!memmem(text, length, "\\u", 2) && !memchr(text, '\0', length))
         return json_parse(text, (gssize)length, NULL);
-    g_autoptr(GString) rough = g_string_sized_new(length);
+    g_autoptr(GString) raw = g_string_sized_new(length);
 
     for (const char *at = text, *end = text + length; at < end;)
-        at += roughen(rough, at, end);
-    return json_parse(rough->str, (gssize)rough->len, NULL);
+        at += copy_character(raw, at, end);
+    return json_parse(raw->str, (gssize)raw->len, NULL);
 }
 
 /* The surrogate whose three bytes are at `at`, or -1. */
@@ -71,7 +71,7 @@ static int raw_unit(const char *at, const char *end)
     return 0xd000 | (byte[1] & 0x3f) << 6 | (byte[2] & 0x3f);
 }
 
-gsize rough_settled_length(const char *text, gsize length)
+gsize raw_text_settled_length(const char *text, gsize length)
 {
     for (gsize back = 1; back <= MIN(length, 3); back++) {
         guchar byte = text[length - back];
@@ -87,31 +87,31 @@ gsize rough_settled_length(const char *text, gsize length)
     return length;
 }
 
-char *rough_smooth(const char *text, gsize length, gboolean *lossy)
+char *raw_text_to_utf8(const char *text, gsize length, gboolean *lossy)
 {
-    GString *smooth = g_string_sized_new(length);
+    GString *valid = g_string_sized_new(length);
     const char *end = text + length;
     gboolean lost = FALSE;
 
     for (const char *bad; text < end; text = bad) {
         gboolean is_valid = g_utf8_validate_len(text, end - text, &bad);
-        g_string_append_len(smooth, text, bad - text);
+        g_string_append_len(valid, text, bad - text);
         if (is_valid)
             break;
         int high = raw_unit(bad, end);
         int low = high < 0 ? -1 : raw_unit(bad + HALF_LENGTH, end);
         if (is_half(high, HIGH_HALVES) && is_half(low, LOW_HALVES)) {
-            g_string_append_unichar(smooth, 0x10000 + (high - HIGH_HALVES) * HALVES_IN_KIND +
-                                                (low - LOW_HALVES));
+            g_string_append_unichar(valid, 0x10000 + (high - HIGH_HALVES) * HALVES_IN_KIND +
+                                               (low - LOW_HALVES));
             bad += 2 * HALF_LENGTH;
             continue;
         }
         lost = TRUE;
-        g_string_append_unichar(smooth, 0xfffd);
+        g_string_append_unichar(valid, 0xfffd);
         for (bad++; bad < end && (guchar)*bad >> 6 == 2;)
             bad++;
     }
     if (lossy)
         *lossy = lost;
-    return g_string_free(smooth, FALSE);
+    return g_string_free(valid, FALSE);
 }

@@ -1,13 +1,15 @@
-#include "core/model/adapt.h"
+#include "core/model/workaround.h"
+
+#include "core/model/request-body.h"
 
 typedef struct {
     const char *pattern; /* In the server's message. */
     guint set, clear;
     gboolean for_these_messages; /* Later messages are sent as usual. */
     const char *notice;          /* Where the user loses something by it. */
-} Adaptation;
+} Workaround;
 
-static const Adaptation adaptations[] = {
+static const Workaround workarounds[] = {
     { "use .?max_completion_tokens", .set = QUIRK_COMPLETION_TOKENS },
     { "max_completion_tokens", .clear = QUIRK_COMPLETION_TOKENS },
     { "max_(completion_|output_)?tokens", .set = QUIRK_NO_LIMIT },
@@ -42,18 +44,18 @@ static const Adaptation adaptations[] = {
     { "image", .set = QUIRK_NO_IMAGES, .for_these_messages = TRUE,
       .notice = "The server refused an image, so the images so far are left out." },
 };
-G_STATIC_ASSERT(G_N_ELEMENTS(adaptations) <= 32);
+G_STATIC_ASSERT(G_N_ELEMENTS(workarounds) <= 32);
 
-static void apply(const Adaptation *adaptation, WireTarget *target, const ModelRequest *request)
+static void apply(const Workaround *workaround, WireTarget *target, const ModelRequest *request)
 {
-    for (guint i = 0; adaptation->for_these_messages && i < request->messages->len; i++)
-        ((Message *)request->messages->pdata[i])->encoding.quirks |= adaptation->set;
-    if (!adaptation->for_these_messages)
-        target->quirks = (target->quirks | adaptation->set) & ~adaptation->clear;
+    for (guint i = 0; workaround->for_these_messages && i < request->messages->len; i++)
+        ((Message *)request->messages->pdata[i])->encoding.quirks |= workaround->set;
+    if (!workaround->for_these_messages)
+        target->quirks = (target->quirks | workaround->set) & ~workaround->clear;
     target->stamp = wire_new_stamp();
 }
 
-gboolean adapt_to_refusal(WireTarget *target, const ModelRequest *request, const GString *body,
+gboolean workaround_apply(WireTarget *target, const ModelRequest *request, const GString *body,
                           const Failure *failure, guint *tried, const ModelListener *listener)
 {
     int status = failure->status;
@@ -63,20 +65,20 @@ gboolean adapt_to_refusal(WireTarget *target, const ModelRequest *request, const
 
     if (!is_refusal || failure->kind == FAILURE_OVERFLOW || failure->kind == FAILURE_BAD_CALL)
         return FALSE;
-    for (guint i = 0; i < G_N_ELEMENTS(adaptations); i++) {
-        const Adaptation *adaptation = &adaptations[i];
+    for (guint i = 0; i < G_N_ELEMENTS(workarounds); i++) {
+        const Workaround *workaround = &workarounds[i];
         WireTarget changed = *target;
         if (*tried & 1U << i ||
-            !g_regex_match_simple(adaptation->pattern, failure->words, G_REGEX_CASELESS, 0))
+            !g_regex_match_simple(workaround->pattern, failure->words, G_REGEX_CASELESS, 0))
             continue;
         *tried |= 1U << i;
-        apply(adaptation, &changed, request);
-        g_autoptr(GString) changed_body = wire_write(&changed, request);
+        apply(workaround, &changed, request);
+        g_autoptr(GString) changed_body = request_body_write(&changed, request);
         if (g_string_equal(changed_body, body))
             continue;
         *target = changed;
-        if (adaptation->notice)
-            listener_notice(listener, "%s", adaptation->notice);
+        if (workaround->notice)
+            listener_notice(listener, "%s", workaround->notice);
         return TRUE;
     }
     return FALSE;

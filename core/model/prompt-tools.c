@@ -1,6 +1,6 @@
-#include "core/model/jsontools.h"
+#include "core/model/prompt-tools.h"
 
-#include "core/model/rough.h"
+#include "core/model/raw-text.h"
 #include "core/model/schema.h"
 #include "core/model/wire.h"
 
@@ -21,7 +21,7 @@ static void append_call(GString *text, const char *name, const char *arguments)
     g_string_append_printf(text, "{\"name\": \"%s\", \"arguments\": %s}", name, arguments);
 }
 
-char *jsontools_system_prompt(const ModelRequest *request)
+char *prompt_tools_system_prompt(const ModelRequest *request)
 {
     /* The tools come first because they change least, which keeps the server's prompt cache. */
     GString *prompt = g_string_new("You have these tools:\n<tools>\n");
@@ -53,7 +53,7 @@ static cJSON *add_choice(cJSON *choices, const char *const *names)
     return cJSON_AddObjectToObject(choice, "properties");
 }
 
-char *jsontools_schema(const ModelRequest *request)
+char *prompt_tools_schema(const ModelRequest *request)
 {
     g_autoptr(cJSON) schema = cJSON_CreateObject();
     cJSON *choices = cJSON_AddArrayToObject(schema, "anyOf");
@@ -92,7 +92,7 @@ static char *print_reply(const Message *reply)
     return json_print(answer);
 }
 
-Message *jsontools_message(const Message *message)
+Message *prompt_tools_message(const Message *message)
 {
     gboolean is_result = message->role == MESSAGE_TOOL;
 
@@ -110,16 +110,16 @@ Message *jsontools_message(const Message *message)
     return prose;
 }
 
-void jsontools_read(Draft *draft)
+void prompt_tools_read(PartialReply *partial)
 {
-    GString *text = draft->text.text;
+    GString *text = partial->text.text;
 
     if (text->str[strspn(text->str, " \t\r\n")] != '{')
         return;
-    g_autoptr(cJSON) reply = rough_parse(text->str, text->len);
+    g_autoptr(cJSON) reply = raw_text_parse_json(text->str, text->len);
     if (json_string(reply, "answer", NULL))
         g_string_assign(text, json_string(reply, "answer", NULL));
     else if (!reply && strstr(text->str, "\"arguments\""))
         g_string_prepend(text, "<tool_call>");
-    draft->text.heard = text->len;
+    partial->text.heard = text->len;
 }

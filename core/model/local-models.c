@@ -1,4 +1,4 @@
-#include "core/model/local.h"
+#include "core/model/local-models.h"
 
 #include <unistd.h>
 

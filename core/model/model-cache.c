@@ -1,4 +1,4 @@
-#include "core/model/known.h"
+#include "core/model/model-cache.h"
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
@@ -54,7 +54,7 @@ static gboolean is_fresh(const cJSON *entry)
     return g_get_real_time() / G_USEC_PER_SEC - json_int(entry, "time", 0) < WINDOW_LIFE_S;
 }
 
-gint64 known_window(const char *base_url, const char *model)
+gint64 model_cache_window(const char *base_url, const char *model)
 {
     g_autoptr(cJSON) windows = load(windows_file, NULL);
     g_autofree char *key = window_key(base_url, model);
@@ -63,7 +63,8 @@ gint64 known_window(const char *base_url, const char *model)
     return is_fresh(entry) ? MAX(json_int(entry, "window", 0), 0) : 0;
 }
 
-gboolean known_window_save(const char *base_url, const char *model, gint64 window, GError **error)
+gboolean model_cache_window_save(const char *base_url, const char *model, gint64 window,
+                                 GError **error)
 {
     g_autoptr(cJSON) windows = load(windows_file, error);
     g_autofree char *key = window_key(base_url, model);
@@ -83,7 +84,7 @@ gboolean known_window_save(const char *base_url, const char *model, gint64 windo
     return save(windows_file, windows, error);
 }
 
-gboolean known_windows_forget(GError **error)
+gboolean model_cache_windows_forget(GError **error)
 {
     g_autofree char *path = paths_state(windows_file);
 
@@ -95,7 +96,7 @@ static char *catalogue_file(const Preset *preset)
     return g_strdup_printf("catalogue/%s.json", preset->name);
 }
 
-cJSON *known_description(const Preset *preset, const char *model)
+cJSON *model_cache_description(const Preset *preset, const char *model)
 {
     if (!preset || !preset->catalogue_name)
         return NULL;
@@ -125,7 +126,7 @@ static cJSON *fetch(const char *url, Cancel *cancel, GError **error)
     return catalogue;
 }
 
-int known_refresh(const Settings *settings, Cancel *cancel, GError **error)
+int model_cache_refresh(const Settings *settings, Cancel *cancel, GError **error)
 {
     const char *url =
         settings_text(settings, "model", "catalogue_url", "https://models.dev/api.json");

@@ -1,0 +1,18 @@
+/* A model as a server or a catalogue describes it. */
+#pragma once
+#include "core/base/json.h"
+#include "core/model/info.h"
+#include "core/model/preset.h"
+
+typedef struct {
+    ModelInfo info;       /* First, so that a Listing is a ModelInfo. */
+    gint64 loaded_window; /* What the server holds for the model now; 0 when it does not say. */
+    guint quirks;         /* That its description shows. */
+} Listing;
+
+Listing *listing_new(const char *provider, const char *name);
+void listing_free(Listing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+
+/* Takes from a model's description, in any server's format, what the listing lacks. */
+void listing_read(Listing *listing, const cJSON *description);

@@ -1,0 +1,7 @@
+#include "core/model/request.h"
+
+void model_reply_free(ModelReply *reply)
+{
+    message_free(reply->message);
+    g_free(reply);
+}
