@@ -17,7 +17,7 @@ AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.74 libcjson libcurl libgit2 >= 1.5 sqlite3 tree-sitter])
 PKG_CHECK_MODULES([TOOLS], [libxml-2.0])
-PKG_CHECK_MODULES([TUI], [ncursesw panelw md4c])
+PKG_CHECK_MODULES([TUI], [ncursesw md4c])
 
 AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [make warnings errors]))
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

@@ -1,54 +1,121 @@
 #include "core/protocol/sentence.h"
 
 #include "core/base/text.h"
+#include "core/protocol/figures.h"
 
 enum {
-    LINE_CHARACTERS = 160
+    LINE_CHARACTERS = 160,
+    HEADLINE_CHARACTERS = 200,
 };
 
-/* In a template, {key} is the event's field, {key?YES:NO} chooses by a switch, and what stands in
- * [brackets] is left out when a field in it is missing. */
-static const struct {
-    const char *type, *line;
-    const char *body; /* The field that `whole` adds; or NULL. */
+/* In a template, {key} is the event's field, {key?YES:NO} chooses by a switch, {key|FILTER} passes
+ * the field through a filter below, and what stands in [brackets] is left out when a field in it is
+ * missing. Where a template is NULL, that place says nothing of the event, or draws it otherwise.
+ */
+typedef struct {
+    const char *type;
+    const char *line; /* For `belay run` and `belay show trace`. Scripts read these. */
+    const char *body; /* The field that `whole` adds to the line. */
     gboolean only_whole;
-} forms[] = {
-    { "session", "session {session}[ on {branch}][, from the handoff of {parent}]", NULL, FALSE },
-    { "card", "[checks: {checks}]", NULL, FALSE },
-    { "model", "model {model}[, window {window}][. {why}]", NULL, FALSE },
-    { "user", "you:", "text", TRUE },
-    { "note", "belay told the model ({kind}):", "text", TRUE },
-    { "notice", "{level}: {text}", NULL, FALSE },
-    { "retry", "retry {attempt} of {max_attempts} in {wait_ms} ms: {reason}", NULL, FALSE },
-    { "reply", "step {step}: {model}, {ms} ms", "text", TRUE },
-    { "call", "{step} {name}[ {subject}]", NULL, FALSE },
-    { "result", "  {ok?ok:failed}[: {summary}] ({ms} ms)[; changed {changed}]", "text", FALSE },
-    { "approval", "gate ({kind}): {subject}[\n  {reason}][\n  at stake: {files}][\n  {warning}]",
-      NULL, FALSE },
-    { "question", "question: {text}", NULL, FALSE },
-    { "answer", "  answer: {decision}[: {text}]", NULL, FALSE },
+    const char *trace; /* For the Trace pane, after the entry's label. */
+    const char *chat;  /* For an editor's chat. */
+} SentenceForm;
+
+static const SentenceForm forms[] = {
+    { "session", .line = "session {session}[ on {branch}][, from the handoff of {parent}]" },
+    { "card", .line = "[checks: {checks}]" },
+    { "model", .line = "model {model}[, window {window}][. {why}]", .trace = "{model}" },
+    { "user", .line = "you:", .body = "text", .only_whole = TRUE, .trace = "" },
+    { "note", .line = "belay told the model ({kind}):", .body = "text", .only_whole = TRUE,
+      .trace = "{text|headline}" },
+    { "notice", .line = "{level}: {text}", .trace = "{text}", .chat = "{text}" },
+    { "fatal", .trace = "{error}" },
+    { "retry", .line = "retry {attempt} of {max_attempts} in {wait_ms} ms: {reason}",
+      .trace = "{attempt} of {max_attempts} in {wait_ms|duration}: {reason}",
+      .chat = "Trying again. {reason}" },
+    { "reply", .line = "step {step}: {model}, {ms} ms", .body = "text", .only_whole = TRUE },
+    { "call", .line = "{step} {name}[ {subject}]" },
+    { "result", .line = "  {ok?ok:failed}[: {summary}] ({ms} ms)[; changed {changed}]",
+      .body = "text" },
+    { "approval",
+      .line = "gate ({kind}): {subject}[\n  {reason}][\n  at stake: {files}][\n  {warning}]" },
+    { "question", .line = "question: {text}" },
+    { "answer", .line = "  answer: {decision}[: {text}]" },
     { "check",
-      "check by the {by}{original_tests?, with the user's own tests:}: {command}: "
-      "{ok?passed:failed}[ ({ms} ms)]",
-      "output", FALSE },
-    { "attempt", "attempt {attempt} of {max_attempts}", NULL, FALSE },
-    { "fact", "remembered: {fact}[ ({source})]", NULL, TRUE },
-    { "compaction", "compacted from {tokens_before} to {tokens_after} tokens", "summary", FALSE },
-    { "worker_start", "worker {name} ({role}): {task}", NULL, FALSE },
-    { "worker_end", "worker {name} ended[; changed {changed}][. {doubt}]", "summary", FALSE },
-    { "review", "review: {action}[ {paths}]", NULL, FALSE },
-    { "undo", "back to step {step}{files?; files:}{conversation?; conversation:}", NULL, FALSE },
-    { "mode", "mode {mode}", NULL, FALSE },
-    { "end", "{status}[: {reason}]", NULL, FALSE },
+      .line = "check by the {by}{original_tests?, with the user's own tests:}: {command}: "
+              "{ok?passed:failed}[ ({ms} ms)]",
+      .body = "output" },
+    { "attempt", .line = "attempt {attempt} of {max_attempts}",
+      .trace = "attempt {attempt} of {max_attempts}: the failure goes back to the model" },
+    { "fact", .line = "remembered: {fact}[ ({source})]", .only_whole = TRUE },
+    { "compaction", .line = "compacted from {tokens_before} to {tokens_after} tokens",
+      .body = "summary",
+      .trace = "compacted from {tokens_before|tokens} to {tokens_after|tokens} tokens" },
+    { "worker_start", .line = "worker {name} ({role}): {task}", .trace = "{task|headline}" },
+    { "worker_end", .line = "worker {name} ended[; changed {changed}][. {doubt}]",
+      .body = "summary", .trace = "{summary|headline}" },
+    { "review", .line = "review: {action}[ {paths}]",
+      .trace = "{action|past}{hunk? a hunk of:}[ {paths}]" },
+    { "undo", .line = "back to step {step}{files?; files:}{conversation?; conversation:}",
+      .trace = "rewound {files|rewound} to step {step}" },
+    { "mode", .line = "mode {mode}", .trace = "{mode}" },
+    { "limits", .trace = "raised the budget" },
+    { "end", .line = "{status}[: {reason}]", .trace = "{reason}", .chat = "{status}.[ {reason}]" },
+};
+
+static char *as_headline(const cJSON *event, const char *key)
+{
+    return text_headline(json_string(event, key, ""), HEADLINE_CHARACTERS);
+}
+
+static char *as_duration(const cJSON *event, const char *key)
+{
+    return g_strdup(figure_duration(json_int(event, key, 0)).text);
+}
+
+static char *as_tokens(const cJSON *event, const char *key)
+{
+    return g_strdup(figure_tokens(json_int(event, key, 0)).text);
+}
+
+static char *as_past(const cJSON *event, const char *key)
+{
+    static const char *const verbs[][2] = {
+        { "accept", "accepted" }, { "reject", "rejected" },  { "take_back", "took back" },
+        { "edit", "edited" },     { "commit", "committed" }, { "sign_off", "signed off" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(verbs); i++)
+        if (json_is(event, key, verbs[i][0]))
+            return g_strdup(verbs[i][1]);
+    return g_strdup(json_string(event, key, ""));
+}
+
+static char *as_rewound(const cJSON *event, const char *key)
+{
+    if (!json_true(event, "conversation"))
+        return g_strdup("the files");
+    return g_strdup(json_true(event, key) ? "files and conversation" : "the conversation");
+}
+
+static const struct {
+    const char *name;
+    char *(*apply)(const cJSON *event, const char *key);
+} filters[] = {
+    { "headline", as_headline }, { "duration", as_duration }, { "tokens", as_tokens },
+    { "past", as_past },         { "rewound", as_rewound },
 };
 
 static char *field_text(const cJSON *event, const char *spec)
 {
-    g_auto(GStrv) parts = g_strsplit_set(spec, "?:", 3);
+    g_auto(GStrv) parts = g_strsplit_set(spec, "?:|", 3);
     const cJSON *value = json_get(event, parts[0]);
 
-    if (parts[1])
+    if (parts[1] && parts[2])
         return g_strdup(parts[cJSON_IsTrue(value) ? 1 : 2]);
+    for (gsize i = 0; parts[1] && i < G_N_ELEMENTS(filters); i++)
+        if (g_str_equal(parts[1], filters[i].name))
+            return filters[i].apply(event, parts[0]);
     if (cJSON_IsNumber(value))
         return json_print(value);
     g_auto(GStrv) items = json_strv(event, parts[0]);
@@ -97,17 +164,45 @@ static void append_details(GString *out, const cJSON *event, const char *body_fi
         fill(out, "\n    {name} {arguments}", call);
 }
 
+static const SentenceForm *form_of(const cJSON *event)
+{
+    static const SentenceForm none;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(forms); i++)
+        if (json_is(event, "type", forms[i].type))
+            return &forms[i];
+    return &none;
+}
+
 char *event_sentence(const cJSON *event, gboolean whole)
 {
-    for (gsize i = 0; i < G_N_ELEMENTS(forms); i++) {
-        if (!json_is(event, "type", forms[i].type) || (forms[i].only_whole && !whole))
-            continue;
-        g_autoptr(GString) out = g_string_new(NULL);
-        fill(out, "[({worker}) ]", event);
-        fill(out, forms[i].line, event);
-        if (whole)
-            append_details(out, event, forms[i].body);
-        return out->len ? text_printable(out->str) : NULL;
-    }
-    return NULL;
+    const SentenceForm *form = form_of(event);
+
+    if (!form->line || (form->only_whole && !whole))
+        return NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
+    fill(out, "[({worker}) ]", event);
+    fill(out, form->line, event);
+    if (whole)
+        append_details(out, event, form->body);
+    return out->len ? text_printable(out->str) : NULL;
+}
+
+static char *filled(const char *form, const cJSON *event)
+{
+    if (!form)
+        return NULL;
+    GString *out = g_string_new(NULL);
+    fill(out, form, event);
+    return g_string_free(out, FALSE);
+}
+
+char *event_trace_text(const cJSON *event)
+{
+    return filled(form_of(event)->trace, event);
+}
+
+char *event_chat_text(const cJSON *event)
+{
+    return filled(form_of(event)->chat, event);
 }

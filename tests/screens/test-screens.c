@@ -4,20 +4,18 @@
 
 #include "core/base/text.h"
 #include "tests/support/scratch.h"
-#include "tui/app/app.h"
+#include "tui/screen/app/app.h"
 
 #define OUTPUT_MARK '|'
 
 typedef struct {
     App *app;
+    const Host *host;
     GString *transcript;
     GQueue unanswered; /* The numbers of requests. */
     gsize requests;
     Change *change; /* For the next event. */
 } Stage;
-
-static const ViewOps *const panes[] = { &tasks_view, &trace_view, &diff_view, &context_view,
-                                        &notes_view };
 
 static cJSON *parse(const char *text)
 {
@@ -138,19 +136,21 @@ static void print_grid(Stage *stage, const Grid *grid, char (*letter)(const Cell
     }
 }
 
-static const ViewOps *pane_named(const char *name)
+static PaneId pane_named(const Panes *panes, const char *name)
 {
-    for (gsize i = 0; i < G_N_ELEMENTS(panes); i++)
-        if (g_str_equal(panes[i]->name, name))
-            return panes[i];
+    for (PaneId id = 0; id < PANE_COUNT; id++)
+        if (g_str_equal(panes->ops[id]->view.name, name))
+            return id;
     g_error("There is no pane \"%s\"", name);
 }
 
 static void run_draw(Stage *stage, const char *argument)
 {
     g_auto(GStrv) words = g_strsplit(argument, " ", -1);
-    const ViewOps *ops = pane_named(words[0]);
-    gpointer self = app_view(stage->app, ops);
+    const Panes *panes = stage->host->panes;
+    PaneId id = pane_named(panes, words[0]);
+    const ViewOps *ops = &panes->ops[id]->view;
+    gpointer self = panes_state(panes, id);
     g_autoptr(Grid) grid =
         grid_new((int)strtol(words[1], NULL, 10), (int)strtol(words[2], NULL, 10));
     Canvas canvas = canvas_of(grid);
@@ -159,7 +159,7 @@ static void run_draw(Stage *stage, const char *argument)
     g_autoptr(Styled) right = styled_new();
 
     if (g_str_equal(option, "strip"))
-        ops->draw_strip(self, &canvas);
+        panes->ops[id]->draw_strip(self, &canvas);
     else
         ops->draw(self, &canvas, !g_str_equal(option, "unfocused"));
     if (ops->describe)
@@ -175,15 +175,15 @@ static void run_draw(Stage *stage, const char *argument)
 
 static void run_focus(Stage *stage, const char *argument)
 {
-    app_focus(stage->app, pane_named(argument));
+    panes_focus(stage->host->panes, pane_named(stage->host->panes, argument));
 }
 
 static void print_requests(Stage *stage)
 {
-    for (cJSON *request; (request = app_next_request(stage->app)); cJSON_Delete(request)) {
+    for (cJSON *request; (request = requests_next(stage->host->requests)); cJSON_Delete(request)) {
         g_autofree char *text = json_print(request);
 
-        app_request_sent(stage->app, (gint64)++stage->requests);
+        requests_sent(stage->host->requests, (gint64)++stage->requests);
         g_queue_push_tail(&stage->unanswered, GSIZE_TO_POINTER(stage->requests));
         g_string_append_printf(stage->transcript, "%crequest %s\n", OUTPUT_MARK, text);
     }
@@ -211,21 +211,21 @@ static void run_line(Stage *stage, const char *line)
 }
 
 /* Whatever a script leaves must survive any size, and any move at that size. */
-static void shake(App *app)
+static void shake(const Panes *panes)
 {
     static const int sizes[][2] = { { 1, 1 }, { 3, 2 }, { 9, 40 }, { 20, 5 }, { 250, 70 } };
 
-    for (gsize i = 0; i < G_N_ELEMENTS(sizes) * G_N_ELEMENTS(panes); i++) {
-        const ViewOps *ops = panes[i % G_N_ELEMENTS(panes)];
-        const int *size = sizes[i / G_N_ELEMENTS(panes)];
+    for (gsize i = 0; i < G_N_ELEMENTS(sizes) * PANE_COUNT; i++) {
+        const Window *pane = &panes->windows[i % PANE_COUNT];
+        const int *size = sizes[i / PANE_COUNT];
 
         for (Move move = MOVE_UP; move <= MOVE_WHEEL_DOWN; move++) {
             g_autoptr(Grid) grid = grid_new(size[0], size[1]);
             Canvas canvas = canvas_of(grid);
 
-            ops->draw(app_view(app, ops), &canvas, TRUE);
-            ops->move(app_view(app, ops), move);
-            ops->click(app_view(app, ops), size[0] / 2, (int)move % size[1]);
+            pane->ops->draw(pane->self, &canvas, TRUE);
+            pane->ops->move(pane->self, move);
+            pane->ops->click(pane->self, size[0] / 2, (int)move % size[1]);
         }
     }
 }
@@ -268,10 +268,10 @@ static void test_script(gconstpointer path)
     g_autoptr(App) app = app_new(project, settings, NULL);
     g_autoptr(GString) transcript = g_string_new(NULL);
     g_autofree char *script = text_load(path, NULL);
-    Stage stage = { .app = app, .transcript = transcript };
+    Stage stage = { .app = app, .host = app_host(app), .transcript = transcript };
 
     play(&stage, script);
-    shake(app);
+    shake(stage.host->panes);
     g_queue_clear(&stage.unanswered);
     if (g_getenv("BELAY_UPDATE_SCREENS"))
         g_assert_true(g_file_set_contents(path, transcript->str, -1, NULL));

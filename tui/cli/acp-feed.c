@@ -1,6 +1,7 @@
 #include "tui/cli/acp-feed.h"
 
 #include "core/base/text.h"
+#include "core/protocol/sentence.h"
 #include "tui/cli/acp-wire.h"
 
 enum {
@@ -102,18 +103,18 @@ static void on_reply(AcpFeed *feed, const cJSON *event)
                       json_parse(json_string(call, "arguments", ""), -1, NULL));
 }
 
-static void on_retry(AcpFeed *feed, const cJSON *event)
+static void say_event(AcpFeed *feed, const cJSON *event)
 {
-    g_autofree char *text = g_strdup_printf("Trying again. %s", json_string(event, "reason", ""));
+    g_autofree char *text = event_chat_text(event);
 
-    feed->has_streamed = FALSE;
-    if (!feed->is_history)
-        acp_feed_remark(feed, text);
+    acp_feed_remark(feed, text);
 }
 
-static void on_notice(AcpFeed *feed, const cJSON *event)
+static void on_retry(AcpFeed *feed, const cJSON *event)
 {
-    acp_feed_remark(feed, json_string(event, "text", ""));
+    feed->has_streamed = FALSE;
+    if (!feed->is_history)
+        say_event(feed, event);
 }
 
 static void add_file(const AcpFeed *feed, cJSON *call, const cJSON *arguments)
@@ -235,12 +236,9 @@ static void on_context(AcpFeed *feed, const cJSON *event)
 
 static void on_end(AcpFeed *feed, const cJSON *event)
 {
-    g_autofree char *text = g_strdup_printf("%s. %s", json_string(event, "status", ""),
-                                            json_string(event, "reason", ""));
-
     feed->has_streamed = FALSE;
     if (!json_is(event, "status", "finished") && !json_is(event, "status", "interrupted"))
-        acp_feed_remark(feed, g_strchomp(text));
+        say_event(feed, event);
 }
 
 static const struct {
@@ -248,7 +246,7 @@ static const struct {
     void (*show)(AcpFeed *feed, const cJSON *event);
 } shown[] = {
     { "user", on_user },         { "delta", on_delta },   { "reply", on_reply },
-    { "retry", on_retry },       { "notice", on_notice }, { "call", on_call },
+    { "retry", on_retry },       { "notice", say_event }, { "call", on_call },
     { "output", on_output },     { "result", on_result }, { "check", on_check },
     { "plan", on_plan },         { "mode", on_mode },     { "context", on_context },
     { "question", on_question }, { "end", on_end },

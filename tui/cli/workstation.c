@@ -1,9 +1,10 @@
 #include "tui/cli/workstation.h"
 
 #include "core/base/text.h"
-#include "tui/app/loop.h"
 #include "tui/cli/options.h"
 #include "tui/cli/registry.h"
+#include "tui/screen/app/loop.h"
+#include "tui/screen/commands/setup.h"
 #include "tui/terminal/signals.h"
 
 enum {
@@ -64,7 +65,7 @@ static void send_opening(Visit *visit, App *app)
     if (!text_is_blank(visit->opening.task))
         app_send_message(app, visit->opening.task);
     else if (options->card && !options->session)
-        app_command(app, "/continue");
+        host_command(app_host(app), "/continue");
     visit->opening.task = NULL;
 }
 
@@ -95,7 +96,7 @@ static gboolean go_on(Visit *visit, App *app)
         return FALSE;
     visit->can_go_back = status_is_ready(status);
     replace_take(&visit->previous,
-                 status->marks->len ? g_strdup(status_text(status, "ready", "session")) : NULL);
+                 status->points->len ? g_strdup(status_text(status, "ready", "session")) : NULL);
     visit->cli->recall = next == NEXT_MODEL ? RECALL_NOT : RECALL_OVER;
     if (next == NEXT_MODEL)
         options_forget_model(visit->cli);
@@ -129,7 +130,7 @@ static Agent *begin(Visit *visit, App *app)
     app_begin_tour(app, visit->opening.guide);
     show_warnings(visit, app);
     if (complaint)
-        app_flash(app, ROLE_FAILED, "%s", complaint);
+        ui_flash(app_host(app)->ui, ROLE_FAILED, "%s", complaint);
     if (has_model)
         send_opening(visit, app);
     else

@@ -1,7 +1,7 @@
 /* The workstation as a subcommand, which `belay demo` also opens. */
 #pragma once
-#include "tui/app/status.h"
 #include "tui/cli/cli.h"
+#include "tui/screen/parts/status.h"
 
 typedef struct {
     const char *task;                           /* Sent as the first message; or NULL. */

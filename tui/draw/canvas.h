@@ -3,30 +3,13 @@
  * them for ASCII where the locale is not UTF-8. */
 #pragma once
 #include "tui/draw/styled.h"
+#include "tui/terminal/grid.h"
 
 typedef struct {
     int x, y, width, height;
 } Rect;
 
 gboolean rect_contains(Rect rect, int x, int y);
-
-typedef struct {
-    char text[22]; /* UTF-8; empty in the right half of a wide glyph. */
-    guint8 role, ground;
-} Cell;
-
-typedef struct {
-    int width, height;
-    Cell *cells; /* Row by row. */
-    gboolean has_caret;
-    int caret_x, caret_y;
-} Grid;
-
-Grid *grid_new(int width, int height);
-void grid_free(Grid *grid);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grid, grid_free)
-/* One line a row, without trailing spaces: for snapshots. */
-char *grid_to_text(const Grid *grid);
 
 /* A part of a grid, with a pen. It is a plain value; positions count from its own corner. */
 typedef struct {

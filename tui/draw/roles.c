@@ -1,4 +1,4 @@
-#include "tui/draw/theme.h"
+#include "tui/draw/roles.h"
 
 typedef struct {
     const char *word, *glyph;

@@ -225,3 +225,23 @@ void styled_wrap(const Styled *styled, int width, const Styled *first, const Sty
         at = next;
     } while (at < total);
 }
+
+void styled_add_counts(Styled *styled, guint added, guint removed)
+{
+    if (added)
+        styled_addf(styled, ROLE_ADDED, "+%u", added);
+    if (removed)
+        styled_addf(styled, ROLE_REMOVED, "%s−%u", added ? " " : "", removed);
+}
+
+void styled_add_hint(Styled *styled, const char *key, const char *text)
+{
+    const GString *before = styled->text;
+
+    if (!*key)
+        return;
+    if (before->len && !g_ascii_isspace(before->str[before->len - 1]))
+        styled_add(styled, ROLE_TEXT, "  ");
+    styled_add(styled, ROLE_KEY, key);
+    styled_addf(styled, ROLE_TEXT, " %s", text);
+}

@@ -3,7 +3,7 @@
  * Any bytes are safe here and on a canvas: a tab goes to the next multiple of four, and control
  * characters, hidden characters and bad UTF-8 are spelled out (^[, <U+202E>, \xff). */
 #pragma once
-#include "tui/draw/theme.h"
+#include "tui/draw/roles.h"
 
 typedef struct {
     GString *text;
@@ -19,6 +19,10 @@ void styled_add(Styled *styled, Role role, const char *text); /* NULL adds nothi
 void styled_add_bytes(Styled *styled, Role role, const char *text, gsize length);
 void styled_addf(Styled *styled, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void styled_add_styled(Styled *styled, const Styled *other);
+/* "+14 −3", leaving out a zero. */
+void styled_add_counts(Styled *styled, guint added, guint removed);
+/* A key and what it does, after a gap. Nothing for a key that is "". */
+void styled_add_hint(Styled *styled, const char *key, const char *text);
 int styled_width(const Styled *styled);
 
 /* An array that owns Styled rows. */

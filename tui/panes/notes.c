@@ -2,8 +2,10 @@
 
 #include "core/base/text.h"
 #include "tui/panes/printout.h"
-#include "tui/panes/sheet.h"
 #include "tui/widgets/markdown.h"
+#include "tui/widgets/picker.h"
+#include "tui/widgets/prompt.h"
+#include "tui/widgets/scroller.h"
 
 /* A fact's line is "- #NUMBER [STATUS, pinned] TEXT (SOURCE)". */
 #define FACT_START "- #"
@@ -16,9 +18,9 @@ static const struct {
 #define TAB_COUNT ((int)G_N_ELEMENTS(tabs))
 
 typedef struct {
-    App *app;
+    const Host *host;
     Printout *printouts[TAB_COUNT];
-    Sheet *sheets[TAB_COUNT];
+    Scroller *scrollers[TAB_COUNT];
     int tab;
     int fact; /* The one that an open prompt is about. */
 } NotesPane;
@@ -112,23 +114,23 @@ static void lay_out_part(gpointer printout, guint item, Layout *layout)
     }
 }
 
-static const SheetOps sheet_ops = { .count = count_parts, .lay_out = lay_out_part };
+static const ScrollerOps scroller_ops = { .count = count_parts, .lay_out = lay_out_part };
 
 static Printout *printout_of(const NotesPane *pane)
 {
     return pane->printouts[pane->tab];
 }
 
-static Sheet *sheet_of(const NotesPane *pane)
+static Scroller *scroller_of(const NotesPane *pane)
 {
-    return pane->sheets[pane->tab];
+    return pane->scrollers[pane->tab];
 }
 
 /* Actions */
 
 static Fact current_fact(NotesPane *pane)
 {
-    int item = sheet_current(sheet_of(pane));
+    int item = scroller_current(scroller_of(pane));
 
     return read_fact(item < 0 ? "" : printout_of(pane)->parts->pdata[item]);
 }
@@ -155,7 +157,7 @@ static void on_fact_edited(gpointer self, const Event *done)
     for (int i = 0; i < TAB_COUNT; i++)
         pane->printouts[i]->outdated = TRUE;
     if (json_true(done->json, "ok"))
-        app_flash(pane->app, ROLE_OK, "%s", json_string(done->json, "text", ""));
+        ui_flash(pane->host->ui, ROLE_OK, "%s", json_string(done->json, "text", ""));
 }
 
 static void edit_fact(NotesPane *pane, int number, const char *action, const char *text)
@@ -165,7 +167,7 @@ static void edit_fact(NotesPane *pane, int number, const char *action, const cha
     json_set_number(request, "number", number);
     json_set_string(request, "action", action);
     json_set_string(request, "text", text);
-    app_request_take(pane->app, request, on_fact_edited, pane);
+    requests_send_take(pane->host->requests, request, on_fact_edited, pane);
 }
 
 static void pin(gpointer self)
@@ -191,7 +193,7 @@ static void drop(gpointer self)
     g_autofree char *title = g_strdup_printf("Drop fact #%d for good?", pane->fact);
     g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Drop it"));
     g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Keep it"));
-    app_pick_take(pane->app, title, rows, on_drop_chosen, pane);
+    picker_open_take(pane->host->ui, title, rows, on_drop_chosen, pane);
 }
 
 static void on_corrected(gpointer self, const char *text)
@@ -207,7 +209,8 @@ static void correct(gpointer self)
     g_autofree char *text = g_strndup(fact.text, fact.source - fact.text);
 
     pane->fact = fact.number;
-    app_prompt(pane->app, "Correct the fact", text ? g_strchomp(text) : "", on_corrected, pane);
+    prompt_open(pane->host->ui, "Correct the fact", text ? g_strchomp(text) : "", on_corrected,
+                pane);
 }
 
 static void next_tab(gpointer self)
@@ -222,12 +225,12 @@ static void previous_tab(gpointer self)
 
 static void edit_plan(gpointer self)
 {
-    app_command(((NotesPane *)self)->app, "/plan edit");
+    host_command(((NotesPane *)self)->host, "/plan edit");
 }
 
 static void copy(gpointer self)
 {
-    app_copy(((NotesPane *)self)->app, printout_of(self)->text);
+    ui_copy(((NotesPane *)self)->host->ui, printout_of(self)->text);
 }
 
 static const Action actions[] = {
@@ -241,14 +244,14 @@ static const Action actions[] = {
     { 0 },
 };
 
-void notes_open(App *app, const char *what)
+void notes_open(Panes *panes, const char *what)
 {
-    NotesPane *pane = app_view(app, &notes_view);
+    NotesPane *pane = panes_state(panes, PANE_NOTES);
 
     for (int i = 0; i < TAB_COUNT; i++)
         if (g_str_equal(what, tabs[i].what))
             pane->tab = i;
-    app_focus(app, &notes_view);
+    panes_focus(panes, PANE_NOTES);
 }
 
 /* The pane */
@@ -277,20 +280,21 @@ static void notes_draw(gpointer self, Canvas *canvas, gboolean focused)
             canvas_printf(canvas, ROLE_MUTED, "  %s  ", tabs[i].name);
     }
     if (printout_update(printout_of(pane)))
-        sheet_forget_all(sheet_of(pane));
-    if (!sheet_draw(sheet_of(pane), &page, focused))
-        sheet_draw_empty(&page, "belay writes these notes from its journal, so that anyone can "
-                                "take the work over. This one shows once the agent has a moment.");
+        scroller_forget_all(scroller_of(pane));
+    if (!scroller_draw(scroller_of(pane), &page, focused))
+        scroller_draw_empty(&page,
+                            "belay writes these notes from its journal, so that anyone can "
+                            "take the work over. This one shows once the agent has a moment.");
 }
 
 static Extent notes_extent(gpointer self)
 {
-    return sheet_extent(sheet_of(self));
+    return scroller_extent(scroller_of(self));
 }
 
 static void notes_move(gpointer self, Move move)
 {
-    sheet_move(sheet_of(self), move);
+    scroller_move(scroller_of(self), move);
 }
 
 static void notes_click(gpointer self, int x, int y)
@@ -299,22 +303,22 @@ static void notes_click(gpointer self, int x, int y)
 
     for (int i = 0; y == 0 && i < TAB_COUNT && x >= 0; x -= tab_width(i++))
         pane->tab = i;
-    sheet_click(sheet_of(pane), y - 1);
+    scroller_click(scroller_of(pane), y - 1);
 }
 
 static gboolean notes_find(gpointer self, const char *text, int direction)
 {
-    return sheet_find(sheet_of(self), text, direction);
+    return scroller_find(scroller_of(self), text, direction);
 }
 
-static gpointer notes_create(App *app)
+static gpointer notes_create(const Host *host)
 {
     NotesPane *pane = g_new0(NotesPane, 1);
 
-    pane->app = app;
+    pane->host = host;
     for (int i = 0; i < TAB_COUNT; i++) {
-        pane->printouts[i] = printout_new(app, tabs[i].what, starts_part);
-        pane->sheets[i] = sheet_new(&sheet_ops, pane->printouts[i]);
+        pane->printouts[i] = printout_new(host, tabs[i].what, starts_part);
+        pane->scrollers[i] = scroller_new(&scroller_ops, pane->printouts[i]);
     }
     return pane;
 }
@@ -324,22 +328,22 @@ static void notes_destroy(gpointer self)
     NotesPane *pane = self;
 
     for (int i = 0; i < TAB_COUNT; i++) {
-        sheet_free(pane->sheets[i]);
+        scroller_free(pane->scrollers[i]);
         printout_free(pane->printouts[i]);
     }
     g_free(pane);
 }
 
-const ViewOps notes_view = {
-    .name = "notes",
-    .title = "Notes",
-    .actions = actions,
+const PaneOps notes_pane = {
+    .view = { .name = "notes",
+              .title = "Notes",
+              .actions = actions,
+              .destroy = notes_destroy,
+              .draw = notes_draw,
+              .extent = notes_extent,
+              .move = notes_move,
+              .click = notes_click,
+              .find = notes_find },
     .create = notes_create,
-    .destroy = notes_destroy,
     .on_event = notes_on_event,
-    .draw = notes_draw,
-    .extent = notes_extent,
-    .move = notes_move,
-    .click = notes_click,
-    .find = notes_find,
 };

@@ -1,6 +1,6 @@
 /* A command's output, as the panes show it. */
 #pragma once
-#include "tui/panes/sheet.h"
+#include "tui/widgets/scroller.h"
 
 /* What a terminal would have left of it: no colour codes, and only the last state of a line that
  * was drawn over. Other escapes stay, to be spelled out. */

@@ -1,12 +1,12 @@
 #include "tui/panes/printout.h"
 
-Printout *printout_new(App *app, const char *what,
+Printout *printout_new(const Host *host, const char *what,
                        gboolean (*starts_part)(const char *line, const char *previous_line))
 {
     Printout *printout = g_new(Printout, 1);
 
     *printout = (Printout){
-        .app = app,
+        .host = host,
         .what = what,
         .parts = g_ptr_array_new_with_free_func(g_free),
         .starts_part = starts_part,
@@ -68,7 +68,7 @@ gboolean printout_update(Printout *printout)
 
         json_set_string(request, "what", printout->what);
         printout->asked = TRUE;
-        app_request_take(printout->app, request, on_shown, printout);
+        requests_send_take(printout->host->requests, request, on_shown, printout);
     }
     printout->is_new = FALSE;
     return is_new;

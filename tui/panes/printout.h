@@ -1,9 +1,9 @@
 /* A text that the agent makes on request ("show"), kept current only while a pane draws it. */
 #pragma once
-#include "tui/view.h"
+#include "tui/panes/panes.h"
 
 typedef struct {
-    App *app;
+    const Host *host;
     const char *what;
     char *text;       /* NULL until it first arrives. */
     GPtrArray *parts; /* The text, cut before each line that `starts_part` chooses. */
@@ -12,7 +12,7 @@ typedef struct {
     gboolean is_new; /* The parts changed since printout_update() last said so. */
 } Printout;
 
-Printout *printout_new(App *app, const char *what,
+Printout *printout_new(const Host *host, const char *what,
                        gboolean (*starts_part)(const char *line, const char *previous_line));
 void printout_free(Printout *printout);
 

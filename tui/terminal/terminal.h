@@ -1,7 +1,7 @@
 /* The real terminal, through ncurses. One at a time, on the main thread. However the process ends,
  * short of SIGKILL, the terminal is left as it was found. */
 #pragma once
-#include "tui/draw/canvas.h"
+#include "tui/terminal/grid.h"
 
 typedef struct Terminal Terminal;
 

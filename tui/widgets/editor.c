@@ -35,6 +35,11 @@ const char *editor_text(const Editor *editor)
     return editor->text->str;
 }
 
+gboolean editor_is_empty(const Editor *editor)
+{
+    return !*editor_text(editor);
+}
+
 gsize editor_caret(const Editor *editor)
 {
     return editor->caret;

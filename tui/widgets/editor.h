@@ -1,6 +1,6 @@
 /* Editable UTF-8 text of several lines, with readline's keys. */
 #pragma once
-#include "tui/view.h"
+#include "tui/widgets/view.h"
 
 typedef struct Editor Editor;
 
@@ -10,6 +10,7 @@ Editor *editor_new(void);
 void editor_free(Editor *editor);
 
 const char *editor_text(const Editor *editor);
+gboolean editor_is_empty(const Editor *editor);
 gsize editor_caret(const Editor *editor);
 void editor_set(Editor *editor, const char *text); /* The caret goes to the end. */
 void editor_insert(Editor *editor, const char *text);

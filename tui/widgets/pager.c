@@ -1,4 +1,5 @@
-#include "tui/widgets/box.h"
+#include "tui/widgets/pager.h"
+
 #include "tui/widgets/markdown.h"
 
 enum {
@@ -6,10 +7,10 @@ enum {
 };
 
 typedef struct {
-    App *app;
+    Ui *ui;
     Styled *source;
     gboolean is_markdown;
-    void (*render)(App *app, int width, GPtrArray *rows); /* In place of a source. */
+    void (*render)(gpointer self, int width, GPtrArray *rows); /* In place of a source. */
     void (*on_yes)(gpointer self);
     gpointer self;
     GPtrArray *rows;
@@ -37,7 +38,7 @@ static int pager_rows(gpointer self, int width)
     pager->width = width;
     g_ptr_array_set_size(pager->rows, 0);
     if (pager->render)
-        pager->render(pager->app, width, pager->rows);
+        pager->render(pager->self, width, pager->rows);
     else if (pager->is_markdown)
         markdown_render(pager->source->text->str, width, pager->rows);
     else
@@ -132,20 +133,20 @@ static void copy(gpointer self)
 {
     const Pager *pager = self;
 
-    app_copy(pager->app, pager->source->text->str);
+    ui_copy(pager->ui, pager->source->text->str);
 }
 
 static void agree(gpointer self)
 {
     Pager pager = *(Pager *)self;
 
-    app_close_box(pager.app);
+    boxes_close(pager.ui->boxes);
     pager.on_yes(pager.self);
 }
 
 static void leave(gpointer self)
 {
-    app_close_box(((Pager *)self)->app);
+    boxes_close(((Pager *)self)->ui->boxes);
 }
 
 static const Action actions[] = {
@@ -170,45 +171,48 @@ const BoxOps pager_box = {
     .rows = pager_rows,
 };
 
-static Pager *pager_open_take(App *app, const char *title, Styled *source, gboolean is_markdown)
+static Pager *pager_open_take(Ui *ui, const char *title, Styled *source, gboolean is_markdown)
 {
     Pager *pager = g_new(Pager, 1);
 
-    *pager = (Pager){ .app = app,
+    *pager = (Pager){ .ui = ui,
                       .source = source,
                       .is_markdown = is_markdown,
                       .rows = styled_rows_new(),
                       .match = -1 };
-    app_open_box_take(app, &pager_box, title, pager);
+    boxes_open_take(ui->boxes, &pager_box, title, pager);
     return pager;
 }
 
-void app_page_styled_take(App *app, const char *title, Styled *text)
+void pager_open_styled_take(Ui *ui, const char *title, Styled *text)
 {
-    pager_open_take(app, title, text, FALSE);
+    pager_open_take(ui, title, text, FALSE);
 }
 
-void app_page(App *app, const char *title, const char *text)
+void pager_open(Ui *ui, const char *title, const char *text)
 {
-    pager_open_take(app, title, styled_of(ROLE_TEXT, text), FALSE);
+    pager_open_take(ui, title, styled_of(ROLE_TEXT, text), FALSE);
 }
 
-void app_page_markdown(App *app, const char *title, const char *text)
+void pager_open_markdown(Ui *ui, const char *title, const char *text)
 {
-    pager_open_take(app, title, styled_of(ROLE_TEXT, text), TRUE);
+    pager_open_take(ui, title, styled_of(ROLE_TEXT, text), TRUE);
 }
 
-void pager_confirm(App *app, const char *title, const char *text, void (*on_yes)(gpointer self),
+void pager_confirm(Ui *ui, const char *title, const char *text, void (*on_yes)(gpointer self),
                    gpointer self)
 {
-    Pager *pager = pager_open_take(app, title, styled_of(ROLE_TEXT, text), TRUE);
+    Pager *pager = pager_open_take(ui, title, styled_of(ROLE_TEXT, text), TRUE);
 
     pager->on_yes = on_yes;
     pager->self = self;
 }
 
-void pager_generate(App *app, const char *title,
-                    void (*render)(App *app, int width, GPtrArray *rows))
+void pager_generate(Ui *ui, const char *title,
+                    void (*render)(gpointer self, int width, GPtrArray *rows), gpointer self)
 {
-    pager_open_take(app, title, NULL, FALSE)->render = render;
+    Pager *pager = pager_open_take(ui, title, NULL, FALSE);
+
+    pager->render = render;
+    pager->self = self;
 }

@@ -1,4 +1,5 @@
-#include "tui/widgets/box.h"
+#include "tui/widgets/picker.h"
+
 #include "tui/widgets/list.h"
 #include "tui/widgets/markdown.h"
 
@@ -8,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    App *app;
+    Ui *ui;
     Pick pick; /* Its texts are not kept. */
     char *intro;
     Editor *filter;
@@ -95,7 +96,7 @@ static void finish(Picker *picker, OnPick callback)
 
     if (index < 0)
         return;
-    app_close_box(picker->app);
+    boxes_close(picker->ui->boxes);
     if (callback)
         callback(self, index);
 }
@@ -168,22 +169,22 @@ const BoxOps picker_box = {
     .editor = picker_editor,
 };
 
-void picker_open_take(App *app, const Pick *pick, GPtrArray *rows)
+void picker_open_full_take(Ui *ui, const Pick *pick, GPtrArray *rows)
 {
     Picker *picker = g_new(Picker, 1);
 
     *picker = (Picker){
-        .app = app,
+        .ui = ui,
         .pick = *pick,
         .intro = g_strdup(pick->intro),
         .filter = editor_new(),
         .total = (int)rows->len,
         .list = list_new_take(rows),
     };
-    app_open_box_take(app, &picker_box, pick->title, picker);
+    boxes_open_take(ui->boxes, &picker_box, pick->title, picker);
 }
 
-void app_pick_take(App *app, const char *title, GPtrArray *rows, OnPick on_pick, gpointer self)
+void picker_open_take(Ui *ui, const char *title, GPtrArray *rows, OnPick on_pick, gpointer self)
 {
-    picker_open_take(app, &(Pick){ .title = title, .on_pick = on_pick, .self = self }, rows);
+    picker_open_full_take(ui, &(Pick){ .title = title, .on_pick = on_pick, .self = self }, rows);
 }

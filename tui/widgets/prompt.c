@@ -1,7 +1,7 @@
-#include "tui/widgets/box.h"
+#include "tui/widgets/prompt.h"
 
 typedef struct {
-    App *app;
+    Ui *ui;
     Editor *editor;
     OnText on_text;
     gpointer self;
@@ -33,7 +33,7 @@ static void submit(gpointer self)
     Prompt prompt = *(Prompt *)self;
     g_autofree char *text = g_strdup(editor_text(prompt.editor));
 
-    app_close_box(prompt.app);
+    boxes_close(prompt.ui->boxes);
     if (prompt.on_text)
         prompt.on_text(prompt.self, text);
 }
@@ -72,21 +72,21 @@ const BoxOps prompt_box = {
     .editor = prompt_editor,
 };
 
-static Editor *prompt_open(App *app, const char *title, OnText on_text, gpointer self)
+static Editor *open_box(Ui *ui, const char *title, OnText on_text, gpointer self)
 {
     Prompt *prompt = g_new(Prompt, 1);
 
-    *prompt = (Prompt){ app, editor_new(), on_text, self };
-    app_open_box_take(app, &prompt_box, title, prompt);
+    *prompt = (Prompt){ ui, editor_new(), on_text, self };
+    boxes_open_take(ui->boxes, &prompt_box, title, prompt);
     return prompt->editor;
 }
 
-void app_prompt(App *app, const char *title, const char *initial, OnText on_text, gpointer self)
+void prompt_open(Ui *ui, const char *title, const char *initial, OnText on_text, gpointer self)
 {
-    editor_set(prompt_open(app, title, on_text, self), initial ? initial : "");
+    editor_set(open_box(ui, title, on_text, self), initial ? initial : "");
 }
 
-void prompt_secret(App *app, const char *title, OnText on_text, gpointer self)
+void prompt_secret(Ui *ui, const char *title, OnText on_text, gpointer self)
 {
-    editor_conceal(prompt_open(app, title, on_text, self));
+    editor_conceal(open_box(ui, title, on_text, self));
 }

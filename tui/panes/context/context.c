@@ -1,9 +1,12 @@
 /* The Context pane: the meter, what the last compaction kept, and exactly what the model is sent.
  */
+#include "tui/panes/context/context.h"
+
 #include "core/base/text.h"
+#include "core/protocol/figures.h"
 #include "tui/panes/context/meter.h"
-#include "tui/panes/figures.h"
 #include "tui/panes/printout.h"
+#include "tui/widgets/pager.h"
 
 /* The line that starts each message in the agent's text. */
 #define HEADING "── "
@@ -15,8 +18,8 @@ enum {
 };
 
 typedef struct {
-    App *app;
-    Sheet *sheet;
+    const Host *host;
+    Scroller *scroller;
     Printout *request;
     cJSON *context, *compaction; /* The last event of each type. */
     guint compactions;
@@ -107,11 +110,11 @@ static gboolean item_holds(gpointer self, guint item, const char *needle)
     if (!text || !strcasestr(text, needle))
         return FALSE;
     g_hash_table_add(pane->open, GUINT_TO_POINTER(item));
-    sheet_forget(pane->sheet, item);
+    scroller_forget(pane->scroller, item);
     return TRUE;
 }
 
-static const SheetOps sheet_ops = {
+static const ScrollerOps scroller_ops = {
     .count = count_items,
     .shows = shows_item,
     .lay_out = lay_out_item,
@@ -122,7 +125,7 @@ static const SheetOps sheet_ops = {
 
 static gboolean on_fold(gpointer self)
 {
-    return sheet_current(((ContextPane *)self)->sheet) > ITEM_METER;
+    return scroller_current(((ContextPane *)self)->scroller) > ITEM_METER;
 }
 
 static gboolean has_request(gpointer self)
@@ -133,41 +136,41 @@ static gboolean has_request(gpointer self)
 static void toggle(gpointer self)
 {
     ContextPane *pane = self;
-    guint item = sheet_current(pane->sheet);
+    guint item = scroller_current(pane->scroller);
 
     if (!g_hash_table_remove(pane->open, GUINT_TO_POINTER(item)))
         g_hash_table_add(pane->open, GUINT_TO_POINTER(item));
-    sheet_forget(pane->sheet, item);
-    sheet_reveal(pane->sheet, item, item);
+    scroller_forget(pane->scroller, item);
+    scroller_reveal(pane->scroller, item, item);
 }
 
 static void next_item(gpointer self)
 {
-    sheet_skip(((ContextPane *)self)->sheet, 1);
+    scroller_skip(((ContextPane *)self)->scroller, 1);
 }
 
 static void previous_item(gpointer self)
 {
-    sheet_skip(((ContextPane *)self)->sheet, -1);
+    scroller_skip(((ContextPane *)self)->scroller, -1);
 }
 
 static void page(gpointer self)
 {
     ContextPane *pane = self;
 
-    app_page(pane->app, "What the model is sent", pane->request->text);
+    pager_open(pane->host->ui, "What the model is sent", pane->request->text);
 }
 
 static void copy(gpointer self)
 {
     ContextPane *pane = self;
 
-    app_copy(pane->app, text_of(pane, sheet_current(pane->sheet)));
+    ui_copy(pane->host->ui, text_of(pane, scroller_current(pane->scroller)));
 }
 
 static void compact(gpointer self)
 {
-    app_command(((ContextPane *)self)->app, "/compact");
+    host_command(((ContextPane *)self)->host, "/compact");
 }
 
 static const Action actions[] = {
@@ -194,7 +197,7 @@ static void context_on_event(gpointer self, const Event *event)
         return;
     cJSON_Delete(*last);
     *last = cJSON_Duplicate(event->json, TRUE);
-    sheet_forget(pane->sheet, is_compaction ? ITEM_COMPACTION : ITEM_METER);
+    scroller_forget(pane->scroller, is_compaction ? ITEM_COMPACTION : ITEM_METER);
     pane->compactions += is_compaction;
 }
 
@@ -203,10 +206,11 @@ static void context_draw(gpointer self, Canvas *canvas, gboolean focused)
     ContextPane *pane = self;
 
     if (printout_update(pane->request))
-        sheet_forget_all(pane->sheet);
-    if (!sheet_draw(pane->sheet, canvas, focused))
-        sheet_draw_empty(canvas, "Nothing has been sent yet.\n\nThis pane will show what fills the "
-                                 "model's window, message by message, and what it costs.");
+        scroller_forget_all(pane->scroller);
+    if (!scroller_draw(pane->scroller, canvas, focused))
+        scroller_draw_empty(canvas,
+                            "Nothing has been sent yet.\n\nThis pane will show what fills the "
+                            "model's window, message by message, and what it costs.");
 }
 
 static void context_draw_strip(gpointer self, Canvas *canvas)
@@ -216,37 +220,37 @@ static void context_draw_strip(gpointer self, Canvas *canvas)
 
 static Extent context_extent(gpointer self)
 {
-    return sheet_extent(((ContextPane *)self)->sheet);
+    return scroller_extent(((ContextPane *)self)->scroller);
 }
 
 static void context_move(gpointer self, Move move)
 {
     ContextPane *pane = self;
 
-    if (move == MOVE_DOWN && sheet_current(pane->sheet) == ITEM_METER)
+    if (move == MOVE_DOWN && scroller_current(pane->scroller) == ITEM_METER)
         next_item(pane);
     else
-        sheet_move(pane->sheet, move);
+        scroller_move(pane->scroller, move);
 }
 
 static void context_click(gpointer self, int x G_GNUC_UNUSED, int y)
 {
-    if (sheet_click(((ContextPane *)self)->sheet, y) && on_fold(self))
+    if (scroller_click(((ContextPane *)self)->scroller, y) && on_fold(self))
         toggle(self);
 }
 
 static gboolean context_find(gpointer self, const char *text, int direction)
 {
-    return sheet_find(((ContextPane *)self)->sheet, text, direction);
+    return scroller_find(((ContextPane *)self)->scroller, text, direction);
 }
 
-static gpointer context_create(App *app)
+static gpointer context_create(const Host *host)
 {
     ContextPane *pane = g_new0(ContextPane, 1);
 
-    pane->app = app;
-    pane->sheet = sheet_new(&sheet_ops, pane);
-    pane->request = printout_new(app, "context", starts_message);
+    pane->host = host;
+    pane->scroller = scroller_new(&scroller_ops, pane);
+    pane->request = printout_new(host, "context", starts_message);
     pane->open = g_hash_table_new(NULL, NULL);
     return pane;
 }
@@ -255,7 +259,7 @@ static void context_destroy(gpointer self)
 {
     ContextPane *pane = self;
 
-    sheet_free(pane->sheet);
+    scroller_free(pane->scroller);
     printout_free(pane->request);
     cJSON_Delete(pane->context);
     cJSON_Delete(pane->compaction);
@@ -263,17 +267,17 @@ static void context_destroy(gpointer self)
     g_free(pane);
 }
 
-const ViewOps context_view = {
-    .name = "context",
-    .title = "Context",
-    .actions = actions,
+const PaneOps context_pane = {
+    .view = { .name = "context",
+              .title = "Context",
+              .actions = actions,
+              .destroy = context_destroy,
+              .draw = context_draw,
+              .extent = context_extent,
+              .move = context_move,
+              .click = context_click,
+              .find = context_find },
     .create = context_create,
-    .destroy = context_destroy,
     .on_event = context_on_event,
-    .draw = context_draw,
     .draw_strip = context_draw_strip,
-    .extent = context_extent,
-    .move = context_move,
-    .click = context_click,
-    .find = context_find,
 };

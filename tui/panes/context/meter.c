@@ -1,6 +1,6 @@
 #include "tui/panes/context/meter.h"
 
-#include "tui/panes/figures.h"
+#include "core/protocol/figures.h"
 
 /* Each part has a glyph of its own, so that the bar reads without colour. */
 static const struct {

@@ -1,6 +1,7 @@
 /* A "context" event as a meter. The event may be NULL, before the first one. */
 #pragma once
-#include "tui/panes/sheet.h"
+#include "core/base/json.h"
+#include "tui/widgets/scroller.h"
 
 /* One row: the bar, and as many of the figures as fit. */
 void meter_draw(const cJSON *context, Canvas *canvas);

@@ -1,20 +1,14 @@
+#include "tui/panes/diff/actions.h"
+
 #include "core/base/text.h"
 #include "tui/panes/diff/pane.h"
-#include "tui/panes/figures.h"
+#include "tui/widgets/external-editor.h"
+#include "tui/widgets/picker.h"
+#include "tui/widgets/prompt.h"
 
 /* Nobody reads a hunk in less; a key this soon after it changed was meant for the old one. */
 #define SURPRISE_US (400 * G_TIME_SPAN_MILLISECOND)
 #define MAX_QUOTE_BYTES 4000
-
-void subject_clear(Subject *subject)
-{
-    g_clear_pointer(&subject->decision, decision_free);
-    g_free(subject->path);
-    g_free(subject->file_id);
-    g_free(subject->quote);
-    g_free(subject->copy);
-    *subject = (Subject){ 0 };
-}
 
 static const Item *current_item(DiffPane *pane)
 {
@@ -131,12 +125,12 @@ static void submit_subject(DiffPane *pane)
 }
 
 /* NULL when the key came too soon, or twice. */
-static Decision *decision_here(DiffPane *pane, const char *verb, Scope scope)
+static Decision *decision_here(DiffPane *pane, const char *verb, DecisionScope scope)
 {
     const Piece *piece = current_piece(pane);
 
     if (g_get_monotonic_time() - pane->surprise_us < SURPRISE_US) {
-        app_flash(pane->app, ROLE_WARNING, "This hunk has just changed. Look again.");
+        ui_flash(pane->host->ui, ROLE_WARNING, "This hunk has just changed. Look again.");
         return NULL;
     }
     if (piece && decisions_about(pane->decisions, piece))
@@ -151,7 +145,7 @@ static void on_confirmed(gpointer self, guint index)
 }
 
 /* A marked hunk may be out of sight when a whole file or more is accepted. */
-static gboolean hides_revert(DiffPane *pane, Scope scope)
+static gboolean hides_revert(DiffPane *pane, DecisionScope scope)
 {
     const GPtrArray *files = pane->pending->change->files;
 
@@ -161,7 +155,7 @@ static gboolean hides_revert(DiffPane *pane, Scope scope)
     return scope == SCOPE_FILE && current_piece(pane)->file->reverts_user;
 }
 
-static void decide(DiffPane *pane, const char *verb, Scope scope)
+static void decide(DiffPane *pane, const char *verb, DecisionScope scope)
 {
     subject_clear(&pane->subject);
     pane->subject.decision = decision_here(pane, verb, scope);
@@ -178,7 +172,7 @@ static void decide(DiffPane *pane, const char *verb, Scope scope)
 
         g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Go back and look"));
         g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Accept all the same"));
-        app_pick_take(pane->app, doubt, rows, on_confirmed, pane);
+        picker_open_take(pane->host->ui, doubt, rows, on_confirmed, pane);
     } else {
         submit_subject(pane);
     }
@@ -230,7 +224,7 @@ static void reject_with_reason(gpointer self)
     subject_clear(&pane->subject);
     pane->subject.decision = decision_here(pane, "reject", SCOPE_ITEM);
     if (pane->subject.decision)
-        app_prompt(pane->app, "Reject, and tell the agent why", "", on_reason, pane);
+        prompt_open(pane->host->ui, "Reject, and tell the agent why", "", on_reason, pane);
 }
 
 static void take_back(gpointer self)
@@ -243,8 +237,8 @@ static void split(gpointer self)
     DiffPane *pane = self;
 
     if (!listing_cut(pane->pending, diff_current(pane), pane->cuts)) {
-        app_flash(pane->app, ROLE_WARNING,
-                  "To split these lines, put the cursor where the second part should start.");
+        ui_flash(pane->host->ui, ROLE_WARNING,
+                 "To split these lines, put the cursor where the second part should start.");
         return;
     }
     diff_relist(pane, pane->pending->change);
@@ -282,7 +276,7 @@ static void on_comment(gpointer self, const char *text)
     json_set_number(request, "line", pane->subject.line);
     json_set_string(request, "quote", pane->subject.quote);
     json_set_string(request, "text", text);
-    app_request_take(pane->app, request, NULL, NULL);
+    requests_send_take(pane->host->requests, request, NULL, NULL);
 }
 
 static void comment(gpointer self)
@@ -292,7 +286,7 @@ static void comment(gpointer self)
     take_subject(pane);
     g_autofree char *title =
         g_strdup_printf("Comment on %s:%d", pane->subject.path, pane->subject.line);
-    app_prompt(pane->app, title, "", on_comment, pane);
+    prompt_open(pane->host->ui, title, "", on_comment, pane);
 }
 
 static void on_edited(gpointer self, const Event *done)
@@ -301,10 +295,10 @@ static void on_edited(gpointer self, const Event *done)
 
     pane->surprise_us = 0;
     if (json_true(done->json, "ok"))
-        app_flash(pane->app, ROLE_OK, "%s", json_string(done->json, "text", ""));
+        ui_flash(pane->host->ui, ROLE_OK, "%s", json_string(done->json, "text", ""));
     else if (pane->subject.copy)
-        app_flash(pane->app, ROLE_FAILED, "Your edit is kept in %s until you quit. %s",
-                  pane->subject.copy, json_string(done->json, "error", ""));
+        ui_flash(pane->host->ui, ROLE_FAILED, "Your edit is kept in %s until you quit. %s",
+                 pane->subject.copy, json_string(done->json, "error", ""));
 }
 
 static void on_saved(gpointer self, const char *path)
@@ -316,7 +310,7 @@ static void on_saved(gpointer self, const char *path)
     json_set_string(request, "path", pane->subject.path);
     json_set_string(request, "file_id", pane->subject.file_id);
     json_set_string(request, "from", path);
-    app_request_take(pane->app, request, on_edited, pane);
+    requests_send_take(pane->host->requests, request, on_edited, pane);
 }
 
 static void edit(gpointer self)
@@ -324,37 +318,37 @@ static void edit(gpointer self)
     DiffPane *pane = self;
 
     take_subject(pane);
-    app_edit(pane->app, pane->subject.path, current_piece(pane)->file->after, pane->subject.line,
-             on_saved, pane);
+    external_edit(pane->host->ui, pane->subject.path, current_piece(pane)->file->after,
+                  pane->subject.line, on_saved, pane);
 }
 
 static void copy_hunk(gpointer self)
 {
     g_autofree char *text = piece_text(current_piece(self));
 
-    app_copy(((DiffPane *)self)->app, text);
+    ui_copy(((DiffPane *)self)->host->ui, text);
 }
 
 /* The whole change */
 
 static void verify(gpointer self)
 {
-    app_command(((DiffPane *)self)->app, "/verify");
+    host_command(((DiffPane *)self)->host, "/verify");
 }
 
 static void commit(gpointer self)
 {
-    app_command(((DiffPane *)self)->app, "/commit");
+    host_command(((DiffPane *)self)->host, "/commit");
 }
 
 static void shell(gpointer self)
 {
-    app_command(((DiffPane *)self)->app, "/shell");
+    host_command(((DiffPane *)self)->host, "/shell");
 }
 
 static void sign_off(gpointer self)
 {
-    app_request_take(((DiffPane *)self)->app, json_typed("sign_off"), NULL, NULL);
+    requests_send_take(((DiffPane *)self)->host->requests, json_typed("sign_off"), NULL, NULL);
 }
 
 /* Getting around */
@@ -362,13 +356,13 @@ static void sign_off(gpointer self)
 static void next_hunk(gpointer self)
 {
     const Item *item = current_item(self);
-    const Listing *listing = diff_listing(self);
+    const DiffListing *listing = diff_listing(self);
     guint next = item->index + (item->kind == ITEM_HUNK || item->kind == ITEM_LINE);
 
     if (item->kind != ITEM_IGNORED && next < listing->pieces->len)
         diff_go_to_piece(self, next);
     else
-        sheet_move(((DiffPane *)self)->sheet, MOVE_BOTTOM);
+        scroller_move(((DiffPane *)self)->scroller, MOVE_BOTTOM);
 }
 
 static void previous_hunk(gpointer self)
@@ -415,10 +409,10 @@ static void pick_file(gpointer self)
         Styled *row = styled_of(ROLE_TEXT, file->path);
 
         styled_add(row, ROLE_TEXT, "  ");
-        figure_add_counts(row, file->added, file->removed);
+        styled_add_counts(row, file->added, file->removed);
         g_ptr_array_add(rows, row);
     }
-    app_pick_take(((DiffPane *)self)->app, "Files", rows, on_file_picked, self);
+    picker_open_take(((DiffPane *)self)->host->ui, "Files", rows, on_file_picked, self);
 }
 
 static void earlier_step(gpointer self)
@@ -457,7 +451,7 @@ static void toggle_sides(gpointer self)
 
     pane->sides = pane->style.side_by_side ? SIDES_ONE : SIDES_TWO;
     pane->style.side_by_side = !pane->style.side_by_side;
-    sheet_forget_all(pane->sheet);
+    scroller_forget_all(pane->scroller);
 }
 
 static void toggle_wrap(gpointer self)
@@ -466,7 +460,7 @@ static void toggle_wrap(gpointer self)
 
     pane->style.wraps = !pane->style.wraps;
     pane->style.shift = 0;
-    sheet_forget_all(pane->sheet);
+    scroller_forget_all(pane->scroller);
 }
 
 const Action diff_actions[] = {

@@ -132,17 +132,17 @@ static int number_digits(const ChangeFile *file)
     return MAX(g_snprintf(NULL, 0, "%d", highest), 3);
 }
 
-static void add_remark(Layout *layout, const ChangeLine *line, int indent)
+static void add_footnote(Layout *layout, const ChangeLine *line, int indent)
 {
-    g_autoptr(Styled) remark = styled_new();
+    g_autoptr(Styled) footnote = styled_new();
 
     if (line && line->length > MAX_SHOWN_BYTES + 2)
-        styled_addf(remark, ROLE_WARNING, "%*s… %zu more bytes on this line", indent, "",
+        styled_addf(footnote, ROLE_WARNING, "%*s… %zu more bytes on this line", indent, "",
                     line->length - MAX_SHOWN_BYTES);
     else if (line && line->origin != ' ' && !ends_line(line))
-        styled_addf(remark, ROLE_MUTED, "%*s\\ no newline at the end", indent, "");
-    if (remark->text->len > 0)
-        layout_add_line(layout, remark, NULL);
+        styled_addf(footnote, ROLE_MUTED, "%*s\\ no newline at the end", indent, "");
+    if (footnote->text->len > 0)
+        layout_add_line(layout, footnote, NULL);
 }
 
 static void lay_out_unified(const CodeStyle *style, const Piece *piece, const ChangeLine *line,
@@ -165,7 +165,7 @@ static void lay_out_unified(const CodeStyle *style, const Piece *piece, const Ch
         indent = styled_width(row);
         put_line(layout, &pen, layout->width, style->wraps);
     } while (pen.at < pen.length);
-    add_remark(layout, line, indent);
+    add_footnote(layout, line, indent);
 }
 
 static void lay_out_sides(const CodeStyle *style, const Piece *piece, Pair pair, Layout *layout)
@@ -185,8 +185,8 @@ static void lay_out_sides(const CodeStyle *style, const Piece *piece, Pair pair,
         put_number(row, digits, first && pair.new ? pair.new->new_line : 0);
         put_line(layout, &new, layout->width, style->wraps);
     } while (old.at < old.length || new.at < new.length);
-    add_remark(layout, pair.old, digits + 2);
-    add_remark(layout, pair.new, middle + digits + 2);
+    add_footnote(layout, pair.old, digits + 2);
+    add_footnote(layout, pair.new, middle + digits + 2);
 }
 
 /* A file with one side only would leave half of the pane empty. */

@@ -2,7 +2,7 @@
 #pragma once
 #include "tui/panes/diff/colours.h"
 #include "tui/panes/diff/listing.h"
-#include "tui/panes/sheet.h"
+#include "tui/widgets/scroller.h"
 
 typedef struct {
     Colours *colours;

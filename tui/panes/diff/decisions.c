@@ -2,15 +2,15 @@
 
 struct Decision {
     const char *verb;
-    Scope scope;
-    Mark *mark;       /* NULL when it takes back. */
+    DecisionScope scope;
+    Bookmark *mark;   /* NULL when it takes back. */
     GHashTable *seen; /* The hashes of the pieces that it was about. */
     char *comment;
 };
 
 struct Decisions {
-    App *app;
-    const Listing *listing;
+    const Host *host;
+    const DiffListing *listing;
     GQueue waiting; /* The first has been sent. */
 };
 
@@ -19,7 +19,8 @@ static gboolean in_scope(const Decision *decision, const Piece *piece)
     return decision->scope == SCOPE_ALL || g_str_equal(piece->file->path, decision->mark->path);
 }
 
-Decision *decision_new(const char *verb, Scope scope, const Listing *listing, guint item)
+Decision *decision_new(const char *verb, DecisionScope scope, const DiffListing *listing,
+                       guint item)
 {
     const Piece *chosen = listing_piece_at(listing, item);
     Decision *decision = g_new0(Decision, 1);
@@ -54,16 +55,16 @@ void decision_set_comment(Decision *decision, const char *comment)
 void decision_free(Decision *decision)
 {
     g_clear_pointer(&decision->seen, g_hash_table_unref);
-    mark_free(decision->mark);
+    bookmark_free(decision->mark);
     g_free(decision->comment);
     g_free(decision);
 }
 
-Decisions *decisions_new(App *app)
+Decisions *decisions_new(const Host *host)
 {
     Decisions *decisions = g_new0(Decisions, 1);
 
-    decisions->app = app;
+    decisions->host = host;
     return decisions;
 }
 
@@ -78,7 +79,7 @@ void decisions_free(Decisions *decisions)
     g_free(decisions);
 }
 
-void decisions_set_listing(Decisions *decisions, const Listing *listing)
+void decisions_set_listing(Decisions *decisions, const DiffListing *listing)
 {
     decisions->listing = listing;
     for (GList *link = decisions->waiting.head; link; link = link->next) {
@@ -86,13 +87,13 @@ void decisions_set_listing(Decisions *decisions, const Listing *listing)
         int item = decision->mark ? listing_find(listing, decision->mark) : -1;
 
         if (item >= 0) {
-            mark_free(decision->mark);
+            bookmark_free(decision->mark);
             decision->mark = listing_mark(listing, item);
         }
     }
 }
 
-static gboolean select_item(cJSON *request, const Listing *listing, const Mark *mark)
+static gboolean select_item(cJSON *request, const DiffListing *listing, const Bookmark *mark)
 {
     int item = listing_find(listing, mark);
 
@@ -117,7 +118,7 @@ static gboolean select_item(cJSON *request, const Listing *listing, const Mark *
     return TRUE;
 }
 
-static gboolean select_files(cJSON *request, const Listing *listing, const Decision *decision)
+static gboolean select_files(cJSON *request, const DiffListing *listing, const Decision *decision)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
@@ -154,13 +155,13 @@ static void send_first(Decisions *decisions)
     if (decision->mark &&
         !(decision->scope == SCOPE_ITEM ? select_item(request, decisions->listing, decision->mark)
                                         : select_files(request, decisions->listing, decision))) {
-        app_flash(decisions->app, ROLE_WARNING,
-                  "Not %sed: the change has moved on since you chose. Look again.", decision->verb);
+        ui_flash(decisions->host->ui, ROLE_WARNING,
+                 "Not %sed: the change has moved on since you chose. Look again.", decision->verb);
         drop_all(decisions);
         return;
     }
     json_set_string(request, "comment", decision->comment);
-    app_request_take(decisions->app, g_steal_pointer(&request), on_done, decisions);
+    requests_send_take(decisions->host->requests, g_steal_pointer(&request), on_done, decisions);
 }
 
 /* The "change" event that a request causes comes before its "done". */
@@ -174,7 +175,7 @@ static void on_done(gpointer self, const Event *done)
         return;
     }
     if (text)
-        app_flash(decisions->app, ROLE_OK, "%s", text);
+        ui_flash(decisions->host->ui, ROLE_OK, "%s", text);
     decision_free(g_queue_pop_head(&decisions->waiting));
     send_first(decisions);
 }
@@ -192,7 +193,7 @@ const char *decisions_about(const Decisions *decisions, const Piece *piece)
 
     for (GList *link = decisions->waiting.head; link; link = link->next) {
         const Decision *decision = link->data;
-        const Mark *mark = decision->mark;
+        const Bookmark *mark = decision->mark;
 
         if (mark && (decision->scope == SCOPE_ITEM
                          ? mark->hash == piece->hash && mark->old_line == heading->old_line

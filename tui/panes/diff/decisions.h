@@ -5,28 +5,29 @@
  * turn comes. */
 #pragma once
 #include "tui/panes/diff/listing.h"
-#include "tui/view.h"
+#include "tui/panes/panes.h"
 
 typedef enum {
     SCOPE_ITEM, /* A piece, or an ignored folder. */
     SCOPE_FILE,
     SCOPE_ALL,
-} Scope;
+} DecisionScope;
 
 typedef struct Decision Decision;
 typedef struct Decisions Decisions;
 
 /* `verb` is "accept" or "reject", about what lies at `item`. */
-Decision *decision_new(const char *verb, Scope scope, const Listing *listing, guint item);
+Decision *decision_new(const char *verb, DecisionScope scope, const DiffListing *listing,
+                       guint item);
 Decision *decision_new_take_back(void);
 void decision_set_comment(Decision *decision, const char *comment);
 void decision_free(Decision *decision);
 
-Decisions *decisions_new(App *app);
+Decisions *decisions_new(const Host *host);
 void decisions_free(Decisions *decisions);
 
 /* Borrows the pending change, until the next call. */
-void decisions_set_listing(Decisions *decisions, const Listing *listing);
+void decisions_set_listing(Decisions *decisions, const DiffListing *listing);
 void decisions_add_take(Decisions *decisions, Decision *decision);
 /* The verb of a waiting decision that covers the piece; or NULL. */
 const char *decisions_about(const Decisions *decisions, const Piece *piece);

@@ -1,6 +1,8 @@
 /* The Diff pane: the pending change or one step's, and the person's answers to it. */
 #pragma once
-#include "tui/view.h"
+#include "tui/panes/panes.h"
+
+extern const PaneOps diff_pane;
 
 /* Gives Diff the keys, and shows what `step` changed. */
-void diff_open_step(App *app, gint64 step);
+void diff_open_step(Panes *panes, gint64 step);

@@ -1,6 +1,7 @@
+#include "tui/panes/diff/draw.h"
+
 #include "tui/panes/diff/headings.h"
 #include "tui/panes/diff/pane.h"
-#include "tui/panes/figures.h"
 
 enum {
     SIDEBAR_FROM_WIDTH = 124,
@@ -41,7 +42,7 @@ void diff_describe(gpointer self, Styled *left, Styled *right)
         styled_addf(left, ROLE_ACCENT, "step %" G_GINT64_FORMAT " only  ", pane->step);
     if (files > 0)
         styled_addf(left, ROLE_TEXT, "%u file%s ", files, files == 1 ? "" : "s");
-    figure_add_counts(left, change->added, change->removed);
+    styled_add_counts(left, change->added, change->removed);
     if (pane->of_step)
         styled_add(right, ROLE_MUTED, "○ not checked alone");
     else if (pane->checking)
@@ -65,7 +66,7 @@ static void draw_evidence(DiffPane *pane, Canvas *canvas)
     styled_add(text, standing->role,
                json_string(pane->evidence, "evidence_text", standing->advice));
     if (standing->advice) {
-        styled_addf(hint, ROLE_KEY, "  %s", app_key(pane->app, "diff.verify"));
+        styled_addf(hint, ROLE_KEY, "  %s", ui_key(pane->host->ui, "diff.verify"));
         styled_add(hint, ROLE_MUTED, " verifies again");
     }
     canvas_move(canvas, 0, canvas->height - 1);
@@ -96,10 +97,10 @@ static void draw_sidebar(DiffPane *pane, Canvas *canvas, const Piece *current)
 /* The first column shows which lines a key is about, and which wait for the agent. */
 static void draw_margin(DiffPane *pane, Canvas *canvas, const Piece *current)
 {
-    const Listing *listing = diff_listing(pane);
+    const DiffListing *listing = diff_listing(pane);
 
-    for (guint y = 0; y < pane->sheet->drawn->len; y++) {
-        guint index = g_array_index(pane->sheet->drawn, Place, y).item;
+    for (guint y = 0; y < pane->scroller->drawn->len; y++) {
+        guint index = g_array_index(pane->scroller->drawn, ScrollPlace, y).item;
         ItemKind kind = listing_item(listing, index)->kind;
 
         if (kind != ITEM_HUNK && kind != ITEM_LINE)
@@ -120,7 +121,7 @@ static void draw_margin(DiffPane *pane, Canvas *canvas, const Piece *current)
 /* A file's name stays on the first row while its hunks scroll by. */
 static void draw_sticky_heading(DiffPane *pane, Canvas *canvas)
 {
-    guint top = pane->sheet->top.item;
+    guint top = pane->scroller->top.item;
     ItemKind kind = listing_item(diff_listing(pane), top)->kind;
 
     if ((kind != ITEM_HUNK && kind != ITEM_LINE) || canvas->height < 2)
@@ -146,16 +147,17 @@ static void fit_width(DiffPane *pane, int width)
 static void draw_empty(DiffPane *pane, Canvas *canvas)
 {
     if (pane->of_step)
-        sheet_draw_empty(canvas, "This step changed no files. `%s` shows the pending change.",
-                         app_key(pane->app, "diff.pending"));
+        scroller_draw_empty(canvas, "This step changed no files. `%s` shows the pending change.",
+                            ui_key(pane->host->ui, "diff.pending"));
     else if (pane->steps->len > 0)
-        sheet_draw_empty(canvas,
-                         "Nothing waits for review.\n\nHere, `%s` commits what you accepted, and "
-                         "`%s` takes back your last answer.",
-                         app_key(pane->app, "diff.commit"), app_key(pane->app, "diff.take-back"));
+        scroller_draw_empty(
+            canvas,
+            "Nothing waits for review.\n\nHere, `%s` commits what you accepted, and "
+            "`%s` takes back your last answer.",
+            ui_key(pane->host->ui, "diff.commit"), ui_key(pane->host->ui, "diff.take-back"));
     else
-        sheet_draw_empty(canvas, "No changes yet.\n\nThe agent works on a copy. Its edits wait "
-                                 "here, and your files change only when you accept them.");
+        scroller_draw_empty(canvas, "No changes yet.\n\nThe agent works on a copy. Its edits wait "
+                                    "here, and your files change only when you accept them.");
 }
 
 void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
@@ -169,8 +171,8 @@ void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
         draw_evidence(pane, canvas);
     Canvas whole = canvas_part(canvas, (Rect){ 0, 0, canvas->width, height });
     Canvas code = canvas_part(canvas, (Rect){ pane->sidebar_width, 0, canvas->width, height });
-    sheet_resize(pane->sheet, code.width, code.height);
-    int item = focused ? diff_current(pane) : sheet_current(pane->sheet);
+    scroller_resize(pane->scroller, code.width, code.height);
+    int item = focused ? diff_current(pane) : scroller_current(pane->scroller);
     if (item < 0) {
         draw_empty(pane, canvas);
         return;
@@ -178,10 +180,10 @@ void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
 
     const Piece *current = listing_piece_at(diff_listing(pane), item);
     /* Over code the cursor keeps to the numbers, so that the line's own ground shows. */
-    pane->sheet->cursor_width = listing_item(diff_listing(pane), item)->line
-                                    ? code_gutter_width(&pane->style, current, code.width)
-                                    : 0;
-    sheet_draw(pane->sheet, &code, focused);
+    pane->scroller->cursor_width = listing_item(diff_listing(pane), item)->line
+                                       ? code_gutter_width(&pane->style, current, code.width)
+                                       : 0;
+    scroller_draw(pane->scroller, &code, focused);
     draw_margin(pane, &code, current);
     draw_sticky_heading(pane, &code);
     if (pane->sidebar_width)

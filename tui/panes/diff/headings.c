@@ -2,8 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "tui/panes/figures.h"
-
 static const struct {
     const char *letter, *word;
     Role role;
@@ -50,7 +48,7 @@ Styled *heading_summary_new(const ChangeFile *file, int width)
 
     add_warning(right, file);
     styled_add(right, ROLE_MUTED, file->binary ? "binary" : NULL);
-    figure_add_counts(right, file->added, file->removed);
+    styled_add_counts(right, file->added, file->removed);
     styled_addf(row, statuses[file->status].role, " %s ", statuses[file->status].letter);
     int room = width - styled_width(right) - 2;
     add_path(row, file->path, ROLE_TEXT, room - styled_width(row));
@@ -104,7 +102,7 @@ void heading_lay_out_file(const ChangeFile *file, gboolean after_gap, Layout *la
 
     if (after_gap)
         layout_add_row(layout);
-    figure_add_counts(right, file->added, file->removed);
+    styled_add_counts(right, file->added, file->removed);
     styled_add(right, ROLE_TEXT, " ");
     int room = layout->width - styled_width(right) - 1;
     styled_addf(left, statuses[file->status].role, " %s ", statuses[file->status].letter);
@@ -144,7 +142,8 @@ static void add_whole_file(Styled *styled, const ChangeFile *file)
         styled_add(styled, ROLE_MUTED, "empty");
 }
 
-static void add_place(Styled *styled, const Listing *listing, const Piece *piece, Colours *colours)
+static void add_place(Styled *styled, const DiffListing *listing, const Piece *piece,
+                      Colours *colours)
 {
     const ChangeLine *line = listing_item(listing, piece->first_item + 1)->line;
     const Item *heading = listing_item(listing, piece->first_item);
@@ -160,7 +159,7 @@ static void add_place(Styled *styled, const Listing *listing, const Piece *piece
         styled_addf(styled, ROLE_FUNCTION, "  %s", g_strstrip(enclosing));
 }
 
-void heading_lay_out_piece(const Listing *listing, const Piece *piece, Colours *colours,
+void heading_lay_out_piece(const DiffListing *listing, const Piece *piece, Colours *colours,
                            Layout *layout)
 {
     const Section *section = listing_section(listing, piece->section);
@@ -181,7 +180,7 @@ void heading_lay_out_piece(const Listing *listing, const Piece *piece, Colours *
     layout_add_line(layout, left, right);
 }
 
-void heading_lay_out_ignored(const Listing *listing, guint index, Layout *layout)
+void heading_lay_out_ignored(const DiffListing *listing, guint index, Layout *layout)
 {
     const IgnoredFolder *folder = listing->change->ignored->pdata[index];
     g_autoptr(Styled) left = styled_of(ROLE_MUTED, " I ");

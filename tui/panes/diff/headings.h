@@ -2,12 +2,12 @@
 #pragma once
 #include "tui/panes/diff/colours.h"
 #include "tui/panes/diff/listing.h"
-#include "tui/panes/sheet.h"
+#include "tui/widgets/scroller.h"
 
 /* A file's letter, path, warning signs and counts in exactly `width` columns. */
 Styled *heading_summary_new(const ChangeFile *file, int width);
 
 void heading_lay_out_file(const ChangeFile *file, gboolean after_gap, Layout *layout);
-void heading_lay_out_piece(const Listing *listing, const Piece *piece, Colours *colours,
+void heading_lay_out_piece(const DiffListing *listing, const Piece *piece, Colours *colours,
                            Layout *layout);
-void heading_lay_out_ignored(const Listing *listing, guint index, Layout *layout);
+void heading_lay_out_ignored(const DiffListing *listing, guint index, Layout *layout);

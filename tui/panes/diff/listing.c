@@ -16,36 +16,36 @@ static guint64 hash_line(guint64 hash, const ChangeLine *line)
     return hash_bytes(hash_bytes(hash, &line->origin, 1), line->text, line->length);
 }
 
-void mark_free(Mark *mark)
+void bookmark_free(Bookmark *mark)
 {
     if (mark)
         g_free(mark->path);
     g_free(mark);
 }
 
-const Item *listing_item(const Listing *listing, guint index)
+const Item *listing_item(const DiffListing *listing, guint index)
 {
     return &g_array_index(listing->items, Item, index);
 }
 
-const Piece *listing_piece(const Listing *listing, guint index)
+const Piece *listing_piece(const DiffListing *listing, guint index)
 {
     return &g_array_index(listing->pieces, Piece, index);
 }
 
-const Section *listing_section(const Listing *listing, guint index)
+const Section *listing_section(const DiffListing *listing, guint index)
 {
     return &g_array_index(listing->sections, Section, index);
 }
 
-const Piece *listing_piece_at(const Listing *listing, guint item)
+const Piece *listing_piece_at(const DiffListing *listing, guint item)
 {
     const Item *found = listing_item(listing, item);
 
     return found->kind == ITEM_IGNORED ? NULL : listing_piece(listing, found->index);
 }
 
-static int distance(const Mark *mark, const Item *item)
+static int distance(const Bookmark *mark, const Item *item)
 {
     return MIN(ABS(mark->old_line - item->old_line), ABS(mark->new_line - item->new_line));
 }
@@ -76,7 +76,7 @@ static guint64 hash_file(const ChangeFile *file)
 }
 
 /* Adds the piece and its items. `at` is where its first line is, and moves past its last. */
-static void add_piece(Listing *listing, Piece piece, Item *at)
+static void add_piece(DiffListing *listing, Piece piece, Item *at)
 {
     const ChangeLine *lines = &g_array_index(piece.hunk->lines, ChangeLine, piece.first_line);
     gboolean placed = FALSE;
@@ -107,7 +107,7 @@ static void add_piece(Listing *listing, Piece piece, Item *at)
 static gboolean is_cut(GPtrArray *cuts, const ChangeFile *file, const Item *item)
 {
     for (guint i = 0; cuts && i < cuts->len; i++) {
-        const Mark *cut = cuts->pdata[i];
+        const Bookmark *cut = cuts->pdata[i];
 
         if (distance(cut, item) == 0 && g_str_equal(cut->path, file->path) &&
             cut->hash == hash_line(HASH_START, item->line))
@@ -116,7 +116,7 @@ static gboolean is_cut(GPtrArray *cuts, const ChangeFile *file, const Item *item
     return FALSE;
 }
 
-static void add_hunk(Listing *listing, const ChangeFile *file, const ChangeHunk *hunk,
+static void add_hunk(DiffListing *listing, const ChangeFile *file, const ChangeHunk *hunk,
                      GPtrArray *cuts)
 {
     Item at = { ITEM_LINE, .old_line = hunk->old_start, .new_line = hunk->new_start }, probe = at;
@@ -140,7 +140,7 @@ static void add_hunk(Listing *listing, const ChangeFile *file, const ChangeHunk 
     add_piece(listing, piece, &at);
 }
 
-static void add_file(Listing *listing, const ChangeFile *file, GPtrArray *cuts)
+static void add_file(DiffListing *listing, const ChangeFile *file, GPtrArray *cuts)
 {
     Section section = { .first_item = listing->items->len, .first_piece = listing->pieces->len };
     Item heading = { .kind = ITEM_FILE, .index = section.first_piece };
@@ -167,7 +167,7 @@ static void add_file(Listing *listing, const ChangeFile *file, GPtrArray *cuts)
     g_array_append_val(listing->sections, section);
 }
 
-static void follow_cuts(const Listing *listing, GPtrArray *cuts)
+static void follow_cuts(const DiffListing *listing, GPtrArray *cuts)
 {
     for (guint i = cuts ? cuts->len : 0; i-- > 0;) {
         int item = listing_find(listing, cuts->pdata[i]);
@@ -178,9 +178,9 @@ static void follow_cuts(const Listing *listing, GPtrArray *cuts)
     }
 }
 
-Listing *listing_build(Change *change, GPtrArray *cuts)
+DiffListing *listing_build(Change *change, GPtrArray *cuts)
 {
-    Listing *listing = g_new(Listing, 1);
+    DiffListing *listing = g_new(DiffListing, 1);
 
     listing->change = change_ref(change);
     listing->items = g_array_new(FALSE, TRUE, sizeof(Item));
@@ -195,7 +195,7 @@ Listing *listing_build(Change *change, GPtrArray *cuts)
     return listing;
 }
 
-void listing_destroy(Listing *listing)
+void listing_destroy(DiffListing *listing)
 {
     if (!listing)
         return;
@@ -208,32 +208,32 @@ void listing_destroy(Listing *listing)
     g_free(listing);
 }
 
-static guint64 hash_item(const Listing *listing, const Item *item)
+static guint64 hash_item(const DiffListing *listing, const Item *item)
 {
     if (item->kind == ITEM_HUNK)
         return listing_piece(listing, item->index)->hash;
     return item->line ? hash_line(HASH_START, item->line) : 0;
 }
 
-static const char *path_of(const Listing *listing, const Item *item)
+static const char *path_of(const DiffListing *listing, const Item *item)
 {
     if (item->kind == ITEM_IGNORED)
         return ((IgnoredFolder *)listing->change->ignored->pdata[item->index])->folder;
     return listing_piece(listing, item->index)->file->path;
 }
 
-Mark *listing_mark(const Listing *listing, guint item)
+Bookmark *listing_mark(const DiffListing *listing, guint item)
 {
     const Item *found = listing_item(listing, item);
-    Mark *mark = g_new(Mark, 1);
+    Bookmark *mark = g_new(Bookmark, 1);
 
-    *mark = (Mark){ g_strdup(path_of(listing, found)), found->kind, hash_item(listing, found),
-                    found->old_line, found->new_line };
+    *mark = (Bookmark){ g_strdup(path_of(listing, found)), found->kind, hash_item(listing, found),
+                        found->old_line, found->new_line };
     return mark;
 }
 
 /* The first section whose path does not sort before `path`; or their number. */
-static guint section_from(const Listing *listing, const char *path)
+static guint section_from(const DiffListing *listing, const char *path)
 {
     const GPtrArray *files = listing->change->files;
     guint index = 0;
@@ -243,7 +243,7 @@ static guint section_from(const Listing *listing, const char *path)
     return index;
 }
 
-int listing_find_file(const Listing *listing, const char *path)
+int listing_find_file(const DiffListing *listing, const char *path)
 {
     guint index = section_from(listing, path);
 
@@ -253,7 +253,7 @@ int listing_find_file(const Listing *listing, const char *path)
                : -1;
 }
 
-int listing_find(const Listing *listing, const Mark *mark)
+int listing_find(const DiffListing *listing, const Bookmark *mark)
 {
     for (guint i = 0; i < listing->items->len; i++) {
         const Item *item = listing_item(listing, i);
@@ -269,7 +269,7 @@ int listing_find(const Listing *listing, const Mark *mark)
 /* An equal item this few lines further off wins over one that differs. */
 #define DRIFT_LINES 40
 
-static guint nearest_in(const Listing *listing, const Section *section, const Mark *mark)
+static guint nearest_in(const DiffListing *listing, const Section *section, const Bookmark *mark)
 {
     guint best = section->first_item;
     int least = G_MAXINT;
@@ -288,7 +288,7 @@ static guint nearest_in(const Listing *listing, const Section *section, const Ma
     return best;
 }
 
-guint listing_find_near(const Listing *listing, const Mark *mark)
+guint listing_find_near(const DiffListing *listing, const Bookmark *mark)
 {
     int same = listing_find(listing, mark), file = listing_find_file(listing, mark->path);
 
@@ -302,7 +302,7 @@ guint listing_find_near(const Listing *listing, const Mark *mark)
     return listing_section(listing, next)->first_item + 1;
 }
 
-gboolean listing_cut(const Listing *listing, guint item, GPtrArray *cuts)
+gboolean listing_cut(const DiffListing *listing, guint item, GPtrArray *cuts)
 {
     const Piece *piece = listing_piece_at(listing, item);
     guint before = cuts->len, first_change = 0;

@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     Change *change;
     GArray *items, *pieces, *sections;
-} Listing;
+} DiffListing;
 
 /* Names an item so that it can be found in a later change. An accept shifts the old line numbers
  * and a reject or an edit the new ones, so either number identifies it. */
@@ -47,34 +47,34 @@ typedef struct {
     ItemKind kind;
     guint64 hash;
     int old_line, new_line;
-} Mark;
+} Bookmark;
 
-void mark_free(Mark *mark);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mark, mark_free)
+void bookmark_free(Bookmark *mark);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bookmark, bookmark_free)
 
 /* Holds a reference. Each of `cuts` (may be NULL) marks a line at which a hunk is split; they are
  * moved along, and dropped once their line is gone. */
-Listing *listing_build(Change *change, GPtrArray *cuts);
-void listing_destroy(Listing *listing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_destroy)
+DiffListing *listing_build(Change *change, GPtrArray *cuts);
+void listing_destroy(DiffListing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DiffListing, listing_destroy)
 
-const Item *listing_item(const Listing *listing, guint index);
-const Piece *listing_piece(const Listing *listing, guint index);
-const Section *listing_section(const Listing *listing, guint index);
+const Item *listing_item(const DiffListing *listing, guint index);
+const Piece *listing_piece(const DiffListing *listing, guint index);
+const Section *listing_section(const DiffListing *listing, guint index);
 /* The piece of an item, or the first of its file; NULL for an ignored folder. */
-const Piece *listing_piece_at(const Listing *listing, guint item);
+const Piece *listing_piece_at(const DiffListing *listing, guint item);
 /* The section of `path`; or -1. */
-int listing_find_file(const Listing *listing, const char *path);
+int listing_find_file(const DiffListing *listing, const char *path);
 
-Mark *listing_mark(const Listing *listing, guint item);
+Bookmark *listing_mark(const DiffListing *listing, guint item);
 /* The same item, unchanged; or -1. */
-int listing_find(const Listing *listing, const Mark *mark);
+int listing_find(const DiffListing *listing, const Bookmark *mark);
 /* That, or else what is now closest to where it was. */
-guint listing_find_near(const Listing *listing, const Mark *mark);
+guint listing_find_near(const DiffListing *listing, const Bookmark *mark);
 
 /* Adds the cuts that split a piece at its unchanged lines or, if it has none inside, at `item`.
  * FALSE if that would not split it. */
-gboolean listing_cut(const Listing *listing, guint item, GPtrArray *cuts);
+gboolean listing_cut(const DiffListing *listing, guint item, GPtrArray *cuts);
 
 /* Whether a piece takes back work that the user has not committed. */
 gboolean piece_reverts_user(const Piece *piece);

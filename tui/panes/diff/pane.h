@@ -1,4 +1,4 @@
-/* The Diff pane's state, shared by diff.c (events and the cursor), draw.c and actions.c. */
+/* The Diff pane's state, and its cursor. */
 #pragma once
 #include "tui/panes/diff/code.h"
 #include "tui/panes/diff/decisions.h"
@@ -17,17 +17,17 @@ typedef struct {
 } Subject;
 
 typedef struct {
-    App *app;
-    Sheet *sheet;
-    Listing *pending;
-    Listing *of_step; /* Shown in its place, unless NULL. */
+    const Host *host;
+    Scroller *scroller;
+    DiffListing *pending;
+    DiffListing *of_step; /* Shown in its place, unless NULL. */
     gint64 step, wanted_step;
     GQueue asked_steps;
     GArray *steps; /* gint64: those that changed files. */
     GPtrArray *cuts;
     Decisions *decisions;
     Subject subject;
-    Mark *pending_cursor; /* Where to come back to from a step. */
+    Bookmark *pending_cursor; /* Where to come back to from a step. */
 
     cJSON *evidence; /* The last "change" event. */
     gboolean checking;
@@ -41,11 +41,7 @@ typedef struct {
     gint64 surprise_us; /* When the hunk under the cursor last changed by itself. */
 } DiffPane;
 
-extern const Action diff_actions[];
-void diff_describe(gpointer self, Styled *left, Styled *right);
-void diff_draw(gpointer self, Canvas *canvas, gboolean focused);
-
-const Listing *diff_listing(const DiffPane *pane);
+const DiffListing *diff_listing(const DiffPane *pane);
 /* The item under the cursor; -1 when there is none. */
 int diff_current(DiffPane *pane);
 void diff_go_to_piece(DiffPane *pane, guint index);

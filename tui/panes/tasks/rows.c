@@ -1,7 +1,7 @@
 #include "tui/panes/tasks/rows.h"
 
 #include "core/base/text.h"
-#include "tui/panes/figures.h"
+#include "core/protocol/figures.h"
 #include "tui/panes/output.h"
 
 #define EVIDENCE_ROWS 12

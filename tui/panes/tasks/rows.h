@@ -1,7 +1,7 @@
 /* Lays out a task, and one of the user's checks. */
 #pragma once
-#include "tui/panes/sheet.h"
 #include "tui/panes/tasks/lanes.h"
+#include "tui/widgets/scroller.h"
 
 typedef enum {
     DETAIL_LEAST, /* One row, where the graph allows. */

@@ -1,10 +1,12 @@
 /* The Tasks pane: the plan as a graph, and under it the user's own checks. */
+#include "tui/panes/tasks/tasks.h"
+
 #include "tui/panes/tasks/rows.h"
 #include "tui/panes/trace/trace.h"
 
 typedef struct {
-    App *app;
-    Sheet *sheet;
+    const Host *host;
+    Scroller *scroller;
     cJSON *tasks;
     GArray *lanes; /* LaneRow; NULL until it is needed. */
     GPtrArray *checks;
@@ -70,7 +72,7 @@ static void lay_out_item(gpointer self, guint item, Layout *layout)
                   pane->stale || !json_is(evidence, "revision", pane->revision), open, layout);
 }
 
-static const SheetOps sheet_ops = { .count = count_items, .lay_out = lay_out_item };
+static const ScrollerOps scroller_ops = { .count = count_items, .lay_out = lay_out_item };
 
 /* Events */
 
@@ -137,7 +139,7 @@ static void tasks_on_event(gpointer self, const Event *event)
     for (gsize i = 0; i < G_N_ELEMENTS(folds); i++) {
         if (g_str_equal(type, folds[i].type)) {
             folds[i].fold(self, event->json);
-            sheet_forget_all(((TasksPane *)self)->sheet);
+            scroller_forget_all(((TasksPane *)self)->scroller);
         }
     }
 }
@@ -162,7 +164,7 @@ static gboolean awaits_approval(gpointer self)
 /* The first step of the task under the cursor; 0 for none. */
 static gint64 first_step(TasksPane *pane)
 {
-    const LaneRow *row = task_at(pane, sheet_current(pane->sheet));
+    const LaneRow *row = task_at(pane, scroller_current(pane->scroller));
     const cJSON *step = row ? cJSON_GetArrayItem(json_get(row->task, "steps"), 0) : NULL;
 
     return step ? step->valueint : 0;
@@ -176,33 +178,33 @@ static gboolean has_steps(gpointer self)
 static void toggle(gpointer self)
 {
     TasksPane *pane = self;
-    int item = sheet_current(pane->sheet);
+    int item = scroller_current(pane->scroller);
     g_autofree char *key = key_of(pane, item);
 
     if (!g_hash_table_remove(pane->open, key))
         g_hash_table_add(pane->open, g_steal_pointer(&key));
-    sheet_forget(pane->sheet, item);
-    sheet_reveal(pane->sheet, item, item);
+    scroller_forget(pane->scroller, item);
+    scroller_reveal(pane->scroller, item, item);
 }
 
 static void show_steps(gpointer self)
 {
-    trace_open_step(((TasksPane *)self)->app, first_step(self));
+    trace_open_step(((TasksPane *)self)->host->panes, first_step(self));
 }
 
 static void edit_plan(gpointer self)
 {
-    app_command(((TasksPane *)self)->app, "/plan edit");
+    host_command(((TasksPane *)self)->host, "/plan edit");
 }
 
 static void approve_plan(gpointer self)
 {
-    app_command(((TasksPane *)self)->app, "/plan approve");
+    host_command(((TasksPane *)self)->host, "/plan approve");
 }
 
 static void verify(gpointer self)
 {
-    app_command(((TasksPane *)self)->app, "/verify");
+    host_command(((TasksPane *)self)->host, "/verify");
 }
 
 static const Action actions[] = {
@@ -248,7 +250,7 @@ static void follow_work(TasksPane *pane)
 {
     for (guint i = 0; i < count_tasks(pane); i++) {
         if (json_is(task_at(pane, i)->task, "status", "doing")) {
-            sheet_reveal(pane->sheet, i, MIN(i + 1, count_tasks(pane) - 1));
+            scroller_reveal(pane->scroller, i, MIN(i + 1, count_tasks(pane) - 1));
             return;
         }
     }
@@ -260,20 +262,21 @@ static void tasks_draw(gpointer self, Canvas *canvas, gboolean focused)
     gboolean roomy = 2 * (int)count_tasks(pane) <= canvas->height;
 
     if (roomy != pane->roomy)
-        sheet_forget_all(pane->sheet);
+        scroller_forget_all(pane->scroller);
     pane->roomy = roomy;
-    sheet_resize(pane->sheet, canvas->width, canvas->height);
+    scroller_resize(pane->scroller, canvas->width, canvas->height);
     if (pane->progressed && !focused)
         follow_work(pane);
     pane->progressed = FALSE;
-    if (!sheet_draw(pane->sheet, canvas, focused))
-        sheet_draw_empty(canvas, "No plan yet.\n\nA larger job is drawn here as a graph of tasks. "
-                                 "`/plan` asks for one before any work.");
+    if (!scroller_draw(pane->scroller, canvas, focused))
+        scroller_draw_empty(canvas,
+                            "No plan yet.\n\nA larger job is drawn here as a graph of tasks. "
+                            "`/plan` asks for one before any work.");
 }
 
 static Extent tasks_extent(gpointer self)
 {
-    return sheet_extent(((TasksPane *)self)->sheet);
+    return scroller_extent(((TasksPane *)self)->scroller);
 }
 
 static void tasks_move(gpointer self, Move move)
@@ -282,28 +285,28 @@ static void tasks_move(gpointer self, Move move)
 
     /* Folded tasks are passed whole; an open one may be taller than the pane. */
     if ((move == MOVE_UP || move == MOVE_DOWN) && g_hash_table_size(pane->open) == 0)
-        sheet_skip(pane->sheet, move == MOVE_UP ? -1 : 1);
+        scroller_skip(pane->scroller, move == MOVE_UP ? -1 : 1);
     else
-        sheet_move(pane->sheet, move);
+        scroller_move(pane->scroller, move);
 }
 
 static void tasks_click(gpointer self, int x G_GNUC_UNUSED, int y)
 {
-    if (sheet_click(((TasksPane *)self)->sheet, y) && has_items(self))
+    if (scroller_click(((TasksPane *)self)->scroller, y) && has_items(self))
         toggle(self);
 }
 
 static gboolean tasks_find(gpointer self, const char *text, int direction)
 {
-    return sheet_find(((TasksPane *)self)->sheet, text, direction);
+    return scroller_find(((TasksPane *)self)->scroller, text, direction);
 }
 
-static gpointer tasks_create(App *app)
+static gpointer tasks_create(const Host *host)
 {
     TasksPane *pane = g_new0(TasksPane, 1);
 
-    pane->app = app;
-    pane->sheet = sheet_new(&sheet_ops, pane);
+    pane->host = host;
+    pane->scroller = scroller_new(&scroller_ops, pane);
     pane->checks = g_ptr_array_new_with_free_func(g_free);
     pane->evidence =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cJSON_Delete);
@@ -315,7 +318,7 @@ static void tasks_destroy(gpointer self)
 {
     TasksPane *pane = self;
 
-    sheet_free(pane->sheet);
+    scroller_free(pane->scroller);
     g_clear_pointer(&pane->lanes, g_array_unref);
     cJSON_Delete(pane->tasks);
     g_ptr_array_unref(pane->checks);
@@ -325,18 +328,18 @@ static void tasks_destroy(gpointer self)
     g_free(pane);
 }
 
-const ViewOps tasks_view = {
-    .name = "tasks",
-    .title = "Tasks",
-    .actions = actions,
+const PaneOps tasks_pane = {
+    .view = { .name = "tasks",
+              .title = "Tasks",
+              .actions = actions,
+              .destroy = tasks_destroy,
+              .describe = tasks_describe,
+              .draw = tasks_draw,
+              .extent = tasks_extent,
+              .move = tasks_move,
+              .click = tasks_click,
+              .find = tasks_find },
     .create = tasks_create,
-    .destroy = tasks_destroy,
     .on_event = tasks_on_event,
-    .describe = tasks_describe,
-    .draw = tasks_draw,
     .wanted_rows = tasks_wanted_rows,
-    .extent = tasks_extent,
-    .move = tasks_move,
-    .click = tasks_click,
-    .find = tasks_find,
 };

@@ -1,7 +1,7 @@
 #include "tui/panes/trace/entries.h"
 
 #include "core/base/text.h"
-#include "tui/panes/trace/remarks.h"
+#include "tui/panes/trace/event-entry.h"
 
 /* Past this much output in memory, the oldest is cut to its ends; the journal has the rest. */
 #define OUTPUT_BUDGET ((gsize)4 << 20)
@@ -22,26 +22,11 @@ struct Entries {
     gpointer data;
 };
 
-static void entry_free(gpointer data)
-{
-    Entry *entry = data;
-
-    g_free(entry->subject);
-    g_free(entry->summary);
-    g_free(entry->input);
-    g_free(entry->body);
-    g_free(entry->ref);
-    g_strfreev(entry->changed);
-    g_strfreev(entry->deleted);
-    g_free(entry->usage);
-    g_free(entry);
-}
-
 Entries *entries_new(void (*on_change)(gpointer data, guint index), gpointer data)
 {
     Entries *entries = g_new0(Entries, 1);
 
-    entries->all = g_ptr_array_new_with_free_func(entry_free);
+    entries->all = g_ptr_array_new_with_free_func((GDestroyNotify)trace_entry_free);
     entries->unfinished = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     entries->arguments = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     entries->usages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -64,22 +49,17 @@ guint entries_count(const Entries *entries)
     return entries->all->len;
 }
 
-Entry *entries_at(const Entries *entries, guint index)
+TraceEntry *entries_at(const Entries *entries, guint index)
 {
     return entries->all->pdata[index];
 }
 
-gboolean entry_has_status(const Entry *entry, const char *status)
-{
-    return g_strcmp0(entry->status, status) == 0;
-}
-
 const StepUsage *entries_usage(const Entries *entries, guint index)
 {
-    const Entry *wanted = entries_at(entries, index);
+    const TraceEntry *wanted = entries_at(entries, index);
 
     for (guint i = index + 1; wanted->in_step && i-- > 0;) {
-        const Entry *entry = entries_at(entries, i);
+        const TraceEntry *entry = entries_at(entries, i);
 
         if (entry->usage && entry->worker == wanted->worker)
             return entry->step == wanted->step ? entry->usage : NULL;
@@ -92,17 +72,11 @@ static const char *interned(const cJSON *event, const char *key)
     return g_intern_string(json_string(event, key, NULL));
 }
 
-void entry_set_body(Entry *entry, const char *text)
+static TraceEntry *add(Entries *entries, const cJSON *event, EntryKind kind, const char *label)
 {
-    g_free(entry->body);
-    entry->body = text_is_blank(text) ? NULL : g_strdup(text);
-}
+    TraceEntry *entry = g_new(TraceEntry, 1);
 
-static Entry *add(Entries *entries, const cJSON *event, EntryKind kind, const char *label)
-{
-    Entry *entry = g_new(Entry, 1);
-
-    *entry = (Entry){
+    *entry = (TraceEntry){
         .kind = kind,
         .label = label,
         .worker = interned(event, "worker"),
@@ -123,7 +97,7 @@ static char *key_of(const char *family, const char *name)
 }
 
 /* The unfinished entry of that name, which is about to be changed; or NULL. */
-static Entry *find(Entries *entries, const char *family, const char *name, gboolean finishes)
+static TraceEntry *find(Entries *entries, const char *family, const char *name, gboolean finishes)
 {
     g_autofree char *key = key_of(family, name);
     gpointer index = NULL;
@@ -136,10 +110,10 @@ static Entry *find(Entries *entries, const char *family, const char *name, gbool
     return entries_at(entries, GPOINTER_TO_UINT(index));
 }
 
-static Entry *begin(Entries *entries, const cJSON *event, EntryKind kind, const char *family,
-                    const char *name)
+static TraceEntry *begin(Entries *entries, const cJSON *event, EntryKind kind, const char *family,
+                         const char *name)
 {
-    Entry *entry = find(entries, family, name, FALSE);
+    TraceEntry *entry = find(entries, family, name, FALSE);
 
     if (entry)
         return entry;
@@ -150,7 +124,7 @@ static Entry *begin(Entries *entries, const cJSON *event, EntryKind kind, const 
 
 static void cancel(Entries *entries, const cJSON *event, const char *family)
 {
-    Entry *entry = find(entries, family, json_string(event, "worker", ""), TRUE);
+    TraceEntry *entry = find(entries, family, json_string(event, "worker", ""), TRUE);
 
     if (entry) {
         entry->kind = ENTRY_VOID;
@@ -164,7 +138,7 @@ static void void_reply(Entries *entries, const cJSON *event)
     cancel(entries, event, "text");
 }
 
-static void join_step(Entries *entries, Entry *entry, const cJSON *event)
+static void join_step(Entries *entries, TraceEntry *entry, const cJSON *event)
 {
     entry->in_step = json_int(event, "step", 0) > 0;
     entry->step = entry->in_step ? json_int(event, "step", 0) : entries->step;
@@ -182,7 +156,7 @@ static const struct {
     EntryKind kind;
 } reply_parts[] = { { "reasoning", ENTRY_REASONING }, { "text", ENTRY_REPLY } };
 
-static void append(Entry *entry, const char *text)
+static void append(TraceEntry *entry, const char *text)
 {
     g_autofree char *start = entry->body;
 
@@ -196,8 +170,8 @@ static void on_delta(Entries *entries, const cJSON *event)
 
         if (!*text)
             continue;
-        Entry *entry = begin(entries, event, reply_parts[i].kind, reply_parts[i].field,
-                             json_string(event, "worker", ""));
+        TraceEntry *entry = begin(entries, event, reply_parts[i].kind, reply_parts[i].field,
+                                  json_string(event, "worker", ""));
         entry->status = "running";
         append(entry, text);
     }
@@ -219,7 +193,7 @@ static void on_reply(Entries *entries, const cJSON *event)
 
         if (text_is_blank(text))
             continue;
-        Entry *entry = find(entries, field, json_string(event, "worker", ""), TRUE);
+        TraceEntry *entry = find(entries, field, json_string(event, "worker", ""), TRUE);
         entry = entry ? entry : add(entries, event, reply_parts[i].kind, field);
         entry->status = NULL;
         entry_set_body(entry, text);
@@ -236,7 +210,7 @@ static void on_reply(Entries *entries, const cJSON *event)
 static void stub_old_outputs(Entries *entries)
 {
     while (entries->output_bytes > OUTPUT_BUDGET && entries->stubbed < entries->all->len) {
-        Entry *entry = entries_at(entries, entries->stubbed++);
+        TraceEntry *entry = entries_at(entries, entries->stubbed++);
 
         if (entry->ms < 0 || !entry->body || strlen(entry->body) <= STUB_BYTES || entry->open)
             continue;
@@ -249,7 +223,8 @@ static void stub_old_outputs(Entries *entries)
     }
 }
 
-static void finish(Entries *entries, Entry *entry, const cJSON *event, const char *output_field)
+static void finish(Entries *entries, TraceEntry *entry, const cJSON *event,
+                   const char *output_field)
 {
     entry->status = json_true(event, "ok") ? "passed" : "failed";
     entry->ms = json_int(event, "ms", -1);
@@ -263,7 +238,7 @@ static void finish(Entries *entries, Entry *entry, const cJSON *event, const cha
 
 void entries_set_output(Entries *entries, guint index, const char *text)
 {
-    Entry *entry = entries_at(entries, index);
+    TraceEntry *entry = entries_at(entries, index);
     g_autofree char *shown = text_clip(text, INLINE_BYTES, "The pager shows them.");
 
     entry_set_body(entry, shown);
@@ -275,7 +250,7 @@ void entries_set_output(Entries *entries, guint index, const char *text)
 static void on_call(Entries *entries, const cJSON *event)
 {
     const char *id = json_string(event, "id", "");
-    Entry *entry = begin(entries, event, ENTRY_CALL, "call", id);
+    TraceEntry *entry = begin(entries, event, ENTRY_CALL, "call", id);
     g_autofree char *key = NULL;
 
     entry->status = "running";
@@ -291,9 +266,9 @@ static void on_call(Entries *entries, const cJSON *event)
 
 static void on_output(Entries *entries, const cJSON *event)
 {
-    Entry *entry = json_is(event, "id", "check")
-                       ? find(entries, "check", json_string(event, "worker", ""), FALSE)
-                       : find(entries, "call", json_string(event, "id", ""), FALSE);
+    TraceEntry *entry = json_is(event, "id", "check")
+                            ? find(entries, "check", json_string(event, "worker", ""), FALSE)
+                            : find(entries, "call", json_string(event, "id", ""), FALSE);
 
     if (!entry)
         return;
@@ -307,24 +282,13 @@ static void on_output(Entries *entries, const cJSON *event)
     }
 }
 
-static char **paths_of(const cJSON *event, const char *key)
-{
-    return cJSON_GetArraySize(json_get(event, key)) > 0 ? json_strv(event, key) : NULL;
-}
-
-void entry_set_paths(Entry *entry, const cJSON *event)
-{
-    entry->changed = paths_of(event, "changed");
-    entry->deleted = paths_of(event, "deleted");
-}
-
 static void on_result(Entries *entries, const cJSON *event)
 {
     const char *id = json_string(event, "id", "");
 
     if (!find(entries, "call", id, FALSE))
         on_call(entries, event);
-    Entry *entry = find(entries, "call", id, TRUE);
+    TraceEntry *entry = find(entries, "call", id, TRUE);
     const char *error =
         json_is(event, "error", "failed") ? NULL : json_string(event, "error", NULL);
     gboolean was_refused = entry_has_status(entry, "refused") && !json_get(event, "changed");
@@ -341,7 +305,8 @@ static void on_status(Entries *entries, const cJSON *event)
     cancel(entries, event, "check");
     if (!json_is(event, "status", "checking"))
         return;
-    Entry *entry = begin(entries, event, ENTRY_CHECK, "check", json_string(event, "worker", ""));
+    TraceEntry *entry =
+        begin(entries, event, ENTRY_CHECK, "check", json_string(event, "worker", ""));
     entry->status = "running";
     entry->subject = g_strdup(json_string(event, "detail", ""));
 }
@@ -357,7 +322,7 @@ static void on_check(Entries *entries, const cJSON *event)
         g_string_append(summary, " with your own tests");
     if (json_is(event, "by", "model"))
         g_string_append(summary, " (model's check)");
-    Entry *entry = add(entries, event, ENTRY_CHECK, "check");
+    TraceEntry *entry = add(entries, event, ENTRY_CHECK, "check");
     entry->subject = g_strdup(json_string(event, "command", ""));
     entry->summary = g_strdup(summary->str);
     finish(entries, entry, event, "output");
@@ -367,7 +332,7 @@ static void on_check(Entries *entries, const cJSON *event)
 
 static void set_call_status(Entries *entries, const cJSON *event, const char *status)
 {
-    Entry *call = find(entries, "call", json_string(event, "id", ""), FALSE);
+    TraceEntry *call = find(entries, "call", json_string(event, "id", ""), FALSE);
 
     if (call)
         call->status = status;
@@ -375,7 +340,7 @@ static void set_call_status(Entries *entries, const cJSON *event, const char *st
 
 static void on_gate(Entries *entries, const cJSON *event)
 {
-    Entry *entry = begin(entries, event, ENTRY_GATE, "gate", json_string(event, "id", ""));
+    TraceEntry *entry = begin(entries, event, ENTRY_GATE, "gate", json_string(event, "id", ""));
     g_auto(GStrv) files = json_strv(event, "files");
     g_autofree char *list = g_strjoinv("\n  ", files);
 
@@ -395,7 +360,7 @@ static void on_gate(Entries *entries, const cJSON *event)
 
 static void on_answer(Entries *entries, const cJSON *event)
 {
-    Entry *entry = find(entries, "gate", json_string(event, "id", ""), TRUE);
+    TraceEntry *entry = find(entries, "gate", json_string(event, "id", ""), TRUE);
     const char *text = json_string(event, "text", "");
     gboolean refused = json_is(event, "decision", "no");
 
@@ -419,9 +384,9 @@ static void on_answer(Entries *entries, const cJSON *event)
 
 /* Events that are complete in themselves */
 
-static void on_remark(Entries *entries, const cJSON *event)
+static void on_plain_event(Entries *entries, const cJSON *event)
 {
-    if (!remark_describe(add(entries, event, ENTRY_VOID, NULL), event))
+    if (!entry_from_event(add(entries, event, ENTRY_VOID, NULL), event))
         g_ptr_array_set_size(entries->all, (int)entries->all->len - 1);
 }
 
@@ -429,14 +394,14 @@ static void on_stop(Entries *entries, const cJSON *event)
 {
     void_reply(entries, event);
     cancel(entries, event, "check");
-    on_remark(entries, event);
+    on_plain_event(entries, event);
 }
 
 /* The header names the first model; only a change is news. */
 static void on_model(Entries *entries, const cJSON *event)
 {
     if (entries->model && (entries->model != interned(event, "model") || json_get(event, "why")))
-        on_remark(entries, event);
+        on_plain_event(entries, event);
     entries->model = interned(event, "model");
 }
 
@@ -446,14 +411,14 @@ static void on_undo(Entries *entries, const cJSON *event)
     gboolean files = json_true(event, "files");
 
     for (guint i = 0; i < entries->all->len; i++) {
-        Entry *entry = entries_at(entries, i);
+        TraceEntry *entry = entries_at(entries, i);
 
         if (entry->seq >= from_seq || (files && entry->changed && entry->step > step)) {
             entry->undone = TRUE;
             entries->on_change(entries->data, i);
         }
     }
-    on_remark(entries, event);
+    on_plain_event(entries, event);
 }
 
 void entries_fold(Entries *entries, const cJSON *event)
@@ -476,5 +441,5 @@ void entries_fold(Entries *entries, const cJSON *event)
             return;
         }
     }
-    on_remark(entries, event);
+    on_plain_event(entries, event);
 }

@@ -1,7 +1,7 @@
 #include "tui/panes/trace/rows.h"
 
 #include "core/base/text.h"
-#include "tui/panes/figures.h"
+#include "core/protocol/figures.h"
 #include "tui/panes/output.h"
 #include "tui/widgets/markdown.h"
 
@@ -16,7 +16,7 @@ enum {
     PROSE_WIDTH = 120,
 };
 
-gboolean entry_can_open(const Entry *entry)
+gboolean entry_can_open(const TraceEntry *entry)
 {
     return entry->kind == ENTRY_CALL ||
            (entry->body && entry->kind != ENTRY_USER && entry->kind != ENTRY_REPLY);
@@ -34,7 +34,7 @@ void usage_describe(const StepUsage *usage, Styled *styled)
         styled_addf(styled, ROLE_MUTED, ", %s", figure_cost(usage->cost).text);
 }
 
-static Styled *gutter_new(const Entry *entry)
+static Styled *gutter_new(const TraceEntry *entry)
 {
     Styled *gutter = styled_new();
 
@@ -55,7 +55,7 @@ static Styled *margin_new(Role role)
 
 /* Prose */
 
-static void lay_out_user(const Entry *entry, Layout *layout)
+static void lay_out_user(const TraceEntry *entry, Layout *layout)
 {
     g_autoptr(Styled) first = styled_of(ROLE_ACCENT, " you ");
     g_autoptr(Styled) rest = gutter_new(NULL);
@@ -66,7 +66,7 @@ static void lay_out_user(const Entry *entry, Layout *layout)
     styled_wrap(text, MIN(layout->width, PROSE_WIDTH), first, rest, layout->rows);
 }
 
-static void lay_out_reply(const Entry *entry, Layout *layout)
+static void lay_out_reply(const TraceEntry *entry, Layout *layout)
 {
     g_autoptr(GPtrArray) rows = styled_rows_new();
 
@@ -84,7 +84,7 @@ static void lay_out_reply(const Entry *entry, Layout *layout)
 
 /* The one line */
 
-static const char *short_label(const Entry *entry)
+static const char *short_label(const TraceEntry *entry)
 {
     static const char *const labels[][2] = {
         { "read_file", "read" },      { "write_file", "write" },  { "edit_file", "edit" },
@@ -100,12 +100,12 @@ static const char *short_label(const Entry *entry)
     return entry->label;
 }
 
-static Role status_role(const Entry *entry)
+static Role status_role(const TraceEntry *entry)
 {
     return entry_has_status(entry, "warning") ? ROLE_WARNING : role_for_status(entry->status);
 }
 
-static Styled *head_new(const Entry *entry, gboolean open)
+static Styled *head_new(const TraceEntry *entry, gboolean open)
 {
     Styled *head = gutter_new(entry);
     const char *glyph = entry_can_open(entry) ? (open ? "▾" : "▸") : "·";
@@ -121,7 +121,7 @@ static Styled *head_new(const Entry *entry, gboolean open)
     return head;
 }
 
-static Styled *outcome_new(const Entry *entry)
+static Styled *outcome_new(const TraceEntry *entry)
 {
     Styled *outcome = styled_new();
     g_autofree char *summary = text_headline(entry->summary ? entry->summary : "", 160);
@@ -131,12 +131,12 @@ static Styled *outcome_new(const Entry *entry)
         styled_addf(outcome, stands_out ? status_role(entry) : ROLE_MUTED, "  %s", summary);
     if (entry->added || entry->removed) {
         styled_add(outcome, ROLE_TEXT, "  ");
-        figure_add_counts(outcome, entry->added, entry->removed);
+        styled_add_counts(outcome, entry->added, entry->removed);
     }
     return outcome;
 }
 
-static Styled *costs_new(const Entry *entry, int width)
+static Styled *costs_new(const TraceEntry *entry, int width)
 {
     Styled *costs = styled_new();
 
@@ -150,7 +150,7 @@ static Styled *costs_new(const Entry *entry, int width)
 }
 
 /* Thoughts that stream in show their newest words; finished ones, their first. */
-static char *subject_of(const Entry *entry, int room)
+static char *subject_of(const TraceEntry *entry, int room)
 {
     const char *text = entry->kind == ENTRY_REASONING ? entry->body : entry->subject;
 
@@ -165,7 +165,7 @@ static char *subject_of(const Entry *entry, int room)
 }
 
 /* The subject gives way first, so that a long command cannot push its failure out of sight. */
-static void lay_out_line(const Entry *entry, gboolean open, Layout *layout)
+static void lay_out_line(const TraceEntry *entry, gboolean open, Layout *layout)
 {
     static const Role roles[ENTRY_END + 1] = {
         [ENTRY_REASONING] = ROLE_REASONING,
@@ -186,7 +186,7 @@ static void lay_out_line(const Entry *entry, gboolean open, Layout *layout)
     layout_add_line(layout, line, costs);
 }
 
-static void lay_out_whole(const Entry *entry, Layout *layout)
+static void lay_out_whole(const TraceEntry *entry, Layout *layout)
 {
     g_autoptr(Styled) head = head_new(entry, FALSE);
     g_autoptr(Styled) rest = gutter_new(NULL);
@@ -224,7 +224,7 @@ static void lay_out_argument(const cJSON *arguments, const cJSON *argument, Layo
     styled_wrap(text, layout->width, margin, margin, layout->rows);
 }
 
-static void lay_out_input(const Entry *entry, const Styled *margin, Layout *layout)
+static void lay_out_input(const TraceEntry *entry, const Styled *margin, Layout *layout)
 {
     g_autoptr(cJSON) arguments = json_parse(entry->input, -1, NULL);
     const cJSON *argument;
@@ -251,7 +251,7 @@ static void lay_out_paths(const char *verb, char **paths, Role role, guint most,
         styled_wrap(text, layout->width, margin, margin, layout->rows);
 }
 
-static void lay_out_footer(const Entry *entry, const StepUsage *usage, Layout *layout)
+static void lay_out_footer(const TraceEntry *entry, const StepUsage *usage, Layout *layout)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(entry->time / 1000);
     g_autofree char *clock = time && entry->time ? g_date_time_format(time, "%T") : NULL;
@@ -270,7 +270,7 @@ static void lay_out_footer(const Entry *entry, const StepUsage *usage, Layout *l
         styled_wrap(text, layout->width, first, rest, layout->rows);
 }
 
-static void lay_out_inside(const Entry *entry, const StepUsage *usage, Layout *layout)
+static void lay_out_inside(const TraceEntry *entry, const StepUsage *usage, Layout *layout)
 {
     g_autoptr(Styled) margin = margin_new(ROLE_BORDER);
     g_autofree char *body = entry->body ? output_plain(entry->body) : NULL;
@@ -294,7 +294,7 @@ static void lay_out_inside(const Entry *entry, const StepUsage *usage, Layout *l
 }
 
 /* What is never folded away: output as it comes, a failure, and a deletion. */
-static void lay_out_folded(const Entry *entry, Layout *layout)
+static void lay_out_folded(const TraceEntry *entry, Layout *layout)
 {
     gboolean runs = entry->kind == ENTRY_CALL || entry->kind == ENTRY_CHECK;
     g_autoptr(Styled) margin = margin_new(status_role(entry));
@@ -324,7 +324,7 @@ static void strike_out(Layout *layout, guint first_row)
 
 void entry_lay_out(const Entries *entries, guint index, gboolean open, Layout *layout)
 {
-    const Entry *entry = entries_at(entries, index);
+    const TraceEntry *entry = entries_at(entries, index);
     gboolean is_prose = entry->kind == ENTRY_USER || entry->kind == ENTRY_REPLY;
     gboolean follows_user = index > 0 && entries_at(entries, index - 1)->kind == ENTRY_USER;
 

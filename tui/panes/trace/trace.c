@@ -3,10 +3,12 @@
 #include "tui/panes/diff/diff.h"
 #include "tui/panes/output.h"
 #include "tui/panes/trace/rows.h"
+#include "tui/widgets/pager.h"
+#include "tui/widgets/picker.h"
 
 typedef struct {
     const char *name;
-    gboolean (*keeps)(const Entry *entry);
+    gboolean (*keeps)(const TraceEntry *entry);
 } Filter;
 
 typedef struct TracePane TracePane;
@@ -19,8 +21,8 @@ typedef struct {
 } Fetch;
 
 struct TracePane {
-    App *app;
-    Sheet *sheet;
+    const Host *host;
+    Scroller *scroller;
     Entries *entries;
     const Filter *filter; /* NULL for none. */
     const char *worker;   /* Only this one's entries; NULL for all. */
@@ -33,28 +35,28 @@ struct TracePane {
 
 /* Filters */
 
-static gboolean is_trouble(const Entry *entry)
+static gboolean is_trouble(const TraceEntry *entry)
 {
     return entry_has_status(entry, "failed") || entry_has_status(entry, "error") ||
            entry_has_status(entry, "warning");
 }
 
-static gboolean is_change(const Entry *entry)
+static gboolean is_change(const TraceEntry *entry)
 {
     return entry->changed != NULL;
 }
 
-static gboolean is_command(const Entry *entry)
+static gboolean is_command(const TraceEntry *entry)
 {
     return entry->kind == ENTRY_CHECK || g_strcmp0(entry->label, "run_command") == 0;
 }
 
-static gboolean is_verdict(const Entry *entry)
+static gboolean is_verdict(const TraceEntry *entry)
 {
     return entry->kind == ENTRY_GATE || entry->kind == ENTRY_CHECK || entry->kind == ENTRY_END;
 }
 
-static gboolean is_talk(const Entry *entry)
+static gboolean is_talk(const TraceEntry *entry)
 {
     return entry->kind == ENTRY_USER || entry->kind == ENTRY_REPLY;
 }
@@ -67,7 +69,7 @@ static const Filter filters[] = {
     { "conversation", is_talk },
 };
 
-/* The sheet */
+/* The scroller */
 
 static guint count_entries(gpointer self)
 {
@@ -77,7 +79,7 @@ static guint count_entries(gpointer self)
 static gboolean shows_entry(gpointer self, guint index)
 {
     const TracePane *pane = self;
-    const Entry *entry = entries_at(pane->entries, index);
+    const TraceEntry *entry = entries_at(pane->entries, index);
 
     return entry->kind != ENTRY_VOID && (!pane->filter || pane->filter->keeps(entry)) &&
            (!pane->worker || entry->worker == pane->worker);
@@ -98,7 +100,7 @@ static void lay_out_entry(gpointer self, guint index, Layout *layout)
 
 static void forget_entry(gpointer self, guint index)
 {
-    sheet_forget(((TracePane *)self)->sheet, index);
+    scroller_forget(((TracePane *)self)->scroller, index);
 }
 
 static void set_found(TracePane *pane, int index)
@@ -116,7 +118,7 @@ static gboolean holds(const char *text, const char *needle)
 static gboolean entry_holds(gpointer self, guint index, const char *needle)
 {
     TracePane *pane = self;
-    const Entry *entry = entries_at(pane->entries, index);
+    const TraceEntry *entry = entries_at(pane->entries, index);
 
     if (!shows_entry(pane, index))
         return FALSE;
@@ -128,16 +130,16 @@ static gboolean entry_holds(gpointer self, guint index, const char *needle)
     return inside || outside;
 }
 
-static const SheetOps sheet_ops = {
+static const ScrollerOps scroller_ops = {
     .count = count_entries,
     .shows = shows_entry,
     .lay_out = lay_out_entry,
     .holds = entry_holds,
 };
 
-static Entry *current_entry(TracePane *pane)
+static TraceEntry *current_entry(TracePane *pane)
 {
-    int index = sheet_current(pane->sheet);
+    int index = scroller_current(pane->scroller);
 
     return index < 0 ? NULL : entries_at(pane->entries, index);
 }
@@ -155,7 +157,7 @@ static void on_fetched(gpointer self, const Event *done)
 
 static void use_whole_output(TracePane *pane, guint index, UseOutput use)
 {
-    const Entry *entry = entries_at(pane->entries, index);
+    const TraceEntry *entry = entries_at(pane->entries, index);
     const char *text = entry->body ? entry->body : entry->subject;
 
     if (!entry->ref) {
@@ -165,7 +167,7 @@ static void use_whole_output(TracePane *pane, guint index, UseOutput use)
     cJSON *request = json_typed("output");
     json_set_string(request, "ref", entry->ref);
     g_queue_push_tail(&pane->fetches, g_memdup2(&(Fetch){ index, use }, sizeof(Fetch)));
-    app_request_take(pane->app, request, on_fetched, pane);
+    requests_send_take(pane->host->requests, request, on_fetched, pane);
 }
 
 static void show_inline(TracePane *pane, guint index, const char *text)
@@ -175,15 +177,15 @@ static void show_inline(TracePane *pane, guint index, const char *text)
 
 static void show_in_pager(TracePane *pane, guint index, const char *text)
 {
-    const Entry *entry = entries_at(pane->entries, index);
+    const TraceEntry *entry = entries_at(pane->entries, index);
     g_autofree char *plain = output_plain(text);
 
-    app_page(pane->app, entry->subject ? entry->subject : entry->label, plain);
+    pager_open(pane->host->ui, entry->subject ? entry->subject : entry->label, plain);
 }
 
 static void copy_text(TracePane *pane, guint index G_GNUC_UNUSED, const char *text)
 {
-    app_copy(pane->app, text);
+    ui_copy(pane->host->ui, text);
 }
 
 /* Actions */
@@ -216,16 +218,16 @@ static gboolean on_call(gpointer self)
 static void toggle(gpointer self)
 {
     TracePane *pane = self;
-    int index = sheet_current(pane->sheet);
-    Entry *entry = entries_at(pane->entries, index);
+    int index = scroller_current(pane->scroller);
+    TraceEntry *entry = entries_at(pane->entries, index);
     gboolean opens = !is_open(pane, index);
 
     set_found(pane, -1);
     entry->open = opens != (pane->expanded != FALSE);
     forget_entry(pane, index);
-    sheet_reveal(pane->sheet, index, index);
+    scroller_reveal(pane->scroller, index, index);
     /* Closing the newest entry, or watching it run, is no reason to stop following. */
-    pane->sheet->following =
+    pane->scroller->following =
         (guint)index + 1 == count_entries(pane) && (!opens || entry_has_status(entry, "running"));
     if (opens && entry->ref)
         use_whole_output(pane, index, show_inline);
@@ -233,26 +235,26 @@ static void toggle(gpointer self)
 
 static void page(gpointer self)
 {
-    use_whole_output(self, sheet_current(((TracePane *)self)->sheet), show_in_pager);
+    use_whole_output(self, scroller_current(((TracePane *)self)->scroller), show_in_pager);
 }
 
 static void copy(gpointer self)
 {
-    use_whole_output(self, sheet_current(((TracePane *)self)->sheet), copy_text);
+    use_whole_output(self, scroller_current(((TracePane *)self)->scroller), copy_text);
 }
 
 static void copy_input(gpointer self)
 {
-    const Entry *entry = current_entry(self);
+    const TraceEntry *entry = current_entry(self);
     g_autoptr(cJSON) input = entry->input ? json_parse(entry->input, -1, NULL) : NULL;
 
-    app_copy(((TracePane *)self)->app,
-             json_string(input, "command", entry->input ? entry->input : entry->subject));
+    ui_copy(((TracePane *)self)->host->ui,
+            json_string(input, "command", entry->input ? entry->input : entry->subject));
 }
 
 static void show_diff(gpointer self)
 {
-    diff_open_step(((TracePane *)self)->app, current_entry(self)->step);
+    diff_open_step(((TracePane *)self)->host->panes, current_entry(self)->step);
 }
 
 static const struct {
@@ -272,7 +274,7 @@ static void on_rewind_chosen(gpointer self, guint index)
     json_set_number(request, "step", (double)pane->rewind_step);
     json_set_bool(request, "files", rewinds[index].files);
     json_set_bool(request, "conversation", rewinds[index].conversation);
-    app_request_take(pane->app, request, NULL, NULL);
+    requests_send_take(pane->host->requests, request, NULL, NULL);
 }
 
 static void rewind_here(gpointer self)
@@ -287,7 +289,7 @@ static void rewind_here(gpointer self)
             : g_strdup("Take back every step");
     for (gsize i = 0; i < G_N_ELEMENTS(rewinds); i++)
         g_ptr_array_add(rows, styled_of(ROLE_TEXT, rewinds[i].name));
-    app_pick_take(pane->app, title, rows, on_rewind_chosen, pane);
+    picker_open_take(pane->host->ui, title, rows, on_rewind_chosen, pane);
 }
 
 static void on_filter_chosen(gpointer self, guint index)
@@ -309,17 +311,17 @@ static void choose_filter(gpointer self)
         g_ptr_array_add(rows, styled_of(ROLE_TEXT, filters[i].name));
     for (guint i = 0; i < pane->workers->len; i++)
         g_ptr_array_add(rows, styled_of(ROLE_WORKER, pane->workers->pdata[i]));
-    app_pick_take(pane->app, "Show only", rows, on_filter_chosen, pane);
+    picker_open_take(pane->host->ui, "Show only", rows, on_filter_chosen, pane);
 }
 
 static void next_entry(gpointer self)
 {
-    sheet_skip(((TracePane *)self)->sheet, 1);
+    scroller_skip(((TracePane *)self)->scroller, 1);
 }
 
 static void previous_entry(gpointer self)
 {
-    sheet_skip(((TracePane *)self)->sheet, -1);
+    scroller_skip(((TracePane *)self)->scroller, -1);
 }
 
 static const Action actions[] = {
@@ -335,20 +337,20 @@ static const Action actions[] = {
     { 0 },
 };
 
-void trace_open_step(App *app, gint64 step)
+void trace_open_step(Panes *panes, gint64 step)
 {
-    TracePane *pane = app_view(app, &trace_view);
+    TracePane *pane = panes_state(panes, PANE_TRACE);
 
     pane->filter = NULL;
     pane->worker = NULL;
     for (guint i = 0; i < count_entries(pane); i++) {
         if (entries_at(pane->entries, i)->in_step && entries_at(pane->entries, i)->step >= step) {
-            sheet_put_cursor(pane->sheet, (Place){ i, 0 }, 0);
-            sheet_reveal(pane->sheet, i, i);
+            scroller_put_cursor(pane->scroller, (ScrollPlace){ i, 0 }, 0);
+            scroller_reveal(pane->scroller, i, i);
             break;
         }
     }
-    app_focus(app, &trace_view);
+    panes_focus(panes, PANE_TRACE);
 }
 
 /* The pane */
@@ -360,7 +362,7 @@ static void trace_on_event(gpointer self, const Event *event)
 
     entries_fold(pane->entries, json);
     if (json_is(json, "type", "user") && !json_true(json, "steering") && !json_get(json, "worker"))
-        pane->sheet->following = TRUE;
+        pane->scroller->following = TRUE;
     if (json_is(json, "type", "worker_start")) {
         gpointer name = (gpointer)g_intern_string(json_string(json, "name", ""));
 
@@ -372,7 +374,7 @@ static void trace_on_event(gpointer self, const Event *event)
 static void describe(gpointer self, Styled *left, Styled *right)
 {
     TracePane *pane = self;
-    int index = pane->focused ? sheet_current(pane->sheet) : -1;
+    int index = pane->focused ? scroller_current(pane->scroller) : -1;
     const StepUsage *usage = index < 0 ? NULL : entries_usage(pane->entries, index);
 
     if (pane->filter || pane->worker)
@@ -387,14 +389,14 @@ static void describe(gpointer self, Styled *left, Styled *right)
 static void draw_empty(TracePane *pane, Canvas *canvas)
 {
     if (pane->filter || pane->worker)
-        sheet_draw_empty(canvas, "Nothing of that kind. `%s` changes the filter.",
-                         app_key(pane->app, "trace.filter"));
+        scroller_draw_empty(canvas, "Nothing of that kind. `%s` changes the filter.",
+                            ui_key(pane->host->ui, "trace.filter"));
     else
-        sheet_draw_empty(canvas,
-                         "**Type a task below, and press Enter.**\n\n"
-                         "Each step of the work shows here. belay runs your checks itself, and "
-                         "asks before anything is deleted or deployed.\n\n"
-                         "`@` attaches a file, `!` runs a command, and `/` lists commands.");
+        scroller_draw_empty(canvas,
+                            "**Type a task below, and press Enter.**\n\n"
+                            "Each step of the work shows here. belay runs your checks itself, and "
+                            "asks before anything is deleted or deployed.\n\n"
+                            "`@` attaches a file, `!` runs a command, and `/` lists commands.");
 }
 
 static void trace_draw(gpointer self, Canvas *canvas, gboolean focused)
@@ -402,14 +404,14 @@ static void trace_draw(gpointer self, Canvas *canvas, gboolean focused)
     TracePane *pane = self;
 
     pane->focused = focused;
-    if (pane->expanded != app_is_expanded(pane->app))
-        sheet_forget_all(pane->sheet);
-    pane->expanded = app_is_expanded(pane->app);
-    if (!sheet_draw(pane->sheet, canvas, focused)) {
+    if (pane->expanded != pane->host->panes->expanded)
+        scroller_forget_all(pane->scroller);
+    pane->expanded = pane->host->panes->expanded;
+    if (!scroller_draw(pane->scroller, canvas, focused)) {
         draw_empty(pane, canvas);
         return;
     }
-    Extent extent = sheet_extent(pane->sheet);
+    Extent extent = scroller_extent(pane->scroller);
     if (extent.top + canvas->height < extent.total) {
         const char *more = " ↓ more below ";
         Rect corner = { canvas->width - glyphs_width(more, -1), canvas->height - 1, canvas->width,
@@ -423,32 +425,32 @@ static void trace_draw(gpointer self, Canvas *canvas, gboolean focused)
 
 static Extent trace_extent(gpointer self)
 {
-    return sheet_extent(((TracePane *)self)->sheet);
+    return scroller_extent(((TracePane *)self)->scroller);
 }
 
 static void trace_move(gpointer self, Move move)
 {
-    sheet_move(((TracePane *)self)->sheet, move);
+    scroller_move(((TracePane *)self)->scroller, move);
 }
 
 static void trace_click(gpointer self, int x G_GNUC_UNUSED, int y)
 {
-    if (sheet_click(((TracePane *)self)->sheet, y) && can_open(self))
+    if (scroller_click(((TracePane *)self)->scroller, y) && can_open(self))
         toggle(self);
 }
 
 static gboolean trace_find(gpointer self, const char *text, int direction)
 {
-    return sheet_find(((TracePane *)self)->sheet, text, direction);
+    return scroller_find(((TracePane *)self)->scroller, text, direction);
 }
 
-static gpointer trace_create(App *app)
+static gpointer trace_create(const Host *host)
 {
     TracePane *pane = g_new0(TracePane, 1);
 
-    pane->app = app;
-    pane->sheet = sheet_new(&sheet_ops, pane);
-    pane->sheet->tails = pane->sheet->following = TRUE;
+    pane->host = host;
+    pane->scroller = scroller_new(&scroller_ops, pane);
+    pane->scroller->tails = pane->scroller->following = TRUE;
     pane->entries = entries_new(forget_entry, pane);
     pane->workers = g_ptr_array_new();
     pane->found = -1;
@@ -459,24 +461,24 @@ static void trace_destroy(gpointer self)
 {
     TracePane *pane = self;
 
-    sheet_free(pane->sheet);
+    scroller_free(pane->scroller);
     entries_free(pane->entries);
     g_ptr_array_unref(pane->workers);
     g_queue_clear_full(&pane->fetches, g_free);
     g_free(pane);
 }
 
-const ViewOps trace_view = {
-    .name = "trace",
-    .title = "Trace",
-    .actions = actions,
+const PaneOps trace_pane = {
+    .view = { .name = "trace",
+              .title = "Trace",
+              .actions = actions,
+              .destroy = trace_destroy,
+              .describe = describe,
+              .draw = trace_draw,
+              .extent = trace_extent,
+              .move = trace_move,
+              .click = trace_click,
+              .find = trace_find },
     .create = trace_create,
-    .destroy = trace_destroy,
     .on_event = trace_on_event,
-    .describe = describe,
-    .draw = trace_draw,
-    .extent = trace_extent,
-    .move = trace_move,
-    .click = trace_click,
-    .find = trace_find,
 };

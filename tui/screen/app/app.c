@@ -1,0 +1,225 @@
+#include "tui/screen/app/app.h"
+
+#include "tui/panes/context/context.h"
+#include "tui/panes/diff/diff.h"
+#include "tui/panes/notes.h"
+#include "tui/panes/tasks/tasks.h"
+#include "tui/panes/trace/trace.h"
+#include "tui/screen/app/input.h"
+#include "tui/screen/commands/commands.h"
+#include "tui/screen/commands/setup.h"
+
+enum {
+    TICK_MS = 250
+};
+
+const SettingSpec screen_settings[] = {
+    { .group = "screen", .key = "theme", .type = SETTING_TEXT },
+    { .group = "screen", .key = "mouse", .type = SETTING_SWITCH },
+    { .group = "screen", .key = "bell", .type = SETTING_SWITCH },
+    { .group = "keys", .key = "*", .type = SETTING_TEXT },
+    { 0 },
+};
+
+static const PaneOps *const pane_table[PANE_COUNT] = {
+    [PANE_TASKS] = &tasks_pane, [PANE_TRACE] = &trace_pane,     [PANE_DIFF] = &diff_pane,
+    [PANE_NOTES] = &notes_pane, [PANE_CONTEXT] = &context_pane,
+};
+
+struct App {
+    AppParts parts;
+    Host host;
+    Frame frame;
+    gboolean watched; /* The terminal has reported that it has the focus. */
+};
+
+static void say_for_task(gpointer self, const char *text, gboolean failed)
+{
+    ui_flash(self, failed ? ROLE_FAILED : ROLE_TEXT, "%s", text);
+}
+
+static void run_command(gpointer parts, const char *line)
+{
+    commands_run(parts, line);
+}
+
+App *app_new(const Project *project, const Settings *settings, GError **error)
+{
+    g_autoptr(App) app = g_new0(App, 1);
+    AppParts *parts = &app->parts;
+    Ui *ui = ui_new();
+
+    app->host = (Host){
+        .ui = ui, .requests = requests_new(ui->flash), .run_command = run_command, .data = parts
+    };
+    *parts = (AppParts){
+        .project = project,
+        .settings = settings,
+        .ui = ui,
+        .requests = app->host.requests,
+        .panes = panes_new(pane_table, &app->host),
+        .status = status_new(),
+        .background = background_new(project, settings, say_for_task, ui),
+        .draft = editor_new(),
+    };
+    app->frame = (Frame){ .parts = parts, .ask = ask_new(parts) };
+    app->frame.composer = composer_new(parts, app->frame.ask);
+    app->frame.banners = banners_new(parts, app->frame.ask);
+    input_bind(&app->frame);
+    return keymap_rebind(ui->keymap, settings, error) ? g_steal_pointer(&app) : NULL;
+}
+
+void app_free(App *app)
+{
+    if (!app)
+        return;
+    background_free(app->parts.background);
+    banners_free(app->frame.banners);
+    composer_free(app->frame.composer);
+    ask_free(app->frame.ask);
+    panes_free(app->parts.panes);
+    requests_free(app->parts.requests);
+    ui_free(app->parts.ui);
+    status_free(app->parts.status);
+    editor_free(app->parts.draft);
+    dialog_clear(&app->parts.dialog);
+    departure_set(&app->parts.departure, NEXT_STAY, NULL);
+    g_free(app);
+}
+
+void app_attach(App *app, Terminal *terminal)
+{
+    app->parts.ui->terminal = terminal;
+}
+
+void app_look_around(App *app)
+{
+    composer_load_history(app->frame.composer);
+    banners_look_around(app->frame.banners);
+}
+
+void app_begin_setup(App *app)
+{
+    setup_begin(&app->parts);
+}
+
+void app_begin_tour(App *app, const char *(*guide)(const Status *status))
+{
+    app->parts.guide = guide;
+}
+
+const Host *app_host(const App *app)
+{
+    return &app->host;
+}
+
+const Status *app_status(const App *app)
+{
+    return app->parts.status;
+}
+
+void app_set_time(App *app, gint64 now_ms)
+{
+    app->parts.ui->now_ms = now_ms;
+    ask_settle(app->frame.ask, NULL);
+}
+
+int app_timeout_ms(const App *app)
+{
+    if (ask_is_open(app->frame.ask))
+        return ask_timeout_ms(app->frame.ask);
+    return status_is_busy(app->parts.status) ? TICK_MS - (int)(app->parts.ui->now_ms % TICK_MS)
+                                             : -1;
+}
+
+int app_fd(const App *app)
+{
+    return background_fd(app->parts.background);
+}
+
+void app_on_wake(App *app)
+{
+    background_collect(app->parts.background);
+}
+
+void app_send_message(App *app, const char *text)
+{
+    parts_send_message(&app->parts, text);
+}
+
+static gboolean needs_person(const cJSON *event)
+{
+    return json_is(event, "type", "approval") || json_is(event, "type", "question") ||
+           (json_is(event, "type", "end") && !json_is(event, "status", "interrupted"));
+}
+
+void app_on_event(App *app, const Event *event)
+{
+    AppParts *parts = &app->parts;
+    Terminal *terminal = parts->ui->terminal;
+    const cJSON *json = event->json;
+
+    status_fold(parts->status, json, parts->ui->now_ms);
+    panes_on_event(parts->panes, event);
+    if (json_is(json, "type", "done"))
+        requests_on_done(parts->requests, event);
+    ask_on_event(app->frame.ask, json);
+    if (!terminal || !status_is_ready(parts->status))
+        return;
+    if (json_is(json, "type", "status") && json_is(json, "detail", "shell")) {
+        terminal_leave(terminal);
+        requests_send(parts->requests, "shell_ready", NULL, NULL);
+    }
+    if (needs_person(json) && !app->watched &&
+        settings_switch(parts->settings, "screen", "bell", TRUE))
+        terminal_ring(terminal);
+}
+
+void app_on_input(App *app, const Input *input)
+{
+    switch (input->kind) {
+    case INPUT_KEY:
+        input_key(&app->frame, input->text);
+        break;
+    case INPUT_PASTE:
+        input_paste(&app->frame, input->text);
+        break;
+    case INPUT_CLICK:
+        input_click(&app->frame, input->x, input->y);
+        break;
+    case INPUT_WHEEL_UP:
+    case INPUT_WHEEL_DOWN:
+        input_wheel(&app->frame, input->x, input->y, input->kind == INPUT_WHEEL_UP);
+        break;
+    case INPUT_FOCUS_IN:
+    case INPUT_FOCUS_OUT:
+        app->watched = input->kind == INPUT_FOCUS_IN;
+        break;
+    case INPUT_BACKDROP_DARK:
+    case INPUT_BACKDROP_LIGHT:
+        if (app->parts.ui->terminal)
+            terminal_set_backdrop(app->parts.ui->terminal, input->kind == INPUT_BACKDROP_DARK
+                                                               ? BACKDROP_DARK
+                                                               : BACKDROP_LIGHT);
+        break;
+    }
+}
+
+void app_press(App *app, const char *key)
+{
+    input_press(&app->frame, key);
+}
+
+void app_draw(App *app, Grid *grid)
+{
+    g_autoptr(GArray) scopes = input_scopes(&app->frame);
+
+    frame_draw(&app->frame, scopes, grid);
+}
+
+Next app_next(const App *app, const char **session)
+{
+    if (session)
+        *session = app->parts.departure.session;
+    return app->parts.departure.next;
+}

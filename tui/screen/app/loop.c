@@ -1,0 +1,182 @@
+#include "tui/screen/app/loop.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "tui/terminal/signals.h"
+
+enum {
+    /* Events are drawn at most this often; a key is drawn at once. */
+    FRAME_MS = 33,
+    /* A flood of events yields to the keyboard after this long. */
+    SLICE_MS = 4,
+    READ_BYTES = 65536,
+};
+
+enum {
+    FD_SIGNALS,
+    FD_KEYS,
+    FD_APP,
+    FD_AGENT,
+    FD_COUNT,
+};
+
+typedef struct {
+    App *app;
+    Terminal *terminal;
+    Agent *agent;
+    KeyReader *keys;
+    int signal_fd;
+    gint64 drawn_ms, read_ms;
+    gint64 due_ms; /* When the next frame is; G_MAXINT64 for never. */
+    Event *fatal;
+    int ended_by;
+} Loop;
+
+static gint64 now_ms(void)
+{
+    return g_get_monotonic_time() / 1000;
+}
+
+static void draw(Loop *loop)
+{
+    loop->due_ms = G_MAXINT64;
+    if (!terminal_is_held(loop->terminal))
+        return;
+    Grid *grid = terminal_new_grid(loop->terminal);
+    gint64 began = now_ms();
+
+    app_set_time(loop->app, began);
+    app_draw(loop->app, grid);
+    terminal_show_take(loop->terminal, grid);
+    loop->drawn_ms = now_ms();
+    if (app_timeout_ms(loop->app) >= 0)
+        loop->due_ms = began + app_timeout_ms(loop->app);
+}
+
+static void send_requests(Loop *loop)
+{
+    Requests *requests = app_host(loop->app)->requests;
+
+    if (!loop->agent)
+        return;
+    if (requests_take_interrupt(requests))
+        agent_interrupt(loop->agent);
+    for (cJSON *request; (request = requests_next(requests));)
+        requests_sent(requests, agent_send_take(loop->agent, request));
+}
+
+static void take_keys(Loop *loop, gboolean timed_out)
+{
+    Input input;
+
+    while (app_next(loop->app, NULL) == NEXT_STAY &&
+           key_reader_next(loop->keys, timed_out, &input)) {
+        app_on_input(loop->app, &input);
+        send_requests(loop);
+        loop->due_ms = 0;
+    }
+}
+
+static void read_keys(Loop *loop)
+{
+    char bytes[READ_BYTES];
+    gssize length = read(STDIN_FILENO, bytes, sizeof bytes);
+
+    if (length <= 0) {
+        if (length == 0 || (errno != EINTR && errno != EAGAIN))
+            loop->ended_by = SIGHUP;
+        return;
+    }
+    key_reader_feed(loop->keys, bytes, length);
+    take_keys(loop, FALSE);
+    loop->read_ms = now_ms();
+}
+
+static void take_events(Loop *loop)
+{
+    gint64 until = now_ms() + SLICE_MS;
+
+    for (Event *event; !loop->fatal && now_ms() < until && (event = agent_poll(loop->agent));) {
+        if (json_is(event->json, "type", "fatal")) {
+            loop->fatal = event;
+            return;
+        }
+        app_on_event(loop->app, event);
+        event_free(event);
+        /* After a quiet spell the last of a burst of events is drawn at once. */
+        loop->due_ms = MIN(loop->due_ms, loop->drawn_ms + FRAME_MS);
+    }
+}
+
+static void take_signals(Loop *loop)
+{
+    gboolean held = terminal_is_held(loop->terminal);
+
+    for (int number; (number = signals_next());) {
+        if (number == SIGHUP || number == SIGTERM ||
+            (held && (number == SIGINT || number == SIGQUIT)))
+            loop->ended_by = number;
+        else if (held && number == SIGTSTP)
+            terminal_suspend(loop->terminal);
+        else if (held)
+            terminal_repaint(loop->terminal);
+        loop->due_ms = 0;
+    }
+}
+
+static gint64 keys_due_ms(const Loop *loop)
+{
+    int wait_ms = key_reader_timeout_ms(loop->keys);
+
+    return wait_ms < 0 ? G_MAXINT64 : loop->read_ms + wait_ms;
+}
+
+static void turn(Loop *loop)
+{
+    struct pollfd fds[FD_COUNT] = {
+        [FD_SIGNALS] = { loop->signal_fd, POLLIN, 0 },
+        [FD_KEYS] = { terminal_is_held(loop->terminal) ? STDIN_FILENO : -1, POLLIN, 0 },
+        [FD_APP] = { app_fd(loop->app), POLLIN, 0 },
+        [FD_AGENT] = { loop->agent ? agent_fd(loop->agent) : -1, POLLIN, 0 },
+    };
+    gint64 due = MIN(loop->due_ms, keys_due_ms(loop)), wait_ms = due - now_ms();
+
+    if (poll(fds, FD_COUNT, due == G_MAXINT64 ? -1 : (int)MAX(wait_ms, 0)) < 0)
+        return;
+    app_set_time(loop->app, now_ms());
+    if (fds[FD_SIGNALS].revents)
+        take_signals(loop);
+    if (fds[FD_KEYS].revents)
+        read_keys(loop);
+    else if (now_ms() >= keys_due_ms(loop))
+        take_keys(loop, TRUE);
+    if (fds[FD_APP].revents) {
+        app_on_wake(loop->app);
+        loop->due_ms = 0;
+    }
+    if (fds[FD_AGENT].revents)
+        take_events(loop);
+}
+
+Event *loop_run(App *app, Terminal *terminal, Agent *agent, int *ended_by)
+{
+    g_autoptr(KeyReader) keys = key_reader_new();
+    Loop loop = { .app = app,
+                  .terminal = terminal,
+                  .agent = agent,
+                  .keys = keys,
+                  .signal_fd = signals_catch(),
+                  .due_ms = G_MAXINT64 };
+
+    while (app_next(app, NULL) == NEXT_STAY && !loop.fatal && !loop.ended_by) {
+        if (now_ms() >= loop.due_ms)
+            draw(&loop);
+        send_requests(&loop);
+        turn(&loop);
+    }
+    *ended_by = loop.ended_by;
+    return loop.fatal;
+}

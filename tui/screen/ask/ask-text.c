@@ -1,0 +1,179 @@
+#include "tui/screen/ask/ask-text.h"
+
+#include "tui/widgets/markdown.h"
+
+enum {
+    LABEL_WIDTH = 10,
+    MAX_FILES = 8,
+};
+
+static const struct {
+    const char *kind, *title;
+} titles[] = {
+    { "delete", "Approve deleting?" },
+    { "deploy", "Approve a deploy?" },
+    { "credentials", "Approve touching credentials?" },
+    { "network", "Approve network access?" },
+    { "host", "Approve a command on the host?" },
+};
+
+static const char *title_of(const cJSON *event)
+{
+    if (json_is(event, "type", "end"))
+        return "Paused: budget";
+    if (json_is(event, "type", "question"))
+        return "The agent asks";
+    if (json_true(event, "after"))
+        return "Approve what it deleted?";
+    for (gsize i = 0; i < G_N_ELEMENTS(titles); i++)
+        if (json_is(event, "kind", titles[i].kind))
+            return titles[i].title;
+    return "Approve this call?";
+}
+
+void ask_describe(const cJSON *event, Styled *title, Styled *right)
+{
+    styled_addf(title, ROLE_WAITING, " %s ", title_of(event));
+    if (json_string(event, "worker", NULL))
+        styled_addf(right, ROLE_WORKER, "worker %s", json_string(event, "worker", NULL));
+}
+
+/* Stricter than the canvas: what a person approves holds no character that they cannot see. */
+static Styled *revealed(Role role, const char *text)
+{
+    Styled *styled = styled_new();
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        const gunichar blank_braille = 0x2800;
+
+        if (c == '\r')
+            styled_add(styled, ROLE_ESCAPE, "^M");
+        else if (c >= 0x80 &&
+                 (g_unichar_isspace(c) || g_unichar_iszerowidth(c) || c == blank_braille))
+            styled_addf(styled, ROLE_ESCAPE, "<U+%04X>", c);
+        else
+            styled_add_bytes(styled, role, at, g_utf8_skip[(guchar)*at]);
+    }
+    return styled;
+}
+
+static void add_field_take(GPtrArray *rows, int width, const char *label, Styled *value)
+{
+    g_autoptr(Styled) first = styled_new(), rest = styled_new();
+
+    styled_addf(first, ROLE_MUTED, "%-*s", LABEL_WIDTH, label);
+    styled_addf(rest, ROLE_MUTED, "%-*s", LABEL_WIDTH, "");
+    if (value->text->len)
+        styled_wrap(value, width, first, rest, rows);
+    styled_free(value);
+}
+
+static void add_paragraph_take(GPtrArray *rows, int width, Styled *text)
+{
+    styled_wrap(text, width, NULL, NULL, rows);
+    styled_free(text);
+}
+
+static Styled *list_files(const cJSON *event)
+{
+    g_auto(GStrv) files = json_strv(event, "files");
+    int count = (int)g_strv_length(files);
+    Styled *list = styled_new();
+
+    for (int i = 0; i < MIN(count, MAX_FILES); i++) {
+        g_autoptr(Styled) path = revealed(ROLE_PATH, g_strdelimit(files[i], "\n", '\r'));
+
+        styled_add(list, ROLE_MUTED, i ? ", " : "");
+        styled_add_styled(list, path);
+    }
+    if (count > MAX_FILES)
+        styled_addf(list, ROLE_TEXT, " and %d more", count - MAX_FILES);
+    return list;
+}
+
+static void add_review_first(AppParts *parts, GPtrArray *rows, int width)
+{
+    g_autofree char *pending = status_pending(parts->status);
+    g_autoptr(Styled) text = styled_new();
+
+    if (pending) {
+        styled_add(text, ROLE_WAITING, "Review and accept first: ");
+        styled_addf(text, ROLE_TEXT, "%s, so this would run on the old code.\n", pending);
+        styled_add_hint(text, ui_key(parts->ui, "gate.review"), "review");
+        styled_add_hint(text, ui_key(parts->ui, "gate.commit"), "commit what you accepted");
+    } else if (g_str_equal(status_text(parts->status, "review", "action"), "accept")) {
+        styled_add(text, ROLE_WARNING, "What you accepted is in your files, but not committed.");
+        styled_add_hint(text, ui_key(parts->ui, "gate.commit"), "commit it");
+    } else {
+        return;
+    }
+    add_paragraph_take(rows, width, g_steal_pointer(&text));
+    g_ptr_array_add(rows, styled_new());
+}
+
+/* The event's evidence is as of when the gate was raised; an accept since then moves it. */
+static Styled *describe_evidence(AppParts *parts, const cJSON *event)
+{
+    gint64 pending = status_number(parts->status, "change", "files");
+
+    if (pending == json_int(event, "pending", 0))
+        return styled_of(ROLE_TEXT, json_string(event, "evidence", ""));
+    if (pending == 0 && g_str_equal(status_text(parts->status, "change", "evidence"), "passed"))
+        return styled_of(ROLE_OK, "They passed on your files as they are now.");
+    return styled_of(ROLE_WARNING, "No pass is on record for your files as they are now.");
+}
+
+static void add_gate(AppParts *parts, const cJSON *event, GPtrArray *rows, int width)
+{
+    gboolean host = json_true(event, "host");
+    g_autoptr(Styled) subject = revealed(ROLE_STRONG, json_string(event, "subject", ""));
+    g_autoptr(Styled) bar = styled_of(ROLE_WAITING, "┃ ");
+
+    if (host)
+        add_review_first(parts, rows, width);
+    styled_wrap(subject, width, bar, bar, rows);
+    g_ptr_array_add(rows, styled_new());
+    add_field_take(rows, width, "Why", revealed(ROLE_TEXT, json_string(event, "reason", "")));
+    add_field_take(rows, width, "At stake", list_files(event));
+    if (host) {
+        add_field_take(rows, width, "Where",
+                       styled_of(ROLE_WARNING, "Outside the sandbox: on your real files, with your "
+                                               "credentials. Undo cannot help."));
+        add_field_take(rows, width, "Checks", describe_evidence(parts, event));
+    }
+    if (json_string(event, "rule", NULL)) {
+        Styled *rule = revealed(ROLE_CODE, json_string(event, "rule", NULL));
+
+        styled_addf(rule, ROLE_TEXT, "  %s", json_string(event, "scope", ""));
+        add_field_take(rows, width, "Always", rule);
+    }
+}
+
+static void add_question(const cJSON *event, int selected, GPtrArray *rows, int width)
+{
+    g_auto(GStrv) choices = json_strv(event, "choices");
+
+    markdown_render(json_string(event, "text", ""), width, rows);
+    for (int i = 0; choices[i]; i++) {
+        g_autoptr(Styled) first = styled_new(), rest = styled_of(ROLE_TEXT, "     ");
+        g_autoptr(Styled) choice = styled_of(i == selected ? ROLE_STRONG : ROLE_TEXT, choices[i]);
+
+        styled_addf(first, ROLE_ACCENT, "%s %d. ", i == selected ? "›" : " ", i + 1);
+        styled_wrap(choice, width, first, rest, rows);
+    }
+}
+
+GPtrArray *ask_body(AppParts *parts, const cJSON *event, int selected, int width)
+{
+    GPtrArray *rows = styled_rows_new();
+
+    if (json_is(event, "type", "approval"))
+        add_gate(parts, event, rows, width);
+    else if (json_is(event, "type", "question"))
+        add_question(event, selected, rows, width);
+    else
+        add_paragraph_take(rows, width, styled_of(ROLE_TEXT, json_string(event, "reason", "")));
+    return rows;
+}

@@ -1,0 +1,7 @@
+/* The words in the box where the agent waits. */
+#pragma once
+#include "tui/screen/parts/parts.h"
+
+void ask_describe(const cJSON *event, Styled *title, Styled *right);
+/* Styled rows. `selected` is among a question's choices. */
+GPtrArray *ask_body(AppParts *parts, const cJSON *event, int selected, int width);

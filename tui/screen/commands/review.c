@@ -1,0 +1,195 @@
+#include "tui/screen/commands/review.h"
+
+#include "core/base/text.h"
+#include "tui/widgets/picker.h"
+#include "tui/widgets/prompt.h"
+
+enum {
+    SUBJECT_CHARACTERS = 72
+};
+
+static void review(AppParts *parts, const char *type, const char *arguments)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) words = NULL;
+
+    if (*arguments && !g_shell_parse_argv(arguments, NULL, &words, &error)) {
+        ui_flash(parts->ui, ROLE_FAILED, "%s", error->message);
+        return;
+    }
+    cJSON *request = json_typed(type);
+    for (char **word = words; word && *word; word++) {
+        if (g_str_equal(*word, "--ignored")) {
+            json_set_bool(request, "ignored", TRUE);
+            continue;
+        }
+        if (!json_get(request, "paths"))
+            json_set_take(request, "paths", cJSON_CreateArray());
+        json_append_string(json_get(request, "paths"), *word + (**word == '@'));
+    }
+    requests_send_take(parts->requests, request, NULL, NULL);
+}
+
+void command_accept(AppParts *parts, const char *arguments)
+{
+    review(parts, "accept", arguments);
+}
+
+void command_reject(AppParts *parts, const char *arguments)
+{
+    review(parts, "reject", arguments);
+}
+
+static void commit_with(gpointer self, const char *message)
+{
+    AppParts *parts = self;
+
+    if (text_is_blank(message))
+        ui_flash(parts->ui, ROLE_WARNING, "A commit needs a message, so nothing was committed.");
+    else
+        requests_send(parts->requests, "commit", "message", message);
+}
+
+void command_commit(AppParts *parts, const char *arguments)
+{
+    const GArray *points = parts->status->points;
+
+    if (*arguments) {
+        commit_with(parts, arguments);
+        return;
+    }
+    g_autofree char *subject = text_headline(
+        points->len ? g_array_index(points, RewindPoint, 0).text : "", SUBJECT_CHARACTERS);
+    prompt_open(parts->ui, "Commit what you accepted, with this message", subject, commit_with,
+                parts);
+}
+
+static void set_check(gpointer self, const char *command)
+{
+    AppParts *parts = self;
+    cJSON *request = json_typed("set_check");
+
+    json_set_string(request, "command", g_ascii_strcasecmp(command, "off") == 0 ? "" : command);
+    json_set_bool(request, "remember", TRUE);
+    requests_send_take(parts->requests, request, NULL, NULL);
+}
+
+void command_check(AppParts *parts, const char *arguments)
+{
+    g_auto(GStrv) checks = json_strv(status_latest(parts->status, "ready"), "checks");
+
+    if (*arguments)
+        set_check(parts, arguments);
+    else
+        prompt_open(parts->ui, "The command that must pass, remembered for this project",
+                    *checks ? *checks : status_text(parts->status, "ready", "proposed_check"),
+                    set_check, parts);
+}
+
+/* A message that was rewound comes back to be edited. */
+static void on_rewound(gpointer self, const Event *done)
+{
+    AppParts *parts = self;
+
+    if (!json_true(done->json, "ok"))
+        return;
+    ui_flash(parts->ui, ROLE_TEXT, "%s", json_string(done->json, "text", ""));
+    if (editor_is_empty(parts->draft))
+        editor_set(parts->draft, json_string(done->json, "message", ""));
+}
+
+static void undo_to(AppParts *parts, gint64 step, gboolean files, gboolean conversation)
+{
+    cJSON *request = json_typed("undo");
+
+    json_set_number(request, "step", (double)step);
+    json_set_bool(request, "files", files);
+    json_set_bool(request, "conversation", conversation);
+    requests_send_take(parts->requests, request, on_rewound, parts);
+}
+
+static gboolean parse_step(AppParts *parts, const char *text, gint64 *step)
+{
+    if (g_ascii_string_to_signed(text, 10, 0, G_MAXINT, step, NULL))
+        return TRUE;
+    ui_flash(parts->ui, ROLE_FAILED,
+             "\"%s\" is no step. Give a number from the trace, or 0 for the start.", text);
+    return FALSE;
+}
+
+void command_undo(AppParts *parts, const char *arguments)
+{
+    gint64 step;
+
+    if (!*arguments)
+        requests_send(parts->requests, "undo", NULL, NULL);
+    else if (parse_step(parts, arguments, &step))
+        undo_to(parts, step, TRUE, FALSE);
+}
+
+static const struct {
+    const char *text;
+    gboolean files, conversation;
+} rewinds[] = {
+    { "The files in the view, and the conversation", TRUE, TRUE },
+    { "Only the files; the agent is told", TRUE, FALSE },
+    { "Only the conversation; the files stay as they are", FALSE, TRUE },
+};
+
+static void on_extent(gpointer self, guint index)
+{
+    AppParts *parts = self;
+
+    undo_to(self, (gint64)cJSON_GetNumberValue(parts->dialog.chosen), rewinds[index].files,
+            rewinds[index].conversation);
+}
+
+static void on_point(gpointer self, guint index)
+{
+    AppParts *parts = self;
+    int step = (int)cJSON_GetNumberValue(dialog_choose(&parts->dialog, index));
+    g_autofree char *title = step ? g_strdup_printf("What goes back to just after step %d?", step)
+                                  : g_strdup("What goes back to the start?");
+    GPtrArray *rows = styled_rows_new();
+
+    for (gsize i = 0; i < G_N_ELEMENTS(rewinds); i++)
+        g_ptr_array_add(rows, styled_of(ROLE_TEXT, rewinds[i].text));
+    picker_open_take(parts->ui, title, rows, on_extent, self);
+}
+
+static void list_points(AppParts *parts)
+{
+    const GArray *points = parts->status->points;
+    GPtrArray *rows = styled_rows_new();
+
+    for (guint i = points->len; i-- > 0;) {
+        const RewindPoint *point = &g_array_index(points, RewindPoint, i);
+        Styled *row = styled_new();
+
+        if (point->is_message)
+            styled_add(row, ROLE_USER, "before you said  ");
+        else
+            styled_addf(row, ROLE_MUTED, "after step %-5d ", (int)point->step);
+        styled_add(row, ROLE_TEXT, point->text);
+        g_ptr_array_add(rows, row);
+        cJSON_AddItemToArray(parts->dialog.choices, cJSON_CreateNumber((double)point->step));
+    }
+    picker_open_take(parts->ui, "Go back to", rows, on_point, parts);
+}
+
+void command_rewind(AppParts *parts, const char *arguments)
+{
+    gint64 step;
+
+    dialog_offer_take(&parts->dialog, cJSON_CreateArray());
+    if (status_is_busy(parts->status)) {
+        ui_flash(parts->ui, ROLE_WARNING, "The agent is working. Interrupt it first.");
+    } else if (parts->status->points->len == 0) {
+        ui_flash(parts->ui, ROLE_MUTED, "There is no step to go back to yet.");
+    } else if (!*arguments) {
+        list_points(parts);
+    } else if (parse_step(parts, arguments, &step)) {
+        cJSON_AddItemToArray(parts->dialog.choices, cJSON_CreateNumber((double)step));
+        on_point(parts, 0);
+    }
+}

@@ -1,0 +1,165 @@
+#include "tui/screen/frame/banners.h"
+
+#include "core/agent/sessions.h"
+#include "core/base/text.h"
+#include "core/policy/trust.h"
+#include "tui/screen/ask/ask.h"
+
+enum {
+    QUOTE_CHARACTERS = 44
+};
+
+struct Banners {
+    AppParts *parts;
+    const Ask *ask;
+    cJSON *surroundings; /* What banners_look_around() found. */
+};
+
+Banners *banners_new(AppParts *parts, const Ask *ask)
+{
+    return g_memdup2(&(Banners){ parts, ask, NULL }, sizeof(Banners));
+}
+
+void banners_free(Banners *banners)
+{
+    cJSON_Delete(banners->surroundings);
+    g_free(banners);
+}
+
+static gboolean look(const BackgroundTask *task, G_GNUC_UNUSED GError **error)
+{
+    /* If the journal cannot be read, the agent is about to say so. */
+    cJSON *sessions = sessions_list(task->project, task->settings, NULL);
+
+    if (sessions)
+        json_set_take(task->data, "sessions", sessions);
+    json_set_bool(task->data, "untrusted", trust_state(task->project) == TRUST_MISSING);
+    return TRUE;
+}
+
+static void on_looked(gpointer self, const cJSON *data)
+{
+    ((Banners *)self)->surroundings = cJSON_Duplicate(data, TRUE);
+}
+
+void banners_look_around(Banners *banners)
+{
+    background_start_take(banners->parts->background, look, NULL, on_looked, banners);
+}
+
+static gboolean is_fresh(AppParts *parts)
+{
+    return status_is_ready(parts->status) && parts->status->points->len == 0;
+}
+
+static void add_queue(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+    g_auto(GStrv) messages = json_strv(status_latest(parts->status, "queue"), "messages");
+
+    if (!*messages)
+        return;
+    g_autofree char *joined = g_strjoinv(" | ", messages);
+    g_autofree char *quote = text_headline(joined, 2 * QUOTE_CHARACTERS);
+    styled_add(line, ROLE_ACCENT, "↳ queued: ");
+    styled_add(line, ROLE_TEXT, quote);
+    styled_add_hint(line, ui_key(parts->ui, "composer.withdraw"), "takes it back");
+}
+
+static void add_guide(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+    const char *tip = parts->guide ? parts->guide(parts->status) : NULL;
+
+    if (tip) {
+        styled_add(line, ROLE_WAITING, "Tour: ");
+        styled_add(line, ROLE_TEXT, tip);
+    }
+}
+
+static void add_setup(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+
+    if (!parts->in_setup)
+        return;
+    styled_add(line, ROLE_WAITING, "No model is set up.");
+    styled_add_hint(line, ui_key(parts->ui, "composer.send"), "chooses one, or starts the demo");
+}
+
+static void add_plan(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+
+    if (!g_str_equal(status_text(parts->status, "ready", "mode"), "plan") ||
+        status_is_busy(parts->status) || is_fresh(parts))
+        return;
+    styled_add(line, ROLE_WAITING, "The plan waits for you.");
+    styled_add_hint(line, "/plan approve", "starts the work");
+    styled_add_hint(line, "/plan edit", "changes it");
+}
+
+static void add_trust(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+
+    if (!json_true(banners->surroundings, "untrusted") || !is_fresh(parts))
+        return;
+    styled_add(line, ROLE_WARNING, "This project's own settings are off until you trust them.");
+    styled_add_hint(line, "/trust", "shows them");
+}
+
+static void add_pending_session(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+    const char *own = status_text(parts->status, "ready", "session");
+    const cJSON *session;
+
+    /* One that began from a handoff has taken over what was pending. */
+    if (!is_fresh(parts) || status_number(parts->status, "change", "files"))
+        return;
+    cJSON_ArrayForEach (session, json_get(banners->surroundings, "sessions")) {
+        int files = (int)json_int(session, "pending", 0);
+
+        if (!files || json_is(session, "id", own) || json_true(session, "open"))
+            continue;
+        g_autofree char *goal = text_headline(json_string(session, "goal", ""), QUOTE_CHARACTERS);
+        styled_addf(line, ROLE_WAITING, "An earlier session has %d file%s pending: ", files,
+                    files == 1 ? "" : "s");
+        styled_add(line, ROLE_TEXT, goal);
+        styled_add_hint(line, "/resume", "opens it");
+        return;
+    }
+}
+
+static void add_proposal(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+    const char *check = status_text(parts->status, "ready", "proposed_check");
+
+    if (!*check || ask_is_open(banners->ask) ||
+        cJSON_GetArraySize(json_get(status_latest(parts->status, "ready"), "checks")))
+        return;
+    styled_add(line, ROLE_TEXT, "No check is set. Use ");
+    styled_add(line, ROLE_CODE, check);
+    styled_add(line, ROLE_TEXT, "?");
+    styled_add_hint(line, ui_key(parts->ui, "global.check"), "sets it");
+    styled_add_hint(line, "/check off", "declines");
+}
+
+GPtrArray *banners_make(const Banners *banners)
+{
+    static void (*const makers[])(const Banners *banners, Styled *line) = {
+        add_guide, add_setup, add_queue, add_plan, add_pending_session, add_trust, add_proposal,
+    };
+    GPtrArray *lines = styled_rows_new();
+
+    for (gsize i = 0; i < G_N_ELEMENTS(makers); i++) {
+        g_autoptr(Styled) line = styled_new();
+
+        makers[i](banners, line);
+        if (line->text->len)
+            g_ptr_array_add(lines, g_steal_pointer(&line));
+    }
+    return lines;
+}

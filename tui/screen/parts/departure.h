@@ -1,0 +1,21 @@
+/* Where the user wants to go from this session. */
+#pragma once
+#include <glib.h>
+
+typedef enum {
+    NEXT_STAY,
+    NEXT_QUIT,
+    NEXT_SESSION, /* The one named, or a new one. */
+    NEXT_HANDOFF, /* A new one, from the handoff of the one named. */
+    NEXT_RELOAD,  /* The one named or a new one, with the settings read again. */
+    NEXT_MODEL,   /* The same, for the model that was just saved there. */
+    NEXT_DEMO,
+} Next;
+
+typedef struct {
+    Next next;
+    char *session;
+} Departure;
+
+/* `session` may be NULL. Setting NEXT_STAY with none frees what it holds. */
+void departure_set(Departure *departure, Next next, const char *session);

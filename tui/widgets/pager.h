@@ -1,0 +1,15 @@
+/* A box of text that scrolls, searches and copies. */
+#pragma once
+#include "tui/widgets/ui.h"
+
+extern const BoxOps pager_box;
+
+void pager_open(Ui *ui, const char *title, const char *text);
+void pager_open_markdown(Ui *ui, const char *title, const char *text);
+void pager_open_styled_take(Ui *ui, const char *title, Styled *text);
+/* A pager of Markdown that ends in a question. */
+void pager_confirm(Ui *ui, const char *title, const char *text, void (*on_yes)(gpointer self),
+                   gpointer self);
+/* A pager whose rows `render` appends, again for each width. */
+void pager_generate(Ui *ui, const char *title,
+                    void (*render)(gpointer self, int width, GPtrArray *rows), gpointer self);

@@ -1,0 +1,80 @@
+/* What every pane scrolls: a list of items of any height, with a cursor. Only items near the screen
+ * are laid out, and places are counted from an item, so that growth elsewhere moves nothing. */
+#pragma once
+#include "tui/widgets/view.h"
+
+typedef struct {
+    guint item, row;
+} ScrollPlace;
+
+typedef struct {
+    int width;
+    GPtrArray *rows; /* Styled */
+    GArray *tints;
+    guint lead; /* Rows at its start, such as a heading, that the cursor skips. */
+    gboolean used;
+} Layout;
+
+/* Appends an empty row, which the layout owns. The cursor skips rows that stay empty. */
+Styled *layout_add_row(Layout *layout);
+/* Appends `text` wrapped, each row after `margin` (may be NULL). */
+void layout_add_text(Layout *layout, const Styled *margin, Role role, const char *text);
+/* Appends one row: `left`, cut short if need be, and `right` (may be NULL) at the right edge. */
+void layout_add_line(Layout *layout, const Styled *left, const Styled *right);
+/* Starts the item with a gap and a heading. */
+void layout_add_heading(Layout *layout, const char *text);
+void layout_tint(Layout *layout, guint row, int x, int width, Role ground);
+
+typedef struct {
+    guint (*count)(gpointer data);
+    gboolean (*shows)(gpointer data, guint item); /* NULL: all do. */
+    void (*lay_out)(gpointer data, guint item, Layout *layout);
+    /* Whether the item's source holds `needle`, in any letter case. It may unfold the item.
+     * NULL: the rows are searched. */
+    gboolean (*holds)(gpointer data, guint item, const char *needle);
+} ScrollerOps;
+
+typedef struct {
+    const ScrollerOps *ops;
+    gpointer data;
+    ScrollPlace top, cursor;
+    int width, height;
+    int top_margin;     /* Rows that the cursor keeps above it. */
+    int cursor_width;   /* Columns that show the cursor; 0 for all. */
+    gboolean tails;     /* Reaching the end starts `following`. */
+    gboolean following; /* The last row stays in sight as the list grows. */
+    GArray *drawn;      /* The ScrollPlace of each row, as last drawn. */
+    char *needle;
+    GHashTable *layouts;
+} Scroller;
+
+Scroller *scroller_new(const ScrollerOps *ops, gpointer data);
+void scroller_free(Scroller *scroller);
+
+/* Call these when an item, or any item, would now be laid out differently. */
+void scroller_forget(Scroller *scroller, guint item);
+void scroller_forget_all(Scroller *scroller);
+
+/* The item under the cursor; -1 when none shows. */
+int scroller_current(Scroller *scroller);
+/* Puts the cursor on `first`, and scrolls to show as much as fits of all up to `last`. */
+void scroller_reveal(Scroller *scroller, guint first, guint last);
+/* Moves the cursor to the start of the next (1) or previous (-1) item. */
+void scroller_skip(Scroller *scroller, int direction);
+/* Puts the cursor on a place, and that place on row `y`. */
+void scroller_put_cursor(Scroller *scroller, ScrollPlace place, int y);
+int scroller_cursor_y(Scroller *scroller);
+/* Drawing does this too. */
+void scroller_resize(Scroller *scroller, int width, int height);
+
+/* These four are as in ViewOps. Drawing gives FALSE when no item shows, and a click TRUE when it
+ * hit the row that already had the cursor. */
+gboolean scroller_draw(Scroller *scroller, Canvas *canvas, gboolean focused);
+void scroller_move(Scroller *scroller, Move move);
+gboolean scroller_click(Scroller *scroller, int y);
+gboolean scroller_find(Scroller *scroller, const char *text, int direction);
+/* An estimate: items out of sight count as one row each. */
+Extent scroller_extent(Scroller *scroller);
+
+/* An empty pane's Markdown, which says what will be there. */
+void scroller_draw_empty(Canvas *canvas, const char *format, ...) G_GNUC_PRINTF(2, 3);
