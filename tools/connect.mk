@@ -6,6 +6,8 @@ libtools_a_SOURCES += \
 	tools/instructions.c tools/instructions.h \
 	tools/list.c \
 	tools/lookalike.c tools/lookalike.h \
+	tools/notebook.c tools/notebook.h \
+	tools/patch.c tools/patch.h \
 	tools/read.c \
 	tools/search.c \
 	tools/skill.c tools/skillfile.c tools/skillfile.h \

@@ -13,6 +13,7 @@
 
 enum {
     LISTED_NEIGHBOURS = 40,
+    COMMAND_MS = 60000,
 };
 
 static void add_neighbours(Call *call, const char *path, GError *problem)
@@ -97,6 +98,15 @@ gboolean files_run(Call *call, gboolean (*work)(Call *, const FileTarget *, GErr
         add_neighbours(call, target.given, problem);
     g_propagate_error(error, g_steal_pointer(&problem));
     return FALSE;
+}
+
+CommandResult *files_command(Call *call, const char *text, GBytes *input, GError **error)
+{
+    Command command = { .text = text, .timeout_ms = COMMAND_MS, .input = input };
+    g_autoptr(CommandResult) result =
+        workspace_run(call->env->workspace, &command, call->env->cancel, error);
+
+    return result && cancel_allows(call->env->cancel, error) ? g_steal_pointer(&result) : NULL;
 }
 
 Document *files_load(Call *call, const FileTarget *target, GError **error)

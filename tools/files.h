@@ -15,11 +15,17 @@ typedef struct {
 gboolean files_run(Call *call, gboolean (*work)(Call *, const FileTarget *, GError **),
                    GError **error);
 
+/* Runs one of belay's own commands in the view, with `input` (or NULL) on its standard input. */
+CommandResult *files_command(Call *call, const char *text, GBytes *input, GError **error);
+
 Document *files_load(Call *call, const FileTarget *target, GError **error);
 /* Writes `after` over `before` (NULL for a new file), and reports syntax errors that are new.
  * Refuses a read-only file, as a command would be refused. */
 gboolean files_store(Call *call, const FileTarget *target, GBytes *before, GBytes *after,
                      GError **error);
+
+/* The `unseen_line` of a file that was shown in another form, as a notebook or a PDF is. */
+#define FILES_SEEN_CONVERTED (-1)
 
 /* What the model knows of a file. */
 typedef struct {

@@ -1,15 +1,18 @@
-/* read_file: a page of lines that fits the call's room, or an image. */
+/* read_file: a page of lines that fits the call's room, or an image. A notebook or a PDF is read
+ * as the lines of its text. */
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/model/message.h"
 #include "tools/files.h"
+#include "tools/notebook.h"
 
 enum {
     HELD_BYTES = 8 << 20,  /* A larger file is read in pieces. */
     IMAGE_BYTES = 3750000, /* 5 MB as base64, which every server with vision takes. */
     FOOTER_BYTES = 400,
+    COMMAND_NOT_FOUND = 127,
 };
 
 typedef struct {
@@ -113,21 +116,22 @@ static void note_page(const FilePage *page, gint64 total, Call *call, const File
     files_note_seen(call, target, stored, unseen);
 }
 
-/* `document` is NULL for a large file, which then comes from `fd`. */
-static gboolean read_lines(Call *call, const FileTarget *target, const Document *document, int fd,
-                           GError **error)
+/* The lines are those of `document` or of `converted`. With neither, they come from `fd`. */
+static gboolean read_lines(Call *call, const FileTarget *target, const Document *document,
+                           const char *converted, int fd, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     gint64 offset = json_int(call->args, "offset", 1), limit = json_int(call->args, "limit", 0);
     FilePage page = { .text = text, .first = MAX(offset, 1), .line = 1 };
+    const char *held = document ? document->text : converted;
 
     if (offset < 0 || limit < 0)
         return error_set(error, BELAY_ERROR_ARGUMENT,
                          "offset is a line number from 1, and limit a number of lines.");
     page.room = call->room - MIN(FOOTER_BYTES, call->room / 2);
     page.last = limit ? page.first + limit - 1 : G_MAXINT64;
-    if (document)
-        page_feed(&page, document->text, strlen(document->text));
+    if (held)
+        page_feed(&page, held, strlen(held));
     else if (!page_feed_file(&page, fd, call, target, error))
         return FALSE;
 
@@ -144,8 +148,52 @@ static gboolean read_lines(Call *call, const FileTarget *target, const Document 
                         "them. Keep them out of old_string; an edit leaves them as they are.]");
     else if (document && document->charset)
         g_string_append_printf(call->text, "\n[Read as %s, which edits keep.]", document->charset);
-    note_page(&page, total, call, target, document ? document->stored : NULL);
+    if (!converted)
+        note_page(&page, total, call, target, document ? document->stored : NULL);
     return TRUE;
+}
+
+static gboolean read_converted(Call *call, const FileTarget *target, GBytes *stored,
+                               const char *text, GError **error)
+{
+    if (!read_lines(call, target, NULL, text, -1, error))
+        return FALSE;
+    files_note_seen(call, target, stored, FILES_SEEN_CONVERTED);
+    return TRUE;
+}
+
+static gboolean is_pdf(GBytes *stored)
+{
+    return g_bytes_get_size(stored) > 5 && memcmp(g_bytes_get_data(stored, NULL), "%PDF-", 5) == 0;
+}
+
+/* pdftotext runs in the sandbox, since a PDF can come from anywhere. It ends each page with a form
+ * feed. */
+static gboolean read_pdf(Call *call, const FileTarget *target, GBytes *stored, GError **error)
+{
+    g_autoptr(CommandResult) ran =
+        files_command(call, "pdftotext -layout -enc UTF-8 - -", stored, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (!ran)
+        return FALSE;
+    if (ran->exit_code == COMMAND_NOT_FOUND)
+        return error_set(error, BELAY_ERROR_FAILED,
+                         "%s is a PDF, and reading one takes pdftotext, which is not installed. "
+                         "The user can install poppler-utils.",
+                         target->given);
+    if (!command_result_passed(ran))
+        return error_set(error, BELAY_ERROR_FAILED, "pdftotext cannot read %s. %s", target->given,
+                         g_strchomp(ran->err));
+    if (!ran->out[strspn(ran->out, " \n\f")])
+        return error_set(
+            error, BELAY_ERROR_ARGUMENT,
+            "%s has no text; it may be a scan. pdftoppm -png makes images of its pages.",
+            target->given);
+    g_auto(GStrv) pages = g_strsplit(ran->out, "\f", -1);
+    for (guint i = 0; pages[i] && (pages[i + 1] || *pages[i]); i++)
+        g_string_append_printf(text, "[Page %u]\n%s\n", i + 1, g_strchomp(pages[i]));
+    return read_converted(call, target, stored, text->str, error);
 }
 
 static gboolean read_image(Call *call, const FileTarget *target, GBytes *stored, GError **error)
@@ -175,17 +223,25 @@ static gboolean read_image(Call *call, const FileTarget *target, GBytes *stored,
 static gboolean read_open(Call *call, const FileTarget *target, int fd, GError **error)
 {
     struct stat info;
+    gboolean is_notebook = notebook_has_name(target->resolved);
+    gboolean needed_whole = is_notebook || g_str_has_suffix(target->resolved, ".pdf");
 
-    if (fstat(fd, &info) != 0 || info.st_size > HELD_BYTES)
-        return read_lines(call, target, NULL, fd, error);
+    if (fstat(fd, &info) != 0 || (info.st_size > HELD_BYTES && !needed_whole))
+        return read_lines(call, target, NULL, NULL, fd, error);
     g_autoptr(GBytes) stored =
         workspace_read(call->env->workspace, target->given, DOCUMENT_LIMIT, error);
     if (!stored)
         return FALSE;
     if (image_media_type(stored))
         return read_image(call, target, stored, error);
+    if (is_pdf(stored))
+        return read_pdf(call, target, stored, error);
     g_autoptr(Document) document = document_new(stored, target->given, error);
-    return document && read_lines(call, target, document, -1, error);
+    if (!document)
+        return FALSE;
+    g_autofree char *cells = is_notebook ? notebook_render(document->text) : NULL;
+    return cells ? read_converted(call, target, stored, cells, error)
+                 : read_lines(call, target, document, NULL, -1, error);
 }
 
 static gboolean read_target(Call *call, const FileTarget *target, GError **error)
@@ -210,7 +266,7 @@ static gboolean read_run(Call *call, GError **error)
 
 const Tool tool_read = {
     .name = "read_file",
-    .description = "Read a text file or image. offset (from 1) and limit count lines.",
+    .description = "Read a text file, image or PDF. offset (from 1) and limit count lines.",
     .schema = "{\"type\":\"object\",\"required\":[\"path\"],\"properties\":{"
               "\"path\":{\"type\":\"string\"},\"offset\":{\"type\":\"integer\"},"
               "\"limit\":{\"type\":\"integer\"}}}",

@@ -214,6 +214,16 @@ static void append_nearest(GString *out, const GArray *lines, const GArray *old)
     }
 }
 
+char *splice_nearest(const char *text, const char *old)
+{
+    g_autofree char *plain = line_ends_strip(text);
+    g_autoptr(GArray) lines = lines_new(plain), old_lines = lines_new(old);
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    append_nearest(out, lines, old_lines);
+    return g_utf8_make_valid(out->str, -1);
+}
+
 static void set_miss(GError **error, const char *plain, const GArray *lines, const GArray *old,
                      const char *fresh)
 {

@@ -13,5 +13,7 @@ typedef struct {
  * and several matches without `all` fail with their line numbers. */
 Splice *splice_new(const char *text, const char *old, const char *fresh, gboolean all,
                    GError **error);
+/* For a message on a miss: sentences that quote the lines of `text` most like `old`. */
+char *splice_nearest(const char *text, const char *old);
 void splice_free(Splice *splice);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Splice, splice_free)

@@ -20,6 +20,11 @@ static gboolean may_replace(Call *call, const FileTarget *target, const Document
                          "%s has changed since you read it, so nothing was written. Read it again "
                          "and keep those changes, or use edit_file.",
                          target->given);
+    if (knowledge.unseen_line == FILES_SEEN_CONVERTED)
+        return error_set(error, BELAY_ERROR_ARGUMENT,
+                         "You were shown only the text of %s, and a rewrite would lose the rest. "
+                         "Use edit_file, or a script.",
+                         target->given);
     if (knowledge.known && knowledge.unseen_line)
         return error_set(error, BELAY_ERROR_ARGUMENT,
                          "You have not seen all of %s from line %" G_GINT64_FORMAT " on, and a "

@@ -1,5 +1,6 @@
 """The five file tools, on files as people save them."""
 import base64
+import json
 import os
 
 from harness import sh, tool
@@ -198,3 +199,59 @@ def test_a_name_that_only_looks_the_same_finds_the_file(desk):
                        "--accept").server.results
     assert results[0].startswith("one\n") and "a\\u00a0b, a\\u2009b" in results[2]
     assert "two" in results[3] and desk.read(name) == "two\n" and desk.read(typed) is None
+
+
+def test_search_with_context_any_case_or_names_only(desk):
+    desk.commit({"a": "1\nPear\n3\n4\n5\npear\n", "b": "pear\npear\n", "empty": ""})
+    desk.write({".env": f"API_TOKEN={SECRET}\npear\n"})
+    around, any_case, names, listed = desk.run([[
+        search("pear", context=1, ignore_case=True, path="a"), search("PEAR", ignore_case=True),
+        search("pear", files_only=True), search("", files_only=True, glob="e*")]]).server.results
+    assert around.split() == ["a-1-1", "a:2:Pear", "a-3-3", "--", "a-5-5", "a:6:pear"]
+    assert any_case.count(":pear") == 3 and "a:2:Pear" in any_case
+    assert names.startswith("a\nb\n[Left out") and listed.split() == ["empty"]
+    assert "API_TOKEN" not in desk.run([search("pear", context=3)]).server.results[0]
+
+
+def notebook(first, second):
+    picture = {"output_type": "display_data", "data": {"image/png": "QUJD" * 9000}}
+    failure = {"output_type": "error", "ename": "KeyError", "evalue": "'x'"}
+    return json.dumps({"cells": [
+        {"cell_type": "markdown", "metadata": {"source": "kept"}, "source": first},
+        {"cell_type": "code", "source": second.splitlines(True), "outputs": [picture, failure]}],
+        "metadata": {"tool": {"source": "kept", "rate": 1.0, "kernel": "py2"}}, "nbformat": 4},
+        indent=1, ensure_ascii=False) + "\n"
+
+
+def test_a_notebook_is_read_and_edited_by_its_cells(desk):
+    desk.commit({"n.ipynb": notebook("# Größe\nx", 'x = "a"\nprint(x)'), "bad.ipynb": "<<<<\n"})
+    shown, rewrite, twice, across, *_, bad = desk.run([[
+        read("n.ipynb"), write("n.ipynb", "{}"), edit("n.ipynb", "x", "y"),
+        edit("n.ipynb", 'x\nx = "a"', "y"), edit("n.ipynb", '"a"\nprint', '"b\\n"\nx += 1\nprint'),
+        edit("n.ipynb", "Größe", "Size"), edit("n.ipynb", "py2", "py3"), read("bad.ipynb")]],
+        "--accept").server.results
+    assert '[Cell 2, code]\nx = "a"\nprint(x)\n' in shown and "KeyError" in shown
+    assert "QUJD" not in shown and bad.startswith("<<<<")
+    assert "edit_file" in rewrite and "3 times" in twice and "one cell" in across
+    assert desk.read("n.ipynb") == notebook("# Size\nx", 'x = "b\\n"\nx += 1\nprint(x)').replace(
+        "py2", "py3")
+
+
+def pdf(*pages):
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Count %d/Kids[%s]>>" % (
+        len(pages), " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages))))]
+    for words in pages:
+        stream = f"BT /F 12 Tf 20 50 Td ({words}) Tj ET"
+        objects += [f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 99]"
+                    f"/Contents {len(objects) + 2} 0 R"
+                    "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
+                    f"<</Length {len(stream)}>>stream\n{stream}\nendstream"]
+    body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n"
+
+
+def test_a_pdf_is_read_as_its_text(desk):
+    desk.commit({"a.pdf": pdf("Ripe plums", "Sour pears"), "scan.pdf": pdf(""), "b.pdf": "%PDF-1."})
+    text, scan, broken = desk.run([[read("a.pdf"), read("scan.pdf"), read("b.pdf")]]).server.results
+    assert text == "[Page 1]\nRipe plums\n[Page 2]\nSour pears\n"
+    assert "no text" in scan and "cannot read" in broken

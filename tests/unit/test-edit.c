@@ -1,4 +1,5 @@
 #include "tools/document.h"
+#include "tools/patch.h"
 #include "tools/skillfile.h"
 #include "tools/splice.h"
 
@@ -115,6 +116,60 @@ static void test_refuses_what_it_cannot_store(void)
     g_assert_nonnull(strstr(error->message, "ISO-8859-1, which has no \"€\""));
 }
 
+static void test_patches_apply(void)
+{
+    static const struct {
+        const char *text, *hunks, *result, *refusal;
+    } cases[] = {
+        { "a\nb\nc\n", "@@\n a\n-b\n+B\n", "a\nB\nc\n", NULL },
+        { "a \r\nb\r\nc", " a\n-b\n+B\n c\n+d\n", "a \r\nB\r\nc\r\nd", NULL },
+        { "max\nx\n", "-x\n+y\n", "max\ny\n", NULL },
+        { "a\n\nb\n", " a\n\n-b\n", "a\n\n", NULL },
+        { "f:\n x\ng:\n x\n", "@@ g:\n- x\n+ y\n", "f:\n x\ng:\n y\n", NULL },
+        { "f:\n x\ng:\n x\n", "@@ f:\n f:\n- x\n+ y\n", "f:\n y\ng:\n x\n", NULL },
+        { "f:\na\nb\n", "@@ f:\n-a\n@@ f:\n-b\n", "f:\n", NULL },
+        { "a\nb\n", "@@ -1,2 +1,2 @@\n-a\n+A\n", "A\nb\n", NULL },
+        { "x\ny\nx\n", "-x\n+z\n*** End of File\n", "x\ny\nz\n", NULL },
+        { "a\n", "+b\n", "a\nb\n", NULL },
+        { "", "+b\n", "b\n", NULL },
+        { "x\ny\nx\n", "-x\n+z\n", NULL, "lines 1 and 3" },
+        { "total = 1\n", "-total = 2\n", NULL, "total = 1" },
+        { "a\n", "@@ nowhere\n-a\n", NULL, "nowhere" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *result = patch_apply(cases[i].text, cases[i].hunks, &error);
+
+        g_assert_cmpstr(result, ==, cases[i].result);
+        g_assert_true(result || strstr(error->message, cases[i].refusal));
+    }
+}
+
+static void test_patches_parse(void)
+{
+    static const char *const wrong[] = {
+        "*** Begin Patch\n*** Add File: a\n+cut short",
+        "*** Begin Patch\n*** Add File: a\nunmarked\n*** End Patch",
+        "*** Begin Patch\n*** Add File:\n*** End Patch",
+        "*** Begin Patch\n\n*** End Patch",
+        "*** Begin Patch\n*** Update File: a\n*** Update File: a\n*** End Patch",
+        "--- a/x\n+++ b/x\n@@ -1 +1 @@\n",
+    };
+    g_autoptr(GPtrArray) files =
+        patch_parse("\n*** Begin Patch\r\n*** Delete File: a\n*** Add File: a\n+1\n\n+2\n\n"
+                    "*** Update File: b c\n*** Move to: d\n@@\n-x\n*** End Patch\n",
+                    NULL);
+    const PatchFile *added = files->pdata[0], *moved = files->pdata[1];
+
+    g_assert_cmpuint(files->len, ==, 2);
+    g_assert_cmpstr(added->body->str, ==, "1\n\n2\n");
+    g_assert_cmpstr(moved->path, ==, "b c");
+    g_assert_cmpstr(moved->moved_to, ==, "d");
+    for (gsize i = 0; i < G_N_ELEMENTS(wrong); i++)
+        g_assert_null(patch_parse(wrong[i], NULL));
+}
+
 static void test_skill_descriptions(void)
 {
     static const char *const written[] = {
@@ -147,6 +202,8 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/document/round-trip", test_encodings_round_trip);
     g_test_add_func("/document/refusals", test_refuses_what_it_cannot_store);
+    g_test_add_func("/patch/apply", test_patches_apply);
+    g_test_add_func("/patch/parse", test_patches_parse);
     g_test_add_func("/skill/descriptions", test_skill_descriptions);
     return g_test_run();
 }
