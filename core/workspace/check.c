@@ -48,7 +48,7 @@ CommandResult *workspace_run_check(Workspace *ws, const Command *command, const 
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     SandboxLayer layers[MAX_LAYERS];
 
-    if (!sync_refresh(ws, error) || !clear_layers(ws, error))
+    if (!workspace_refresh(ws, error) || !clear_layers(ws, error))
         return NULL;
     workspace_resume_jobs(ws);
     /* What is built from the user's tests would pass for newer than the agent's. */

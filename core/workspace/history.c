@@ -157,6 +157,7 @@ Effect *workspace_record(Workspace *ws, gint64 step, GError **error)
         return NULL;
     }
     ws->last_record_empty = !edits->len;
+    reclaim_after_record(ws, edits);
 
     g_autoptr(GPtrArray) net = net_edits(edits);
     g_autoptr(Change) change = change_of(ws, net, COUNT_MAX_FILES, COUNT_MAX_BYTES);

@@ -37,7 +37,9 @@ void layer_free(ViewLayer *layer)
     close(layer->real);
     close(layer->own);
     close(layer->home);
-    g_clear_pointer(&layer->copied, g_hash_table_unref);
+    g_clear_pointer(&layer->copied, copy_table_free);
+    g_clear_pointer(&layer->own_watch, watch_free);
+    g_clear_pointer(&layer->real_watch, watch_free);
     g_free(layer->real_path);
     g_free(layer->own_path);
     g_free(layer->home_path);

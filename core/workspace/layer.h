@@ -2,7 +2,8 @@
  * copy. It may be read at any time, and written only while nothing has it mounted. Paths are from
  * its root. Where there is no GError, failures leave errno set. */
 #pragma once
-#include "core/workspace/tree.h"
+#include "core/workspace/copy-table.h"
+#include "core/workspace/watch.h"
 
 typedef struct ViewLayer ViewLayer;
 
@@ -49,8 +50,13 @@ struct ViewLayer {
     const LayerOps *ops;
     char *real_path, *own_path, *home_path;
     int real, own;
-    int home;           /* Holds `own`, and room to build a file before it is placed. */
-    GHashTable *copied; /* A copy's record of what it took from the real tree. */
+    int home; /* Holds `own`, and room to build a file before it is placed. */
+
+    /* For a copy. Whoever opens the layer sets the first two. */
+    Watcher *watcher;
+    gint64 reserve_bytes; /* Copying leaves this much of the disk free. */
+    CopyTable *copied;
+    Watch *own_watch, *real_watch;
 };
 
 #define LAYER_STAGED "staged"
@@ -64,3 +70,8 @@ void layer_free(ViewLayer *layer);
 gboolean layer_place(ViewLayer *layer, const char *path);
 /* The sorted names in a folder of the view, those of folders ending in a slash. */
 GPtrArray *layer_list(ViewLayer *layer, const char *folder);
+
+/* Makes a copy's next scan look at every file, whatever its watch reports. */
+void copy_doubt(ViewLayer *layer);
+/* Removes all that a reset would copy again. Nothing may use the copy until the next reset. */
+gboolean copy_thin(ViewLayer *layer, LayerKeep keep, gpointer data, GError **error);

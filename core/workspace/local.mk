@@ -4,6 +4,7 @@ libcore_a_SOURCES += \
 	core/workspace/check.c \
 	core/workspace/classify.c \
 	core/workspace/commit.c \
+	core/workspace/copy-table.c core/workspace/copy-table.h \
 	core/workspace/copy.c \
 	core/workspace/files.c \
 	core/workspace/gitlayer.c \
@@ -16,6 +17,7 @@ libcore_a_SOURCES += \
 	core/workspace/overlay.c \
 	core/workspace/pending.c \
 	core/workspace/private.h \
+	core/workspace/reclaim.c \
 	core/workspace/repository.c core/workspace/repository.h \
 	core/workspace/review.c \
 	core/workspace/revision.c \
@@ -35,3 +37,5 @@ check_PROGRAMS += tests/unit/test-workspace-faults
 tests_unit_test_workspace_faults_SOURCES = tests/unit/test-workspace-faults.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-property
 tests_unit_test_workspace_property_SOURCES = tests/unit/test-workspace-property.c $(WORKSPACE_RIG)
+check_PROGRAMS += tests/unit/test-workspace-copy
+tests_unit_test_workspace_copy_SOURCES = tests/unit/test-workspace-copy.c $(WORKSPACE_RIG)

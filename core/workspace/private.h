@@ -62,7 +62,11 @@ struct Workspace {
     gboolean last_record_empty;
     gboolean check_builds_good; /* What the last check built may serve the next. */
 
-    Watch *watch;
+    gboolean thin;       /* A copy holds only what differs, until something needs the view. */
+    gint64 output_bytes; /* Of large ignored files, stored since old ones were last dropped. */
+
+    Watcher *watcher, *copy_watcher; /* Each made on first use. */
+    Watch *watch;                    /* Of the real tree's source. */
     guint quiet_epoch; /* The real tree was found unchanged since the fence at this epoch. */
     Revisions *revisions;
     Change *change; /* The last one built, and a digest of what from. */
@@ -86,6 +90,8 @@ GPtrArray *ws_sorted_entries(const Workspace *ws);
 /* Opens a layer of this kind for each real folder, under `name` in the workspace's folder. */
 gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name,
                         ViewLayer *const *over, ViewLayer **layers, GError **error);
+
+Watch *ws_watch(Workspace *ws); /* Starts it on first use. */
 
 /* classify.c */
 
@@ -142,6 +148,9 @@ gboolean sync_begin(Workspace *ws, GError **error);
 gboolean sync_end(Workspace *ws, gboolean ok, GError **error);
 gboolean sync_abort(Workspace *ws); /* Returns FALSE. */
 gboolean sync_mark_busy(Workspace *ws, GError **error);
+/* Makes a copy thin; and has the next refresh fill a thin one. */
+void sync_thin(Workspace *ws);
+void sync_want_view(Workspace *ws);
 
 /* gitlayer.c */
 
@@ -177,3 +186,12 @@ gboolean apply_recover(Workspace *ws, GError **error);
 /* revision.c */
 
 void revisions_free(Revisions *revisions);
+/* Between the two, notes any change to the real tree's source, even one that is taken back. The
+ * second returns one such path, or NULL. */
+gboolean revision_start_guard(Workspace *ws, GError **error);
+char *revision_end_guard(Workspace *ws);
+
+/* reclaim.c */
+
+void reclaim_after_record(Workspace *ws, const GPtrArray *edits);
+void reclaim_at_close(Workspace *ws);

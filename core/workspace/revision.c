@@ -1,5 +1,5 @@
 /* The revision is the XOR of a hash for each non-ignored file. So the real tree's part is worked
- * out once, for as long as the watch is quiet, and the layer only swaps its own files in. */
+ * out once and then follows the watch, and the layer only swaps its own files in. */
 #include "core/workspace/private.h"
 
 typedef struct {
@@ -14,8 +14,10 @@ typedef struct {
 struct Revisions {
     GHashTable *files; /* HashedFile, by path: the real tree's. The project's sessions share it. */
     RevisionSum total;
-    guint epoch;
-    char *rules; /* The view's ignore files when `total` was worked out. */
+    gboolean follows; /* `total` is right but for what the watch has yet to report. */
+    char *rules;      /* The view's ignore files when `total` was worked out. */
+    gint64 guard_ns;  /* When the guard started; 0 for none. */
+    char *moved;      /* A path that changed since then. */
 };
 
 typedef struct {
@@ -26,7 +28,8 @@ typedef struct {
 
 void revisions_free(Revisions *revisions)
 {
-    g_hash_table_unref(revisions->files);
+    g_clear_pointer(&revisions->files, g_hash_table_unref);
+    g_free(revisions->moved);
     g_free(revisions->rules);
     g_free(revisions);
 }
@@ -95,6 +98,88 @@ static void survey_real_tree(Workspace *ws)
         tree_table_save(revisions->files, file, sizeof(HashedFile), NULL);
 }
 
+/* Following the watch */
+
+static gboolean note_if_moved(TreeNode *node, gpointer data)
+{
+    Workspace *ws = data;
+    Revisions *revisions = ws->revisions;
+
+    if (revisions->moved || classify(ws, node->path, S_ISDIR(node->st.st_mode)) != PATH_SOURCE)
+        return FALSE;
+    if (tree_changed_since(&node->st, revisions->guard_ns))
+        revisions->moved = g_strdup(*node->path ? node->path : ".");
+    return TRUE;
+}
+
+/* A file that was changed back keeps a new ctime, and so does the folder of one that came and went.
+ */
+static void note_move(Workspace *ws, TreeNode *node, gboolean whole)
+{
+    Revisions *revisions = ws->revisions;
+
+    if (!node->st.st_mode && !revisions->moved && classify(ws, node->path, whole) == PATH_SOURCE)
+        revisions->moved = g_strdup(node->path);
+    else if (node->st.st_mode && note_if_moved(node, ws) && whole)
+        tree_walk(ws->layers[0]->real, node->path, note_if_moved, ws);
+}
+
+/* Whether other paths than this one may have changed, or changed their kind. */
+static gboolean reaches_far(Workspace *ws, const TreeNode *node, gboolean whole)
+{
+    if (classify_is_git(node->path) || g_str_equal(node->name, ".gitignore"))
+        return TRUE;
+    return (whole || node->st.st_nlink > 1) && classify(ws, node->path, whole) == PATH_SOURCE;
+}
+
+static void follow_path(const char *path, gboolean whole, gpointer data)
+{
+    Workspace *ws = data;
+    Revisions *revisions = ws->revisions;
+    g_auto(Fd) parent = tree_parent(ws->layers[0]->real, path);
+    TreeNode node = { .path = path, .name = path_name(path), .parent = parent };
+
+    tree_stat(parent, node.name, &node.st);
+    if (revisions->guard_ns)
+        note_move(ws, &node, whole);
+    revisions->follows = revisions->follows && !reaches_far(ws, &node, whole);
+    if (!revisions->follows)
+        return;
+    const HashedFile *old = g_hash_table_lookup(revisions->files, path);
+    if (old)
+        toggle(&revisions->total, old->sum);
+    g_hash_table_remove(revisions->files, path);
+    if (node.st.st_mode)
+        survey_node(&node, &(RevisionSurvey){ .ws = ws, .known = revisions->files });
+}
+
+static Revisions *follow_watch(Workspace *ws)
+{
+    ws->revisions = ws->revisions ? ws->revisions : g_new0(Revisions, 1);
+    if (ws->watch)
+        watch_take(ws->watch, follow_path, ws);
+    return ws->revisions;
+}
+
+gboolean revision_start_guard(Workspace *ws, GError **error)
+{
+    ws_watch(ws);
+    Revisions *revisions = follow_watch(ws);
+    revisions->guard_ns = tree_fence(ws->home, "guard-clock");
+    return revisions->guard_ns > 0 ||
+           error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write in %s", ws->folder);
+}
+
+char *revision_end_guard(Workspace *ws)
+{
+    Revisions *revisions = follow_watch(ws);
+
+    revisions->guard_ns = 0;
+    return g_steal_pointer(&revisions->moved);
+}
+
+/* The revision */
+
 static char *view_rules(const GPtrArray *entries)
 {
     GString *rules = g_string_new(NULL);
@@ -113,11 +198,10 @@ char *workspace_revision(Workspace *ws, GError **error)
         return NULL;
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     g_autofree char *rules = view_rules(entries);
-    guint epoch = watch_epoch(ws->watch);
-    Revisions *revisions = ws->revisions = ws->revisions ? ws->revisions : g_new0(Revisions, 1);
-    if (!epoch || epoch != revisions->epoch || !g_str_equal(rules, revisions->rules)) {
+    Revisions *revisions = follow_watch(ws);
+    if (!revisions->follows || !g_str_equal(rules, revisions->rules)) {
         survey_real_tree(ws);
-        revisions->epoch = epoch;
+        revisions->follows = ws->watch != NULL;
         g_free(revisions->rules);
         revisions->rules = g_steal_pointer(&rules);
     }

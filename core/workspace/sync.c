@@ -233,15 +233,30 @@ gboolean sync_mark_busy(Workspace *ws, GError **error)
            error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write in %s", ws->folder);
 }
 
+static gboolean is_to_write(gpointer path G_GNUC_UNUSED, gpointer entry,
+                            gpointer unused G_GNUC_UNUSED)
+{
+    return ((LedgerEntry *)entry)->due == DUE_WRITE;
+}
+
+static void set_thin(Workspace *ws, gboolean thin)
+{
+    ws->thin = thin;
+    ledger_set(ws->ledger, "thin", thin ? "yes" : "no");
+}
+
 static gboolean write_round(Workspace *ws, GError **error)
 {
     gboolean is_copy = ws->layers[0]->ops == &copy_ops;
 
+    if (ws->thin && g_hash_table_find(ws->entries, is_to_write, NULL))
+        set_thin(ws, FALSE);
     if (!sync_mark_busy(ws, error) || !ledger_commit(ws->ledger, error) ||
         !write_entries(ws, error))
         return FALSE;
     for (guint i = 0; is_copy && i < ws->layer_count; i++)
-        if (!copy_ops.reset(ws->layers[i], ws->fence_ns, keep_entries, ws, error))
+        if (ws->thin ? !copy_thin(ws->layers[i], keep_entries, ws, error)
+                     : !copy_ops.reset(ws->layers[i], ws->fence_ns, keep_entries, ws, error))
             return FALSE;
     return (is_copy && !g_hash_table_size(ws->entries) && !ws->refold) ||
            absorb(ws, ABSORB_TIDY, error);
@@ -249,7 +264,7 @@ static gboolean write_round(Workspace *ws, GError **error)
 
 static gboolean write_layer(Workspace *ws, GError **error)
 {
-    gboolean needed = ws->busy || ws->refold || ws->layers[0]->ops == &copy_ops;
+    gboolean needed = ws->busy || ws->refold || (ws->layers[0]->ops == &copy_ops && !ws->thin);
 
     for (int round = 0; round < MAX_ROUNDS && (needed || any_due(ws)); round++) {
         ws->refold |= any_due(ws);
@@ -263,6 +278,20 @@ static gboolean write_layer(Workspace *ws, GError **error)
         return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write in %s", ws->folder);
     ws->busy = FALSE;
     return TRUE;
+}
+
+void sync_thin(Workspace *ws)
+{
+    set_thin(ws, TRUE);
+    sync_end(ws, TRUE, NULL);
+}
+
+void sync_want_view(Workspace *ws)
+{
+    if (ws->thin) {
+        set_thin(ws, FALSE);
+        ws->fresh = FALSE;
+    }
 }
 
 /* Following the user */
@@ -390,8 +419,7 @@ static gboolean user_has_edited(Workspace *ws)
     g_autofree char *head = repository_head(ws->repository);
     struct stat root;
 
-    workspace_watch_fd(ws);
-    guint epoch = watch_epoch(ws->watch);
+    guint epoch = watch_epoch(ws_watch(ws));
     if (g_strcmp0(head, ws->head) != 0)
         return TRUE;
     if (epoch && epoch == ws->quiet_epoch)
@@ -420,5 +448,6 @@ gboolean sync_refresh(Workspace *ws, GError **error)
 
 gboolean sync_ready(Workspace *ws, GError **error)
 {
+    sync_want_view(ws);
     return ws->fresh || sync_refresh(ws, error);
 }

@@ -10,6 +10,8 @@ const SettingSpec workspace_settings[] = {
     { "workspace", "test_files", SETTING_LIST, NULL },
     { "workspace", "undo_file_bytes", SETTING_COUNT, NULL },
     { "workspace", "undo_step_bytes", SETTING_COUNT, NULL },
+    { "workspace", "undo_ignored_bytes", SETTING_COUNT, NULL },
+    { "workspace", "watched_folders", SETTING_COUNT, NULL },
     { 0 },
 };
 
@@ -80,18 +82,45 @@ GPtrArray *ws_sorted_entries(const Workspace *ws)
     return entries;
 }
 
+/* The user's editor draws on the same allowance. A copy watches both of its sides. */
+static Watcher *new_watcher(const Workspace *ws, guint sides)
+{
+    gint64 folders =
+        settings_count(ws->settings, "workspace", "watched_folders", watcher_allowance() / 4);
+
+    return watcher_new((guint)MIN(folders * sides, G_MAXINT));
+}
+
+Watch *ws_watch(Workspace *ws)
+{
+    const char *git = repository_git_dir(ws->repository);
+
+    if (!ws->watch) {
+        ws->watcher = new_watcher(ws, 1);
+        ws->watch = watch_new(ws->watcher, ws->project->root, classify_is_watched, ws);
+        if (git)
+            watch_add_git(ws->watch, git);
+    }
+    return ws->watch;
+}
+
 gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name,
                         ViewLayer *const *over, ViewLayer **layers, GError **error)
 {
     const char *real[MAX_LAYERS] = { ws->project->root, repository_common_dir(ws->repository) };
     const char *const homes[MAX_LAYERS] = { "project", "git" };
 
+    if (ops == &copy_ops && !ws->copy_watcher)
+        ws->copy_watcher = new_watcher(ws, 2);
     for (guint i = 0; i < MAX_LAYERS && i < ws->layer_count; i++) {
         g_autofree char *home = g_build_filename(ws->folder, name, homes[i], NULL);
         g_clear_pointer(&layers[i], layer_free);
         layers[i] = layer_open(ops, over ? over[i]->own_path : real[i], home, error);
         if (!layers[i])
             return FALSE;
+        layers[i]->watcher = ws->copy_watcher;
+        layers[i]->reserve_bytes = settings_count(ws->settings, "sandbox", "min_free_disk_mib", 512)
+                                   << 20;
     }
     return TRUE;
 }
@@ -203,6 +232,7 @@ static gboolean change_mode(Workspace *ws, const LayerOps *from, const LayerOps 
 static gboolean open_view(Workspace *ws, GError **error)
 {
     g_autofree char *last = ledger_get(ws->ledger, "mode");
+    g_autofree char *thin = ledger_get(ws->ledger, "thin");
     const LayerOps *ops = choose_mode(ws, last);
     const char *git = repository_common_dir(ws->repository);
     struct stat st;
@@ -211,6 +241,7 @@ static gboolean open_view(Workspace *ws, GError **error)
     ws->busy = tree_stat(ws->home, FILE_BUSY, &st);
     ws->touched = tree_stat(ws->home, FILE_CLOCK, &st);
     ws->fence_ns = time_ns(st.st_mtim);
+    ws->thin = ops == &copy_ops && g_strcmp0(thin, "yes") == 0;
     if (!last)
         ledger_set(ws->ledger, "mode", ops->name);
     else if (!g_str_equal(last, ops->name) &&
@@ -256,6 +287,8 @@ Change *workspace_peek(const Project *project, const char *folder, const Setting
 
 void workspace_free(Workspace *ws)
 {
+    if (ws->sandbox)
+        reclaim_at_close(ws);
     g_clear_pointer(&ws->sandbox, sandbox_free);
     g_clear_pointer(&ws->probe, sandbox_probe_free);
     for (guint i = 0; i < MAX_LAYERS; i++) {
@@ -263,6 +296,8 @@ void workspace_free(Workspace *ws)
         g_clear_pointer(&ws->check_layers[i], layer_free);
     }
     g_clear_pointer(&ws->watch, watch_free);
+    g_clear_pointer(&ws->watcher, watcher_free);
+    g_clear_pointer(&ws->copy_watcher, watcher_free);
     g_clear_pointer(&ws->revisions, revisions_free);
     g_clear_pointer(&ws->change, change_unref);
     g_clear_pointer(&ws->entries, g_hash_table_unref);
@@ -350,21 +385,22 @@ void workspace_resume_jobs(Workspace *ws)
 
 void workspace_prepare(Workspace *ws)
 {
+    if (ws->thin)
+        sync_ready(ws, NULL); /* Its first use reports a failure. */
     workspace_resume_jobs(ws);
     sandbox_prepare(ws->sandbox);
 }
 
 gboolean workspace_refresh(Workspace *ws, GError **error)
 {
+    sync_want_view(ws);
     return sync_refresh(ws, error);
 }
 
 int workspace_watch_fd(Workspace *ws)
 {
-    if (!ws->watch)
-        ws->watch = watch_new(ws->project->root, repository_git_dir(ws->repository),
-                              classify_is_watched, ws);
-    return ws->watch ? watch_fd(ws->watch) : -1;
+    ws_watch(ws);
+    return watcher_fd(ws->watcher);
 }
 
 static gboolean enter_view(Workspace *ws, GError **error)

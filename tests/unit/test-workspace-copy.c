@@ -1,0 +1,227 @@
+/* Following large and busy trees, and giving disk space back. */
+#include <poll.h>
+
+#include "tests/unit/workspace-rig.h"
+
+#define LISTING "find . -name .git -prune -o -printf '%p %y %l\\n' -type f -exec cat {} + | sort"
+
+static gboolean is_copy(const Rig *rig)
+{
+    return g_str_equal(rig->mode, "copy");
+}
+
+static void reopen_with(Rig *rig, const char *group, const char *key, const char *value)
+{
+    settings_set(rig->settings, group, key, value, ORIGIN_OPTION, "the test");
+    rig_open(rig, ".");
+}
+
+static gint64 state_kib(Rig *rig)
+{
+    g_autofree char *said = scratch_output(rig->scratch, "du -sk ../state");
+
+    return g_ascii_strtoll(said, NULL, 10);
+}
+
+static void assert_view_is_real(Rig *rig)
+{
+    g_autofree char *real = scratch_output(rig->scratch, LISTING);
+
+    assert_view(rig, LISTING, g_strchomp(real));
+}
+
+/* The revision that a workspace which has never watched anything works out. */
+static void assert_revision_follows(Rig *rig)
+{
+    g_autofree char *followed = workspace_revision(rig->ws, NULL);
+
+    rig_open(rig, ".");
+    assert_text(workspace_revision(rig->ws, NULL), followed);
+    workspace_watch_fd(rig->ws);
+    assert_text(workspace_revision(rig->ws, NULL), followed);
+}
+
+static const char *const moves[] = {
+    "mkdir -p a/b/c; echo 1 >a/b/c/x; echo 2 >a/y",
+    "echo more >>a/b/c/x",
+    "mv a z; echo 3 >>z/b/c/x",
+    "echo 4 >>z/b/c/x; mkdir a; echo 5 >a/y",
+    "ln a/y twin",
+    "echo 6 >>twin",
+    "rm -r z/b; echo file >z/b",
+    "rm z/b; mkdir z/b; ln -s ../../f z/b/link",
+    "rm f",
+    "mv z swap; mv a z; mv swap a",
+    "echo 7 >>z/y; rm -r a",
+};
+
+static void follow_moves(Rig *rig)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(moves); i++) {
+        user_runs(rig, moves[i]);
+        assert_view_is_real(rig);
+    }
+    assert_pending(rig, "");
+}
+
+static void test_follows_the_user(Rig *rig)
+{
+    assert_view_is_real(rig);
+    follow_moves(rig);
+}
+
+static void test_follows_unwatched_folders(Rig *rig)
+{
+    reopen_with(rig, "workspace", "watched_folders", "1");
+    follow_moves(rig);
+}
+
+static void test_revision_follows_the_user(Rig *rig)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(moves); i++) {
+        assert_revision_follows(rig);
+        user_runs(rig, moves[i]);
+    }
+}
+
+static void test_follows_the_agent(Rig *rig)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(moves); i++) {
+        agent_runs(rig, moves[i]);
+        if (i % 2 == 0)
+            continue;
+        g_autofree char *view = view_output(rig, LISTING);
+        accepts(rig, ALL);
+        assert_real(rig, LISTING, g_strchomp(view));
+    }
+}
+
+static void test_more_events_than_the_queue_holds(Rig *rig)
+{
+    user_runs(rig, "mkdir d; echo old >d/last");
+    agent_runs(rig, "true");
+    user_runs(rig, "n=$(cat /proc/sys/fs/inotify/max_queued_events); "
+                   "for i in $(seq $n); do : >d/$((i % 2)); done; echo new >d/last");
+    assert_view(rig, "cat d/last", "new");
+}
+
+static void test_unwatched_folder_wakes_the_screen(Rig *rig)
+{
+    user_runs(rig, "mkdir -p a/b; echo 1 >a/b/x");
+    reopen_with(rig, "workspace", "watched_folders", "1");
+    struct pollfd watch = { .fd = workspace_watch_fd(rig->ws), .events = POLLIN };
+    g_autofree char *before = workspace_revision(rig->ws, NULL);
+
+    user_runs(rig, "echo 2 >a/b/x");
+    g_assert_cmpint(poll(&watch, 1, 60000), ==, 1);
+    g_autofree char *after = workspace_revision(rig->ws, NULL);
+    g_assert_cmpstr(after, !=, before);
+}
+
+static gpointer check_out_often(gpointer rig)
+{
+    user_runs(rig, "for i in $(seq 15); do git checkout -q other; git checkout -q -; done; "
+                   "touch ../done");
+    return NULL;
+}
+
+static void test_checkouts_meanwhile(Rig *rig)
+{
+    g_autofree char *done = g_build_filename(rig->project->root, "../done", NULL);
+
+    user_runs(rig, "for i in $(seq 60); do echo $i >p$i; done; git add -A; git commit -qm files; "
+                   "git checkout -qb other; for i in $(seq 60); do rm p$i; "
+                   "if [ $i -gt 20 ]; then mkdir p$i; echo $i >p$i/x; else ln -s f p$i; fi; done; "
+                   "git add -A; git commit -qm folders; git checkout -q -");
+    agent_runs(rig, "echo mine >new");
+    GThread *user = g_thread_new("user", check_out_often, rig);
+    while (!g_file_test(done, G_FILE_TEST_EXISTS))
+        agent_runs(rig, "true");
+    g_thread_join(user);
+    assert_pending(rig, "new");
+    accepts(rig, ALL);
+    assert_view_is_real(rig);
+}
+
+static void test_accepted_session_keeps_no_copy(Rig *rig)
+{
+    user_runs(rig, "printf 'node_modules\\n.env\\n' >.gitignore; mkdir node_modules; "
+                   "head -c 4M /dev/urandom >node_modules/big; echo 1 >node_modules/gone");
+    agent_runs(rig, "echo 41 >>f; echo secret >.env; rm node_modules/gone; echo 2 >node_modules/n");
+    rig_close(rig);
+    g_assert_cmpint(state_kib(rig) > 4096, ==, is_copy(rig));
+    rig_open(rig, ".");
+    accepts(rig, ALL);
+    rig_close(rig);
+    g_assert_cmpint(state_kib(rig), <, 2048);
+
+    rig_open(rig, ".");
+    user_runs(rig, "echo later >g");
+    assert_pending(rig, "");
+    g_assert_cmpint(state_kib(rig), <, 2048);
+    assert_view(rig, "tail -n1 f; cat g .env; ls node_modules | xargs", "41\nlater\nsecret\nbig n");
+    assert_pending(rig, "");
+    rig_open(rig, ".");
+    takes_back(rig);
+    assert_pending(rig, "f");
+    assert_view(rig, "tail -n1 f; cat g", "41\nlater");
+}
+
+static void test_copy_leaves_the_reserve(Rig *rig)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!is_copy(rig))
+        return;
+    user_runs(rig, "for i in 1 2 3 4; do head -c 10M /dev/zero >big$i; done");
+    g_autofree char *shares =
+        scratch_output(rig->scratch, "cp --reflink f ../f 2>&1 && echo yes; :");
+    if (g_str_has_prefix(shares, "yes")) {
+        g_test_skip("With reflinks a copy needs no room.");
+        return;
+    }
+    reopen_with(rig, "sandbox", "min_free_disk_mib", "999999999");
+    g_assert_false(workspace_refresh(rig->ws, &error));
+    g_assert_nonnull(strstr(error->message, "min_free_disk_mib"));
+    rig_close(rig);
+    g_assert_cmpint(state_kib(rig), <, 2048);
+    reopen_with(rig, "sandbox", "min_free_disk_mib", "1");
+    assert_view(rig, "cat big* | wc -c", "41943040");
+    assert_pending(rig, "");
+}
+
+static void test_old_outputs_go(Rig *rig)
+{
+    user_runs(rig, "echo '*.dat' >.gitignore");
+    reopen_with(rig, "workspace", "undo_ignored_bytes", "2200000");
+    agent_runs(rig, "head -c 1M /dev/urandom >kept; cp kept out.dat");
+    g_autofree char *kept = view_output(rig, "cksum <kept");
+    agent_runs(rig, "rm kept");
+    for (int i = 0; i < 12; i++)
+        agent_runs(rig, "head -c 1M /dev/urandom >out.dat");
+    g_autofree char *last = view_output(rig, "cksum <out.dat");
+    agent_runs(rig, "head -c 1M /dev/urandom >out.dat");
+    g_assert_cmpint(state_kib(rig), <, 10240);
+    undoes(rig);
+    assert_view(rig, "cksum <out.dat", g_strchomp(last));
+    g_assert_true(workspace_undo_to(rig->ws, 4, NULL));
+    assert_told(rig, "past the cap");
+    g_assert_true(workspace_undo_to(rig->ws, 1, NULL));
+    assert_view(rig, "cksum <kept", g_strchomp(kept));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    rig_add("follows-the-user", test_follows_the_user);
+    rig_add("follows-unwatched-folders", test_follows_unwatched_folders);
+    rig_add("revision-follows-the-user", test_revision_follows_the_user);
+    rig_add("follows-the-agent", test_follows_the_agent);
+    rig_add("more-events-than-the-queue-holds", test_more_events_than_the_queue_holds);
+    rig_add("unwatched-folder-wakes-the-screen", test_unwatched_folder_wakes_the_screen);
+    rig_add("checkouts-meanwhile", test_checkouts_meanwhile);
+    rig_add("accepted-session-keeps-no-copy", test_accepted_session_keeps_no_copy);
+    rig_add("copy-leaves-the-reserve", test_copy_leaves_the_reserve);
+    rig_add("old-outputs-go", test_old_outputs_go);
+    return g_test_run();
+}
