@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/glob.h"
 #include "core/base/text.h"
 #include "core/syntax/syntax.h"
 #include "tools/instructions.h"
@@ -127,7 +128,7 @@ static void review_skill(Call *call, const char *path)
     g_autofree char *name = g_path_get_basename(folder);
     const char *flaw = skill ? skill_file_flaw(skill, name) : error->message;
 
-    if (!text_glob_matches(".*/skills/*/" SKILL_FILE, path))
+    if (!glob_matches_path(".*/skills/*/" SKILL_FILE, path))
         g_string_append(call->text, "\nA skill for later sessions belongs in " SKILL_FOLDER
                                     "/NAME/" SKILL_FILE " at the project's root.");
     else if (flaw)
@@ -159,7 +160,7 @@ gboolean files_store(Call *call, const FileTarget *target, GBytes *before, GByte
         g_string_append_printf(call->text, "\nBut the file now has a syntax error:\n%s", errors);
         json_set_string(call->result, "summary", "new syntax error");
     }
-    if (text_glob_matches(SKILL_FILE, target->resolved))
+    if (glob_matches_path(SKILL_FILE, target->resolved))
         review_skill(call, target->resolved);
     return TRUE;
 }

@@ -3,12 +3,14 @@ libcore_a_SOURCES += \
 	core/base/child.c core/base/child.h \
 	core/base/error.c core/base/error.h \
 	core/base/fault.c core/base/fault.h \
+	core/base/glob.c core/base/glob.h \
 	core/base/json.c core/base/json.h \
 	core/base/libgit.c core/base/libgit.h \
 	core/base/mailbox.c core/base/mailbox.h \
 	core/base/paths.c core/base/paths.h \
 	core/base/project.c core/base/project.h \
 	core/base/settings.c core/base/settings.h \
+	core/base/sql.c core/base/sql.h \
 	core/base/text.c core/base/text.h
 
 core/base/paths.$(OBJEXT): AM_CPPFLAGS += -DSOURCE_DIR='"$(abs_top_srcdir)"' \

@@ -1,6 +1,8 @@
 #include "core/base/paths.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,22 +74,38 @@ gboolean paths_make_folder(const char *path, GError **error)
            error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot make the folder %s", path);
 }
 
-gboolean paths_remove_tree(const char *path, GError **error)
+/* Takes the descriptor. */
+static gboolean empty_folder(int folder)
 {
-    if (unlink(path) == 0 || errno == ENOENT)
+    DIR *listing = fdopendir(folder);
+    gboolean ok = listing != NULL;
+
+    for (const struct dirent *item; ok && (item = readdir(listing));)
+        ok = g_str_equal(item->d_name, ".") || g_str_equal(item->d_name, "..") ||
+             paths_remove_at(folder, item->d_name);
+    int cause = errno;
+    if (listing)
+        closedir(listing);
+    else
+        close(folder);
+    errno = cause;
+    return ok;
+}
+
+gboolean paths_remove_at(int folder, const char *name)
+{
+    if (unlinkat(folder, name, 0) == 0 || errno == ENOENT)
         return TRUE;
     if (errno != EISDIR)
-        return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot remove %s", path);
-    chmod(path, 0700);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
-    if (!folder)
         return FALSE;
-    for (const char *name; (name = g_dir_read_name(folder));) {
-        g_autofree char *child = g_build_filename(path, name, NULL);
-        if (!paths_remove_tree(child, error))
-            return FALSE;
-    }
-    return rmdir(path) == 0 ||
+    fchmodat(folder, name, S_IRWXU, 0);
+    int inside = openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return inside >= 0 && empty_folder(inside) && unlinkat(folder, name, AT_REMOVEDIR) == 0;
+}
+
+gboolean paths_remove_tree(const char *path, GError **error)
+{
+    return paths_remove_at(AT_FDCWD, path) ||
            error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot remove %s", path);
 }
 

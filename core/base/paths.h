@@ -18,5 +18,7 @@ gboolean paths_make_folder(const char *path, GError **error);
 /* Writes a file in place, with no sync; a new one gets mode 0600. GLib's own way to do so leaves
  * the end of a longer file standing, up to 2.78. */
 gboolean paths_write(const char *path, const char *text, GError **error);
-/* Removes a file or a folder with all in it, closed folders too. Follows no link. */
+/* Removes a file or a folder with all in it, closed folders too. Follows no link, and a missing
+ * path is no error. The second takes a name in an open folder, and leaves errno set. */
 gboolean paths_remove_tree(const char *path, GError **error);
+gboolean paths_remove_at(int folder, const char *name);

@@ -9,7 +9,7 @@
 typedef struct {
     char *group, *key, *value, *source;
     Origin origin;
-} Entry;
+} Setting;
 
 struct Settings {
     GPtrArray *entries; /* In the order first set. */
@@ -17,22 +17,22 @@ struct Settings {
 
 static const char on_words[] = "true|yes|on|1", off_words[] = "false|no|off|0";
 
-static void entry_free(gpointer data)
+static void setting_free(gpointer data)
 {
-    Entry *entry = data;
+    Setting *setting = data;
 
-    g_free(entry->group);
-    g_free(entry->key);
-    g_free(entry->value);
-    g_free(entry->source);
-    g_free(entry);
+    g_free(setting->group);
+    g_free(setting->key);
+    g_free(setting->value);
+    g_free(setting->source);
+    g_free(setting);
 }
 
 Settings *settings_new(void)
 {
     Settings *settings = g_new(Settings, 1);
 
-    settings->entries = g_ptr_array_new_with_free_func(entry_free);
+    settings->entries = g_ptr_array_new_with_free_func(setting_free);
     return settings;
 }
 
@@ -41,8 +41,9 @@ Settings *settings_copy(const Settings *settings)
     Settings *copy = settings_new();
 
     for (guint i = 0; i < settings->entries->len; i++) {
-        const Entry *entry = settings->entries->pdata[i];
-        settings_set(copy, entry->group, entry->key, entry->value, entry->origin, entry->source);
+        const Setting *setting = settings->entries->pdata[i];
+        settings_set(copy, setting->group, setting->key, setting->value, setting->origin,
+                     setting->source);
     }
     return copy;
 }
@@ -53,12 +54,12 @@ void settings_free(Settings *settings)
     g_free(settings);
 }
 
-static Entry *find(const Settings *settings, const char *group, const char *key)
+static Setting *find(const Settings *settings, const char *group, const char *key)
 {
     for (guint i = 0; i < settings->entries->len; i++) {
-        Entry *entry = settings->entries->pdata[i];
-        if (!g_ascii_strcasecmp(entry->group, group) && !g_ascii_strcasecmp(entry->key, key))
-            return entry;
+        Setting *setting = settings->entries->pdata[i];
+        if (!g_ascii_strcasecmp(setting->group, group) && !g_ascii_strcasecmp(setting->key, key))
+            return setting;
     }
     return NULL;
 }
@@ -66,20 +67,20 @@ static Entry *find(const Settings *settings, const char *group, const char *key)
 void settings_set(Settings *settings, const char *group, const char *key, const char *value,
                   Origin origin, const char *source)
 {
-    Entry *entry = find(settings, group, key);
+    Setting *setting = find(settings, group, key);
     char *new_value = g_strstrip(g_strdup(value));
 
-    if (!entry) {
-        entry = g_new0(Entry, 1);
-        entry->group = g_strstrip(g_strdup(group));
-        entry->key = g_strdup(key);
-        g_ptr_array_add(settings->entries, entry);
+    if (!setting) {
+        setting = g_new0(Setting, 1);
+        setting->group = g_strstrip(g_strdup(group));
+        setting->key = g_strdup(key);
+        g_ptr_array_add(settings->entries, setting);
     }
-    g_free(entry->value);
-    g_free(entry->source);
-    entry->value = new_value;
-    entry->source = g_strdup(source);
-    entry->origin = origin;
+    g_free(setting->value);
+    g_free(setting->source);
+    setting->value = new_value;
+    setting->source = g_strdup(source);
+    setting->origin = origin;
 }
 
 static GKeyFile *read_key_file(const char *path, GError **error)
@@ -208,10 +209,10 @@ static const char *expectation(const SettingSpec *spec, const char *value)
     g_assert_not_reached();
 }
 
-static const SettingSpec *find_spec(const SettingSpec *const *specs, const Entry *entry)
+static const SettingSpec *find_spec(const SettingSpec *const *specs, const Setting *setting)
 {
-    g_autofree char *group = g_ascii_strdown(entry->group, -1);
-    g_autofree char *key = g_ascii_strdown(entry->key, -1);
+    g_autofree char *group = g_ascii_strdown(setting->group, -1);
+    g_autofree char *key = g_ascii_strdown(setting->key, -1);
 
     for (; *specs; specs++)
         for (const SettingSpec *spec = *specs; spec->group; spec++)
@@ -222,11 +223,11 @@ static const SettingSpec *find_spec(const SettingSpec *const *specs, const Entry
 }
 
 /* What other formats would strip from a value, and a key file keeps; or NULL. */
-static const char *likely_slip(const Entry *entry)
+static const char *likely_slip(const Setting *setting)
 {
-    const char *value = entry->value, *end = value + strlen(value);
+    const char *value = setting->value, *end = value + strlen(value);
 
-    if (entry->origin == ORIGIN_OPTION)
+    if (setting->origin == ORIGIN_OPTION)
         return NULL;
     if (strstr(value, " # "))
         return "The comment is taken as part of the value: give it a line of its own.";
@@ -240,17 +241,18 @@ gboolean settings_validate(const Settings *settings, const SettingSpec *const *s
                            GPtrArray *warnings, GError **error)
 {
     for (guint i = 0; i < settings->entries->len; i++) {
-        const Entry *entry = settings->entries->pdata[i];
-        const SettingSpec *spec = find_spec(specs, entry);
-        const char *expected = spec && *entry->value ? expectation(spec, entry->value) : NULL;
+        const Setting *setting = settings->entries->pdata[i];
+        const SettingSpec *spec = find_spec(specs, setting);
+        const char *expected = spec && *setting->value ? expectation(spec, setting->value) : NULL;
 
         if (!spec)
-            g_ptr_array_add(warnings, g_strdup_printf("%s is not a setting.", entry->source));
-        else if (likely_slip(entry))
-            g_ptr_array_add(warnings, g_strdup_printf("%s: %s", entry->source, likely_slip(entry)));
+            g_ptr_array_add(warnings, g_strdup_printf("%s is not a setting.", setting->source));
+        else if (likely_slip(setting))
+            g_ptr_array_add(warnings,
+                            g_strdup_printf("%s: %s", setting->source, likely_slip(setting)));
         if (expected)
-            return error_set(error, BELAY_ERROR_USAGE, "%s takes %s, not \"%s\".", entry->source,
-                             expected, entry->value);
+            return error_set(error, BELAY_ERROR_USAGE, "%s takes %s, not \"%s\".", setting->source,
+                             expected, setting->value);
     }
     return TRUE;
 }
@@ -258,9 +260,9 @@ gboolean settings_validate(const Settings *settings, const SettingSpec *const *s
 const char *settings_text(const Settings *settings, const char *group, const char *key,
                           const char *fallback)
 {
-    const Entry *entry = find(settings, group, key);
+    const Setting *setting = find(settings, group, key);
 
-    return entry && *entry->value ? entry->value : fallback;
+    return setting && *setting->value ? setting->value : fallback;
 }
 
 gint64 settings_count(const Settings *settings, const char *group, const char *key, gint64 fallback)
@@ -296,9 +298,9 @@ gboolean settings_is(const Settings *settings, const char *group, const char *ke
 
 Origin settings_origin(const Settings *settings, const char *group, const char *key)
 {
-    const Entry *entry = find(settings, group, key);
+    const Setting *setting = find(settings, group, key);
 
-    return entry ? entry->origin : ORIGIN_NONE;
+    return setting ? setting->origin : ORIGIN_NONE;
 }
 
 char **settings_list(const Settings *settings, const char *group, const char *key,
@@ -319,9 +321,9 @@ char **settings_keys(const Settings *settings, const char *group)
     g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
 
     for (guint i = 0; i < settings->entries->len; i++) {
-        const Entry *entry = settings->entries->pdata[i];
-        if (*entry->value && !g_ascii_strcasecmp(entry->group, group))
-            g_strv_builder_add(keys, entry->key);
+        const Setting *setting = settings->entries->pdata[i];
+        if (*setting->value && !g_ascii_strcasecmp(setting->group, group))
+            g_strv_builder_add(keys, setting->key);
     }
     return g_strv_builder_end(keys);
 }
@@ -332,7 +334,7 @@ char **settings_names(const Settings *settings, const char *kind)
     g_autofree char *prefix = g_strconcat(kind, " ", NULL);
 
     for (guint i = 0; i < settings->entries->len; i++) {
-        const char *group = ((const Entry *)settings->entries->pdata[i])->group;
+        const char *group = ((const Setting *)settings->entries->pdata[i])->group;
         if (!g_ascii_strncasecmp(group, prefix, strlen(prefix)) &&
             !g_ptr_array_find_with_equal_func(names, group + strlen(prefix), g_str_equal, NULL))
             g_ptr_array_add(names, g_strdup(group + strlen(prefix)));

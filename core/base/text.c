@@ -1,9 +1,9 @@
 #include "core/base/text.h"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "core/base/error.h"
+#include "core/base/glob.h"
 
 char *text_load(const char *path, GError **error)
 {
@@ -110,33 +110,7 @@ gboolean text_is_blank(const char *text)
     return !text || text[strspn(text, " \t\r\n")] == '\0';
 }
 
-/* reached[n]: the pattern so far matches the first n names of the path. */
-static gboolean parts_match(char **pattern, char **names)
-{
-    guint count = g_strv_length(names);
-    g_autofree gboolean *reached = g_new0(gboolean, count + 1);
-
-    reached[0] = TRUE;
-    for (; *pattern; pattern++) {
-        if (g_str_equal(*pattern, "**")) {
-            for (guint n = 1; n <= count; n++)
-                reached[n] |= reached[n - 1];
-            continue;
-        }
-        for (guint n = count; n > 0; n--)
-            reached[n] = reached[n - 1] && fnmatch(*pattern, names[n - 1], 0) == 0;
-        reached[0] = FALSE;
-    }
-    return reached[count];
-}
-
 gboolean text_glob_matches(const char *pattern, const char *path)
 {
-    g_autofree char *whole = g_strconcat(strchr(pattern, '/') ? "" : "**/",
-                                         g_str_has_prefix(pattern, "./") ? pattern + 2 : pattern,
-                                         g_str_has_suffix(pattern, "/") ? "**" : "", NULL);
-    g_auto(GStrv) parts = g_strsplit(whole, "/", -1);
-    g_auto(GStrv) names = g_strsplit(path, "/", -1);
-
-    return parts_match(parts, names);
+    return glob_matches_path(pattern, path);
 }

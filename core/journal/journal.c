@@ -8,7 +8,7 @@ gboolean journal_append(Db *db, const char *session, const cJSON *event, const c
 {
     g_autofree char *json = json_print(event);
 
-    return db_run(
+    return sql_run(
         db, error, "INSERT INTO events (session, seq, type, json, whole) VALUES (?, ?, ?, ?, ?)",
         "sisss", session, json_int(event, "seq", 0), json_string(event, "type", ""), json, whole);
 }
@@ -19,7 +19,7 @@ typedef struct {
     gint64 damaged;
 } Replay;
 
-static void replay_row(sqlite3_stmt *row, gpointer data)
+static void replay_row(SqlRow *row, gpointer data)
 {
     Replay *replay = data;
     g_autoptr(cJSON) event = cJSON_Parse(row_text(row, 0));
@@ -35,10 +35,10 @@ gboolean journal_replay(Db *db, const char *session, const char *type, EventFunc
 {
     Replay replay = { .on_event = on_event, .data = data };
 
-    if (!db_query(db, error, replay_row, &replay,
-                  "SELECT json, seq FROM events WHERE session = ?1 AND (?2 IS NULL OR type = ?2)"
-                  " ORDER BY seq",
-                  "ss", session, type))
+    if (!sql_query(db, error, replay_row, &replay,
+                   "SELECT json, seq FROM events WHERE session = ?1 AND (?2 IS NULL OR type = ?2)"
+                   " ORDER BY seq",
+                   "ss", session, type))
         return FALSE;
     return !replay.damaged || error_set(error, BELAY_ERROR_STORAGE,
                                         "Event %" G_GINT64_FORMAT " of session %s is damaged.",
@@ -47,9 +47,9 @@ gboolean journal_replay(Db *db, const char *session, const char *type, EventFunc
 
 gboolean journal_mark_used(Db *db, const char *session, GError **error)
 {
-    return db_run(db, error,
-                  "REPLACE INTO sessions SELECT ?, coalesce(max(used), 0) + 1 FROM sessions", "s",
-                  session);
+    return sql_run(db, error,
+                   "REPLACE INTO sessions SELECT ?, coalesce(max(used), 0) + 1 FROM sessions", "s",
+                   session);
 }
 
 /* A field of the first or the last of a session's events that fits. */
@@ -70,7 +70,7 @@ cJSON *journal_sessions(Db *db, GError **error)
                                                              " FROM sessions ORDER BY used DESC";
     g_autoptr(cJSON) rows = cJSON_CreateArray();
 
-    return db_query(db, error, row_to_json, rows, sql, "") ? g_steal_pointer(&rows) : NULL;
+    return sql_query(db, error, row_to_json, rows, sql, "") ? g_steal_pointer(&rows) : NULL;
 }
 
 char *journal_find(Db *db, const char *wanted, GError **error)
@@ -78,10 +78,10 @@ char *journal_find(Db *db, const char *wanted, GError **error)
     gboolean latest = g_str_equal(wanted, "latest");
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
 
-    if (!db_query(db, error, row_collect, ids,
-                  "SELECT id FROM sessions WHERE substr(id, 1, length(?1)) = lower(?1)"
-                  " ORDER BY used DESC LIMIT 2",
-                  "s", latest ? "" : wanted))
+    if (!sql_query(db, error, row_collect, ids,
+                   "SELECT id FROM sessions WHERE substr(id, 1, length(?1)) = lower(?1)"
+                   " ORDER BY used DESC LIMIT 2",
+                   "s", latest ? "" : wanted))
         return NULL;
     if (ids->len == 1 || (latest && ids->len))
         return g_strdup(ids->pdata[0]);
@@ -96,42 +96,42 @@ char *journal_find(Db *db, const char *wanted, GError **error)
 
 gboolean journal_copy(Db *db, const char *from, const char *to, GError **error)
 {
-    if (!db_begin(db, error))
+    if (!sql_begin(db, error))
         return FALSE;
     gboolean ok =
-        db_run(db, error,
-               "INSERT INTO events (session, seq, type, json, whole) SELECT ?2, seq,"
-               " type, iif(type IN ('session', 'end'), json_set(json, '$.session', ?2),"
-               " json), whole FROM events WHERE session = ?1 ORDER BY seq",
-               "ss", from, to) &&
-        db_run(db, error, "INSERT INTO notes SELECT ?2, key, value FROM notes WHERE session = ?1",
-               "ss", from, to) &&
+        sql_run(db, error,
+                "INSERT INTO events (session, seq, type, json, whole) SELECT ?2, seq,"
+                " type, iif(type IN ('session', 'end'), json_set(json, '$.session', ?2),"
+                " json), whole FROM events WHERE session = ?1 ORDER BY seq",
+                "ss", from, to) &&
+        sql_run(db, error, "INSERT INTO notes SELECT ?2, key, value FROM notes WHERE session = ?1",
+                "ss", from, to) &&
         journal_mark_used(db, to, error);
-    return db_end(db, ok, error);
+    return sql_end(db, ok, error);
 }
 
 gboolean journal_remove(Db *db, const char *session, GError **error)
 {
-    if (!db_begin(db, error))
+    if (!sql_begin(db, error))
         return FALSE;
     gboolean ok = recall_forget(db, session, error) &&
-                  db_run(db, error, "DELETE FROM events WHERE session = ?", "s", session) &&
-                  db_run(db, error, "DELETE FROM notes WHERE session = ?", "s", session) &&
-                  db_run(db, error, "DELETE FROM sessions WHERE id = ?", "s", session);
-    return db_end(db, ok, error);
+                  sql_run(db, error, "DELETE FROM events WHERE session = ?", "s", session) &&
+                  sql_run(db, error, "DELETE FROM notes WHERE session = ?", "s", session) &&
+                  sql_run(db, error, "DELETE FROM sessions WHERE id = ?", "s", session);
+    return sql_end(db, ok, error);
 }
 
 char *journal_noted(Db *db, const char *session, const char *key)
 {
     char *value = NULL;
 
-    db_query(db, NULL, row_store, &value, "SELECT value FROM notes WHERE session = ? AND key = ?",
-             "ss", session, key);
+    sql_query(db, NULL, row_store, &value, "SELECT value FROM notes WHERE session = ? AND key = ?",
+              "ss", session, key);
     return value;
 }
 
 gboolean journal_note(Db *db, const char *session, const char *key, const char *value,
                       GError **error)
 {
-    return db_run(db, error, "REPLACE INTO notes VALUES (?, ?, ?)", "sss", session, key, value);
+    return sql_run(db, error, "REPLACE INTO notes VALUES (?, ?, ?)", "sss", session, key, value);
 }

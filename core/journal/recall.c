@@ -30,9 +30,9 @@ char *recall_read(Db *db, const char *session, const char *ref, GError **error)
     const char *name = slash ? slash + 1 : ref;
     char *text = NULL;
 
-    if (db_query(db, error, row_store, &text,
-                 "SELECT " EVENT_TEXT " FROM events WHERE session = ? AND seq = ?", "si", owner,
-                 g_ascii_strtoll(name + (*name == 'e'), NULL, 10)) &&
+    if (sql_query(db, error, row_store, &text,
+                  "SELECT " EVENT_TEXT " FROM events WHERE session = ? AND seq = ?", "si", owner,
+                  g_ascii_strtoll(name + (*name == 'e'), NULL, 10)) &&
         !text)
         error_set(error, BELAY_ERROR_NOT_FOUND,
                   "There is no ref \"%s\". Give one that a result named, or search with query.",
@@ -43,31 +43,32 @@ char *recall_read(Db *db, const char *session, const char *ref, GError **error)
 /* Indexing waits for the first search, so that a step never pays for it. */
 static gboolean catch_up(Db *db, GError **error)
 {
-    if (!db_begin(db, error))
+    if (!sql_begin(db, error))
         return FALSE;
-    gboolean ok = db_run(db, error,
-                         "INSERT INTO words (rowid, text) SELECT id, " EVENT_TEXT " FROM events"
-                         " WHERE id > (SELECT last FROM indexed)"
-                         " AND type IN ('user', 'note', 'reply', 'result', 'check', 'fact')"
-                         " AND json_extract(json, '$.name') IS NOT 'recall'",
-                         "") &&
-                  db_run(db, error,
-                         "UPDATE indexed SET last = (SELECT coalesce(max(id), 0) FROM events)", "");
-    return db_end(db, ok, error);
+    gboolean ok =
+        sql_run(db, error,
+                "INSERT INTO words (rowid, text) SELECT id, " EVENT_TEXT " FROM events"
+                " WHERE id > (SELECT last FROM indexed)"
+                " AND type IN ('user', 'note', 'reply', 'result', 'check', 'fact')"
+                " AND json_extract(json, '$.name') IS NOT 'recall'",
+                "") &&
+        sql_run(db, error, "UPDATE indexed SET last = (SELECT coalesce(max(id), 0) FROM events)",
+                "");
+    return sql_end(db, ok, error);
 }
 
 gboolean recall_forget(Db *db, const char *session, GError **error)
 {
     g_autofree char *is_indexed = NULL;
 
-    if (!db_query(db, error, row_store, &is_indexed,
-                  "SELECT 1 FROM events, indexed WHERE session = ? AND id <= last LIMIT 1", "s",
-                  session))
+    if (!sql_query(db, error, row_store, &is_indexed,
+                   "SELECT 1 FROM events, indexed WHERE session = ? AND id <= last LIMIT 1", "s",
+                   session))
         return FALSE;
     /* An index without content cannot drop single rows; the next search builds it again. */
     return !is_indexed ||
-           (db_run(db, error, "INSERT INTO words (words) VALUES ('delete-all')", "") &&
-            db_run(db, error, "UPDATE indexed SET last = 0", ""));
+           (sql_run(db, error, "INSERT INTO words (words) VALUES ('delete-all')", "") &&
+            sql_run(db, error, "UPDATE indexed SET last = 0", ""));
 }
 
 typedef struct {
@@ -117,7 +118,7 @@ static void add_best_lines(Search *search, const char *text)
         g_string_append_printf(search->out, "  (%u more lines)\n", count - LINES_FOR_A_HIT);
 }
 
-static void add_hit(sqlite3_stmt *row, gpointer data)
+static void add_hit(SqlRow *row, gpointer data)
 {
     Search *search = data;
     gboolean own = g_str_equal(row_text(row, 0), search->session);
@@ -134,13 +135,13 @@ static gboolean find_hits(Db *db, Search *search, const char *joiner, GError **e
     g_autofree char *joined = text_join(search->terms, joiner);
     g_autofree char *match = g_strconcat("\"", joined, "\"*", NULL);
 
-    return db_query(db, error, add_hit, search,
-                    "SELECT session, seq, coalesce(json_extract(json, '$.name'), " KIND_OF_HIT
-                    "), " EVENT_TEXT
-                    " FROM events JOIN (SELECT id AS hit, session = ?2 AS own, rank AS score"
-                    "   FROM words JOIN events ON id = words.rowid WHERE words MATCH ?1"
-                    "   ORDER BY own DESC, score, id DESC LIMIT 8) ON id = hit",
-                    "ss", match, search->session);
+    return sql_query(db, error, add_hit, search,
+                     "SELECT session, seq, coalesce(json_extract(json, '$.name'), " KIND_OF_HIT
+                     "), " EVENT_TEXT
+                     " FROM events JOIN (SELECT id AS hit, session = ?2 AS own, rank AS score"
+                     "   FROM words JOIN events ON id = words.rowid WHERE words MATCH ?1"
+                     "   ORDER BY own DESC, score, id DESC LIMIT 8) ON id = hit",
+                     "ss", match, search->session);
 }
 
 char *recall_search(Db *db, const char *session, const char *query, GError **error)

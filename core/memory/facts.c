@@ -69,8 +69,8 @@ static gboolean judge(Db *db, cJSON *fact, World *world, GError **error)
     json_set_string(fact, "why", why);
     cJSON_DeleteItemFromObjectCaseSensitive(fact, "stale_since");
     return !world->ws || was_stale == (why != NULL) ||
-           db_run(db, error, "UPDATE facts SET stale_since = ? WHERE number = ?", "ii",
-                  why ? now_ms() : (gint64)0, json_int(fact, "number", 0));
+           sql_run(db, error, "UPDATE facts SET stale_since = ? WHERE number = ?", "ii",
+                   why ? now_ms() : (gint64)0, json_int(fact, "number", 0));
 }
 
 static gboolean is_due(const cJSON *fact)
@@ -84,8 +84,8 @@ cJSON *facts_load(Db *db, const Project *project, Workspace *ws, GError **error)
 {
     g_autoptr(cJSON) facts = cJSON_CreateArray();
     World world = { .project = project, .ws = ws, .branch = project_branch(project) };
-    gboolean ok = db_query(db, error, row_to_json, facts,
-                           "SELECT * FROM facts ORDER BY pinned DESC, time DESC, number DESC", "");
+    gboolean ok = sql_query(db, error, row_to_json, facts,
+                            "SELECT * FROM facts ORDER BY pinned DESC, time DESC, number DESC", "");
 
     for (cJSON *fact = facts->child, *next; ok && fact; fact = next) {
         json_set_bool(fact, "pinned", json_int(fact, "pinned", 0) != 0);
@@ -106,15 +106,15 @@ gboolean facts_add(Db *db, const Project *project, const cJSON *fact, GError **e
 {
     g_autofree char *branch = project_branch(project);
 
-    return db_run(db, error,
-                  "INSERT INTO facts (fact, kind, basis, source, content, branch, time, expires)"
-                  " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (fact) DO UPDATE SET"
-                  " kind = ?2, basis = ?3, source = ?4, content = ?5, branch = ?6, time = ?7,"
-                  " expires = ?8, stale_since = 0 WHERE basis != 'user'",
-                  "ssssssii", json_string(fact, "fact", ""), json_string(fact, "kind", "fact"),
-                  json_string(fact, "basis", "none"), json_string(fact, "source", NULL),
-                  json_string(fact, "content", NULL), branch, now_ms(),
-                  json_int(fact, "expires", 0));
+    return sql_run(db, error,
+                   "INSERT INTO facts (fact, kind, basis, source, content, branch, time, expires)"
+                   " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (fact) DO UPDATE SET"
+                   " kind = ?2, basis = ?3, source = ?4, content = ?5, branch = ?6, time = ?7,"
+                   " expires = ?8, stale_since = 0 WHERE basis != 'user'",
+                   "ssssssii", json_string(fact, "fact", ""), json_string(fact, "kind", "fact"),
+                   json_string(fact, "basis", "none"), json_string(fact, "source", NULL),
+                   json_string(fact, "content", NULL), branch, now_ms(),
+                   json_int(fact, "expires", 0));
 }
 
 gboolean facts_edit(Db *db, gint64 number, const char *action, const char *text, GError **error)
@@ -137,8 +137,8 @@ gboolean facts_edit(Db *db, gint64 number, const char *action, const char *text,
     for (gsize i = 0; i < G_N_ELEMENTS(edits); i++) {
         if (!g_str_equal(action, edits[i].action))
             continue;
-        return db_query(db, error, row_store, &found, edits[i].sql, edits[i].types, number, text,
-                        now_ms()) &&
+        return sql_query(db, error, row_store, &found, edits[i].sql, edits[i].types, number, text,
+                         now_ms()) &&
                (found || error_set(error, BELAY_ERROR_USAGE,
                                    "There is no fact %" G_GINT64_FORMAT ". See STATE.", number));
     }

@@ -1,5 +1,6 @@
 /* A Policy's life, its mode, and its judgement of tools. command.c judges commands. */
 #include "core/base/error.h"
+#include "core/base/glob.h"
 #include "core/base/text.h"
 #include "core/policy/pattern.h"
 #include "core/policy/state.h"
@@ -133,7 +134,7 @@ static gboolean rule_names(const Rule *rule, const Use *use)
     if (rule->target != use->target || use->target == TARGET_COMMAND)
         return FALSE;
     if (use->target != TARGET_WEB)
-        return text_glob_matches(glob, use->name);
+        return glob_matches_path(glob, use->name);
     g_autofree char *lower_glob = g_ascii_strdown(glob, -1);
     g_autofree char *lower_host = g_ascii_strdown(use->name, -1);
     g_autofree char *portless = g_strndup(lower_host, strcspn(lower_host, ":"));

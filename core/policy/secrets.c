@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "core/base/glob.h"
 #include "core/base/text.h"
 #include "core/policy/pattern.h"
 #include "core/policy/stake.h"
@@ -87,7 +88,7 @@ gboolean secrets_is_file(const Secrets *secrets, const char *path)
         const char *glob = *pattern + excepts;
 
         if (is_secret == excepts &&
-            (strchr(glob, '/') ? text_glob_matches(glob, path) : fnmatch(glob, name, 0) == 0))
+            (strchr(glob, '/') ? glob_matches_path(glob, path) : fnmatch(glob, name, 0) == 0))
             is_secret = !excepts;
     }
     return is_secret;

@@ -73,25 +73,6 @@ static void append_escaped(GString *out, const char *text, gsize length, const c
     }
 }
 
-char *glob_escape(const char *text)
-{
-    GString *out = g_string_new(NULL);
-
-    append_escaped(out, text, strlen(text), "\\*?[");
-    return g_string_free(out, FALSE);
-}
-
-char *glob_unescape(const char *glob)
-{
-    GString *out = g_string_new(NULL);
-
-    for (const char *at = glob; *at; at++) {
-        at += at[0] == '\\' && at[1];
-        g_string_append_c(out, *at);
-    }
-    return g_string_free(out, FALSE);
-}
-
 static void spell_text(const Speller *speller, guint start, guint end, gboolean quoted)
 {
     for (const char *at = speller->text + start; at < speller->text + end; at++) {

@@ -1,5 +1,6 @@
 /* Shell words, expanded as far as the text alone allows. */
 #pragma once
+#include "core/base/glob.h"
 #include "core/syntax/grammar.h"
 
 typedef struct {
@@ -22,7 +23,3 @@ void word_spell(GString *spelling, TSNode node, const char *text, GHashTable *va
 void words_add_spelled(GPtrArray *words, const char *spelling);
 /* The one word that it gives in an assignment. */
 Word *word_from_spelling(const char *spelling);
-
-/* From a text to the glob that matches only it, and back. */
-char *glob_escape(const char *text);
-char *glob_unescape(const char *glob);

@@ -2,11 +2,10 @@
  * define that name. What each file defines and uses is cached in SQLite and streamed from there,
  * so memory does not grow with the project. */
 #include <malloc.h>
-#include <sqlite3.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "core/base/paths.h"
+#include "core/base/sql.h"
 #include "core/syntax/sources.h"
 #include "core/syntax/tree.h"
 
@@ -20,26 +19,23 @@
 
 typedef struct {
     guint16 users, definers; /* Counts of files. */
-} Slot;
+} NameCounts;
 
 typedef struct {
     const Project *project;
     gint64 deadline;
     Cancel *cancel;
-    sqlite3 *db;
+    Sql *cache;
     GHashTable *grammars; /* Language to Grammar. */
     GPtrArray *paths;
-    Slot *slots; /* By the hash of a name. */
+    NameCounts *slots; /* By the hash of a name. */
 } Mapper;
 
 typedef struct {
     guint file, order, slot;
     double score;
     char *signature;
-} Entry;
-
-typedef sqlite3_stmt Statement;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, sqlite3_finalize)
+} MapLine;
 
 static guint32 slot_of(const char *name, gsize length)
 {
@@ -115,54 +111,45 @@ static SyntaxTree *parse_file(Mapper *mapper, const char *path)
     return syntax_tree_new(grammar, bytes, FILE_LIMIT_MS);
 }
 
-static Statement *prepare(const Mapper *mapper, const char *sql)
-{
-    Statement *statement = NULL;
-
-    sqlite3_prepare_v2(mapper->db, sql, -1, &statement, NULL);
-    return statement;
-}
-
 /* A file that cannot be parsed is stored as empty, so that it is not tried at every start. */
 static void store(Mapper *mapper, const char *path, const char *whole_path, gint64 stamp)
 {
     g_autoptr(SyntaxTree) tree = parse_file(mapper, whole_path);
     g_autofree char *definitions = tree ? list_definitions(tree) : g_strdup("");
     g_autoptr(GArray) uses = tree ? find_uses(tree) : NULL;
-    g_autoptr(Statement) insert = prepare(mapper, "REPLACE INTO files VALUES (?, ?, ?, ?)");
+    g_autoptr(GBytes) bytes =
+        uses ? g_bytes_new_static(uses->data, uses->len * sizeof(guint32)) : NULL;
 
-    sqlite3_bind_text(insert, 1, path, -1, SQLITE_STATIC);
-    sqlite3_bind_int64(insert, 2, stamp);
-    sqlite3_bind_text(insert, 3, definitions, -1, SQLITE_STATIC);
-    if (uses)
-        sqlite3_bind_blob(insert, 4, uses->data, (int)(uses->len * sizeof(guint32)), SQLITE_STATIC);
-    sqlite3_step(insert);
+    sql_run(mapper->cache, NULL, "REPLACE INTO files VALUES (?, ?, ?, ?)", "sisb", path, stamp,
+            definitions, bytes);
 }
 
-/* Leaves `select` on the row of `path`. */
-static gboolean find_row(Statement *select, const char *path)
+/* The cached row of `path`, until the next call; or NULL. */
+static SqlRow *find_row(const Mapper *mapper, const char *path)
 {
-    sqlite3_reset(select);
-    sqlite3_bind_text(select, 1, path, -1, SQLITE_TRANSIENT);
-    return sqlite3_step(select) == SQLITE_ROW;
+    SqlRow *row =
+        sql_prepare(mapper->cache, NULL,
+                    "SELECT stamp, definitions, uses FROM files WHERE path = ?", "s", path);
+
+    return sql_next(mapper->cache, row, NULL) ? row : NULL;
 }
 
-/* Brings the file's row up to date if there is time. FALSE where it has no current row. */
-static gboolean refresh(Mapper *mapper, Statement *select, const char *path)
+/* Brings the file's row up to date if there is time. NULL where it has no current row. */
+static SqlRow *refresh(Mapper *mapper, const char *path)
 {
     g_autofree char *whole_path = g_build_filename(mapper->project->root, path, NULL);
     struct stat info;
 
     if (lstat(whole_path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size > MAX_FILE_BYTES)
-        return FALSE;
+        return NULL;
     gint64 stamp = info.st_ctim.tv_sec * 1000000000 + info.st_ctim.tv_nsec + info.st_size;
-    if (find_row(select, path) && sqlite3_column_int64(select, 0) == stamp)
-        return TRUE;
-    sqlite3_reset(select);
+    SqlRow *row = find_row(mapper, path);
+    if (row && sqlite3_column_int64(row, 0) == stamp)
+        return row;
     if (g_get_monotonic_time() >= mapper->deadline)
-        return FALSE;
+        return NULL;
     store(mapper, path, whole_path, stamp);
-    return find_row(select, path);
+    return find_row(mapper, path);
 }
 
 /* Splits the next line of list_definitions() in place. Returns the name, or NULL at the end. */
@@ -174,9 +161,9 @@ static char *next_definition(char **lines, char **signature)
     return *signature ? name : NULL;
 }
 
-static void count_names(Mapper *mapper, Statement *row)
+static void count_names(Mapper *mapper, SqlRow *row)
 {
-    g_autofree char *definitions = g_strdup((const char *)sqlite3_column_text(row, 1));
+    g_autofree char *definitions = g_strdup(row_text(row, 1));
     const guint8 *uses = sqlite3_column_blob(row, 2);
     guint32 slot;
 
@@ -191,10 +178,11 @@ static void count_names(Mapper *mapper, Statement *row)
 static double score(const Mapper *mapper, const char *name, const char *signature)
 {
     gsize length = strlen(name);
-    const Slot *slot = &mapper->slots[slot_of(name, length)];
+    const NameCounts *slot = &mapper->slots[slot_of(name, length)];
     double value = (double)MAX(slot->users, 1) / MAX(slot->definers, 1);
 
-    /* A short plain word such as `get` is mostly somebody else's. */
+    /* Most uses of a short plain word such as `get` refer to a library's definition, not to this
+     * one. */
     if (length < 8 && strspn(name, G_CSET_a_2_z) == length)
         value /= 10;
     if (*name == '_' || g_str_has_prefix(signature, "static ") ||
@@ -203,16 +191,16 @@ static double score(const Mapper *mapper, const char *name, const char *signatur
     return value;
 }
 
-static void entry_clear(gpointer entry)
+static void map_line_clear(gpointer entry)
 {
-    g_free(((Entry *)entry)->signature);
+    g_free(((MapLine *)entry)->signature);
 }
 
 static int by_score(gconstpointer first, gconstpointer second)
 {
-    const Entry *a = first, *b = second;
+    const MapLine *a = first, *b = second;
 
-    /* Of equals the later file wins, which is x.h beside x.c. */
+    /* On equal scores the later file comes first, so that x.h is shown in place of x.c. */
     return a->score != b->score ? (a->score < b->score) - (a->score > b->score)
                                 : (int)b->file - (int)a->file;
 }
@@ -224,20 +212,20 @@ static void keep_best(GArray *entries, guint count)
 }
 
 /* Each further definition of a file counts for less, so that the map covers many files. */
-static void add_entries(const Mapper *mapper, Statement *row, guint file, GArray *entries)
+static void add_entries(const Mapper *mapper, SqlRow *row, guint file, GArray *entries)
 {
-    g_autofree char *definitions = g_strdup((const char *)sqlite3_column_text(row, 1));
-    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_autofree char *definitions = g_strdup(row_text(row, 1));
+    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(MapLine));
     double weight = sources_is_aside(mapper->paths->pdata[file]) ? 0.02 : 1;
 
     for (char *rest = definitions, *name, *line; (name = next_definition(&rest, &line));) {
-        Entry entry = { file, own->len, slot_of(name, strlen(name)),
-                        weight * score(mapper, name, line), line };
+        MapLine entry = { file, own->len, slot_of(name, strlen(name)),
+                          weight * score(mapper, name, line), line };
         g_array_append_val(own, entry);
     }
     keep_best(own, FILE_DEFINITIONS);
     for (guint i = 0; i < own->len; i++) {
-        Entry entry = g_array_index(own, Entry, i);
+        MapLine entry = g_array_index(own, MapLine, i);
 
         entry.score /= 1 + i / 2.0;
         entry.signature = g_strdup(entry.signature);
@@ -247,20 +235,22 @@ static void add_entries(const Mapper *mapper, Statement *row, guint file, GArray
 
 static GArray *rank(Mapper *mapper, guint wanted)
 {
-    g_autoptr(Statement) select =
-        prepare(mapper, "SELECT stamp, definitions, uses FROM files WHERE path = ?");
     g_autofree gboolean *current = g_new0(gboolean, mapper->paths->len);
-    GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(MapLine));
 
-    g_array_set_clear_func(entries, entry_clear);
-    for (guint i = 0; select && i < mapper->paths->len && !cancel_is_raised(mapper->cancel); i++) {
-        current[i] = refresh(mapper, select, mapper->paths->pdata[i]);
-        if (current[i])
-            count_names(mapper, select);
+    g_array_set_clear_func(entries, map_line_clear);
+    for (guint i = 0; i < mapper->paths->len && !cancel_is_raised(mapper->cancel); i++) {
+        SqlRow *row = refresh(mapper, mapper->paths->pdata[i]);
+
+        current[i] = row != NULL;
+        if (row)
+            count_names(mapper, row);
     }
     for (guint i = 0; i < mapper->paths->len && !cancel_is_raised(mapper->cancel); i++) {
-        if (current[i] && find_row(select, mapper->paths->pdata[i]))
-            add_entries(mapper, select, i, entries);
+        SqlRow *row = current[i] ? find_row(mapper, mapper->paths->pdata[i]) : NULL;
+
+        if (row)
+            add_entries(mapper, row, i, entries);
         if (entries->len > 2 * wanted)
             keep_best(entries, wanted);
     }
@@ -270,7 +260,7 @@ static GArray *rank(Mapper *mapper, guint wanted)
 
 static int by_place(gconstpointer first, gconstpointer second, gpointer data)
 {
-    const Entry *a = first, *b = second;
+    const MapLine *a = first, *b = second;
     const GPtrArray *paths = data;
     int order = strcmp(paths->pdata[a->file], paths->pdata[b->file]);
 
@@ -283,7 +273,7 @@ static void drop_repeats(GArray *entries)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
     for (guint i = 0; i < entries->len;)
-        if (g_hash_table_add(seen, GUINT_TO_POINTER(g_array_index(entries, Entry, i).slot)))
+        if (g_hash_table_add(seen, GUINT_TO_POINTER(g_array_index(entries, MapLine, i).slot)))
             i++;
         else
             g_array_remove_index(entries, i);
@@ -296,7 +286,7 @@ static char *render(GPtrArray *paths, GArray *entries, gsize max_bytes)
     gsize bytes = 0;
 
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
+        const MapLine *entry = &g_array_index(entries, MapLine, i);
         g_autofree char *path = g_utf8_make_valid(paths->pdata[entry->file], -1);
 
         bytes += strlen(entry->signature) + 2 + (named[entry->file] ? 0 : strlen(path) + 1);
@@ -306,7 +296,7 @@ static char *render(GPtrArray *paths, GArray *entries, gsize max_bytes)
     }
     g_array_sort_with_data(entries, by_place, paths);
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
+        const MapLine *entry = &g_array_index(entries, MapLine, i);
 
         if (i == 0 || entry[-1].file != entry->file)
             g_string_append_printf(map, "%s\n", (const char *)paths->pdata[entry->file]);
@@ -319,19 +309,16 @@ static char *render(GPtrArray *paths, GArray *entries, gsize max_bytes)
 static gboolean open_cache(Mapper *mapper, const char *path)
 {
     static const char setup[] =
-        "PRAGMA synchronous = OFF; PRAGMA cache_size = -512; BEGIN IMMEDIATE;"
+        "BEGIN IMMEDIATE;"
         "CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, stamp, definitions, uses);"
-        /* Rows outlive their files, so a cache that has doubled starts again. */
+        /* The row of a deleted file stays, so a cache with twice the rows that it needs is emptied.
+         */
         "DELETE FROM files WHERE (SELECT count(*) FROM files) > 2 * " G_STRINGIFY(SOURCES_MAX);
-    int result = sqlite3_open(path, &mapper->db);
 
-    if (result == SQLITE_OK)
-        result = sqlite3_exec(mapper->db, setup, NULL, NULL, NULL);
-    if (result == SQLITE_NOTADB || result == SQLITE_CORRUPT)
-        unlink(path);
-    if (result != SQLITE_OK)
-        g_clear_pointer(&mapper->db, sqlite3_close);
-    return result == SQLITE_OK;
+    mapper->cache = sql_open(path, &(SqlSpec){ .name = "project map", .mode = SQL_CACHE }, NULL);
+    if (mapper->cache && !sql_script(mapper->cache, setup, NULL))
+        g_clear_pointer(&mapper->cache, sql_free);
+    return mapper->cache != NULL;
 }
 
 static char *build_map(Mapper *mapper, gsize max_bytes, gint64 budget_ms)
@@ -343,11 +330,11 @@ static char *build_map(Mapper *mapper, gsize max_bytes, gint64 budget_ms)
     if (!open_cache(mapper, cache) && !open_cache(mapper, ""))
         return g_strdup("");
     mapper->deadline = g_get_monotonic_time() + budget_ms * 1000;
-    mapper->slots = g_new0(Slot, NAME_SLOTS);
+    mapper->slots = g_new0(NameCounts, NAME_SLOTS);
     mapper->grammars = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)grammar_free);
     g_autoptr(GArray) entries = rank(mapper, max_bytes / MIN_LINE_BYTES);
-    sqlite3_exec(mapper->db, "COMMIT", NULL, NULL, NULL);
-    sqlite3_close(mapper->db);
+    sql_end(mapper->cache, TRUE, NULL);
+    sql_free(mapper->cache);
     g_hash_table_unref(mapper->grammars);
     g_free(mapper->slots);
     drop_repeats(entries);

@@ -1,7 +1,6 @@
 #include "core/workspace/ignore.h"
 
-#include <fnmatch.h>
-
+#include "core/base/glob.h"
 #include "core/workspace/tree.h"
 
 typedef struct {
@@ -77,30 +76,6 @@ static void add_rule(GArray *rules, char *line)
     g_array_append_val(rules, rule);
 }
 
-/* Only the last "**" ever needs another try, which keeps this from taking exponential time. */
-static gboolean parts_match(char *const *parts, char *const *names)
-{
-    char *const *retry_parts = NULL, *const *retry_names = NULL;
-
-    while (*names) {
-        if (*parts && g_str_equal(*parts, "**")) {
-            if (!parts[1])
-                return TRUE;
-            retry_parts = ++parts;
-            retry_names = names;
-        } else if (*parts && fnmatch(*parts, *names, 0) == 0) {
-            parts++;
-            names++;
-        } else if (retry_parts) {
-            parts = retry_parts;
-            names = ++retry_names;
-        } else {
-            return FALSE;
-        }
-    }
-    return !*parts;
-}
-
 static gboolean rules_match(const IgnoreFolder *folder, const char *path, gboolean is_folder)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
@@ -110,7 +85,7 @@ static gboolean rules_match(const IgnoreFolder *folder, const char *path, gboole
         for (guint i = folder->rules->len; i-- > 0;) {
             const IgnoreRule *rule = &g_array_index(folder->rules, IgnoreRule, i);
             if ((is_folder || !rule->folders_only) &&
-                parts_match(rule->parts, names + (rule->anchored ? folder->depth : last)))
+                glob_matches_names(rule->parts, names + (rule->anchored ? folder->depth : last)))
                 return !rule->negated;
         }
     }

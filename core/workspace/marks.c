@@ -1,4 +1,5 @@
 /* What a reviewer should look at twice: changes to tests, and to the user's uncommitted work. */
+#include "core/base/glob.h"
 #include "core/base/text.h"
 #include "core/workspace/private.h"
 
@@ -24,7 +25,7 @@ static const struct {
 static gboolean matches_any(char *const *patterns, const char *path)
 {
     for (; *patterns; patterns++)
-        if (text_glob_matches(*patterns, path))
+        if (glob_matches_path(*patterns, path))
             return TRUE;
     return FALSE;
 }

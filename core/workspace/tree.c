@@ -7,6 +7,7 @@
 #include <sys/sendfile.h>
 
 #include "core/base/fault.h"
+#include "core/base/paths.h"
 #include "core/base/text.h"
 
 #define SECOND_NS G_GINT64_CONSTANT(1000000000)
@@ -250,17 +251,7 @@ gboolean tree_copy_file(int root, const char *path, int folder, const char *name
 
 gboolean tree_erase(int folder, const char *name)
 {
-    if (unlinkat(folder, name, 0) == 0 || errno == ENOENT)
-        return TRUE;
-    if (errno != EISDIR)
-        return FALSE;
-    fchmodat(folder, name, S_IRWXU, 0);
-    g_auto(Fd) inside = openat(folder, name, FOLDER_FLAGS);
-    g_autoptr(GPtrArray) names = tree_list(inside, -1);
-    for (guint i = 0; i < names->len; i++)
-        if (!tree_erase(inside, names->pdata[i]))
-            return FALSE;
-    return unlinkat(folder, name, AT_REMOVEDIR) == 0;
+    return paths_remove_at(folder, name);
 }
 
 void tree_prune(int root, const char *path, const char *stop)

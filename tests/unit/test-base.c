@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/glob.h"
 #include "core/base/json.h"
 #include "core/base/paths.h"
 #include "core/base/settings.h"
@@ -32,11 +33,11 @@ static void test_clip_says_what_is_missing(void)
 
 static void test_globs(void)
 {
-    g_assert_true(text_glob_matches("parser/**", "parser/deep/x"));
-    g_assert_true(text_glob_matches("test_*", "a/b/test_c.py"));
-    g_assert_true(text_glob_matches("**/x/*.c", "x/a.c"));
-    g_assert_false(text_glob_matches("src/*.c", "src/deep/a.c"));
-    g_assert_false(text_glob_matches("parser/**", "other/parser/x"));
+    g_assert_true(glob_matches_path("parser/**", "parser/deep/x"));
+    g_assert_true(glob_matches_path("test_*", "a/b/test_c.py"));
+    g_assert_true(glob_matches_path("**/x/*.c", "x/a.c"));
+    g_assert_false(glob_matches_path("src/*.c", "src/deep/a.c"));
+    g_assert_false(glob_matches_path("parser/**", "other/parser/x"));
 }
 
 static void test_json_slips_are_named(void)

@@ -1,0 +1,16 @@
+/* Globs for paths: * ? and [...] stay inside one name, and a name that is just ** stands for any
+ * number of names. Strings that are returned are the caller's to g_free(). */
+#pragma once
+#include <glib.h>
+
+/* Matches a relative path, as a person writes a pattern in settings or on a card: one with no
+ * slash matches a name at any depth, and one that ends in a slash or in ** matches a folder and all
+ * that is in it. */
+gboolean glob_matches_path(const char *pattern, const char *path);
+
+/* Matches a pattern and a path that are already split at their slashes. As in .gitignore, a
+ * trailing ** needs at least one name. */
+gboolean glob_matches_names(char *const *pattern, char *const *names);
+
+char *glob_escape(const char *text);   /* The glob that matches only `text`. */
+char *glob_unescape(const char *glob); /* Drops the backslashes that make characters literal. */
