@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <glib-unix.h>
 #include <poll.h>
-#include <sys/wait.h>
 
+#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/net/rpc.h"
@@ -32,11 +32,11 @@ typedef struct {
 
 static void take_line(gpointer data, const char *line, gsize length)
 {
-    StdioTransport *child = data;
-    g_autofree char *reply = mcp_exchange_receive(child->exchange, line, length);
+    StdioTransport *stdio = data;
+    g_autofree char *reply = mcp_exchange_receive(stdio->exchange, line, length);
 
     if (reply)
-        g_string_append_printf(child->unsent, "%s\n", reply);
+        g_string_append_printf(stdio->unsent, "%s\n", reply);
 }
 
 /* How many bytes came. Closes the descriptor at its end. */
@@ -54,57 +54,57 @@ static gsize read_into(int *fd, GString *buffer)
     return MAX(length, 0);
 }
 
-static void read_complaint(StdioTransport *child)
+static void read_complaint(StdioTransport *stdio)
 {
-    read_into(&child->err, child->complaint);
-    if (child->complaint->len > COMPLAINT_BYTES)
-        g_string_erase(child->complaint, 0, (gssize)(child->complaint->len - COMPLAINT_BYTES));
+    read_into(&stdio->err, stdio->complaint);
+    if (stdio->complaint->len > COMPLAINT_BYTES)
+        g_string_erase(stdio->complaint, 0, (gssize)(stdio->complaint->len - COMPLAINT_BYTES));
 }
 
-static void write_some(StdioTransport *child)
+static void write_some(StdioTransport *stdio)
 {
-    ssize_t length = write(child->in, child->unsent->str, child->unsent->len);
+    ssize_t length = write(stdio->in, stdio->unsent->str, stdio->unsent->len);
 
     if (length > 0 || errno == EPIPE)
-        g_string_erase(child->unsent, 0, length > 0 ? length : -1);
+        g_string_erase(stdio->unsent, 0, length > 0 ? length : -1);
 }
 
-static gboolean fail_ended(StdioTransport *child, BelayError code, GError **error)
+static gboolean fail_ended(StdioTransport *stdio, BelayError code, GError **error)
 {
-    read_complaint(child);
-    g_autofree char *words = text_headline(child->complaint->str, COMPLAINT_BYTES);
+    read_complaint(stdio);
+    g_autofree char *words = text_headline(stdio->complaint->str, COMPLAINT_BYTES);
 
     return error_set(error, code, "ended without an answer.%s%s", *words ? " Its last words: " : "",
                      words);
 }
 
-static gboolean pump(StdioTransport *child, GError **error)
+static gboolean pump(StdioTransport *stdio, GError **error)
 {
-    gint64 left_ms = mcp_exchange_left_ms(child->exchange);
+    gint64 left_ms = mcp_exchange_left_ms(stdio->exchange);
     struct pollfd fds[] = {
-        { .fd = child->unsent->len ? child->in : -1, .events = POLLOUT },
-        { .fd = child->out, .events = POLLIN },
-        { .fd = child->err, .events = POLLIN },
-        { .fd = cancel_fd(child->exchange->cancel), .events = POLLIN },
+        { .fd = stdio->unsent->len ? stdio->in : -1, .events = POLLOUT },
+        { .fd = stdio->out, .events = POLLIN },
+        { .fd = stdio->err, .events = POLLIN },
+        { .fd = cancel_fd(stdio->exchange->cancel), .events = POLLIN },
     };
 
-    if (child->out < 0)
-        return fail_ended(child, BELAY_ERROR_FAILED, error);
-    if (child->received > MCP_REPLY_LIMIT)
+    if (stdio->out < 0)
+        return fail_ended(stdio, BELAY_ERROR_FAILED, error);
+    if (stdio->received > MCP_REPLY_LIMIT)
         return mcp_fail_flood(error);
     if (left_ms == 0)
         return mcp_fail_late(error);
     poll(fds, G_N_ELEMENTS(fds), (int)MIN(left_ms, G_MAXINT));
     if (fds[0].revents)
-        write_some(child);
+        write_some(stdio);
     if (fds[1].revents) {
-        gsize fresh = read_into(&child->out, child->unread);
-        child->received += fresh;
-        rpc_split_lines(child->unread, fresh, take_line, child);
+        gsize fresh = read_into(&stdio->out, stdio->unread);
+        stdio->received += fresh;
+        rpc_split_lines(stdio->unread, fresh, take_line, stdio);
     }
     if (fds[2].revents)
-        read_complaint(child);
-    return !fds[3].revents || cancel_allows(child->exchange->cancel, error);
+        read_complaint(stdio);
+    return !fds[3].revents || cancel_allows(stdio->exchange->cancel, error);
 }
 
 static gboolean has_hung_up(int fd, int wait_ms)
@@ -116,78 +116,96 @@ static gboolean has_hung_up(int fd, int wait_ms)
 
 static gboolean stdio_exchange(McpTransport *transport, McpExchange *exchange, GError **error)
 {
-    StdioTransport *child = (StdioTransport *)transport;
+    StdioTransport *stdio = (StdioTransport *)transport;
     g_autofree char *line = json_print(exchange->message);
 
-    if (has_hung_up(child->out, 0))
-        return fail_ended(child, BELAY_ERROR_NOT_FOUND, error);
-    child->exchange = exchange;
-    child->received = 0;
-    g_string_append_printf(child->unsent, "%s\n", line);
-    while (!exchange->response && (child->unsent->len || mcp_exchange_is_waiting(exchange)))
-        if (!pump(child, error))
+    if (has_hung_up(stdio->out, 0))
+        return fail_ended(stdio, BELAY_ERROR_NOT_FOUND, error);
+    stdio->exchange = exchange;
+    stdio->received = 0;
+    g_string_append_printf(stdio->unsent, "%s\n", line);
+    while (!exchange->response && (stdio->unsent->len || mcp_exchange_is_waiting(exchange)))
+        if (!pump(stdio, error))
             return FALSE;
     return TRUE;
 }
 
 static void stdio_close(McpTransport *transport)
 {
-    StdioTransport *child = (StdioTransport *)transport;
-    const int *fds[] = { &child->lifeline, &child->out, &child->err };
+    StdioTransport *stdio = (StdioTransport *)transport;
+    const int *fds[] = { &stdio->lifeline, &stdio->out, &stdio->err };
 
-    if (child->server) {
-        close(child->in);
-        if (!has_hung_up(child->out, FAREWELL_MS)) {
-            kill(-child->warden, SIGTERM);
-            has_hung_up(child->out, FAREWELL_MS);
+    if (stdio->server) {
+        close(stdio->in);
+        if (!has_hung_up(stdio->out, FAREWELL_MS)) {
+            kill(-stdio->warden, SIGTERM);
+            has_hung_up(stdio->out, FAREWELL_MS);
         }
-        kill(child->server, SIGKILL);
-        waitpid(child->server, NULL, 0);
+        kill(stdio->server, SIGKILL);
+        child_wait(stdio->server);
     }
-    if (child->warden) {
-        kill(-child->warden, SIGKILL);
-        waitpid(child->warden, NULL, 0);
+    if (stdio->warden) {
+        kill(-stdio->warden, SIGKILL);
+        child_wait(stdio->warden);
     }
     for (gsize i = 0; i < G_N_ELEMENTS(fds); i++)
         if (*fds[i] >= 0)
             close(*fds[i]);
-    g_string_free(child->unsent, TRUE);
-    g_string_free(child->unread, TRUE);
-    g_string_free(child->complaint, TRUE);
-    g_free(child);
+    g_string_free(stdio->unsent, TRUE);
+    g_string_free(stdio->unread, TRUE);
+    g_string_free(stdio->complaint, TRUE);
+    g_free(stdio);
 }
 
-static void join_group(gpointer leader)
+static gboolean start(StdioTransport *stdio, const McpConfig *config, GError **error)
 {
-    setpgid(0, *(GPid *)leader);
+    ChildSpec warden = { .argv = warden_argv,
+                         .folder = "/",
+                         .environment = CHILD_ARGV("PATH=/usr/bin:/bin"),
+                         .in = CHILD_PIPE,
+                         .group = CHILD_NEW_GROUP };
+    Child child;
+
+    if (!child_start(&warden, &child, error))
+        return FALSE;
+    stdio->warden = child.pid;
+    stdio->lifeline = child.in;
+
+    ChildSpec server = { .argv = (const char *const *)config->argv,
+                         .folder = config->folder,
+                         .environment = (const char *const *)config->environment,
+                         .in = CHILD_PIPE,
+                         .out = CHILD_PIPE,
+                         .err = CHILD_PIPE,
+                         .group = CHILD_JOIN_GROUP,
+                         .group_leader = stdio->warden };
+    if (!child_start(&server, &child, error))
+        return FALSE;
+    stdio->server = child.pid;
+    stdio->in = child.in;
+    stdio->out = child.out;
+    stdio->err = child.err;
+    return TRUE;
 }
 
 McpTransport *mcp_stdio_open(const McpConfig *config, GError **error)
 {
-    const GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES;
-    char *warden_environment[] = { "PATH=/usr/bin:/bin", NULL };
-    StdioTransport *child = g_new(StdioTransport, 1);
+    StdioTransport *stdio = g_new(StdioTransport, 1);
     g_autoptr(GError) problem = NULL;
 
-    *child = (StdioTransport){ .transport = { stdio_exchange, stdio_close },
+    *stdio = (StdioTransport){ .transport = { stdio_exchange, stdio_close },
                                .lifeline = -1,
                                .out = -1,
                                .err = -1,
                                .unsent = g_string_new(NULL),
                                .unread = g_string_new(NULL),
                                .complaint = g_string_new(NULL) };
-    if (!g_spawn_async_with_pipes("/", (char **)warden_argv, warden_environment,
-                                  flags | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-                                  join_group, &(GPid){ 0 }, &child->warden, &child->lifeline, NULL,
-                                  NULL, &problem) ||
-        !g_spawn_async_with_pipes(config->folder, config->argv, config->environment,
-                                  flags | G_SPAWN_SEARCH_PATH_FROM_ENVP, join_group, &child->warden,
-                                  &child->server, &child->in, &child->out, &child->err, &problem)) {
-        stdio_close(&child->transport);
-        error_set(error, BELAY_ERROR_FAILED, "cannot start. %s.", problem->message);
+    if (!start(stdio, config, &problem)) {
+        stdio_close(&stdio->transport);
+        error_set(error, BELAY_ERROR_FAILED, "cannot start. %s", problem->message);
         return NULL;
     }
-    g_unix_set_fd_nonblocking(child->in, TRUE, NULL);
-    g_unix_set_fd_nonblocking(child->err, TRUE, NULL);
-    return &child->transport;
+    g_unix_set_fd_nonblocking(stdio->in, TRUE, NULL);
+    g_unix_set_fd_nonblocking(stdio->err, TRUE, NULL);
+    return &stdio->transport;
 }

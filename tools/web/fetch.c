@@ -1,6 +1,7 @@
 /* fetch_url: a page as text. Redirects are followed here, so that each host is judged. */
 #include <unistd.h>
 
+#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -197,23 +198,14 @@ static gboolean visit_run(WebVisit *visit, Call *call, GError **error)
 static char *convert_html(const WebVisit *visit, const char *charset, GError **error)
 {
     g_autofree char *program = paths_libexec("belay-html");
-    g_autofree char *path = NULL;
-    g_autofree char *text = NULL;
-    int fd = g_file_open_tmp("belay-page-XXXXXX", &path, error), status = 0;
-    const char *argv[] = { program, path, visit->url, charset, NULL };
+    ChildSpec spec = { .argv = CHILD_ARGV(program, "/dev/stdin", visit->url, charset) };
+    ChildRun run = { .input = visit->body->str, .input_length = visit->body->len };
+    g_autoptr(ChildResult) result = child_run(&spec, &run, NULL);
 
-    if (fd < 0)
-        return NULL;
-    gboolean converted =
-        write(fd, visit->body->str, visit->body->len) == (ssize_t)visit->body->len &&
-        g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &text, NULL,
-                     &status, NULL) &&
-        g_spawn_check_wait_status(status, NULL);
-    close(fd);
-    unlink(path);
-    if (!converted)
-        error_set(error, BELAY_ERROR_FAILED, "%s could not turn this page into text.", program);
-    return converted ? g_steal_pointer(&text) : NULL;
+    if (result && result->code == 0)
+        return g_strdup(result->out->str);
+    error_set(error, BELAY_ERROR_FAILED, "%s could not turn this page into text.", program);
+    return NULL;
 }
 
 static char *page_text(const WebVisit *visit, GError **error)
