@@ -1,11 +1,9 @@
 #include "core/model/key.h"
 
-#include <poll.h>
-#include <signal.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -113,57 +111,29 @@ static char *read_file(const char *path, GError **error)
     return text ? clean_key(text, path, error) : NULL;
 }
 
-/* Without a terminal, a prompt fails at once instead of fighting the screen for it. */
-static void detach(gpointer data G_GNUC_UNUSED)
-{
-    setsid();
-}
-
-/* FALSE when it is cancelled, silent for too long, or prints too much. */
-static gboolean read_output(int fd, GString *output, Cancel *cancel)
-{
-    struct pollfd fds[] = { { .fd = fd, .events = POLLIN },
-                            { .fd = cancel_fd(cancel), .events = POLLIN } };
-    char bytes[1024];
-
-    while (output->len <= MAX_KEY_BYTES && poll(fds, G_N_ELEMENTS(fds), COMMAND_TIMEOUT_MS) != 0 &&
-           !fds[1].revents) {
-        if (!fds[0].revents)
-            continue;
-        gssize length = read(fd, bytes, sizeof bytes);
-        if (length <= 0)
-            return length == 0;
-        g_string_append_len(output, bytes, length);
-    }
-    return FALSE;
-}
-
 static char *run_command(const char *command, Cancel *cancel, GError **error)
 {
-    const char *argv[] = { "/bin/sh", "-c", command, NULL };
-    g_autoptr(GString) output = g_string_new(NULL);
-    int fd, status = -1;
-    GPid pid;
+    /* Without a terminal, a prompt fails at once instead of fighting the screen for it. */
+    ChildSpec spec = { .argv = CHILD_ARGV("/bin/sh", "-c", command),
+                       .folder = g_get_home_dir(),
+                       .err = CHILD_NULL,
+                       .group = CHILD_NEW_SESSION };
+    ChildRun run = { .timeout_ms = COMMAND_TIMEOUT_MS,
+                     .max_output_bytes = MAX_KEY_BYTES,
+                     .cancel = cancel };
+    g_autoptr(ChildResult) result = child_run(&spec, &run, error);
 
-    if (!g_spawn_async_with_pipes(g_get_home_dir(), (char **)argv, NULL,
-                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, detach,
-                                  NULL, &pid, NULL, &fd, NULL, error))
+    if (!result)
         return NULL;
-    if (!read_output(fd, output, cancel))
-        kill(-pid, SIGKILL);
-    close(fd);
-    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    if (!cancel_allows(cancel, error))
-        return NULL;
-    if (status != 0) {
+    if (result->code != 0) {
         error_set(error, BELAY_ERROR_USAGE,
                   "The key_command in your settings failed. Run it in a shell to see why; it "
                   "gets no terminal, so unlock the store first.");
         return NULL;
     }
     /* Password managers print the secret first, and notes after it. */
-    g_string_truncate(output, strcspn(output->str, "\n"));
-    return clean_key(output->str, "The output of key_command", error);
+    g_string_truncate(result->out, strcspn(result->out->str, "\n"));
+    return clean_key(result->out->str, "The output of key_command", error);
 }
 
 char *key_read(const KeySource *source, Cancel *cancel, GError **error)
