@@ -1,5 +1,6 @@
 libcore_a_SOURCES += \
 	core/base/cancel.c core/base/cancel.h \
+	core/base/checkout.c core/base/checkout.h \
 	core/base/child.c core/base/child.h \
 	core/base/error.c core/base/error.h \
 	core/base/fault.c core/base/fault.h \
@@ -8,6 +9,7 @@ libcore_a_SOURCES += \
 	core/base/libgit.c core/base/libgit.h \
 	core/base/mailbox.c core/base/mailbox.h \
 	core/base/paths.c core/base/paths.h \
+	core/base/products.c core/base/products.h \
 	core/base/project.c core/base/project.h \
 	core/base/settings.c core/base/settings.h \
 	core/base/sql.c core/base/sql.h \

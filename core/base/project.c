@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/checkout.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 
@@ -27,7 +28,7 @@ Project *project_find(const char *folder, GError **error)
         error_set_errno(error, BELAY_ERROR_USAGE, "Cannot work in %s", folder);
         return NULL;
     }
-    Project *project = g_new(Project, 1);
+    Project *project = g_new0(Project, 1);
     project->start = g_strdup(start);
     project->root = find_root(start);
     project->name = g_path_get_basename(project->root);
@@ -50,57 +51,47 @@ void project_free(Project *project)
     g_free(project);
 }
 
-/* The first line of a file, less `prefix`; NULL where the line starts otherwise. */
-static char *line_after(const char *path, const char *prefix)
+static CheckoutHead head_of(const Project *project)
 {
-    g_autofree char *text = NULL;
+    g_autoptr(Checkout) checkout = checkout_open(project->root);
 
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !g_str_has_prefix(text, prefix))
-        return NULL;
-    return g_strdup(g_strchomp(text) + strlen(prefix));
-}
-
-/* A file in the git folder, which a linked worktree or a submodule names in its .git file. */
-static char *git_path(const Project *project, const char *name)
-{
-    g_autofree char *git = g_build_filename(project->root, ".git", NULL);
-    g_autofree char *linked = line_after(git, "gitdir: ");
-    g_autofree char *folder = g_canonicalize_filename(linked ? linked : git, project->root);
-
-    return g_canonicalize_filename(name, folder);
+    return checkout_head(checkout);
 }
 
 char *project_branch(const Project *project)
 {
-    g_autofree char *head = git_path(project, "HEAD");
-    char *branch = line_after(head, "ref: refs/heads/");
+    g_auto(CheckoutHead) head = head_of(project);
 
-    if (branch || !g_file_test(head, G_FILE_TEST_EXISTS))
-        return branch;
-    return g_strdup("detached");
+    if (head.ref && g_str_has_prefix(head.ref, "refs/heads/"))
+        return g_strdup(head.ref + strlen("refs/heads/"));
+    return head.ref || head.commit ? g_strdup("detached") : NULL;
 }
 
-/* Read from the files: starting libgit2 for this would cost every session several milliseconds. */
 char *project_commit(const Project *project)
 {
-    g_autofree char *head = git_path(project, "HEAD"), *pointer = git_path(project, "commondir");
-    g_autofree char *ref = line_after(head, "ref: "), *relative = line_after(pointer, "");
+    g_auto(CheckoutHead) head = head_of(project);
 
-    if (!ref)
-        return line_after(head, "");
-    g_autofree char *common = git_path(project, relative ? relative : ".");
-    g_autofree char *loose = g_build_filename(common, ref, NULL);
-    g_autofree char *packed_path = g_build_filename(common, "packed-refs", NULL);
-    char *id = line_after(loose, "");
-    g_autofree char *packed = id ? NULL : line_after(packed_path, "");
-    g_auto(GStrv) lines = g_strsplit(packed ? packed : "", "\n", -1);
+    return g_steal_pointer(&head.commit);
+}
 
-    for (char **line = lines; !id && *line; line++) {
-        const char *space = strchr(*line, ' ');
-        if (space && g_str_equal(space + 1, ref))
-            id = g_strndup(*line, space - *line);
+char *project_relative(const Project *project, const char *path)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, project->start);
+    gsize length = g_str_equal(project->root, "/") ? 0 : strlen(project->root);
+    char real[PATH_MAX];
+
+    /* Links are followed only until the path is in the project, where they are files like any. */
+    for (const char *rest = whole; *rest;) {
+        rest = strchrnul(rest + 1, '/');
+        g_autofree char *start = g_strndup(whole, rest - whole);
+        if (!realpath(start, real))
+            break;
+        if (strncmp(real, project->root, length) == 0 && (!real[length] || real[length] == '/')) {
+            g_autofree char *inside = g_strconcat(real + length, rest, NULL);
+            return g_strdup(*inside && inside[1] ? inside + 1 : ".");
+        }
     }
-    return id;
+    return NULL;
 }
 
 char *project_answers_path(const Project *project)

@@ -13,10 +13,13 @@ Project *project_find(const char *folder, GError **error);
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
-/* The checked-out branch, "detached", or NULL outside git. Reads two small files. */
+/* The checked-out branch, "detached", or NULL outside git. */
 char *project_branch(const Project *project);
 /* HEAD's id; NULL outside git, and before the first commit. */
 char *project_commit(const Project *project);
+/* The path from the root, or ".", for one that a person typed: absolute or from `start`, and maybe
+ * through a link into the project. It need not exist. NULL if it is outside. */
+char *project_relative(const Project *project, const char *path);
 /* A key file of the answers that the user gave on screen for this project. */
 char *project_answers_path(const Project *project);
 char *project_session_dir(const Project *project, const char *session);

@@ -4,31 +4,15 @@
 #include <glob.h>
 
 #include "core/base/libgit.h"
+#include "core/base/products.h"
 #include "core/policy/pattern.h"
 
 #define MAX_LISTED 20000 /* For one operand. What lies past it is left to the check by effect. */
 
-/* A tracked file under one of these names is still caught, by the effect of its removal. */
-#define BUILD_NAMES                                                                                \
-    "node_modules|target|build|_build|dist|obj|coverage|htmlcov|venv|.venv|.tox|.nox|.eggs|"       \
-    "__pycache__|.pytest_cache|.mypy_cache|.ruff_cache|.cache|.gradle|.next|.nuxt|.turbo|"         \
-    ".svelte-kit|.parcel-cache|.terraform|.deps|.libs|CMakeFiles|cmake-build-*|autom4te.cache|"    \
-    "*.egg-info|*.pyc|*.pyo|*.o|*.lo|*.class|*.gcda|*.gcno|*.tsbuildinfo|.coverage|coverage.out|"  \
-    "a.out"
-
-static gboolean has_build_name(const char *path)
-{
-    g_auto(GStrv) names = g_strsplit(path, "/", -1);
-
-    for (char **name = names; *name; name++)
-        if (choice_matches(BUILD_NAMES, *name))
-            return TRUE;
-    return FALSE;
-}
-
+/* A tracked file under such a name is still caught, by the effect of its removal. */
 gboolean is_build_product(const Project *project, const char *path)
 {
-    if (has_build_name(path))
+    if (product_has_name(path))
         return TRUE;
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         g_autofree char *tag =
@@ -96,7 +80,7 @@ static void add_operand(Stake *stake, const char *folder, const char *operand, F
     const char *part = whole ? project_part(stake->project, whole, TRUE) : NULL;
 
     stake->vague |= !whole;
-    if (!whole || !*operand || (part && has_build_name(part)))
+    if (!whole || !*operand || (part && product_has_name(part)))
         return;
     if (!part) {
         if (stake->on_host)

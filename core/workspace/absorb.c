@@ -1,6 +1,7 @@
 /* Finds what is new in the layer, and gives each such path an entry with its base. */
 #include "core/workspace/private.h"
 
+#include "core/base/products.h"
 #include "core/base/text.h"
 
 enum {
@@ -140,7 +141,7 @@ static void judge_bulk(AbsorbScan *scan, LedgerEntry *entry, const FoundPath *fo
     if (entry->bulk || !is_folder || scan->what != ABSORB_WORK)
         return;
     gboolean may_be =
-        classify_has_build_name(entry->path) || !stamp_matches(&entry->shown_stamp, found->st);
+        product_has_name(entry->path) || !stamp_matches(&entry->shown_stamp, found->st);
     /* One that review has opened up, file by file, stays so until a command changes it. */
     if (may_be && classify_is_bulk(scan->ws, found->layer, entry->path))
         become_bulk(scan->ws, entry);

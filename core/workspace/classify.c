@@ -1,15 +1,10 @@
-/* Which paths are the project's own, which are ignored, and which are git's. */
+/* Which of the five kinds of content a path is. */
+#include "core/base/products.h"
 #include "core/workspace/private.h"
 
 enum {
     MAX_RULES_BYTES = 4 << 20,
 };
-
-static const char *const build_names[] = {
-    "node_modules", "target",     ".venv", "venv",   ".tox",          ".nox",
-    ".gradle",      ".terraform", ".next", ".turbo", ".parcel-cache", NULL,
-};
-static const char *const build_markers[] = { "CACHEDIR.TAG", "pyvenv.cfg", NULL };
 
 static void append_rules(GString *rules, GBytes *text)
 {
@@ -75,12 +70,14 @@ void classify_start(Workspace *ws)
 {
     ws->real_rules = ignore_new(read_real_rules, ws);
     ws->view_rules = ignore_new(read_view_rules, ws);
+    ws->products = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
 void classify_forget(Workspace *ws)
 {
     ignore_forget(ws->real_rules);
     ignore_forget(ws->view_rules);
+    g_hash_table_remove_all(ws->products);
 }
 
 gboolean classify_is_git(const char *path)
@@ -102,34 +99,87 @@ static gboolean is_hidden(const Workspace *ws, const char *path)
     return ws->hidden && path_within(path, ws->hidden);
 }
 
-PathKind classify(Workspace *ws, const char *path, gboolean is_folder)
+/* Build and dependency folders */
+
+typedef struct {
+    const Workspace *ws;
+    const ViewLayer *layer; /* NULL in a workspace that was opened only to peek. */
+} MarkerSearch;
+
+static gboolean is_on_either_side(const char *path, gpointer data)
 {
-    if (classify_is_git(path) || is_hidden(ws, path))
-        return PATH_GIT;
-    if (rules_ignore(ws, path, is_folder) && !repository_tracks(ws->repository, path))
-        return PATH_IGNORED;
-    return PATH_SOURCE;
+    const MarkerSearch *search = data;
+    const LedgerEntry *entry = g_hash_table_lookup(search->ws->entries, path);
+    g_autofree char *real = g_build_filename(search->ws->project->root, path, NULL);
+    struct stat st;
+
+    return (entry && entry->shown.mode) || lstat(real, &st) == 0 ||
+           (search->layer && tree_stat(search->layer->own, path, &st));
 }
 
-gboolean classify_has_build_name(const char *path)
+static Product ignored_product(Workspace *ws, const ViewLayer *layer, const char *folder)
 {
-    return g_strv_contains(build_names, path_name(path));
+    /* Asking about a child covers the caches that ignore themselves with a "*" of their own. */
+    g_autofree char *child = path_join(folder, "any file");
+
+    if (!rules_ignore(ws, child, FALSE))
+        return (Product){ 0 };
+    return product_of_folder(folder, is_on_either_side, &(MarkerSearch){ ws, layer });
+}
+
+static gboolean has_bulk_entry(const Workspace *ws, const char *folder)
+{
+    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, folder);
+
+    return entry && entry->bulk;
+}
+
+static ProductKind folder_kind(Workspace *ws, const char *folder)
+{
+    gpointer known;
+
+    if (!g_hash_table_lookup_extended(ws->products, folder, NULL, &known)) {
+        known = GINT_TO_POINTER(ignored_product(ws, ws->layers[0], folder).kind);
+        g_hash_table_insert(ws->products, g_strdup(folder), known);
+    }
+    return GPOINTER_TO_INT(known);
+}
+
+char *classify_product_folder(Workspace *ws, const char *path, gboolean is_folder)
+{
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        g_autofree char *folder = g_strndup(path, end - path);
+        if ((*end || is_folder) && (folder_kind(ws, folder) || has_bulk_entry(ws, folder)))
+            return g_steal_pointer(&folder);
+    }
+    return NULL;
 }
 
 gboolean classify_is_bulk(Workspace *ws, const ViewLayer *layer, const char *path)
 {
-    gboolean known = classify_has_build_name(path);
-    struct stat st;
+    return !classify_is_git(path) && ignored_product(ws, layer, path).large &&
+           !repository_tracks(ws->repository, path);
+}
 
-    if (classify_is_git(path))
-        return FALSE;
-    for (const char *const *name = build_markers; *name && !known; name++) {
-        g_autofree char *marker = path_join(path, *name);
-        known = tree_stat(layer->own, marker, &st) || tree_stat(layer->real, marker, &st);
-    }
-    /* Asking about a child covers the caches that ignore themselves with a "*" of their own. */
-    g_autofree char *child = path_join(path, "any file");
-    return known && rules_ignore(ws, child, FALSE) && !repository_tracks(ws->repository, path);
+/* The five kinds */
+
+PathKind classify(Workspace *ws, const char *path, gboolean is_folder)
+{
+    if (classify_is_git(path) || is_hidden(ws, path))
+        return PATH_GIT;
+    gboolean ignored = rules_ignore(ws, path, is_folder) || (is_folder && has_bulk_entry(ws, path));
+    if (!ignored || repository_tracks(ws->repository, path))
+        return PATH_SOURCE;
+    g_autofree char *folder = classify_product_folder(ws, path, is_folder);
+    if (folder)
+        return folder_kind(ws, folder) == PRODUCT_DEPENDENCY ? PATH_DEPENDENCY : PATH_BUILD;
+    return !is_folder && product_is_file(path) ? PATH_BUILD : PATH_IGNORED;
+}
+
+gboolean kind_is_ignored(PathKind kind)
+{
+    return kind != PATH_SOURCE && kind != PATH_GIT;
 }
 
 gboolean classify_is_watched(TreeNode *node, gpointer data)

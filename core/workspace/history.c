@@ -165,7 +165,8 @@ Effect *workspace_record(Workspace *ws, gint64 step, GError **error)
     *effect = (Effect){ .changed = g_ptr_array_new_with_free_func(g_free),
                         .deleted = g_ptr_array_new_with_free_func(g_free),
                         .added = change->added,
-                        .removed = change->removed };
+                        .removed = change->removed,
+                        .record = batch };
     find_changed(net, effect);
     find_deleted(ws, net, change, effect);
     return effect;
@@ -231,27 +232,27 @@ static gboolean undo_edit(Workspace *ws, const LedgerEdit *edit, GError **error)
     return sync_set_work(ws, entry, &(EditSide){ entry->base, merged.version }, error);
 }
 
+/* When the edits that are being undone were made. */
 typedef struct {
-    gint64 since_ns;
-    gboolean found;
-} NewerFiles;
+    gint64 since_ns, until_ns;
+    gboolean has_file; /* Some file last changed then. */
+} UndonePeriod;
 
-static gboolean find_newer(TreeNode *node, gpointer data)
+static gboolean find_in_period(TreeNode *node, gpointer data)
 {
-    NewerFiles *newer = data;
+    UndonePeriod *period = data;
 
-    newer->found = newer->found || tree_changed_since(&node->st, newer->since_ns);
-    return !newer->found;
+    period->has_file |= tree_changed_since(&node->st, period->since_ns) &&
+                        time_ns(node->st.st_ctim) < period->until_ns;
+    return !period->has_file;
 }
 
 /* Deals with what undo can only approximate, once all versions are known. */
-static void finish_entry(Workspace *ws, LedgerEntry *entry, gint64 since_ns)
+static void finish_entry(Workspace *ws, LedgerEntry *entry, UndonePeriod period)
 {
-    NewerFiles newer = { .since_ns = since_ns };
-
     if (entry->bulk) {
-        tree_walk(ws->layers[0]->own, entry->path, find_newer, &newer);
-        if (newer.found)
+        tree_walk(ws->layers[0]->own, entry->path, find_in_period, &period);
+        if (period.has_file)
             reset_bulk(ws, entry);
     } else if (entry->due == DUE_WRITE && !sync_has(ws, entry->path, &entry->shown)) {
         sync_drop(ws, entry);
@@ -263,33 +264,109 @@ static void finish_entry(Workspace *ws, LedgerEntry *entry, gint64 since_ns)
     }
 }
 
-static gboolean undo(Workspace *ws, EditQuery query, gint64 n, GError **error)
+/* Whether a later edit put a file where `edit` would need a folder back, or the reverse. */
+static gboolean is_displaced(Workspace *ws, const LedgerEdit *edit, const GPtrArray *later)
 {
-    if (!sync_begin(ws, error))
+    for (guint i = 0; i < later->len && edit->before.work.mode; i++) {
+        const char *path = ((LedgerEdit *)later->pdata[i])->path;
+        const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
+        if (entry && version_is_file(&entry->work) && !g_str_equal(path, edit->path) &&
+            (path_within(edit->path, path) ||
+             (path_within(path, edit->path) && version_is_file(&edit->before.work))))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean take_out(Workspace *ws, const LedgerEdit *edit, Version *version, GError **error)
+{
+    MergeResult merged;
+
+    if (!merge_versions(&ws->store, &edit->after.work, version, &edit->before.work, OVERLAP_OURS,
+                        &merged, error))
         return FALSE;
-    g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, query, n);
-    gint64 since_ns = G_MAXINT64;
+    *version = merged.version;
+    return TRUE;
+}
+
+/* Undoing a later edit of the same path must not bring `edit` back. */
+static gboolean take_out_of_later(Workspace *ws, const LedgerEdit *edit, const GPtrArray *later,
+                                  GError **error)
+{
+    for (guint i = 0; i < later->len && !is_bulk(edit); i++) {
+        LedgerEdit *next = later->pdata[i];
+        if (!g_str_equal(next->path, edit->path) || is_bulk(next))
+            continue;
+        if (!take_out(ws, edit, &next->before.work, error) ||
+            !take_out(ws, edit, &next->after.work, error))
+            return FALSE;
+        ledger_save_edit(ws->ledger, next);
+    }
+    return TRUE;
+}
+
+/* Takes back `edits`, and keeps the `later` ones. Call it after sync_begin(); it ends. */
+static gboolean undo(Workspace *ws, const GPtrArray *edits, const GPtrArray *later, GError **error)
+{
+    UndonePeriod period = { .since_ns = G_MAXINT64, .until_ns = G_MAXINT64 };
+
+    for (guint i = 0; i < later->len; i++)
+        period.until_ns = MIN(period.until_ns, ((LedgerEdit *)later->pdata[i])->since_ns);
     for (guint i = edits->len; i-- > 0;) {
-        since_ns = MIN(since_ns, ((LedgerEdit *)edits->pdata[i])->since_ns);
-        if (!undo_edit(ws, edits->pdata[i], error))
+        const LedgerEdit *edit = edits->pdata[i];
+        period.since_ns = MIN(period.since_ns, edit->since_ns);
+        if (is_displaced(ws, edit, later))
+            ws_notice(ws, TELL_BOTH, "%s was not put back: a later change has taken its place.",
+                      edit->path);
+        else if (!undo_edit(ws, edit, error) || !take_out_of_later(ws, edit, later, error))
             return sync_abort(ws);
     }
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     for (guint i = 0; edits->len && i < entries->len; i++)
-        finish_entry(ws, entries->pdata[i], since_ns);
+        finish_entry(ws, entries->pdata[i], period);
     ledger_delete_edits(ws->ledger, edits);
     ws->check_builds_good = FALSE;
     return sync_end(ws, TRUE, error);
 }
 
+gint64 workspace_last_record(Workspace *ws)
+{
+    g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_LAST_RECORD, G_MAXINT64);
+
+    return edits->len ? ((LedgerEdit *)edits->pdata[0])->batch : 0;
+}
+
+gboolean workspace_undo_one(Workspace *ws, gint64 record, GError **error)
+{
+    if (record < 0)
+        record = ws->last_record_empty ? 0 : workspace_last_record(ws);
+    if (!record)
+        return TRUE;
+    if (!sync_begin(ws, error))
+        return FALSE;
+    g_autoptr(GPtrArray) all = ledger_edits(ws->ledger, EDITS_AFTER_STEP, G_MININT64);
+    g_autoptr(GPtrArray) edits = g_ptr_array_new();
+    g_autoptr(GPtrArray) later = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        LedgerEdit *edit = all->pdata[i];
+        if (edit->batch == record || edits->len)
+            g_ptr_array_add(edit->batch == record ? edits : later, edit);
+    }
+    return !edits->len || undo(ws, edits, later, error);
+}
+
 gboolean workspace_undo_record(Workspace *ws, GError **error)
 {
-    return ws->last_record_empty || undo(ws, EDITS_LAST_RECORD, G_MAXINT64, error);
+    return workspace_undo_one(ws, -1, error);
 }
 
 gboolean workspace_undo_to(Workspace *ws, gint64 step, GError **error)
 {
-    return undo(ws, EDITS_AFTER_STEP, step, error);
+    if (!sync_begin(ws, error))
+        return FALSE;
+    g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_AFTER_STEP, step);
+    g_autoptr(GPtrArray) later = g_ptr_array_new();
+    return undo(ws, edits, later, error);
 }
 
 /* Whether undoing it would change the view. Not so once it is accepted or rejected. */

@@ -42,7 +42,7 @@ static char *ignored_folder(Workspace *ws, const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         g_autofree char *folder = g_strndup(path, slash - path);
-        if (classify(ws, folder, TRUE) == PATH_IGNORED)
+        if (kind_is_ignored(classify(ws, folder, TRUE)))
             return g_steal_pointer(&folder);
     }
     return g_path_get_dirname(path);
@@ -64,7 +64,7 @@ static GPtrArray *sort_out(Workspace *ws, Change *change)
         if (entry->bulk && entry->due != DUE_DROP && (entry->shown.mode || entry->real.mode))
             count_ignored(change, entry->path, bulk_files(ws, entry), entry);
         PathKind kind = entry_is_pending(entry) ? classify(ws, entry->path, FALSE) : PATH_GIT;
-        g_autofree char *folder = kind == PATH_IGNORED ? ignored_folder(ws, entry->path) : NULL;
+        g_autofree char *folder = kind_is_ignored(kind) ? ignored_folder(ws, entry->path) : NULL;
         if (folder)
             count_ignored(change, folder, 1, entry);
         else if (kind == PATH_SOURCE)

@@ -43,6 +43,7 @@ struct Workspace {
     GHashTable *entries;
     Repository *repository;
     Ignore *real_rules, *view_rules;
+    GHashTable *products; /* ProductKind, by folder, until the rules may have changed. */
     GPtrArray *notices;
 
     /* None of these in a workspace that was opened only to peek. */
@@ -95,18 +96,24 @@ Watch *ws_watch(Workspace *ws); /* Starts it on first use. */
 
 /* classify.c */
 
+/* The five kinds of content in a project. What git tracks is source, wherever it is. */
 typedef enum {
-    PATH_SOURCE,
-    PATH_IGNORED,
-    PATH_GIT,
+    PATH_SOURCE,     /* Tracked, or not ignored. */
+    PATH_IGNORED,    /* Ignored, and neither of the next two: nothing could make it again. */
+    PATH_DEPENDENCY, /* Ignored, and in a folder such as node_modules, or that folder itself. */
+    PATH_BUILD,      /* Ignored build output, or a cache. */
+    PATH_GIT,        /* In a .git; also belay's state folder, where that is inside the project. */
 } PathKind;
 
 void classify_start(Workspace *ws);
 void classify_forget(Workspace *ws); /* The rules may have changed. */
+/* The one place that decides what a path is. Where git cannot say what it tracks, all is source. */
 PathKind classify(Workspace *ws, const char *path, gboolean is_folder);
+gboolean kind_is_ignored(PathKind kind); /* Neither source nor git's. */
 gboolean classify_is_git(const char *path);
-gboolean classify_has_build_name(const char *path);
-/* A build or dependency folder, all of it ignored. `layer` is where a marker file may be. */
+/* The outermost ignored build or dependency folder that is `path` or holds it; or NULL. */
+char *classify_product_folder(Workspace *ws, const char *path, gboolean is_folder);
+/* A large build or dependency folder, all of it ignored. `layer` is where a marker file may be. */
 gboolean classify_is_bulk(Workspace *ws, const ViewLayer *layer, const char *path);
 /* A TreeVisit, for the real folders whose changes matter. `data` is the workspace. */
 gboolean classify_is_watched(TreeNode *node, gpointer data);

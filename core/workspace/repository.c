@@ -1,51 +1,23 @@
 #include "core/workspace/repository.h"
 
+#include "core/base/checkout.h"
 #include "core/base/libgit.h"
 #include "core/workspace/tree.h"
 
 struct Repository {
-    char *root, *git_dir, *common_dir;
+    char *root;
+    Checkout *checkout;
     GHashTable *opened; /* git_repository, or NULL where it cannot be opened, by owner. */
 };
-
-/* Empty when it cannot be read. */
-static char *read_text(const char *folder, const char *name)
-{
-    g_autofree char *file = g_build_filename(folder, name, NULL);
-    char *text = NULL;
-
-    return g_file_get_contents(file, &text, NULL, NULL) ? g_strchomp(text) : g_strdup("");
-}
-
-static char *real_folder(const char *path, const char *relative_to)
-{
-    g_autofree char *whole = g_canonicalize_filename(path, relative_to);
-    char real[PATH_MAX];
-
-    return realpath(whole, real) && g_file_test(real, G_FILE_TEST_IS_DIR) ? g_strdup(real) : NULL;
-}
 
 Repository *repository_new(const char *root)
 {
     Repository *repository = g_new0(Repository, 1);
-    g_autofree char *link = read_text(root, ".git");
 
     repository->root = g_strdup(root);
     repository->opened =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)git_repository_free);
-    repository->git_dir =
-        real_folder(g_str_has_prefix(link, "gitdir: ") ? link + strlen("gitdir: ") : ".git", root);
-    if (repository->git_dir) {
-        g_autofree char *common = read_text(repository->git_dir, "commondir");
-        repository->common_dir = real_folder(common, repository->git_dir);
-    }
-    /* The common folder is shown to commands, so a .git file must not name just any folder. */
-    g_autofree char *objects =
-        repository->common_dir ? real_folder("objects", repository->common_dir) : NULL;
-    if (!objects) {
-        g_clear_pointer(&repository->git_dir, g_free);
-        g_clear_pointer(&repository->common_dir, g_free);
-    }
+    repository->checkout = checkout_open(root);
     return repository;
 }
 
@@ -53,46 +25,27 @@ void repository_free(Repository *repository)
 {
     g_hash_table_unref(repository->opened);
     g_free(repository->root);
-    g_free(repository->git_dir);
-    g_free(repository->common_dir);
+    checkout_free(repository->checkout);
     g_free(repository);
 }
 
 const char *repository_git_dir(const Repository *repository)
 {
-    return repository->git_dir;
+    return repository->checkout ? repository->checkout->git_dir : NULL;
 }
 
 const char *repository_common_dir(const Repository *repository)
 {
-    return repository->common_dir;
+    return repository->checkout ? repository->checkout->common_dir : NULL;
 }
 
-static char *read_reference(const Repository *repository, const char *name)
-{
-    g_autofree char *loose = read_text(repository->common_dir, name);
-
-    if (*loose)
-        return g_steal_pointer(&loose);
-    g_autofree char *packed = read_text(repository->common_dir, "packed-refs");
-    g_autofree char *lines = g_strconcat("\n", packed, "\n", NULL);
-    g_autofree char *ending = g_strconcat(" ", name, "\n", NULL);
-    char *end = strstr(lines, ending);
-    if (!end)
-        return read_text(repository->git_dir, "reftable/tables.list");
-    *end = '\0';
-    return g_strdup(strrchr(lines, '\n') + 1);
-}
-
+/* The ledger stores this text, so its form must stay. */
 char *repository_head(const Repository *repository)
 {
-    if (!repository->git_dir)
-        return g_strdup("");
-    g_autofree char *head = read_text(repository->git_dir, "HEAD");
-    if (!g_str_has_prefix(head, "ref: "))
-        return g_steal_pointer(&head);
-    g_autofree char *commit = read_reference(repository, head + strlen("ref: "));
-    return g_strconcat(head, " ", commit, NULL);
+    g_auto(CheckoutHead) head = checkout_head(repository->checkout);
+    const char *commit = head.commit ? head.commit : "";
+
+    return head.ref ? g_strconcat("ref: ", head.ref, " ", commit, NULL) : g_strdup(commit);
 }
 
 char *repository_owner(const Repository *repository, const char *path)
@@ -112,7 +65,7 @@ static git_repository *open_around(Repository *repository, const char **path)
     git_repository *opened = NULL;
 
     *path += *owner ? strlen(owner) + 1 : 0;
-    if (!*owner && !repository->git_dir)
+    if (!*owner && !repository->checkout)
         return NULL;
     if (g_hash_table_lookup_extended(repository->opened, owner, NULL, (gpointer *)&opened))
         return opened;

@@ -10,6 +10,7 @@ static Outcome *outcome_new(void)
     outcome->paths = g_ptr_array_new_with_free_func(g_free);
     outcome->conflicts = g_ptr_array_new_with_free_func(g_free);
     outcome->skipped = g_ptr_array_new_with_free_func(g_free);
+    outcome->unseen = g_ptr_array_new_with_free_func(g_free);
     outcome->left_behind = g_ptr_array_new_with_free_func(g_free);
     return outcome;
 }
@@ -19,6 +20,7 @@ void outcome_free(Outcome *outcome)
     g_ptr_array_unref(outcome->paths);
     g_ptr_array_unref(outcome->conflicts);
     g_ptr_array_unref(outcome->skipped);
+    g_ptr_array_unref(outcome->unseen);
     g_ptr_array_unref(outcome->left_behind);
     g_free(outcome->patch);
     g_free(outcome);

@@ -201,15 +201,62 @@ static gboolean is_meant(const Selection *selection, const ChangeFile *file)
            (!selection->file_id || g_str_equal(selection->file_id, file->id));
 }
 
+static gboolean was_shown(const Selection *selection, const char *path)
+{
+    return !selection->shown || g_hash_table_contains(selection->shown, path);
+}
+
+static gboolean is_as_shown(const Selection *selection, const ChangeFile *file)
+{
+    return !selection->shown ||
+           g_strcmp0(g_hash_table_lookup(selection->shown, file->path), file->id) == 0;
+}
+
+static gboolean changed_since_shown(const char *path, GError **error)
+{
+    return error_set(error, BELAY_ERROR_CONFLICT,
+                     "Nothing was done: %s changed since it was shown. Look at it again.", path);
+}
+
+/* Hunks are counted through the whole change, so a bare number means what it meant only while the
+ * files before it are the same. */
+static gboolean check_numbering(const Selection *selection, const Change *change, GError **error)
+{
+    g_autoptr(GHashTable) passed = g_hash_table_new(g_str_hash, g_str_equal);
+    const ChangeFile *meant = NULL;
+    GHashTableIter iter;
+    gpointer path;
+
+    if (!selection->shown || !selection->hunk || selection->file_id || selection->paths)
+        return TRUE;
+    for (guint i = 0; i < change->files->len && !meant; i++) {
+        const ChangeFile *file = change->files->pdata[i];
+        if (!is_as_shown(selection, file))
+            return changed_since_shown(file->path, error);
+        g_hash_table_add(passed, file->path);
+        meant = has_hunk(file, selection->hunk) ? file : NULL;
+    }
+    g_hash_table_iter_init(&iter, selection->shown);
+    while (meant && g_hash_table_iter_next(&iter, &path, NULL))
+        if (strcmp(path, meant->path) < 0 && !g_hash_table_contains(passed, path))
+            return changed_since_shown(path, error);
+    return TRUE;
+}
+
 static gboolean add_files(SelectChoice *choice, const Change *change, GError **error)
 {
     const Selection *selection = choice->selection;
     gboolean any = FALSE;
 
     for (guint i = 0; i < change->files->len; i++) {
-        if (!is_meant(selection, change->files->pdata[i]))
+        const ChangeFile *file = change->files->pdata[i];
+        if (!is_meant(selection, file))
             continue;
-        if (!add_file(choice, change->files->pdata[i], error))
+        if (!was_shown(selection, file->path))
+            g_ptr_array_add(choice->outcome->unseen, g_strdup(file->path));
+        else if (!is_as_shown(selection, file))
+            return changed_since_shown(file->path, error);
+        else if (!add_file(choice, file, error))
             return FALSE;
         any = TRUE;
         if (!select_is_whole(selection))
@@ -230,7 +277,7 @@ static void add_ignored(SelectChoice *choice, const GPtrArray *entries)
     for (guint i = 0; i < entries->len; i++) {
         const LedgerEntry *entry = entries->pdata[i];
         if (entry_is_pending(entry) && select_covers(choice->selection, entry->path) &&
-            classify(choice->ws, entry->path, FALSE) == PATH_IGNORED) {
+            kind_is_ignored(classify(choice->ws, entry->path, FALSE))) {
             add_whole(choice, entry->path);
             g_ptr_array_add(choice->outcome->paths, g_strdup(entry->path));
         }
@@ -274,6 +321,19 @@ static gboolean find_obstacle(TreeNode *node, gpointer data)
     return TRUE;
 }
 
+/* Whether the file that stands in the way changed, or became pending, since it was shown. */
+static gboolean is_unseen(const SelectChoice *choice, const char *path)
+{
+    g_autoptr(Change) change = choice->selection->shown ? pending_change(choice->ws) : NULL;
+
+    for (guint i = 0; change && i < change->files->len; i++) {
+        const ChangeFile *file = change->files->pdata[i];
+        if (g_str_equal(file->path, path) || g_str_equal(file->old_path, path))
+            return !is_as_shown(choice->selection, file);
+    }
+    return FALSE;
+}
+
 /* Adds the removals that `edit` depends on. FALSE if the user's files stand in its way. */
 static gboolean clear_way(SelectChoice *choice, const GPtrArray *entries, const LedgerEdit *edit,
                           GHashTable *planned)
@@ -290,6 +350,7 @@ static gboolean clear_way(SelectChoice *choice, const GPtrArray *entries, const 
         search.found |=
             choice->accepting && (entry_in_conflict(entry) || choice->selection->skip_reverts ||
                                   classify(choice->ws, entry->path, FALSE) != PATH_SOURCE);
+        search.found |= is_unseen(choice, entry->path);
         g_ptr_array_add(needed, entry->path);
     }
     for (guint i = 0; !search.found && i < needed->len; i++) {
@@ -328,7 +389,7 @@ GPtrArray *select_edits(Workspace *ws, const Selection *selection, gboolean acce
     g_autoptr(GString) patch = g_string_new(NULL);
     SelectChoice choice = { ws, selection, accepting, outcome, edits, patch };
 
-    if (!add_files(&choice, change, error))
+    if (!check_numbering(selection, change, error) || !add_files(&choice, change, error))
         return NULL;
     if (selection->ignored && select_is_whole(selection))
         add_ignored(&choice, entries);

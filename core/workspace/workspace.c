@@ -304,6 +304,7 @@ void workspace_free(Workspace *ws)
     g_clear_pointer(&ws->ledger, ledger_free);
     ignore_free(ws->real_rules);
     ignore_free(ws->view_rules);
+    g_hash_table_unref(ws->products);
     repository_free(ws->repository);
     g_ptr_array_unref(ws->notices);
     g_auto(Fd) home = ws->home;

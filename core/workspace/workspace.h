@@ -56,6 +56,7 @@ typedef struct {
     GPtrArray *changed;   /* Paths, ignored ones too; a build folder counts as one. */
     GPtrArray *deleted;   /* The user's non-ignored files that went, renames aside. */
     guint added, removed; /* Lines, where they are cheap to count. */
+    gint64 record;        /* Names this record, also after a restart; 0 if it stored nothing. */
 } Effect;
 
 void effect_free(Effect *effect);
@@ -65,6 +66,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Effect, effect_free)
 Effect *workspace_record(Workspace *ws, gint64 step, GError **error);
 /* Takes back the last record. */
 gboolean workspace_undo_record(Workspace *ws, GError **error);
+/* Takes back that one record; -1 means the last. What was recorded, accepted or rejected since
+ * stays, and has the last word where it overlaps. A record that is gone already is no error. */
+gboolean workspace_undo_one(Workspace *ws, gint64 record, GError **error);
+/* The last record that stored something and was not taken back; 0 for none. */
+gint64 workspace_last_record(Workspace *ws);
 /* The last step whose changes are still in the view; 0 for none. */
 gint64 workspace_last_step(Workspace *ws);
 /* Takes back all steps after `step`. The real tree, and so what was accepted, stays. */
@@ -113,7 +119,8 @@ Change *workspace_accepted(Workspace *ws);
 gboolean workspace_has_pending(Workspace *ws);
 /* Whether the real tree or the view has anything at this path from the root. No refresh. */
 gboolean workspace_knows(Workspace *ws, const char *path);
-/* What the session in `folder` had pending at its last record. Writes nothing and needs no lock. */
+/* What the session in `folder` had pending at its last record, with the ids that
+ * workspace_change() gives. Writes nothing and needs no lock: any thread, even during a command. */
 Change *workspace_peek(const Project *project, const char *folder, const Settings *settings,
                        GError **error);
 
@@ -126,12 +133,16 @@ typedef struct {
     guint first_line, line_count;
     gboolean ignored;      /* Changed ignored files too. */
     gboolean skip_reverts; /* Leave hunks that revert the user's work pending. */
+    /* ChangeFile.id by ChangeFile.path, of what the person saw; NULL for no limit. Other pending
+     * files stay pending. A chosen file that now has another id is BELAY_ERROR_CONFLICT. */
+    GHashTable *shown;
 } Selection;
 
 typedef struct {
     GPtrArray *paths;       /* What was applied, or taken out. */
     GPtrArray *conflicts;   /* Paths that stay pending for a conflict. */
     GPtrArray *skipped;     /* Paths that stay pending for `skip_reverts`. */
+    GPtrArray *unseen;      /* Paths that stay pending since they are not in `shown`. */
     GPtrArray *left_behind; /* Changed dependency folders that were not applied. */
     char *patch;            /* The same as valid UTF-8 diff text, for quoting. */
 } Outcome;

@@ -243,6 +243,43 @@ static void test_commit(Rig *rig)
     g_assert_error(error, BELAY_ERROR, BELAY_ERROR_CONFLICT);
 }
 
+static GHashTable *shown_now(Rig *rig)
+{
+    g_autoptr(Change) change = pending(rig);
+    GHashTable *shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+    for (guint i = 0; i < change->files->len; i++) {
+        const ChangeFile *file = change->files->pdata[i];
+        g_hash_table_insert(shown, g_strdup(file->path), g_strdup(file->id));
+    }
+    return shown;
+}
+
+static void assert_stale(Rig *rig, Selection selection, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+
+    g_assert_null(workspace_accept(rig->ws, &selection, &error));
+    g_assert_error(error, BELAY_ERROR, BELAY_ERROR_CONFLICT);
+    g_assert_nonnull(strstr(error->message, path));
+}
+
+static void test_only_what_was_shown(Rig *rig)
+{
+    agent_runs(rig, "echo 1 >first; echo 2 >second; echo 3 >third");
+    g_autoptr(GHashTable) shown = shown_now(rig);
+    agent_runs(rig, "echo more >>third; echo 4 >unseen");
+    assert_stale(rig, (Selection){ .shown = shown }, "third");
+    assert_pending(rig, "first second third unseen");
+    rejects(rig, (Selection){ .paths = PATHS("first", "third") });
+    assert_stale(rig, (Selection){ .shown = shown, .hunk = 1 }, "first");
+    g_autoptr(Outcome) outcome = accepted(rig, (Selection){ .shown = shown });
+    g_assert_cmpuint(outcome->unseen->len, ==, 1);
+    rejects(rig, (Selection){ .shown = shown });
+    assert_pending(rig, "unseen");
+    assert_real(rig, "ls | xargs", "f second");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -260,5 +297,6 @@ int main(int argc, char **argv)
     rig_add("marks-tests", test_marks_tests);
     rig_add("ignored", test_ignored);
     rig_add("commit", test_commit);
+    rig_add("only-what-was-shown", test_only_what_was_shown);
     return g_test_run();
 }

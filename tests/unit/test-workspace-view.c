@@ -11,7 +11,7 @@ static void test_effect(Rig *rig)
     assert_text(text_join(effect->changed, " "), "b c d/a");
     assert_text(text_join(effect->deleted, " "), "d/a");
     g_assert_cmpuint(effect->added, ==, 1);
-    g_assert_true(workspace_undo_record(rig->ws, NULL));
+    g_assert_true(workspace_undo_one(rig->ws, -1, NULL));
     assert_view(rig, "git status --porcelain; ls | xargs", "b d f");
     agent_runs(rig, "git status");
     g_assert_cmpint(workspace_last_step(rig->ws), ==, 0);
@@ -49,6 +49,27 @@ static void test_undo_after_review(Rig *rig)
     g_assert_cmpint(workspace_last_step(rig->ws), ==, 0);
 }
 
+static void test_undo_one(Rig *rig)
+{
+    user_runs(rig, "mkdir d; echo mine >d/a; echo mine >gone; echo target >.gitignore");
+    g_autoptr(Effect) refused = agent_effect(rig, "sed -i '3s/.*/one/' f; rm -r d gone");
+    g_autoptr(Effect) nothing = agent_effect(rig, "true");
+    agent_runs(rig, "sed -i '13s/.*/two/; 23s/.*/three/' f; echo later >d");
+    agent_runs(rig, "mkdir target; echo built >target/o");
+    g_autoptr(Effect) last = agent_effect(rig, "echo again >gone");
+    g_assert_cmpint(nothing->record, ==, 0);
+    rejects(rig, (Selection){ .hunk = 5 });
+    rig_open(rig, ".");
+    g_assert_cmpint(workspace_last_record(rig->ws), ==, last->record);
+    for (int twice = 0; twice < 2; twice++) {
+        g_assert_true(workspace_undo_one(rig->ws, refused->record, NULL));
+        assert_view(rig, "grep -h '[a-z]' f d gone target/o | xargs", "two later again built");
+    }
+    assert_told(rig, "d/a was not put back");
+    g_assert_true(workspace_undo_one(rig->ws, last->record, NULL));
+    assert_view(rig, "cat gone", "mine");
+}
+
 static void test_unrecorded(Rig *rig)
 {
     g_free(view_output(rig, "echo 1 >left"));
@@ -58,7 +79,10 @@ static void test_unrecorded(Rig *rig)
     g_autoptr(Change) step = workspace_step_change(rig->ws, 7, NULL);
     g_autoptr(Change) peeked = workspace_peek(rig->project, rig->folder, rig->settings, NULL);
     g_assert_cmpuint(step->added, ==, 1);
-    g_assert_cmpuint(peeked->added, ==, 1);
+    g_autoptr(Change) change = pending(rig);
+    g_assert_cmpuint(peeked->files->len, ==, 1);
+    g_assert_cmpstr(((ChangeFile *)peeked->files->pdata[0])->id, ==,
+                    ((ChangeFile *)change->files->pdata[0])->id);
 }
 
 static void test_large_files(Rig *rig)
@@ -256,6 +280,7 @@ int main(int argc, char **argv)
     rig_add("effect", test_effect);
     rig_add("undo", test_undo);
     rig_add("undo-after-review", test_undo_after_review);
+    rig_add("undo-one", test_undo_one);
     rig_add("unrecorded", test_unrecorded);
     rig_add("large-files", test_large_files);
     rig_add("git", test_git);
