@@ -1,6 +1,7 @@
 #include "core/model/catalogue.h"
 
 #include "core/base/error.h"
+#include "core/model/error-wording.h"
 #include "core/model/failure.h"
 #include "core/model/model-cache.h"
 #include "core/model/raw-text.h"
@@ -151,6 +152,24 @@ static gboolean probe_lm_studio(const Asker *asker, Listing *listing,
     return models != NULL;
 }
 
+/* LiteLLM names its models as the company likes, and says here what stands behind each name. */
+static gboolean probe_litellm(const Asker *asker, Listing *listing)
+{
+    g_autoptr(cJSON) answer = ask(asker, "/model/info", NULL, ASK_TIMEOUT_MS, NULL);
+    const cJSON *models = json_get(answer, "data"), *model;
+
+    cJSON_ArrayForEach (model, models) {
+        if (!json_is(model, "model_name", listing->info.name))
+            continue;
+        listing_read(listing, json_get(model, "model_info"));
+        listing->is_claude |=
+            strstr(json_string(json_get(model, "litellm_params"), "model", ""), "claude") != NULL;
+        listing->quirks |= QUIRK_CACHE_ON_BLOCKS;
+        return TRUE;
+    }
+    return FALSE;
+}
+
 void catalogue_probe(Provider *provider, Listing *listing, gboolean may_load,
                      const ModelListener *listener, Cancel *cancel)
 {
@@ -161,11 +180,13 @@ void catalogue_probe(Provider *provider, Listing *listing, gboolean may_load,
     };
     const Asker asker = { provider, listener, cancel };
 
-    if (!provider->is_near || !provider->was_reached)
+    if (!provider->was_reached)
         return;
-    for (gsize i = 0; i < G_N_ELEMENTS(probes); i++)
+    for (gsize i = 0; provider->is_near && i < G_N_ELEMENTS(probes); i++)
         if (probes[i](&asker, listing, may_load))
             return;
+    if (!preset_at(provider->base_url))
+        probe_litellm(&asker, listing);
 }
 
 char *catalogue_group(const Settings *settings, const ModelInfo *info, const char *key)
@@ -198,15 +219,16 @@ static void apply_count(const Settings *settings, const ModelInfo *info, const c
         *count = settings_count(settings, group, key, 0);
 }
 
-static void apply_prices(const Provider *provider, const Settings *settings, ModelInfo *info)
+static void apply_prices(const Settings *settings, ModelInfo *info, gboolean is_anthropic)
 {
-    gboolean is_anthropic = provider->format == &wire_anthropic;
     double input = own_number(settings, info, "input_price", -1);
     double output = own_number(settings, info, "output_price", -1);
 
     if (!info->priced && (input < 0 || output < 0))
         return;
     info->priced = TRUE;
+    if (input >= 0 || output >= 0)
+        memset(info->tiers, 0, sizeof info->tiers);
     if (input >= 0) {
         info->input_price = input;
         info->cached_price = input * (is_anthropic ? cache_read_share : 1);
@@ -232,6 +254,15 @@ static void apply_support(const Settings *settings, Listing *listing, const char
     }
 }
 
+/* As in "qwen3:8b". The "a3b" of "30b-a3b" counts only the weights that one token uses. */
+static double parameters_in_name(const char *name)
+{
+    const char *last = strrchr(name, '/');
+
+    return MAX(
+        wording_number("(?<![a-z0-9.])(\\d+(?:\\.\\d+)?)b(?![a-z0-9])", last ? last + 1 : name), 0);
+}
+
 void catalogue_complete(const Provider *provider, const Settings *settings, Listing *listing)
 {
     ModelInfo *info = &listing->info;
@@ -242,7 +273,10 @@ void catalogue_complete(const Provider *provider, const Settings *settings, List
     info->priced |= provider->is_embedded;
     apply_count(settings, info, "context_window", &info->window);
     apply_count(settings, info, "max_output", &info->max_output);
-    apply_prices(provider, settings, info);
+    listing->is_claude |= provider->format == &wire_anthropic;
+    apply_prices(settings, info, listing->is_claude);
+    if (!info->parameters)
+        info->parameters = parameters_in_name(info->name);
     apply_support(settings, listing, "tools", &info->tools);
     apply_support(settings, listing, "vision", &info->vision);
     if (!ceiling && !provider->is_embedded)

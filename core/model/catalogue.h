@@ -7,8 +7,8 @@
 /* Asks the server for its models, each a Listing. Read the key first. */
 GPtrArray *catalogue_ask(Provider *provider, const ModelListener *listener, Cancel *cancel,
                          GError **error);
-/* Asks a nearby server what it has loaded, in its own way. With `may_load`, has Ollama load the
- * model, since it names the window only then. */
+/* Asks a nearby server what it has loaded, and a proxy what it stands for. With `may_load`, has
+ * Ollama load the model, since it names the window only then. */
 void catalogue_probe(Provider *provider, Listing *listing, gboolean may_load,
                      const ModelListener *listener, Cancel *cancel);
 /* Adds the public catalogue, the settings and a learned window. Touches no network. */

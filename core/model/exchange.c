@@ -3,6 +3,8 @@
 #include "core/model/prompt-tools.h"
 #include "core/model/reply-finish.h"
 #include "core/model/reply-reader.h"
+#include "core/model/request-body.h"
+#include "core/model/schema-repair.h"
 #include "core/model/schema.h"
 #include "core/model/text-calls.h"
 
@@ -45,11 +47,12 @@ static gboolean on_body(gpointer data, const char *bytes, gsize length)
 }
 
 /* A strict schema makes the model write null for what it would have left out. */
-static void drop_nulls(char **json)
+static void drop_nulls(const char *schema_text, char **json)
 {
     g_autoptr(cJSON) value = strstr(*json, "null") ? json_parse(*json, -1, NULL) : NULL;
+    g_autoptr(cJSON) schema = value ? schema_for_server(schema_text) : NULL;
 
-    if (value && schema_drop_nulls(value)) {
+    if (value && schema_can_be_strict(schema) && schema_drop_nulls(schema, value)) {
         g_free(*json);
         *json = json_print(value);
     }
@@ -61,16 +64,22 @@ static ModelReply *finish(const Exchange *exchange, PartialReply *partial)
         prompt_tools_read(partial);
     ModelReply *reply = reply_finish(partial);
     Message *message = reply->message;
+    const ModelRequest *request = exchange->request;
 
     message->model = g_strdup(exchange->target->model);
     if (message->echo)
-        json_set_string(message->echo, "by", exchange->target->author);
-    if (!(exchange->target->quirks & QUIRK_STRICT))
+        request_body_sign_echo(exchange->target, request, message->echo);
+    /* Anthropic's strict mode leaves optional members optional. */
+    if (!(exchange->target->quirks & QUIRK_STRICT) || exchange->target->format == &wire_anthropic)
         return reply;
-    for (guint i = 0; i < message->calls->len; i++)
-        drop_nulls(&((ToolCall *)message->calls->pdata[i])->arguments);
-    if (exchange->request->schema)
-        drop_nulls(&message->text);
+    for (guint i = 0; i < message->calls->len; i++) {
+        ToolCall *call = message->calls->pdata[i];
+        for (guint t = 0; t < request->tool_count; t++)
+            if (g_str_equal(request->tools[t].name, call->name))
+                drop_nulls(request->tools[t].schema, &call->arguments);
+    }
+    if (request->schema)
+        drop_nulls(request->schema, &message->text);
     return reply;
 }
 
@@ -145,6 +154,7 @@ ModelReply *exchange_run(const Exchange *exchange, const GString *body, Failure 
         else
             reply_reader_end(reader);
     }
+    failure->usage = partial->usage;
     if (judge(exchange, &reading, broke, failure))
         return finish(exchange, partial);
     if (failure->kind == FAILURE_BAD_CALL && exchange->request->tool_count)

@@ -4,13 +4,13 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/model/error-wording.h"
 #include "core/model/raw-text.h"
 
 enum {
     MAX_WORDS = 600,      /* Characters of the server's message that are shown. */
     MAX_READ = 16384,     /* Bytes of its reply that are searched. */
-    MAX_WAIT_MS = 120000, /* A server that asks for longer is not waited for. */
-    SMALLEST_WINDOW = 256,
+    MAX_WAIT_MS = 600000, /* A server that asks for longer is not waited for. */
 };
 
 static const char name_a_model[] = "Pass --model with a name from `belay models`.";
@@ -29,13 +29,12 @@ static const struct {
       "Today's quota is used up; wait, or choose another model." },
     { "request too large for|request too large.*per min", FAILURE_FINAL,
       "One request exceeds your allowance for a minute; pass a smaller --context-window." },
-    { "context_length_exceeded|exceeds the context window|prompt is too long|exceed context limit"
-      "|maximum context length is|exceed_context_size|exceeds the available context size"
-      "|exceeds the maximum number of tokens|too large for model with|request_too_large"
-      "|reduce the length of the messages|(greater|longer) than the context length"
-      "|context size has been exceeded|context_window_exceeded",
-      FAILURE_OVERFLOW, NULL },
     { "tool_use_failed|(error parsing|failed to parse) tool call", FAILURE_BAD_CALL, NULL },
+    { "\"(code|type)\":\"(?!image_)\\w*(_policy|policy_violation|content_filter|invalid_prompt|"
+      "moderation)\\w*\"",
+      FAILURE_BLOCKED,
+      "The provider's policy blocks this request. Reword the task in a new session, or choose "
+      "another model." },
     { "--jinja", FAILURE_FINAL, "Start llama-server with --jinja." },
     { "enable-auto-tool-choice", FAILURE_FINAL,
       "Start vLLM with --enable-auto-tool-choice and --tool-call-parser." },
@@ -45,14 +44,10 @@ static const struct {
       FAILURE_FINAL, name_a_model },
 };
 
-static const char window_pattern[] =
-    "(?|\"n_ctx\": ?(\\d+)|maximum context length is (\\d+)|> (\\d+) maximum"
-    "|tokens allowed \\((\\d+)|model with (\\d+) maximum|context size \\((\\d+)"
-    "|context length of (?:only )?(\\d+)|n_ctx: (\\d+)|context limit: \\d+ \\+ \\d+ > (\\d+))";
-
 void failure_clear(Failure *failure)
 {
     g_free(failure->words);
+    g_free(failure->code);
     g_free(failure->text);
     g_free(failure->remedy);
     g_free(failure->call);
@@ -69,7 +64,9 @@ void failure_set(Failure *failure, FailureKind kind, const char *text, const cha
 gboolean failure_to_error(const Failure *failure, GError **error)
 {
     return error_set(error,
-                     failure->kind == FAILURE_OVERFLOW ? BELAY_ERROR_OVERFLOW : BELAY_ERROR_SERVER,
+                     failure->kind == FAILURE_OVERFLOW || failure->kind == FAILURE_TOO_LARGE
+                         ? BELAY_ERROR_OVERFLOW
+                         : BELAY_ERROR_SERVER,
                      "%s%s%s", failure->text, failure->remedy ? " " : "",
                      failure->remedy ? failure->remedy : "");
 }
@@ -86,27 +83,23 @@ void failure_from_transfer(Failure *failure, const Provider *provider, const GEr
     } else if (timed_out && sent) {
         failure_set(failure, FAILURE_PASSING, "The model server stalled: it stopped sending.",
                     "If it is only slow, raise stall_seconds under [model].");
+    } else if (cause->code == CURLE_PEER_FAILED_VERIFICATION ||
+               cause->code == CURLE_SSL_CACERT_BADFILE) {
+        failure->kind = FAILURE_FINAL;
+        failure->text = g_strdup_printf("Cannot trust %s: %s.", address, cause->message);
+        failure->remedy =
+            g_strdup_printf("If a private authority signed its certificate, name that authority's "
+                            "PEM file as ca_file under [provider %s], or in SSL_CERT_FILE.",
+                            provider->name);
     } else if (sent) {
         failure->text = g_strdup_printf("The connection to %s broke: %s.", address, cause->message);
     } else {
         failure->text = g_strdup_printf("Cannot reach %s: %s.", address, cause->message);
         failure->remedy = g_strdup(provider->is_near ? "Start the server, or correct --base-url."
                                                      : "Check the network, and --base-url.");
-        if (cause->code == CURLE_PEER_FAILED_VERIFICATION || cause->code == CURLE_URL_MALFORMAT ||
-            (timed_out && !provider->was_reached))
+        if (cause->code == CURLE_URL_MALFORMAT || (timed_out && !provider->was_reached))
             failure->kind = FAILURE_FINAL;
     }
-}
-
-static double find_number(const char *pattern, const char *text)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-
-    if (!g_regex_match(regex, text, 0, &match))
-        return 0;
-    g_autofree char *digits = g_match_info_fetch(match, 1);
-    return MIN(g_ascii_strtod(digits, NULL), G_MAXINT32);
 }
 
 /* The part of a reply that is the error, however the server wrapped it. */
@@ -155,7 +148,7 @@ static void judge_status(Failure *failure, const Provider *provider, const char 
     gboolean passes = status == 408 || status == 409 || status == 429 ||
                       (status >= 500 && status != 501) || (status == 402 && failure->wait_ms);
 
-    failure->kind = passes ? FAILURE_PASSING : status == 413 ? FAILURE_OVERFLOW : FAILURE_FINAL;
+    failure->kind = passes ? FAILURE_PASSING : FAILURE_FINAL;
     if (status == 401 || status == 403 || (!passes && strstr(body, "API key")))
         failure->remedy = key_remedy(provider);
     else if (status == 402)
@@ -169,18 +162,23 @@ static void judge_status(Failure *failure, const Provider *provider, const char 
 static void judge(Failure *failure, const Provider *provider, const char *body)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(rules); i++) {
-        if (!g_regex_match_simple(rules[i].pattern, body, G_REGEX_CASELESS, 0))
+        if (!wording_matches(rules[i].pattern, body))
             continue;
         if (rules[i].remedy == name_a_model && failure->status >= 500)
             continue; /* A router may have lost one of its workers for a moment. */
         failure->kind = rules[i].kind;
         failure->remedy = g_strdup(rules[i].remedy);
-        failure->window = (gint64)find_number(window_pattern, body);
-        if (failure->window < SMALLEST_WINDOW)
-            failure->window = 0;
         return;
     }
-    judge_status(failure, provider, body);
+    g_autofree char *said = g_strjoin(" ", failure->code, failure->words, NULL);
+    if (failure->status != 429 && wording_says_too_many_tokens(said)) {
+        failure->kind = FAILURE_OVERFLOW;
+        failure->window = wording_window(body);
+    } else if (failure->status == 413 || wording_says_too_many_bytes(said)) {
+        failure->kind = FAILURE_TOO_LARGE;
+    } else {
+        judge_status(failure, provider, body);
+    }
 }
 
 static char *safe_text(const Provider *provider, const char *text)
@@ -199,9 +197,12 @@ static void read_body(Failure *failure, const Provider *provider, const cJSON *v
     g_autofree char *body = safe_text(provider, printed);
 
     failure->words = g_strstrip(safe_text(provider, message));
+    g_autofree char *code = g_strjoin(" ", json_string(unwrap(value), "type", ""),
+                                      json_string(unwrap(value), "code", ""), NULL);
+    failure->code = safe_text(provider, code);
     failure->call = g_strdup(json_string(unwrap(value), "failed_generation", NULL));
     if (!failure->wait_ms)
-        failure->wait_ms = (gint64)(find_number("\"retryDelay\":\"([\\d.]+)s", body) * 1000);
+        failure->wait_ms = wording_wait_ms(body);
     judge(failure, provider, body);
 
     g_autofree char *line = g_strdelimit(g_strdup(failure->words), "\r\n\t", ' ');
@@ -253,21 +254,25 @@ void failure_from_status(Failure *failure, const Provider *provider)
 static int status_of(const cJSON *error)
 {
     static const struct {
-        const char *name;
+        const char *pattern;
         int status;
     } names[] = {
-        { "invalid_request_error", 400 }, { "invalid_prompt", 400 },
-        { "authentication_error", 401 },  { "invalid_api_key", 401 },
-        { "billing_error", 402 },         { "permission_error", 403 },
+        { "authentication|invalid_api_key", 401 },
+        { "billing", 402 },
+        { "permission|residency", 403 },
         { "not_found_error", 404 },
+        { "rate_limit", 429 },
+        { "overloaded|slow_down", 529 },
+        { "invalid_|unsupported_|image", 400 },
     };
-    const char *code = json_string(error, "code", "");
+    g_autofree char *code = g_utf8_make_valid(json_string(error, "code", ""), -1);
+    g_autofree char *type = g_utf8_make_valid(json_string(error, "type", ""), -1);
     gint64 number = json_int(error, "code", g_ascii_strtoll(code, NULL, 10));
 
     if (number >= 400 && number < 600)
         return (int)number;
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++)
-        if (json_is(error, "type", names[i].name) || g_str_equal(code, names[i].name))
+        if (wording_matches(names[i].pattern, code) || wording_matches(names[i].pattern, type))
             return names[i].status;
     return 500;
 }

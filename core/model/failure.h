@@ -5,19 +5,23 @@
 typedef enum {
     FAILURE_PASSING, /* The same request may work later. */
     FAILURE_FINAL,
-    FAILURE_OVERFLOW,
-    FAILURE_BAD_CALL, /* The server could not read the model's call. */
+    FAILURE_BLOCKED,   /* By the provider's policy. Nothing like the request is sent again. */
+    FAILURE_OVERFLOW,  /* More tokens than the window holds. */
+    FAILURE_TOO_LARGE, /* More bytes than the server reads. */
+    FAILURE_BAD_CALL,  /* The server could not read the model's call. */
 } FailureKind;
 
 typedef struct {
     FailureKind kind;
     int status;   /* HTTP's, or the nearest for an error inside a stream; 0: the transfer broke. */
     char *words;  /* The server's own, without the key. */
+    char *code;   /* The type and the code that it gave the error. */
     char *text;   /* A sentence on what happened. */
     char *remedy; /* A sentence on the fix; or NULL. */
     char *call;   /* What the model wrote, for FAILURE_BAD_CALL; or NULL. */
     gint64 wait_ms; /* That the server asked for; else 0. */
     gint64 window;  /* That an overflow named; else 0. */
+    Usage usage;    /* What the server had counted before it failed. */
 } Failure;
 
 void failure_clear(Failure *failure);

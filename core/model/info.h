@@ -8,11 +8,24 @@ typedef enum {
     SUPPORT_YES,
 } Support;
 
+enum {
+    MAX_PRICE_TIERS = 4,
+};
+
+/* US dollars for a million tokens. */
+typedef struct {
+    gint64 above; /* They hold for the whole of a request with more input tokens than this. */
+    double input, output, cached, cache_write;
+} PriceTier;
+
 typedef struct {
     char *provider, *name;
     gint64 window;     /* Tokens; 0 when unknown. */
     gint64 max_output; /* Tokens; 0 when unknown. */
     gboolean priced;   /* The prices below are known. US dollars for a million tokens. */
     double input_price, output_price, cached_price, cache_write_price;
+    PriceTier tiers[MAX_PRICE_TIERS]; /* For long requests. Those in use have `above` set. */
     Support tools, vision;
+    gint64 max_request_bytes; /* Set once the server has refused a request for its size. */
+    double parameters;        /* Of the model's weights, in billions; 0 when unknown. */
 } ModelInfo;

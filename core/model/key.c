@@ -57,6 +57,8 @@ gboolean key_find(KeySource *source, const Settings *settings, const char *provi
         source->variable = g_strdup(preset->key_variable);
     else if (preset && is_set(preset->other_key_variable))
         source->variable = g_strdup(preset->other_key_variable);
+    else if (preset && is_set(preset->token_variable))
+        source->variable = g_strdup(preset->token_variable);
     else if (g_file_test(saved, G_FILE_TEST_EXISTS))
         source->file = g_steal_pointer(&saved);
     return source->command || source->file || source->variable;

@@ -1,6 +1,8 @@
 /* Every server describes a model in its own words; these tables hold them all. */
 #include "core/model/listing.h"
 
+#include "core/model/error-wording.h"
+
 #include <math.h>
 
 static const char *const window_paths[] = {
@@ -32,6 +34,8 @@ static const struct {
       "pricing.input_cache_write", 1e6 },
     { "input_token_price_per_m", "output_token_price_per_m", "", "", 1e-4 },
     { "cost.input", "cost.output", "cost.cache_read", "cost.cache_write", 1 },
+    { "input_cost_per_token", "output_cost_per_token", "cache_read_input_token_cost",
+      "cache_creation_input_token_cost", 1e6 },
 };
 
 /* A switch; or, with `word`, a list that holds the word or not. */
@@ -46,6 +50,7 @@ static const Sign tool_signs[] = {
     { "capabilities.function_calling", NULL },
     { "chat_template_caps.supports_tool_calls", NULL },
     { "tool_call", NULL },
+    { "supports_function_calling", NULL },
     { 0 },
 };
 
@@ -57,6 +62,7 @@ static const Sign vision_signs[] = {
     { "capabilities.vision", NULL },
     { "capabilities.image_input.supported", NULL },
     { "modalities.vision", NULL },
+    { "supports_vision", NULL },
     { 0 },
 };
 
@@ -66,6 +72,7 @@ Listing *listing_new(const char *provider, const char *name)
 
     listing->info.provider = g_strdup(provider);
     listing->info.name = g_utf8_make_valid(name, -1);
+    listing->is_claude = wording_matches("claude", listing->info.name);
     return listing;
 }
 
@@ -102,6 +109,48 @@ static void read_count(gint64 *count, const cJSON *description, const char *cons
         *count = (gint64)MAX(number_at(description, *paths), 0);
 }
 
+/* `keys` name the prices of input, output, a cached token and a cache write. What a tier does not
+ * name keeps its proportion to the input price. */
+static void add_tier(ModelInfo *info, double above, const cJSON *prices, const char *const *keys,
+                     double scale)
+{
+    double input = number_at(prices, keys[0]) * scale, output = number_at(prices, keys[1]) * scale;
+    double cached = number_at(prices, keys[2]) * scale,
+           written = number_at(prices, keys[3]) * scale;
+    double rise = info->input_price > 0 ? input / info->input_price : 1;
+
+    for (int i = 0; i < MAX_PRICE_TIERS && above > 0 && input >= 0; i++) {
+        if (info->tiers[i].above)
+            continue;
+        info->tiers[i] = (PriceTier){
+            .above = (gint64)above,
+            .input = input,
+            .output = output < 0 ? info->output_price : output,
+            .cached = cached < 0 ? info->cached_price * rise : cached,
+            .cache_write = written < 0 ? info->cache_write_price * rise : written,
+        };
+        return;
+    }
+}
+
+static void read_tiers(ModelInfo *info, const cJSON *description)
+{
+    static const char *const catalogue_keys[] = { "input", "output", "cache_read", "cache_write" };
+    static const char *const litellm_keys[] = {
+        "input_cost_per_token_above_200k_tokens",
+        "output_cost_per_token_above_200k_tokens",
+        "cache_read_input_token_cost_above_200k_tokens",
+        "cache_creation_input_token_cost_above_200k_tokens",
+    };
+    const cJSON *tiers = at_path(description, "cost.tiers"), *tier;
+
+    cJSON_ArrayForEach (tier, tiers)
+        add_tier(info, number_at(tier, "tier.size"), tier, catalogue_keys, 1);
+    if (!info->tiers[0].above) /* The catalogue's older way to give one tier. */
+        add_tier(info, 200000, at_path(description, "cost.context_over_200k"), catalogue_keys, 1);
+    add_tier(info, 200000, description, litellm_keys, 1e6);
+}
+
 static void read_prices(ModelInfo *info, const cJSON *description)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(price_paths) && !info->priced; i++) {
@@ -117,6 +166,7 @@ static void read_prices(ModelInfo *info, const cJSON *description)
         info->output_price = output * scale;
         info->cached_price = (cached < 0 ? input : cached) * scale;
         info->cache_write_price = (written < 0 ? input : written) * scale;
+        read_tiers(info, description);
     }
 }
 
@@ -143,6 +193,11 @@ void listing_read(Listing *listing, const cJSON *description)
     read_count(&listing->loaded_window, description, loaded_paths);
     read_count(&info->max_output, description, output_paths);
     read_prices(info, description);
+    if (!info->parameters) /* As llama-server and Ollama give it. */
+        info->parameters =
+            MAX(json_number(json_get(description, "meta"), "n_params", 0),
+                json_number(json_get(description, "model_info"), "general.parameter_count", 0)) /
+            1e9;
     read_support(&info->tools, description, tool_signs);
     read_support(&info->vision, description, vision_signs);
     if (cJSON_IsTrue(at_path(description, "capabilities.thinking.types.adaptive.supported")))

@@ -8,6 +8,7 @@ typedef struct {
     ModelInfo info;       /* First, so that a Listing is a ModelInfo. */
     gint64 loaded_window; /* What the server holds for the model now; 0 when it does not say. */
     guint quirks;         /* That its description shows. */
+    gboolean is_claude;   /* By its name, or by that of the model which a proxy has behind it. */
 } Listing;
 
 Listing *listing_new(const char *provider, const char *name);

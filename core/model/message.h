@@ -26,6 +26,8 @@ typedef struct {
     GString *items; /* JSON values with commas between them. */
     GString *after; /* The same, to follow the last result of the step; or NULL. */
     guint quirks;   /* That hold for this message alone: a server refused its echo, say. */
+    guint64 digest; /* Of `items` and `after`, for a model that binds its thinking to them. */
+    gboolean is_echo_stale; /* What came before the message has changed since it was written. */
 } MessageEncoding;
 
 /* Fill it in, then leave it alone: a wire format may keep its encoding with it. */

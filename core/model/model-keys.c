@@ -1,6 +1,7 @@
 /* Every key that belay could send to a model server, so that none is shown or stored. */
 #include "core/model/key.h"
 #include "core/model/model.h"
+#include "core/model/provider-extras.h"
 
 static void add_key(GPtrArray *keys, const KeySource *source)
 {
@@ -12,12 +13,17 @@ static void add_key(GPtrArray *keys, const KeySource *source)
         g_free(key);
 }
 
-static void add_keys_of(GPtrArray *keys, const Settings *settings, const char *provider)
+static void add_keys_of(GPtrArray *keys, const Settings *settings, const char *provider,
+                        const char *headers_variable)
 {
     g_auto(KeySource) source = { 0 };
+    g_auto(ProviderExtras) extras = { 0 };
+    g_autofree char *group = g_strconcat("provider ", provider, NULL);
 
     key_find(&source, settings, provider, NULL);
     add_key(keys, &source);
+    provider_extras_read(&extras, settings, group, headers_variable, NULL);
+    g_ptr_array_extend_and_steal(keys, g_steal_pointer(&extras.secrets));
 }
 
 GPtrArray *model_keys(const Settings *settings)
@@ -28,9 +34,10 @@ GPtrArray *model_keys(const Settings *settings)
     for (const Preset *preset = presets; preset->name; preset++) {
         add_key(keys, &(KeySource){ .variable = (char *)preset->key_variable });
         add_key(keys, &(KeySource){ .variable = (char *)preset->other_key_variable });
-        add_keys_of(keys, settings, preset->name);
+        add_key(keys, &(KeySource){ .variable = (char *)preset->token_variable });
+        add_keys_of(keys, settings, preset->name, preset->headers_variable);
     }
     for (char **name = own; *name; name++)
-        add_keys_of(keys, settings, *name);
+        add_keys_of(keys, settings, *name, NULL);
     return keys;
 }

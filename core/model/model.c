@@ -1,24 +1,26 @@
 #include "core/model/model.h"
 
 #include "core/base/error.h"
+#include "core/model/cache-marks.h"
 #include "core/model/catalogue.h"
+#include "core/model/error-wording.h"
 #include "core/model/exchange.h"
 #include "core/model/llama-server.h"
 #include "core/model/model-cache.h"
+#include "core/model/pricing.h"
+#include "core/model/refused-tools.h"
 #include "core/model/request-body.h"
+#include "core/model/retry.h"
 #include "core/model/scripted-model.h"
 #include "core/model/truncation.h"
 #include "core/model/workaround.h"
 
 enum {
-    DEFAULT_RETRIES = 5,
-    UNREACHED_RETRIES = 2, /* A server that never answered is more likely absent than busy. */
-    FIRST_WAIT_MS = 500,
-    LONGEST_WAIT_MS = 30000,
     STALL_S = 300,
     NEAR_STALL_S = 900,     /* A processor takes minutes to read a long prompt. */
     LARGEST_OUTPUT = 32000, /* Routers reserve credit for all that a request allows. */
     SMALL_WINDOW = 8192,
+    DENSE_BYTES_PER_TOKEN = 3,
     SCRIPT_WINDOW = 32000,
 };
 
@@ -32,47 +34,27 @@ struct Model {
     char *author;
     gboolean is_described;
     RequestSize last_size;
+    GHashTable *refused_tools; /* Names. */
+    double discarded_cost;     /* Of replies that were thrown away. The next reply carries it. */
 
     LocalModel *local;
     Llama *llama;
 };
 
-const SettingSpec model_settings[] = {
-    { "model", "provider", SETTING_TEXT, NULL },
-    { "model", "name", SETTING_TEXT, NULL },
-    { "model", "base_url", SETTING_TEXT, NULL },
-    { "model", "planning", SETTING_TEXT, NULL },
-    { "model", "summary", SETTING_TEXT, NULL },
-    { "model", "worker", SETTING_TEXT, NULL },
-    { "model", "escalation", SETTING_TEXT, NULL },
-    { "model", "retries", SETTING_COUNT, NULL },
-    { "model", "stall_seconds", SETTING_NUMBER, NULL },
-    { "model", "catalogue_url", SETTING_TEXT, NULL },
-    /* These hold for one [model NAME], or under [model] for all. */
-    { "model*", "context_window", SETTING_COUNT, NULL },
-    { "model*", "max_output", SETTING_COUNT, NULL },
-    { "model*", "input_price", SETTING_NUMBER, NULL },
-    { "model*", "output_price", SETTING_NUMBER, NULL },
-    { "model*", "cached_price", SETTING_NUMBER, NULL },
-    { "model*", "cache_write_price", SETTING_NUMBER, NULL },
-    { "model*", "tools", SETTING_CHOICE, "true|false|yes|no|on|off|text" },
-    { "model*", "vision", SETTING_SWITCH, NULL },
-    { "model*", "effort", SETTING_CHOICE, "none|minimal|low|medium|high|xhigh|max" },
-    { "model*", "temperature", SETTING_NUMBER, NULL },
-    { "provider *", "base_url", SETTING_TEXT, NULL },
-    { "provider *", "format", SETTING_CHOICE, "chat|anthropic|responses" },
-    { "provider *", "key_env", SETTING_TEXT, NULL },
-    { "provider *", "key_file", SETTING_TEXT, NULL },
-    { "provider *", "key_command", SETTING_TEXT, NULL },
-    { "local", "server", SETTING_TEXT, NULL },
-    { "local", "arguments", SETTING_TEXT, NULL },
-    { "local", "download", SETTING_SWITCH, NULL },
-    { 0 },
-};
-
 gboolean model_is_set_up(const Settings *settings)
 {
     return provider_is_chosen(settings);
+}
+
+static CacheLife cache_life(const Settings *settings, const ModelInfo *info)
+{
+    g_autofree char *group = catalogue_group(settings, info, "cache");
+
+    if (settings_is(settings, group, "cache", "off"))
+        return CACHE_OFF;
+    if (settings_is(settings, group, "cache", "5m"))
+        return CACHE_FIVE_MINUTES;
+    return settings_is(settings, group, "cache", "1h") ? CACHE_HOUR : CACHE_AS_NEEDED;
 }
 
 /* Brings the target in line with the listing. */
@@ -96,6 +78,9 @@ static void update_target(Model *model)
     target->temperature = settings_number(settings, temperature_group, "temperature", -1);
     target->max_output =
         settings_count(settings, limit_group, "max_output", MIN(info->max_output, LARGEST_OUTPUT));
+    target->is_claude = model->listing->is_claude;
+    target->cache_life = cache_life(settings, info);
+    target->extra_body = model->provider->extras.body;
     target->stamp = wire_new_stamp();
 }
 
@@ -141,6 +126,7 @@ Model *model_open(const Settings *settings, const char *name, GError **error)
     model->listing = listing_new(provider->name, "");
     model->settings = settings_copy(settings);
     model->target = (WireTarget){ .format = provider->format, .quirks = provider->quirks };
+    model->refused_tools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     model->provider = g_steal_pointer(&provider);
     model->local = g_steal_pointer(&local);
     take_listing(model, listing_new(model->provider->name, name ? name : ""));
@@ -169,6 +155,7 @@ void model_free(Model *model)
     g_clear_pointer(&model->provider, provider_free);
     g_clear_pointer(&model->llama, llama_release);
     g_clear_pointer(&model->local, local_model_free);
+    g_clear_pointer(&model->refused_tools, g_hash_table_unref);
     g_free(model->author);
     g_free(model);
 }
@@ -281,22 +268,6 @@ static void learn_window(Model *model, gint64 window, const ModelListener *liste
         listener_notice(listener, "%s", error->message);
 }
 
-static void price(const ModelInfo *info, Usage *usage)
-{
-    gboolean is_free = info->input_price == 0 && info->output_price == 0;
-
-    usage->cached = MIN(usage->cached, usage->input);
-    usage->cache_written = MIN(usage->cache_written, usage->input - usage->cached);
-    if (usage->priced || !info->priced || (!usage->input && !is_free))
-        return;
-    gint64 fresh = usage->input - usage->cached - usage->cache_written;
-    usage->priced = TRUE;
-    usage->cost = ((double)fresh * info->input_price + (double)usage->cached * info->cached_price +
-                   (double)usage->cache_written * info->cache_write_price +
-                   (double)usage->output * info->output_price) /
-                  1e6;
-}
-
 /* A reply to less than the whole request is thrown away: the part that went may be the goal. */
 static gboolean check_whole(Model *model, const Exchange *exchange, const Usage *usage,
                             GError **error)
@@ -332,44 +303,89 @@ static gboolean fall_back_to_chat(Model *model, const Failure *failure)
     return TRUE;
 }
 
-static gboolean wait_to_retry(const Model *model, const Exchange *exchange, const Failure *failure,
-                              int attempt, GError **error)
+static gboolean give_up_strict(Model *model)
 {
-    const ModelListener *listener = exchange->listener;
-    int retries = (int)MIN(settings_count(model->settings, "model", "retries", DEFAULT_RETRIES),
-                           model->provider->was_reached ? 100 : UNREACHED_RETRIES);
-    gint64 wait_ms = MIN((gint64)FIRST_WAIT_MS << MIN(attempt - 1, 16), LONGEST_WAIT_MS);
-
-    if (failure->kind != FAILURE_PASSING || attempt > retries)
-        return failure_to_error(failure, error);
-    /* Workers that failed together should not come back together. */
-    wait_ms = failure->wait_ms ? failure->wait_ms : wait_ms - g_random_int_range(0, wait_ms / 4);
-    if (listener && listener->on_retry)
-        listener->on_retry(listener->data, attempt + 1, retries + 1, wait_ms, failure->text);
-    return listener_wait(listener, wait_ms, exchange->cancel, error);
+    if (!(model->target.quirks & QUIRK_STRICT))
+        return FALSE;
+    model->target.quirks &= ~(guint)QUIRK_STRICT;
+    return TRUE;
 }
 
-static ModelReply *send_until_answered(Model *model, const Exchange *exchange, GError **error)
+/* Some servers count the reply's limit against the window. A lower one may be all that it takes. */
+static gboolean lower_output_limit(const Model *model, ModelRequest *request, const GString *body,
+                                   const Failure *failure)
 {
-    const ModelListener *listener = exchange->listener;
+    gint64 window = failure->window ? failure->window : model->listing->info.window;
+    gint64 room = window - (gint64)body->len / DENSE_BYTES_PER_TOKEN;
+
+    if (room < window / 8 || room <= 0 || room >= wire_output_limit(&model->target, request) ||
+        !wording_matches("completion|output|max_(new_)?tokens",
+                         failure->words ? failure->words : ""))
+        return FALSE;
+    request->max_output = room;
+    return TRUE;
+}
+
+/* Changes what is sent so as to avoid the failure. FALSE when nothing would. */
+static gboolean work_around(Model *model, ModelRequest *request, const GString *body,
+                            const Failure *failure, guint *tried, const ModelListener *listener)
+{
+    if (failure->kind == FAILURE_OVERFLOW) {
+        learn_window(model, failure->window, listener);
+        return lower_output_limit(model, request, body, failure);
+    }
+    if (failure->kind == FAILURE_TOO_LARGE) {
+        if (workaround_drop_old_images(&model->target, request, listener))
+            return TRUE;
+        model->listing->info.max_request_bytes = (gint64)body->len * 3 / 4;
+        return FALSE;
+    }
+    /* This comes first, since such an error may quote any word of the tool's schema. */
+    if (refused_tools_explain(request, failure))
+        return give_up_strict(model) ||
+               refused_tools_learn(model->refused_tools, request, failure, listener);
+    return workaround_apply(&model->target, request, body, failure, tried, listener) ||
+           fall_back_to_chat(model, failure);
+}
+
+static void price(const Model *model, const ModelRequest *request, Usage *usage)
+{
+    /* A proxy passes on how much was written to the cache, but not for how long. */
+    if (!usage->cache_written_for_hour && cache_marks_last_an_hour(&model->target, request))
+        usage->cache_written_for_hour = usage->cache_written;
+    pricing_apply(&model->listing->info, usage);
+}
+
+static ModelReply *send_until_answered(Model *model, const Exchange *given, GError **error)
+{
+    const ModelListener *listener = given->listener;
+    ModelRequest request = *given->request;
+    Exchange exchange = *given;
     guint tried = 0;
 
-    for (int attempt = 1; make_reachable(model, listener, exchange->cancel, error);) {
+    exchange.request = &request;
+    for (int attempt = 1; make_reachable(model, listener, exchange.cancel, error);) {
         g_auto(Failure) failure = { 0 };
-        g_autoptr(GString) body = request_body_write(&model->target, exchange->request);
-        g_autoptr(ModelReply) reply = exchange_run(exchange, body, &failure);
-        if (!cancel_allows(exchange->cancel, error))
-            break;
-        if (reply)
+        g_autoptr(GArray) tools = refused_tools_leave_out(model->refused_tools, given->request);
+        request.tools = (const ToolSpec *)(gpointer)tools->data;
+        request.tool_count = tools->len;
+        g_autoptr(GString) body = request_body_write(&model->target, &request);
+        g_autoptr(ModelReply) reply = exchange_run(&exchange, body, &failure);
+        if (reply && !cancel_is_raised(exchange.cancel))
             return g_steal_pointer(&reply);
-        if (workaround_apply(&model->target, exchange->request, body, &failure, &tried, listener) ||
-            fall_back_to_chat(model, &failure))
+        price(model, &request, &failure.usage);
+        model->discarded_cost += failure.usage.cost;
+        if (!cancel_allows(exchange.cancel, error))
+            break;
+        if (work_around(model, &request, body, &failure, &tried, listener))
             continue;
-        if (failure.kind == FAILURE_OVERFLOW)
-            learn_window(model, failure.window, listener);
+        /* Anthropic answers with a 500 when it cannot compile the grammar of strict tools. */
+        if (failure.status == 500 && model->target.format == &wire_anthropic)
+            give_up_strict(model);
         if (failure.status == 401 && !model->local) /* It may be renewed before the next turn. */
             g_clear_pointer(&model->provider->key, g_free);
-        if (!wait_to_retry(model, exchange, &failure, attempt++, error))
+        if (!retry_wait(model->settings, model->provider, &failure, attempt++, listener,
+                        exchange.cancel, error))
             break;
     }
     return NULL;
@@ -382,8 +398,9 @@ static ModelReply *complete(Model *model, const Exchange *exchange, GError **err
     g_autoptr(ModelReply) reply = send_until_answered(model, exchange, &cause);
 
     if (!reply) {
-        if (error_is(cause, BELAY_ERROR_SERVER) && quirks != model->target.quirks) {
-            model->target.quirks = quirks; /* What was given up did not help. */
+        if (error_is(cause, BELAY_ERROR_SERVER)) { /* What was given up did not help. */
+            model->target.quirks = quirks;
+            g_hash_table_remove_all(model->refused_tools);
             update_target(model);
         }
         g_propagate_error(error, g_steal_pointer(&cause));
@@ -393,8 +410,18 @@ static ModelReply *complete(Model *model, const Exchange *exchange, GError **err
         model->listing->info.vision = SUPPORT_NO;
     if (!model->is_described) /* The server was not up at first. */
         describe(model, TRUE, exchange->listener, exchange->cancel, NULL);
-    price(&model->listing->info, &reply->usage);
-    return check_whole(model, exchange, &reply->usage, error) ? g_steal_pointer(&reply) : NULL;
+    if (reply->end == REPLY_MALFORMED) /* The same grammar would fail in the same way. */
+        give_up_strict(model);
+    price(model, exchange->request, &reply->usage);
+    if (!check_whole(model, exchange, &reply->usage, error)) {
+        model->discarded_cost += reply->usage.cost;
+        return NULL;
+    }
+    if (reply->usage.priced) {
+        reply->usage.cost += model->discarded_cost;
+        model->discarded_cost = 0;
+    }
+    return g_steal_pointer(&reply);
 }
 
 ModelReply *model_complete(Model *model, const ModelRequest *request, const ModelListener *listener,

@@ -39,6 +39,7 @@ void partial_reply_free(PartialReply *partial)
     cJSON_Delete(partial->echo);
     cJSON_Delete(partial->parts);
     cJSON_Delete(partial->error);
+    g_free(partial->stop_reason);
     g_string_free(partial->held, TRUE);
     g_string_free(partial->growing, TRUE);
     g_free(partial);

@@ -43,8 +43,9 @@ typedef struct {
 
     gboolean finished; /* The server said why it stopped. */
     gboolean ended;    /* Nothing follows. */
-    gboolean cut_off;
-    cJSON *error; /* The first event that reported a failure; or NULL. */
+    ReplyEnd end;
+    char *stop_reason; /* The server's word for `end`; or NULL. */
+    cJSON *error;      /* The first event that reported a failure; or NULL. */
 
     /* Private. */
     ThinkState think;

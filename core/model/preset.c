@@ -1,5 +1,40 @@
 #include "core/model/preset.h"
 
+#include "core/base/text.h"
+
+/* Anthropic's clients add /v1 to this address. */
+static char *anthropic_url(void)
+{
+    if (text_is_blank(g_getenv("ANTHROPIC_BASE_URL")))
+        return NULL;
+    g_autofree char *url = g_strstrip(g_strdup(g_getenv("ANTHROPIC_BASE_URL")));
+    gboolean has_version = g_regex_match_simple("/v1(/messages)?/*$", url, G_REGEX_RAW, 0);
+
+    return has_version ? g_strdup(url) : g_build_path("/", url, "v1", NULL);
+}
+
+/* OLLAMA_HOST is also where the server listens, so it may lack a scheme, a host or a port. */
+static char *ollama_url(void)
+{
+    if (text_is_blank(g_getenv("OLLAMA_HOST")))
+        return NULL;
+    g_autofree char *value =
+        g_strstrip(g_strdelimit(g_strdup(g_getenv("OLLAMA_HOST")), "\"'", ' '));
+    g_autofree char *bracketed = g_hostname_is_ip_address(value) && strchr(value, ':')
+                                     ? g_strconcat("[", value, "]", NULL)
+                                     : g_strdup(value);
+    g_autoptr(GRegex) regex = g_regex_new("^(\\w+://)?(\\[[^]]*\\]|[^:/]*)(:\\d+)?(.*?)(?:/v1)?/*$",
+                                          G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) parts = g_regex_split(regex, bracketed, 0);
+
+    if (g_strv_length(parts) < 5)
+        return g_steal_pointer(&value);
+    const char *scheme = parts[1], *host = parts[2], *port = parts[3], *path = parts[4];
+    gboolean is_everywhere = !*host || g_str_equal(host, "0.0.0.0") || g_str_equal(host, "[::]");
+    return g_strconcat(*scheme ? scheme : "http://", is_everywhere ? "localhost" : host,
+                       *port || *scheme ? port : ":11434", path, "/v1", NULL);
+}
+
 const Preset presets[] = {
     {
         .name = "local",
@@ -21,6 +56,9 @@ const Preset presets[] = {
         .title = "Anthropic",
         .base_url = "https://api.anthropic.com/v1",
         .key_variable = "ANTHROPIC_API_KEY",
+        .token_variable = "ANTHROPIC_AUTH_TOKEN",
+        .headers_variable = "ANTHROPIC_CUSTOM_HEADERS",
+        .url_from_environment = anthropic_url,
         .format = "anthropic",
         .catalogue_name = "anthropic",
         .quirks = QUIRK_STRICT,
@@ -31,7 +69,6 @@ const Preset presets[] = {
         .base_url = "https://openrouter.ai/api/v1",
         .key_variable = "OPENROUTER_API_KEY",
         .format = "chat",
-        .quirks = QUIRK_CACHE_CONTROL,
     },
     {
         .name = "novita",
@@ -99,6 +136,7 @@ const Preset presets[] = {
         .title = "Ollama",
         .base_url = "http://localhost:11434/v1",
         .key_variable = "OLLAMA_API_KEY",
+        .url_from_environment = ollama_url,
         .format = "chat",
         .local = TRUE,
         .quirks = QUIRK_TRUNCATES,

@@ -27,15 +27,22 @@ typedef enum {
     QUIRK_TRUNCATES = 1 << 19,     /* Drops old messages that do not fit, without a word. */
     QUIRK_GEMINI_MODELS = 1 << 20, /* Windows are in the native list, one folder up. */
     QUIRK_TEXT_TOOLS = 1 << 21,    /* It cannot pass tools on, so they go in the system prompt. */
+    QUIRK_NO_TOOL_CHOICE = 1 << 22,
+    QUIRK_CACHE_ON_BLOCKS = 1 << 23, /* Cache marks go on messages, and not on the request. */
+    QUIRK_NO_LONG_CACHE = 1 << 24,
 } Quirk;
 
 typedef struct {
     const char *name, *title;
     const char *base_url, *other_url;              /* NULL for "local", which belay starts. */
     const char *key_variable, *other_key_variable; /* Either may be NULL. */
-    const char *format;                            /* Of a WireFormat. */
-    const char *catalogue_name;                    /* In the public catalogue; or NULL. */
-    gboolean local;                                /* Runs on this machine, and needs no key. */
+    const char *token_variable;   /* Holds a key that goes as "Authorization: Bearer"; or NULL. */
+    const char *headers_variable; /* Or NULL. */
+    /* The base URL that the maker's own variable names; NULL when it is unset. Or NULL. */
+    char *(*url_from_environment)(void);
+    const char *format;         /* Of a WireFormat. */
+    const char *catalogue_name; /* In the public catalogue; or NULL. */
+    gboolean local;             /* Runs on this machine, and needs no key. */
     guint quirks;
 } Preset;
 

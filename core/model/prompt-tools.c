@@ -64,8 +64,9 @@ char *prompt_tools_schema(const ModelRequest *request)
         json_set_string(cJSON_AddObjectToObject(call, "name"), "const", request->tools[i].name);
         json_set_take(call, "arguments", schema_parse(request->tools[i].schema));
     }
-    json_set_take(add_choice(choices, (const char *[]){ "answer", NULL }), "answer",
-                  json_typed("string"));
+    if (!request->needs_call)
+        json_set_take(add_choice(choices, (const char *[]){ "answer", NULL }), "answer",
+                      json_typed("string"));
     return json_print(schema);
 }
 

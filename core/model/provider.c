@@ -118,10 +118,16 @@ static gboolean set_address(Provider *provider, const Settings *settings, const 
                             Choice choice, GError **error)
 {
     const Preset *preset = provider->preset;
+    g_autofree char *variable =
+        preset && preset->url_from_environment ? preset->url_from_environment() : NULL;
 
     if (!choice.url) {
         choice.url = settings_text(settings, group, "base_url", NULL);
         choice.url_origin = settings_origin(settings, group, "base_url");
+    }
+    if (variable && (!choice.url || choice.url_origin < ORIGIN_ENVIRONMENT)) {
+        choice.url = variable;
+        choice.url_origin = ORIGIN_ENVIRONMENT;
     }
     if (!choice.url && !preset)
         return refuse_unknown(provider->name, error);
@@ -151,7 +157,11 @@ static void set_format(Provider *provider, const Settings *settings, const char 
     if (!preset) /* Another name for a known host has its habits. */
         preset = provider->preset = preset_at(provider->base_url);
     provider->format = format ? format : wire_find(usual);
-    provider->quirks = provider->format->quirks | (preset ? preset->quirks : 0);
+    provider->quirks =
+        provider->format->quirks | (preset ? preset->quirks : 0) | QUIRK_CACHE_CONTROL;
+    /* Of the servers that speak Chat Completions, only OpenRouter takes a mark on the request. */
+    if (provider->format == &wire_chat && preset != preset_find("openrouter"))
+        provider->quirks |= QUIRK_CACHE_ON_BLOCKS;
 }
 
 static gboolean set_key(Provider *provider, const Settings *settings, const char *group,
@@ -178,6 +188,37 @@ static gboolean set_key(Provider *provider, const Settings *settings, const char
                      "%s needs a key. Set %s, or key_file or key_command under [%s] in your "
                      "settings.",
                      preset->title, preset->key_variable, group);
+}
+
+/* A token is for a gateway, so there it comes before the key of the maker's own server. */
+static void prefer_token(Provider *provider)
+{
+    const Preset *preset = provider->preset;
+    KeySource *source = &provider->key_source;
+
+    if (!preset || !preset->token_variable || !source->variable)
+        return;
+    if (g_str_equal(source->variable, preset->key_variable) &&
+        preset != preset_at(provider->base_url) &&
+        !text_is_blank(g_getenv(preset->token_variable))) {
+        g_free(source->variable);
+        source->variable = g_strdup(preset->token_variable);
+    }
+    provider->key_is_token = g_str_equal(source->variable, preset->token_variable);
+}
+
+static gboolean set_extras(Provider *provider, const Settings *settings, const char *group,
+                           GError **error)
+{
+    const char *variable = provider->preset ? provider->preset->headers_variable : NULL;
+
+    if (!provider_extras_read(&provider->extras, settings, group, variable, error))
+        return FALSE;
+    if (provider->key_withheld) { /* Either may hold a secret. */
+        g_ptr_array_set_size(provider->extras.headers, 0);
+        g_clear_pointer(&provider->extras.body, cJSON_Delete);
+    }
+    return TRUE;
 }
 
 static gboolean same_provider(const char *a, const char *b)
@@ -213,7 +254,10 @@ Provider *provider_open(const Settings *settings, const char *spec, const char *
     if (!set_address(provider, settings, group, choice, error))
         return NULL;
     set_format(provider, settings, group);
-    return set_key(provider, settings, group, error) ? g_steal_pointer(&provider) : NULL;
+    if (!set_key(provider, settings, group, error) || !set_extras(provider, settings, group, error))
+        return NULL;
+    prefer_token(provider);
+    return g_steal_pointer(&provider);
 }
 
 void provider_free(Provider *provider)
@@ -222,6 +266,7 @@ void provider_free(Provider *provider)
     g_free(provider->base_url);
     key_source_clear(&provider->key_source);
     g_free(provider->key);
+    provider_extras_clear(&provider->extras);
     http_free(provider->http);
     g_free(provider);
 }
@@ -243,22 +288,36 @@ static char *url_for(const Provider *provider, const char *path)
     return g_strdup_printf("%.*s%s", length, base, path + (*path == '^'));
 }
 
+static GStrv headers_for(const Provider *provider, const char *path)
+{
+    gboolean is_gemini_own = *path == '^' && provider->quirks & QUIRK_GEMINI_MODELS;
+    const char *key_header =
+        provider->key_is_token ? wire_chat.key_header : provider->format->key_header;
+    g_autofree char *key =
+        g_strconcat(is_gemini_own ? "x-goog-api-key: " : key_header, provider->key, NULL);
+    const char *own[] = { "Content-Type: application/json", *provider->key ? key : NULL,
+                          provider->format->extra_header };
+    g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
+
+    for (gsize i = 0; i < G_N_ELEMENTS(own); i++)
+        if (own[i] && !provider_extras_replace(&provider->extras, own[i]))
+            g_strv_builder_add(headers, own[i]);
+    for (guint i = 0; i < provider->extras.headers->len; i++)
+        g_strv_builder_add(headers, provider->extras.headers->pdata[i]);
+    return g_strv_builder_end(headers);
+}
+
 gboolean provider_send(Provider *provider, const char *path, const HttpRequest *request,
                        Cancel *cancel, GError **error)
 {
-    gboolean is_gemini_own = *path == '^' && provider->quirks & QUIRK_GEMINI_MODELS;
     g_autofree char *url = url_for(provider, path);
-    g_autofree char *key = g_strconcat(
-        is_gemini_own ? "x-goog-api-key: " : provider->format->key_header, provider->key, NULL);
-    const char *headers[4] = { "Content-Type: application/json" }, **next = headers + 1;
+    g_auto(GStrv) headers = headers_for(provider, path);
     HttpRequest whole = *request;
     g_autoptr(GError) cause = NULL;
 
-    if (*provider->key)
-        *next++ = key;
-    *next = provider->format->extra_header;
     whole.url = url;
-    whole.headers = headers;
+    whole.headers = (const char *const *)headers;
+    whole.ca_file = provider->extras.ca_file;
     gboolean sent = http_send(provider->http, &whole, cancel, &cause);
     provider->was_reached |= sent || (cause->domain == HTTP_ERROR && http_status(provider->http));
     if (sent)
@@ -291,5 +350,8 @@ char *provider_redact(const Provider *provider, const char *text)
 
     if (provider->key && strlen(provider->key) >= SHORTEST_SECRET)
         g_string_replace(redacted, provider->key, "[key]", 0);
+    for (guint i = 0; i < provider->extras.secrets->len; i++)
+        if (strlen(provider->extras.secrets->pdata[i]) >= SHORTEST_SECRET)
+            g_string_replace(redacted, provider->extras.secrets->pdata[i], "[key]", 0);
     return g_string_free(redacted, FALSE);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "core/model/key.h"
 #include "core/model/listener.h"
+#include "core/model/provider-extras.h"
 #include "core/model/wire.h"
 
 typedef struct {
@@ -18,6 +19,8 @@ typedef struct {
     const char *key_variable; /* Where a missing key would go; or NULL. */
     char *key;                /* NULL until it is read. */
     gboolean key_withheld;    /* The project's settings chose the host. */
+    gboolean key_is_token;    /* It goes as "Authorization: Bearer" in any format. */
+    ProviderExtras extras;
 
     Http *http;
     gboolean was_reached;

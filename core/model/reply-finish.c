@@ -32,12 +32,16 @@ static char *choose_id(const Message *message, const GString *given)
 static const char *find_fault(const PartialReply *partial, const PartialCall *call,
                               const char *arguments, gboolean lossy)
 {
-    if (partial->cut_off && call == partial_reply_call_at(partial, -1)) {
+    if (partial->end == REPLY_MALFORMED)
+        return text_calls_broken;
+    if (partial->end == REPLY_CUT_OFF && call == partial_reply_call_at(partial, -1)) {
         g_autoptr(cJSON) whole = raw_text_parse_json(arguments, strlen(arguments));
         if (!whole || call->fault)
             return "Your reply hit the output limit inside this call, so it did not run. Send "
                    "less at once: write a short file, then add to it with edits.";
     }
+    if (partial->end == REPLY_UNEXPLAINED && text_is_blank(arguments))
+        return text_calls_broken; /* Its arguments may have been about to come. */
     if (lossy)
         return "The arguments hold a NUL, half a surrogate pair or bytes that are not UTF-8, so "
                "the call did not run. Send it again as plain text.";
@@ -79,6 +83,8 @@ ModelReply *reply_finish(PartialReply *partial)
 
     partial_reply_flush(partial);
     text_calls_recover(partial);
+    if (partial->end == REPLY_REFUSED)
+        g_ptr_array_set_size(partial->calls, 0);
     if (partial->calls->len > structured) /* The parts would repeat the calls as text. */
         cJSON_DeleteItemFromObjectCaseSensitive(partial->echo, "parts");
     if (json_get(partial->echo, "parts"))
@@ -96,6 +102,8 @@ ModelReply *reply_finish(PartialReply *partial)
     if (partial->echo->child)
         message->echo = valid_echo(partial->echo);
     reply->usage = partial->usage;
-    reply->cut_off = partial->cut_off;
+    reply->end = partial->end;
+    reply->stop_reason = g_strdup(partial->stop_reason);
+    reply->cut_off = partial->end == REPLY_CUT_OFF;
     return reply;
 }

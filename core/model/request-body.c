@@ -12,7 +12,51 @@ static GString *print_inside(const cJSON *value)
     return inside;
 }
 
-static void encode(const WireTarget *target, Message *message)
+/* FNV-1a. A digest is stored with each echo, so the sum must stay as it is. */
+static guint64 digest_add(guint64 digest, const char *text)
+{
+    for (const guchar *at = (const guchar *)text; at && *at; at++)
+        digest = (digest ^ *at) * G_GUINT64_CONSTANT(0x100000001b3);
+    return digest;
+}
+
+static guint64 digest_of_head(const ModelRequest *request)
+{
+    guint64 digest = digest_add(G_GUINT64_CONSTANT(0xcbf29ce484222325), request->system);
+
+    for (guint i = 0; i < request->tool_count; i++) {
+        digest = digest_add(digest, request->tools[i].name);
+        digest = digest_add(digest, request->tools[i].description);
+        digest = digest_add(digest, request->tools[i].schema);
+    }
+    return digest;
+}
+
+static guint64 digest_with_message(guint64 digest, const Message *message)
+{
+    return (digest ^ message->encoding.digest) * G_GUINT64_CONSTANT(0x100000001b3);
+}
+
+void request_body_sign_echo(const WireTarget *target, const ModelRequest *request, cJSON *echo)
+{
+    json_set_string(echo, "by", target->author);
+    if (!target->is_claude)
+        return;
+    guint64 digest = digest_of_head(request);
+    for (guint i = 0; i < request->messages->len; i++)
+        digest = digest_with_message(digest, request->messages->pdata[i]);
+    json_set_printf(echo, "past", "%" G_GINT64_MODIFIER "x", digest);
+}
+
+/* Claude refuses its own thinking once anything before it has changed, as in a compaction. */
+static gboolean is_echo_stale(const Message *message, guint64 past)
+{
+    const char *signed_past = json_string(message->echo, "past", NULL);
+
+    return signed_past && g_ascii_strtoull(signed_past, NULL, 16) != past;
+}
+
+static void encode(const WireTarget *target, Message *message, gboolean is_stale)
 {
     g_autoptr(cJSON) items = cJSON_CreateArray();
     g_autoptr(cJSON) after = cJSON_CreateArray();
@@ -21,13 +65,54 @@ static void encode(const WireTarget *target, Message *message)
     WireTarget own = *target;
 
     own.quirks |= message->encoding.quirks;
-    gboolean echoes = json_is(message->echo, "by", own.author) && !(own.quirks & QUIRK_NO_ECHO);
+    gboolean echoes =
+        json_is(message->echo, "by", own.author) && !(own.quirks & QUIRK_NO_ECHO) && !is_stale;
     own.format->write_message(&own, prose ? prose : message,
                               echoes && !prose ? message->echo : NULL, items, after);
     message_forget_encoding(message);
     message->encoding.items = print_inside(items);
     message->encoding.after = after->child ? print_inside(after) : NULL;
     message->encoding.stamp = target->stamp;
+    message->encoding.is_echo_stale = is_stale;
+    if (target->is_claude)
+        message->encoding.digest =
+            digest_add(digest_add(1, message->encoding.items->str),
+                       message->encoding.after ? message->encoding.after->str : NULL);
+}
+
+/* Returns about how many bytes the messages take. */
+static gsize encode_messages(const WireTarget *target, const ModelRequest *request)
+{
+    guint64 past = target->is_claude ? digest_of_head(request) : 0;
+    gsize size = 0;
+
+    for (guint i = 0; i < request->messages->len; i++) {
+        Message *message = request->messages->pdata[i];
+        gboolean is_stale = target->is_claude && is_echo_stale(message, past);
+        if (message->encoding.stamp != target->stamp || message->encoding.is_echo_stale != is_stale)
+            encode(target, message, is_stale);
+        past = digest_with_message(past, message);
+        size += message->encoding.items->len + 1;
+    }
+    return size;
+}
+
+/* As in RFC 7386: objects are merged, a null removes its member, and other values replace it. */
+static void merge(cJSON *object, const cJSON *patch)
+{
+    const cJSON *member;
+
+    cJSON_ArrayForEach (member, patch) {
+        if (cJSON_IsNull(member)) {
+            cJSON_DeleteItemFromObjectCaseSensitive(object, member->string);
+        } else if (!cJSON_IsObject(member)) {
+            json_set_copy(object, member->string, member);
+        } else {
+            if (!cJSON_IsObject(json_get(object, member->string)))
+                json_set_take(object, member->string, cJSON_CreateObject());
+            merge(json_get(object, member->string), member);
+        }
+    }
 }
 
 GString *request_body_write(const WireTarget *target, const ModelRequest *request)
@@ -35,7 +120,7 @@ GString *request_body_write(const WireTarget *target, const ModelRequest *reques
     g_autoptr(cJSON) head = cJSON_CreateObject();
     g_autofree char *system = NULL, *schema = NULL;
     ModelRequest toolless = *request;
-    gsize size = 0;
+    gsize size = encode_messages(target, request);
 
     if (target->quirks & QUIRK_TEXT_TOOLS && request->tool_count) {
         toolless.system = system = prompt_tools_system_prompt(request);
@@ -43,17 +128,12 @@ GString *request_body_write(const WireTarget *target, const ModelRequest *reques
         toolless.tool_count = 0;
         request = &toolless;
     }
-    for (guint i = 0; i < request->messages->len; i++) {
-        Message *message = request->messages->pdata[i];
-        if (message->encoding.stamp != target->stamp)
-            encode(target, message);
-        size += message->encoding.items->len + 1;
-    }
     json_set_string(head, "model", target->model);
     json_set_bool(head, "stream", TRUE);
     if (target->temperature >= 0 && !(target->quirks & QUIRK_NO_TEMPERATURE))
         json_set_number(head, "temperature", target->temperature);
     target->format->write_head(target, request, head);
+    merge(head, target->extra_body);
 
     g_autoptr(GString) members = print_inside(head);
     GString *body = g_string_sized_new(size + 2 * members->len);

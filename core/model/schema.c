@@ -16,7 +16,7 @@ gboolean schema_can_be_strict(const cJSON *schema)
     };
     const cJSON *properties = json_get(schema, "properties"), *member;
 
-    if (!json_string(schema, "type", NULL))
+    if (!json_string(schema, "type", NULL) || json_is(schema, "type", "null"))
         return FALSE;
     cJSON_ArrayForEach (member, schema)
         if (!g_strv_contains(known, member->string) &&
@@ -42,6 +42,16 @@ guint schema_count_optional(const cJSON *schema)
     cJSON_ArrayForEach (member, properties)
         count += schema_count_optional(member) +
                  !g_strv_contains((const char *const *)required, member->string);
+    return count;
+}
+
+guint schema_count_optional_in_arrays(const cJSON *schema)
+{
+    const cJSON *properties = json_get(schema, "properties"), *member;
+    guint count = schema_count_optional(json_get(schema, "items"));
+
+    cJSON_ArrayForEach (member, properties)
+        count += schema_count_optional_in_arrays(member);
     return count;
 }
 
@@ -75,14 +85,18 @@ void schema_close(cJSON *schema, gboolean require_all)
     json_set_bool(schema, "additionalProperties", FALSE);
 }
 
-gboolean schema_drop_nulls(cJSON *value)
+gboolean schema_drop_nulls(const cJSON *schema, cJSON *value)
 {
-    gboolean dropped = FALSE;
+    g_auto(GStrv) required = json_strv(schema, "required");
+    gboolean dropped = FALSE, is_object = cJSON_IsObject(value);
 
     for (cJSON *member = value->child, *next; member; member = next) {
+        const cJSON *inner = is_object ? json_get(json_get(schema, "properties"), member->string)
+                                       : json_get(schema, "items");
         next = member->next;
-        dropped |= schema_drop_nulls(member);
-        if (cJSON_IsNull(member) && cJSON_IsObject(value)) {
+        dropped |= schema_drop_nulls(inner, member);
+        if (inner && is_object && cJSON_IsNull(member) &&
+            !g_strv_contains((const char *const *)required, member->string)) {
             cJSON_Delete(cJSON_DetachItemViaPointer(value, member));
             dropped = TRUE;
         }

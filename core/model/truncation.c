@@ -6,33 +6,66 @@ enum {
     IMPOSSIBLE_BYTES_PER_TOKEN = 20,
     FEWEST_TOKENS = 1500, /* No server's window is smaller. */
     LEAST_GROWTH_BYTES = 500,
+    FULL_WITHIN_TOKENS = 8, /* A cut prompt may come out a few tokens short of the window. */
 };
 
-static gint64 text_bytes(const ModelRequest *request)
+static void add_text(RequestSize *size, const char *text)
 {
-    gsize bytes = request->system ? strlen(request->system) : 0;
+    for (; text && *text; text++) {
+        size->bytes++;
+        size->digits += g_ascii_isdigit(*text) != 0;
+    }
+}
 
-    for (guint i = 0; i < request->tool_count; i++)
-        bytes += strlen(request->tools[i].description) + strlen(request->tools[i].schema);
+static RequestSize measure(const ModelRequest *request, const Usage *usage)
+{
+    RequestSize size = { .tokens = usage->input };
+
+    add_text(&size, request->system);
+    for (guint i = 0; i < request->tool_count; i++) {
+        add_text(&size, request->tools[i].description);
+        add_text(&size, request->tools[i].schema);
+    }
     for (guint i = 0; i < request->messages->len; i++) {
         const Message *message = request->messages->pdata[i];
-        bytes += strlen(message->text);
+        add_text(&size, message->text);
         for (guint k = 0; k < message->calls->len; k++) {
             const ToolCall *call = message->calls->pdata[k];
-            bytes += call->fault ? 0 : strlen(call->arguments);
+            add_text(&size, call->fault ? NULL : call->arguments);
         }
     }
-    return (gint64)bytes;
+    return size;
+}
+
+/* Many tokenizers give each digit a token of its own. */
+static gint64 estimate_tokens(const RequestSize *size)
+{
+    return (size->bytes - size->digits) / USUAL_BYTES_PER_TOKEN + size->digits;
+}
+
+/* Such a server cuts one long message to fill its window, and else drops whole messages. */
+static gboolean was_cut(const RequestSize *before, const RequestSize *now, gint64 window,
+                        guint messages)
+{
+    gint64 expected = estimate_tokens(now);
+
+    if (now->bytes / USUAL_BYTES_PER_TOKEN > window || now->tokens >= window - FULL_WITHIN_TOKENS)
+        return TRUE;
+    if (before->tokens && estimate_tokens(before))
+        expected = expected * before->tokens / estimate_tokens(before);
+    return messages > 1 && now->tokens && expected > window && now->tokens < expected * 4 / 5;
 }
 
 gint64 truncation_find(RequestSize *last, const ModelRequest *request, const Usage *usage,
                        gint64 cuts_at)
 {
-    RequestSize before = *last, now = { text_bytes(request), usage->input };
+    RequestSize before = *last, now = measure(request, usage);
 
+    if (cuts_at && was_cut(&before, &now, cuts_at, request->messages->len))
+        return cuts_at;
     *last = now;
     if (cuts_at)
-        return now.bytes / USUAL_BYTES_PER_TOKEN > cuts_at ? cuts_at : 0;
+        return 0;
     /* Of any other server, it takes a count that is too low and has also stopped growing. */
     gint64 growth = now.bytes - before.bytes;
     if (now.tokens < FEWEST_TOKENS || usage->cached || growth < LEAST_GROWTH_BYTES ||

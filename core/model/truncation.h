@@ -5,7 +5,7 @@
 
 /* The previous request of a Model. Starts zeroed. */
 typedef struct {
-    gint64 bytes, tokens;
+    gint64 bytes, digits, tokens;
 } RequestSize;
 
 /* The server's window if it cut this request, else 0. `cuts_at` is the window of a server that is

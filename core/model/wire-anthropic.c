@@ -1,6 +1,9 @@
 /* Anthropic Messages. A message is encoded as content blocks, which join() gathers into turns. */
 #include "core/base/text.h"
+#include "core/model/cache-marks.h"
+#include "core/model/schema-repair.h"
 #include "core/model/schema.h"
+#include "core/model/stop-reason.h"
 #include "core/model/wire.h"
 
 enum {
@@ -8,7 +11,8 @@ enum {
     LOWEST_OUTPUT = 4096,   /* Every model takes this one. */
     /* The server compiles a grammar for no more than these, over all strict tools. */
     MAX_STRICT_TOOLS = 20,
-    MAX_STRICT_OPTIONALS = 24,
+    MAX_STRICT_OPTIONALS = 16,
+    MAX_STRICT_OPTIONALS_IN_ARRAYS = 3,
 };
 
 static void add_text(cJSON *blocks, const char *text)
@@ -20,10 +24,8 @@ static void add_text(cJSON *blocks, const char *text)
     cJSON_AddItemToArray(blocks, block);
 }
 
-static void add_content(const WireTarget *target, const Message *message, cJSON *blocks)
+static void add_images(const WireTarget *target, const Message *message, cJSON *blocks)
 {
-    g_autofree char *text = wire_text(target, message);
-
     for (guint i = 0; i < wire_image_count(target, message); i++) {
         const Image *image = message->images->pdata[i];
         cJSON *block = json_typed("image"), *source = json_typed("base64");
@@ -32,6 +34,14 @@ static void add_content(const WireTarget *target, const Message *message, cJSON 
         json_set_take(block, "source", source);
         cJSON_AddItemToArray(blocks, block);
     }
+}
+
+static void add_content(const WireTarget *target, const Message *message, cJSON *blocks,
+                        cJSON *images)
+{
+    g_autofree char *text = wire_text(target, message);
+
+    add_images(target, message, images);
     add_text(blocks, text);
     if (!blocks->child)
         add_text(blocks, "(empty)");
@@ -72,11 +82,11 @@ static void add_reply(const WireTarget *target, const Message *message, const cJ
 }
 
 static void write_message(const WireTarget *target, const Message *message, const cJSON *echo,
-                          cJSON *items, cJSON *after G_GNUC_UNUSED)
+                          cJSON *items, cJSON *after)
 {
     switch (message->role) {
     case MESSAGE_USER:
-        add_content(target, message, items);
+        add_content(target, message, items, items);
         break;
     case MESSAGE_ASSISTANT:
         add_reply(target, message, json_get(echo, "parts"), items);
@@ -85,7 +95,9 @@ static void write_message(const WireTarget *target, const Message *message, cons
         g_autofree char *id = wire_call_id(target, message->call_id);
         cJSON *block = json_typed("tool_result");
         json_set_string(block, "tool_use_id", id);
-        add_content(target, message, cJSON_AddArrayToObject(block, "content"));
+        cJSON *content = cJSON_AddArrayToObject(block, "content");
+        /* An error may hold only text, so its images follow the step's results. */
+        add_content(target, message, content, message->failed ? after : content);
         if (message->failed)
             json_set_bool(block, "is_error", TRUE);
         cJSON_AddItemToArray(items, block);
@@ -93,20 +105,43 @@ static void write_message(const WireTarget *target, const Message *message, cons
     }
 }
 
-static void join(const WireTarget *target G_GNUC_UNUSED, const ModelRequest *request, GString *body)
+static void append_marked(const WireTarget *target, const ModelRequest *request, GString *body,
+                          const GString *values)
+{
+    g_autoptr(cJSON) blocks = cache_marks_last_values(target, request, values);
+
+    if (!blocks)
+        wire_append(body, values);
+    while (blocks && blocks->child) {
+        cJSON *block = cJSON_DetachItemFromArray(blocks, 0);
+        if (!blocks->child)
+            json_set_take(block, "cache_control", cache_mark_new(target, request));
+        wire_append_take(body, block);
+    }
+}
+
+static void join(const WireTarget *target, const ModelRequest *request, GString *body)
 {
     static const char user[] = "{\"role\":\"user\",\"content\":[";
     static const char assistant[] = "{\"role\":\"assistant\",\"content\":[";
+    Message *const *messages = (Message *const *)request->messages->pdata;
+    guint count = request->messages->len, first_result = 0;
     const char *open = NULL;
 
-    for (guint i = 0; i < request->messages->len; i++) {
-        const Message *message = request->messages->pdata[i];
-        const char *turn = message->role == MESSAGE_ASSISTANT ? assistant : user;
+    for (guint i = 0; i < count; i++) {
+        const char *turn = messages[i]->role == MESSAGE_ASSISTANT ? assistant : user;
         if (turn != open) {
             g_string_append(body, open ? "]}," : "");
             g_string_append(body, open = turn);
         }
-        wire_append(body, message->encoding.items);
+        if (i + 1 < count)
+            wire_append(body, messages[i]->encoding.items);
+        else
+            append_marked(target, request, body, messages[i]->encoding.items);
+        if (i + 1 < count && messages[i + 1]->role == MESSAGE_TOOL)
+            continue;
+        for (; first_result <= i; first_result++)
+            wire_append(body, messages[first_result]->encoding.after);
     }
     g_string_append(body, open ? "]}" : "");
 }
@@ -114,19 +149,22 @@ static void join(const WireTarget *target G_GNUC_UNUSED, const ModelRequest *req
 static cJSON *write_tools(const WireTarget *target, const ModelRequest *request)
 {
     cJSON *tools = cJSON_CreateArray();
-    guint strict = 0, optionals = 0;
+    guint strict = 0, optionals = 0, in_arrays = 0;
 
     for (guint i = 0; i < request->tool_count; i++) {
-        cJSON *tool = json_append_object(tools), *schema = schema_parse(request->tools[i].schema);
+        cJSON *tool = json_append_object(tools),
+              *schema = schema_for_server(request->tools[i].schema);
         json_set_string(tool, "name", request->tools[i].name);
         json_set_string(tool, "description", request->tools[i].description);
         json_set_take(tool, "input_schema", schema);
         if (!(target->quirks & QUIRK_STRICT) || strict == MAX_STRICT_TOOLS ||
             !schema_can_be_strict(schema) ||
-            optionals + schema_count_optional(schema) > MAX_STRICT_OPTIONALS)
+            optionals + schema_count_optional(schema) > MAX_STRICT_OPTIONALS ||
+            in_arrays + schema_count_optional_in_arrays(schema) > MAX_STRICT_OPTIONALS_IN_ARRAYS)
             continue;
         strict++;
         optionals += schema_count_optional(schema);
+        in_arrays += schema_count_optional_in_arrays(schema);
         schema_close(schema, FALSE);
         json_set_bool(tool, "strict", TRUE);
     }
@@ -144,8 +182,12 @@ static void write_output_config(const WireTarget *target, const ModelRequest *re
         json_set_string(thinking, "display", "summarized");
         json_set_take(head, "thinking", thinking);
     }
-    if (reasons && !(target->quirks & QUIRK_NO_EFFORT))
-        json_set_string(config, "effort", target->effort);
+    if (!reasons &&
+        !(target->quirks & QUIRK_NO_EFFORT)) /* Newer models think unless told not to. */
+        json_set_take(head, "thinking", json_typed("disabled"));
+    if (reasons && !(target->quirks & QUIRK_NO_EFFORT)) /* The format's lowest effort is "low". */
+        json_set_string(config, "effort",
+                        g_strcmp0(target->effort, "minimal") ? target->effort : "low");
     if (request->schema && !(target->quirks & QUIRK_NO_SCHEMA) && schema_can_be_strict(schema)) {
         cJSON *format = json_typed("json_schema");
         schema_close(schema, FALSE);
@@ -166,13 +208,13 @@ static void write_head(const WireTarget *target, const ModelRequest *request, cJ
     json_set_number(head, "max_tokens", (double)limit);
     write_output_config(target, request, head);
     add_text(system, request->system);
-    /* Writing to the cache costs extra, so it is only for a conversation that goes on. The mark on
-     * the request follows its end; the one on the system prompt outlasts a compaction. */
-    if (target->quirks & QUIRK_CACHE_CONTROL && (request->cache_key || request->tool_count)) {
-        json_set_take(head, "cache_control", json_typed("ephemeral"));
-        if (system->child)
-            json_set_take(system->child, "cache_control", json_typed("ephemeral"));
-    }
+    /* The mark on the request follows its end; the one on the system prompt outlasts a compaction.
+     */
+    g_autoptr(cJSON) mark = cache_mark_new(target, request);
+    if (!(target->quirks & QUIRK_CACHE_ON_BLOCKS))
+        json_set_copy(head, "cache_control", mark);
+    if (system->child)
+        json_set_copy(system->child, "cache_control", mark);
     if (system->child)
         json_set_take(head, "system", g_steal_pointer(&system));
     if (request->tool_count)
@@ -190,21 +232,9 @@ static void read_usage(PartialReply *partial, const cJSON *usage)
     counts->input =
         wire_count(usage, "input_tokens", fresh) + counts->cached + counts->cache_written;
     counts->output = wire_count(usage, "output_tokens", counts->output);
-}
-
-static void read_stop(PartialReply *partial, const char *reason)
-{
-    if (g_str_equal(reason, "model_context_window_exceeded"))
-        partial_reply_fail_with(partial, "The reply exceeds the context window.");
-    if (g_str_equal(reason, "refusal")) {
-        for (guint i = 0; i < partial->calls->len; i++)
-            ((PartialCall *)partial->calls->pdata[i])->fault =
-                "The server stopped this reply as a refusal, so the call did not run.";
-        if (partial_reply_is_empty(partial))
-            partial_reply_add_text(partial, "(The server declined to answer.)");
-    }
-    partial->cut_off |= g_str_equal(reason, "max_tokens");
-    partial->finished |= *reason != '\0';
+    counts->cache_written_for_hour =
+        wire_count(json_get(usage, "cache_creation"), "ephemeral_1h_input_tokens",
+                   counts->cache_written_for_hour);
 }
 
 static void read_block(PartialReply *partial, const cJSON *block, gint64 index)
@@ -258,7 +288,7 @@ static void read_event(PartialReply *partial, const cJSON *event)
     }
     read_usage(partial, json_get(json_get(event, "message"), "usage"));
     read_usage(partial, json_get(event, "usage"));
-    read_stop(partial, json_string(delta, "stop_reason", ""));
+    stop_reason_read(partial, json_string(delta, "stop_reason", ""));
     partial->ended |= json_is(event, "type", "message_stop");
 }
 
@@ -268,7 +298,6 @@ const WireFormat wire_anthropic = {
     .models_path = "/models?limit=1000",
     .key_header = "x-api-key: ",
     .extra_header = "anthropic-version: 2023-06-01",
-    .quirks = QUIRK_CACHE_CONTROL,
     .write_message = write_message,
     .write_head = write_head,
     .join = join,

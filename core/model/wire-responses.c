@@ -1,5 +1,8 @@
 /* OpenAI Responses, with nothing stored on the server: reasoning goes back encrypted. */
 #include "core/base/text.h"
+#include "core/model/schema-repair.h"
+#include "core/model/schema.h"
+#include "core/model/stop-reason.h"
 #include "core/model/wire.h"
 
 enum {
@@ -134,7 +137,8 @@ static cJSON *write_tools(const WireTarget *target, const ModelRequest *request)
         json_set_string(tool, "name", request->tools[i].name);
         json_set_string(tool, "description", request->tools[i].description);
         json_set_bool(tool, "strict", FALSE); /* This format's default is true. */
-        wire_set_schema(target, tool, "parameters", request->tools[i].schema);
+        wire_set_schema_take(target, tool, "parameters",
+                             schema_for_server(request->tools[i].schema));
         cJSON_AddItemToArray(tools, tool);
     }
     return tools;
@@ -162,10 +166,12 @@ static void write_head(const WireTarget *target, const ModelRequest *request, cJ
     if (request->schema && !(quirks & QUIRK_NO_SCHEMA)) {
         cJSON *format = json_typed("json_schema");
         json_set_string(format, "name", "reply");
-        wire_set_schema(target, format, "schema", request->schema);
+        wire_set_schema_take(target, format, "schema", schema_parse(request->schema));
         json_set_take(cJSON_AddObjectToObject(head, "text"), "format", format);
     }
     json_set_string(head, "instructions", request->system);
+    if (wire_requires_call(target, request))
+        json_set_string(head, "tool_choice", "required");
     if (request->tool_count)
         json_set_take(head, "tools", write_tools(target, request));
 }
@@ -223,6 +229,8 @@ static void finish_item(PartialReply *partial, const cJSON *item, gint64 index)
             !partial->held->len)
             add_item_text(partial, text);
         partial->item_start = partial->text.text->len;
+        if (json_is(cJSON_GetArrayItem(json_get(item, "content"), 0), "type", "refusal"))
+            stop_reason_read(partial, "refusal");
         if (json_string(item, "phase", NULL))
             partial_reply_keep_parts(partial);
         partial_reply_add_part(partial, item);
@@ -235,7 +243,7 @@ static void finish_item(PartialReply *partial, const cJSON *item, gint64 index)
     }
 }
 
-static void read_end(PartialReply *partial, const cJSON *response)
+static void read_end(PartialReply *partial, const cJSON *response, gboolean is_incomplete)
 {
     const cJSON *usage = json_get(response, "usage"), *item;
     const cJSON *details = json_get(usage, "input_tokens_details");
@@ -250,7 +258,11 @@ static void read_end(PartialReply *partial, const cJSON *response)
     partial->usage.output = wire_count(usage, "output_tokens", 0);
     partial->usage.cached = wire_count(details, "cached_tokens", 0);
     partial->usage.cache_written = wire_count(details, "cache_write_tokens", 0);
-    partial->cut_off |= json_is(response, "status", "incomplete");
+    if (is_incomplete || json_is(response, "status", "incomplete"))
+        stop_reason_read(partial, json_string(json_get(response, "incomplete_details"), "reason",
+                                              "max_output_tokens"));
+    else
+        stop_reason_read(partial, json_string(response, "status", ""));
     partial->finished = partial->ended = TRUE;
 }
 
@@ -261,16 +273,15 @@ static void read_event(PartialReply *partial, const cJSON *event)
     gint64 index = json_int(event, "output_index", -1);
 
     if (json_is(event, "object", "response"))
-        read_end(partial, event);
+        read_end(partial, event, FALSE);
     if (!g_str_has_prefix(type, "response."))
         return;
     type += strlen("response.");
-    partial->cut_off |= g_str_equal(type, "incomplete");
     if (g_str_equal(type, "failed")) {
         partial_reply_fail(partial,
                            json_get(event, "response") ? json_get(event, "response") : event);
     } else if (g_str_equal(type, "completed") || g_str_equal(type, "incomplete")) {
-        read_end(partial, json_get(event, "response"));
+        read_end(partial, json_get(event, "response"), g_str_equal(type, "incomplete"));
     } else if (g_str_equal(type, "output_text.delta") || g_str_equal(type, "refusal.delta")) {
         add_item_text(partial, delta);
     } else if (g_str_equal(type, "reasoning_summary_part.added") && partial->reasoning.text->len) {

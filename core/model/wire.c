@@ -97,7 +97,8 @@ char *wire_text(const WireTarget *target, const Message *message)
 {
     if (wire_image_count(target, message) == message->images->len)
         return g_strdup(message->text);
-    return g_strconcat(message->text, "\n[An image is left out: this model cannot take it.]", NULL);
+    return g_strconcat(message->text, "\n[An image is left out: the server does not take it.]",
+                       NULL);
 }
 
 char *wire_image_url(const Image *image)
@@ -116,15 +117,20 @@ gint64 wire_output_limit(const WireTarget *target, const ModelRequest *request)
     return room <= MAX_GUESSED_OUTPUT ? room : 0;
 }
 
-void wire_set_schema(const WireTarget *target, cJSON *object, const char *key, const char *schema)
+void wire_set_schema_take(const WireTarget *target, cJSON *object, const char *key, cJSON *schema)
 {
-    cJSON *parsed = schema_parse(schema);
-
-    if (target->quirks & QUIRK_STRICT && schema_can_be_strict(parsed)) {
-        schema_close(parsed, TRUE);
+    if (target->quirks & QUIRK_STRICT && schema_can_be_strict(schema)) {
+        schema_close(schema, TRUE);
         json_set_bool(object, "strict", TRUE);
     }
-    json_set_take(object, key, parsed);
+    json_set_take(object, key, schema);
+}
+
+gboolean wire_requires_call(const WireTarget *target, const ModelRequest *request)
+{
+    /* Claude refuses a forced call while it thinks, and the change would empty its cache. */
+    return request->needs_call && request->tool_count && !target->is_claude &&
+           !(target->quirks & QUIRK_NO_TOOL_CHOICE);
 }
 
 gint64 wire_count(const cJSON *usage, const char *key, gint64 fallback)

@@ -5,6 +5,13 @@
 
 typedef struct WireFormat WireFormat;
 
+typedef enum {
+    CACHE_AS_NEEDED, /* An hour for a request that may pause, else five minutes. */
+    CACHE_OFF,
+    CACHE_FIVE_MINUTES,
+    CACHE_HOUR,
+} CacheLife;
+
 /* Whom a request is written for. */
 typedef struct {
     const WireFormat *format;
@@ -15,6 +22,9 @@ typedef struct {
     const char *effort; /* Or NULL. */
     double temperature; /* Below 0: the server's own. */
     gint64 max_output;  /* Tokens; 0 when unknown. */
+    gboolean is_claude; /* Behind any server, it caches only when asked, and binds its thinking. */
+    CacheLife cache_life;
+    const cJSON *extra_body; /* The user's members for every request; or NULL. */
 } WireTarget;
 
 struct WireFormat {
@@ -59,5 +69,6 @@ guint wire_image_count(const WireTarget *target, const Message *message);
 char *wire_image_url(const Image *image);
 gint64 wire_output_limit(const WireTarget *target, const ModelRequest *request); /* 0: none. */
 /* Sets `key` to the schema, and "strict" when the target has that and the schema can be. */
-void wire_set_schema(const WireTarget *target, cJSON *object, const char *key, const char *schema);
+void wire_set_schema_take(const WireTarget *target, cJSON *object, const char *key, cJSON *schema);
+gboolean wire_requires_call(const WireTarget *target, const ModelRequest *request);
 gint64 wire_count(const cJSON *usage, const char *key, gint64 fallback); /* Never below 0. */

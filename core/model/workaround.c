@@ -1,5 +1,6 @@
 #include "core/model/workaround.h"
 
+#include "core/model/error-wording.h"
 #include "core/model/request-body.h"
 
 typedef struct {
@@ -15,8 +16,12 @@ static const Workaround workarounds[] = {
     { "max_(completion_|output_)?tokens", .set = QUIRK_NO_LIMIT },
     { "stream_options|include_usage", .set = QUIRK_NO_STREAM_OPTIONS },
     { "prompt_cache_key", .clear = QUIRK_CACHE_KEY },
-    { "cache_control", .clear = QUIRK_CACHE_CONTROL,
+    { "\\bttl\\b", .set = QUIRK_NO_LONG_CACHE,
+      .notice = "The server has no one-hour cache, so its usual one is used." },
+    { "cache_control", .set = QUIRK_CACHE_ON_BLOCKS },
+    { "cache_control|content.*(must be|expected|valid).*string", .clear = QUIRK_CACHE_CONTROL,
       .notice = "The server has no prompt cache to ask for." },
+    { "tool.choice", .set = QUIRK_NO_TOOL_CHOICE },
     { "length of 9", .set = QUIRK_NINE_ID },
     { "role .?user.? after role .?tool", .set = QUIRK_NO_USER_AFTER_TOOL },
     { "temperature", .set = QUIRK_NO_TEMPERATURE,
@@ -24,7 +29,8 @@ static const Workaround workarounds[] = {
     { "tools.*reasoning_effort|reasoning_effort.*tools", .set = QUIRK_EFFORT_NONE,
       .notice = "Here the model can use tools only without reasoning. For both, use --provider "
                 "openai." },
-    { "effort", .set = QUIRK_NO_EFFORT, .notice = "The model takes no effort, so none is sent." },
+    { "effort|not support (thinking|reasoning)|thinking.*disabled|disabl.*thinking",
+      .set = QUIRK_NO_EFFORT, .notice = "The model takes no effort, so none is sent." },
     { "reasoning_content.*(passed back|missing|required)|missing.*reasoning_content",
       .set = QUIRK_ALWAYS_REASONING },
     { "missing.*thought.signature", .set = QUIRK_SIGNED_CALLS },
@@ -41,7 +47,7 @@ static const Workaround workarounds[] = {
       "|variant .?image_url|not a multi.?modal",
       .set = QUIRK_NO_IMAGES,
       .notice = "This model cannot see images, so they are left out. Choose one that can." },
-    { "image", .set = QUIRK_NO_IMAGES, .for_these_messages = TRUE,
+    { "image|invalid_base64", .set = QUIRK_NO_IMAGES, .for_these_messages = TRUE,
       .notice = "The server refused an image, so the images so far are left out." },
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(workarounds) <= 32);
@@ -63,13 +69,13 @@ gboolean workaround_apply(WireTarget *target, const ModelRequest *request, const
     gboolean is_refusal = status == 400 || status == 404 || status == 422 ||
                           (status == 500 && strstr(failure->words, "not supported"));
 
-    if (!is_refusal || failure->kind == FAILURE_OVERFLOW || failure->kind == FAILURE_BAD_CALL)
+    if (!is_refusal || (failure->kind != FAILURE_FINAL && failure->kind != FAILURE_PASSING))
         return FALSE;
+    g_autofree char *said = g_strjoin(" ", failure->code, failure->words, NULL);
     for (guint i = 0; i < G_N_ELEMENTS(workarounds); i++) {
         const Workaround *workaround = &workarounds[i];
         WireTarget changed = *target;
-        if (*tried & 1U << i ||
-            !g_regex_match_simple(workaround->pattern, failure->words, G_REGEX_CASELESS, 0))
+        if (*tried & 1U << i || !wording_matches(workaround->pattern, said))
             continue;
         *tried |= 1U << i;
         apply(workaround, &changed, request);
@@ -82,4 +88,39 @@ gboolean workaround_apply(WireTarget *target, const ModelRequest *request, const
         return TRUE;
     }
     return FALSE;
+}
+
+static gsize image_bytes(const Message *message)
+{
+    gsize bytes = 0;
+
+    for (guint i = 0; i < message->images->len && !(message->encoding.quirks & QUIRK_NO_IMAGES);
+         i++)
+        bytes += strlen(((const Image *)message->images->pdata[i])->base64);
+    return bytes;
+}
+
+gboolean workaround_drop_old_images(const WireTarget *target, const ModelRequest *request,
+                                    const ModelListener *listener)
+{
+    Message *const *messages = (Message *const *)request->messages->pdata;
+    gsize all = 0, dropped = 0;
+
+    for (guint i = 0; i < request->messages->len; i++)
+        all += image_bytes(messages[i]);
+    if (!all || target->quirks & QUIRK_NO_IMAGES)
+        return FALSE;
+    for (guint i = 0; i < request->messages->len && dropped * 2 < all; i++) {
+        gsize bytes = image_bytes(messages[i]);
+        /* The newest image is the one that the model wants, so it goes only when it is alone. */
+        if (!bytes || (dropped && dropped + bytes == all))
+            continue;
+        dropped += bytes;
+        messages[i]->encoding.quirks |= QUIRK_NO_IMAGES;
+        message_forget_encoding(messages[i]);
+    }
+    listener_notice(
+        listener,
+        "The request has more bytes than the server takes, so the oldest images are left out.");
+    return TRUE;
 }

@@ -7,3 +7,8 @@
  * and sees to it that each change is tried once. */
 gboolean workaround_apply(WireTarget *target, const ModelRequest *request, const GString *body,
                           const Failure *failure, guint *tried, const ModelListener *listener);
+
+/* For a request with too many bytes: leaves out the older half of its images from now on. FALSE
+ * when it has none. */
+gboolean workaround_drop_old_images(const WireTarget *target, const ModelRequest *request,
+                                    const ModelListener *listener);

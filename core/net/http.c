@@ -107,6 +107,27 @@ static size_t receive(char *bytes, size_t size, size_t count, void *data)
     return length;
 }
 
+static const char *variable(const char *name)
+{
+    const char *value = g_getenv(name);
+
+    return value && *value ? value : NULL;
+}
+
+/* The curl program reads these variables, but its library leaves them to the caller. */
+void http_trust_authorities(CURL *handle, const char *ca_file)
+{
+    if (!ca_file)
+        ca_file =
+            variable("CURL_CA_BUNDLE") ? variable("CURL_CA_BUNDLE") : variable("SSL_CERT_FILE");
+    if (ca_file) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, ca_file);
+        curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, ca_file);
+    }
+    if (variable("SSL_CERT_DIR"))
+        curl_easy_setopt(handle, CURLOPT_CAPATH, variable("SSL_CERT_DIR"));
+}
+
 static void set_up(Http *http, struct curl_slist *headers)
 {
     const HttpRequest *request = http->request;
@@ -127,6 +148,7 @@ static void set_up(Http *http, struct curl_slist *headers)
     curl_easy_setopt(easy, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, http);
+    http_trust_authorities(easy, request->ca_file);
     if (http_is_loopback(request->url))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
     if (request->body) {

@@ -16,6 +16,8 @@ typedef struct {
     const char *const *headers; /* "Name: value", NULL-terminated; or NULL. */
     const char *body;
     gsize body_length;
+    const char
+        *ca_file; /* Authorities to trust. NULL: CURL_CA_BUNDLE, SSL_CERT_FILE or the system's. */
     gboolean follow_redirects; /* Never with a secret in `headers`. */
     gint64 timeout_ms;         /* For the whole transfer; 0: none. */
     gint64 stall_ms;           /* For silence; 0: none. Fails with CURLE_OPERATION_TIMEDOUT. */
@@ -43,5 +45,8 @@ int http_status(const Http *http);                           /* 0 when none came
 const char *http_header(const Http *http, const char *name); /* NULL when absent. */
 const GString *http_body(const Http *http);                  /* What on_body did not take. */
 gboolean http_was_sent(const Http *http); /* FALSE when no connection was made. */
+
+/* Has a handle trust `ca_file` or, if that is NULL, the authorities that the environment names. */
+void http_trust_authorities(CURL *handle, const char *ca_file);
 
 gboolean http_is_loopback(const char *url);

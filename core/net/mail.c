@@ -131,9 +131,8 @@ static void set_transport(CURL *curl, const Settings *settings)
     curl_easy_setopt(curl, CURLOPT_USE_SSL, (long)(local ? CURLUSESSL_TRY : CURLUSESSL_ALL));
     if (local)
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    if (ca_file) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
-    } else if (local) {
+    http_trust_authorities(curl, ca_file);
+    if (local && !ca_file) {
         /* A local relay has a certificate of its own making, and plain text would do as well. */
         curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);

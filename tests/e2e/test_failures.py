@@ -27,7 +27,7 @@ def test_a_broken_stream_is_retried_and_nothing_of_it_kept(desk):
 
 
 def test_retries_end(desk):
-    run = desk.run(desk.serve(then=refusal(503, "Busy", headers=SOON)), expect=5)
+    run = desk.run(desk.serve(then=refusal(500, "Busy", headers=SOON)), expect=5)
     assert len(run.server.requests) == 6 and "Busy" in run.events("end")[0]["reason"]
 
 

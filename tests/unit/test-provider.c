@@ -12,6 +12,7 @@
 typedef struct {
     const char *user, *project, *option; /* "GROUP/KEY=VALUE", with ; between them. */
     const char *base_url_variable, *spec;
+    const char *ollama_host;
     const char *expected; /* "PROVIDER FORMAT URL KEY NAME", or the start of the error. */
 } Case;
 
@@ -50,6 +51,28 @@ static const Case cases[] = {
     { .user = "model/provider=ollama",
       .spec = "mistral:devstral",
       .expected = "Mistral needs a key. Set MISTRAL_API_KEY" },
+    { .spec = "ollama:m",
+      .ollama_host = "0.0.0.0",
+      .expected = "ollama chat http://localhost:11434/v1" },
+    { .spec = "ollama:m", .ollama_host = "box:81", .expected = "ollama chat http://box:81/v1" },
+    { .spec = "ollama:m", .ollama_host = "::1", .expected = "ollama chat http://[::1]:11434/v1" },
+    { .spec = "ollama:m",
+      .ollama_host = "https://box/llm/",
+      .expected = "ollama chat https://box/llm/v1" },
+    { .option = "model/provider=ollama;model/base_url=http://a",
+      .ollama_host = "box",
+      .expected = "ollama chat http://a " },
+    { .user = "model/provider=ollama",
+      .project = "provider ollama/headers=A: b",
+      .expected = "A project cannot set [provider ollama] headers" },
+    { .user = "model/provider=ollama;provider ollama/headers=A: ${TWO_LINES}",
+      .expected = "[provider ollama] headers has a header without" },
+    { .user = "model/provider=ollama;provider ollama/headers=A: ${NOT_SET}${NOR_THIS}",
+      .expected = "[provider ollama] headers uses ${NOT_SET}" },
+    { .user = "model/provider=ollama;provider ollama/body={a: 1}",
+      .expected = "[provider ollama] body must be one JSON object" },
+    { .user = "model/provider=ollama;provider ollama/body={\"tools\": []}",
+      .expected = "[provider ollama] body cannot set" },
     { .user = "model/name=x", .expected = "No model is set up" },
     { .option = "model/provider=nobody", .expected = "There is no provider \"nobody\"" },
     { .option = "model/base_url=localhost:8080", .expected = "The base URL is not" },
@@ -91,6 +114,7 @@ static void test_choice(void)
         lay(settings, c->project, ORIGIN_PROJECT);
         lay(settings, c->option, ORIGIN_OPTION);
         g_setenv("OPENAI_BASE_URL", c->base_url_variable ? c->base_url_variable : "", TRUE);
+        g_setenv("OLLAMA_HOST", c->ollama_host ? c->ollama_host : "", TRUE);
         g_autofree char *result = resolve(settings, c->spec);
         if (!g_str_has_prefix(result, c->expected))
             g_test_fail_printf("Expected %s, not %s", c->expected, result);
@@ -159,6 +183,9 @@ int main(int argc, char **argv)
     for (const Preset *preset = presets; preset->name; preset++)
         if (preset->key_variable)
             g_unsetenv(preset->key_variable);
+    g_unsetenv("ANTHROPIC_BASE_URL");
+    g_unsetenv("ANTHROPIC_AUTH_TOKEN");
+    g_unsetenv("ANTHROPIC_CUSTOM_HEADERS");
     g_setenv("OPENAI_API_KEY", "openai-key", TRUE);
     g_setenv("ANTHROPIC_API_KEY", "anthropic-key", TRUE);
     g_setenv("OWN_KEY", "own-key", TRUE);

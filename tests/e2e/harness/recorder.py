@@ -1,9 +1,10 @@
 """A server on loopback that answers any path as told, for wire formats, catalogues and hubs."""
 import json
+import ssl
 import threading
 from dataclasses import dataclass
 from http.server import ThreadingHTTPServer
-from typing import Any, Iterator
+from typing import Any, Iterator, Optional
 
 from .desk import Desk
 from .server import Connection, Raw, json_reply, refusal
@@ -20,13 +21,16 @@ class Recorder:
     """`pages` maps a path to its answer: a Raw, a value to send as JSON, a function of the Visit
     that returns one, or an iterator of those."""
 
-    def __init__(self, desk: Desk, pages: dict[str, Any]) -> None:
+    def __init__(self, desk: Desk, pages: dict[str, Any],
+                 tls: Optional[ssl.SSLContext] = None) -> None:
         self.pages = pages
         self.visits: list[Visit] = []
         self.complaints: list[str] = []
         http = ThreadingHTTPServer(("127.0.0.1", 0), Visitor)
         setattr(http, "owner", self)
-        self.root = f"http://127.0.0.1:{http.server_port}"
+        if tls:
+            http.socket = tls.wrap_socket(http.socket, server_side=True)
+        self.root = f"{'https' if tls else 'http'}://127.0.0.1:{http.server_port}"
         self.url = f"{self.root}/v1"
         threading.Thread(target=http.serve_forever, args=(0.02,), daemon=True).start()
         desk.cleanup.callback(http.server_close)

@@ -1,0 +1,37 @@
+#include "core/model/retry.h"
+
+#include "core/model/error-wording.h"
+
+enum {
+    USUAL_RETRIES = 5,
+    OVERLOADED_RETRIES = 15, /* With the waits below, about eight minutes. */
+    UNREACHED_RETRIES = 2,   /* A server that never answered is more likely absent than busy. */
+    MOST_RETRIES = 100,
+    FIRST_WAIT_MS = 500,
+    LONGEST_WAIT_MS = 60000,
+};
+
+static gboolean is_overloaded(const Failure *failure)
+{
+    return failure->status == 429 || failure->status == 503 || failure->status == 529 ||
+           (failure->words &&
+            wording_matches("overloaded|at capacity|high demand", failure->words));
+}
+
+gboolean retry_wait(const Settings *settings, const Provider *provider, const Failure *failure,
+                    int attempt, const ModelListener *listener, Cancel *cancel, GError **error)
+{
+    gint64 wanted = settings_count(settings, "model", "retries",
+                                   is_overloaded(failure) ? OVERLOADED_RETRIES : USUAL_RETRIES);
+    int retries = (int)MIN(wanted, provider->was_reached ? MOST_RETRIES : UNREACHED_RETRIES);
+    gint64 wait_ms = MIN((gint64)FIRST_WAIT_MS << MIN(attempt - 1, 16), LONGEST_WAIT_MS);
+
+    if (failure->kind != FAILURE_PASSING || attempt > retries)
+        return failure_to_error(failure, error);
+    /* Workers that failed together should not come back together. */
+    wait_ms =
+        failure->wait_ms ? failure->wait_ms : wait_ms - g_random_int_range(0, (int)wait_ms / 4);
+    if (listener && listener->on_retry)
+        listener->on_retry(listener->data, attempt + 1, retries + 1, wait_ms, failure->text);
+    return listener_wait(listener, wait_ms, cancel, error);
+}
