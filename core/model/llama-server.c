@@ -3,14 +3,15 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/model/listener.h"
+#include "core/model/llama-build.h"
 
 enum {
     HEALTH_PAUSE_MS = 100,
@@ -32,31 +33,27 @@ struct Llama {
 static GMutex lock;
 static GSList *servers;
 
-/* Runs between fork and exec. */
-static void tie_to_parent(gpointer parent)
-{
-    sigset_t none;
-
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setsid(); /* Ctrl+C is for belay to handle. */
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != GPOINTER_TO_INT(parent))
-        _exit(1);
-}
-
 static GPid spawn(const Llama *llama)
 {
     /* In the environment, the key is hidden from other users' `ps`. */
     g_auto(GStrv) environment =
         g_environ_setenv(g_get_environ(), "LLAMA_API_KEY", llama->key, TRUE);
     int log = open(llama->log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    GPid pid = 0;
+    const ChildSpec spec = {
+        .argv = (const char *const *)llama->argv,
+        .folder = "/",
+        .environment = (const char *const *)environment,
+        .out = CHILD_FD(log),
+        .err = CHILD_FD(log),
+        .group = CHILD_NEW_SESSION, /* Ctrl+C is for belay to handle. */
+        .dies_with_parent = TRUE,
+    };
+    Child child;
 
-    g_spawn_async_with_fds("/", llama->argv, environment, G_SPAWN_DO_NOT_REAP_CHILD, tie_to_parent,
-                           GINT_TO_POINTER(getpid()), &pid, -1, log, log, NULL);
+    child_start(&spec, &child, NULL);
     if (log >= 0)
         close(log);
-    return pid;
+    return child.pid;
 }
 
 /* The kernel kills the server when the thread that started it ends, so it has its own. */
@@ -75,7 +72,7 @@ static gpointer run_server(gpointer data)
     llama->has_ended = TRUE;
     g_mutex_unlock(&lock);
     if (pid)
-        waitpid(pid, NULL, 0);
+        child_wait(pid);
     return NULL;
 }
 
@@ -229,6 +226,18 @@ gboolean llama_can_start(const Settings *settings, const LocalModel *model, GErr
                       model->name, size, model->name));
 }
 
+static void mention_slow_build(const Llama *llama, const ModelListener *listener)
+{
+    const char *wanted = llama_build_wanted_instructions();
+    g_autofree char *log = NULL;
+
+    if (g_file_get_contents(llama->log, &log, NULL, NULL) &&
+        llama_build_judge(log, wanted) == LLAMA_BUILD_SLOW)
+        listener_notice(
+            listener, "This llama-server is a slow build: it does not use this processor's %s. %s",
+            wanted, llama_build_remedy);
+}
+
 Llama *llama_start(const Settings *settings, const LocalModel *model, gint64 window,
                    const ModelListener *listener, Cancel *cancel, GError **error)
 {
@@ -242,8 +251,11 @@ Llama *llama_start(const Settings *settings, const LocalModel *model, gint64 win
     Llama *llama = acquire(command, model, window, &is_new);
     if (is_new)
         listener_notice(listener, "Loading %s.", model->name);
-    if (wait_until_ready(llama, listener, cancel, error))
-        return llama;
-    llama_release(llama);
-    return NULL;
+    if (!wait_until_ready(llama, listener, cancel, error)) {
+        llama_release(llama);
+        return NULL;
+    }
+    if (is_new)
+        mention_slow_build(llama, listener);
+    return llama;
 }

@@ -9,6 +9,7 @@ libcore_a_SOURCES += \
 	core/model/key.c core/model/key.h \
 	core/model/listener.c core/model/listener.h \
 	core/model/listing.c core/model/listing.h \
+	core/model/llama-build.c core/model/llama-build.h \
 	core/model/llama-server.c core/model/llama-server.h \
 	core/model/local-models.c core/model/local-models.h \
 	core/model/message.c core/model/message.h \

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from harness import API_KEY, Raw, sse, wait_for
+from harness import API_KEY, Raw, Skip, sse, wait_for
 from harness.recorder import Recorder
 
 CHAT = "/v1/chat/completions"
@@ -26,6 +26,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         said = {{"content": option("--ctx-size")}}
         self.wfile.write(json.dumps({{"choices": [{{"message": said}}]}}).encode())
     do_POST = do_GET
+print("system_info: n_threads = 2 | CPU : SSE3 = 1 |", flush=True)
+if option("--model") == "/dev/null":
+    sys.exit("there is no model")
 open(option("--model") + ".pid", "w").write(str(os.getpid()))
 if os.path.getsize(option("--model")) < 10:
     sys.exit("the file is too short")
@@ -185,3 +188,15 @@ def test_the_embedded_server_dies_with_belay(desk):
     assert not is_gone(model)
     process.popen.kill()
     wait_for(lambda: is_gone(model), "the server's end")
+
+
+def test_a_slow_build_is_named(desk):
+    if not {"avx2", "asimddp"} & {*Path("/proc/cpuinfo").read_text().split()}:
+        raise Skip("this processor has no vector instructions to miss")
+    install_llama(desk)
+    rows = {row["name"]: row for row in desk.belay("doctor", "--json", expect=None).json}
+    assert rows["llama.cpp"]["status"] == "limited" and "[local]" in rows["llama.cpp"]["fix"]
+    model = desk.root / "own.gguf"
+    model.write_bytes(WEIGHTS)
+    run = desk.belay("run", "--json", "--provider", "local", "--model", model, "Go.")
+    assert any("slow build" in notice["text"] for notice in run.events("notice"))

@@ -1,5 +1,6 @@
 /* Servers' wordings, and the schemas that they take. In the samples, ' stands for ". */
 #include "core/model/error-wording.h"
+#include "core/model/llama-build.h"
 #include "core/model/schema-repair.h"
 
 static void test_overflows(void)
@@ -82,11 +83,25 @@ static void test_schemas(void)
                  "{'type':'object','properties':{},'required':[],'additionalProperties':true}");
 }
 
+static void test_llama_builds(void)
+{
+    const char *plain = "I system_info: n_threads = 2 / 2 | CPU : SSE3 = 1 | OPENMP = 1 |\n";
+    g_autofree char *with_card = g_strconcat("I   - Vulkan0 : A card\n", plain, NULL);
+
+    g_assert_cmpint(llama_build_judge(plain, "AVX2"), ==, LLAMA_BUILD_SLOW);
+    g_assert_cmpint(llama_build_judge("system_info: | AVX2 = 0 |", "AVX2"), ==, LLAMA_BUILD_SLOW);
+    g_assert_cmpint(llama_build_judge("system_info: | AVX2 = 1 |", "AVX2"), ==, LLAMA_BUILD_SUITED);
+    g_assert_cmpint(llama_build_judge(plain, NULL), ==, LLAMA_BUILD_SUITED);
+    g_assert_cmpint(llama_build_judge(with_card, "AVX2"), ==, LLAMA_BUILD_SUITED);
+    g_assert_cmpint(llama_build_judge("No such option.", "AVX2"), ==, LLAMA_BUILD_UNKNOWN);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/server-rules/overflows", test_overflows);
     g_test_add_func("/server-rules/waits", test_waits);
     g_test_add_func("/server-rules/schemas", test_schemas);
+    g_test_add_func("/server-rules/llama-builds", test_llama_builds);
     return g_test_run();
 }

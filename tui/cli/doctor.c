@@ -5,6 +5,8 @@
 
 #include "core/base/paths.h"
 #include "core/base/text.h"
+#include "core/model/llama-build.h"
+#include "core/model/local-models.h"
 #include "core/model/model.h"
 #include "core/sandbox/probe.h"
 #include "core/syntax/syntax.h"
@@ -67,6 +69,27 @@ static Health examine_model(const Cli *cli, Finding *finding)
     g_string_printf(finding->detail, "%s, from %s. `belay models` tries the server.",
                     *info->name ? info->name : "The default", info->provider);
     return HEALTH_OK;
+}
+
+static Health examine_llama(const Cli *cli, Finding *finding)
+{
+    g_autofree char *program = local_find_program(cli->settings, NULL);
+
+    if (!program) {
+        g_string_assign(finding->detail, "Not installed. Only `--provider local` needs it.");
+        return HEALTH_OK;
+    }
+    LlamaBuild build = llama_build_probe(program);
+    if (build != LLAMA_BUILD_SLOW) {
+        g_string_printf(finding->detail, "%s %s.", program,
+                        build == LLAMA_BUILD_SUITED ? "suits this machine"
+                                                    : "did not say which instructions it uses");
+        return HEALTH_OK;
+    }
+    g_string_printf(finding->detail, "%s is a slow build: it does not use this processor's %s.",
+                    program, llama_build_wanted_instructions());
+    g_string_assign(finding->fix, llama_build_remedy);
+    return HEALTH_LIMITED;
 }
 
 static Health examine_program(Finding *finding, const char *name, const char *package)
@@ -140,9 +163,9 @@ static const struct {
     const char *name;
     Health (*examine)(const Cli *cli, Finding *finding);
 } examinations[] = {
-    { "sandbox", examine_sandbox },   { "model", examine_model },
-    { "ripgrep", examine_ripgrep },   { "git", examine_git },
-    { "grammars", examine_grammars }, { "state", examine_state },
+    { "sandbox", examine_sandbox }, { "model", examine_model }, { "llama.cpp", examine_llama },
+    { "ripgrep", examine_ripgrep }, { "git", examine_git },     { "grammars", examine_grammars },
+    { "state", examine_state },
 };
 
 static void print_row(const cJSON *row)
