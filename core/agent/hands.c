@@ -77,7 +77,7 @@ gboolean serve_shell(Session *session, const cJSON *request G_GNUC_UNUSED, Event
 {
     actor_status(session->lead, "waiting", "shell");
     gboolean ok = wait_for_terminal(session, error) && session_refresh(session, error) &&
-                  workspace_shell(session->ws, session->cancel, error);
+                  workspace_shell(session->ws, 0, g_getenv("TERM"), session->cancel, error);
     g_autoptr(Effect) effect =
         ok ? calls_record(session, MAX(session->state->step, 1), done->json, error) : NULL;
 

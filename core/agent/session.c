@@ -86,7 +86,11 @@ static gboolean open_view(Session *session, GError **error)
 
     sessions_mend(session->project, session->settings);
     session->partial_fd = open(partial, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    session->ws = workspace_open(session->project, folder, session->settings, error);
+    session->sandbox = sandbox_new(session->project, session->settings, folder, error);
+    if (!session->sandbox)
+        return FALSE;
+    session->ws =
+        workspace_open(session->project, folder, session->settings, session->sandbox, error);
     if (!session->ws)
         return FALSE;
     session->policy = policy_new(session->project, session->settings, session->ws, error);
@@ -229,6 +233,7 @@ void session_free(Session *session)
     inbox_free(session->inbox);
     g_clear_pointer(&session->policy, policy_free);
     g_clear_pointer(&session->ws, workspace_free);
+    g_clear_pointer(&session->sandbox, sandbox_free);
     if (session->lock_fd >= 0 && !session->used)
         sessions_remove(session->db, session->project, session->id, NULL);
     g_clear_pointer(&session->db, db_free);

@@ -34,6 +34,7 @@ struct Session {
     int lock_fd, partial_fd;
     Db *db;
     GError *broken; /* The journal could not be written, so nothing more may happen. */
+    Sandbox *sandbox;
     Workspace *ws;
     Policy *policy;
     ToolEnv env;

@@ -122,8 +122,10 @@ void sessions_mend(const Project *project, const Settings *settings)
         if (lock < 0)
             continue;
         /* If that fails, it fails again, and says why, when the session is opened. */
-        g_autoptr(Workspace) ws = workspace_open(project, layer, settings, NULL);
+        Sandbox *sandbox = sandbox_new(project, settings, layer, NULL);
+        Workspace *ws = sandbox ? workspace_open(project, layer, settings, sandbox, NULL) : NULL;
         g_clear_pointer(&ws, workspace_free);
+        g_clear_pointer(&sandbox, sandbox_free);
         close(lock);
     }
 }
@@ -199,11 +201,13 @@ static gboolean prune(Db *db, const Project *project, const Settings *settings, 
 
     if (lock < 0)
         return TRUE;
-    g_autoptr(Workspace) ws = workspace_open(project, layer, settings, error);
+    Sandbox *sandbox = sandbox_new(project, settings, layer, error);
+    Workspace *ws = sandbox ? workspace_open(project, layer, settings, sandbox, error) : NULL;
     g_autoptr(Change) change = ws ? workspace_change(ws, error) : NULL;
     gboolean ok = change != NULL;
 
     g_clear_pointer(&ws, workspace_free);
+    g_clear_pointer(&sandbox, sandbox_free);
     if (ok && change->files->len == 0) {
         ok = sessions_remove(db, project, id, error);
         g_ptr_array_add(removed, g_strdup(id));

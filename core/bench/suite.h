@@ -32,10 +32,11 @@ typedef struct {
 
     /* For grade() */
     Project *project;
-    Workspace *workspace; /* That of trial_check(). */
-    cJSON *trace;         /* The journalled events. */
-    char *status;         /* Of the card's checks on the final revision, as in an "end" event. */
-    GBytes *patch;        /* The agent's change. */
+    Sandbox *sandbox; /* These two are those of trial_check(). */
+    Workspace *workspace;
+    cJSON *trace;  /* The journalled events. */
+    char *status;  /* Of the card's checks on the final revision, as in an "end" event. */
+    GBytes *patch; /* The agent's change. */
     cJSON *result;
 } Trial;
 

@@ -65,8 +65,11 @@ CommandResult *trial_check(Trial *trial, const char *command, const char *input,
                       .timeout_ms = (gint64)trial->options->timeout_s * 1000,
                       .input = bytes };
 
-    if (!trial->workspace && paths_make_folder(folder, error))
-        trial->workspace = workspace_open(trial->project, folder, trial->options->settings, error);
+    if (!trial->sandbox)
+        trial->sandbox = sandbox_new(trial->project, trial->options->settings, folder, error);
+    if (trial->sandbox && !trial->workspace)
+        trial->workspace =
+            workspace_open(trial->project, folder, trial->options->settings, trial->sandbox, error);
     if (!trial->workspace)
         return NULL;
     if (!workspace_confines(trial->workspace)) {
@@ -290,6 +293,7 @@ gboolean trial_run(Trial *trial, const char *place, void (*on_step)(gpointer dat
 void trial_clear(Trial *trial)
 {
     g_clear_pointer(&trial->workspace, workspace_free);
+    g_clear_pointer(&trial->sandbox, sandbox_free);
     g_clear_pointer(&trial->project, project_free);
     g_clear_pointer(&trial->trace, cJSON_Delete);
     g_clear_pointer(&trial->result, cJSON_Delete);

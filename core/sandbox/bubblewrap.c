@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/sandbox/home.h"
-#include "core/sandbox/private.h"
+#include "core/sandbox/local-private.h"
 
 static const char *const confinement[] = {
     "--unshare-user-try",
@@ -52,21 +52,22 @@ static void add_bind(GArray *binds, const char *option, const char *source, cons
 }
 
 /* On disk, where a tmpfs would take memory without limit. */
-static void add_scratch(GArray *binds, const Sandbox *sandbox, const char *name, const char *target)
+static void add_scratch(GArray *binds, const LocalSandbox *sandbox, const char *name,
+                        const char *target)
 {
-    Bind bind = { "--bind", sandbox_path(sandbox, name), g_strdup(target), TRUE };
+    Bind bind = { "--bind", local_sandbox_path(sandbox, name), g_strdup(target), TRUE };
 
     g_array_append_val(binds, bind);
 }
 
 /* Covers what is hidden in `real`, of which commands see `source` (it, or a copy) at `path`. */
-static void add_masks(GArray *binds, const Sight *sight, const char *real, const char *source,
-                      const char *path)
+static void add_masks(GArray *binds, const Allowlist *allowlist, const char *real,
+                      const char *source, const char *path)
 {
     g_autofree char *base = realpath(source, NULL);
 
-    for (guint i = 0; base && i < sight->hidden->len; i++) {
-        const char *rest = path_below(sight->hidden->pdata[i], real);
+    for (guint i = 0; base && i < allowlist->hidden->len; i++) {
+        const char *rest = path_below(allowlist->hidden->pdata[i], real);
         if (!rest || !*rest)
             continue;
         g_autofree char *secret = g_strconcat(base, rest, NULL);
@@ -81,39 +82,39 @@ static void add_masks(GArray *binds, const Sight *sight, const char *real, const
     }
 }
 
-static void add_read_only(GArray *binds, const Sight *sight, const Shown *shown)
+static void add_read_only(GArray *binds, const Allowlist *allowlist, const AllowedPath *allowed)
 {
-    add_bind(binds, "--ro-bind-try", shown->real, shown->path);
-    add_masks(binds, sight, shown->real, shown->real, shown->path);
+    add_bind(binds, "--ro-bind-try", allowed->real, allowed->path);
+    add_masks(binds, allowlist, allowed->real, allowed->real, allowed->path);
 }
 
-static void add_toolchain(GArray *binds, const Sandbox *sandbox, const Shown *shown)
+static void add_toolchain(GArray *binds, const LocalSandbox *sandbox, const AllowedPath *allowed)
 {
-    const char *slot = g_hash_table_lookup(sandbox->toolchains, shown->real);
+    const char *slot = g_hash_table_lookup(sandbox->toolchains, allowed->real);
 
     if (slot) {
-        add_bind(binds, "--bind", slot, shown->path);
-    } else if (!path_below(shown->path, sandbox->sight->home)) {
-        add_read_only(binds, sandbox->sight, shown);
+        add_bind(binds, "--bind", slot, allowed->path);
+    } else if (!path_below(allowed->path, sandbox->allowlist->home)) {
+        add_read_only(binds, sandbox->allowlist, allowed);
     } else {
-        g_autoptr(GPtrArray) parts = sight_split(sandbox->sight, shown->real);
+        g_autoptr(GPtrArray) parts = allowlist_split(sandbox->allowlist, allowed->real);
         for (guint i = 0; i < parts->len; i++) {
             g_autofree char *target =
-                g_strconcat(shown->path, path_below(parts->pdata[i], shown->real), NULL);
+                g_strconcat(allowed->path, path_below(parts->pdata[i], allowed->real), NULL);
             add_bind(binds, "--ro-bind-try", parts->pdata[i], target);
         }
     }
 }
 
-static void add_shown(GArray *binds, const Sandbox *sandbox, const Shown *shown)
+static void add_allowed(GArray *binds, const LocalSandbox *sandbox, const AllowedPath *allowed)
 {
-    if (shown->kind == SHOWN_TOOLCHAIN) {
-        add_toolchain(binds, sandbox, shown);
-    } else if (shown->kind == SHOWN_SYSTEM && path_below(shown->real, "/usr") &&
-               !g_str_equal(shown->real, shown->path)) {
-        add_bind(binds, "--symlink", shown->real, shown->path);
+    if (allowed->kind == ALLOWED_TOOLCHAIN) {
+        add_toolchain(binds, sandbox, allowed);
+    } else if (allowed->kind == ALLOWED_SYSTEM && path_below(allowed->real, "/usr") &&
+               !g_str_equal(allowed->real, allowed->path)) {
+        add_bind(binds, "--symlink", allowed->real, allowed->path);
     } else {
-        add_read_only(binds, sandbox->sight, shown);
+        add_read_only(binds, sandbox->allowlist, allowed);
     }
 }
 
@@ -123,7 +124,7 @@ static int by_depth(gconstpointer one, gconstpointer other)
     return (int)strlen(((const Bind *)one)->target) - (int)strlen(((const Bind *)other)->target);
 }
 
-static GArray *list_binds(const Sandbox *sandbox, const Stack *stack, gboolean online)
+static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, gboolean online)
 {
     GArray *binds = g_array_new(FALSE, FALSE, sizeof(Bind));
     g_autofree char *runner = paths_libexec("belay-runner");
@@ -133,22 +134,22 @@ static GArray *list_binds(const Sandbox *sandbox, const Stack *stack, gboolean o
     add_scratch(binds, sandbox, "tmp", "/tmp");
     add_scratch(binds, sandbox, "var-tmp", "/var/tmp");
     add_scratch(binds, sandbox, "shm", "/dev/shm");
-    add_scratch(binds, sandbox, "home", sandbox->sight->home);
+    add_scratch(binds, sandbox, "home", sandbox->allowlist->home);
     for (gsize i = 0; geteuid() == 0 && i < G_N_ELEMENTS(kernel_settings); i++)
         add_bind(binds, "--ro-bind-try", kernel_settings[i], kernel_settings[i]);
     add_bind(binds, "--ro-bind", runner, BOX_RUNNER);
     add_bind(binds, "--ro-bind", preload, BOX_PRELOAD);
-    for (guint i = 0; i < sandbox->sight->shown->len; i++) {
-        const Shown *shown = sandbox->sight->shown->pdata[i];
-        if (online || shown->kind != SHOWN_ONLINE)
-            add_shown(binds, sandbox, shown);
+    for (guint i = 0; i < sandbox->allowlist->paths->len; i++) {
+        const AllowedPath *allowed = sandbox->allowlist->paths->pdata[i];
+        if (online || allowed->kind != ALLOWED_ONLINE)
+            add_allowed(binds, sandbox, allowed);
     }
-    for (guint i = 0; i < stack->layers->len; i++) {
-        const Layer *layer = stack->layers->pdata[i];
+    for (guint i = 0; i < view->layers->len; i++) {
+        const MountedLayer *layer = view->layers->pdata[i];
         if (!layer->inner)
             add_bind(binds, "--bind", layer->place, layer->target);
         if (!layer->work)
-            add_masks(binds, sandbox->sight, layer->target, layer->place, layer->target);
+            add_masks(binds, sandbox->allowlist, layer->target, layer->place, layer->target);
     }
     g_array_sort(binds, by_depth);
     return binds;
@@ -168,7 +169,7 @@ static void add_bind_arguments(GPtrArray *arguments, const GArray *binds)
         /* bubblewrap makes mount points with the user's rights, through any link left for it. */
         for (const Bind *outer = first; outer < bind; outer++)
             if (outer->scratch && path_below(bind->target, outer->target))
-                home_clear_way(outer->source, path_below(bind->target, outer->target));
+                home_remove_links(outer->source, path_below(bind->target, outer->target));
         add_arguments(arguments, bind->source ? STRINGS(bind->option, bind->source, bind->target)
                                               : STRINGS(bind->option, bind->target));
     }
@@ -178,11 +179,11 @@ static void add_bind_arguments(GPtrArray *arguments, const GArray *binds)
     add_arguments(arguments, STRINGS("--remount-ro", "/dev", "--remount-ro", "/"));
 }
 
-static gboolean bridge_services(const Sandbox *sandbox, Link *box, GError **error)
+static gboolean bridge_services(const LocalSandbox *sandbox, Runner *box, GError **error)
 {
-    for (guint i = 0; i < sandbox->sight->ports->len; i++) {
-        int port = g_array_index(sandbox->sight->ports, int, i);
-        if (!link_bridge(box, sandbox->keeper, port, box->relays))
+    for (guint i = 0; i < sandbox->allowlist->ports->len; i++) {
+        int port = g_array_index(sandbox->allowlist->ports, int, i);
+        if (!runner_bridge(box, sandbox->mounter, port, box->relays))
             return error_set_errno(error, BELAY_ERROR_SANDBOX,
                                    "Cannot bring port %d of [sandbox] ports into the sandbox",
                                    port);
@@ -190,10 +191,11 @@ static gboolean bridge_services(const Sandbox *sandbox, Link *box, GError **erro
     return TRUE;
 }
 
-Link *bubblewrap_start(const Sandbox *sandbox, const Stack *stack, gboolean online, GError **error)
+Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, gboolean online,
+                         GError **error)
 {
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *program = sandbox_find_program(sandbox, "bwrap");
+    g_autofree char *program = local_sandbox_find_program(sandbox, "bwrap");
     WireMessage request = wire_message(WIRE_RUN, 0);
     gboolean own_network = !online && sandbox->network < 0;
 
@@ -201,14 +203,14 @@ Link *bubblewrap_start(const Sandbox *sandbox, const Stack *stack, gboolean onli
         error_set(error, BELAY_ERROR_NOT_FOUND, "bubblewrap is not installed.");
         return NULL;
     }
-    g_autoptr(GArray) binds = list_binds(sandbox, stack, online);
+    g_autoptr(GArray) binds = list_binds(sandbox, view, online);
     add_arguments(arguments, STRINGS(program, own_network ? "--unshare-net" : NULL));
     add_arguments(arguments, confinement);
     add_bind_arguments(arguments, binds);
     add_arguments(arguments, STRINGS("--", BOX_RUNNER));
     request.fds[FD_NETWORK] = online ? -1 : sandbox->network;
 
-    g_autoptr(Link) box = link_spawn_through(sandbox->keeper, request, arguments, error);
+    g_autoptr(Runner) box = runner_spawn_through(sandbox->mounter, request, arguments, error);
     if (!box || (own_network && !bridge_services(sandbox, box, error)))
         return NULL;
     return g_steal_pointer(&box);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/sandbox/sight.h"
+#include "core/sandbox/allowlist.h"
 
 static const char *const harmless[] = {
     "PATH",
@@ -88,24 +88,24 @@ static char **add_chosen(char **environment, char *const *entries)
     return environment;
 }
 
-void sight_add_environment(Sight *sight, const Settings *settings)
+void allowlist_add_environment(Allowlist *allowlist, const Settings *settings)
 {
     g_auto(GStrv) chosen = settings_list(settings, "sandbox", "environment", NULL);
     g_autofree char *resolver = realpath("/etc/resolv.conf", NULL);
     char **offline = pass_on(pass_on(NULL, harmless), toolchain_variables);
 
     offline = g_environ_setenv(offline, "PATH", "/usr/local/bin:/usr/bin:/bin", FALSE);
-    offline = g_environ_setenv(offline, "HOME", sight->home, TRUE);
+    offline = g_environ_setenv(offline, "HOME", allowlist->home, TRUE);
     if (geteuid() == 0) /* tar takes root for one who may chown, and fails when it may not. */
         offline = g_environ_setenv(offline, "TAR_OPTIONS", "--no-same-owner", TRUE);
-    sight->offline_environment = add_chosen(offline, chosen);
+    allowlist->offline_environment = add_chosen(offline, chosen);
 
-    char **online = pass_on(g_strdupv(sight->offline_environment), online_addresses);
-    sight->online_environment =
+    char **online = pass_on(g_strdupv(allowlist->offline_environment), online_addresses);
+    allowlist->online_environment =
         add_chosen(pass_on(pass_on(online, registries), certificates), chosen);
     for (const char *const *name = certificates; *name; name++)
         if (g_getenv(*name))
-            sight_show(sight, SHOWN_ONLINE, g_getenv(*name));
+            allowlist_add(allowlist, ALLOWED_ONLINE, g_getenv(*name));
     if (resolver)
-        sight_show(sight, SHOWN_ONLINE, resolver);
+        allowlist_add(allowlist, ALLOWED_ONLINE, resolver);
 }

@@ -21,7 +21,7 @@ static const struct {
     { "/.tool-versions", NULL },
 };
 
-void home_clear_way(const char *folder, const char *rest)
+void home_remove_links(const char *folder, const char *rest)
 {
     g_auto(GStrv) names = g_strsplit(rest, "/", -1);
     g_autoptr(GString) path = g_string_new(folder);
@@ -39,12 +39,12 @@ void home_clear_way(const char *folder, const char *rest)
 }
 
 /* The path at which to make something, with its parents made. */
-static char *make_way(const char *folder, const char *rest)
+static char *make_parents(const char *folder, const char *rest)
 {
     char *path = g_strconcat(folder, rest, NULL);
     g_autofree char *parent = g_path_get_dirname(path);
 
-    home_clear_way(folder, rest);
+    home_remove_links(folder, rest);
     g_mkdir_with_parents(parent, 0700);
     return path;
 }
@@ -69,14 +69,14 @@ static char *keep_keys(const char *text, const char *keys)
     return g_string_free(kept, FALSE);
 }
 
-void home_furnish(const char *folder, const Sight *sight)
+void home_copy_settings(const char *folder, const Allowlist *allowlist)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(carried_over); i++) {
-        g_autofree char *source = g_strconcat(sight->home, carried_over[i].path, NULL);
+        g_autofree char *source = g_strconcat(allowlist->home, carried_over[i].path, NULL);
         g_autofree char *text = text_load(source, NULL);
         if (!text)
             continue;
-        g_autofree char *path = make_way(folder, carried_over[i].path);
+        g_autofree char *path = make_parents(folder, carried_over[i].path);
         g_autofree char *kept = carried_over[i].keys ? keep_keys(text, carried_over[i].keys) : NULL;
         if (!g_file_test(path, G_FILE_TEST_EXISTS))
             g_file_set_contents_full(path, kept ? kept : text, -1, G_FILE_SET_CONTENTS_NONE, 0600,
@@ -84,10 +84,10 @@ void home_furnish(const char *folder, const Sight *sight)
     }
 }
 
-void home_show_certificates(Sight *sight)
+void home_allow_certificates(Allowlist *allowlist)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(carried_over); i++) {
-        g_autofree char *source = g_strconcat(sight->home, carried_over[i].path, NULL);
+        g_autofree char *source = g_strconcat(allowlist->home, carried_over[i].path, NULL);
         g_autofree char *text = text_load(source, NULL);
         if (!text)
             continue;
@@ -95,22 +95,22 @@ void home_show_certificates(Sight *sight)
         g_auto(GStrv) parts = g_regex_split_simple("^\\s*(?:cafile|cert)\\s*=\\s*(/.*\\S)", text,
                                                    G_REGEX_MULTILINE, 0);
         if (parts[0] && parts[1])
-            sight_show(sight, SHOWN_ONLINE, parts[1]);
+            allowlist_add(allowlist, ALLOWED_ONLINE, parts[1]);
     }
 }
 
-void home_link_toolchains(const char *folder, const Sight *sight)
+void home_link_toolchains(const char *folder, const Allowlist *allowlist)
 {
-    for (guint i = 0; i < sight->shown->len; i++) {
-        const Shown *shown = sight->shown->pdata[i];
-        const char *place = path_below(shown->path, sight->home);
-        if (shown->kind != SHOWN_TOOLCHAIN || !place)
+    for (guint i = 0; i < allowlist->paths->len; i++) {
+        const AllowedPath *allowed = allowlist->paths->pdata[i];
+        const char *place = path_below(allowed->path, allowlist->home);
+        if (allowed->kind != ALLOWED_TOOLCHAIN || !place)
             continue;
-        g_autoptr(GPtrArray) parts = sight_split(sight, shown->real);
+        g_autoptr(GPtrArray) parts = allowlist_split(allowlist, allowed->real);
         for (guint j = 0; j < parts->len; j++) {
             g_autofree char *rest =
-                g_strconcat(place, path_below(parts->pdata[j], shown->real), NULL);
-            g_autofree char *path = make_way(folder, rest);
+                g_strconcat(place, path_below(parts->pdata[j], allowed->real), NULL);
+            g_autofree char *path = make_parents(folder, rest);
             if (symlink(parts->pdata[j], path) != 0)
                 g_debug("A command has put its own %s in the way.", path);
         }

@@ -1,8 +1,10 @@
+#include "core/sandbox/jobs.h"
+
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/sandbox/private.h"
+#include "core/sandbox/process.h"
 
 #define MAX_RUNNING 16
 #define MAX_PORTS 32
@@ -37,7 +39,8 @@ typedef struct {
 } Job;
 
 struct Jobs {
-    Sandbox *sandbox;
+    const JobOps *ops;
+    gpointer place;
     GPtrArray *all; /* Job, by id. */
     GMutex lock;
     GCond changed;
@@ -64,34 +67,14 @@ static void keep_output(gpointer data, const char *bytes, gsize length, gboolean
     }
 }
 
-/* Makes the port reachable both from the host and from later commands. Returns the host's. */
-static int forward(Job *job, int port)
-{
-    const Sandbox *sandbox = job->jobs->sandbox;
-
-    if (job->access == ACCESS_HOST || sandbox->probe->confinement != CONFINE_BUBBLEWRAP)
-        return port;
-    if (job->access == ACCESS_NETWORK) {
-        link_bridge(sandbox->box, sandbox->keeper, port, job->relays);
-        return port;
-    }
-    int listener = wire_listen(port, false);
-    if (listener < 0)
-        listener = wire_listen(0, false);
-    if (listener < 0)
-        return 0;
-    int host_port = wire_port(listener);
-    link_relay(sandbox->box, listener, port, job->relays);
-    return host_port;
-}
-
 static void open_port(gpointer data, int inside)
 {
     Job *job = data;
 
     if (job->ports->len == MAX_PORTS)
         return;
-    Port port = { inside, forward(job, inside) };
+    Port port = { inside,
+                  job->jobs->ops->forward(job->jobs->place, job->access, inside, job->relays) };
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&job->jobs->lock);
     g_array_append_val(job->ports, port);
     job->serves = TRUE;
@@ -126,10 +109,9 @@ static gpointer follow(gpointer data)
 
 static gboolean launch(Job *job, GError **error)
 {
-    Sandbox *sandbox = job->jobs->sandbox;
     Command command = { .text = job->text, .access = job->access, .environment = job->environment };
 
-    job->process = sandbox_launch(sandbox, sandbox->view, &command, WIRE_JOB, -1, error);
+    job->process = job->jobs->ops->launch(job->jobs->place, &command, error);
     if (!job->process)
         return FALSE;
     job->process->on_port = open_port;
@@ -173,11 +155,12 @@ static void job_free(gpointer data)
     g_free(job);
 }
 
-Jobs *jobs_new(Sandbox *sandbox)
+Jobs *jobs_new(const JobOps *ops, gpointer place)
 {
     Jobs *jobs = g_new0(Jobs, 1);
 
-    jobs->sandbox = sandbox;
+    jobs->ops = ops;
+    jobs->place = place;
     jobs->all = g_ptr_array_new_with_free_func(job_free);
     jobs->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     g_mutex_init(&jobs->lock);
@@ -210,7 +193,7 @@ int jobs_start(Jobs *jobs, const Command *command, GError **error)
                   .environment = g_strdupv((char **)command->environment),
                   .access = command->access,
                   .cancel = cancel_new(),
-                  .relays = link_relays_new(),
+                  .relays = runner_relays_new(),
                   .output = g_string_new(NULL),
                   .ports = g_array_new(FALSE, FALSE, sizeof(Port)) };
     if (!launch(job, error)) {

@@ -18,3 +18,19 @@ cJSON *jobs_list(Jobs *jobs);
 cJSON *jobs_describe(Jobs *jobs);
 /* Readable when a job has started, ended or opened a port, until jobs_describe(). */
 int jobs_fd(Jobs *jobs);
+
+/* For the place that owns the jobs. */
+
+typedef struct {
+    struct Process *(*launch)(gpointer place, const Command *command, GError **error);
+    /* Makes a job's port reachable from the host and from later commands, until `relays` are
+     * ended. Returns the host's port, or 0. Called on the job's own thread. */
+    int (*forward)(gpointer place, Access access, int port, GArray *relays);
+} JobOps;
+
+Jobs *jobs_new(const JobOps *ops, gpointer place);
+void jobs_free(Jobs *jobs);
+gboolean jobs_hold_view(Jobs *jobs); /* Whether any job is running in the view. */
+/* Stops those that are, until jobs_resume(), which returns a sentence that says so, or NULL. */
+void jobs_suspend(Jobs *jobs);
+char *jobs_resume(Jobs *jobs);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/sandbox/private.h"
+#include "core/sandbox/local-private.h"
 
 enum {
     FS_EXECUTE = 1 << 0,
@@ -88,34 +88,34 @@ static void allow(const Ruleset *rules, const char *path, guint64 access)
     close(rule.fd);
 }
 
-static void allow_shown(const Ruleset *rules, const Sight *sight, const Shown *shown)
+static void allow_path(const Ruleset *rules, const Allowlist *allowlist, const AllowedPath *allowed)
 {
-    g_autoptr(GPtrArray) parts = sight_split(sight, shown->real);
+    g_autoptr(GPtrArray) parts = allowlist_split(allowlist, allowed->real);
 
-    allow(rules, shown->real, FS_READ_DIR);
+    allow(rules, allowed->real, FS_READ_DIR);
     for (guint i = 0; i < parts->len; i++)
         allow(rules, parts->pdata[i],
-              FS_READ | (shown->kind == SHOWN_SOCKET ? FS_CONNECT_UNIX : 0));
+              FS_READ | (allowed->kind == ALLOWED_SOCKET ? FS_CONNECT_UNIX : 0));
 }
 
-static void allow_files(const Ruleset *rules, const Sandbox *sandbox, const Stack *stack,
+static void allow_files(const Ruleset *rules, const LocalSandbox *sandbox, const MountedView *view,
                         gboolean online)
 {
-    g_autofree char *home = sandbox_path(sandbox, "home");
-    g_autofree char *tmp = sandbox_path(sandbox, "tmp");
+    g_autofree char *home = local_sandbox_path(sandbox, "home");
+    g_autofree char *tmp = local_sandbox_path(sandbox, "tmp");
 
-    for (guint i = 0; i < sandbox->sight->shown->len; i++) {
-        const Shown *shown = sandbox->sight->shown->pdata[i];
-        if (online || shown->kind != SHOWN_ONLINE)
-            allow_shown(rules, sandbox->sight, shown);
+    for (guint i = 0; i < sandbox->allowlist->paths->len; i++) {
+        const AllowedPath *allowed = sandbox->allowlist->paths->pdata[i];
+        if (online || allowed->kind != ALLOWED_ONLINE)
+            allow_path(rules, sandbox->allowlist, allowed);
     }
     for (gsize i = 0; i < G_N_ELEMENTS(devices); i++)
         allow(rules, devices[i], rules->files & ~FS_CONNECT_UNIX);
     allow(rules, "/proc", FS_READ);
     allow(rules, home, rules->files);
     allow(rules, tmp, rules->files);
-    for (guint i = 0; i < stack->layers->len; i++)
-        allow(rules, ((const Layer *)stack->layers->pdata[i])->place, rules->files);
+    for (guint i = 0; i < view->layers->len; i++)
+        allow(rules, ((const MountedLayer *)view->layers->pdata[i])->place, rules->files);
 }
 
 static void allow_ports(const Ruleset *rules, const GArray *ports)
@@ -127,18 +127,18 @@ static void allow_ports(const Ruleset *rules, const GArray *ports)
 }
 
 /* A kind of socket that this kernel cannot confine is refused whole, unless a service needs it. */
-static unsigned socket_flags(const Sight *sight, int abi, gboolean online)
+static unsigned socket_flags(const Allowlist *allowlist, int abi, gboolean online)
 {
     gboolean has_sockets = FALSE;
 
-    for (guint i = 0; i < sight->shown->len; i++)
-        has_sockets |= ((const Shown *)sight->shown->pdata[i])->kind == SHOWN_SOCKET;
+    for (guint i = 0; i < allowlist->paths->len; i++)
+        has_sockets |= ((const AllowedPath *)allowlist->paths->pdata[i])->kind == ALLOWED_SOCKET;
     return (online ? WIRE_ALLOW_NETWORK : 0) |
-           (abi >= ABI_TCP || sight->ports->len ? WIRE_ALLOW_TCP : 0) |
+           (abi >= ABI_TCP || allowlist->ports->len ? WIRE_ALLOW_TCP : 0) |
            (abi >= ABI_UNIX || has_sockets ? WIRE_ALLOW_UNIX : 0);
 }
 
-gboolean landlock_confine(const Sandbox *sandbox, const Stack *stack, gboolean online,
+gboolean landlock_confine(const LocalSandbox *sandbox, const MountedView *view, gboolean online,
                           WireMessage *request, GError **error)
 {
     int abi = sandbox->probe->landlock_abi;
@@ -153,10 +153,10 @@ gboolean landlock_confine(const Sandbox *sandbox, const Stack *stack, gboolean o
 
     if (rules.fd < 0)
         return error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot set Landlock up");
-    allow_files(&rules, sandbox, stack, online);
+    allow_files(&rules, sandbox, view, online);
     if (handled.network)
-        allow_ports(&rules, sandbox->sight->ports);
+        allow_ports(&rules, sandbox->allowlist->ports);
     request->fds[FD_RULESET] = rules.fd;
-    request->flags |= socket_flags(sandbox->sight, abi, online);
+    request->flags |= socket_flags(sandbox->allowlist, abi, online);
     return TRUE;
 }

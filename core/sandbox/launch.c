@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/sandbox/private.h"
+#include "core/sandbox/local-private.h"
 
-/* Nobody is there to page, edit or answer. */
+/* A command has no terminal, so nothing may wait for a pager, an editor or a password. */
 static const char *const unattended[] = {
     "TERM=dumb",          "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
     "PYTHONUNBUFFERED=1", NULL,
@@ -22,7 +22,7 @@ static char **set_pairs(char **environment, const char *const *pairs)
 }
 
 /* Where `path` is for a command that works at the copy's path. */
-static char *in_copy(const Layer *root, const char *path)
+static char *in_copy(const MountedLayer *root, const char *path)
 {
     const char *rest = path_below(path, root->target);
 
@@ -30,10 +30,11 @@ static char *in_copy(const Layer *root, const char *path)
 }
 
 /* Without mounts, HOME, /tmp and the project are wherever they really are. */
-static char **move_to_copy(char **environment, const Sandbox *sandbox, const Layer *root)
+static char **move_to_copy(char **environment, const LocalSandbox *sandbox,
+                           const MountedLayer *root)
 {
-    g_autofree char *home = sandbox_path(sandbox, "home");
-    g_autofree char *tmp = sandbox_path(sandbox, "tmp");
+    g_autofree char *home = local_sandbox_path(sandbox, "home");
+    g_autofree char *tmp = local_sandbox_path(sandbox, "tmp");
 
     for (char **pair = environment; *pair; pair++) {
         char *value = strchr(*pair, '=') + 1;
@@ -50,19 +51,19 @@ static char **move_to_copy(char **environment, const Sandbox *sandbox, const Lay
     return g_environ_setenv(environment, "TMPDIR", tmp, TRUE);
 }
 
-static gboolean works_in_copy(const Sandbox *sandbox, const Command *command)
+static gboolean works_in_copy(const LocalSandbox *sandbox, const Command *command)
 {
     return command->access != ACCESS_HOST && sandbox->probe->confinement != CONFINE_BUBBLEWRAP;
 }
 
-static char **list_environment(const Sandbox *sandbox, const Layer *root, const Command *command,
-                               gboolean on_terminal)
+static char **list_environment(const LocalSandbox *sandbox, const MountedLayer *root,
+                               const Command *command, gboolean on_terminal)
 {
-    const Sight *sight = sandbox->sight;
+    const Allowlist *allowlist = sandbox->allowlist;
     char **environment = command->access == ACCESS_HOST ? g_get_environ()
                          : command->access == ACCESS_NETWORK
-                             ? g_strdupv(sight->online_environment)
-                             : g_strdupv(sight->offline_environment);
+                             ? g_strdupv(allowlist->online_environment)
+                             : g_strdupv(allowlist->offline_environment);
 
     if (command->access != ACCESS_HOST && root->work)
         environment = g_environ_setenv(environment, "LD_PRELOAD", BOX_PRELOAD, TRUE);
@@ -72,9 +73,9 @@ static char **list_environment(const Sandbox *sandbox, const Layer *root, const 
     return works_in_copy(sandbox, command) ? move_to_copy(environment, sandbox, root) : environment;
 }
 
-/* The strings of a WIRE_RUN. The root is for when a step has deleted the starting folder. */
-static char **list_strings(const Sandbox *sandbox, const Layer *root, const Command *command,
-                           WireMessage *request)
+/* The strings of a WIRE_RUN. The command starts in the root if a step has deleted its folder. */
+static char **list_strings(const LocalSandbox *sandbox, const MountedLayer *root,
+                           const Command *command, WireMessage *request)
 {
     const Project *project = sandbox->project;
     gboolean moved = works_in_copy(sandbox, command);
@@ -88,7 +89,7 @@ static char **list_strings(const Sandbox *sandbox, const Layer *root, const Comm
                                 : g_strdup(command->text);
     g_autofree char *bash = g_file_test("/bin/bash", G_FILE_TEST_IS_EXECUTABLE)
                                 ? g_strdup("/bin/bash")
-                                : sandbox_find_program(sandbox, "bash");
+                                : local_sandbox_find_program(sandbox, "bash");
     g_auto(GStrv) environment =
         list_environment(sandbox, root, command, request->flags & WIRE_TERMINAL);
     g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
@@ -112,7 +113,7 @@ static gboolean open_streams(Process *process, const Command *command, int termi
         return request->fds[FD_STDERR] >= 0;
     }
     request->fds[FD_STDIN] =
-        input ? link_memory_file(input, length) : open("/dev/null", O_RDONLY | O_CLOEXEC);
+        input ? fd_from_bytes(input, length) : open("/dev/null", O_RDONLY | O_CLOEXEC);
     for (int stream = 0; stream < 2; stream++) {
         int ends[2];
         if (pipe2(ends, O_CLOEXEC) != 0)
@@ -125,29 +126,30 @@ static gboolean open_streams(Process *process, const Command *command, int termi
 }
 
 /* The runner to ask, with whatever else confines the command put in `request`; or NULL. */
-static const Link *confine(Sandbox *sandbox, Stack *stack, Access access, Process *process,
-                           WireMessage *request, GError **error)
+static const Runner *confine(LocalSandbox *sandbox, MountedView *view, Access access,
+                             Process *process, WireMessage *request, GError **error)
 {
     gboolean online = access == ACCESS_NETWORK;
 
     if (access == ACCESS_HOST || sandbox->probe->confinement == CONFINE_NONE)
         return sandbox->host;
     if (sandbox->probe->confinement == CONFINE_LANDLOCK)
-        return landlock_confine(sandbox, stack, online, request, error) ? sandbox->host : NULL;
-    if (!stack_make_slots(stack, error) || !stack_mount(sandbox, stack, error))
+        return landlock_confine(sandbox, view, online, request, error) ? sandbox->host : NULL;
+    if (!overlays_make_mount_points(view, error) || !overlays_mount(sandbox, view, error))
         return NULL;
-    if (!online && stack == sandbox->view)
+    if (!online && view == sandbox->view)
         return sandbox->box;
-    process->own_box = bubblewrap_start(sandbox, stack, online, error);
+    process->own_box = bubblewrap_start(sandbox, view, online, error);
     return process->own_box;
 }
 
-static Process *process_new(const Sandbox *sandbox, unsigned flags)
+static Process *process_new(const LocalSandbox *sandbox, unsigned flags)
 {
     Process *process = g_new(Process, 1);
 
     *process = (Process){ .reply = -1, .streams = { -1, -1 } };
-    /* The user's own shell is theirs to watch. Over a job's life, others use the disk too. */
+    /* The user's own shell has no limits. A job has none on disk use, which is measured as the fall
+     * in free space: over a long time, other programs add to that. */
     if (!(flags & WIRE_TERMINAL))
         memcpy(process->limits, sandbox->limits, sizeof process->limits);
     if (flags & WIRE_JOB)
@@ -155,26 +157,55 @@ static Process *process_new(const Sandbox *sandbox, unsigned flags)
     return process;
 }
 
-Process *sandbox_launch(Sandbox *sandbox, Stack *stack, const Command *command, unsigned flags,
-                        int terminal, GError **error)
+Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Command *command,
+                              unsigned flags, int terminal, GError **error)
 {
     WireMessage request = wire_message(WIRE_RUN, 0);
 
-    if (!sandbox_start(sandbox, command->access, error))
+    if (!local_sandbox_start(sandbox, command->access, error))
         return NULL;
     request.flags = flags | (terminal >= 0 ? WIRE_TERMINAL : 0);
     g_autoptr(Process) process = process_new(sandbox, request.flags);
-    const Link *runner = confine(sandbox, stack, command->access, process, &request, error);
+    const Runner *runner = confine(sandbox, view, command->access, process, &request, error);
     if (!runner)
         return NULL;
-    g_auto(GStrv) strings = list_strings(sandbox, stack_root(stack), command, &request);
+    g_auto(GStrv) strings = list_strings(sandbox, mounted_view_root(view), command, &request);
     memcpy(request.limits, process->limits, sizeof request.limits);
     if (terminal < 0)
         request.fds[FD_OBJECT] = fcntl(sandbox->lock, F_DUPFD_CLOEXEC, 0);
     if (open_streams(process, command, terminal, &request))
-        process->reply = link_send(runner, request, (const char *const *)strings);
+        process->reply = runner_send(runner, request, (const char *const *)strings);
     if (process->reply < 0)
         error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot hand the command to the sandbox");
     wire_close(&request);
     return process->reply < 0 ? NULL : g_steal_pointer(&process);
 }
+
+static Process *launch_job(gpointer place, const Command *command, GError **error)
+{
+    LocalSandbox *sandbox = place;
+
+    return local_sandbox_launch(sandbox, sandbox->view, command, WIRE_JOB, -1, error);
+}
+
+static int forward_port(gpointer place, Access access, int port, GArray *relays)
+{
+    const LocalSandbox *sandbox = place;
+
+    if (access == ACCESS_HOST || sandbox->probe->confinement != CONFINE_BUBBLEWRAP)
+        return port;
+    if (access == ACCESS_NETWORK) {
+        runner_bridge(sandbox->box, sandbox->mounter, port, relays);
+        return port;
+    }
+    int listener = wire_listen(port, false);
+    if (listener < 0)
+        listener = wire_listen(0, false);
+    if (listener < 0)
+        return 0;
+    int host_port = wire_port(listener);
+    runner_relay(sandbox->box, listener, port, relays);
+    return host_port;
+}
+
+const JobOps local_sandbox_job_ops = { .launch = launch_job, .forward = forward_port };

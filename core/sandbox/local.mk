@@ -1,21 +1,26 @@
 libcore_a_SOURCES += \
+	core/sandbox/allowlist.c core/sandbox/allowlist.h \
 	core/sandbox/bubblewrap.c \
 	core/sandbox/command.c core/sandbox/command.h \
+	core/sandbox/confinement.c core/sandbox/confinement.h \
 	core/sandbox/environment.c \
 	core/sandbox/home.c core/sandbox/home.h \
 	core/sandbox/jobs.c core/sandbox/jobs.h \
 	core/sandbox/landlock.c \
 	core/sandbox/launch.c \
-	core/sandbox/link.c core/sandbox/link.h \
-	core/sandbox/mount.c \
-	core/sandbox/private.h \
+	core/sandbox/lifetime.c \
+	core/sandbox/local.c core/sandbox/local.h \
+	core/sandbox/local-private.h \
+	core/sandbox/ops.h \
+	core/sandbox/overlays.c \
 	core/sandbox/probe.c core/sandbox/probe.h \
 	core/sandbox/process.c core/sandbox/process.h \
+	core/sandbox/runner-client.c core/sandbox/runner-client.h \
 	core/sandbox/sandbox.c core/sandbox/sandbox.h \
 	core/sandbox/shell.c \
-	core/sandbox/sight.c core/sandbox/sight.h \
 	core/sandbox/toolchains.c \
 	core/sandbox/trash.c core/sandbox/trash.h \
+	core/sandbox/view.h \
 	core/sandbox/wire.c core/sandbox/wire.h
 
 libtools_a_SOURCES += tools/job.c
@@ -24,8 +29,8 @@ libtui_a_SOURCES += tui/cli/doctor.c
 # These two run inside the sandbox: libc alone, and never a sanitizer.
 pkglibexec_PROGRAMS += belay-runner belay-rename.so
 belay_runner_SOURCES = \
-	core/sandbox/runner/family.c \
-	core/sandbox/runner/loopback.c \
+	core/sandbox/runner/descendants.c \
+	core/sandbox/runner/connects.c \
 	core/sandbox/runner/main.c \
 	core/sandbox/runner/mounts.c \
 	core/sandbox/runner/ports.c \

@@ -1,3 +1,5 @@
+#include "core/sandbox/probe.h"
+
 #include <fcntl.h>
 #include <mntent.h>
 #include <sys/stat.h>
@@ -6,7 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
-#include "core/sandbox/private.h"
+#include "core/sandbox/local-private.h"
 
 #define MAX_OWNER_CHECKS 256
 #define OLD_TRIAL_S 3600
@@ -100,7 +102,7 @@ static void explain_take(SandboxProbe *probe, char *why, char *remedy)
     probe->remedy = remedy;
 }
 
-/* What would let an overlay mount and then go wrong. */
+/* Looks for what would let an overlay mount, but make it show or store the wrong thing. */
 static void find_obstacle(SandboxProbe *probe, const Project *project, const char *scratch)
 {
     g_autofree char *mount = mount_inside(project->root);
@@ -124,15 +126,16 @@ static void find_obstacle(SandboxProbe *probe, const Project *project, const cha
                      g_strdup("Set XDG_STATE_HOME to a folder on ext4, XFS or Btrfs."));
 }
 
-static gboolean start_trial(Sandbox *trial, GError **error)
+static gboolean start_trial(LocalSandbox *trial, const SandboxView *view, GError **error)
 {
-    GPtrArray *shown = trial->sight->shown;
+    GPtrArray *allowed = trial->allowlist->paths;
 
     /* Toolchains would cost a mount each, and prove nothing more. */
-    for (guint i = shown->len; i-- > 0;)
-        if (((const Shown *)shown->pdata[i])->kind != SHOWN_SYSTEM)
-            g_ptr_array_remove_index(shown, i);
-    return sandbox_start(trial, ACCESS_VIEW, error);
+    for (guint i = allowed->len; i-- > 0;)
+        if (((const AllowedPath *)allowed->pdata[i])->kind != ALLOWED_SYSTEM)
+            g_ptr_array_remove_index(allowed, i);
+    local_sandbox_set_view(trial, view);
+    return local_sandbox_start(trial, ACCESS_VIEW, error);
 }
 
 /* Starts a real box, and mounts a real view of the project. */
@@ -145,15 +148,14 @@ static void try_bubblewrap(SandboxProbe *probe, const Project *project, const ch
     g_autoptr(GError) error = NULL;
 
     probe->confinement = CONFINE_BUBBLEWRAP;
-    g_autoptr(Sandbox) trial =
-        sandbox_new(project, defaults, probe, scratch, &(SandboxView){ &layer, 1 }, &error);
-    if (!trial || !start_trial(trial, &error)) {
+    g_autoptr(LocalSandbox) trial = local_sandbox_new(project, defaults, probe, scratch, &error);
+    if (!trial || !start_trial(trial, &(SandboxView){ &layer, 1 }, &error)) {
         probe->confinement = CONFINE_NONE;
         explain_take(probe, g_strdup(error->message),
                      error_is(error, BELAY_ERROR_NOT_FOUND)
                          ? g_strdup("Install the package bubblewrap.")
                          : namespace_remedy());
-    } else if (!stack_mount(trial, trial->view, &error)) {
+    } else if (!overlays_mount(trial, trial->view, &error)) {
         explain_take(
             probe, g_strdup(error->message),
             trial->isolation_problem
@@ -166,7 +168,7 @@ static void try_bubblewrap(SandboxProbe *probe, const Project *project, const ch
     probe->overlay = probe->why == NULL;
 }
 
-/* Those of belays that were killed in mid-trial. */
+/* Removes the folders that a belay left when it was killed during its trial. */
 static void remove_old_trials(const char *trials)
 {
     g_autoptr(GDir) folder = g_dir_open(trials, 0, NULL);
@@ -208,23 +210,4 @@ SandboxProbe *sandbox_probe(const Project *project, const Settings *settings)
     if (probe->confinement == CONFINE_NONE && probe->landlock_abi && !none)
         probe->confinement = CONFINE_LANDLOCK;
     return probe;
-}
-
-void sandbox_probe_free(SandboxProbe *probe)
-{
-    explain_take(probe, NULL, NULL);
-    g_free(probe);
-}
-
-const char *sandbox_probe_summary(const SandboxProbe *probe, gboolean overlay)
-{
-    switch (probe->confinement) {
-    case CONFINE_BUBBLEWRAP:
-        return overlay ? "overlay, no network" : "copy, no network";
-    case CONFINE_LANDLOCK:
-        return "copy, Landlock";
-    case CONFINE_NONE:
-        return "copy, unconfined";
-    }
-    g_assert_not_reached();
 }

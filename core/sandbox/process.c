@@ -57,7 +57,7 @@ static char *capture_finish(Capture *capture)
     return g_utf8_make_valid(text->str, text->len);
 }
 
-/* The first reason stands. */
+/* Asks the runner to stop the command. Returns FALSE if it is being stopped for another reason. */
 static gboolean stop(Wait *wait, CommandEnd end)
 {
     if (wait->result->end != COMMAND_EXITED)
@@ -176,9 +176,9 @@ CommandResult *process_wait(Process *process, const Command *command, Cancel *ca
 void process_free(Process *process)
 {
     if (process->reply >= 0)
-        link_end(process->reply);
+        runner_end_request(process->reply);
     fd_clear(&process->streams[0]);
     fd_clear(&process->streams[1]);
-    g_clear_pointer(&process->own_box, link_free);
+    g_clear_pointer(&process->own_box, runner_free);
     g_free(process);
 }

@@ -9,86 +9,110 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/sandbox/private.h"
+#include "core/sandbox/local-private.h"
 
-/* The front end owns SIGWINCH, so the size is looked at now and then. */
+/* SIGWINCH goes to the process that owns the user's terminal, so its size is polled. */
 #define RESIZE_CHECK_MS 250
+/* How long the shell gets to exit once its own terminal has been closed. */
+#define EXIT_WAIT_MS 200
 
 static const char script[] = "PS1='(view) \\w\\$ ' exec bash --norc -i";
 
-static gboolean carry(int from, int to)
-{
+/* Bytes on their way in one direction. More are read only when these have been written. */
+typedef struct {
+    int from, to;
     char bytes[4096];
-    gssize length = TEMP_FAILURE_RETRY(read(from, bytes, sizeof bytes));
+    gsize start, end;
+} Transfer;
 
-    for (gssize sent = 0, more; sent < length; sent += more) {
-        more = TEMP_FAILURE_RETRY(write(to, bytes + sent, length - sent));
-        if (more < 0)
-            return FALSE;
-    }
-    return length > 0;
+static struct pollfd transfer_awaits(const Transfer *transfer)
+{
+    return transfer->start < transfer->end ? (struct pollfd){ transfer->to, POLLOUT, 0 }
+                                           : (struct pollfd){ transfer->from, POLLIN, 0 };
 }
 
-static void copy_size(int inner)
+/* Returns FALSE once either end has closed. */
+static gboolean transfer_advance(Transfer *transfer)
+{
+    gboolean writes = transfer->start < transfer->end;
+    gssize length = writes ? write(transfer->to, transfer->bytes + transfer->start,
+                                   transfer->end - transfer->start)
+                           : read(transfer->from, transfer->bytes, sizeof transfer->bytes);
+
+    if (length <= 0)
+        return length < 0 && (errno == EAGAIN || errno == EINTR);
+    transfer->start = writes ? transfer->start + length : 0;
+    transfer->end = writes ? transfer->end : (gsize)length;
+    return TRUE;
+}
+
+static void copy_size(int terminal, int inner)
 {
     struct winsize size;
 
-    if (ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0)
+    if (ioctl(terminal, TIOCGWINSZ, &size) == 0)
         ioctl(inner, TIOCSWINSZ, &size);
 }
 
 /* Until the shell has ended and all that it printed is out, or the user's terminal has gone. */
-static void converse(int inner, int reply, Cancel *cancel)
+static void copy_until_end(int terminal, int inner, int reply, Cancel *cancel)
 {
-    struct pollfd fds[] = { { inner, POLLIN, 0 },
-                            { reply, POLLIN, 0 },
-                            { STDIN_FILENO, POLLIN, 0 } };
+    Transfer output = { .from = inner, .to = terminal }, input = { .from = terminal, .to = inner };
+    gboolean exited = FALSE;
 
     for (gboolean open = TRUE; open && !cancel_is_raised(cancel);) {
-        copy_size(inner);
-        if (poll(fds, G_N_ELEMENTS(fds), RESIZE_CHECK_MS) <= 0)
-            continue;
-        if (fds[0].revents)
-            open = carry(inner, STDOUT_FILENO);
-        if (open && fds[2].revents)
-            open = carry(STDIN_FILENO, inner);
-        if (fds[1].revents && !fds[0].revents)
-            open = FALSE;
+        struct pollfd fds[] = { transfer_awaits(&output),
+                                transfer_awaits(&input),
+                                { exited ? -1 : reply, POLLIN, 0 },
+                                { terminal, 0, 0 },
+                                { cancel_fd(cancel), POLLIN, 0 } };
+
+        if (exited)
+            fds[1].fd = -1; /* What is typed now is for whatever comes after the shell. */
+        copy_size(terminal, inner);
+        if (poll(fds, G_N_ELEMENTS(fds), RESIZE_CHECK_MS) == 0 && exited && fds[0].fd == inner)
+            break;
+        exited |= fds[2].revents != 0;
+        open = !fds[3].revents && (!fds[0].revents || transfer_advance(&output)) &&
+               (exited || !fds[1].revents || transfer_advance(&input));
     }
 }
 
-static Process *start(Sandbox *sandbox, int inner, const Command *command, GError **error)
+static Process *start(LocalSandbox *sandbox, int inner, const Command *command, GError **error)
 {
-    int terminal = inner < 0 || unlockpt(inner) != 0
-                       ? -1
-                       : ioctl(inner, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    int peer = inner < 0 || unlockpt(inner) != 0
+                   ? -1
+                   : ioctl(inner, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
 
-    if (terminal < 0) {
+    if (peer < 0) {
         error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot make a terminal for the shell");
         return NULL;
     }
-    copy_size(inner);
-    Process *process = sandbox_launch(sandbox, sandbox->view, command, 0, terminal, error);
-    close(terminal);
+    Process *process = local_sandbox_launch(sandbox, sandbox->view, command, 0, peer, error);
+    close(peer);
     return process;
 }
 
-gboolean sandbox_shell(Sandbox *sandbox, Cancel *cancel, GError **error)
+gboolean local_sandbox_shell(LocalSandbox *sandbox, int terminal, const char *term, Cancel *cancel,
+                             GError **error)
 {
-    g_autofree char *term = g_strconcat("TERM=", g_getenv("TERM"), NULL);
-    Command command = { .text = script, .environment = (char *[]){ term, NULL } };
+    g_autofree char *variable = g_strconcat("TERM=", term && *term ? term : "dumb", NULL);
+    Command command = { .text = script,
+                        .timeout_ms = EXIT_WAIT_MS,
+                        .environment = (char *[]){ variable, NULL } };
     struct termios saved;
 
-    if (tcgetattr(STDIN_FILENO, &saved) != 0)
+    if (tcgetattr(terminal, &saved) != 0)
         return error_set(error, BELAY_ERROR_USAGE, "A shell needs a terminal. Run belay in one.");
-    int inner = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    int inner = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK);
+    copy_size(terminal, inner);
     g_autoptr(Process) process = start(sandbox, inner, &command, error);
     if (process) {
         struct termios raw = saved;
         cfmakeraw(&raw);
-        tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
-        converse(inner, process->reply, cancel);
-        tcsetattr(STDIN_FILENO, TCSADRAIN, &saved);
+        tcsetattr(terminal, TCSADRAIN, &raw);
+        copy_until_end(terminal, inner, process->reply, cancel);
+        tcsetattr(terminal, TCSADRAIN, &saved);
     }
     fd_clear(&inner);
     g_autoptr(CommandResult) result =

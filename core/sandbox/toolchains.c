@@ -1,7 +1,7 @@
 /* Finds the user's compilers, interpreters and package caches outside the system folders. */
 #include <stdlib.h>
 
-#include "core/sandbox/sight.h"
+#include "core/sandbox/allowlist.h"
 
 /* Looked for in HOME, and around each folder on PATH. */
 static const char *const known_folders[] = {
@@ -81,33 +81,34 @@ static gboolean exists(const char *folder, const char *name)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-/* PATH may name HOME or /tmp, and that must not lay them open. */
-static gboolean is_too_wide(const Sight *sight, const char *path)
+/* PATH may name HOME or /tmp, and commands must not get to read those whole. */
+static gboolean is_too_wide(const Allowlist *allowlist, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
-    g_autofree char *home = realpath(sight->home, NULL);
-    g_autofree char *local = g_build_filename(home ? home : sight->home, ".local", NULL);
+    g_autofree char *home = realpath(allowlist->home, NULL);
+    g_autofree char *local = g_build_filename(home ? home : allowlist->home, ".local", NULL);
 
-    return !real || path_below(local, real) || path_below(sight->project->root, real) ||
+    return !real || path_below(local, real) || path_below(allowlist->project->root, real) ||
            path_below("/tmp", real) || path_below("/var/tmp", real) || path_below("/run", real);
 }
 
-static void show(Sight *sight, ShownKind kind, const char *folder, const char *name)
+static void allow(Allowlist *allowlist, AllowedKind kind, const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    const Shown *shown = is_too_wide(sight, path) ? NULL : sight_show(sight, kind, path);
+    const AllowedPath *allowed =
+        is_too_wide(allowlist, path) ? NULL : allowlist_add(allowlist, kind, path);
 
-    for (gsize i = 0; shown && i < G_N_ELEMENTS(credential_files); i++) {
+    for (gsize i = 0; allowed && i < G_N_ELEMENTS(credential_files); i++) {
         /* A toolchain's may not be there yet: `cargo login` can come in mid-session. */
-        if (kind == SHOWN_TOOLCHAIN)
-            g_ptr_array_add(sight->hidden,
-                            g_build_filename(shown->real, credential_files[i], NULL));
+        if (kind == ALLOWED_TOOLCHAIN)
+            g_ptr_array_add(allowlist->hidden,
+                            g_build_filename(allowed->real, credential_files[i], NULL));
         else
-            sight_hide(sight, shown->real, credential_files[i]);
+            allowlist_hide(allowlist, allowed->real, credential_files[i]);
     }
 }
 
-static void show_known_around(Sight *sight, const char *entry)
+static void allow_known_around(Allowlist *allowlist, const char *entry)
 {
     g_autofree char *closed = g_strconcat(entry, "/", NULL);
 
@@ -116,39 +117,39 @@ static void show_known_around(Sight *sight, const char *entry)
         const char *place = strstr(closed, mark);
         if (place) {
             g_autofree char *folder = g_strndup(closed, place - closed + 1);
-            show(sight, SHOWN_TOOLCHAIN, folder, known_folders[i]);
+            allow(allowlist, ALLOWED_TOOLCHAIN, folder, known_folders[i]);
         }
     }
 }
 
-static void show_path_entry(Sight *sight, const char *entry)
+static void allow_path_entry(Allowlist *allowlist, const char *entry)
 {
     g_autofree char *prefix = g_path_get_dirname(entry);
 
-    show_known_around(sight, entry);
-    if (g_str_has_suffix(entry, "/bin") && !g_str_equal(prefix, sight->home)) {
+    allow_known_around(allowlist, entry);
+    if (g_str_has_suffix(entry, "/bin") && !g_str_equal(prefix, allowlist->home)) {
         for (gsize i = 0; i < G_N_ELEMENTS(prefix_marks); i++)
             if (exists(prefix, prefix_marks[i]))
-                show(sight, SHOWN_FOLDER, prefix, NULL);
+                allow(allowlist, ALLOWED_FOLDER, prefix, NULL);
         for (gsize i = 0; i < G_N_ELEMENTS(prefix_parts); i++)
-            show(sight, SHOWN_FOLDER, prefix, prefix_parts[i]);
+            allow(allowlist, ALLOWED_FOLDER, prefix, prefix_parts[i]);
     }
-    show(sight, SHOWN_FOLDER, entry, NULL);
+    allow(allowlist, ALLOWED_FOLDER, entry, NULL);
 }
 
-void sight_add_toolchains(Sight *sight)
+void allowlist_add_toolchains(Allowlist *allowlist)
 {
     const char *path = g_getenv("PATH");
     g_auto(GStrv) entries = g_strsplit(path ? path : "", ":", -1);
 
     for (gsize i = 0; i < G_N_ELEMENTS(known_folders); i++)
-        show(sight, SHOWN_TOOLCHAIN, sight->home, known_folders[i]);
+        allow(allowlist, ALLOWED_TOOLCHAIN, allowlist->home, known_folders[i]);
     for (const char *const *name = toolchain_variables; *name; name++)
         if (g_getenv(*name))
-            show(sight, SHOWN_TOOLCHAIN, g_getenv(*name), NULL);
+            allow(allowlist, ALLOWED_TOOLCHAIN, g_getenv(*name), NULL);
     for (char **entry = entries; *entry; entry++)
         if (g_path_is_absolute(*entry)) {
             g_autofree char *clean = g_canonicalize_filename(*entry, NULL);
-            show_path_entry(sight, clean);
+            allow_path_entry(allowlist, clean);
         }
 }

@@ -56,14 +56,6 @@ static char *follow(Workspace *ws, const char *from, const char *path, int *link
     return g_steal_pointer(&at);
 }
 
-static gboolean is_added(Workspace *ws, const char *absolute)
-{
-    for (char *const *folder = sandbox_added_folders(ws->sandbox); *folder; folder++)
-        if (path_within(absolute, *folder))
-            return !path_within(absolute, ws->project->state_dir);
-    return FALSE;
-}
-
 char *workspace_resolve(Workspace *ws, const char *path, GError **error)
 {
     int links = 0;
@@ -76,11 +68,18 @@ char *workspace_resolve(Workspace *ws, const char *path, GError **error)
     }
     g_autofree char *absolute = follow(ws, ws->project->start, path, &links);
     const char *inside = in_project(ws, absolute);
+    g_autofree char *real = inside ? g_build_filename(ws->project->root, inside, NULL) : NULL;
     if (links > MAX_LINKS)
         error_set(error, BELAY_ERROR_ARGUMENT, "The links in %s go in a circle.", path);
-    else if (inside && !(ws->hidden && path_within(inside, ws->hidden)))
+    else if ((real || sandbox_is_added(ws->sandbox, absolute)) &&
+             sandbox_hides(ws->sandbox, real ? real : absolute))
+        error_set(error, BELAY_ERROR_ARGUMENT,
+                  "%s is hidden from the agent: it holds belay's state or the user's keys, or "
+                  "[sandbox] hidden names it.",
+                  path);
+    else if (inside)
         return g_strdup(*inside ? inside : ".");
-    else if (!inside && is_added(ws, absolute))
+    else if (sandbox_is_added(ws->sandbox, absolute))
         return g_steal_pointer(&absolute);
     else
         error_set(error, BELAY_ERROR_ARGUMENT,

@@ -47,8 +47,8 @@ struct Workspace {
     GPtrArray *notices;
 
     /* None of these in a workspace that was opened only to peek. */
-    SandboxProbe *probe;
-    Sandbox *sandbox;
+    Sandbox *sandbox; /* Borrowed, like `probe`, which is its own. */
+    const SandboxProbe *probe;
     ViewLayer *layers[MAX_LAYERS], *check_layers[MAX_LAYERS];
     guint layer_count;
 

@@ -175,10 +175,9 @@ static const LayerOps *choose_mode(Workspace *ws, const char *last)
     return g_strcmp0(last, copy_ops.name) == 0 && !wants_overlay ? &copy_ops : &overlay_ops;
 }
 
-static gboolean open_sandbox(Workspace *ws, const LayerOps *ops, GError **error)
+static void describe_view(Workspace *ws, const LayerOps *ops)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *folder = g_build_filename(ws->folder, "sandbox", NULL);
     SandboxLayer layers[MAX_LAYERS];
 
     for (guint i = 0; i < ws->layer_count; i++) {
@@ -188,9 +187,7 @@ static gboolean open_sandbox(Workspace *ws, const LayerOps *ops, GError **error)
         layers[i] =
             (SandboxLayer){ .target = layer->real_path, .upper = layer->own_path, .work = work };
     }
-    ws->sandbox = sandbox_new(ws->project, ws->settings, ws->probe, folder,
-                              &(SandboxView){ layers, ws->layer_count }, error);
-    return ws->sandbox != NULL;
+    sandbox_set_view(ws->sandbox, &(SandboxView){ .layers = layers, .count = ws->layer_count });
 }
 
 /* Readies an entry to be written to an empty layer. Build folders are left behind. */
@@ -247,19 +244,22 @@ static gboolean open_view(Workspace *ws, GError **error)
     else if (!g_str_equal(last, ops->name) &&
              !change_mode(ws, ops == &copy_ops ? &overlay_ops : &copy_ops, ops, error))
         return FALSE;
-    return ledger_commit(ws->ledger, error) &&
-           ws_open_layers(ws, ops, ops->name, NULL, ws->layers, error) &&
-           open_sandbox(ws, ops, error);
+    if (!ledger_commit(ws->ledger, error) ||
+        !ws_open_layers(ws, ops, ops->name, NULL, ws->layers, error))
+        return FALSE;
+    describe_view(ws, ops);
+    return TRUE;
 }
 
 Workspace *workspace_open(const Project *project, const char *folder, const Settings *settings,
-                          GError **error)
+                          Sandbox *sandbox, GError **error)
 {
     g_autoptr(Workspace) ws = open_ledger(project, folder, settings, FALSE, error);
 
     if (!ws)
         return NULL;
-    ws->probe = sandbox_probe(project, settings);
+    ws->sandbox = sandbox;
+    ws->probe = sandbox_confinement(sandbox);
     return open_view(ws, error) && apply_recover(ws, error) ? g_steal_pointer(&ws) : NULL;
 }
 
@@ -289,8 +289,8 @@ void workspace_free(Workspace *ws)
 {
     if (ws->sandbox)
         reclaim_at_close(ws);
-    g_clear_pointer(&ws->sandbox, sandbox_free);
-    g_clear_pointer(&ws->probe, sandbox_probe_free);
+    if (ws->sandbox)
+        sandbox_release(ws->sandbox);
     for (guint i = 0; i < MAX_LAYERS; i++) {
         g_clear_pointer(&ws->layers[i], layer_free);
         g_clear_pointer(&ws->check_layers[i], layer_free);
@@ -423,10 +423,11 @@ CommandResult *workspace_run(Workspace *ws, const Command *command, Cancel *canc
     return result;
 }
 
-gboolean workspace_shell(Workspace *ws, Cancel *cancel, GError **error)
+gboolean workspace_shell(Workspace *ws, int terminal, const char *term, Cancel *cancel,
+                         GError **error)
 {
     return sync_refresh(ws, error) && enter_view(ws, error) &&
-           sandbox_shell(ws->sandbox, cancel, error);
+           sandbox_shell(ws->sandbox, terminal, term, cancel, error);
 }
 
 Jobs *workspace_jobs(Workspace *ws)

@@ -5,7 +5,7 @@
 #include "core/base/project.h"
 #include "core/base/settings.h"
 #include "core/protocol/change.h"
-#include "core/sandbox/jobs.h"
+#include "core/sandbox/sandbox.h"
 
 /* [workspace] mode, test_files, ... */
 extern const SettingSpec workspace_settings[];
@@ -13,9 +13,10 @@ extern const SettingSpec workspace_settings[];
 typedef struct Workspace Workspace;
 
 /* Keeps the layer under `folder`, which the caller has locked, and finishes or takes back an
- * accept that was cut short. Starts no sandbox. `project` and `settings` must outlive it. */
+ * accept that was cut short. Commands run in `sandbox`, which is made with the same `folder` and
+ * serves this workspace alone. It, `project` and `settings` must outlive the workspace. */
 Workspace *workspace_open(const Project *project, const char *folder, const Settings *settings,
-                          GError **error);
+                          Sandbox *sandbox, GError **error);
 void workspace_free(Workspace *ws);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)
 
@@ -104,8 +105,9 @@ Jobs *workspace_jobs(Workspace *ws);
 /* Starts the jobs that review or undo stopped. The next step or command does so by itself; call
  * this when the user has paused in a review and no step is coming. */
 void workspace_resume_jobs(Workspace *ws);
-/* An interactive shell in the view on this process's terminal; returns when it exits. */
-gboolean workspace_shell(Workspace *ws, Cancel *cancel, GError **error);
+/* An interactive shell in the view; see sandbox_shell(). */
+gboolean workspace_shell(Workspace *ws, int terminal, const char *term, Cancel *cancel,
+                         GError **error);
 
 /* Review. Each of these refreshes first. */
 

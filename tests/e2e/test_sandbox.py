@@ -54,6 +54,55 @@ def test_landlock_does_the_main_job(desk):
     assert desk.read("made") == "made\n"
 
 
+CONFINED_MODES = {"overlay": "", "copy, no network": "[workspace]\nmode = copy\n",
+                  "copy, Landlock": "[sandbox]\nconfinement = landlock\n"}
+
+
+def each_confined_mode(desk, settings=""):
+    """Configures each mode that this machine can give in turn."""
+    for mode, text in CONFINED_MODES.items():
+        desk.configure(f"{text}[sandbox]\n{settings}")
+        if mode in diagnosis(desk)["sandbox"]["detail"]:
+            yield mode
+
+
+def assert_state_is_unreadable(desk, state, *options, settings=""):
+    """No command, check or file tool reads this project's journal or another's token."""
+    token = state / "belay/projects/other-1234/sessions/1/token"
+    desk.write({token: "pass" "word", state / "beside": "visible"})
+    look = (f"cat '{token}' '{state}'/belay/projects/*/journal.db; "
+            f"grep -rs 'pass[w]ord' . '{state}'; cat '{state}/beside' .state/beside")
+    for mode in each_confined_mode(desk, settings):
+        run = desk.run([sh(look), tool("read_file", path=str(token)),
+                        tool("search_files", pattern="pass[w]ord", path=str(state)),
+                        tool("read_file", path=str(state / "beside"))],
+                       *options, "--check", f"{look}; true")
+        seen = [*run.server.results, run.events("check")[-1]["output"]]
+        assert all("visible" in seen[i] for i in (0, 3, 4)), (mode, seen)
+        assert not any("password" in text or "SQLite" in text for text in seen), (mode, seen)
+
+
+def test_the_state_folder_is_unreadable_in_an_added_folder(desk):
+    state = desk.home / ".local/state"
+    assert_state_is_unreadable(desk, state, "--add-dir", desk.home)
+    assert_state_is_unreadable(desk, state, settings="read_only = ~/.local/state\n")
+
+
+def test_the_state_folder_is_unreadable_in_the_project(desk):
+    desk.commit({".gitignore": ".state\n"})
+    desk.env["XDG_STATE_HOME"] = str(desk.project / ".state")
+    assert_state_is_unreadable(desk, desk.project / ".state")
+
+
+def test_the_state_folder_cannot_be_named(desk):
+    projects = desk.home / ".local/state/belay/projects"
+    desk.run([])
+    assert "kept from commands" in desk.run([], "--add-dir", projects, expect=2).err
+    assert "journals" in desk.run([], cwd=projects, expect=2).err
+    desk.configure(f"[sandbox]\nsockets = {projects}\n")
+    assert "state folder" in desk.run([], expect=2).err
+
+
 def test_unconfined_commands_ask_first(desk):
     desk.configure("[sandbox]\nconfinement = none\n")
     run = desk.run([sh(f"touch '{desk.project}/direct'")], expect=4)

@@ -9,13 +9,14 @@ void set(Fixture *f, const char *key, const char *value)
 
 Sandbox *open_sandbox(Fixture *f, GError **error)
 {
-    g_autofree char *folder = g_build_filename(f->scratch->root, "sandbox", NULL);
     SandboxLayer layer = { f->project->root, f->upper, f->mode == OVERLAY ? f->work : NULL, NULL };
 
     if (f->mode != OVERLAY)
         scratch_run(f->scratch, "test -d ../upper || cp -a . ../upper");
-    return sandbox_new(f->project, f->settings, f->probe, folder, &(SandboxView){ &layer, 1 },
-                       error);
+    Sandbox *made = sandbox_new(f->project, f->settings, f->scratch->root, error);
+    if (made)
+        sandbox_set_view(made, &(SandboxView){ .layers = &layer, .count = 1 });
+    return made;
 }
 
 Sandbox *sandbox(Fixture *f)

@@ -1,5 +1,6 @@
 /* Runs a test against a real sandbox, once for each mode that it names, in a scratch HOME. */
 #pragma once
+#include "core/sandbox/probe.h"
 #include "core/sandbox/sandbox.h"
 #include "tests/support/scratch.h"
 

@@ -11,6 +11,7 @@ typedef struct {
     Scratch *scratch;
     Project *project;
     Settings *settings;
+    Sandbox *sandbox;
     Workspace *workspace;
     Policy *policy;
     Gate *gate; /* From the last judgement. */
@@ -42,7 +43,9 @@ static void set_up(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     f->settings = settings_new();
     g_autofree char *folder = g_build_filename(f->scratch->root, "session", NULL);
     g_assert_true(paths_make_folder(folder, NULL));
-    f->workspace = workspace_open(f->project, folder, f->settings, &error);
+    f->sandbox = sandbox_new(f->project, f->settings, folder, &error);
+    g_assert_no_error(error);
+    f->workspace = workspace_open(f->project, folder, f->settings, f->sandbox, &error);
     g_assert_no_error(error);
     reopen(f);
     if (!workspace_confines(f->workspace))
@@ -54,6 +57,7 @@ static void tear_down(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     gate_free(f->gate);
     policy_free(f->policy);
     workspace_free(f->workspace);
+    sandbox_free(f->sandbox);
     settings_free(f->settings);
     project_free(f->project);
     scratch_free(f->scratch);

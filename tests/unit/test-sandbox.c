@@ -1,6 +1,7 @@
 /* Real sandboxes, in every mode that this machine can give. docs/safety.md cites these by name. */
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -130,7 +131,7 @@ static void test_added_folder(Fixture *f)
     set(f, "read_only", "../docs; ~");
     set(f, "hidden", "../docs/answers");
     fails(f, "cat %s/docs/answers", f->scratch->root);
-    passes(f, "cat %s/page %s/bin/script", sandbox_added_folders(sandbox(f))[0], home->project);
+    passes(f, "cat %s/docs/page %s/bin/script", f->scratch->root, home->project);
     fails(f, "touch %s/docs/new || cat %s/.ssh/id", f->scratch->root, home->project);
 }
 
@@ -159,8 +160,8 @@ static void test_inner_layers(Fixture *f)
     SandboxLayer layers[] = { { f->project->root, f->upper, f->work, NULL },
                               { git, paths[0], paths[1], NULL },
                               { paths[4], paths[2], paths[3], NULL } };
-    f->sandbox = sandbox_new(f->project, f->settings, f->probe, paths[5],
-                             &(SandboxView){ layers, G_N_ELEMENTS(layers) }, NULL);
+    f->sandbox = sandbox_new(f->project, f->settings, paths[5], NULL);
+    sandbox_set_view(f->sandbox, &(SandboxView){ .layers = layers, .count = G_N_ELEMENTS(layers) });
     passes(f, "touch .git/mark && mv ../4/common ../4/moved");
     sandbox_release(f->sandbox);
     passes(f, "test -e .git/mark -a -e ../4/moved");
@@ -176,8 +177,8 @@ static void test_project_is_home(Fixture *f)
     g_autofree char *folder = paths_state("sandbox");
     SandboxLayer layer = { project->root, upper, work, NULL };
 
-    f->sandbox =
-        sandbox_new(project, f->settings, f->probe, folder, &(SandboxView){ &layer, 1 }, NULL);
+    f->sandbox = sandbox_new(project, f->settings, folder, NULL);
+    sandbox_set_view(f->sandbox, &(SandboxView){ .layers = &layer, .count = 1 });
     passes(f, "touch new && find . && test -z \"$(ls -A .local/state/belay)$(ls -A .ssh)\"");
     g_clear_pointer(&f->sandbox, sandbox_free);
 }
@@ -456,6 +457,52 @@ static void test_probe_explains(Fixture *f)
                     refused->landlock_abi ? CONFINE_LANDLOCK : CONFINE_NONE);
 }
 
+typedef struct {
+    int master;
+    gboolean hangs_up;
+    GString *seen;
+} Person;
+
+/* Types at the shell, and reads until it has answered. */
+static gpointer type_at_shell(gpointer data)
+{
+    Person *person = data;
+    const char *keys = person->hangs_up
+                           ? "trap '' HUP; flock held sh -c 'echo $TERM-$((6*7)); sleep 300'\n"
+                           : "touch held; echo $TERM-$((6*7)); exit\n";
+    char bytes[256];
+
+    for (gboolean typed = FALSE; !strstr(person->seen->str, "-42");) {
+        gssize length = read(person->master, bytes, sizeof bytes);
+        g_assert_cmpint(length, >, 0);
+        g_string_append_len(person->seen, bytes, length);
+        if (!typed && (typed = strstr(person->seen->str, "(view)") != NULL))
+            g_assert_cmpint(write(person->master, keys, strlen(keys)), ==, strlen(keys));
+    }
+    if (person->hangs_up)
+        close(person->master);
+    return NULL;
+}
+
+static void test_shell(Fixture *f)
+{
+    for (gboolean hangs_up = FALSE; hangs_up <= TRUE; hangs_up++) {
+        g_autoptr(GString) seen = g_string_new(NULL);
+        Person person = { posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC), hangs_up, seen };
+        g_assert_no_errno(unlockpt(person.master));
+        int terminal = open(ptsname(person.master), O_RDWR | O_NOCTTY | O_CLOEXEC);
+        GThread *thread = g_thread_new("person", type_at_shell, &person);
+
+        g_assert_true(sandbox_shell(sandbox(f), terminal, "vt220", NULL, NULL));
+        g_thread_join(thread);
+        g_assert_nonnull(strstr(seen->str, "vt220-42"));
+        passes(f, "test -e held && flock -n held true");
+        close(terminal);
+        if (!hangs_up)
+            close(person.master);
+    }
+}
+
 static const Case cases[] = {
     { "result", test_result, OVERLAY | LANDLOCK | UNCONFINED },
     { "writes-stay-in-the-view", test_writes_stay_in_the_view, ALL },
@@ -480,6 +527,7 @@ static const Case cases[] = {
     { "check", test_check, OVERLAY },
     { "limits", test_limits, OVERLAY | LANDLOCK },
     { "disk-limits", test_disk_limits, OVERLAY },
+    { "shell", test_shell, OVERLAY | LANDLOCK },
     { "probe-explains", test_probe_explains, OVERLAY },
 };
 

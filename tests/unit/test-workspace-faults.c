@@ -27,7 +27,9 @@ static int be_victim(char **args)
 
     g_free(project->state_dir);
     project->state_dir = g_path_get_dirname(args[0]);
-    g_autoptr(Workspace) ws = workspace_open(project, args[0], settings, NULL);
+    g_autoptr(Sandbox) sandbox = sandbox_new(project, settings, args[0], NULL);
+    g_autoptr(Workspace) ws =
+        sandbox ? workspace_open(project, args[0], settings, sandbox, NULL) : NULL;
     return !ws || !operate(ws, args[1], g_ascii_strtoll(args[2], NULL, 10));
 }
 

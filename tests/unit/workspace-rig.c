@@ -8,6 +8,7 @@ typedef struct {
 void rig_close(Rig *rig)
 {
     g_clear_pointer(&rig->ws, workspace_free);
+    g_clear_pointer(&rig->sandbox, sandbox_free);
     g_clear_pointer(&rig->project, project_free);
 }
 
@@ -21,7 +22,9 @@ void rig_open(Rig *rig, const char *start)
     g_assert_no_error(error);
     g_free(rig->project->state_dir);
     rig->project->state_dir = g_build_filename(rig->scratch->root, "state", NULL);
-    rig->ws = workspace_open(rig->project, rig->folder, rig->settings, &error);
+    rig->sandbox = sandbox_new(rig->project, rig->settings, rig->folder, &error);
+    g_assert_no_error(error);
+    rig->ws = workspace_open(rig->project, rig->folder, rig->settings, rig->sandbox, &error);
     g_assert_no_error(error);
 }
 

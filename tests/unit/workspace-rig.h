@@ -9,6 +9,7 @@ typedef struct {
     Scratch *scratch;
     Settings *settings;
     Project *project;
+    Sandbox *sandbox;
     Workspace *ws;
     char *folder;
     gint64 step;

@@ -103,7 +103,7 @@ static bool serve_next(void)
     return true;
 }
 
-/* A command can stop or kill its supervisor, whose charges must not run on unwatched. */
+/* A command can stop or kill its supervisor, and must not then run on without limits. */
 static void reap(void)
 {
     bool orphans = false;
@@ -115,7 +115,7 @@ static void reap(void)
         orphans |= WIFSIGNALED(status);
     }
     if (orphans)
-        family_end(true);
+        descendants_end(true);
 }
 
 int main(void)
@@ -138,15 +138,15 @@ int main(void)
     if (getpid() == 1)
         prctl(PR_SET_DUMPABLE, 0);
 
-    struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 }, { family_watch(), POLLIN, 0 } };
+    struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 }, { descendants_watch(), POLLIN, 0 } };
     while (poll(fds, 2, -1) >= 0) {
         if (fds[1].revents) {
-            family_drain(fds[1].fd);
+            descendants_drain(fds[1].fd);
             reap();
         }
         if (fds[0].revents && !serve_next())
             break;
     }
-    family_end(false);
+    descendants_end(false);
     return 0;
 }

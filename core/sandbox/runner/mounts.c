@@ -1,4 +1,4 @@
-/* The keeper's work. It alone may mount, and no command can see or signal it. */
+/* The mounter's work. It alone may mount, and no command can see or signal it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>

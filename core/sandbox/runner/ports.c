@@ -1,4 +1,4 @@
-/* Which TCP ports a family listens on. */
+/* Which TCP ports a command's processes listen on. */
 #include <dirent.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -52,30 +52,30 @@ static bool holds_socket(pid_t pid, unsigned long inode)
     return found;
 }
 
-static bool belongs(const Listener *listener, const Family *family)
+static bool belongs(const Listener *listener, const Descendants *descendants)
 {
-    for (size_t i = 0; i < family->count; i++)
-        if (holds_socket(family->pids[i], listener->inode))
+    for (size_t i = 0; i < descendants->count; i++)
+        if (holds_socket(descendants->pids[i], listener->inode))
             return true;
     return false;
 }
 
-void ports_report(const Family *family, int reply)
+void ports_report(const Descendants *descendants, int reply)
 {
     static bool reported[USHRT_MAX + 1];
 
     for (Listener listener = { 0 }; next_listener(&listener);)
-        if (!reported[listener.port] && belongs(&listener, family)) {
+        if (!reported[listener.port] && belongs(&listener, descendants)) {
             WireMessage news = wire_message(WIRE_PORT, listener.port);
             reported[listener.port] = wire_send(reply, &news);
         }
 }
 
-bool ports_has_stranger(const Family *family, int port)
+bool ports_has_outside_listener(const Descendants *descendants, int port)
 {
-    bool stranger = false;
+    bool outside = false;
 
     for (Listener listener = { 0 }; next_listener(&listener);)
-        stranger |= listener.port == port && !belongs(&listener, family);
-    return stranger;
+        outside |= listener.port == port && !belongs(&listener, descendants);
+    return outside;
 }

@@ -38,10 +38,10 @@ int relay(Request *request)
     const int *given = request->message.fds;
     struct pollfd fds[] = { { given[FD_REPLY], POLLIN, 0 },
                             { given[FD_OBJECT], POLLIN, 0 },
-                            { family_watch(), POLLIN, 0 } };
+                            { descendants_watch(), POLLIN, 0 } };
 
     while (poll(fds, 3, -1) > 0 && !fds[0].revents) {
-        family_drain(fds[2].fd);
+        descendants_drain(fds[2].fd);
         while (waitpid(-1, NULL, WNOHANG) > 0)
             continue;
         int client = fds[1].revents ? accept4(given[FD_OBJECT], NULL, NULL, SOCK_CLOEXEC) : -1;
@@ -53,7 +53,7 @@ int relay(Request *request)
         }
         close(client);
     }
-    family_end(false);
+    descendants_end(false);
     close(given[FD_OBJECT]); /* Before the reply socket, whose end says that the port is free. */
     return 0;
 }

@@ -1,5 +1,5 @@
 /* belay-runner serves the requests of wire.h on its stdin, and ends all that it started when that
- * socket closes. belay keeps up to three: the keeper, which mounts and starts bubblewrap; one as
+ * socket closes. belay keeps up to three: the mounter, which mounts and starts bubblewrap; one as
  * pid 1 inside bubblewrap; and one on the host. It links libc alone, so that it forks fast. */
 #pragma once
 #include <stdio.h>
@@ -25,34 +25,35 @@ int relay(Request *request);
 
 /* Confines this process and what it runs by the request's FD_RULESET and flags. */
 bool restrict_self(const WireMessage *message);
-/* After that: holds each connect() until loopback_answer() is called on the descriptor returned,
+/* After that: holds each connect() until connects_answer() is called on the descriptor returned,
  * which is readable while one waits. -1 where the kernel will not. */
 int restrict_connects(void);
-void loopback_answer(int calls);
+void connects_answer(int calls);
 
 /* The descendants of a subreaper: of this process, unless another is named. */
 
 typedef struct {
     pid_t *pids;
     size_t count, room;
-} Family;
+} Descendants;
 
 /* Parents before their children; stops soon after `max`. Free `pids`. */
-Family family_list(pid_t head, size_t max);
+Descendants descendants_list(pid_t head, size_t max);
 /* Kills and reaps them. With `spare_helpers`, not those in this process's own session. */
-void family_end(bool spare_helpers);
+void descendants_end(bool spare_helpers);
 /* Opens /proc/PID/NAME, or returns NULL. */
-FILE *family_open(pid_t pid, const char *name);
-/* Readable when a child has changed state, until family_drain(). */
-int family_watch(void);
-void family_drain(int watch);
+FILE *proc_open(pid_t pid, const char *name);
+/* Readable when a child has changed state, until descendants_drain(). */
+int descendants_watch(void);
+void descendants_drain(int watch);
 
 /* Watching a running command. */
 
 int64_t usage_free_mib(const WireMessage *message);
-/* The limit that the family is past, or LIMIT_COUNT. */
-Limit usage_judge(const Family *family, const WireMessage *message, int64_t free_at_start_mib);
-/* Sends a WIRE_PORT for each port that the family has newly begun to listen on. */
-void ports_report(const Family *family, int reply);
-/* Whether a process outside the family listens on `port`, at any address. */
-bool ports_has_stranger(const Family *family, int port);
+/* The limit that they are past, or LIMIT_COUNT. */
+Limit usage_limit_passed(const Descendants *descendants, const WireMessage *message,
+                         int64_t free_at_start_mib);
+/* Sends a WIRE_PORT for each port that they have newly begun to listen on. */
+void ports_report(const Descendants *descendants, int reply);
+/* Whether a process that is not among them listens on `port`, at any address. */
+bool ports_has_outside_listener(const Descendants *descendants, int port);

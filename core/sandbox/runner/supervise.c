@@ -29,7 +29,7 @@ typedef struct {
 } Supervisor;
 
 /* When memory runs out between two samples, the kernel is to pick the command and not belay. */
-static void volunteer_for_oom_kill(pid_t pid)
+static void prefer_for_oom_kill(pid_t pid)
 {
     char path[64];
 
@@ -130,7 +130,7 @@ static bool reap(Supervisor *supervisor)
     int status;
     pid_t pid;
 
-    family_drain(supervisor->watch);
+    descendants_drain(supervisor->watch);
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
         if (pid == supervisor->shell)
             supervisor->exit_code =
@@ -142,16 +142,16 @@ static bool within_limits(const Supervisor *supervisor, int64_t free_at_start_mi
 {
     const WireMessage *message = supervisor->message;
     int64_t max = message->limits[LIMIT_PROCESSES];
-    Family family = family_list(getpid(), max ? (size_t)max : SIZE_MAX);
-    Limit limit = usage_judge(&family, message, free_at_start_mib);
+    Descendants descendants = descendants_list(getpid(), max ? (size_t)max : SIZE_MAX);
+    Limit limit = usage_limit_passed(&descendants, message, free_at_start_mib);
 
     if (limit != LIMIT_COUNT) {
         WireMessage news = wire_message(WIRE_LIMIT, limit);
         wire_send(message->fds[FD_REPLY], &news);
     } else if (message->flags & WIRE_JOB) {
-        ports_report(&family, message->fds[FD_REPLY]);
+        ports_report(&descendants, message->fds[FD_REPLY]);
     }
-    free(family.pids);
+    free(descendants.pids);
     return limit == LIMIT_COUNT;
 }
 
@@ -179,7 +179,7 @@ static bool watch(Supervisor *supervisor, int timer, int64_t free_at_start_mib)
         if (!reap(supervisor) || (supervisor->exit_code >= 0 && !job))
             break;
         if (fds[3].revents & POLLIN)
-            loopback_answer(supervisor->connects);
+            connects_answer(supervisor->connects);
         if (!fds[2].revents)
             continue;
         if (!within_limits(supervisor, free_at_start_mib))
@@ -189,7 +189,7 @@ static bool watch(Supervisor *supervisor, int timer, int64_t free_at_start_mib)
     return true;
 }
 
-/* A moment to remove lock files and the like. */
+/* Sends SIGTERM, and gives the command a moment to remove its lock files and the like. */
 static void ask_to_end(Supervisor *supervisor, int timer)
 {
     struct pollfd fds[] = { { supervisor->watch, POLLIN, 0 },
@@ -205,7 +205,7 @@ int supervise(Request *request)
 {
     const WireMessage *message = &request->message;
     Supervisor supervisor = {
-        .message = message, .watch = family_watch(), .connects = -1, .exit_code = -1
+        .message = message, .watch = descendants_watch(), .connects = -1, .exit_code = -1
     };
     int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     int64_t free_at_start_mib = usage_free_mib(message);
@@ -217,11 +217,11 @@ int supervise(Request *request)
     if (problem)
         return problem;
     if (message->limits[LIMIT_MEMORY])
-        volunteer_for_oom_kill(supervisor.shell);
+        prefer_for_oom_kill(supervisor.shell);
     if (watch(&supervisor, timer, free_at_start_mib))
         ask_to_end(&supervisor, timer);
     if (reap(&supervisor))
-        family_end(false);
+        descendants_end(false);
     WireMessage end =
         wire_message(WIRE_EXITED, supervisor.exit_code < 0 ? 128 + SIGKILL : supervisor.exit_code);
     wire_send(message->fds[FD_REPLY], &end);

@@ -10,12 +10,13 @@
 #define RESERVE_GRACE_MIB 16
 
 /* Adds up the lines "NAME: N kB" of /proc/PID/FILE that have either name. */
-static int64_t sum_mib(const Family *family, const char *file, const char *one, const char *other)
+static int64_t sum_mib(const Descendants *descendants, const char *file, const char *one,
+                       const char *other)
 {
     int64_t kib = 0;
 
-    for (size_t i = 0; i < family->count; i++) {
-        FILE *lines = family_open(family->pids[i], file);
+    for (size_t i = 0; i < descendants->count; i++) {
+        FILE *lines = proc_open(descendants->pids[i], file);
         if (!lines)
             continue;
         for (char line[256]; fgets(line, sizeof line, lines);) {
@@ -30,10 +31,10 @@ static int64_t sum_mib(const Family *family, const char *file, const char *one, 
 }
 
 /* The first sum is quick, but counts a page once for each process that shares it. */
-static bool uses_more_memory(const Family *family, int64_t mib)
+static bool uses_more_memory(const Descendants *descendants, int64_t mib)
 {
-    return sum_mib(family, "status", "RssAnon", "RssShmem") > mib &&
-           sum_mib(family, "smaps_rollup", "Pss_Anon", "Pss_Shmem") > mib;
+    return sum_mib(descendants, "status", "RssAnon", "RssShmem") > mib &&
+           sum_mib(descendants, "smaps_rollup", "Pss_Anon", "Pss_Shmem") > mib;
 }
 
 int64_t usage_free_mib(const WireMessage *message)
@@ -45,14 +46,15 @@ int64_t usage_free_mib(const WireMessage *message)
     return (int64_t)(disk.f_bavail * disk.f_frsize >> 20);
 }
 
-Limit usage_judge(const Family *family, const WireMessage *message, int64_t free_at_start_mib)
+Limit usage_limit_passed(const Descendants *descendants, const WireMessage *message,
+                         int64_t free_at_start_mib)
 {
     const int64_t *limits = message->limits;
     int64_t free_mib = usage_free_mib(message), used_mib = free_at_start_mib - free_mib;
 
-    if (limits[LIMIT_PROCESSES] && (int64_t)family->count > limits[LIMIT_PROCESSES])
+    if (limits[LIMIT_PROCESSES] && (int64_t)descendants->count > limits[LIMIT_PROCESSES])
         return LIMIT_PROCESSES;
-    if (limits[LIMIT_MEMORY] && uses_more_memory(family, limits[LIMIT_MEMORY]))
+    if (limits[LIMIT_MEMORY] && uses_more_memory(descendants, limits[LIMIT_MEMORY]))
         return LIMIT_MEMORY;
     if (limits[LIMIT_DISK] && used_mib > limits[LIMIT_DISK])
         return LIMIT_DISK;

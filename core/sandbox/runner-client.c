@@ -1,4 +1,4 @@
-#include "core/sandbox/link.h"
+#include "core/sandbox/runner-client.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -21,7 +21,7 @@ void fd_clear(int *fd)
     errno = problem;
 }
 
-int link_memory_file(const void *bytes, gsize length)
+int fd_from_bytes(const void *bytes, gsize length)
 {
     int fd = memfd_create("belay", MFD_CLOEXEC);
 
@@ -35,7 +35,7 @@ static gboolean make_pair(int pair[2])
     return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0;
 }
 
-int link_send(const Link *link, WireMessage message, const char *const *strings)
+int runner_send(const Runner *runner, WireMessage message, const char *const *strings)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     int pair[2];
@@ -45,15 +45,15 @@ int link_send(const Link *link, WireMessage message, const char *const *strings)
     if (!make_pair(pair))
         return -1;
     message.fds[FD_REPLY] = pair[1];
-    message.fds[FD_STRINGS] = link_memory_file(text->str, text->len);
-    if (message.fds[FD_STRINGS] < 0 || !wire_send(link->socket, &message))
+    message.fds[FD_STRINGS] = fd_from_bytes(text->str, text->len);
+    if (message.fds[FD_STRINGS] < 0 || !wire_send(runner->socket, &message))
         fd_clear(&pair[0]);
     fd_clear(&message.fds[FD_STRINGS]);
     fd_clear(&pair[1]);
     return pair[0];
 }
 
-int link_await(int reply)
+int runner_await(int reply)
 {
     WireMessage done;
 
@@ -65,12 +65,12 @@ int link_await(int reply)
     return done.value ? -1 : MAX(done.fds[FD_OBJECT], 0);
 }
 
-int link_call(const Link *link, WireMessage message, const char *const *strings)
+int runner_call(const Runner *runner, WireMessage message, const char *const *strings)
 {
-    return link_await(link_send(link, message, strings));
+    return runner_await(runner_send(runner, message, strings));
 }
 
-void link_end(int reply)
+void runner_end_request(int reply)
 {
     WireMessage news;
 
@@ -82,10 +82,10 @@ void link_end(int reply)
 
 static void end_relay(gpointer reply)
 {
-    link_end(*(int *)reply);
+    runner_end_request(*(int *)reply);
 }
 
-GArray *link_relays_new(void)
+GArray *runner_relays_new(void)
 {
     GArray *relays = g_array_new(FALSE, FALSE, sizeof(int));
 
@@ -93,34 +93,34 @@ GArray *link_relays_new(void)
     return relays;
 }
 
-void link_relay(const Link *link, int listener, int port, GArray *relays)
+void runner_relay(const Runner *runner, int listener, int port, GArray *relays)
 {
     WireMessage request = wire_message(WIRE_RELAY, port);
 
     request.fds[FD_OBJECT] = listener;
-    int reply = link_send(link, request, NULL);
+    int reply = runner_send(runner, request, NULL);
     if (reply >= 0)
         g_array_append_val(relays, reply);
     close(listener);
 }
 
-gboolean link_bridge(const Link *box, const Link *keeper, int port, GArray *relays)
+gboolean runner_bridge(const Runner *box, const Runner *mounter, int port, GArray *relays)
 {
     WireMessage request = wire_message(WIRE_LISTEN, port);
-    int listener = link_call(box, request, NULL);
+    int listener = runner_call(box, request, NULL);
 
     if (listener < 0)
         return FALSE;
-    link_relay(keeper, listener, port, relays);
+    runner_relay(mounter, listener, port, relays);
     /* For clients that take "localhost" to mean ::1, on machines that have it. */
     request.flags = WIRE_IPV6;
-    listener = link_call(box, request, NULL);
+    listener = runner_call(box, request, NULL);
     if (listener >= 0)
-        link_relay(keeper, listener, port, relays);
+        runner_relay(mounter, listener, port, relays);
     return TRUE;
 }
 
-static Link *link_new(int *far_end, GError **error)
+static Runner *runner_new(int *far_end, GError **error)
 {
     int pair[2];
 
@@ -128,40 +128,40 @@ static Link *link_new(int *far_end, GError **error)
         error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot make a socket for the sandbox");
         return NULL;
     }
-    Link *link = g_new(Link, 1);
-    *link = (Link){ .socket = pair[0], .life = -1, .relays = link_relays_new() };
+    Runner *runner = g_new(Runner, 1);
+    *runner = (Runner){ .socket = pair[0], .life = -1, .relays = runner_relays_new() };
     *far_end = pair[1];
-    return link;
+    return runner;
 }
 
 /* The runner follows its socket and not a parent-death signal, which would come as soon as the
  * calling thread ended. */
-Link *link_spawn(int lock_fd, GError **error)
+Runner *runner_spawn(int lock_fd, GError **error)
 {
     const GSpawnFlags flags =
         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
     g_autofree char *program = paths_libexec("belay-runner");
     g_autoptr(GError) cause = NULL;
     int far_end = -1;
-    g_autoptr(Link) link = link_new(&far_end, error);
+    g_autoptr(Runner) runner = runner_new(&far_end, error);
 
-    if (!link)
+    if (!runner)
         return NULL;
     gboolean started = g_spawn_async_with_pipes_and_fds(
         "/", STRINGS(program), STRINGS(NULL), flags, NULL, NULL, far_end, -1, -1, &lock_fd,
-        &(int){ WIRE_LOCK_FD }, 1, &link->pid, NULL, NULL, NULL, &cause);
+        &(int){ WIRE_LOCK_FD }, 1, &runner->pid, NULL, NULL, NULL, &cause);
     close(far_end);
     if (!started)
         error_set(error, BELAY_ERROR_SANDBOX, "%s. Install belay again.", cause->message);
-    return started ? g_steal_pointer(&link) : NULL;
+    return started ? g_steal_pointer(&runner) : NULL;
 }
 
-static void report_silence(const Link *link, int log, const char *program, GError **error)
+static void report_failed_start(const Runner *runner, int log, const char *program, GError **error)
 {
     char said[1024] = "";
     WireMessage end;
 
-    wire_receive(link->life, &end);
+    wire_receive(runner->life, &end);
     g_autofree char *text = g_utf8_make_valid(said, MAX(pread(log, said, sizeof said, 0), 0));
     g_autofree char *line = text_headline(g_strstrip(text), 300);
     if (g_str_has_suffix(line, "."))
@@ -172,47 +172,47 @@ static void report_silence(const Link *link, int log, const char *program, GErro
                                       : "it ended without a word");
 }
 
-Link *link_spawn_through(const Link *keeper, WireMessage message, const GPtrArray *arguments,
-                         GError **error)
+Runner *runner_spawn_through(const Runner *mounter, WireMessage message, const GPtrArray *arguments,
+                             GError **error)
 {
-    g_autoptr(Link) link = link_new(&message.fds[FD_STDIN], error);
+    g_autoptr(Runner) runner = runner_new(&message.fds[FD_STDIN], error);
     g_autoptr(GPtrArray) strings = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 
-    if (!link)
+    if (!runner)
         return NULL;
-    int log = link_memory_file(NULL, 0);
+    int log = fd_from_bytes(NULL, 0);
     message.fds[FD_STDOUT] = message.fds[FD_STDERR] = log;
     message.value = (int)arguments->len;
     g_ptr_array_add(strings, "/");
     g_ptr_array_add(strings, "/");
     g_ptr_array_extend(strings, (GPtrArray *)arguments, NULL, NULL);
-    link->life = link_send(keeper, message, (const char *const *)strings->pdata);
+    runner->life = runner_send(mounter, message, (const char *const *)strings->pdata);
     fd_clear(&message.fds[FD_STDIN]);
 
-    int root = link_call(link, wire_message(WIRE_OPEN, 0), STRINGS("/"));
+    int root = runner_call(runner, wire_message(WIRE_OPEN, 0), STRINGS("/"));
     gboolean answered = root >= 0;
     if (!answered)
-        report_silence(link, log, arguments->pdata[0], error);
+        report_failed_start(runner, log, arguments->pdata[0], error);
     fd_clear(&root);
     fd_clear(&log);
-    return answered ? g_steal_pointer(&link) : NULL;
+    return answered ? g_steal_pointer(&runner) : NULL;
 }
 
-void link_free(Link *link)
+void runner_free(Runner *runner)
 {
-    g_array_unref(link->relays);
-    shutdown(link->socket, SHUT_RDWR);
-    close(link->socket);
-    if (link->life >= 0)
-        link_end(link->life);
-    if (link->pid)
-        TEMP_FAILURE_RETRY(waitpid(link->pid, NULL, 0));
-    g_free(link);
+    g_array_unref(runner->relays);
+    shutdown(runner->socket, SHUT_RDWR);
+    close(runner->socket);
+    if (runner->life >= 0)
+        runner_end_request(runner->life);
+    if (runner->pid)
+        TEMP_FAILURE_RETRY(waitpid(runner->pid, NULL, 0));
+    g_free(runner);
 }
 
-gboolean link_is_alive(const Link *link)
+gboolean runner_is_alive(const Runner *runner)
 {
-    struct pollfd hangup = { link->socket, POLLIN, 0 };
+    struct pollfd hangup = { runner->socket, POLLIN, 0 };
 
     return poll(&hangup, 1, 0) <= 0;
 }

@@ -8,7 +8,7 @@
 
 #include "core/sandbox/runner/runner.h"
 
-FILE *family_open(pid_t pid, const char *name)
+FILE *proc_open(pid_t pid, const char *name)
 {
     char path[PATH_MAX];
 
@@ -16,21 +16,21 @@ FILE *family_open(pid_t pid, const char *name)
     return fopen(path, "re");
 }
 
-static void add(Family *family, pid_t pid)
+static void add(Descendants *descendants, pid_t pid)
 {
-    if (family->count == family->room) {
-        size_t room = family->room * 2 + 64;
-        pid_t *pids = realloc(family->pids, room * sizeof *pids);
+    if (descendants->count == descendants->room) {
+        size_t room = descendants->room * 2 + 64;
+        pid_t *pids = realloc(descendants->pids, room * sizeof *pids);
         if (!pids)
             return;
-        family->pids = pids;
-        family->room = room;
+        descendants->pids = pids;
+        descendants->room = room;
     }
-    family->pids[family->count++] = pid;
+    descendants->pids[descendants->count++] = pid;
 }
 
 /* The kernel lists children by the thread that forked them. */
-static void add_children(Family *family, pid_t parent)
+static void add_children(Descendants *descendants, pid_t parent)
 {
     char name[NAME_MAX + 32];
 
@@ -40,31 +40,31 @@ static void add_children(Family *family, pid_t parent)
         return;
     for (const struct dirent *thread; (thread = readdir(threads));) {
         snprintf(name, sizeof name, "task/%s/children", thread->d_name);
-        FILE *list = thread->d_name[0] == '.' ? NULL : family_open(parent, name);
+        FILE *list = thread->d_name[0] == '.' ? NULL : proc_open(parent, name);
         if (!list)
             continue;
         for (pid_t pid; fscanf(list, "%d", &pid) == 1;)
-            add(family, pid);
+            add(descendants, pid);
         fclose(list);
     }
     closedir(threads);
 }
 
-Family family_list(pid_t head, size_t max)
+Descendants descendants_list(pid_t head, size_t max)
 {
-    Family family = { 0 };
+    Descendants descendants = { 0 };
 
-    add_children(&family, head);
-    for (size_t i = 0; i < family.count && family.count <= max; i++)
-        add_children(&family, family.pids[i]);
-    return family;
+    add_children(&descendants, head);
+    for (size_t i = 0; i < descendants.count && descendants.count <= max; i++)
+        add_children(&descendants, descendants.pids[i]);
+    return descendants;
 }
 
 /* Only a child's id is sure not to have been given to another process, so generations are killed
  * in turn, as they become children. Killing whole groups gets ahead of a fork bomb. */
 static bool end_children(bool spare_helpers)
 {
-    Family children = family_list(getpid(), 0);
+    Descendants children = descendants_list(getpid(), 0);
     size_t killed = 0;
 
     for (size_t i = 0; i < children.count; i++) {
@@ -84,13 +84,13 @@ static bool end_children(bool spare_helpers)
     return killed > 0;
 }
 
-void family_end(bool spare_helpers)
+void descendants_end(bool spare_helpers)
 {
     while (end_children(spare_helpers))
         continue;
 }
 
-int family_watch(void)
+int descendants_watch(void)
 {
     sigset_t signals;
 
@@ -99,7 +99,7 @@ int family_watch(void)
     return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-void family_drain(int watch)
+void descendants_drain(int watch)
 {
     struct signalfd_siginfo signal;
 

@@ -23,7 +23,7 @@ typedef union {
 
 static bool read_address(const struct seccomp_notif *call, Address *address)
 {
-    FILE *memory = family_open((pid_t)call->pid, "mem");
+    FILE *memory = proc_open((pid_t)call->pid, "mem");
     size_t size = call->data.args[2] < sizeof *address ? call->data.args[2] : sizeof *address;
 
     if (!memory)
@@ -59,7 +59,7 @@ static unsigned socket_flags(const struct seccomp_notif *call)
     unsigned flags = 0;
 
     snprintf(name, sizeof name, "fdinfo/%d", (int)call->data.args[0]);
-    FILE *info = family_open((pid_t)call->pid, name);
+    FILE *info = proc_open((pid_t)call->pid, name);
     if (!info)
         return 0;
     if (fscanf(info, "pos: %*d flags: %o", &flags) != 1)
@@ -102,16 +102,16 @@ static int connect_for(int calls, const struct seccomp_notif *call, const Addres
 }
 
 /* Jobs and other commands are the runner's descendants too. */
-static bool is_the_hosts(int port)
+static bool is_host_port(int port)
 {
-    Family sandbox = family_list(getppid(), SIZE_MAX);
-    bool stranger = ports_has_stranger(&sandbox, port);
+    Descendants sandbox = descendants_list(getppid(), SIZE_MAX);
+    bool outside = ports_has_outside_listener(&sandbox, port);
 
     free(sandbox.pids);
-    return stranger;
+    return outside;
 }
 
-void loopback_answer(int calls)
+void connects_answer(int calls)
 {
     struct seccomp_notif call = { 0 };
     Address address = { .six = { 0 } };
@@ -120,7 +120,7 @@ void loopback_answer(int calls)
         return;
     struct seccomp_notif_resp answer = { .id = call.id };
     int port = read_address(&call, &address) ? loopback_port(&address) : 0;
-    if (port && !is_the_hosts(port))
+    if (port && !is_host_port(port))
         answer.error = -connect_for(calls, &call, &address);
     else
         answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;

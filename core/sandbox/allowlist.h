@@ -1,0 +1,54 @@
+/* What commands may see of the host: folders, services and environment variables. Everything that
+ * is not named here does not exist for them. */
+#pragma once
+#include "core/base/project.h"
+#include "core/base/settings.h"
+
+typedef enum {
+    ALLOWED_SYSTEM,
+    ALLOWED_TOOLCHAIN, /* Writable through a layer of its own, where belay can mount one. */
+    ALLOWED_FOLDER,    /* Read-only. */
+    ALLOWED_SOCKET,    /* A socket, or a folder of them. */
+    ALLOWED_ONLINE,    /* Read-only, and only with network access. */
+} AllowedKind;
+
+typedef struct {
+    AllowedKind kind;
+    char *path; /* As programs name it. */
+    char *real; /* The same without links. */
+} AllowedPath;
+
+typedef struct {
+    const Project *project;
+    char *home;
+    GPtrArray *paths;  /* AllowedPath */
+    GPtrArray *hidden; /* Paths without links, kept from commands even inside what is allowed. */
+    char **added;      /* The settings' read-only folders. */
+    GArray *ports;     /* int: the host's, which commands may reach. */
+    char **offline_environment, **online_environment;
+} Allowlist;
+
+/* BELAY_ERROR_USAGE for a wrong setting. */
+Allowlist *allowlist_new(const Project *project, const Settings *settings, GError **error);
+void allowlist_free(Allowlist *allowlist);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Allowlist, allowlist_free)
+
+/* These take a path without links. See sandbox_hides() and sandbox_is_added(). */
+gboolean allowlist_hides(const Allowlist *allowlist, const char *real);
+gboolean allowlist_is_added(const Allowlist *allowlist, const char *real);
+/* The largest parts of a path without links that hold nothing hidden. */
+GPtrArray *allowlist_split(const Allowlist *allowlist, const char *real);
+
+/* What is left of `path` below `folder`: "" or "/REST". NULL if it is elsewhere. */
+const char *path_below(const char *path, const char *folder);
+
+/* For the files that fill an Allowlist in. */
+
+/* Skips what is missing, hidden, in the project, or allowed already. Returns NULL then. */
+const AllowedPath *allowlist_add(Allowlist *allowlist, AllowedKind kind, const char *path);
+void allowlist_hide(Allowlist *allowlist, const char *folder, const char *name); /* If it exists. */
+void allowlist_add_toolchains(Allowlist *allowlist);
+void allowlist_add_environment(Allowlist *allowlist, const Settings *settings);
+
+/* The variables that name a toolchain's folder; ends with NULL. */
+extern const char *const toolchain_variables[];

@@ -1,0 +1,218 @@
+/* Makes and frees this machine's sandbox, and starts the runners that it needs. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/paths.h"
+#include "core/sandbox/home.h"
+#include "core/sandbox/local-private.h"
+
+#define LOCK_TRIES 2000
+#define LOCK_PAUSE_US 5000
+
+static const char *const own_folders[] = { "home", "tmp", "var-tmp", "shm", "slots" };
+
+char *local_sandbox_path(const LocalSandbox *sandbox, const char *name)
+{
+    return g_build_filename(sandbox->folder, name, NULL);
+}
+
+char *local_sandbox_find_program(const LocalSandbox *sandbox, const char *name)
+{
+    const char *all = g_environ_getenv(sandbox->allowlist->offline_environment, "PATH");
+    g_auto(GStrv) folders = g_strsplit(all, ":", -1);
+
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, name, NULL);
+        g_autofree char *real = g_path_is_absolute(path) ? realpath(path, NULL) : NULL;
+        if (real && !path_below(real, sandbox->project->root) && access(real, X_OK) == 0)
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static void read_limits(gint64 *limits, const Settings *settings)
+{
+    gint64 memory_mib = (gint64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 20;
+
+    limits[LIMIT_OUTPUT] = settings_count(settings, "sandbox", "max_output_mib", 256);
+    limits[LIMIT_PROCESSES] = settings_count(settings, "sandbox", "max_processes", 1024);
+    limits[LIMIT_MEMORY] = settings_count(settings, "sandbox", "max_memory_mib", memory_mib / 2);
+    limits[LIMIT_DISK] = settings_count(settings, "sandbox", "max_disk_mib", 20480);
+    limits[LIMIT_RESERVE] = settings_count(settings, "sandbox", "min_free_disk_mib", 512);
+}
+
+/* Runners share the lock, so it is free only once a killed belay's commands have ended too. */
+static gboolean take_lock(LocalSandbox *sandbox, GError **error)
+{
+    g_autofree char *path = local_sandbox_path(sandbox, "lock");
+
+    sandbox->lock = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (sandbox->lock < 0)
+        return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot make %s", path);
+    for (int tries = 0; flock(sandbox->lock, LOCK_EX | LOCK_NB) != 0; tries++) {
+        if (errno != EWOULDBLOCK)
+            return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot lock %s", path);
+        if (tries == LOCK_TRIES)
+            return error_set(error, BELAY_ERROR_BUSY,
+                             "Commands of an earlier belay still hold %s. Try again when they "
+                             "have ended.",
+                             path);
+        g_usleep(LOCK_PAUSE_US);
+    }
+    return TRUE;
+}
+
+LocalSandbox *local_sandbox_new(const Project *project, const Settings *settings,
+                                const SandboxProbe *probe, const char *folder, GError **error)
+{
+    g_autoptr(LocalSandbox) sandbox = g_new(LocalSandbox, 1);
+
+    *sandbox =
+        (LocalSandbox){ .project = project,
+                        .probe = sandbox_probe_copy(probe),
+                        .folder = g_strdup(folder),
+                        .toolchains = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+                        .lock = -1,
+                        .network = -1,
+                        .view_fd = -1,
+                        .unmounting = -1 };
+    sandbox->jobs = jobs_new(&local_sandbox_job_ops, sandbox);
+    sandbox->trash = trash_new(folder);
+    read_limits(sandbox->limits, settings);
+    if (!paths_make_folder(folder, error) || !take_lock(sandbox, error))
+        return NULL;
+    sandbox->allowlist = allowlist_new(project, settings, error);
+    if (!sandbox->allowlist)
+        return NULL;
+    home_allow_certificates(sandbox->allowlist);
+    return g_steal_pointer(&sandbox);
+}
+
+static void stop_mounter(LocalSandbox *sandbox)
+{
+    local_sandbox_release(sandbox);
+    fd_clear(&sandbox->network);
+    g_clear_pointer(&sandbox->box, runner_free);
+    g_clear_pointer(&sandbox->mounter, runner_free);
+    g_clear_pointer(&sandbox->isolation_problem, g_free);
+    g_hash_table_remove_all(sandbox->toolchains);
+}
+
+void local_sandbox_free(LocalSandbox *sandbox)
+{
+    stop_mounter(sandbox);
+    jobs_free(sandbox->jobs);
+    g_clear_pointer(&sandbox->host, runner_free);
+    g_clear_pointer(&sandbox->allowlist, allowlist_free);
+    g_hash_table_unref(sandbox->toolchains);
+    g_clear_pointer(&sandbox->view, mounted_view_free);
+    sandbox_probe_free(sandbox->probe);
+    trash_free(sandbox->trash);
+    fd_clear(&sandbox->lock);
+    g_free(sandbox->folder);
+    g_free(sandbox);
+}
+
+static gboolean prepare_folders(const LocalSandbox *sandbox, GError **error)
+{
+    g_autofree char *home = local_sandbox_path(sandbox, "home");
+
+    for (gsize i = 0; i < G_N_ELEMENTS(own_folders); i++) {
+        g_autofree char *path = local_sandbox_path(sandbox, own_folders[i]);
+        if (!paths_make_folder(path, error))
+            return FALSE;
+        chmod(path, 0700); /* A command may have taken its permissions away. */
+    }
+    home_copy_settings(home, sandbox->allowlist);
+    if (sandbox->probe->confinement != CONFINE_BUBBLEWRAP)
+        home_link_toolchains(home, sandbox->allowlist);
+    return TRUE;
+}
+
+static gboolean start_mounter(LocalSandbox *sandbox, GError **error)
+{
+    g_autofree char *slots = local_sandbox_path(sandbox, "slots");
+
+    sandbox->mounter = runner_spawn(sandbox->lock, error);
+    if (!sandbox->mounter)
+        return FALSE;
+    if (runner_call(sandbox->mounter, wire_message(WIRE_ISOLATE, 0), STRINGS(slots)) == 0)
+        return TRUE;
+    sandbox->isolation_problem =
+        g_strdup_printf("belay may not mount in a user namespace: %s.", g_strerror(errno));
+    /* It may have entered a namespace without mapping its ids. A new one can still start
+     * bubblewrap. */
+    runner_free(sandbox->mounter);
+    sandbox->mounter = runner_spawn(sandbox->lock, error);
+    return sandbox->mounter != NULL;
+}
+
+/* The box must bind the mount points while they are empty. A mount that is there when it starts
+ * would stay in it for good. */
+static gboolean start_box(LocalSandbox *sandbox, GError **error)
+{
+    if (sandbox->box && runner_is_alive(sandbox->box) && runner_is_alive(sandbox->mounter))
+        return TRUE;
+    stop_mounter(sandbox);
+    if (!prepare_folders(sandbox, error) || !overlays_make_mount_points(sandbox->view, error) ||
+        !start_mounter(sandbox, error))
+        return FALSE;
+    overlays_mount_toolchains(sandbox);
+    sandbox->box = bubblewrap_start(sandbox, sandbox->view, FALSE, error);
+    if (sandbox->box && !sandbox->isolation_problem)
+        sandbox->network =
+            runner_call(sandbox->box, wire_message(WIRE_OPEN, 0), STRINGS("/proc/self/ns/net"));
+    return sandbox->box != NULL;
+}
+
+static gboolean start_host(LocalSandbox *sandbox, GError **error)
+{
+    if (sandbox->host && runner_is_alive(sandbox->host))
+        return TRUE;
+    g_clear_pointer(&sandbox->host, runner_free);
+    if (sandbox->probe->confinement != CONFINE_BUBBLEWRAP && !prepare_folders(sandbox, error))
+        return FALSE;
+    sandbox->host = runner_spawn(sandbox->lock, error);
+    return sandbox->host != NULL;
+}
+
+static void finish_unmount(LocalSandbox *sandbox)
+{
+    runner_await(sandbox->unmounting);
+    sandbox->unmounting = -1;
+}
+
+gboolean local_sandbox_start(LocalSandbox *sandbox, Access access, GError **error)
+{
+    if (access == ACCESS_HOST || sandbox->probe->confinement != CONFINE_BUBBLEWRAP)
+        return start_host(sandbox, error);
+    finish_unmount(sandbox);
+    return start_box(sandbox, error);
+}
+
+void local_sandbox_begin_unmount(LocalSandbox *sandbox)
+{
+    fd_clear(&sandbox->view_fd);
+    if (sandbox->view && sandbox->view->mounted)
+        sandbox->unmounting = overlays_unmount(sandbox, sandbox->view);
+}
+
+void local_sandbox_release(LocalSandbox *sandbox)
+{
+    jobs_suspend(sandbox->jobs);
+    local_sandbox_begin_unmount(sandbox);
+    finish_unmount(sandbox);
+}
+
+/* The box has the old view's mount points bound, so it must start again. */
+void local_sandbox_set_view(LocalSandbox *sandbox, const SandboxView *view)
+{
+    stop_mounter(sandbox);
+    g_clear_pointer(&sandbox->view, mounted_view_free);
+    sandbox->view = mounted_view_new(sandbox, view, "view");
+}

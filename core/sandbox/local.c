@@ -1,0 +1,122 @@
+#include "core/sandbox/local.h"
+
+#include <fcntl.h>
+
+#include "core/base/error.h"
+#include "core/sandbox/local-private.h"
+#include "core/sandbox/probe.h"
+
+static gpointer open_place(const Project *project, const Settings *settings, const char *folder,
+                           GError **error)
+{
+    g_autoptr(SandboxProbe) probe = sandbox_probe(project, settings);
+
+    return local_sandbox_new(project, settings, probe, folder, error);
+}
+
+static void close_place(gpointer place)
+{
+    local_sandbox_free(place);
+}
+
+static const SandboxProbe *confinement(gconstpointer place)
+{
+    return ((const LocalSandbox *)place)->probe;
+}
+
+static gboolean is_added(gconstpointer place, const char *path)
+{
+    return allowlist_is_added(((const LocalSandbox *)place)->allowlist, path);
+}
+
+static gboolean hides(gconstpointer place, const char *path)
+{
+    return allowlist_hides(((const LocalSandbox *)place)->allowlist, path);
+}
+
+static void set_view(gpointer place, const SandboxView *view)
+{
+    local_sandbox_set_view(place, view);
+}
+
+static void prepare(gpointer place)
+{
+    LocalSandbox *sandbox = place;
+
+    if (!jobs_hold_view(sandbox->jobs))
+        local_sandbox_begin_unmount(sandbox);
+    if (!sandbox->box)
+        local_sandbox_start(sandbox, ACCESS_VIEW, NULL); /* Its first use reports a failure. */
+}
+
+static void release(gpointer place)
+{
+    local_sandbox_release(place);
+}
+
+static int view_fd(gpointer place, GError **error)
+{
+    LocalSandbox *sandbox = place;
+    const MountedLayer *root = mounted_view_root(sandbox->view);
+
+    if (sandbox->view_fd >= 0)
+        return sandbox->view_fd;
+    if (!root->work)
+        sandbox->view_fd = open(root->place, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    else if (local_sandbox_start(sandbox, ACCESS_VIEW, error) &&
+             overlays_mount(sandbox, sandbox->view, error))
+        sandbox->view_fd =
+            runner_call(sandbox->mounter, wire_message(WIRE_OPEN, 0), STRINGS(root->place));
+    else
+        return -1;
+    if (sandbox->view_fd < 0)
+        error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot open the view of %s", root->target);
+    return sandbox->view_fd;
+}
+
+static CommandResult *run_in(LocalSandbox *sandbox, MountedView *view, const Command *command,
+                             Cancel *cancel, GError **error)
+{
+    g_autoptr(Process) process = local_sandbox_launch(sandbox, view, command, 0, -1, error);
+
+    return process ? process_wait(process, command, cancel, error) : NULL;
+}
+
+static CommandResult *run(gpointer place, const SandboxView *view, const Command *command,
+                          Cancel *cancel, GError **error)
+{
+    LocalSandbox *sandbox = place;
+
+    if (!view)
+        return run_in(sandbox, sandbox->view, command, cancel, error);
+    g_autoptr(MountedView) own = mounted_view_new(sandbox, view, "check");
+    CommandResult *result = run_in(sandbox, own, command, cancel, error);
+    runner_await(overlays_unmount(sandbox, own));
+    return result;
+}
+
+static gboolean shell(gpointer place, int terminal, const char *term, Cancel *cancel,
+                      GError **error)
+{
+    return local_sandbox_shell(place, terminal, term, cancel, error);
+}
+
+static Jobs *jobs(gpointer place)
+{
+    return ((LocalSandbox *)place)->jobs;
+}
+
+const SandboxOps local_sandbox_ops = {
+    .open = open_place,
+    .close = close_place,
+    .confinement = confinement,
+    .is_added = is_added,
+    .hides = hides,
+    .set_view = set_view,
+    .prepare = prepare,
+    .release = release,
+    .view_fd = view_fd,
+    .run = run,
+    .shell = shell,
+    .jobs = jobs,
+};

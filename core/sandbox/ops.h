@@ -1,0 +1,33 @@
+/* A place where commands run. Each place is one table of these, and a row in sandbox.c. */
+#pragma once
+#include "core/base/project.h"
+#include "core/base/settings.h"
+#include "core/sandbox/confinement.h"
+#include "core/sandbox/jobs.h"
+#include "core/sandbox/view.h"
+
+/* `place` is what `open` returned. Unless it has a comment here, an operation does what sandbox.h
+ * says of the function with its name. */
+typedef struct {
+    /* Whether the settings ask for this place. NULL in the last row, which is the default. */
+    gboolean (*is_chosen)(const Settings *settings);
+    /* Keeps its files in `folder`. A failure is final: belay tries no other place. */
+    gpointer (*open)(const Project *project, const Settings *settings, const char *folder,
+                     GError **error);
+    void (*close)(gpointer place);
+    const SandboxProbe *(*confinement)(gconstpointer place);
+    gboolean (*is_added)(gconstpointer place, const char *path);
+    gboolean (*hides)(gconstpointer place, const char *path);
+
+    void (*set_view)(gpointer place, const SandboxView *view);
+    void (*prepare)(gpointer place);
+    void (*release)(gpointer place);
+    int (*view_fd)(gpointer place, GError **error);
+
+    /* `view` is that of sandbox_run_in(), or NULL for the one that was set. */
+    CommandResult *(*run)(gpointer place, const SandboxView *view, const Command *command,
+                          Cancel *cancel, GError **error);
+    gboolean (*shell)(gpointer place, int terminal, const char *term, Cancel *cancel,
+                      GError **error);
+    Jobs *(*jobs)(gpointer place);
+} SandboxOps;
