@@ -10,6 +10,7 @@ enum {
     ASK_TIMEOUT_MS = 6000,
     LOAD_TIMEOUT_MS = 300000,
     MAX_LIST_BYTES = 16 << 20,
+    STRONG_FROM_BILLIONS = 12, /* Of parameters. */
 };
 
 /* What Anthropic charges for its cache, as shares of the input price. */
@@ -263,6 +264,17 @@ static double parameters_in_name(const char *name)
         wording_number("(?<![a-z0-9.])(\\d+(?:\\.\\d+)?)b(?![a-z0-9])", last ? last + 1 : name), 0);
 }
 
+static void apply_weakness(const Settings *settings, Listing *listing)
+{
+    ModelInfo *info = &listing->info;
+    g_autofree char *group = catalogue_group(settings, info, "weak");
+    double billions = listing->parameters ? listing->parameters : parameters_in_name(info->name);
+    gboolean seems_weak =
+        listing->quirks & QUIRK_TEXT_TOOLS || (billions > 0 && billions < STRONG_FROM_BILLIONS);
+
+    info->is_weak = settings_switch(settings, group, "weak", seems_weak);
+}
+
 void catalogue_complete(const Provider *provider, const Settings *settings, Listing *listing)
 {
     ModelInfo *info = &listing->info;
@@ -275,10 +287,9 @@ void catalogue_complete(const Provider *provider, const Settings *settings, List
     apply_count(settings, info, "max_output", &info->max_output);
     listing->is_claude |= provider->format == &wire_anthropic;
     apply_prices(settings, info, listing->is_claude);
-    if (!info->parameters)
-        info->parameters = parameters_in_name(info->name);
     apply_support(settings, listing, "tools", &info->tools);
     apply_support(settings, listing, "vision", &info->vision);
+    apply_weakness(settings, listing);
     if (!ceiling && !provider->is_embedded)
         ceiling = model_cache_window(provider->base_url, info->name);
     if (ceiling && (!info->window || ceiling < info->window))

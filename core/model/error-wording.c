@@ -44,11 +44,16 @@ gboolean wording_says_too_many_tokens(const char *text)
         "reduce the length of the (messages|prompt)",
         "range of input length",
         "too many (input )?tokens",
-        "tokens.{0,40}must be <= \\d+",
+        "inputs.{0,40}must be <= \\d+",
     };
 
     /* A limit on tokens a minute is worded much like one on tokens a request. */
     if (wording_matches("rate.?limit|throttl|per min|please wait|quota", text))
+        return FALSE;
+    /* So are the limits on a reply and on one image. */
+    if (wording_matches("max_\\w*tokens", text)
+            ? !wording_matches("context|input|prompt|messages", text)
+            : wording_matches("image", text) && !wording_matches("tokens", text))
         return FALSE;
     for (gsize i = 0; i < G_N_ELEMENTS(patterns); i++)
         if (wording_matches(patterns[i], text))

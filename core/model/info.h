@@ -27,5 +27,6 @@ typedef struct {
     PriceTier tiers[MAX_PRICE_TIERS]; /* For long requests. Those in use have `above` set. */
     Support tools, vision;
     gint64 max_request_bytes; /* Set once the server has refused a request for its size. */
-    double parameters;        /* Of the model's weights, in billions; 0 when unknown. */
+    gboolean
+        is_weak; /* It has few parameters, or takes tools only as text, or the settings say so. */
 } ModelInfo;

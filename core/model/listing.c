@@ -193,8 +193,8 @@ void listing_read(Listing *listing, const cJSON *description)
     read_count(&listing->loaded_window, description, loaded_paths);
     read_count(&info->max_output, description, output_paths);
     read_prices(info, description);
-    if (!info->parameters) /* As llama-server and Ollama give it. */
-        info->parameters =
+    if (!listing->parameters) /* As llama-server and Ollama give it. */
+        listing->parameters =
             MAX(json_number(json_get(description, "meta"), "n_params", 0),
                 json_number(json_get(description, "model_info"), "general.parameter_count", 0)) /
             1e9;

@@ -9,6 +9,7 @@ typedef struct {
     gint64 loaded_window; /* What the server holds for the model now; 0 when it does not say. */
     guint quirks;         /* That its description shows. */
     gboolean is_claude;   /* By its name, or by that of the model which a proxy has behind it. */
+    double parameters;    /* Of the model's weights, in billions; 0 when unknown. */
 } Listing;
 
 Listing *listing_new(const char *provider, const char *name);

@@ -20,6 +20,7 @@ const SettingSpec model_settings[] = {
     { "model*", "cached_price", SETTING_NUMBER, NULL },
     { "model*", "cache_write_price", SETTING_NUMBER, NULL },
     { "model*", "tools", SETTING_CHOICE, "true|false|yes|no|on|off|text" },
+    { "model*", "weak", SETTING_SWITCH, NULL },
     { "model*", "vision", SETTING_SWITCH, NULL },
     { "model*", "effort", SETTING_CHOICE, "none|minimal|low|medium|high|xhigh|max" },
     { "model*", "temperature", SETTING_NUMBER, NULL },

@@ -57,7 +57,7 @@ static void add_header(HeaderReader *reader, const char *given_name, const char 
 /* A JSON object, or headers with semicolons or line breaks between them. */
 static void read_headers(HeaderReader *reader, const char *text)
 {
-    if (text_is_blank(text) || reader->error)
+    if (!text || reader->error)
         return;
     if (*text == '{') {
         g_autoptr(cJSON) object = json_parse(text, -1, NULL);

@@ -36,6 +36,9 @@ static void test_overflows(void)
         { "Rate limit: the request exceeds your token limit", -1 },
         { "Invalid 'tools[0].name': string too long.", -1 },
         { "Request exceeds the maximum size", -1 },
+        { "`max_tokens` must be <= 8192", -1 },
+        { "max_tokens 32000 exceeds the model limit", -1 },
+        { "The image exceeds the maximum input size", -1 },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(samples); i++) {
