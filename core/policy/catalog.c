@@ -9,7 +9,7 @@ typedef struct {
     GPtrArray *patterns;
     char *unless, *text;
     GRegex *regex; /* `text`, compiled once a pattern has matched. */
-} Entry;
+} CatalogGroup;
 
 struct Catalog {
     GPtrArray *entries;
@@ -18,13 +18,13 @@ struct Catalog {
 };
 
 static const char *const files_names[] = {
-    [FILES_NONE] = "",     [FILES_OPERANDS] = "operands",   [FILES_TREES] = "trees",
-    [FILES_FIND] = "find", [FILES_UNTRACKED] = "untracked", [FILES_UNKNOWN] = "unknown",
+    [REMOVES_NO_FILES] = "", [REMOVES_OPERANDS] = "operands",   [REMOVES_TREES] = "trees",
+    [REMOVES_FIND] = "find", [REMOVES_UNTRACKED] = "untracked", [REMOVES_UNKNOWN] = "unknown",
 };
 
 static void entry_free(gpointer data)
 {
-    Entry *entry = data;
+    CatalogGroup *entry = data;
 
     g_free(entry->danger.does);
     g_ptr_array_unref(entry->patterns);
@@ -44,15 +44,16 @@ static gboolean add_entry(Catalog *catalog, GKeyFile *file, const char *group)
 
     while (danger.kind < GATE_NETWORK && !g_str_equal(title[0], gate_kind_name(danger.kind)))
         danger.kind++;
-    while (files && danger.files < FILES_UNKNOWN && !g_str_equal(files, files_names[danger.files]))
+    while (files && danger.files < REMOVES_UNKNOWN &&
+           !g_str_equal(files, files_names[danger.files]))
         danger.files++;
     if (!match || !title[1] || danger.kind == GATE_NETWORK ||
         (files && !g_str_equal(files, files_names[danger.files])))
         return FALSE;
     danger.does = g_strdup(title[1]);
 
-    Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){
+    CatalogGroup *entry = g_new(CatalogGroup, 1);
+    *entry = (CatalogGroup){
         .danger = danger,
         .patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev),
         .unless = g_key_file_get_value(file, group, "unless", NULL),
@@ -120,19 +121,19 @@ static gboolean names_program(gpointer programs, gpointer options G_GNUC_UNUSED,
     return choice_matches(programs, name);
 }
 
-static Options options_of(const Catalog *catalog, const Simple *simple, guint index)
+static OptionNames options_of(const Catalog *catalog, const SimpleCommand *simple, guint index)
 {
     char *name = (char *)simple_name(simple, index);
 
-    return (Options){ g_hash_table_find(catalog->switches, names_program, name),
-                      g_hash_table_find(catalog->values, names_program, name) };
+    return (OptionNames){ g_hash_table_find(catalog->switches, names_program, name),
+                          g_hash_table_find(catalog->values, names_program, name) };
 }
 
-gboolean catalog_matches(const Catalog *catalog, char *const *pattern, const Simple *simple)
+gboolean catalog_matches(const Catalog *catalog, char *const *pattern, const SimpleCommand *simple)
 {
     for (guint i = 0; i < simple->programs->len; i++) {
         guint index = g_array_index(simple->programs, guint, i);
-        Options options = options_of(catalog, simple, index);
+        OptionNames options = options_of(catalog, simple, index);
 
         if (pattern_finds(pattern, simple, index, &options))
             return TRUE;
@@ -141,7 +142,7 @@ gboolean catalog_matches(const Catalog *catalog, char *const *pattern, const Sim
 }
 
 /* The value of an option, as in --name list, is no subcommand. */
-static gboolean is_excused(const char *unless, const Simple *simple, guint index)
+static gboolean is_excused(const char *unless, const SimpleCommand *simple, guint index)
 {
     for (guint i = index + 1; unless && i < simple->words->len; i++)
         if (*words_text(simple->words, i) != '-' &&
@@ -151,7 +152,7 @@ static gboolean is_excused(const char *unless, const Simple *simple, guint index
     return simple_has_option(simple, index, unless);
 }
 
-static gboolean has_text(Entry *entry, const Simple *simple, guint index)
+static gboolean has_text(CatalogGroup *entry, const SimpleCommand *simple, guint index)
 {
     if (!entry->regex)
         entry->regex =
@@ -162,8 +163,8 @@ static gboolean has_text(Entry *entry, const Simple *simple, guint index)
     return simple->input && g_regex_match(entry->regex, simple->input, 0, NULL);
 }
 
-static gboolean entry_matches(Entry *entry, const Simple *simple, guint index,
-                              const Options *options)
+static gboolean entry_matches(CatalogGroup *entry, const SimpleCommand *simple, guint index,
+                              const OptionNames *options)
 {
     for (guint i = 0; i < entry->patterns->len; i++)
         if (pattern_finds(entry->patterns->pdata[i], simple, index, options))
@@ -172,15 +173,15 @@ static gboolean entry_matches(Entry *entry, const Simple *simple, guint index,
     return FALSE;
 }
 
-const Danger *catalog_find(Catalog *catalog, const Simple *simple)
+const Danger *catalog_find(Catalog *catalog, const SimpleCommand *simple)
 {
     guint index = simple_program(simple);
-    Options options = options_of(catalog, simple, index);
+    OptionNames options = options_of(catalog, simple, index);
 
     if (is_excused(catalog->unless, simple, index))
         return NULL;
     for (guint i = 0; i < catalog->entries->len; i++) {
-        Entry *entry = catalog->entries->pdata[i];
+        CatalogGroup *entry = catalog->entries->pdata[i];
 
         if (entry_matches(entry, simple, index, &options))
             return &entry->danger;

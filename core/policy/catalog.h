@@ -1,22 +1,22 @@
 /* belay's own rules, read from commands.rules. One thread at a time. */
 #pragma once
 #include "core/policy/gate.h"
-#include "core/policy/shell.h"
+#include "core/policy/simple-command.h"
 
 /* Which files a command removes. */
 typedef enum {
-    FILES_NONE, /* Its harm lies elsewhere, so it always asks. */
-    FILES_OPERANDS,
-    FILES_TREES,
-    FILES_FIND,
-    FILES_UNTRACKED,
-    FILES_UNKNOWN,
-} Files;
+    REMOVES_NO_FILES, /* Its harm lies elsewhere, so it always asks. */
+    REMOVES_OPERANDS,
+    REMOVES_TREES,
+    REMOVES_FIND,
+    REMOVES_UNTRACKED,
+    REMOVES_UNKNOWN,
+} RemovalKind;
 
 typedef struct {
     GateKind kind;
     char *does; /* "pushes to a remote repository" */
-    Files files;
+    RemovalKind files;
 } Danger;
 
 typedef struct Catalog Catalog;
@@ -25,6 +25,6 @@ Catalog *catalog_load(GError **error);
 void catalog_free(Catalog *catalog);
 
 /* NULL for a command that no rule names. */
-const Danger *catalog_find(Catalog *catalog, const Simple *simple);
+const Danger *catalog_find(Catalog *catalog, const SimpleCommand *simple);
 /* pattern_finds() for the program or any wrapper of it. */
-gboolean catalog_matches(const Catalog *catalog, char *const *pattern, const Simple *simple);
+gboolean catalog_matches(const Catalog *catalog, char *const *pattern, const SimpleCommand *simple);

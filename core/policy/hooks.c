@@ -1,8 +1,8 @@
-/* Hooks: the user's commands at points of the loop, each a [hook NAME] in the settings. */
+#include "core/policy/hooks.h"
+
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/policy/pattern.h"
-#include "core/policy/state.h"
+#include "core/policy/choice.h"
 
 #define DEFAULT_TIMEOUT_S 60
 #define REASON_BYTES 4000
@@ -46,8 +46,8 @@ static gboolean applies(const Settings *settings, const char *group, HookPoint p
     return point == HOOK_BEFORE_FINISH;
 }
 
-static gboolean run_hook(Policy *policy, const char *group, HookPoint point, const cJSON *payload,
-                         Cancel *cancel, GError **error)
+static gboolean run_hook(const Hooks *hooks, const char *group, HookPoint point,
+                         const cJSON *payload, Cancel *cancel, GError **error)
 {
     g_autoptr(cJSON) whole = payload ? cJSON_Duplicate(payload, TRUE) : cJSON_CreateObject();
     json_set_string(whole, "when", points[point].name);
@@ -56,40 +56,40 @@ static gboolean run_hook(Policy *policy, const char *group, HookPoint point, con
     g_auto(GStrv) paths = json_strv(payload, "changed");
     g_autofree char *list = g_strjoinv("\n", paths);
     g_autofree char *tool = g_strconcat("BELAY_TOOL=", json_string(payload, "tool", ""), NULL);
-    g_autofree char *root = g_strconcat("BELAY_ROOT=", policy->project->root, NULL);
+    g_autofree char *root = g_strconcat("BELAY_ROOT=", hooks->project->root, NULL);
     g_autofree char *changed =
         strlen(list) < MAX_VARIABLE_BYTES ? g_strconcat("BELAY_CHANGED=", list, NULL) : NULL;
-    gint64 seconds = settings_count(policy->settings, group, "timeout", DEFAULT_TIMEOUT_S);
+    gint64 seconds = settings_count(hooks->settings, group, "timeout", DEFAULT_TIMEOUT_S);
     Command command = {
-        .text = settings_text(policy->settings, group, "run", NULL),
+        .text = settings_text(hooks->settings, group, "run", NULL),
         .timeout_ms = seconds * 1000,
         .input = input,
         .environment = (char *[]){ tool, root, changed, NULL },
     };
     g_autoptr(CommandResult) result =
-        workspace_run_check(policy->workspace, &command, NULL, cancel, error);
+        workspace_run_check(hooks->workspace, &command, NULL, cancel, error);
 
     if (!result || !cancel_allows(cancel, error))
         return FALSE;
     if (command_result_passed(result))
         return TRUE;
     g_autofree char *output = command_result_text(result);
-    g_autofree char *masked = policy_mask(policy, output);
+    g_autofree char *masked = secrets_mask(hooks->secrets, output);
     g_autofree char *reason = text_clip(masked, REASON_BYTES, "The hook said more.");
     return error_set(error, BELAY_ERROR_REFUSED, "The user's %s %s:\n%s", group,
                      points[point].outcome, reason);
 }
 
-gboolean policy_run_hooks(Policy *policy, HookPoint point, const cJSON *payload, Cancel *cancel,
-                          GError **error)
+gboolean hooks_run(const Hooks *hooks, HookPoint point, const cJSON *payload, Cancel *cancel,
+                   GError **error)
 {
-    g_auto(GStrv) names = settings_names(policy->settings, "hook");
+    g_auto(GStrv) names = settings_names(hooks->settings, "hook");
 
     for (char **name = names; *name; name++) {
         g_autofree char *group = g_strconcat("hook ", *name, NULL);
 
-        if (applies(policy->settings, group, point, json_string(payload, "tool", "")) &&
-            !run_hook(policy, group, point, payload, cancel, error))
+        if (applies(hooks->settings, group, point, json_string(payload, "tool", "")) &&
+            !run_hook(hooks, group, point, payload, cancel, error))
             return FALSE;
     }
     return TRUE;

@@ -1,18 +1,23 @@
 libcore_a_SOURCES += \
 	core/policy/catalog.c core/policy/catalog.h \
-	core/policy/command.c \
+	core/policy/choice.c core/policy/choice.h \
 	core/policy/gate.c core/policy/gate.h \
-	core/policy/hooks.c \
+	core/policy/hooks.c core/policy/hooks.h \
+	core/policy/judge-command.c \
+	core/policy/judge-tool.c \
+	core/policy/mode.c core/policy/mode.h \
 	core/policy/pattern.c core/policy/pattern.h \
 	core/policy/policy.c core/policy/policy.h \
-	core/policy/reader.h \
+	core/policy/policy-private.c core/policy/policy-private.h \
+	core/policy/removal.c core/policy/removal.h \
 	core/policy/rules.c core/policy/rules.h \
 	core/policy/runners.c core/policy/runners.h \
 	core/policy/secrets.c core/policy/secrets.h \
 	core/policy/shell.c core/policy/shell.h \
-	core/policy/simple.c \
-	core/policy/stake.c core/policy/stake.h \
-	core/policy/state.h \
+	core/policy/shell-reader.c core/policy/shell-reader.h \
+	core/policy/shell-script.h \
+	core/policy/shell-unwrap.c core/policy/shell-unwrap.h \
+	core/policy/simple-command.c core/policy/simple-command.h \
 	core/policy/trust.c core/policy/trust.h \
 	core/policy/word.c core/policy/word.h \
 	core/policy/wrapper.c core/policy/wrapper.h

@@ -1,36 +1,8 @@
 #include "core/policy/pattern.h"
 
-#include <fnmatch.h>
-
-/* Letters in a pattern such as -rf; a longer one is a word, as -delete is. */
+/* An option of up to this many letters, such as -rf, is taken for several one-letter options. A
+ * longer one, such as -delete, is a single option. */
 #define MAX_CLUSTER 3
-
-typedef gboolean (*Test)(const char *glob, const char *text);
-
-static gboolean any_choice(const char *choices, const char *text, Test test)
-{
-    for (const char *start = choices, *end; start; start = *end ? end + 1 : NULL) {
-        for (end = start; *end && *end != '|'; end++)
-            end += end[0] == '\\' && end[1];
-        /* Hundreds of these are tried for each command, and most fail at the first letter. */
-        if (g_ascii_isalnum(*start) && *start != *text)
-            continue;
-        g_autofree char *glob = g_strndup(start, end - start);
-        if (test(glob, text))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static gboolean glob_matches(const char *glob, const char *text)
-{
-    return fnmatch(glob, text, 0) == 0;
-}
-
-gboolean choice_matches(const char *choices, const char *text)
-{
-    return any_choice(choices, text, glob_matches);
-}
 
 static gboolean is_cluster(const char *word)
 {
@@ -41,20 +13,21 @@ static gboolean option_matches(const char *glob, const char *word)
 {
     const char *equals = strchr(word, '=');
 
-    if (glob_matches(glob, word))
+    if (choice_glob_matches(glob, word))
         return TRUE;
     if (is_cluster(glob) && is_cluster(word))
         return strlen(glob) <= 1 + MAX_CLUSTER && strspn(glob, word) == strlen(glob);
     g_autofree char *name = equals ? g_strndup(word, equals - word) : NULL;
-    return name && glob_matches(glob, name) && !choice_matches("false|none|no|0", equals + 1);
+    return name && choice_glob_matches(glob, name) &&
+           !choice_matches("false|none|no|0", equals + 1);
 }
 
-gboolean simple_has_option(const Simple *simple, guint index, const char *choices)
+gboolean simple_has_option(const SimpleCommand *simple, guint index, const char *choices)
 {
     for (guint i = index + 1; i < simple->words->len; i++) {
         const char *word = words_text(simple->words, i);
 
-        if (*word == '-' && any_choice(choices, word, option_matches))
+        if (*word == '-' && choice_any(choices, word, option_matches))
             return TRUE;
     }
     return FALSE;
@@ -81,18 +54,18 @@ static guint64 past_stars(const Matcher *matcher, guint64 states)
     return states;
 }
 
-static guint64 after_word(const Matcher *matcher, guint64 states, const char *word, Test test)
+static guint64 after_word(const Matcher *matcher, guint64 states, const char *word, GlobTest test)
 {
     guint64 next = states & matcher->stars;
 
     for (guint i = 0; i < matcher->count; i++)
-        if (states >> i & 1 && any_choice(matcher->parts[i], word, test))
+        if (states >> i & 1 && choice_any(matcher->parts[i], word, test))
             next |= (guint64)2 << i;
     return past_stars(matcher, next);
 }
 
-gboolean pattern_finds(char *const *pattern, const Simple *simple, guint index,
-                       const Options *options)
+gboolean pattern_finds(char *const *pattern, const SimpleCommand *simple, guint index,
+                       const OptionNames *options)
 {
     const char *name = simple_name(simple, index);
     /* npx takes vercel@latest. */
@@ -114,7 +87,8 @@ gboolean pattern_finds(char *const *pattern, const Simple *simple, guint index,
         gboolean is_option = *word == '-' || *word == '+';
 
         if (!is_option)
-            states = after_word(&matcher, states, word, glob_matches) | (may_be_value ? states : 0);
+            states = after_word(&matcher, states, word, choice_glob_matches) |
+                     (may_be_value ? states : 0);
         may_be_value =
             *word == '-' && !strchr(word, '=') && !choice_matches(options->switches, word);
         if (may_be_value && choice_matches(options->values, word)) {
@@ -125,13 +99,13 @@ gboolean pattern_finds(char *const *pattern, const Simple *simple, guint index,
     return states >> matcher.count != 0;
 }
 
-/* build/… may not be left by way of build/../src. */
+/* A rule for the paths under build must not cover build/../src. */
 static gboolean glob_covers(const char *glob, const char *word)
 {
-    return glob_matches(glob, word) && (strstr(glob, "..") || !strstr(word, ".."));
+    return choice_glob_matches(glob, word) && (strstr(glob, "..") || !strstr(word, ".."));
 }
 
-gboolean pattern_covers(char *const *pattern, const Simple *simple, guint index)
+gboolean pattern_covers(char *const *pattern, const SimpleCommand *simple, guint index)
 {
     Matcher matcher = { 0 };
 

@@ -1,17 +1,15 @@
 /* Decides what must be asked. The sandbox enforces; this only finds the good question.
- * One thread at a time. */
+ * One thread at a time, except that any thread may at any time call policy_mode(),
+ * policy_set_mode() and the three functions for secrets. policy_run_hooks() uses only those and the
+ * workspace. */
 #pragma once
 #include "core/policy/gate.h"
+#include "core/policy/hooks.h"
+#include "core/policy/mode.h"
 #include "core/workspace/workspace.h"
 
 /* [gates] mode (normal, strict, plan), secret_files; [rules]; [hook NAME]. */
 extern const SettingSpec policy_settings[];
-
-typedef enum {
-    MODE_NORMAL,
-    MODE_STRICT, /* Every edit and command asks. */
-    MODE_PLAN,   /* Nothing may change. */
-} Mode;
 
 typedef enum {
     TOOL_READS,   /* Leaves the view as it was. */
@@ -30,8 +28,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_free)
 
 Mode policy_mode(const Policy *policy);
 void policy_set_mode(Policy *policy, Mode mode);
-const char *mode_name(Mode mode);
-gboolean mode_from_name(const char *name, Mode *mode);
 /* A mask of 1 << GateKind that asks whatever the rules say. */
 void policy_require(Policy *policy, guint kinds);
 
@@ -57,12 +53,6 @@ char *policy_mask(Policy *policy, const char *text);
 /* FALSE, with BELAY_ERROR_ARGUMENT, if text that the model writes into a file has a mask in it:
  * that would put the mask where the secret was. */
 gboolean policy_check_unmasked(const Policy *policy, const char *text, GError **error);
-
-typedef enum {
-    HOOK_BEFORE_TOOL,
-    HOOK_AFTER_TOOL,
-    HOOK_BEFORE_FINISH,
-} HookPoint;
 
 /* Runs the hooks of that point with `payload` ({"tool", "arguments", "result", "changed"}) on
  * stdin. FALSE, with BELAY_ERROR_REFUSED and the hook's words, when one blocks. */

@@ -46,9 +46,9 @@ GPtrArray *rules_new(void)
 }
 
 /* Moves `*at` past a prefix such as "web:", if one is there. */
-static Target read_target(const char **at)
+static RuleTarget read_target(const char **at)
 {
-    for (Target target = TARGET_HOST; target < G_N_ELEMENTS(targets); target++) {
+    for (RuleTarget target = TARGET_HOST; target < G_N_ELEMENTS(targets); target++) {
         gsize length = strlen(targets[target].prefix) - 1;
 
         if (g_ascii_strncasecmp(*at, targets[target].prefix, length) == 0) {
@@ -280,7 +280,7 @@ static void append_literal(GString *out, const char *word)
     g_string_append(out, is_bare ? word : quoted);
 }
 
-char *rule_for_command(Target target, const Simple *simple)
+char *rule_for_command(RuleTarget target, const SimpleCommand *simple)
 {
     g_autoptr(GString) text = g_string_new(targets[target].prefix);
 
@@ -298,7 +298,7 @@ char *rule_for_command(Target target, const Simple *simple)
     return g_strdup(text->str);
 }
 
-char *rule_for_name(Target target, const char *name)
+char *rule_for_name(RuleTarget target, const char *name)
 {
     GString *text = g_string_new(targets[target].prefix);
 

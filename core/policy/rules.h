@@ -2,7 +2,7 @@
 #pragma once
 #include "core/base/project.h"
 #include "core/base/settings.h"
-#include "core/policy/shell.h"
+#include "core/policy/simple-command.h"
 
 typedef enum {
     RULING_ALLOW,
@@ -19,11 +19,11 @@ typedef enum {
     TARGET_TOOL,
     TARGET_READ,
     TARGET_EDIT,
-} Target;
+} RuleTarget;
 
 typedef struct {
     Ruling ruling;
-    Target target;
+    RuleTarget target;
     char **pattern; /* See pattern.h. */
     char *text;     /* As a person writes it. */
     const char *origin;
@@ -43,5 +43,5 @@ char *rules_scope(const Project *project, const char *text);
 char *rules_describe(const GPtrArray *rules, const Project *project); /* As Markdown. */
 
 /* The rule that allows exactly this. NULL for a command that no rule can name. */
-char *rule_for_command(Target target, const Simple *simple);
-char *rule_for_name(Target target, const char *name);
+char *rule_for_command(RuleTarget target, const SimpleCommand *simple);
+char *rule_for_name(RuleTarget target, const char *name);

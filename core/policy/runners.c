@@ -1,6 +1,6 @@
 #include "core/policy/runners.h"
 
-#include "core/policy/pattern.h"
+#include "core/policy/choice.h"
 #include "core/policy/shell.h"
 
 /* A script whose output is piped on or captured is the thing under test. */
@@ -14,7 +14,7 @@ static gboolean is_read(const char *check, const char *word)
 }
 
 /* What is given the word at `index` to run. The shells and Python are read as wrappers. */
-static const char *interpreter_of(const Simple *simple, guint index)
+static const char *interpreter_of(const SimpleCommand *simple, guint index)
 {
     const GArray *programs = simple->programs;
 
@@ -26,7 +26,7 @@ static const char *interpreter_of(const Simple *simple, guint index)
 }
 
 /* A program in a language other than the shell's is often under test, unless its path says not. */
-static gboolean is_runner(const Simple *simple, guint index, const char *path)
+static gboolean is_runner(const SimpleCommand *simple, guint index, const char *path)
 {
     const char *interpreter = interpreter_of(simple, index);
 
@@ -37,7 +37,7 @@ static gboolean is_runner(const Simple *simple, guint index, const char *path)
     return index == simple_program(simple) && strchr(words_text(simple->words, index), '/');
 }
 
-static void add_runners(const Project *project, const char *check, const Simple *simple,
+static void add_runners(const Project *project, const char *check, const SimpleCommand *simple,
                         GPtrArray *paths)
 {
     g_autofree char *root = g_strconcat(project->root, "/", NULL);
@@ -58,7 +58,7 @@ static void add_runners(const Project *project, const char *check, const Simple 
 
 void runners_find(const Project *project, const char *folder, const char *check, GPtrArray *paths)
 {
-    g_autoptr(Script) script = shell_read(check, folder, g_get_home_dir(), NULL);
+    g_autoptr(ShellScript) script = shell_read(check, folder, g_get_home_dir(), NULL);
 
     for (guint i = 0; script && i < script->commands->len; i++)
         add_runners(project, check, script->commands->pdata[i], paths);

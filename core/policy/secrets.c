@@ -6,8 +6,8 @@
 
 #include "core/base/glob.h"
 #include "core/base/text.h"
-#include "core/policy/pattern.h"
-#include "core/policy/stake.h"
+#include "core/policy/choice.h"
+#include "core/policy/removal.h"
 
 #define DEFAULT_FILES                                                                              \
     ".env; .env.*; *.env; .envrc; .dev.vars; .netrc; .npmrc; .pypirc; .pgpass; .git-credentials;"  \
@@ -33,11 +33,12 @@
 typedef struct {
     char *text, *mask;
     gboolean shown; /* The mask has stood in for it. */
-} Value;
+} SecretValue;
 
 struct Secrets {
     const Project *project;
     char **patterns;
+    GMutex lock;         /* Guards what follows. */
     GHashTable *watched; /* The absolute path of a file or a folder, to its stamp when last read. */
     gboolean searched;
     GArray *values; /* Longest first. One that has left its file stays a secret. */
@@ -45,7 +46,7 @@ struct Secrets {
 
 static void value_clear(gpointer data)
 {
-    Value *value = data;
+    SecretValue *value = data;
 
     g_free(value->text);
     g_free(value->mask);
@@ -61,10 +62,11 @@ Secrets *secrets_new(const Project *project, const Settings *settings)
         .project = project,
         .patterns = g_strsplit(all, ";", -1),
         .watched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .values = g_array_new(FALSE, FALSE, sizeof(Value)),
+        .values = g_array_new(FALSE, FALSE, sizeof(SecretValue)),
     };
     for (char **pattern = secrets->patterns; *pattern; pattern++)
         g_strstrip(*pattern);
+    g_mutex_init(&secrets->lock);
     g_array_set_clear_func(secrets->values, value_clear);
     return secrets;
 }
@@ -74,6 +76,7 @@ void secrets_free(Secrets *secrets)
     g_strfreev(secrets->patterns);
     g_hash_table_unref(secrets->watched);
     g_array_unref(secrets->values);
+    g_mutex_clear(&secrets->lock);
     g_free(secrets);
 }
 
@@ -99,7 +102,7 @@ static void add_value(Secrets *secrets, const char *text, const char *mask)
     guint place = 0;
 
     for (; place < secrets->values->len; place++) {
-        const char *other = g_array_index(secrets->values, Value, place).text;
+        const char *other = g_array_index(secrets->values, SecretValue, place).text;
 
         if (g_str_equal(other, text))
             return;
@@ -107,13 +110,15 @@ static void add_value(Secrets *secrets, const char *text, const char *mask)
             break;
     }
     if (secrets->values->len < MAX_VALUES && g_utf8_validate(text, -1, NULL)) {
-        Value value = { g_strdup(text), g_utf8_make_valid(mask, -1), FALSE };
+        SecretValue value = { g_strdup(text), g_utf8_make_valid(mask, -1), FALSE };
         g_array_insert_val(secrets->values, place, value);
     }
 }
 
 void secrets_add(Secrets *secrets, const char *value)
 {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&secrets->lock);
+
     /* Local servers are given keys such as "none" and "ollama". */
     if (value && strlen(value) >= 8)
         add_value(secrets, value, "[masked]");
@@ -207,13 +212,20 @@ static void watch(Secrets *secrets, const char *path)
         g_hash_table_insert(secrets->watched, g_strdup(path), NULL);
 }
 
-void secrets_notice(Secrets *secrets, const char *path)
+static void notice(Secrets *secrets, const char *path)
 {
     gsize skip = strlen(secrets->project->root);
 
     if (strncmp(path, secrets->project->root, skip) == 0 && path[skip] == '/' &&
         secrets_is_file(secrets, path + skip + 1) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
         watch(secrets, path);
+}
+
+void secrets_notice(Secrets *secrets, const char *path)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&secrets->lock);
+
+    notice(secrets, path);
 }
 
 /* Breadth first, so that the limit cuts off the least likely places. */
@@ -234,7 +246,7 @@ static void search(Secrets *secrets, const char *top, guint max_depth)
             g_autofree char *path = g_build_filename(folders->pdata[i], entry->d_name, NULL);
 
             if (entry->d_type != DT_DIR)
-                secrets_notice(secrets, path);
+                notice(secrets, path);
             else if (depth < max_depth && !choice_matches(".|..|.git", entry->d_name) &&
                      !is_build_product(secrets->project, entry->d_name))
                 g_ptr_array_add(folders, g_steal_pointer(&path));
@@ -274,6 +286,8 @@ static gboolean refresh(Secrets *secrets)
 
 char *secrets_mask(Secrets *secrets, const char *text)
 {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&secrets->lock);
+
     if (!text)
         return NULL;
     watch(secrets, secrets->project->root);
@@ -284,7 +298,7 @@ char *secrets_mask(Secrets *secrets, const char *text)
     }
     char *masked = g_strdup(text);
     for (guint i = 0; i < secrets->values->len; i++) {
-        Value *value = &g_array_index(secrets->values, Value, i);
+        SecretValue *value = &g_array_index(secrets->values, SecretValue, i);
 
         if (!strstr(masked, value->text))
             continue;
@@ -296,10 +310,12 @@ char *secrets_mask(Secrets *secrets, const char *text)
     return masked;
 }
 
-const char *secrets_find_mask(const Secrets *secrets, const char *text)
+const char *secrets_find_mask(Secrets *secrets, const char *text)
 {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&secrets->lock);
+
     for (guint i = 0; i < secrets->values->len && strstr(text, "[masked"); i++) {
-        const Value *value = &g_array_index(secrets->values, Value, i);
+        const SecretValue *value = &g_array_index(secrets->values, SecretValue, i);
 
         if (value->shown && strstr(text, value->mask))
             return value->mask;

@@ -1,4 +1,4 @@
-/* The project's secrets files, and masking of the values in them. One thread at a time. */
+/* The project's secrets files, and masking of the values in them. Any thread. */
 #pragma once
 #include "core/base/project.h"
 #include "core/base/settings.h"
@@ -16,4 +16,4 @@ void secrets_notice(Secrets *secrets, const char *path);
 void secrets_add(Secrets *secrets, const char *value);
 char *secrets_mask(Secrets *secrets, const char *text);
 /* The first mask in use that `text` holds; or NULL. */
-const char *secrets_find_mask(const Secrets *secrets, const char *text);
+const char *secrets_find_mask(Secrets *secrets, const char *text);

@@ -1,7 +1,7 @@
 #include "core/policy/shell.h"
 
-#include "core/policy/pattern.h"
-#include "core/policy/reader.h"
+#include "core/policy/choice.h"
+#include "core/policy/shell-unwrap.h"
 #include "core/policy/wrapper.h"
 
 #define PARSE_LIMIT_MS 2000
@@ -9,32 +9,13 @@
 #define MAX_LOOP_ITEMS 32
 #define MAX_LOOP_PASSES 128
 
-static void visit(Reader *reader, TSNode node);
+static void visit(ShellReader *reader, TSNode node);
+static void reader_read(ShellReader *reader, const char *text);
 
-void script_free(Script *script)
+void shell_script_free(ShellScript *script)
 {
     g_ptr_array_unref(script->commands);
     g_free(script);
-}
-
-const char *reader_get(const Reader *reader, const char *name)
-{
-    return g_hash_table_lookup(reader->variables, name);
-}
-
-void reader_set(Reader *reader, const char *name, const char *value)
-{
-    g_hash_table_insert(reader->variables, g_strdup(name), g_strdup(value));
-}
-
-gboolean reader_has_room(Reader *reader, gsize bytes)
-{
-    reader->bytes += bytes;
-    gboolean within = reader->bytes <= SHELL_MAX_BYTES && reader->depth < SHELL_MAX_DEPTH &&
-                      reader->script->commands->len < SHELL_MAX_COMMANDS;
-
-    reader->script->too_large |= !within;
-    return !reader->script->too_large;
 }
 
 static GArray *children_of(TSNode node)
@@ -50,7 +31,7 @@ static GArray *children_of(TSNode node)
     return children;
 }
 
-static void visit_children(Reader *reader, TSNode node)
+static void visit_children(ShellReader *reader, TSNode node)
 {
     g_autoptr(GArray) children = children_of(node);
 
@@ -66,7 +47,7 @@ static gboolean is_word(TSNode node)
 }
 
 /* Adds the words among `nodes`. The grammar parts a word at a line continuation; bash does not. */
-static void add_words(Reader *reader, GPtrArray *words, const GArray *nodes)
+static void add_words(ShellReader *reader, GPtrArray *words, const GArray *nodes)
 {
     g_autoptr(GString) spelling = g_string_new(NULL);
     guint end = 0;
@@ -87,8 +68,8 @@ static void add_words(Reader *reader, GPtrArray *words, const GArray *nodes)
     words_add_spelled(words, spelling->str);
 }
 
-/* The grammar misses some substitutions in a here-document, but none in a string. */
-static void read_here_document(Reader *reader, const char *body)
+/* The grammar misses some substitutions in a here-document, so the body is read as a string. */
+static void read_here_document(ShellReader *reader, const char *body)
 {
     if (!strchr(body, '`') && !strstr(body, "$("))
         return;
@@ -97,7 +78,7 @@ static void read_here_document(Reader *reader, const char *body)
     reader_read(reader, text);
 }
 
-static void read_redirection(Reader *reader, TSNode node, Redirection *redirection)
+static void read_redirection(ShellReader *reader, TSNode node, Redirection *redirection)
 {
     g_autoptr(GArray) children = children_of(node);
     g_autoptr(GPtrArray) words = words_new();
@@ -109,8 +90,9 @@ static void read_redirection(Reader *reader, TSNode node, Redirection *redirecti
         redirection->input = g_strdup(words_text(words, 0));
     } else if (node_is(node, "file_redirect")) {
         g_autofree char *source = node_text(node, reader->text);
-        reader->script->has_asides |= !choice_matches("*>&[0-9]|*/dev/null", source) ||
-                                      !choice_matches("[0-9]|/dev/null", words_text(words, 0));
+        reader->script->has_side_effects |=
+            !choice_matches("*>&[0-9]|*/dev/null", source) ||
+            !choice_matches("[0-9]|/dev/null", words_text(words, 0));
     }
     words_extend(redirection->words, words, !node_is(node, "heredoc_redirect"));
     for (guint i = 0; i < children->len; i++) {
@@ -130,7 +112,7 @@ static void read_redirection(Reader *reader, TSNode node, Redirection *redirecti
     }
 }
 
-static void read_redirections(Reader *reader, const GArray *nodes, Redirection *redirection)
+static void read_redirections(ShellReader *reader, const GArray *nodes, Redirection *redirection)
 {
     redirection->words = words_new();
     for (guint i = 0; i < nodes->len; i++)
@@ -146,7 +128,7 @@ static void redirection_clear(Redirection *redirection)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Redirection, redirection_clear)
 
-static void visit_command(Reader *reader, TSNode node)
+static void visit_command(ShellReader *reader, TSNode node)
 {
     const Redirection *around = reader->redirection;
     gboolean is_last = around && around->end == ts_node_end_byte(node);
@@ -169,10 +151,10 @@ static void visit_command(Reader *reader, TSNode node)
         own.input = g_strdup(around->input);
     if (!own.input && reader->upstream)
         own.input = simple_output(reader->upstream);
-    simple_add(reader, words, own.input);
+    reader_add_command(reader, words, own.input);
 }
 
-static void visit_redirected(Reader *reader, TSNode node)
+static void visit_redirected(ShellReader *reader, TSNode node)
 {
     const Redirection *outer = reader->redirection;
     g_autoptr(GArray) children = children_of(node);
@@ -193,7 +175,7 @@ static void visit_redirected(Reader *reader, TSNode node)
         visit(reader, g_array_index(children, TSNode, i));
 }
 
-static void visit_subshell(Reader *reader, TSNode node)
+static void visit_subshell(ShellReader *reader, TSNode node)
 {
     g_autofree char *folder = g_strdup(reader_get(reader, "PWD"));
 
@@ -202,7 +184,7 @@ static void visit_subshell(Reader *reader, TSNode node)
 }
 
 /* The grammar takes `a` `b` for one substitution. */
-static void visit_substitution(Reader *reader, TSNode node)
+static void visit_substitution(ShellReader *reader, TSNode node)
 {
     g_autofree char *source = node_text(node, reader->text);
     g_auto(GStrv) parts = *source == '`' ? g_strsplit(source + 1, "`", -1) : NULL;
@@ -215,10 +197,10 @@ static void visit_substitution(Reader *reader, TSNode node)
     }
 }
 
-static void visit_pipeline(Reader *reader, TSNode node)
+static void visit_pipeline(ShellReader *reader, TSNode node)
 {
     const GPtrArray *commands = reader->script->commands;
-    const Simple *outer = reader->upstream;
+    const SimpleCommand *outer = reader->upstream;
     g_autoptr(GArray) children = children_of(node);
 
     for (guint i = 0; i < children->len; i++) {
@@ -231,8 +213,9 @@ static void visit_pipeline(Reader *reader, TSNode node)
     reader->upstream = outer;
 }
 
-/* A chain of && nests to the left, one level for each link, which is no depth to a reader. */
-static void visit_list(Reader *reader, TSNode node)
+/* The grammar nests a chain of && one level deeper for each command. The chain is flattened here,
+ * so that a long one does not count against the limit on depth. */
+static void visit_list(ShellReader *reader, TSNode node)
 {
     g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(TSNode));
 
@@ -246,7 +229,7 @@ static void visit_list(Reader *reader, TSNode node)
         visit(reader, g_array_index(links, TSNode, i));
 }
 
-static void visit_assignment(Reader *reader, TSNode node)
+static void visit_assignment(ShellReader *reader, TSNode node)
 {
     g_autoptr(GString) spelling = g_string_new(NULL);
     g_autoptr(GPtrArray) value = words_new();
@@ -258,16 +241,16 @@ static void visit_assignment(Reader *reader, TSNode node)
         word_spell(spelling, node_field(node, "value"), reader->text, reader->variables);
     g_ptr_array_add(value, word_from_spelling(spelling->str));
     reader_set(reader, name, is_assignment(source) ? ((Word *)value->pdata[0])->glob : NULL);
-    reader->script->has_asides = TRUE;
+    reader->script->has_side_effects = TRUE;
 }
 
-static void visit_for(Reader *reader, TSNode node)
+static void visit_for(ShellReader *reader, TSNode node)
 {
     g_autoptr(GArray) children = children_of(node);
     g_autoptr(GPtrArray) items = words_new();
     TSNode body = node_field(node, "body"), name_node = node_field(node, "variable");
 
-    reader->script->has_asides = TRUE;
+    reader->script->has_side_effects = TRUE;
     if (ts_node_is_null(body) || ts_node_is_null(name_node)) {
         visit_children(reader, node);
         return;
@@ -289,14 +272,14 @@ static void visit_for(Reader *reader, TSNode node)
 }
 
 /* A function's body is judged where it stands, called or not. */
-static void visit_aside(Reader *reader, TSNode node)
+static void visit_side_effect(ShellReader *reader, TSNode node)
 {
-    reader->script->has_asides = TRUE;
+    reader->script->has_side_effects = TRUE;
     (node_is(node, "function_definition") ? visit_subshell : visit_children)(reader, node);
 }
 
 /* Where the grammar gave up, a run of loose words may still be a command. */
-static void visit_error(Reader *reader, TSNode node)
+static void visit_error(ShellReader *reader, TSNode node)
 {
     g_autoptr(GArray) children = children_of(node);
     g_autoptr(GArray) run = g_array_new(FALSE, FALSE, sizeof(TSNode));
@@ -310,14 +293,14 @@ static void visit_error(Reader *reader, TSNode node)
             continue;
         g_autoptr(GPtrArray) words = words_new();
         add_words(reader, words, run);
-        simple_add(reader, words, NULL);
+        reader_add_command(reader, words, NULL);
         g_array_set_size(run, 0);
     }
 }
 
 static const struct {
     const char *type;
-    void (*visit)(Reader *reader, TSNode node);
+    void (*visit)(ShellReader *reader, TSNode node);
 } visitors[] = {
     { "command", visit_command },
     { "list", visit_list },
@@ -328,19 +311,19 @@ static const struct {
     { "process_substitution", visit_subshell },
     { "variable_assignment", visit_assignment },
     { "for_statement", visit_for },
-    { "function_definition", visit_aside },
-    { "declaration_command", visit_aside },
-    { "unset_command", visit_aside },
-    { "test_command", visit_aside },
-    { "c_style_for_statement", visit_aside },
-    { "expansion", visit_aside },
-    { "arithmetic_expansion", visit_aside },
+    { "function_definition", visit_side_effect },
+    { "declaration_command", visit_side_effect },
+    { "unset_command", visit_side_effect },
+    { "test_command", visit_side_effect },
+    { "c_style_for_statement", visit_side_effect },
+    { "expansion", visit_side_effect },
+    { "arithmetic_expansion", visit_side_effect },
     { "ERROR", visit_error },
 };
 
-static void visit(Reader *reader, TSNode node)
+static void visit(ShellReader *reader, TSNode node)
 {
-    void (*visitor)(Reader *, TSNode) = visit_children;
+    void (*visitor)(ShellReader *, TSNode) = visit_children;
 
     if (ts_node_child_count(node) == 0 || !reader_has_room(reader, 0))
         return;
@@ -354,7 +337,7 @@ static void visit(Reader *reader, TSNode node)
 
 /* What follows a here-document on its line often defeats the grammar, so it gets another reading
  * without them. */
-static void read_without_here_documents(Reader *reader, const char *text)
+static void read_without_here_documents(ShellReader *reader, const char *text)
 {
     g_autoptr(GRegex) regex = g_regex_new("(?<!<)<<-? *(['\"]?)(\\w+)\\1(.*\\n)(?:.*\\n)*?\\t*\\2$",
                                           G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
@@ -364,13 +347,14 @@ static void read_without_here_documents(Reader *reader, const char *text)
         reader_read(reader, rest);
 }
 
-void reader_read(Reader *reader, const char *text)
+static void reader_read(ShellReader *reader, const char *text)
 {
     const char *outer = reader->text;
 
     if (!reader_has_room(reader, strlen(text)))
         return;
-    /* To bash, no byte past ASCII is special; the grammar takes some for blanks, as it does CR. */
+    /* The grammar takes CR and some characters past ASCII for blanks, and bash does not. So it
+     * parses a copy in which they are an ordinary character. */
     g_autofree char *ascii = g_strconcat(text, "\n", NULL);
     for (char *at = ascii; *at; at++)
         if ((guchar)*at >= 0x7f || ((guchar)*at < ' ' && *at != '\n' && *at != '\t'))
@@ -391,7 +375,7 @@ void reader_read(Reader *reader, const char *text)
     }
 }
 
-Script *shell_read(const char *text, const char *folder, const char *home, GError **error)
+ShellScript *shell_read(const char *text, const char *folder, const char *home, GError **error)
 {
     const Grammar *grammar = grammar_shared(language_find("bash"), error);
 
@@ -399,7 +383,10 @@ Script *shell_read(const char *text, const char *folder, const char *home, GErro
         return NULL;
     g_autoptr(GHashTable) variables =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Reader reader = { .script = g_new0(Script, 1), .grammar = grammar, .variables = variables };
+    ShellReader reader = { .read = reader_read,
+                           .script = g_new0(ShellScript, 1),
+                           .grammar = grammar,
+                           .variables = variables };
 
     reader.script->commands = g_ptr_array_new_with_free_func(simple_free);
     g_hash_table_insert(variables, g_strdup("PWD"), glob_escape(folder));

@@ -1,6 +1,6 @@
 #include "core/policy/wrapper.h"
 
-#include "core/policy/pattern.h"
+#include "core/policy/choice.h"
 
 #define DOCKER_VALUES "-e|--env|-u|--user|-w|--workdir|-f|--file|-p|--project-name|-H|--context"
 
@@ -129,7 +129,7 @@ static gboolean read_wrapper(const Wrapper *wrapper, const GPtrArray *words, Wra
     return TRUE;
 }
 
-Wrapped wrapper_read(const Simple *simple, guint index)
+Wrapped wrapper_read(const SimpleCommand *simple, guint index)
 {
     const char *name = simple_name(simple, index);
 

@@ -1,6 +1,6 @@
 /* Programs that run other commands: env, sudo, sh -c, xargs and their like. */
 #pragma once
-#include "core/policy/shell.h"
+#include "core/policy/simple-command.h"
 
 typedef enum {
     RUNS_NOTHING,
@@ -20,6 +20,6 @@ typedef struct {
 } Wrapped;
 
 /* What the program at `index` of `simple` runs. */
-Wrapped wrapper_read(const Simple *simple, guint index);
+Wrapped wrapper_read(const SimpleCommand *simple, guint index);
 
 gboolean is_assignment(const char *word);

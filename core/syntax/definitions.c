@@ -5,7 +5,7 @@
 typedef struct {
     SyntaxTree *tree;
     GHashTable *seen; /* Where each name ends: several patterns may match one definition. */
-} Finder;
+} DefinitionSearch;
 
 static void definition_free(gpointer data)
 {
@@ -27,7 +27,8 @@ static TSNode widen(TSNode node)
     return node;
 }
 
-/* They also take `enum colour` and `union value` for definitions wherever those are named. */
+/* The C queries capture every mention of `enum colour` or `union value` as if it were the
+ * definition. */
 static gboolean is_mention(TSNode node, TSNode name)
 {
     return (node_is(node, "enum_specifier") || node_is(node, "class_specifier") ||
@@ -35,7 +36,8 @@ static gboolean is_mention(TSNode node, TSNode name)
            ts_node_is_null(node_field(node, "body"));
 }
 
-/* The line with the name, which passes over decorators; a typedef has its name on its last. */
+/* The signature is the line that holds the name, so decorators are left out. A typedef has its name
+ * on its last line, so its first line is put before that. */
 static char *signature_of(const SyntaxTree *tree, TSNode whole, TSNode name)
 {
     g_autofree char *line = syntax_line_at(tree, ts_node_start_byte(name));
@@ -48,7 +50,7 @@ static char *signature_of(const SyntaxTree *tree, TSNode whole, TSNode name)
 
 static void add_definition(const Query *query, const TSQueryMatch *match, gpointer data)
 {
-    Finder *finder = data;
+    DefinitionSearch *finder = data;
     TSNode name = { 0 }, whole = { 0 };
     const char *kind = NULL;
 
@@ -98,7 +100,7 @@ GPtrArray *syntax_definitions(SyntaxTree *tree)
         tree->definitions = g_ptr_array_new_with_free_func(definition_free);
         if (query)
             query_run(query, ts_tree_root_node(tree->parsed), tree->text, 0, tree->length,
-                      add_definition, &(Finder){ tree, seen });
+                      add_definition, &(DefinitionSearch){ tree, seen });
         g_ptr_array_sort(tree->definitions, compare_definitions);
     }
     return g_ptr_array_ref(tree->definitions);

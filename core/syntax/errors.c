@@ -7,11 +7,11 @@ typedef struct {
     guint line;
     char *text;          /* Of that line: it names the same error after lines have moved. */
     const char *missing; /* The token that the parser wanted; or NULL. */
-} Fault;
+} SyntaxError;
 
 static void fault_clear(gpointer fault)
 {
-    g_free(((Fault *)fault)->text);
+    g_free(((SyntaxError *)fault)->text);
 }
 
 /* Whether what follows `node` starts a line of its own, no further right than `node` does. */
@@ -50,7 +50,7 @@ static void add_fault(GArray *faults, const SyntaxTree *tree, TSNode node, TSNod
 {
     gboolean missing = ts_node_is_missing(node);
     TSNode place = missing ? previous : node;
-    Fault fault = {
+    SyntaxError fault = {
         .line = (missing ? ts_node_end_point : ts_node_start_point)(place).row + 1,
         .text = syntax_line_at(tree, (missing ? ts_node_end_byte : ts_node_start_byte)(place)),
         .missing = missing ? ts_node_type(node) : NULL,
@@ -64,7 +64,7 @@ static void add_fault(GArray *faults, const SyntaxTree *tree, TSNode node, TSNod
 
 static GArray *find_faults(const SyntaxTree *tree, gboolean has_macros)
 {
-    GArray *faults = g_array_new(FALSE, FALSE, sizeof(Fault));
+    GArray *faults = g_array_new(FALSE, FALSE, sizeof(SyntaxError));
 
     g_array_set_clear_func(faults, fault_clear);
     if (!tree)
@@ -86,10 +86,10 @@ static GArray *find_faults(const SyntaxTree *tree, gboolean has_macros)
 }
 
 /* Takes the old error that `fault` repeats out of `old`, so that it excuses only one. */
-static gboolean was_there(GArray *old, const Fault *fault)
+static gboolean was_there(GArray *old, const SyntaxError *fault)
 {
     for (guint i = 0; i < old->len; i++) {
-        const Fault *known = &g_array_index(old, Fault, i);
+        const SyntaxError *known = &g_array_index(old, SyntaxError, i);
 
         if (g_str_equal(known->text, fault->text) && known->missing == fault->missing) {
             g_array_remove_index_fast(old, i);
@@ -117,7 +117,7 @@ char *syntax_new_errors(const char *path, GBytes *before, GBytes *after)
     guint count = 0, last_line = 0;
 
     for (guint i = 0; i < faults->len; i++) {
-        const Fault *fault = &g_array_index(faults, Fault, i);
+        const SyntaxError *fault = &g_array_index(faults, SyntaxError, i);
 
         if (was_there(old, fault) || fault->line == last_line)
             continue;

@@ -133,14 +133,14 @@ typedef struct {
     gsize length;
     gint64 deadline;
     gboolean late;
-} Source;
+} TimedText;
 
-/* Releases of tree-sitter share no way to stop a parse, so a late one is told that the text ends.
- */
+/* No way to stop a parse exists in all releases of tree-sitter. So once the time is up, this reader
+ * tells the parser that the text has ended. */
 static const char *read_source(void *data, uint32_t offset, TSPoint point G_GNUC_UNUSED,
                                uint32_t *count)
 {
-    Source *source = data;
+    TimedText *source = data;
 
     source->late = g_get_monotonic_time() > source->deadline;
     *count =
@@ -150,7 +150,7 @@ static const char *read_source(void *data, uint32_t offset, TSPoint point G_GNUC
 
 TSTree *grammar_parse(const Grammar *grammar, const char *text, gsize length, gint64 limit_ms)
 {
-    Source source = { text, length, g_get_monotonic_time() + limit_ms * 1000, FALSE };
+    TimedText source = { text, length, g_get_monotonic_time() + limit_ms * 1000, FALSE };
     TSInput input = { .payload = &source, .read = read_source, .encoding = TSInputEncodingUTF8 };
     TSParser *parser = ts_parser_new();
 

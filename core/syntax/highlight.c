@@ -25,14 +25,15 @@ static const struct {
 
 typedef struct {
     guint start, end, role;
-} Span;
+} HighlightSpan;
 
 static void add_spans(const Query *query, const TSQueryMatch *match, gpointer spans)
 {
     for (guint i = 0; i < match->capture_count; i++) {
         const TSQueryCapture *capture = &match->captures[i];
         const char *name = query_capture_name(query, capture);
-        Span span = { ts_node_start_byte(capture->node), ts_node_end_byte(capture->node), 0 };
+        HighlightSpan span = { ts_node_start_byte(capture->node), ts_node_end_byte(capture->node),
+                               0 };
 
         while (span.role < G_N_ELEMENTS(roles) && !g_str_has_prefix(name, roles[span.role].prefix))
             span.role++;
@@ -44,7 +45,7 @@ static void add_spans(const Query *query, const TSQueryMatch *match, gpointer sp
 /* The order of painting: what is inside goes over what is around it. */
 static int compare_spans(gconstpointer first, gconstpointer second)
 {
-    const Span *a = first, *b = second;
+    const HighlightSpan *a = first, *b = second;
     int wider = (int)(b->end - b->start) - (int)(a->end - a->start);
 
     return wider ? wider : (int)b->role - (int)a->role;
@@ -53,7 +54,7 @@ static int compare_spans(gconstpointer first, gconstpointer second)
 static guint8 *paint_block(const SyntaxTree *tree, gsize start)
 {
     const Query *query = grammar_query(tree->grammar, QUERY_HIGHLIGHTS);
-    g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(Span));
+    g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(HighlightSpan));
     guint8 *classes = g_malloc0(BLOCK_BYTES);
     gsize end = start + BLOCK_BYTES;
 
@@ -61,7 +62,7 @@ static guint8 *paint_block(const SyntaxTree *tree, gsize start)
         query_run(query, ts_tree_root_node(tree->parsed), tree->text, start, end, add_spans, spans);
     g_array_sort(spans, compare_spans);
     for (guint i = 0; i < spans->len; i++) {
-        const Span *span = &g_array_index(spans, Span, i);
+        const HighlightSpan *span = &g_array_index(spans, HighlightSpan, i);
         gsize from = MAX(span->start, start), to = MIN(span->end, end);
 
         if (from < to)

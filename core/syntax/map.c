@@ -216,7 +216,7 @@ static void add_entries(const Mapper *mapper, SqlRow *row, guint file, GArray *e
 {
     g_autofree char *definitions = g_strdup(row_text(row, 1));
     g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(MapLine));
-    double weight = sources_is_aside(mapper->paths->pdata[file]) ? 0.02 : 1;
+    double weight = sources_is_secondary(mapper->paths->pdata[file]) ? 0.02 : 1;
 
     for (char *rest = definitions, *name, *line; (name = next_definition(&rest, &line));) {
         MapLine entry = { file, own->len, slot_of(name, strlen(name)),

@@ -1,7 +1,7 @@
 #include "core/syntax/query.h"
 
-/* Matches in progress at once. Real code needs a few; a long run of comments would need one each.
- */
+/* The limit on matches that are in progress at once. Real code needs a few, but without a limit a
+ * long run of comments would hold one for each comment. */
 #define MATCH_LIMIT 64
 
 typedef struct {

@@ -22,7 +22,7 @@ static GString *list_files(const Project *project, Cancel *cancel)
                   : g_string_new(NULL);
 }
 
-gboolean sources_is_aside(const char *path)
+gboolean sources_is_secondary(const char *path)
 {
     static const char *const marks[] = { "test",     "spec.",       "example", "vendor/", "bench",
                                          "fixtures", "third_party", "docs/",   "deps/",   ".min." };
@@ -49,7 +49,8 @@ static GPtrArray *choose_files(const GString *names)
             continue;
         for (const char *at = name; *at && depth < 32; at++)
             depth += *at == '/';
-        g_ptr_array_add(ranked, g_strdup_printf("%c%s", depth + 32 * sources_is_aside(name), name));
+        g_ptr_array_add(ranked,
+                        g_strdup_printf("%c%s", depth + 32 * sources_is_secondary(name), name));
     }
     g_ptr_array_sort(ranked, text_compare);
     for (guint i = 0; i < MIN(ranked->len, SOURCES_MAX); i++)

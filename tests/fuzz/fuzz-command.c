@@ -3,10 +3,11 @@
 #include "core/policy/catalog.h"
 #include "core/policy/pattern.h"
 #include "core/policy/rules.h"
+#include "core/policy/shell.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 
-static void check_offered_rule(const Simple *simple, Target target)
+static void check_offered_rule(const SimpleCommand *simple, RuleTarget target)
 {
     g_autofree char *text = rule_for_command(target, simple);
     g_autoptr(GPtrArray) rules = rules_new();
@@ -24,7 +25,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
 {
     static Catalog *catalog;
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
-    g_autoptr(Script) script = shell_read(text, "/project", "/home", NULL);
+    g_autoptr(ShellScript) script = shell_read(text, "/project", "/home", NULL);
     g_autoptr(GPtrArray) rules = rules_new();
 
     if (!catalog)
@@ -32,7 +33,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
     g_assert_true(catalog && script);
     rules_parse(rules, RULING_ASK, text, "", NULL);
     for (guint i = 0; i < MIN(script->commands->len, 50); i++) {
-        const Simple *simple = script->commands->pdata[i];
+        const SimpleCommand *simple = script->commands->pdata[i];
 
         catalog_find(catalog, simple);
         check_offered_rule(simple, TARGET_COMMAND);

@@ -1,4 +1,4 @@
-#include "core/policy/stake.h"
+#include "core/policy/removal.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -61,7 +61,7 @@ static GPtrArray *list_outside(const char *pattern)
 }
 
 /* Decides on one of the files under an operand. `depth` counts the folders between the two. */
-typedef gboolean (*Filter)(const char *path, int depth, gconstpointer data);
+typedef gboolean (*FileFilter)(const char *path, int depth, gconstpointer data);
 
 static int count_names(const char *path)
 {
@@ -73,37 +73,37 @@ static int count_names(const char *path)
 }
 
 /* Adds the user's files at or under the glob `operand` that pass the filter. */
-static void add_operand(Stake *stake, const char *folder, const char *operand, Filter filter,
-                        gconstpointer data)
+static void add_operand(Removal *removal, const char *folder, const char *operand,
+                        FileFilter filter, gconstpointer data)
 {
     g_autofree char *whole = shell_resolve(folder, operand);
-    const char *part = whole ? project_part(stake->project, whole, TRUE) : NULL;
+    const char *part = whole ? project_part(removal->project, whole, TRUE) : NULL;
 
-    stake->vague |= !whole;
+    removal->has_unnamed_files |= !whole;
     if (!whole || !*operand || (part && product_has_name(part)))
         return;
     if (!part) {
-        if (stake->on_host)
-            g_ptr_array_extend_and_steal(stake->files, list_outside(whole));
+        if (removal->on_host)
+            g_ptr_array_extend_and_steal(removal->files, list_outside(whole));
         return;
     }
-    g_autofree char *root = glob_escape(stake->project->root);
+    g_autofree char *root = glob_escape(removal->project->root);
     g_autofree char *pattern = g_build_filename(root, part, NULL);
-    g_autoptr(GPtrArray) paths = workspace_user_files(stake->workspace, pattern, MAX_LISTED);
+    g_autoptr(GPtrArray) paths = workspace_user_files(removal->workspace, pattern, MAX_LISTED);
     gboolean has_history = FALSE;
 
-    stake->vague |= paths->len == MAX_LISTED;
+    removal->has_unnamed_files |= paths->len == MAX_LISTED;
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         gboolean is_history = g_str_has_prefix(path, ".git/");
 
         if ((is_history && has_history) ||
             (filter && !filter(path, count_names(path) - count_names(part), data)) ||
-            is_build_product(stake->project, path))
+            is_build_product(removal->project, path))
             continue;
-        /* The thousands of files in .git are one thing to a person. */
+        /* The gate lists .git once, in place of the thousands of files in it. */
         has_history |= is_history;
-        g_ptr_array_add(stake->files, g_strdup(is_history ? ".git" : path));
+        g_ptr_array_add(removal->files, g_strdup(is_history ? ".git" : path));
     }
 }
 
@@ -118,10 +118,10 @@ typedef struct {
     const GPtrArray *words;
     guint first;
     gboolean recursive; /* A folder that matches goes with all in it. */
-} Search;
+} FindTests;
 
 /* Whether the file or folder `name`, at `depth` below the start, passes every test. */
-static gboolean passes(const Search *search, const char *name, int depth, gboolean is_folder)
+static gboolean passes(const FindTests *search, const char *name, int depth, gboolean is_folder)
 {
     for (guint i = search->first; i + 1 < search->words->len; i++) {
         const char *test = words_text(search->words, i), *value = words_text(search->words, i + 1);
@@ -139,7 +139,7 @@ static gboolean passes(const Search *search, const char *name, int depth, gboole
 
 static gboolean is_found(const char *path, int depth, gconstpointer data)
 {
-    const Search *search = data;
+    const FindTests *search = data;
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     int last = (int)g_strv_length(names) - 1;
 
@@ -149,7 +149,7 @@ static gboolean is_found(const char *path, int depth, gconstpointer data)
     return FALSE;
 }
 
-static gboolean is_plain_search(const Search *search)
+static gboolean is_plain_search(const FindTests *search)
 {
     for (guint i = search->first; i < search->words->len; i++) {
         const Word *word = search->words->pdata[i];
@@ -167,28 +167,29 @@ static gboolean is_plain_search(const Search *search)
     return TRUE;
 }
 
-static void add_found(Stake *stake, const Simple *find, gboolean recursive)
+static void add_found(Removal *removal, const SimpleCommand *find, gboolean recursive)
 {
     guint first = simple_program(find) + 1;
 
     while (choice_matches("-[HLP]", words_text(find->words, first)))
         first++;
-    Search search = { find->words, first, recursive };
+    FindTests search = { find->words, first, recursive };
     while (!strchr("-(!", *words_text(find->words, search.first)))
         search.first++;
     if (!is_plain_search(&search)) {
-        stake->vague = TRUE;
+        removal->has_unnamed_files = TRUE;
         return;
     }
     if (search.first == first)
-        add_operand(stake, find->folder, ".", is_found, &search);
+        add_operand(removal, find->folder, ".", is_found, &search);
     for (guint i = first; i < search.first; i++)
-        add_operand(stake, find->folder, ((Word *)find->words->pdata[i])->glob, is_found, &search);
+        add_operand(removal, find->folder, ((Word *)find->words->pdata[i])->glob, is_found,
+                    &search);
 }
 
 /* The index of the first word after git's subcommand, or after any other program. Sets `folder` to
  * where it acts. */
-static guint first_argument(const Simple *simple, char **folder)
+static guint first_argument(const SimpleCommand *simple, char **folder)
 {
     guint index = simple_program(simple) + 1;
 
@@ -207,7 +208,8 @@ static guint first_argument(const Simple *simple, char **folder)
 }
 
 /* Returns how many operands there were. */
-static guint add_operands(Stake *stake, const Simple *simple, Filter filter, gconstpointer data)
+static guint add_operands(Removal *removal, const SimpleCommand *simple, FileFilter filter,
+                          gconstpointer data)
 {
     g_autofree char *folder = NULL;
     gboolean options_ended = FALSE;
@@ -221,23 +223,24 @@ static guint add_operands(Stake *stake, const Simple *simple, Filter filter, gco
             continue;
         }
         count++;
-        add_operand(stake, folder, word->glob, filter, data);
+        add_operand(removal, folder, word->glob, filter, data);
     }
     return count;
 }
 
-static void add_removed(Stake *stake, const Simple *simple, gboolean recursive)
+static void add_removed(Removal *removal, const SimpleCommand *simple, gboolean recursive)
 {
-    Filter filter = recursive ? NULL : is_named_itself;
-    const Simple *feeder = simple->feeder;
+    FileFilter filter = recursive ? NULL : is_named_itself;
+    const SimpleCommand *feeder = simple->feeder;
 
-    add_operands(stake, simple, filter, NULL);
+    add_operands(removal, simple, filter, NULL);
     if (feeder && simple_is(feeder, "find"))
-        add_found(stake, feeder, recursive);
+        add_found(removal, feeder, recursive);
     else if (feeder && simple_is(feeder, "echo|printf"))
-        add_operands(stake, feeder, filter, NULL);
-    else if (feeder && simple_is(feeder, "ls")) /* Of a folder, ls prints bare names. */
-        add_operands(stake, feeder, is_named_itself, NULL);
+        add_operands(removal, feeder, filter, NULL);
+    else if (feeder &&
+             simple_is(feeder, "ls")) /* For a folder, ls prints names without the folder. */
+        add_operands(removal, feeder, is_named_itself, NULL);
 }
 
 typedef struct {
@@ -269,18 +272,18 @@ static gboolean is_cleaned(const char *path, int depth, gconstpointer data)
     return ignored ? cleaning->ignored : cleaning->unignored;
 }
 
-static void add_untracked(Stake *stake, const Simple *simple)
+static void add_untracked(Removal *removal, const SimpleCommand *simple)
 {
     guint program = simple_program(simple);
     g_autoptr(git_repository) repository = NULL;
     g_autoptr(git_index) index = NULL;
     g_autofree char *folder = NULL;
 
-    stake->vague = TRUE;
+    removal->has_unnamed_files = TRUE;
     if (simple_has_option(simple, program, "-e|--exclude"))
         return;
     libgit_start();
-    if (git_repository_open(&repository, stake->project->root) != 0 ||
+    if (git_repository_open(&repository, removal->project->root) != 0 ||
         git_repository_index(&index, repository) != 0)
         return;
     Cleaning cleaning = {
@@ -291,30 +294,30 @@ static void add_untracked(Stake *stake, const Simple *simple)
         .folders = simple_has_option(simple, program, "-d"),
     };
     first_argument(simple, &folder);
-    if (add_operands(stake, simple, is_cleaned, &cleaning) == 0)
-        add_operand(stake, folder, ".", is_cleaned, &cleaning);
+    if (add_operands(removal, simple, is_cleaned, &cleaning) == 0)
+        add_operand(removal, folder, ".", is_cleaned, &cleaning);
 }
 
-void stake_add(Stake *stake, const Simple *simple, Files files)
+void removal_find_files(Removal *removal, const SimpleCommand *simple, RemovalKind files)
 {
     switch (files) {
-    case FILES_NONE:
+    case REMOVES_NO_FILES:
         break;
-    case FILES_OPERANDS:
-        add_removed(stake, simple,
+    case REMOVES_OPERANDS:
+        add_removed(removal, simple,
                     simple_has_option(simple, simple_program(simple), "-r|-R|--recursive"));
         break;
-    case FILES_TREES:
-        add_removed(stake, simple, TRUE);
+    case REMOVES_TREES:
+        add_removed(removal, simple, TRUE);
         break;
-    case FILES_FIND:
-        add_found(stake, simple, FALSE);
+    case REMOVES_FIND:
+        add_found(removal, simple, FALSE);
         break;
-    case FILES_UNTRACKED:
-        add_untracked(stake, simple);
+    case REMOVES_UNTRACKED:
+        add_untracked(removal, simple);
         break;
-    case FILES_UNKNOWN:
-        stake->vague = TRUE;
+    case REMOVES_UNKNOWN:
+        removal->has_unnamed_files = TRUE;
         break;
     }
 }

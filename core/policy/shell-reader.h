@@ -1,7 +1,7 @@
-/* The state that shell.c, which walks the syntax, shares with simple.c, which follows a command
- * into those that it runs. */
+/* The state of reading one shell command. shell.c walks its syntax, and shell-unwrap.c follows each
+ * simple command into those that it runs. */
 #pragma once
-#include "core/policy/shell.h"
+#include "core/policy/shell-script.h"
 
 /* What the redirections around a statement give to the commands in it. */
 typedef struct {
@@ -11,8 +11,11 @@ typedef struct {
     gboolean for_all; /* `input` is for every command in it, not just the last. */
 } Redirection;
 
-typedef struct {
-    Script *script;
+typedef struct ShellReader ShellReader;
+
+struct ShellReader {
+    void (*read)(ShellReader *reader, const char *text); /* Reads an inner script. */
+    ShellScript *script;
     const Grammar *grammar;
     GHashTable *variables; /* PWD is the folder. */
     gsize bytes;
@@ -20,19 +23,12 @@ typedef struct {
     /* These hold for the node being visited, and are put back after it. */
     const char *text;
     const Redirection *redirection;
-    const Simple *upstream; /* Pipes into it. */
+    const SimpleCommand *upstream; /* Pipes into it. */
     gboolean remote;
-} Reader;
+};
 
-void reader_read(Reader *reader, const char *text);
 /* Counts `bytes` against the limits. FALSE, with the script marked too large, past any of them. */
-gboolean reader_has_room(Reader *reader, gsize bytes);
+gboolean reader_has_room(ShellReader *reader, gsize bytes);
 /* A NULL value is an unknown one. */
-void reader_set(Reader *reader, const char *name, const char *value);
-const char *reader_get(const Reader *reader, const char *name);
-
-/* Adds a command to the script, and those that it runs. `input` may be NULL. */
-void simple_add(Reader *reader, GPtrArray *words, const char *input);
-void simple_free(gpointer data);
-/* What the command prints, where its text says; else NULL. */
-char *simple_output(const Simple *simple);
+void reader_set(ShellReader *reader, const char *name, const char *value);
+const char *reader_get(const ShellReader *reader, const char *name);

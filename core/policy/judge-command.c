@@ -5,8 +5,10 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/policy/pattern.h"
-#include "core/policy/stake.h"
-#include "core/policy/state.h"
+#include "core/policy/policy-private.h"
+#include "core/policy/policy.h"
+#include "core/policy/removal.h"
+#include "core/policy/shell.h"
 
 #define MAX_FILES_SHOWN 200
 #define MAX_REASONS 4
@@ -19,7 +21,7 @@ static const GateKind most_telling[] = { GATE_DEPLOY, GATE_CREDENTIALS, GATE_DEL
 
 typedef struct {
     Policy *policy;
-    const Script *script;
+    const ShellScript *script;
     Access access;
     guint kinds; /* What it has cause to ask, as a mask. */
     GPtrArray *reasons, *files;
@@ -42,7 +44,7 @@ static void add_cause(Judgement *judgement, GateKind kind, const char *reason)
 }
 
 /* What cannot be read, or depends on a value, or acts elsewhere, never matches an allow rule. */
-static gboolean is_allowable(const Judgement *judgement, const Simple *simple)
+static gboolean is_allowable(const Judgement *judgement, const SimpleCommand *simple)
 {
     for (guint i = 0; i < simple->words->len; i++)
         if (!((const Word *)simple->words->pdata[i])->plain)
@@ -52,7 +54,8 @@ static gboolean is_allowable(const Judgement *judgement, const Simple *simple)
            is_in_project(judgement->policy->project, simple->folder);
 }
 
-static gboolean is_allowed(const Judgement *judgement, Target target, const Simple *simple)
+static gboolean is_allowed(const Judgement *judgement, RuleTarget target,
+                           const SimpleCommand *simple)
 {
     const GPtrArray *rules = judgement->policy->rules;
 
@@ -72,7 +75,7 @@ static gboolean is_allowed(const Judgement *judgement, Target target, const Simp
 
 /* Commands that need no rule of their own beside one that is allowed, as in `cd app && git push |
  * tail -5`: they read no file and change none. */
-static gboolean is_inert(const Judgement *judgement, const Simple *simple)
+static gboolean is_inert(const Judgement *judgement, const SimpleCommand *simple)
 {
     const char *program = words_text(simple->words, 0);
     gboolean reads_pipe = choice_matches("head|tail|cat", program);
@@ -89,7 +92,7 @@ static gboolean is_inert(const Judgement *judgement, const Simple *simple)
            choice_matches("cd|true|:|echo|pwd|exit|head|tail|cat", program);
 }
 
-static void want_rule(Judgement *judgement, Target target, const Simple *simple)
+static void want_rule(Judgement *judgement, RuleTarget target, const SimpleCommand *simple)
 {
     g_autofree char *rule =
         is_allowable(judgement, simple) ? rule_for_command(target, simple) : NULL;
@@ -124,15 +127,15 @@ static const Rule *find_restriction(const Judgement *judgement, Ruling ruling)
 }
 
 /* What is removed in a container or on a server cannot be looked up, so only /tmp is let pass. */
-static gboolean removes_remote_files(const Simple *simple, Files files)
+static gboolean removes_remote_files(const SimpleCommand *simple, RemovalKind files)
 {
     for (guint i = simple_program(simple) + 1; i < simple->words->len; i++)
         if (!choice_matches("-*|/tmp/*|…", words_text(simple->words, i)))
             return TRUE;
-    return files != FILES_OPERANDS || simple->feeder;
+    return files != REMOVES_OPERANDS || simple->feeder;
 }
 
-static char *explain(const Simple *simple, const Danger *danger, guint files)
+static char *explain(const SimpleCommand *simple, const Danger *danger, guint files)
 {
     g_autofree char *whole = words_join(simple->words, simple_program(simple));
     g_autofree char *quote = text_headline(whole, QUOTE_CHARACTERS);
@@ -144,22 +147,22 @@ static char *explain(const Simple *simple, const Danger *danger, guint files)
 }
 
 /* Adds a cause if the simple command is a danger that no rule waives. */
-static void judge_danger(Judgement *judgement, const Simple *simple, const Danger *danger)
+static void judge_danger(Judgement *judgement, const SimpleCommand *simple, const Danger *danger)
 {
     Policy *policy = judgement->policy;
     gboolean on_host = judgement->access == ACCESS_HOST;
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    Stake stake = { policy->project, policy->workspace, on_host, files, FALSE };
+    Removal removal = { policy->project, policy->workspace, on_host, files, FALSE };
 
-    if (danger->files != FILES_NONE && simple->remote) {
+    if (danger->files != REMOVES_NO_FILES && simple->remote) {
         if (!removes_remote_files(simple, danger->files))
             return;
-    } else if (danger->files != FILES_NONE) {
-        stake_add(&stake, simple, danger->files);
-        policy->last.vague |= stake.vague;
+    } else if (danger->files != REMOVES_NO_FILES) {
+        removal_find_files(&removal, simple, danger->files);
+        policy->last.has_unnamed_files |= removal.has_unnamed_files;
         /* In the view, the effect will show what a vague command took, unless this is the call's
          * one gate. */
-        if (!files->len && !(stake.vague && judgement->access != ACCESS_VIEW))
+        if (!files->len && !(removal.has_unnamed_files && judgement->access != ACCESS_VIEW))
             return;
     }
     if (!on_host && policy->mode != MODE_PLAN && !policy_requires(policy, danger->kind) &&
@@ -178,21 +181,21 @@ static void judge_danger(Judgement *judgement, const Simple *simple, const Dange
 
 /* Whether every simple command is inert or allowed for `target`. With `want`, notes the rules that
  * would make it so. */
-static gboolean is_all_allowed(Judgement *judgement, Target target, gboolean want)
+static gboolean is_all_allowed(Judgement *judgement, RuleTarget target, gboolean want)
 {
-    const Script *script = judgement->script;
-    gboolean all = !script->unreadable && !script->has_asides && script->commands->len > 0;
+    const ShellScript *script = judgement->script;
+    gboolean all = !script->unreadable && !script->has_side_effects && script->commands->len > 0;
     gboolean only_inert = TRUE;
 
     for (guint i = 0; i < script->commands->len; i++)
         only_inert &= is_inert(judgement, script->commands->pdata[i]);
     judgement->unwaivable |= want && !all;
     for (guint i = 0; i < script->commands->len; i++) {
-        const Simple *simple = script->commands->pdata[i];
+        const SimpleCommand *simple = script->commands->pdata[i];
         const Danger *danger =
             target == TARGET_HOST ? catalog_find(judgement->policy->catalog, simple) : NULL;
         /* To allow a deploy is to let it run on the host. */
-        Target own = danger && danger->kind == GATE_DEPLOY ? TARGET_COMMAND : target;
+        RuleTarget own = danger && danger->kind == GATE_DEPLOY ? TARGET_COMMAND : target;
 
         if ((!only_inert && is_inert(judgement, simple)) || is_allowed(judgement, own, simple) ||
             is_allowed(judgement, target, simple))
@@ -272,7 +275,7 @@ static Gate *make_gate(const Judgement *judgement, const char *command)
     return gate;
 }
 
-static void notice_secrets(Policy *policy, const Simple *simple)
+static void notice_secrets(Policy *policy, const SimpleCommand *simple)
 {
     for (guint i = 1; i < simple->words->len; i++) {
         g_autofree char *glob =
@@ -316,7 +319,7 @@ static Access find_causes(Judgement *judgement)
     return access;
 }
 
-static Script *read_command(Policy *policy, const char *command, GError **error)
+static ShellScript *read_command(Policy *policy, const char *command, GError **error)
 {
     if (!policy->catalog)
         policy->catalog = catalog_load(error);
@@ -324,17 +327,17 @@ static Script *read_command(Policy *policy, const char *command, GError **error)
                            : NULL;
 }
 
-static void start_judging(Judged *judged, const char *command)
+static void start_judging(LastCommand *last, const char *command)
 {
-    g_free(judged->command);
-    g_hash_table_remove_all(judged->files);
-    *judged = (Judged){ .command = g_strdup(command), .files = judged->files };
+    g_free(last->command);
+    g_hash_table_remove_all(last->files);
+    *last = (LastCommand){ .command = g_strdup(command), .files = last->files };
 }
 
 gboolean policy_judge_command(Policy *policy, const char *command, Access *access, Gate **gate,
                               GError **error)
 {
-    g_autoptr(Script) script = read_command(policy, command, error);
+    g_autoptr(ShellScript) script = read_command(policy, command, error);
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(g_free);
@@ -391,7 +394,7 @@ static GPtrArray *find_losses(const Policy *policy, const Effect *effect)
         if (g_hash_table_add(seen, path) && !g_hash_table_contains(policy->last.files, path))
             g_ptr_array_add(lost, path);
     }
-    for (guint i = 0; policy->last.vague && i < effect->changed->len; i++) {
+    for (guint i = 0; policy->last.has_unnamed_files && i < effect->changed->len; i++) {
         char *path = effect->changed->pdata[i];
 
         if (!g_hash_table_contains(seen, path) &&
@@ -409,7 +412,7 @@ Gate *policy_judge_effect(Policy *policy, const char *command, const Effect *eff
     if (!lost || !lost->len)
         return NULL;
 
-    g_autoptr(Script) script = read_command(policy, command, NULL);
+    g_autoptr(ShellScript) script = read_command(policy, command, NULL);
     g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *reason = g_strdup_printf("It deleted %u of your files, which its text did not "
                                               "name. Keep that, or undo the command?",

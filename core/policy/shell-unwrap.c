@@ -1,45 +1,11 @@
-#include "core/policy/pattern.h"
-#include "core/policy/reader.h"
+#include "core/policy/shell-unwrap.h"
+
+#include "core/policy/choice.h"
 #include "core/policy/wrapper.h"
 
 #define MAX_WRAPPERS 16
 
-void simple_free(gpointer data)
-{
-    Simple *simple = data;
-
-    g_ptr_array_unref(simple->words);
-    g_array_unref(simple->programs);
-    g_free(simple->folder);
-    g_free(simple->input);
-    g_free(simple);
-}
-
-guint simple_program(const Simple *simple)
-{
-    return g_array_index(simple->programs, guint, simple->programs->len - 1);
-}
-
-const char *simple_name(const Simple *simple, guint index)
-{
-    const char *path = words_text(simple->words, index), *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
-gboolean simple_is(const Simple *simple, const char *names)
-{
-    return choice_matches(names, simple_name(simple, simple_program(simple)));
-}
-
-char *shell_resolve(const char *folder, const char *path)
-{
-    if (!path || (!folder && *path != '/'))
-        return NULL;
-    return g_canonicalize_filename(path, folder ? folder : "/");
-}
-
-static void change_folder(Reader *reader, const Simple *simple)
+static void change_folder(ShellReader *reader, const SimpleCommand *simple)
 {
     guint index = simple_program(simple) + 1;
 
@@ -54,44 +20,29 @@ static void change_folder(Reader *reader, const Simple *simple)
     reader_set(reader, "PWD", folder);
 }
 
-char *simple_output(const Simple *simple)
-{
-    guint first = simple_program(simple) + 1;
-
-    if (simple_is(simple, "cat|tee"))
-        return g_strdup(simple->input);
-    if (!simple_is(simple, "echo|printf"))
-        return NULL;
-    while (choice_matches("-[neE]|-[ne][ne]|%s*", words_text(simple->words, first)))
-        first++;
-    g_autofree char *joined = words_join(simple->words, first);
-    g_auto(GStrv) lines = g_strsplit(joined, "\\n", -1);
-    return g_strjoinv("\n", lines);
-}
-
-/* Reads the script that `simple` runs. Only eval's moves the folder of what follows. */
-static void read_inner(Reader *reader, const Simple *simple, const char *text)
+/* Reads the script that `simple` runs. A `cd` in it lasts afterwards only under eval. */
+static void read_inner(ShellReader *reader, const SimpleCommand *simple, const char *text)
 {
     g_autofree char *folder = g_strdup(reader_get(reader, "PWD"));
     Redirection redirection = { .input = simple->input, .for_all = TRUE };
-    Reader outer = *reader;
+    ShellReader outer = *reader;
 
     reader_set(reader, "PWD", simple->folder);
     reader->redirection = text == simple->input ? NULL : &redirection;
     reader->remote = simple->remote;
-    reader_read(reader, text);
+    reader->read(reader, text);
     reader->redirection = outer.redirection;
     reader->remote = outer.remote;
     if (!simple_is(simple, "eval"))
         reader_set(reader, "PWD", folder);
 }
 
-static void add_simple(Reader *reader, GPtrArray *words, const char *input, const Simple *parent,
-                       const Simple *feeder);
+static void add_simple(ShellReader *reader, GPtrArray *words, const char *input,
+                       const SimpleCommand *parent, const SimpleCommand *feeder);
 
 /* Adds the command in words `first` to `end` of `parent`, whose operands `feeder` names. */
-static void add_fed(Reader *reader, const Simple *parent, guint first, guint end,
-                    const char *placeholder, const Simple *feeder)
+static void add_fed(ShellReader *reader, const SimpleCommand *parent, guint first, guint end,
+                    const char *placeholder, const SimpleCommand *feeder)
 {
     g_autoptr(GPtrArray) words = words_new();
     gboolean replaced = FALSE;
@@ -102,7 +53,7 @@ static void add_fed(Reader *reader, const Simple *parent, guint first, guint end
 
         g_ptr_array_add(words, is_fed ? word_new_unknown(word->text) : word_copy(word));
         replaced |= is_fed;
-        /* In {}.bak the feeder's names are not the operands. */
+        /* In a word such as {}.bak, the operand is no longer a name that the feeder gave. */
         if (is_fed && !g_str_equal(word->text, placeholder))
             feeder = NULL;
     }
@@ -111,7 +62,7 @@ static void add_fed(Reader *reader, const Simple *parent, guint first, guint end
     add_simple(reader, words, NULL, parent, feeder);
 }
 
-static void read_find(Reader *reader, const Simple *find)
+static void read_find(ShellReader *reader, const SimpleCommand *find)
 {
     for (guint i = simple_program(find); i < find->words->len; i++) {
         if (!choice_matches("-exec|-execdir|-ok|-okdir", words_text(find->words, i)))
@@ -124,7 +75,7 @@ static void read_find(Reader *reader, const Simple *find)
 }
 
 /* Steps past wrappers to the program, and returns what that runs in its turn. */
-static Wrapped unwrap(Reader *reader, Simple *simple)
+static Wrapped unwrap(ShellReader *reader, SimpleCommand *simple)
 {
     Wrapped wrapped = { .runs = RUNS_PROGRAM };
 
@@ -143,7 +94,7 @@ static Wrapped unwrap(Reader *reader, Simple *simple)
     return wrapped;
 }
 
-static void follow(Reader *reader, const Simple *simple, const Wrapped *wrapped)
+static void follow(ShellReader *reader, const SimpleCommand *simple, const Wrapped *wrapped)
 {
     g_autofree char *joined = NULL;
 
@@ -171,13 +122,13 @@ static void follow(Reader *reader, const Simple *simple, const Wrapped *wrapped)
     }
 }
 
-static void add_simple(Reader *reader, GPtrArray *words, const char *input, const Simple *parent,
-                       const Simple *feeder)
+static void add_simple(ShellReader *reader, GPtrArray *words, const char *input,
+                       const SimpleCommand *parent, const SimpleCommand *feeder)
 {
     if (!words->len || !reader_has_room(reader, words->len))
         return;
-    Simple *simple = g_new(Simple, 1);
-    *simple = (Simple){
+    SimpleCommand *simple = g_new(SimpleCommand, 1);
+    *simple = (SimpleCommand){
         .words = g_ptr_array_ref(words),
         .programs = g_array_new(FALSE, FALSE, sizeof(guint)),
         .folder = g_strdup(parent ? parent->folder : reader_get(reader, "PWD")),
@@ -199,7 +150,7 @@ static void add_simple(Reader *reader, GPtrArray *words, const char *input, cons
         reader_set(reader, words_text(words, i), NULL);
 }
 
-void simple_add(Reader *reader, GPtrArray *words, const char *input)
+void reader_add_command(ShellReader *reader, GPtrArray *words, const char *input)
 {
     add_simple(reader, words, input, NULL, NULL);
 }

@@ -1,0 +1,30 @@
+#include "core/policy/policy-private.h"
+
+#include "core/base/error.h"
+
+gboolean policy_requires(const Policy *policy, GateKind kind)
+{
+    return (policy->required >> kind & 1) != 0;
+}
+
+void policy_offer(const Policy *policy, Gate *gate, const char *rule)
+{
+    gate->rule = g_strdup(rule);
+    gate->scope = rule ? rules_scope(policy->project, rule) : NULL;
+}
+
+gboolean policy_refuse_by_rule(const Rule *rule, GError **error)
+{
+    return error_set(error, BELAY_ERROR_REFUSED,
+                     "The user's rule \"%s\" denies this. Do not work around it: go on without it, "
+                     "or tell the user why it is needed.",
+                     rule->text);
+}
+
+gboolean policy_refuse_in_plan(const char *what, GError **error)
+{
+    return error_set(error, BELAY_ERROR_REFUSED,
+                     "Planning mode is read-only, so this was refused. %s Put it in the plan; the "
+                     "work starts once the user approves that.",
+                     what);
+}
