@@ -34,7 +34,8 @@ def test_quick_answers_each_reach_their_own_hunk(desk):
 
 def test_parts_of_a_split_hunk_are_answered_apart(desk):
     terminal, _ = review(desk, 10, 12, 14)
-    terminal.press("s", "n", "y", "y")
+    terminal.press("s", "Down")
+    terminal.press("n", "y", "y")
     terminal.wait_for("Nothing waits for review")
     assert desk.read("values.py") == text(12, 14)
 
@@ -100,8 +101,28 @@ def test_a_fact_is_corrected_in_notes_and_the_request_shows_in_context(desk):
     terminal.wait_for("Noted.", "finished")
     terminal.press("F5", "Right")
     terminal.wait_for("[STATE]", "hypothesis")
-    terminal.press("j", "j", "c")
+    terminal.press("j", "j", "c", "End")
     terminal.submit(" hundred")
     wait_for(lambda: "The limit is one hundred" in desk.belay("show", "state").out, "the fact")
     terminal.press("F6")
     terminal.wait_for("What the model is sent", "system", "user  Study the limit")
+
+
+def test_a_sentence_typed_in_diff_goes_to_the_composer(desk):
+    terminal, server = review(desk, 1, 12, then=["Heard."])
+    terminal.type("and now add a test")
+    terminal.wait_for("> and now add a test")
+    terminal.press("Enter")
+    terminal.wait_for("Heard.")
+    assert "and now add a test" in server.requests[-1].text
+    assert desk.read("values.py") == text()
+    terminal.wait_for("value_1 = 100", "value_12 = 100")
+
+
+def test_line_breaks_that_the_terminal_encoded_in_a_paste_are_line_breaks(desk):
+    terminal, server = review(desk, 1, then=["Heard."])
+    terminal.type("\x1b[200~one\x1b[106;5utwo\x1b[27;5;109~\x1b[106;5uthree\x1b[201~")
+    terminal.wait_for("three")
+    terminal.press("Enter")
+    terminal.wait_for("Heard.")
+    assert "one\ntwo\nthree" in server.requests[-1].text

@@ -7,6 +7,7 @@
 #include "tui/screen/app/app.h"
 
 #define OUTPUT_MARK '|'
+#define TYPING_GAP_MS 150
 
 typedef struct {
     App *app;
@@ -14,6 +15,7 @@ typedef struct {
     GString *transcript;
     GQueue unanswered; /* The numbers of requests. */
     gsize requests;
+    gint64 now_ms;
     Change *change; /* For the next event. */
 } Stage;
 
@@ -103,6 +105,27 @@ static void run_type(Stage *stage, const char *argument)
     app_on_input(stage->app, &(Input){ .kind = INPUT_PASTE, .text = argument });
 }
 
+static void pass_time(Stage *stage, gint64 ms)
+{
+    stage->now_ms += ms;
+    app_set_time(stage->app, stage->now_ms);
+}
+
+static void run_wait(Stage *stage, const char *argument)
+{
+    pass_time(stage, strtol(argument, NULL, 10));
+}
+
+static void run_keys(Stage *stage, const char *argument)
+{
+    for (const char *at = argument; *at; at++) {
+        char key[] = { *at, '\0' };
+
+        pass_time(stage, TYPING_GAP_MS);
+        app_on_input(stage->app, &(Input){ .kind = INPUT_KEY, .text = *at == ' ' ? "Space" : key });
+    }
+}
+
 static char ground_letter(const Cell *cell)
 {
     static const char letters[ROLE_COUNT] = { [ROLE_SELECTED] = '>',
@@ -173,6 +196,16 @@ static void run_draw(Stage *stage, const char *argument)
                    : (g_str_equal(option, "syntax") ? syntax_letter : NULL));
 }
 
+static void run_screen(Stage *stage, const char *argument)
+{
+    char *height;
+    int width = (int)strtol(argument, &height, 10);
+    g_autoptr(Grid) grid = grid_new(width, (int)strtol(height, NULL, 10));
+
+    app_draw(stage->app, grid);
+    print_grid(stage, grid, NULL);
+}
+
 static void run_focus(Stage *stage, const char *argument)
 {
     panes_focus(stage->host->panes, pane_named(stage->host->panes, argument));
@@ -195,9 +228,10 @@ static void run_line(Stage *stage, const char *line)
         const char *word;
         void (*run)(Stage *stage, const char *argument);
     } commands[] = {
-        { "event ", run_event }, { "done ", run_done }, { "file ", run_file },
-        { "press ", run_press }, { "type ", run_type }, { "draw ", run_draw },
-        { "focus ", run_focus },
+        { "event ", run_event },   { "done ", run_done }, { "file ", run_file },
+        { "press ", run_press },   { "type ", run_type }, { "draw ", run_draw },
+        { "focus ", run_focus },   { "keys ", run_keys }, { "wait ", run_wait },
+        { "screen ", run_screen },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {

@@ -245,3 +245,17 @@ void styled_add_hint(Styled *styled, const char *key, const char *text)
     styled_add(styled, ROLE_KEY, key);
     styled_addf(styled, ROLE_TEXT, " %s", text);
 }
+
+const char *glyphs_tail(const char *text, int width)
+{
+    gsize length = strlen(text);
+
+    for (int excess = glyphs_width(text, -1) - width; excess > 0 && length;) {
+        Glyph glyph = glyph_read(text, length, 0);
+
+        text += glyph.length;
+        length -= glyph.length;
+        excess -= glyph.width;
+    }
+    return text;
+}

@@ -45,3 +45,6 @@ Glyph glyph_read(const char *text, gsize length, int column);
 int glyphs_width(const char *text, gssize length); /* -1: to the NUL. */
 /* How many bytes fit in `width` columns. */
 gsize glyphs_fit(const char *text, gsize length, int width);
+
+/* The longest end of `text` that fits in `width` columns. */
+const char *glyphs_tail(const char *text, int width);

@@ -346,4 +346,7 @@ const PaneOps notes_pane = {
               .find = notes_find },
     .create = notes_create,
     .on_event = notes_on_event,
+    .risky =
+        (const KeyCare[]){
+            { .action = "drop" }, { .action = "pin" }, { .action = "edit-plan" }, { 0 } },
 };

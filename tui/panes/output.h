@@ -8,3 +8,8 @@ char *output_plain(const char *output);
 
 /* Appends its last rows, at most `max_rows`, after a row that says how many lines come before. */
 void output_lay_out_tail(const char *output, guint max_rows, const Styled *margin, Layout *layout);
+
+/* The same for a command that failed: the rows that tell its first failure, where the output has
+ * any that belay knows. A test runner's last rows are mostly a count, or its standard error. */
+void output_lay_out_failure(const char *output, guint max_rows, const Styled *margin,
+                            Layout *layout);

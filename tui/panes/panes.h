@@ -31,6 +31,15 @@ typedef struct {
 /* Runs a slash command, such as "/commit", "/shell", "/plan edit" or "/rewind 12". */
 void host_command(const Host *host, const char *line);
 
+/* An action that would do harm if its key were only a letter of a sentence. It is held until no
+ * other letter has followed, unless it is tentative. */
+typedef struct {
+    const char *action;
+    /* It runs at once, but while `Ui.in_burst` does nothing final before `PaneOps.settle`. */
+    gboolean is_tentative;
+    const char *family; /* Actions of one family may follow each other quickly; or NULL. */
+} KeyCare;
+
 /* Every function but `create` may be NULL. */
 typedef struct {
     ViewOps view;
@@ -41,6 +50,11 @@ typedef struct {
     void (*draw_strip)(gpointer self, Canvas *canvas);
     /* Rows that would show it all, so that the layout wastes none; 0 when it is empty. */
     int (*wanted_rows)(gpointer self);
+    const KeyCare *risky; /* Ends with a zeroed row; or NULL. */
+    /* Carries out what tentative actions began, or drops it if they were not `meant`. */
+    void (*settle)(gpointer self, gboolean meant);
+    /* Esc. TRUE if the pane keeps the keys; else they go to the composer. */
+    gboolean (*escape)(gpointer self);
 } PaneOps;
 
 struct Panes {

@@ -215,10 +215,37 @@ static Parsed parse_key(KeyReader *reader, const char *at, gsize length, Input *
     return parsed;
 }
 
-static char *clean_paste(const GString *paste)
+/* A terminal or tmux that reports modified keys may encode a paste's control characters too. */
+static void decode_controls(GString *paste)
+{
+    static const char *const codes[][2] = {
+        { "\033[106;5u", "\n" },    { "\033[27;5;106~", "\n" }, { "\033[109;5u", "\r" },
+        { "\033[27;5;109~", "\r" }, { "\033[105;5u", "\t" },    { "\033[27;5;105~", "\t" },
+        { "\033[13u", "\r" },       { "\033[13;1u", "\r" },     { "\033[10u", "\n" },
+        { "\033[9u", "\t" },
+    };
+    gsize kept = 0;
+
+    for (gsize at = 0; at < paste->len; kept++) {
+        gsize length = 1;
+
+        paste->str[kept] = paste->str[at];
+        for (gsize i = 0; paste->str[at] == ESC && i < G_N_ELEMENTS(codes) && length == 1; i++) {
+            if (strncmp(paste->str + at, codes[i][0], strlen(codes[i][0])) == 0) {
+                length = strlen(codes[i][0]);
+                paste->str[kept] = *codes[i][1];
+            }
+        }
+        at += length;
+    }
+    g_string_truncate(paste, kept);
+}
+
+static char *clean_paste(GString *paste)
 {
     g_autoptr(GString) text = g_string_sized_new(paste->len);
 
+    decode_controls(paste);
     for (gsize i = 0; i < paste->len; i++)
         if (paste->str[i] && (paste->str[i] != '\r' || paste->str[i + 1] != '\n'))
             g_string_append_c(text, paste->str[i] == '\r' ? '\n' : paste->str[i]);

@@ -9,6 +9,7 @@ struct Editor {
     GArray *starts;  /* The offset of each row at `width`; empty after an edit. */
     int width, top;
     gboolean concealed;
+    gboolean selected; /* All of the text is, so that typing replaces it. */
 };
 
 Editor *editor_new(void)
@@ -52,6 +53,11 @@ void editor_conceal(Editor *editor)
 
 static void splice(Editor *editor, gsize start, gsize end, const char *text)
 {
+    if (editor->selected) {
+        start = 0;
+        end = editor->text->len;
+        editor->selected = FALSE;
+    }
     if (start == end && !*text)
         return;
     if (start != end || !editor->typing) {
@@ -70,6 +76,17 @@ void editor_set(Editor *editor, const char *text)
     g_autofree char *valid = g_utf8_make_valid(text, -1);
 
     splice(editor, 0, editor->text->len, valid);
+}
+
+void editor_propose(Editor *editor, const char *text)
+{
+    editor_set(editor, text);
+    editor->selected = *text != '\0';
+}
+
+gboolean editor_is_proposal(const Editor *editor)
+{
+    return editor->selected;
 }
 
 void editor_insert(Editor *editor, const char *text)
@@ -173,38 +190,44 @@ static void kill_range(Editor *editor, gsize start, gsize end)
     splice(editor, start, end, "");
 }
 
+static void move_caret(Editor *editor, gsize to)
+{
+    editor->caret = to;
+    editor->selected = FALSE;
+}
+
 static void go_left(gpointer self)
 {
     Editor *editor = self;
 
-    editor->caret = previous_character(editor, editor->caret);
+    move_caret(editor, previous_character(editor, editor->caret));
 }
 
 static void go_right(gpointer self)
 {
     Editor *editor = self;
 
-    editor->caret = next_character(editor, editor->caret);
+    move_caret(editor, next_character(editor, editor->caret));
 }
 
 static void go_word_left(gpointer self)
 {
-    ((Editor *)self)->caret = word_start(self, in_word);
+    move_caret(self, word_start(self, in_word));
 }
 
 static void go_word_right(gpointer self)
 {
-    ((Editor *)self)->caret = word_end(self);
+    move_caret(self, word_end(self));
 }
 
 static void go_line_start(gpointer self)
 {
-    ((Editor *)self)->caret = line_start(self, editor_caret(self));
+    move_caret(self, line_start(self, editor_caret(self)));
 }
 
 static void go_line_end(gpointer self)
 {
-    ((Editor *)self)->caret = line_end(self, editor_caret(self));
+    move_caret(self, line_end(self, editor_caret(self)));
 }
 
 static void delete_left(gpointer self)
@@ -337,6 +360,7 @@ gboolean editor_move_row(Editor *editor, int direction)
 {
     int row = caret_row(editor) + direction;
 
+    editor->selected = FALSE;
     if (row < 0 || row >= (int)editor->starts->len)
         return FALSE;
     gsize start = row_start(editor, row);
@@ -363,6 +387,8 @@ void editor_draw(Editor *editor, Canvas *canvas, const char *placeholder, gboole
             canvas_repeat(canvas, ROLE_TEXT, "•", glyphs_width(text, (gssize)length));
         else
             canvas_put_bytes(canvas, ROLE_TEXT, text, length);
+        if (editor->selected)
+            canvas_tint(canvas, (Rect){ 0, y, canvas->x, 1 }, ROLE_SELECTED);
     }
     if (editor->text->len == 0)
         canvas_put(canvas, ROLE_MUTED, placeholder);

@@ -13,6 +13,9 @@ const char *editor_text(const Editor *editor);
 gboolean editor_is_empty(const Editor *editor);
 gsize editor_caret(const Editor *editor);
 void editor_set(Editor *editor, const char *text); /* The caret goes to the end. */
+/* The same, but selected: an edit replaces it all, and moving the caret keeps it. */
+void editor_propose(Editor *editor, const char *text);
+gboolean editor_is_proposal(const Editor *editor);
 void editor_insert(Editor *editor, const char *text);
 /* Replaces what lies between `start` and the caret. */
 void editor_replace(Editor *editor, gsize start, const char *text);

@@ -1,4 +1,5 @@
-/* The short notice at the foot of the screen. There is one at a time. */
+/* The short notice above the composer. There is one at a time, and it goes when it has had time to
+ * be read. Times are monotonic. */
 #pragma once
 #include "tui/draw/styled.h"
 
@@ -8,5 +9,10 @@ Flash *flash_new(void);
 void flash_free(Flash *flash);
 
 void flash_show(Flash *flash, Role role, const char *text);
+/* The notice that shows now is about typing that goes on, so flash_on_key() leaves it. */
+void flash_outlast_keys(Flash *flash);
+void flash_on_key(Flash *flash);
 void flash_clear(Flash *flash);
-const Styled *flash_text(const Flash *flash); /* NULL while none shows. */
+/* NULL while none shows. Its time runs from the first call, which is when it is first drawn. */
+const Styled *flash_text(Flash *flash, gint64 now_ms);
+int flash_timeout_ms(const Flash *flash, gint64 now_ms); /* Until it goes; -1 for none. */

@@ -28,6 +28,12 @@ static void prompt_draw(gpointer self, Canvas *canvas, gboolean focused)
     editor_draw(prompt_editor(self), canvas, NULL, focused);
 }
 
+static void prompt_describe(gpointer self, G_GNUC_UNUSED Styled *left, Styled *right)
+{
+    if (editor_is_proposal(prompt_editor(self)))
+        styled_add(right, ROLE_MUTED, "type over it, or → to edit");
+}
+
 static void submit(gpointer self)
 {
     Prompt prompt = *(Prompt *)self;
@@ -66,6 +72,7 @@ const BoxOps prompt_box = {
               .title = "A prompt",
               .actions = actions,
               .destroy = prompt_destroy,
+              .describe = prompt_describe,
               .draw = prompt_draw },
     .max_width = 84,
     .rows = prompt_rows,
@@ -83,7 +90,7 @@ static Editor *open_box(Ui *ui, const char *title, OnText on_text, gpointer self
 
 void prompt_open(Ui *ui, const char *title, const char *initial, OnText on_text, gpointer self)
 {
-    editor_set(open_box(ui, title, on_text, self), initial ? initial : "");
+    editor_propose(open_box(ui, title, on_text, self), initial ? initial : "");
 }
 
 void prompt_secret(Ui *ui, const char *title, OnText on_text, gpointer self)

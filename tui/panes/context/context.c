@@ -280,4 +280,5 @@ const PaneOps context_pane = {
     .create = context_create,
     .on_event = context_on_event,
     .draw_strip = context_draw_strip,
+    .risky = (const KeyCare[]){ { .action = "compact" }, { 0 } },
 };

@@ -100,13 +100,16 @@ static gboolean has_steps(gpointer self)
 static void go_to_undecided(DiffPane *pane)
 {
     const Item *item = current_item(pane);
-    guint count = pane->pending->pieces->len;
+    guint count = pane->pending->pieces->len, from = item ? item->index : 0;
 
     for (guint i = 0; item && item->kind != ITEM_IGNORED && i < count; i++) {
-        guint index = (item->index + i) % count;
+        guint index = (from + i) % count;
 
         if (!decisions_about(pane->decisions, listing_piece(pane->pending, index))) {
             diff_go_to_piece(pane, index);
+            if (index < from)
+                diff_note_surprise(pane,
+                                   "That was the last hunk. This is one that you passed over.");
             return;
         }
     }
@@ -130,11 +133,13 @@ static Decision *decision_here(DiffPane *pane, const char *verb, DecisionScope s
     const Piece *piece = current_piece(pane);
 
     if (g_get_monotonic_time() - pane->surprise_us < SURPRISE_US) {
-        ui_flash(pane->host->ui, ROLE_WARNING, "This hunk has just changed. Look again.");
+        ui_flash(pane->host->ui, ROLE_WARNING, "%s", pane->surprise);
         return NULL;
     }
     if (piece && decisions_about(pane->decisions, piece))
         return NULL;
+    if (pane->host->ui->in_burst && !pane->burst_start)
+        pane->burst_start = listing_mark(pane->pending, diff_current(pane));
     return decision_new(verb, scope, pane->pending, diff_current(pane));
 }
 
@@ -155,26 +160,68 @@ static gboolean hides_revert(DiffPane *pane, DecisionScope scope)
     return scope == SCOPE_FILE && current_piece(pane)->file->reverts_user;
 }
 
+/* A box must not open under the next letters of a sentence. */
+static void open_after_burst(DiffPane *pane, void (*open_box)(DiffPane *pane))
+{
+    if (pane->host->ui->in_burst)
+        pane->open_box = open_box;
+    else
+        open_box(pane);
+}
+
+static void ask_to_confirm(DiffPane *pane)
+{
+    GPtrArray *rows = styled_rows_new();
+
+    g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Go back and look"));
+    g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Accept all the same"));
+    picker_open_take(pane->host->ui, pane->subject.doubt, rows, on_confirmed, pane);
+}
+
+/* Why to ask before accepting this; or NULL. */
+static char *doubt_about(DiffPane *pane, DecisionScope scope)
+{
+    const Item *item = current_item(pane);
+
+    if (scope == SCOPE_ITEM && item->kind == ITEM_IGNORED)
+        return g_strdup_printf(
+            "git ignores %s, and no diff shows what changed there",
+            ((IgnoredFolder *)pane->pending->change->ignored->pdata[item->index])->folder);
+    if (hides_revert(pane, scope))
+        return g_strdup("Some hunks revert your uncommitted work");
+    if (scope == SCOPE_ALL && json_is(pane->evidence, "evidence", "failed"))
+        return g_strdup("Your checks fail on this change");
+    return NULL;
+}
+
 static void decide(DiffPane *pane, const char *verb, DecisionScope scope)
 {
+    if (pane->open_box)
+        return;
     subject_clear(&pane->subject);
     pane->subject.decision = decision_here(pane, verb, scope);
-    const char *doubt = NULL;
-
-    if (pane->subject.decision && g_str_equal(verb, "accept")) {
-        if (hides_revert(pane, scope))
-            doubt = "Some hunks revert your uncommitted work";
-        else if (scope == SCOPE_ALL && json_is(pane->evidence, "evidence", "failed"))
-            doubt = "Your checks fail on this change";
-    }
-    if (doubt) {
-        GPtrArray *rows = styled_rows_new();
-
-        g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Go back and look"));
-        g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Accept all the same"));
-        picker_open_take(pane->host->ui, doubt, rows, on_confirmed, pane);
-    } else {
+    if (pane->subject.decision && g_str_equal(verb, "accept"))
+        pane->subject.doubt = doubt_about(pane, scope);
+    if (pane->subject.doubt)
+        open_after_burst(pane, ask_to_confirm);
+    else
         submit_subject(pane);
+}
+
+void diff_settle(gpointer self, gboolean meant)
+{
+    DiffPane *pane = self;
+    g_autoptr(Bookmark) start = g_steal_pointer(&pane->burst_start);
+    void (*open_box)(DiffPane * pane) = pane->open_box;
+
+    pane->open_box = NULL;
+    decisions_settle(pane->decisions, meant);
+    if (meant && open_box)
+        open_box(pane);
+    if (!meant && start && !pane->of_step && pane->pending->items->len) {
+        guint item = listing_find_near(pane->pending, start);
+
+        scroller_reveal(pane->scroller, item, item);
     }
 }
 
@@ -217,6 +264,11 @@ static void on_reason(gpointer self, const char *text)
     submit_subject(pane);
 }
 
+static void ask_for_reason(DiffPane *pane)
+{
+    prompt_open(pane->host->ui, "Reject, and tell the agent why", "", on_reason, pane);
+}
+
 static void reject_with_reason(gpointer self)
 {
     DiffPane *pane = self;
@@ -224,7 +276,7 @@ static void reject_with_reason(gpointer self)
     subject_clear(&pane->subject);
     pane->subject.decision = decision_here(pane, "reject", SCOPE_ITEM);
     if (pane->subject.decision)
-        prompt_open(pane->host->ui, "Reject, and tell the agent why", "", on_reason, pane);
+        open_after_burst(pane, ask_for_reason);
 }
 
 static void take_back(gpointer self)
@@ -497,3 +549,33 @@ const Action diff_actions[] = {
     { "shell", "!", NULL, "Open a shell in the view", shell, NULL },
     { 0 },
 };
+
+const KeyCare diff_risky[] = {
+    { "accept-hunk", TRUE, "hunk" },
+    { "reject-hunk", TRUE, "hunk" },
+    { "accept-file", .is_tentative = TRUE },
+    { "reject-file", .is_tentative = TRUE },
+    { "accept-all", .is_tentative = TRUE },
+    { "reject-all", .is_tentative = TRUE },
+    { "reject-why", .is_tentative = TRUE },
+    { "take-back", .is_tentative = TRUE },
+    { .action = "sign-off" },
+    { .action = "edit" },
+    { .action = "verify" },
+    { .action = "commit" },
+    { .action = "shell" },
+    { 0 },
+};
+
+/* Esc is pressed out of habit, and the keys after it would land in the composer unnoticed. */
+gboolean diff_escape(gpointer self)
+{
+    DiffPane *pane = self;
+    Ui *ui = pane->host->ui;
+
+    if (shows_step(pane))
+        diff_show_pending(pane);
+    else
+        ui_flash(ui, ROLE_MUTED, "%s goes back to the composer.", ui_key(ui, "pane.leave"));
+    return TRUE;
+}

@@ -1,5 +1,10 @@
 /* The keys of the Diff pane. Each is given the DiffPane. */
 #pragma once
-#include "tui/widgets/view.h"
+#include "tui/panes/panes.h"
 
 extern const Action diff_actions[];
+extern const KeyCare diff_risky[];
+
+/* As in PaneOps. */
+void diff_settle(gpointer self, gboolean meant);
+gboolean diff_escape(gpointer self);

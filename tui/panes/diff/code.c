@@ -74,6 +74,31 @@ static void put_glyph(Styled *row, const Pen *pen, const Glyph *glyph)
         styled_add_bytes(row, role_for_syntax(pen->classes[pen->at]), text, glyph->length);
 }
 
+/* Where a wrapped row ends: after a space, else after punctuation, else at the edge. */
+static gsize row_end(const Pen *pen, int width)
+{
+    const char *text = pen->line->text;
+    gsize at = pen->at, after_space = 0, after_sign = 0;
+    gboolean has_ink = FALSE;
+
+    for (int used = 0; at < pen->length;) {
+        Glyph glyph = glyph_read(text + at, pen->length - at, pen->column + used);
+
+        used += glyph.width;
+        if (used > width && at > pen->at)
+            return after_space ? after_space : after_sign ? after_sign : at;
+        gboolean is_space = g_ascii_isspace(text[at]);
+        /* A break that leaves most of the row empty would not help the next one either. */
+        if (has_ink && is_space && used > width / 3)
+            after_space = at + glyph.length;
+        else if (has_ink && g_ascii_ispunct(text[at]) && text[at] != '_' && used > width / 3)
+            after_sign = at + glyph.length;
+        has_ink |= !is_space;
+        at += glyph.length;
+    }
+    return at;
+}
+
 /* Writes the next `width` columns of the line at the end of the last row. */
 static void put_text(Layout *layout, Pen *pen, int width, gboolean wraps)
 {
@@ -81,8 +106,9 @@ static void put_text(Layout *layout, Pen *pen, int width, gboolean wraps)
     Styled *row = layout->rows->pdata[y];
     Role ground = pen->line->origin == '+' ? ROLE_ADDED_WORD : ROLE_REMOVED_WORD;
     int x = styled_width(row), used = 0;
+    gsize end = wraps ? row_end(pen, width) : pen->length;
 
-    while (pen->at < pen->length) {
+    while (pen->at < end) {
         Glyph glyph = glyph_read(pen->line->text + pen->at, pen->length - pen->at, pen->column);
         gboolean needs_mark = !wraps && pen->at + glyph.length < pen->length;
 

@@ -6,12 +6,13 @@ struct Decision {
     Bookmark *mark;   /* NULL when it takes back. */
     GHashTable *seen; /* The hashes of the pieces that it was about. */
     char *comment;
+    gboolean is_tentative, is_sent;
 };
 
 struct Decisions {
     const Host *host;
     const DiffListing *listing;
-    GQueue waiting; /* The first has been sent. */
+    GQueue waiting; /* Only the first can have been sent. */
 };
 
 static gboolean in_scope(const Decision *decision, const Piece *piece)
@@ -147,10 +148,11 @@ static void on_done(gpointer self, const Event *done);
 
 static void send_first(Decisions *decisions)
 {
-    const Decision *decision = g_queue_peek_head(&decisions->waiting);
+    Decision *decision = g_queue_peek_head(&decisions->waiting);
 
-    if (!decision)
+    if (!decision || decision->is_tentative || decision->is_sent)
         return;
+    decision->is_sent = TRUE;
     g_autoptr(cJSON) request = json_typed(decision->verb);
     if (decision->mark &&
         !(decision->scope == SCOPE_ITEM ? select_item(request, decisions->listing, decision->mark)
@@ -174,17 +176,32 @@ static void on_done(gpointer self, const Event *done)
         drop_all(decisions);
         return;
     }
-    if (text)
-        ui_flash(decisions->host->ui, ROLE_OK, "%s", text);
+    Ui *ui = decisions->host->ui;
+    const Decision *decision = g_queue_peek_head(&decisions->waiting);
+    if (text && decision->mark)
+        ui_flash(ui, ROLE_OK, "%s  %s takes it back.", text, ui_key(ui, "diff.take-back"));
+    else if (text)
+        ui_flash(ui, ROLE_OK, "%s", text);
     decision_free(g_queue_pop_head(&decisions->waiting));
     send_first(decisions);
 }
 
 void decisions_add_take(Decisions *decisions, Decision *decision)
 {
+    decision->is_tentative = decisions->host->ui->in_burst;
     g_queue_push_tail(&decisions->waiting, decision);
-    if (decisions->waiting.length == 1)
-        send_first(decisions);
+    send_first(decisions);
+}
+
+void decisions_settle(Decisions *decisions, gboolean meant)
+{
+    GQueue *waiting = &decisions->waiting;
+
+    while (!meant && waiting->tail && ((Decision *)waiting->tail->data)->is_tentative)
+        decision_free(g_queue_pop_tail(waiting));
+    for (GList *link = waiting->head; link; link = link->next)
+        ((Decision *)link->data)->is_tentative = FALSE;
+    send_first(decisions);
 }
 
 const char *decisions_about(const Decisions *decisions, const Piece *piece)

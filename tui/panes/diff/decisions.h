@@ -29,5 +29,7 @@ void decisions_free(Decisions *decisions);
 /* Borrows the pending change, until the next call. */
 void decisions_set_listing(Decisions *decisions, const DiffListing *listing);
 void decisions_add_take(Decisions *decisions, Decision *decision);
+/* Those that were added during a burst of keys wait for this. It sends them, or drops them. */
+void decisions_settle(Decisions *decisions, gboolean meant);
 /* The verb of a waiting decision that covers the piece; or NULL. */
 const char *decisions_about(const Decisions *decisions, const Piece *piece);

@@ -200,6 +200,7 @@ static void diff_destroy(gpointer self)
     decisions_free(pane->decisions);
     subject_clear(&pane->subject);
     bookmark_free(pane->pending_cursor);
+    bookmark_free(pane->burst_start);
     cJSON_Delete(pane->evidence);
     colours_free(pane->style.colours);
     g_free(pane);
@@ -225,4 +226,7 @@ const PaneOps diff_pane = {
     .create = diff_create,
     .on_event = diff_on_event,
     .wanted_rows = diff_wanted_rows,
+    .risky = diff_risky,
+    .settle = diff_settle,
+    .escape = diff_escape,
 };

@@ -109,8 +109,7 @@ static void draw_margin(DiffPane *pane, Canvas *canvas, const Piece *current)
         const char *verb = pane->of_step ? NULL : decisions_about(pane->decisions, piece);
         canvas_move(canvas, 0, (int)y);
         if (verb && kind == ITEM_HUNK)
-            canvas_printf(canvas, ROLE_WAITING, "%s will be %sed when the agent is free  ",
-                          *verb == 'a' ? "✓" : "✗", verb);
+            canvas_printf(canvas, ROLE_WAITING, "%s to be %sed  ", *verb == 'a' ? "✓" : "✗", verb);
         else if (verb)
             canvas_put(canvas, ROLE_WAITING, *verb == 'a' ? "✓" : "✗");
         else if (piece == current && pane->focused)

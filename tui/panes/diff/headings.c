@@ -15,16 +15,9 @@ static const struct {
 /* A path loses its start, not its name, when it does not fit. */
 static void add_path(Styled *styled, const char *path, Role role, int width)
 {
-    int excess = glyphs_width(path, -1) - width;
-
-    if (excess > 0) {
+    if (glyphs_width(path, -1) > width) {
         styled_add(styled, ROLE_MUTED, "…");
-        for (excess++; excess > 0 && *path;) {
-            Glyph glyph = glyph_read(path, strlen(path), 0);
-
-            path += glyph.length;
-            excess -= glyph.width;
-        }
+        path = glyphs_tail(path, width - 1);
     }
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     styled_add_bytes(styled, ROLE_MUTED, path, name - path);
@@ -189,7 +182,7 @@ void heading_lay_out_ignored(const DiffListing *listing, guint index, Layout *la
     if (index == 0 && listing->sections->len > 0)
         layout_add_row(layout);
     styled_add(left, ROLE_TEXT, folder->folder);
-    styled_add(left, ROLE_MUTED, "  ignored: applied only if you accept this row");
+    styled_add(left, ROLE_MUTED, "  ignored: applied only if you confirm it");
     if (folder->deleted)
         styled_addf(right, ROLE_WARNING, "%u deleted, of ", folder->deleted);
     styled_addf(right, ROLE_MUTED, "%u file%s ", folder->files, folder->files == 1 ? "" : "s");

@@ -7,6 +7,7 @@ void subject_clear(Subject *subject)
     g_free(subject->file_id);
     g_free(subject->quote);
     g_free(subject->copy);
+    g_free(subject->doubt);
     *subject = (Subject){ 0 };
 }
 
@@ -16,6 +17,12 @@ const DiffListing *diff_listing(const DiffPane *pane)
 }
 
 /* The cursor */
+
+void diff_note_surprise(DiffPane *pane, const char *why)
+{
+    pane->surprise_us = g_get_monotonic_time();
+    pane->surprise = why;
+}
 
 void diff_go_to_piece(DiffPane *pane, guint index)
 {
@@ -98,7 +105,7 @@ void diff_relist(DiffPane *pane, Change *change)
     restore_cursor(pane, cursor, y);
     const Piece *after = piece_in_question(pane);
     if (before && after && before->hash != after->hash && change != old->change)
-        pane->surprise_us = g_get_monotonic_time();
+        diff_note_surprise(pane, "This hunk has just changed. Look again.");
 }
 
 /* One step's change */

@@ -12,11 +12,14 @@ typedef enum {
 /* The place that an open prompt or editor is about. */
 typedef struct {
     char *path, *file_id, *quote, *copy;
+    char *doubt; /* Why the decision needs confirming. */
     int line;
     Decision *decision;
 } Subject;
 
-typedef struct {
+typedef struct DiffPane DiffPane;
+
+struct DiffPane {
     const Host *host;
     Scroller *scroller;
     DiffListing *pending;
@@ -38,12 +41,17 @@ typedef struct {
     int sidebar_top;
     gboolean placed; /* The person has been here, so that the cursor is theirs. */
     gboolean focused;
-    gint64 surprise_us; /* When the hunk under the cursor last changed by itself. */
-} DiffPane;
+    gint64 surprise_us;   /* When the cursor last came to a hunk that the user did not expect. */
+    const char *surprise; /* Says why a key that soon does nothing. */
+    /* While a burst of keys may yet be a sentence: where it began, and the box that it opens. */
+    Bookmark *burst_start;
+    void (*open_box)(DiffPane *pane);
+};
 
 const DiffListing *diff_listing(const DiffPane *pane);
 /* The item under the cursor; -1 when there is none. */
 int diff_current(DiffPane *pane);
+void diff_note_surprise(DiffPane *pane, const char *why);
 void diff_go_to_piece(DiffPane *pane, guint index);
 void diff_go_to_file(DiffPane *pane, guint section);
 /* Lists the pending change again, and keeps the cursor on what it was on. */

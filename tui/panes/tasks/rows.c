@@ -76,7 +76,8 @@ static void add_evidence(Layout *layout, const Styled *margin, const cJSON *evid
     add_field(layout, margin, "evidence", role_for_status(status), text->str);
     styled_add_styled(bar, margin);
     styled_add(bar, ROLE_BORDER, "  ▏");
-    output_lay_out_tail(json_string(evidence, "output", ""), EVIDENCE_ROWS, bar, layout);
+    (json_true(evidence, "ok") ? output_lay_out_tail : output_lay_out_failure)(
+        json_string(evidence, "output", ""), EVIDENCE_ROWS, bar, layout);
 }
 
 static void add_details(Layout *layout, const Styled *margin, const cJSON *task,

@@ -342,4 +342,7 @@ const PaneOps tasks_pane = {
     .create = tasks_create,
     .on_event = tasks_on_event,
     .wanted_rows = tasks_wanted_rows,
+    .risky =
+        (const KeyCare[]){
+            { .action = "approve" }, { .action = "edit" }, { .action = "verify" }, { 0 } },
 };

@@ -14,6 +14,7 @@ typedef enum {
     ENTRY_GATE,
     ENTRY_EVENT,  /* One line, which may open to a body. */
     ENTRY_NOTICE, /* Always shown whole. */
+    ENTRY_NOTE,   /* What belay told the model. It shows only while everything is unfolded. */
     ENTRY_END,
 } EntryKind;
 

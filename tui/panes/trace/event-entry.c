@@ -43,7 +43,7 @@ static const struct {
     void (*finish)(TraceEntry *entry, const cJSON *event);
 } looks[] = {
     { "user", ENTRY_USER, .label = "you", .body = "text", .finish = finish_user },
-    { "note", ENTRY_EVENT, .label = "note", .body = "text" },
+    { "note", ENTRY_NOTE, .label = "to the model", .body = "text" },
     { "notice", ENTRY_NOTICE, .finish = finish_notice },
     { "fatal", ENTRY_NOTICE, .status = "error" },
     { "retry", ENTRY_NOTICE, .label = "retry", .status = "warning" },

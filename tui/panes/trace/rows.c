@@ -149,11 +149,25 @@ static Styled *costs_new(const TraceEntry *entry, int width)
     return costs;
 }
 
-/* Thoughts that stream in show their newest words; finished ones, their first. */
+static gboolean is_path(const TraceEntry *entry)
+{
+    static const char *const tools[] = { "read_file",      "write_file", "edit_file",
+                                         "list_directory", "outline",    NULL };
+
+    return entry->kind == ENTRY_CALL && entry->subject && g_strv_contains(tools, entry->label);
+}
+
+/* Thoughts that stream in show their newest words; finished ones, their first. A path
+ * loses its start, since its end names the file. */
 static char *subject_of(const TraceEntry *entry, int room)
 {
     const char *text = entry->kind == ENTRY_REASONING ? entry->body : entry->subject;
 
+    if (is_path(entry)) {
+        const char *end = glyphs_tail(text, room);
+
+        return end == text ? g_strdup(text) : g_strconcat("…", glyphs_tail(text, room - 1), NULL);
+    }
     if (entry->kind == ENTRY_REASONING && entry->status) {
         const char *end = text + strlen(text);
 
@@ -170,6 +184,7 @@ static void lay_out_line(const TraceEntry *entry, gboolean open, Layout *layout)
     static const Role roles[ENTRY_END + 1] = {
         [ENTRY_REASONING] = ROLE_REASONING,
         [ENTRY_EVENT] = ROLE_MUTED,
+        [ENTRY_NOTE] = ROLE_MUTED,
     };
     g_autoptr(Styled) line = head_new(entry, open);
     g_autoptr(Styled) outcome = outcome_new(entry);
@@ -300,9 +315,11 @@ static void lay_out_folded(const TraceEntry *entry, Layout *layout)
     g_autoptr(Styled) margin = margin_new(status_role(entry));
 
     /* Of a refusal, the gate's own line says the rest. */
-    if (runs && entry->body && !entry_has_status(entry, "passed") &&
-        g_strcmp0(entry->summary, "refused") != 0)
+    if (runs && entry->body && entry_has_status(entry, "running"))
         output_lay_out_tail(entry->body, TAIL_ROWS, margin, layout);
+    else if (runs && entry->body && !entry_has_status(entry, "passed") &&
+             g_strcmp0(entry->summary, "refused") != 0)
+        output_lay_out_failure(entry->body, TAIL_ROWS, margin, layout);
     lay_out_paths("deleted", entry->deleted, ROLE_REMOVED, LISTED_PATHS, layout);
 }
 

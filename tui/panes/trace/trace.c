@@ -81,6 +81,8 @@ static gboolean shows_entry(gpointer self, guint index)
     const TracePane *pane = self;
     const TraceEntry *entry = entries_at(pane->entries, index);
 
+    if (entry->kind == ENTRY_NOTE && !pane->expanded)
+        return FALSE;
     return entry->kind != ENTRY_VOID && (!pane->filter || pane->filter->keeps(entry)) &&
            (!pane->worker || entry->worker == pane->worker);
 }

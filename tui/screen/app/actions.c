@@ -90,7 +90,6 @@ static void interrupt(gpointer self)
     AppParts *parts = self;
 
     requests_interrupt(parts->requests);
-    focus_composer(self);
 }
 
 static void go_back(gpointer self)
@@ -211,9 +210,18 @@ static gboolean nothing_runs(gpointer self)
     return !is_busy(self) || g_str_equal(status_word(parts->status), "waiting");
 }
 
+static void escape(gpointer self)
+{
+    Panes *panes = ((AppParts *)self)->panes;
+    const PaneOps *ops = panes->ops[panes->focus];
+
+    if (!ops->escape || !ops->escape(panes_state(panes, panes->focus)))
+        focus_composer(self);
+}
+
 const Action pane_actions[] = {
     { "leave", "q i", "back", "Back to the composer", focus_composer, NULL },
-    { "escape", "Esc", NULL, "The same, when nothing runs", focus_composer, nothing_runs },
+    { "escape", "Esc", NULL, "The same when nothing runs, except in Diff", escape, nothing_runs },
     { "zoom", "z", "zoom", "Fill the screen with this pane, or stop", zoom, NULL },
     { "previous-pane", "Shift+Tab", NULL, "The pane before", focus_previous, NULL },
     { "command", ":", NULL, "Type a slash command", start_command, NULL },

@@ -30,6 +30,7 @@ struct App {
     AppParts parts;
     Host host;
     Frame frame;
+    Typing *typing;
     gboolean watched; /* The terminal has reported that it has the focus. */
 };
 
@@ -65,6 +66,7 @@ App *app_new(const Project *project, const Settings *settings, GError **error)
     app->frame = (Frame){ .parts = parts, .ask = ask_new(parts) };
     app->frame.composer = composer_new(parts, app->frame.ask);
     app->frame.banners = banners_new(parts, app->frame.ask);
+    app->typing = typing_new(parts);
     input_bind(&app->frame);
     return keymap_rebind(ui->keymap, settings, error) ? g_steal_pointer(&app) : NULL;
 }
@@ -74,6 +76,7 @@ void app_free(App *app)
     if (!app)
         return;
     background_free(app->parts.background);
+    typing_free(app->typing);
     banners_free(app->frame.banners);
     composer_free(app->frame.composer);
     ask_free(app->frame.ask);
@@ -122,14 +125,25 @@ void app_set_time(App *app, gint64 now_ms)
 {
     app->parts.ui->now_ms = now_ms;
     ask_settle(app->frame.ask, NULL);
+    if (typing_timeout_ms(app->typing) == 0)
+        typing_end(app->typing);
+}
+
+/* Of two timeouts, where -1 is never. */
+static int sooner(int a_ms, int b_ms)
+{
+    return a_ms < 0 || b_ms < 0 ? MAX(a_ms, b_ms) : MIN(a_ms, b_ms);
 }
 
 int app_timeout_ms(const App *app)
 {
+    const Ui *ui = app->parts.ui;
+    int ms = sooner(flash_timeout_ms(ui->flash, ui->now_ms), typing_timeout_ms(app->typing));
+
     if (ask_is_open(app->frame.ask))
-        return ask_timeout_ms(app->frame.ask);
-    return status_is_busy(app->parts.status) ? TICK_MS - (int)(app->parts.ui->now_ms % TICK_MS)
-                                             : -1;
+        return sooner(ms, ask_timeout_ms(app->frame.ask));
+    return status_is_busy(app->parts.status) ? sooner(ms, TICK_MS - (int)(ui->now_ms % TICK_MS))
+                                             : ms;
 }
 
 int app_fd(const App *app)
@@ -177,9 +191,11 @@ void app_on_event(App *app, const Event *event)
 
 void app_on_input(App *app, const Input *input)
 {
+    if (input->kind == INPUT_PASTE || input->kind == INPUT_CLICK)
+        typing_end(app->typing);
     switch (input->kind) {
     case INPUT_KEY:
-        input_key(&app->frame, input->text);
+        input_key(&app->frame, app->typing, input->text);
         break;
     case INPUT_PASTE:
         input_paste(&app->frame, input->text);

@@ -97,13 +97,23 @@ void input_press(Frame *frame, const char *key)
     }
 }
 
-void input_key(Frame *frame, const char *key)
+static const Action *action_for(const Frame *frame, const char *key)
+{
+    g_autoptr(GArray) scopes = input_scopes(frame);
+    const Action *action = NULL;
+
+    for (guint i = 0; i < scopes->len && !action; i++)
+        action = keymap_find(frame->parts->ui->keymap, &g_array_index(scopes, KeyScope, i), key);
+    return action;
+}
+
+void input_key(Frame *frame, Typing *typing, const char *key)
 {
     AppParts *parts = frame->parts;
     const char *repeated = parts->ui->repeated;
 
-    flash_clear(parts->ui->flash);
-    if (!ask_settle(frame->ask, key))
+    flash_on_key(parts->ui->flash);
+    if (!ask_settle(frame->ask, key) && !typing_take_key(typing, key, action_for(frame, key)))
         input_press(frame, key);
     if (parts->ui->repeated == repeated)
         parts->ui->repeated = NULL;

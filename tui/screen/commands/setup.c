@@ -123,12 +123,12 @@ static void on_models(gpointer self, const cJSON *data)
 
     keep(parts, data);
     if (cJSON_GetArraySize(models) == 0) {
-        prompt_open(
-            parts->ui,
-            json_get(data, "error")
-                ? "That failed, as the last line says. Esc goes back, or name a model all the same"
-                : "The server gave no list. Name the model, or go back with Esc",
-            NULL, on_name, parts);
+        prompt_open(parts->ui,
+                    json_get(data, "error")
+                        ? "That failed, as the notice below says. Esc goes back, or name a model "
+                          "all the same"
+                        : "The server gave no list. Name the model, or go back with Esc",
+                    NULL, on_name, parts);
         return;
     }
     GPtrArray *rows = styled_rows_new();

@@ -6,7 +6,6 @@
 enum {
     GAP = 2,
     SPIN_MS = 250,
-    MAX_FLASH_ROWS = 6,
 };
 
 typedef void (*HeaderField)(AppParts *parts, const Ask *ask, Styled *out);
@@ -203,44 +202,15 @@ static void add_waiting(AppParts *parts, const Ask *ask, Styled *out)
     }
 }
 
-/* A long message grows upwards over the composer, so that nothing else moves. */
-static void draw_flash(const Styled *flash, Canvas *screen)
-{
-    g_autoptr(GPtrArray) rows = styled_rows_new();
-    g_autoptr(Styled) margin = styled_of(ROLE_TEXT, " ");
-
-    styled_wrap(flash, screen->width - 1, margin, margin, rows);
-    int height = MIN((int)rows->len, MAX_FLASH_ROWS);
-    Canvas canvas =
-        canvas_part(screen, (Rect){ 0, screen->height - height, screen->width, height });
-
-    canvas_clear(&canvas);
-    canvas_tint(&canvas, (Rect){ 0, 0, canvas.width, height }, ROLE_BAR);
-    for (int y = 0; y < height; y++) {
-        canvas_move(&canvas, 0, y);
-        canvas_put_styled(&canvas, rows->pdata[y]);
-    }
-}
-
 void bars_draw_footer(AppParts *parts, const Ask *ask, const GArray *scopes, Canvas *screen)
 {
     Canvas row = canvas_part(screen, (Rect){ 0, screen->height - 1, screen->width, 1 });
     g_autoptr(Styled) hints = styled_new(), always = styled_new(), waiting = styled_new();
 
-    const Styled *flash = flash_text(parts->ui->flash);
-
     add_waiting(parts, ask, waiting);
     int room = row.width - 2 - (waiting->text->len ? styled_width(waiting) + GAP : 0);
-    if (flash && styled_width(flash) > room) {
-        draw_flash(flash, screen);
-        return;
-    }
-    if (flash) {
-        styled_add_styled(hints, flash);
-    } else {
-        add_hints(parts, scopes, always, TRUE, room);
-        add_hints(parts, scopes, hints, FALSE, room - styled_width(always) - GAP);
-    }
+    add_hints(parts, scopes, always, TRUE, room);
+    add_hints(parts, scopes, hints, FALSE, room - styled_width(always) - GAP);
     /* F1 leads the function keys in the composer; elsewhere the pane's own keys lead. */
     gboolean own_first = parts->panes->focus != FOCUS_COMPOSER || parts->ui->boxes->len;
     add_spaced(own_first ? hints : always, own_first ? always : hints);

@@ -8,6 +8,7 @@
 
 enum {
     MIN_ROWS_FOR_BARS = 6,
+    MAX_FLASH_ROWS = 6,
 };
 
 static void draw_scroll_bar(Canvas *screen, Rect rect, Extent extent, Role role)
@@ -130,6 +131,30 @@ static void draw_banners(Frame *frame, Canvas *screen, Rect *area)
     }
 }
 
+/* It ends on the row before `end` and grows upwards, so that nothing else moves. */
+static void draw_flash(Ui *ui, Canvas *screen, int end)
+{
+    const Styled *flash = flash_text(ui->flash, ui->now_ms);
+
+    if (!flash)
+        return;
+    g_autoptr(GPtrArray) rows = styled_rows_new();
+    g_autoptr(Styled) first = styled_of(ROLE_ACCENT, "▌ "), more = styled_of(ROLE_MUTED, " …");
+
+    styled_wrap(flash, screen->width - 3, first, first, rows);
+    int height = MIN(MIN((int)rows->len, MAX_FLASH_ROWS), end);
+    Canvas canvas = canvas_part(screen, (Rect){ 0, end - height, screen->width, height });
+
+    canvas_clear(&canvas);
+    canvas_tint(&canvas, (Rect){ 0, 0, canvas.width, height }, ROLE_BAR);
+    for (int y = 0; y < height; y++) {
+        canvas_move(&canvas, 0, y);
+        canvas_put_styled(&canvas, rows->pdata[y]);
+    }
+    if ((int)rows->len > height)
+        canvas_put_styled(&canvas, more);
+}
+
 /* Content under a box fades, so that the box is plainly what has the keys. */
 static void fade(Grid *grid)
 {
@@ -165,6 +190,10 @@ void frame_draw(Frame *frame, const GArray *scopes, Grid *grid)
         bars_draw_header(parts, frame->ask, &screen);
     for (guint i = 0; i < parts->ui->boxes->len; i++)
         draw_box(&screen, parts->ui->boxes->pdata[i], i + 1 == parts->ui->boxes->len);
+    /* It lies over the meter, and so hides neither a gate, nor the composer, nor the keys. */
+    draw_flash(parts->ui, &screen,
+               parts->ui->boxes->len ? grid->height - bars
+                                     : frame->strip_rect.y + frame->strip_rect.height);
     if (bars)
         bars_draw_footer(parts, frame->ask, scopes, &screen);
     if (parts->ui->terminal) {
