@@ -176,6 +176,17 @@ static gboolean raced(AbsorbScan *scan, const LedgerEntry *entry, const FoundPat
             repository_tracks(ws->repository, entry->path));
 }
 
+/* The entry starts from the file as the view had it, so the next refresh merges the user's save. */
+static void start_before_save(Workspace *ws, LedgerEntry *entry, const Version *earlier)
+{
+    if (version_equal(earlier, &entry->real))
+        return;
+    entry->base = entry->work = entry->shown = entry->real = *earlier;
+    entry->real_stamp = STAMP_UNKNOWN;
+    ws_notice(ws, TELL_MODEL, "The user changed %s while your command ran. Read it again.",
+              entry->path);
+}
+
 static LedgerEntry *enter(AbsorbScan *scan, const char *key, const FoundPath *found)
 {
     Workspace *ws = scan->ws;
@@ -190,12 +201,15 @@ static LedgerEntry *enter(AbsorbScan *scan, const char *key, const FoundPath *fo
         return entry;
     if (!raced(scan, entry, found))
         return entry;
+    Version earlier;
     gboolean hidden_by_chance =
         !found->st->st_mode && (found->covered || scan->what == ABSORB_TIDY);
     if (hidden_by_chance && !is_under_file(ws, key)) {
         /* The user put it in a folder that the agent had removed. */
         entry->shown_stamp = stamp_exact(found->st);
         sync_drop(ws, entry);
+    } else if (named_find(ws, key, &earlier)) {
+        start_before_save(ws, entry, &earlier);
     } else if (!S_ISDIR(entry->real.mode)) {
         entry->base = VERSION_UNKNOWN;
     }
@@ -237,11 +251,17 @@ static gboolean absorb_path(AbsorbScan *scan, LedgerEntry *entry, const FoundPat
 
     if (!capture_shown(scan, entry, found, &now))
         return FALSE;
+    /* The markers of a conflict have yet to be written, so this is no edit of them. */
+    if (entry->due == DUE_WRITE && version_equal(&now, &entry->work) &&
+        !version_equal(&now, &entry->shown))
+        return TRUE;
     gboolean is_new = version_equal(&entry->work, &entry->real);
     if (!version_equal(&now, &entry->shown)) {
         EditSide before = { uncertain && is_new ? entry->real : entry->base, entry->work };
         /* Editing the markers of a conflict takes the user's side into account. */
         if (!version_equal(&entry->shown, &entry->work) && version_is_file(&now)) {
+            if (!dormant_save_from_conflict(ws, entry, &scan->failure))
+                return FALSE;
             entry->base = entry->real;
             entry->marked = TRUE;
         }

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "core/base/text.h"
+#include "core/workspace/attributes.h"
 #include "core/workspace/private.h"
 
 enum {
@@ -106,23 +108,61 @@ static gboolean cannot_apply(const LedgerEdit *edit, GError **error)
                            edit->path);
 }
 
-static gboolean stage(Workspace *ws, const LedgerEdit *edit, GError **error)
+/* What new files take over from the files that they replace, and what they cannot. */
+typedef struct {
+    GHashTable *old_paths; /* Of renamed files, by their new path. */
+    GPtrArray *linked;     /* Paths whose old file has other names. */
+    GPtrArray *lost;       /* "NAME of PATH", for each attribute that could not be set. */
+} Handover;
+
+static gboolean hand_over(Workspace *ws, const LedgerEdit *edit, Handover *handover)
+{
+    int root = ws->layers[0]->real;
+    const char *renamed = g_hash_table_lookup(handover->old_paths, edit->path);
+    const char *old_path = renamed ? renamed : edit->path;
+    g_auto(Fd) aside = tree_parent(root, edit->temporary);
+    struct stat old;
+
+    if (!tree_stat(root, old_path, &old) || S_ISDIR(old.st_mode))
+        return TRUE;
+    if (old.st_nlink > 1)
+        g_ptr_array_add(handover->linked, edit->path);
+    /* Only root may give a file away; for others, a shared group is all that can be kept. */
+    if (fchownat(aside, path_name(edit->temporary), geteuid() ? (uid_t)-1 : old.st_uid, old.st_gid,
+                 AT_SYMLINK_NOFOLLOW) < 0 &&
+        errno == ENOSPC)
+        return FALSE;
+    g_auto(Fd) from = S_ISREG(old.st_mode) ? tree_open(root, old_path) : -1;
+    g_auto(Fd) to = tree_open(root, edit->temporary);
+    g_autoptr(GPtrArray) lost = g_ptr_array_new_with_free_func(g_free);
+    if (from >= 0 && to >= 0 && !attributes_copy(from, to, lost))
+        return FALSE;
+    for (guint i = 0; i < lost->len; i++)
+        g_ptr_array_add(handover->lost,
+                        g_strdup_printf("%s of %s", (char *)lost->pdata[i], edit->path));
+    return TRUE;
+}
+
+static void tell_list(Workspace *ws, const char *text, const GPtrArray *items)
+{
+    g_autofree char *all = text_join(items, ", ");
+    g_autofree char *list = text_headline(all, 400);
+
+    if (items->len)
+        ws_notice(ws, TELL_USER, "%s: %s.", text, list);
+}
+
+static gboolean stage(Workspace *ws, const LedgerEdit *edit, Handover *handover, GError **error)
 {
     g_auto(TemporaryNames) names = names_of(ws->layers[0]->real, edit, FALSE);
-    struct stat old;
 
     if (!version_is_file(&edit->after.work))
         return TRUE;
     if (!fault_allows("a new file in the project", error))
         return FALSE;
-    if (!sync_extract(ws, edit->path, &edit->after.work, names.aside, names.temporary))
-        return cannot_apply(edit, error);
-    /* Only root may give a file away; for others, a shared group is all that can be kept. */
-    if (tree_stat(names.folder, names.name, &old) &&
-        fchownat(names.aside, names.temporary, geteuid() ? (uid_t)-1 : old.st_uid, old.st_gid,
-                 AT_SYMLINK_NOFOLLOW) < 0)
-        return errno != ENOSPC || cannot_apply(edit, error);
-    return TRUE;
+    return (sync_extract(ws, edit->path, &edit->after.work, names.aside, names.temporary) &&
+            hand_over(ws, edit, handover)) ||
+           cannot_apply(edit, error);
 }
 
 static gboolean remove_empty_folders(int parent, const char *name)
@@ -203,12 +243,12 @@ static gboolean flush(int root, const GPtrArray *edits, gboolean names, GError *
     return TRUE;
 }
 
-static gboolean write_all(Workspace *ws, const GPtrArray *edits, GError **error)
+static gboolean write_all(Workspace *ws, const GPtrArray *edits, Handover *handover, GError **error)
 {
     int root = ws->layers[0]->real;
 
     for (guint i = 0; i < edits->len; i++)
-        if (!stage(ws, edits->pdata[i], error))
+        if (!stage(ws, edits->pdata[i], handover, error))
             return FALSE;
     if (!flush(root, edits, FALSE, error))
         return FALSE;
@@ -306,7 +346,7 @@ static gboolean move_bases(Workspace *ws, const GPtrArray *edits, GError **error
         entry->real_stamp = STAMP_UNKNOWN;
         edit->kind = EDIT_APPLIED;
         ledger_save_edit(ws->ledger, edit);
-        if (!sync_settle(ws, entry, error))
+        if (!dormant_follow_accept(ws, entry, error) || !sync_settle(ws, entry, error))
             return FALSE;
     }
     return TRUE;
@@ -316,9 +356,19 @@ gboolean apply_edits(Workspace *ws, GPtrArray *edits,
                      gboolean (*decide)(Workspace *ws, gpointer data, GError **error),
                      gpointer data, GError **error)
 {
+    g_autoptr(Change) change = pending_change(ws);
+    g_autoptr(GHashTable) old_paths = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) linked = g_ptr_array_new();
+    g_autoptr(GPtrArray) lost = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < change->files->len; i++) {
+        const ChangeFile *file = change->files->pdata[i];
+        g_hash_table_insert(old_paths, file->path, file->old_path);
+    }
     if (!journal(ws, edits, error))
         return sync_abort(ws);
-    if (!write_all(ws, edits, error) || !move_bases(ws, edits, error) || !decide(ws, data, error) ||
+    if (!write_all(ws, edits, &(Handover){ old_paths, linked, lost }, error) ||
+        !move_bases(ws, edits, error) || !decide(ws, data, error) ||
         !ledger_commit(ws->ledger, error)) {
         sync_abort(ws);
         apply_recover(ws, NULL);
@@ -326,6 +376,8 @@ gboolean apply_edits(Workspace *ws, GPtrArray *edits,
     }
     ledger_flush(ws->ledger);
     apply_recover(ws, NULL);
+    tell_list(ws, "Other hard links to these files keep the old content", linked);
+    tell_list(ws, "These extended attributes could not be kept", lost);
     for (guint i = 0; i < edits->len; i++)
         if (!version_is_file(&((LedgerEdit *)edits->pdata[i])->after.work))
             prune(ws, edits->pdata[i]);

@@ -4,6 +4,8 @@
 
 enum {
     MAX_RULES_BYTES = 4 << 20,
+    /* A folder's own size grows with its names. This is about two thousand of them. */
+    CROWDED_FOLDER_BYTES = 64 << 10,
 };
 
 static void append_rules(GString *rules, GBytes *text)
@@ -78,6 +80,7 @@ void classify_forget(Workspace *ws)
     ignore_forget(ws->real_rules);
     ignore_forget(ws->view_rules);
     g_hash_table_remove_all(ws->products);
+    repository_forget(ws->repository);
 }
 
 gboolean classify_is_git(const char *path)
@@ -186,7 +189,14 @@ gboolean classify_is_watched(TreeNode *node, gpointer data)
 {
     Workspace *ws = data;
 
-    return !classify_is_git(node->path) && !is_hidden(ws, node->path) &&
-           (!ignore_matches(ws->real_rules, node->path, TRUE) ||
-            repository_tracks(ws->repository, node->path));
+    if (classify_is_git(node->path) || is_hidden(ws, node->path))
+        return FALSE;
+    if (!ignore_matches(ws->real_rules, node->path, TRUE))
+        return TRUE;
+    PathKind kind = classify(ws, node->path, TRUE);
+    /* An install always touches the top of its folder. A crowded folder holds data or output. */
+    g_autofree char *top =
+        kind == PATH_DEPENDENCY ? classify_product_folder(ws, node->path, TRUE) : NULL;
+    return kind == PATH_SOURCE || g_strcmp0(top, node->path) == 0 ||
+           (kind == PATH_IGNORED && node->st.st_size <= CROWDED_FOLDER_BYTES);
 }

@@ -278,14 +278,17 @@ static gboolean is_displaced(Workspace *ws, const LedgerEdit *edit, const GPtrAr
     return FALSE;
 }
 
-static gboolean take_out(Workspace *ws, const LedgerEdit *edit, Version *version, GError **error)
+gboolean history_take_out(Workspace *ws, const LedgerEdit *edit, LedgerEdit *later, GError **error)
 {
+    Version *const sides[] = { &later->before.work, &later->after.work };
     MergeResult merged;
 
-    if (!merge_versions(&ws->store, &edit->after.work, version, &edit->before.work, OVERLAP_OURS,
-                        &merged, error))
-        return FALSE;
-    *version = merged.version;
+    for (gsize i = 0; i < G_N_ELEMENTS(sides); i++) {
+        if (!merge_versions(&ws->store, &edit->after.work, sides[i], &edit->before.work,
+                            OVERLAP_OURS, &merged, error))
+            return FALSE;
+        *sides[i] = merged.version;
+    }
     return TRUE;
 }
 
@@ -297,8 +300,7 @@ static gboolean take_out_of_later(Workspace *ws, const LedgerEdit *edit, const G
         LedgerEdit *next = later->pdata[i];
         if (!g_str_equal(next->path, edit->path) || is_bulk(next))
             continue;
-        if (!take_out(ws, edit, &next->before.work, error) ||
-            !take_out(ws, edit, &next->after.work, error))
+        if (!history_take_out(ws, edit, next, error))
             return FALSE;
         ledger_save_edit(ws->ledger, next);
     }
@@ -318,7 +320,8 @@ static gboolean undo(Workspace *ws, const GPtrArray *edits, const GPtrArray *lat
         if (is_displaced(ws, edit, later))
             ws_notice(ws, TELL_BOTH, "%s was not put back: a later change has taken its place.",
                       edit->path);
-        else if (!undo_edit(ws, edit, error) || !take_out_of_later(ws, edit, later, error))
+        else if (!undo_edit(ws, edit, error) || !dormant_undo(ws, edit, error) ||
+                 !take_out_of_later(ws, edit, later, error))
             return sync_abort(ws);
     }
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);

@@ -36,6 +36,8 @@ typedef enum {
     EDIT_COMMITTED, /* Accepted, and then committed. */
     EDIT_APPLYING,  /* The real tree may hold either side; a restart goes back to `before`. */
     EDIT_APPLIED,   /* The real tree holds `after`; only `temporary` is left to remove. */
+    EDIT_DORMANT,   /* Pending work that the real file holds for now; only `work` is used. */
+    EDIT_DORMANT_REJECTED,
 } EditKind;
 
 typedef struct {

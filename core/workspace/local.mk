@@ -1,19 +1,23 @@
 libcore_a_SOURCES += \
 	core/workspace/absorb.c \
 	core/workspace/apply.c \
+	core/workspace/attributes.c core/workspace/attributes.h \
 	core/workspace/check.c \
 	core/workspace/classify.c \
 	core/workspace/commit.c \
 	core/workspace/copy-table.c core/workspace/copy-table.h \
 	core/workspace/copy.c \
+	core/workspace/dormant.c \
 	core/workspace/files.c \
 	core/workspace/gitlayer.c \
+	core/workspace/gitquery.c core/workspace/gitquery.h \
 	core/workspace/history.c \
 	core/workspace/ignore.c core/workspace/ignore.h \
 	core/workspace/layer.c core/workspace/layer.h \
 	core/workspace/ledger.c core/workspace/ledger.h \
 	core/workspace/marks.c \
 	core/workspace/merge.c core/workspace/merge.h \
+	core/workspace/named.c \
 	core/workspace/overlay.c \
 	core/workspace/pending.c \
 	core/workspace/private.h \
@@ -31,6 +35,8 @@ libcore_a_SOURCES += \
 WORKSPACE_RIG = tests/unit/workspace-rig.c tests/unit/workspace-rig.h
 check_PROGRAMS += tests/unit/test-workspace-review
 tests_unit_test_workspace_review_SOURCES = tests/unit/test-workspace-review.c $(WORKSPACE_RIG)
+check_PROGRAMS += tests/unit/test-workspace-keeping
+tests_unit_test_workspace_keeping_SOURCES = tests/unit/test-workspace-keeping.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-view
 tests_unit_test_workspace_view_SOURCES = tests/unit/test-workspace-view.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-faults

@@ -1,5 +1,6 @@
 /* What a reviewer should look at twice: changes to tests, and to the user's uncommitted work. */
 #include "core/base/glob.h"
+#include "core/base/products.h"
 #include "core/base/text.h"
 #include "core/workspace/private.h"
 
@@ -214,45 +215,116 @@ static void mark_reverting_hunks(ChangeFile *file, GBytes *before, GBytes *after
 
 static gboolean is_committed(Workspace *ws, const char *path)
 {
-    g_autoptr(GBytes) content = NULL;
-    guint mode = 0;
+    CommittedFile committed;
 
-    return repository_committed(ws->repository, path, &content, &mode) && mode;
+    return repository_committed(ws->repository, path, &committed) == HEAD_READ && committed.mode;
+}
+
+static gboolean is_blank(const ChangeLine *line)
+{
+    for (gsize i = 0; i < line->length; i++)
+        if (!g_ascii_isspace(line->text[i]))
+            return FALSE;
+    return TRUE;
 }
 
 static gboolean keeps_a_line(const ChangeFile *file)
 {
-    const ChangeHunk *hunk = file->hunks->pdata[0];
+    for (guint h = 0; h < file->hunks->len; h++) {
+        const ChangeHunk *hunk = file->hunks->pdata[h];
+        for (guint i = 0; i < hunk->lines->len; i++) {
+            const ChangeLine *line = &g_array_index(hunk->lines, ChangeLine, i);
+            if (line->origin == ' ' && !is_blank(line))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
 
-    return hunk->lines->len != file->added + file->removed || file->hunks->len > 1;
+/* Whether the content changes in a way that no lines show. */
+static gboolean changes_unseen(const Workspace *ws, const ChangeFile *file)
+{
+    const LedgerEntry *old = g_hash_table_lookup(ws->entries, file->old_path);
+    const LedgerEntry *new = g_hash_table_lookup(ws->entries, file->path);
+
+    return file->binary && file->old_mode && !version_same_content(&old->real, &new->shown) &&
+           !product_has_name(file->old_path);
+}
+
+/* Whether nine tenths of a file go, or may have gone for all that the diff shows. */
+static gboolean loses_most(const Workspace *ws, const ChangeFile *file)
+{
+    const gsize small_bytes = 1024;
+
+    if (file->status != FILE_MODIFIED || file->binary)
+        return file->status == FILE_MODIFIED && changes_unseen(ws, file);
+    gsize size = g_bytes_get_size(file->before);
+    return size >= small_bytes && g_bytes_get_size(file->after) <= size / 10;
+}
+
+static void mark_whole(ChangeFile *file, gboolean reverts)
+{
+    file->reverts_user = reverts;
+    for (guint i = 0; i < file->hunks->len; i++)
+        ((ChangeHunk *)file->hunks->pdata[i])->reverts_user = reverts;
+}
+
+/* A file that git does not have is nowhere else, so wiping it is as bad as deleting it. */
+static gboolean wipes_untracked(Workspace *ws, const ChangeFile *file)
+{
+    if (file->status == FILE_RENAMED)
+        return is_committed(ws, file->path);
+    return file->status == FILE_DELETED || loses_most(ws, file) ||
+           (file->status == FILE_MODIFIED && file->removed > file->added && !keeps_a_line(file));
+}
+
+static void mark_by_content(Workspace *ws, ChangeFile *file, const CommittedFile *head)
+{
+    g_autoptr(GBytes) raw = repository_load(ws->repository, file->old_path, head, file->before);
+    g_autoptr(GBytes) committed = without_returns(raw);
+    g_autoptr(GBytes) before = without_returns(file->before);
+    g_autoptr(GBytes) after = without_returns(file->after);
+
+    if (raw && same(before, committed))
+        return;
+    /* belay runs no filter, so it cannot tell which lines of such a file are the user's work. */
+    if (!raw || (before && repository_filters(ws->repository, file->old_path)))
+        mark_whole(file, !repository_looks_clean(ws->repository, file->old_path));
+    else if (!file->new_mode || same(after, committed) || changes_unseen(ws, file))
+        mark_whole(file, TRUE);
+    else if (!file->binary && before)
+        mark_reverting_hunks(file, before, after, committed);
+}
+
+static void mark_against_head(Workspace *ws, ChangeFile *file, const CommittedFile *head)
+{
+    if (!head->mode)
+        mark_whole(file, wipes_untracked(ws, file));
+    else if (file->old_mode && !file->before) /* It is too large to compare. */
+        mark_whole(file, changes_unseen(ws, file) &&
+                             !repository_looks_clean(ws->repository, file->old_path));
+    else
+        mark_by_content(ws, file, head);
+    file->reverts_user |= file->old_mode != head->mode && file->new_mode == head->mode;
 }
 
 static void mark_reverts(Workspace *ws, ChangeFile *file)
 {
-    g_autoptr(GBytes) raw = NULL;
-    guint mode = 0;
+    CommittedFile head;
 
-    if (file->conflict || !repository_committed(ws->repository, file->old_path, &raw, &mode))
+    if (file->conflict)
         return;
-    g_autoptr(GBytes) committed = without_returns(raw);
-    g_autoptr(GBytes) before = without_returns(file->before);
-    g_autoptr(GBytes) after = without_returns(file->after);
-    gboolean edited = !mode != !file->old_mode || !same(before, committed);
-    gboolean whole = edited && (!file->new_mode || (mode && same(after, committed)));
-    /* belay runs no filter, so it cannot tell which lines of such a file are the user's work. */
-    if (mode && file->old_mode && repository_filters(ws->repository, file->old_path))
-        whole = edited = !repository_looks_clean(ws->repository, file->old_path);
-    /* A file that git does not have is nowhere else, so wiping it is as bad as deleting it. */
-    if (!mode && file->status == FILE_MODIFIED && file->removed > file->added &&
-        !keeps_a_line(file))
-        whole = TRUE;
-    if (file->status == FILE_RENAMED && !mode)
-        whole = is_committed(ws, file->path);
-    file->reverts_user = whole || (file->old_mode != mode && file->new_mode == mode);
-    for (guint i = 0; i < file->hunks->len; i++)
-        ((ChangeHunk *)file->hunks->pdata[i])->reverts_user = whole;
-    if (edited && !whole && !file->binary && before && committed)
-        mark_reverting_hunks(file, before, after, committed);
+    switch (repository_committed(ws->repository, file->old_path, &head)) {
+    case HEAD_READ:
+        mark_against_head(ws, file, &head);
+        break;
+    case HEAD_MISSING:
+        mark_whole(file, loses_most(ws, file));
+        break;
+    case HEAD_UNREADABLE:
+        mark_whole(file, file->old_mode != 0);
+        break;
+    }
 }
 
 void marks_set(Workspace *ws, ChangeFile *file)

@@ -130,6 +130,24 @@ gboolean workspace_has_pending(Workspace *ws)
     return g_hash_table_find(ws->entries, is_pending_source, ws) != NULL;
 }
 
+static gboolean is_work(gpointer path, gpointer data, gpointer ws)
+{
+    const LedgerEntry *entry = data;
+    PathKind kind = entry_is_pending(entry) ? classify(ws, path, FALSE) : PATH_BUILD;
+
+    if (kind == PATH_GIT)
+        return version_is_file(&entry->shown) && strstr(path, ".git/refs/");
+    return kind == PATH_SOURCE || (kind == PATH_IGNORED && version_is_file(&entry->shown));
+}
+
+gboolean workspace_holds_work(Workspace *ws)
+{
+    if (!sync_refresh(ws, NULL))
+        return TRUE;
+    g_autoptr(GPtrArray) dormant = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_DORMANT);
+    return dormant->len || g_hash_table_find(ws->entries, is_work, ws);
+}
+
 gboolean workspace_knows(Workspace *ws, const char *path)
 {
     ViewLayer *layer = ws->layers[0];

@@ -41,6 +41,8 @@ struct Workspace {
     Store store;
     Ledger *ledger;
     GHashTable *entries;
+    GHashTable *dormant; /* What dormant.c has read from the ledger; NULL has it read again. */
+    GHashTable *named;   /* What named.c has read since the fence; or NULL. */
     Repository *repository;
     Ignore *real_rules, *view_rules;
     GHashTable *products; /* ProductKind, by folder, until the rules may have changed. */
@@ -138,6 +140,8 @@ LedgerEntry *sync_entry(Workspace *ws, const char *path, GError **error);
 /* Merges `real` into `work` and works out what is due. Call it after changing a version. */
 gboolean sync_settle(Workspace *ws, LedgerEntry *entry, GError **error);
 gboolean sync_set_work(Workspace *ws, LedgerEntry *entry, const EditSide *state, GError **error);
+/* Says that the user's edit of an ignored file has replaced the agent's. */
+void sync_tell_overlap(Workspace *ws, const char *path);
 void sync_drop(Workspace *ws, LedgerEntry *entry);
 /* Whether the bytes of `version` can still be had, and a file made from them. */
 gboolean sync_has(Workspace *ws, const char *path, const Version *version);
@@ -159,6 +163,37 @@ gboolean sync_mark_busy(Workspace *ws, GError **error);
 void sync_thin(Workspace *ws);
 void sync_want_view(Workspace *ws);
 
+/* dormant.c: pending work that a passing state of the real tree already holds. */
+
+typedef struct {
+    guint count;
+    char first[256];
+} PathTally;
+
+typedef struct {
+    PathTally slept, woke;
+} DormantNews;
+
+/* Moves the entry onto its new `real`, unless the two are in conflict. Settle it afterwards. */
+gboolean dormant_merge(Workspace *ws, LedgerEntry *entry, DormantNews *news, GError **error);
+/* The same for the paths that have dormant edits and no entry. */
+gboolean dormant_wake(Workspace *ws, DormantNews *news, GError **error);
+void dormant_tell(Workspace *ws, const DormantNews *news);
+/* Call it before the entry's conflict is taken as resolved. */
+gboolean dormant_save_from_conflict(Workspace *ws, const LedgerEntry *entry, GError **error);
+/* An accept has changed `real`. What that would wake is what the accepted change overruled. */
+gboolean dormant_follow_accept(Workspace *ws, const LedgerEntry *entry, GError **error);
+gboolean dormant_undo(Workspace *ws, const LedgerEdit *undone, GError **error);
+void dormant_reject(Workspace *ws, gboolean (*is_chosen)(const char *path, gconstpointer data),
+                    gconstpointer data, gint64 batch);
+void dormant_take_back_reject(Workspace *ws, gint64 batch);
+
+/* named.c */
+
+void named_read(Workspace *ws, const Command *command);
+/* The real file as it was at the fence, if a command has named it since. */
+gboolean named_find(Workspace *ws, const char *path, Version *version);
+
 /* gitlayer.c */
 
 void gitlayer_merge(Workspace *ws, LedgerEntry *entry); /* For an entry whose real side changed. */
@@ -169,6 +204,9 @@ gboolean gitlayer_follow_head(Workspace *ws, GError **error);
 /* The view's version of `entry` with `edit` taken out and all that came later left in. */
 gboolean history_revert(Workspace *ws, const LedgerEntry *entry, const LedgerEdit *edit,
                         MergeOverlap overlap, MergeResult *merged, GError **error);
+
+/* Takes `edit` out of both sides of `later`, an edit of the same path, in memory. */
+gboolean history_take_out(Workspace *ws, const LedgerEdit *edit, LedgerEdit *later, GError **error);
 
 /* pending.c */
 

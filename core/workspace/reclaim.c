@@ -50,7 +50,7 @@ static GHashTable *find_needed(Workspace *ws, const GPtrArray *steps)
     const LedgerEdit *last = steps->pdata[steps->len - 1];
 
     g_hash_table_foreach(ws->entries, need_entry, needed);
-    for (EditKind kind = EDIT_UNCLAIMED; kind <= EDIT_APPLIED; kind++) {
+    for (EditKind kind = EDIT_UNCLAIMED; kind <= EDIT_DORMANT_REJECTED; kind++) {
         g_autoptr(GPtrArray) edits =
             kind == EDIT_STEP ? NULL : ledger_edits(ws->ledger, EDITS_OF_KIND, kind);
         for (guint i = 0; edits && i < edits->len; i++)

@@ -11,6 +11,7 @@ static Outcome *outcome_new(void)
     outcome->conflicts = g_ptr_array_new_with_free_func(g_free);
     outcome->skipped = g_ptr_array_new_with_free_func(g_free);
     outcome->unseen = g_ptr_array_new_with_free_func(g_free);
+    outcome->ignored = g_ptr_array_new_with_free_func(g_free);
     outcome->left_behind = g_ptr_array_new_with_free_func(g_free);
     return outcome;
 }
@@ -21,6 +22,7 @@ void outcome_free(Outcome *outcome)
     g_ptr_array_unref(outcome->conflicts);
     g_ptr_array_unref(outcome->skipped);
     g_ptr_array_unref(outcome->unseen);
+    g_ptr_array_unref(outcome->ignored);
     g_ptr_array_unref(outcome->left_behind);
     g_free(outcome->patch);
     g_free(outcome);
@@ -51,6 +53,15 @@ static gboolean expand_bulk(Workspace *ws, const Selection *selection, GError **
     return !any || absorb(ws, ABSORB_EXPAND, error);
 }
 
+/* Whether a file past the cap on what is stored would be nowhere once it is replaced. */
+static gboolean is_only_copy(Workspace *ws, const char *path, const Version *version)
+{
+    PathKind kind = version_is_unread(version) ? classify(ws, path, FALSE) : PATH_GIT;
+
+    return kind == PATH_IGNORED ||
+           (kind == PATH_SOURCE && !repository_looks_clean(ws->repository, path));
+}
+
 static gboolean fill_befores(Workspace *ws, const GPtrArray *edits, GError **error)
 {
     for (guint i = 0; i < edits->len; i++) {
@@ -64,6 +75,10 @@ static gboolean fill_befores(Workspace *ws, const GPtrArray *edits, GError **err
         if (version_is_unread(&there) && version_equal(&there, &entry->real) &&
             !store_capture(&ws->store, ws->layers[0]->real, edit->path, TRUE, &edit->before.work,
                            error))
+            return FALSE;
+        if (is_only_copy(ws, edit->path, &edit->before.work) &&
+            !store_keep_unread(&ws->store, ws->layers[0]->real, edit->path, &edit->before.work,
+                               error))
             return FALSE;
     }
     return TRUE;
@@ -134,6 +149,8 @@ Outcome *workspace_accept(Workspace *ws, const Selection *selection, GError **er
         const LedgerEntry *entry = entries->pdata[i];
         if (entry->bulk && entry->shown.mode && !g_str_has_suffix(entry->path, "_cache"))
             g_ptr_array_add(outcome->left_behind, g_strdup(entry->path));
+        if (entry_is_pending(entry) && classify(ws, entry->path, FALSE) == PATH_IGNORED)
+            g_ptr_array_add(outcome->ignored, g_strdup(entry->path));
     }
     return g_steal_pointer(&outcome);
 }
@@ -185,6 +202,14 @@ static void reject_folders(Workspace *ws, const Selection *selection, Outcome *o
     }
 }
 
+static gboolean rejects_all_of(const char *path, gconstpointer data)
+{
+    const Selection *selection = data;
+
+    return !select_by_hunk(selection) && select_covers(selection, path) &&
+           (selection->paths || !selection->file_id);
+}
+
 Outcome *workspace_reject(Workspace *ws, const Selection *selection, GError **error)
 {
     g_autoptr(Outcome) outcome = outcome_new();
@@ -197,6 +222,7 @@ Outcome *workspace_reject(Workspace *ws, const Selection *selection, GError **er
     gint64 batch = ledger_new_batch(ws->ledger);
     gboolean ok = TRUE;
     reject_folders(ws, selection, outcome);
+    dormant_reject(ws, rejects_all_of, selection, batch);
     for (guint i = 0; ok && i < edits->len; i++)
         ok = reject_edit(ws, edits->pdata[i], batch, error);
     return sync_end(ws, ok, error) ? g_steal_pointer(&outcome) : NULL;
@@ -235,6 +261,7 @@ static gboolean take_back_reject(Workspace *ws, const GPtrArray *rejected, GErro
                            error))
             return FALSE;
     }
+    dormant_take_back_reject(ws, ((LedgerEdit *)rejected->pdata[0])->batch);
     ledger_delete_edits(ws->ledger, rejected);
     return TRUE;
 }

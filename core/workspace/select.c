@@ -19,9 +19,31 @@ gboolean select_covers(const Selection *selection, const char *path)
     return FALSE;
 }
 
+gboolean select_by_hunk(const Selection *selection)
+{
+    return selection->hunk || selection->hunks;
+}
+
+static gboolean names_hunk(const Selection *selection, guint number)
+{
+    for (guint i = 0; selection->hunks && i < selection->hunks->len; i++)
+        if (g_array_index(selection->hunks, guint, i) == number)
+            return TRUE;
+    return selection->hunk == number;
+}
+
+static guint last_hunk(const Selection *selection)
+{
+    guint last = selection->hunk;
+
+    for (guint i = 0; selection->hunks && i < selection->hunks->len; i++)
+        last = MAX(last, g_array_index(selection->hunks, guint, i));
+    return last;
+}
+
 gboolean select_is_whole(const Selection *selection)
 {
-    return !selection->hunk && !selection->file_id;
+    return !select_by_hunk(selection) && !selection->file_id;
 }
 
 static const LedgerEntry *entry_at(const SelectChoice *choice, const char *path)
@@ -49,7 +71,7 @@ static void add_whole(SelectChoice *choice, const char *path)
 
 static gboolean is_chosen(const Selection *selection, const ChangeHunk *hunk, guint line)
 {
-    if ((selection->hunk && hunk->number != selection->hunk) ||
+    if ((select_by_hunk(selection) && !names_hunk(selection, hunk->number)) ||
         (selection->skip_reverts && hunk->reverts_user))
         return FALSE;
     return !selection->hunk || !selection->line_count ||
@@ -120,6 +142,13 @@ static gboolean add_part(SelectChoice *choice, const ChangeFile *file, GError **
     return TRUE;
 }
 
+static void quote_hunks(SelectChoice *choice, const ChangeFile *file)
+{
+    for (guint i = 0; i < file->hunks->len; i++)
+        if (names_hunk(choice->selection, ((ChangeHunk *)file->hunks->pdata[i])->number))
+            change_print_file(choice->patch, file, file->hunks->pdata[i]);
+}
+
 static void quote(SelectChoice *choice, const ChangeFile *file)
 {
     const Selection *selection = choice->selection;
@@ -130,6 +159,8 @@ static void quote(SelectChoice *choice, const ChangeFile *file)
             only = file->hunks->pdata[i];
     if (file->binary) {
         g_string_append_printf(choice->patch, "Binary file %s\n", file->path);
+    } else if (selection->hunks) {
+        quote_hunks(choice, file);
     } else if (only && selection->line_count) {
         g_string_append_printf(choice->patch, "%s, near line %d:\n", file->path, only->new_start);
         for (guint i = 0; i < only->lines->len; i++) {
@@ -155,7 +186,7 @@ static gboolean takes_whole(const SelectChoice *choice, const ChangeFile *file, 
         return FALSE;
     if (choice->accepting)
         return !(choice->selection->skip_reverts && file->reverts_user);
-    return !choice->selection->hunk || !has_both_sides ||
+    return !select_by_hunk(choice->selection) || !has_both_sides ||
            (file->status == FILE_MODIFIED && file->old_mode == file->new_mode);
 }
 
@@ -194,10 +225,18 @@ static gboolean has_hunk(const ChangeFile *file, guint number)
     return first && number >= first->number && number - first->number < file->hunks->len;
 }
 
+static gboolean has_named_hunk(const Selection *selection, const ChangeFile *file)
+{
+    for (guint i = 0; i < file->hunks->len; i++)
+        if (names_hunk(selection, ((ChangeHunk *)file->hunks->pdata[i])->number))
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean is_meant(const Selection *selection, const ChangeFile *file)
 {
     return (select_covers(selection, file->path) || select_covers(selection, file->old_path)) &&
-           (!selection->hunk || has_hunk(file, selection->hunk)) &&
+           (!select_by_hunk(selection) || has_named_hunk(selection, file)) &&
            (!selection->file_id || g_str_equal(selection->file_id, file->id));
 }
 
@@ -227,14 +266,14 @@ static gboolean check_numbering(const Selection *selection, const Change *change
     GHashTableIter iter;
     gpointer path;
 
-    if (!selection->shown || !selection->hunk || selection->file_id || selection->paths)
+    if (!selection->shown || !select_by_hunk(selection) || selection->file_id || selection->paths)
         return TRUE;
     for (guint i = 0; i < change->files->len && !meant; i++) {
         const ChangeFile *file = change->files->pdata[i];
         if (!is_as_shown(selection, file))
             return changed_since_shown(file->path, error);
         g_hash_table_add(passed, file->path);
-        meant = has_hunk(file, selection->hunk) ? file : NULL;
+        meant = has_hunk(file, last_hunk(selection)) ? file : NULL;
     }
     g_hash_table_iter_init(&iter, selection->shown);
     while (meant && g_hash_table_iter_next(&iter, &path, NULL))
@@ -246,7 +285,7 @@ static gboolean check_numbering(const Selection *selection, const Change *change
 static gboolean add_files(SelectChoice *choice, const Change *change, GError **error)
 {
     const Selection *selection = choice->selection;
-    gboolean any = FALSE;
+    gboolean any = FALSE, has_last = FALSE;
 
     for (guint i = 0; i < change->files->len; i++) {
         const ChangeFile *file = change->files->pdata[i];
@@ -259,16 +298,17 @@ static gboolean add_files(SelectChoice *choice, const Change *change, GError **e
         else if (!add_file(choice, file, error))
             return FALSE;
         any = TRUE;
-        if (!select_is_whole(selection))
+        has_last |= has_hunk(file, last_hunk(selection));
+        if (!select_is_whole(selection) && !selection->hunks)
             break;
     }
     if (!any && selection->file_id)
         return error_set(error, BELAY_ERROR_CONFLICT,
                          "The change is no longer as it was shown. Look again, and repeat.");
-    if (!any && selection->hunk)
+    if (!has_last && last_hunk(selection))
         return error_set(error, BELAY_ERROR_USAGE,
                          "There is no hunk %u. Hunks count from 1, in the order of the diff.",
-                         selection->hunk);
+                         last_hunk(selection));
     return TRUE;
 }
 

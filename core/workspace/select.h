@@ -8,5 +8,6 @@ GPtrArray *select_edits(Workspace *ws, const Selection *selection, gboolean acce
                         Outcome *outcome, GError **error);
 /* Whether `paths` is empty, or one of them is `path` or a folder above it. */
 gboolean select_covers(const Selection *selection, const char *path);
+gboolean select_by_hunk(const Selection *selection);
 /* Whether all of every covered file is meant. */
 gboolean select_is_whole(const Selection *selection);

@@ -38,19 +38,26 @@ guint version_git_mode(const Version *version)
     return S_ISLNK(version->mode) ? S_IFLNK : 0;
 }
 
+static gboolean same_id(const Version *a, const Version *b)
+{
+    gsize length = strcspn(a->id, "#");
+
+    return length == strcspn(b->id, "#") && memcmp(a->id, b->id, length) == 0;
+}
+
 gboolean version_same_content(const Version *a, const Version *b)
 {
-    return (a->mode & S_IFMT) == (b->mode & S_IFMT) && g_str_equal(a->id, b->id);
+    return (a->mode & S_IFMT) == (b->mode & S_IFMT) && same_id(a, b);
 }
 
 gboolean version_equal(const Version *a, const Version *b)
 {
-    return a->mode == b->mode && g_str_equal(a->id, b->id);
+    return a->mode == b->mode && same_id(a, b);
 }
 
 gboolean version_alike(const Version *a, const Version *b)
 {
-    return version_git_mode(a) == version_git_mode(b) && g_str_equal(a->id, b->id);
+    return version_git_mode(a) == version_git_mode(b) && same_id(a, b);
 }
 
 gboolean store_has(const Store *store, const Version *version)
@@ -155,6 +162,27 @@ gboolean store_capture(const Store *store, int root, const char *path, gboolean 
     return TRUE;
 }
 
+gboolean store_keep_unread(const Store *store, int root, const char *path, Version *version,
+                           GError **error)
+{
+    /* Files that were unpacked together can share both their size and their time. */
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, path, -1);
+    gsize length = strcspn(version->id, "#");
+
+    g_snprintf(version->id + length, sizeof version->id - length, "#%.16s", hash);
+    if (store_has(store, version))
+        return TRUE;
+    if (!fault_allows("the store", error))
+        return FALSE;
+    unlinkat(store->folder, INCOMING, 0);
+    if (tree_copy_file(root, path, store->folder, INCOMING))
+        return end_blob(store, version, error);
+    error_set_errno(error, BELAY_ERROR_STORAGE,
+                    "Nothing was applied. Cannot keep a copy of %s in the state folder", path);
+    unlinkat(store->folder, INCOMING, 0);
+    return FALSE;
+}
+
 GBytes *store_load(const Store *store, const Version *version)
 {
     if (version->size > VERSION_MAX_BYTES || !store_has(store, version))
@@ -173,6 +201,9 @@ gboolean store_extract(const Store *store, const Version *version, int folder, c
         g_autoptr(GBytes) target = store_load(store, version);
         return target && symlinkat(g_bytes_get_data(target, NULL), folder, name) == 0;
     }
+    if (version_is_unread(version))
+        return tree_copy_file(store->folder, version->id, folder, name) &&
+               fchmodat(folder, name, version->mode & ACCESSPERMS, 0) == 0;
     g_auto(Fd) blob = tree_open(store->folder, version->id);
     g_auto(Fd) file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     return file >= 0 && tree_copy_data(blob, file) &&

@@ -7,7 +7,9 @@
 typedef struct {
     guint32 mode;
     gint64 size;
-    char id[65]; /* SHA-256 of the content; or "~SIZE-MTIME" for a file that was not read. */
+    /* SHA-256 of the content; or "~SIZE-MTIME" for a file that was not read. A copy of such a file
+     * in the store adds "#" and a hash of its path, which comparisons pass over. */
+    char id[65];
 } Version;
 
 /* A base that was overwritten before it could be stored. It equals no file. */
@@ -35,8 +37,12 @@ gboolean store_capture(const Store *store, int root, const char *path, gboolean 
                        Version *version, GError **error);
 gboolean store_add(const Store *store, GBytes *content, guint32 mode, Version *version,
                    GError **error);
+/* Copies the file at `path`, which is `version` and too large to read, and renames `version`. */
+gboolean store_keep_unread(const Store *store, int root, const char *path, Version *version,
+                           GError **error);
 gboolean store_has(const Store *store, const Version *version);
 /* NULL for what is no file, was not kept, or is over VERSION_MAX_BYTES. */
 GBytes *store_load(const Store *store, const Version *version);
-/* Makes the file or link under a name that is free, with a new mtime. Sets errno. */
+/* Makes the file or link under a name that is free, with a new mtime unless its id holds one.
+ * Sets errno. */
 gboolean store_extract(const Store *store, const Version *version, int folder, const char *name);

@@ -38,6 +38,14 @@ void sync_drop(Workspace *ws, LedgerEntry *entry)
     ledger_save_entry(ws->ledger, entry);
 }
 
+void sync_tell_overlap(Workspace *ws, const char *path)
+{
+    ws_notice(ws, TELL_BOTH,
+              "The user and the agent both changed %s, which is ignored. Where their edits "
+              "overlap, the view now has the user's.",
+              path);
+}
+
 gboolean sync_settle(Workspace *ws, LedgerEntry *entry, GError **error)
 {
     MergeResult merged;
@@ -46,7 +54,10 @@ gboolean sync_settle(Workspace *ws, LedgerEntry *entry, GError **error)
                         error))
         return FALSE;
     /* Nobody reviews the rest, so there the user's side wins. */
-    if (!merged.clean && classify(ws, entry->path, FALSE) != PATH_SOURCE)
+    PathKind kind = merged.clean ? PATH_SOURCE : classify(ws, entry->path, FALSE);
+    if (kind == PATH_IGNORED && version_is_file(&entry->work))
+        sync_tell_overlap(ws, entry->path);
+    if (kind != PATH_SOURCE)
         merged = (MergeResult){ .version = entry->real, .clean = TRUE };
     if (merged.clean && version_equal(&merged.version, &entry->real)) {
         sync_drop(ws, entry);
@@ -296,7 +307,7 @@ void sync_want_view(Workspace *ws)
 
 /* Following the user */
 
-static gboolean merge_entry(Workspace *ws, LedgerEntry *entry, GError **error)
+static gboolean merge_entry(Workspace *ws, LedgerEntry *entry, DormantNews *news, GError **error)
 {
     gboolean was_in_conflict = entry_in_conflict(entry), changed;
 
@@ -306,7 +317,7 @@ static gboolean merge_entry(Workspace *ws, LedgerEntry *entry, GError **error)
         return TRUE;
     if (classify_is_git(entry->path))
         gitlayer_merge(ws, entry);
-    if (!sync_settle(ws, entry, error))
+    if (!dormant_merge(ws, entry, news, error) || !sync_settle(ws, entry, error))
         return FALSE;
     if (!was_in_conflict && entry_in_conflict(entry))
         ws_notice(ws, TELL_BOTH,
@@ -324,13 +335,17 @@ static gboolean merge_entries(Workspace *ws, GError **error)
 {
     GHashTableIter iter;
     LedgerEntry *entry;
+    DormantNews news = { 0 };
 
     if (!gitlayer_follow_head(ws, error))
         return FALSE;
     g_hash_table_iter_init(&iter, ws->entries);
     while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&entry))
-        if (!entry->bulk && !merge_entry(ws, entry, error))
+        if (!entry->bulk && !merge_entry(ws, entry, &news, error))
             return FALSE;
+    if (!dormant_wake(ws, &news, error))
+        return FALSE;
+    dormant_tell(ws, &news);
     return TRUE;
 }
 
@@ -346,6 +361,7 @@ static void hide_again(gpointer path G_GNUC_UNUSED, gpointer data, gpointer unus
 gboolean sync_abort(Workspace *ws)
 {
     ledger_rollback(ws->ledger);
+    g_clear_pointer(&ws->dormant, g_hash_table_unref);
     GHashTable *entries = ledger_entries(ws->ledger, NULL);
     if (entries) {
         g_hash_table_unref(ws->entries);
@@ -383,6 +399,7 @@ gboolean sync_begin(Workspace *ws, GError **error)
     if (fence_ns < 0)
         return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write in %s", ws->folder);
     ws->fence_ns = fence_ns;
+    g_clear_pointer(&ws->named, g_hash_table_unref);
     if (!merge_entries(ws, error) || !write_layer(ws, error))
         return sync_abort(ws);
     ws->touched = FALSE;
@@ -410,7 +427,10 @@ static gboolean find_newer(TreeNode *node, gpointer data)
 
     if (search->found || (S_ISDIR(node->st.st_mode) && !classify_is_watched(node, search->ws)))
         return FALSE;
-    search->found = tree_changed_since(&node->st, search->ws->fence_ns);
+    /* A server of the user's that writes its log would have jobs restart at every step. */
+    search->found = tree_changed_since(&node->st, search->ws->fence_ns) &&
+                    !(g_str_has_suffix(node->name, ".log") &&
+                      classify(search->ws, node->path, FALSE) != PATH_SOURCE);
     return TRUE;
 }
 

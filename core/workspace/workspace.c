@@ -44,8 +44,15 @@ void ws_notice(Workspace *ws, NoticeAudience audience, const char *format, ...)
 
 GPtrArray *workspace_take_notices(Workspace *ws)
 {
-    GPtrArray *notices = ws->notices;
+    g_autofree char *problem = repository_take_problem(ws->repository);
 
+    if (problem)
+        ws_notice(ws, TELL_USER,
+                  "git cannot read your repository, so belay cannot tell what is tracked or "
+                  "committed. Ignored files may show as source, and changes to your files may be "
+                  "marked as reverting your work. %s",
+                  problem);
+    GPtrArray *notices = ws->notices;
     ws->notices = g_ptr_array_new_with_free_func(notice_free);
     return notices;
 }
@@ -301,6 +308,8 @@ void workspace_free(Workspace *ws)
     g_clear_pointer(&ws->revisions, revisions_free);
     g_clear_pointer(&ws->change, change_unref);
     g_clear_pointer(&ws->entries, g_hash_table_unref);
+    g_clear_pointer(&ws->dormant, g_hash_table_unref);
+    g_clear_pointer(&ws->named, g_hash_table_unref);
     g_clear_pointer(&ws->ledger, ledger_free);
     ignore_free(ws->real_rules);
     ignore_free(ws->view_rules);
@@ -417,6 +426,7 @@ CommandResult *workspace_run(Workspace *ws, const Command *command, Cancel *canc
 {
     if (!enter_view(ws, error))
         return NULL;
+    named_read(ws, command);
     CommandResult *result = sandbox_run(ws->sandbox, command, cancel, error);
     if (command->access == ACCESS_HOST)
         ws->fresh = FALSE; /* It may have changed the real tree under the mount. */

@@ -119,6 +119,9 @@ Change *workspace_step_change(Workspace *ws, gint64 step, GError **error);
 /* All that was accepted, and not taken back. */
 Change *workspace_accepted(Workspace *ws);
 gboolean workspace_has_pending(Workspace *ws);
+/* Whether removing the workspace would lose something that no build or install makes again: what is
+ * pending or dormant, the agent's ignored files, or its commits and stashes. TRUE on failure. */
+gboolean workspace_holds_work(Workspace *ws);
 /* Whether the real tree or the view has anything at this path from the root. No refresh. */
 gboolean workspace_knows(Workspace *ws, const char *path);
 /* What the session in `folder` had pending at its last record, with the ids that
@@ -131,7 +134,8 @@ typedef struct {
     char *const *paths;  /* Files or folders, from the root. */
     const char *file_id; /* Refuse unless the one file in `paths` still has this id. */
     guint hunk;          /* ChangeHunk.number. */
-    /* Within that hunk, only lines[first_line] and those after, `line_count` in all. */
+    const GArray *hunks; /* Or several of those numbers, as guint, in any files. */
+    /* Within `hunk`, only lines[first_line] and those after, `line_count` in all. */
     guint first_line, line_count;
     gboolean ignored;      /* Changed ignored files too. */
     gboolean skip_reverts; /* Leave hunks that revert the user's work pending. */
@@ -145,6 +149,7 @@ typedef struct {
     GPtrArray *conflicts;   /* Paths that stay pending for a conflict. */
     GPtrArray *skipped;     /* Paths that stay pending for `skip_reverts`. */
     GPtrArray *unseen;      /* Paths that stay pending since they are not in `shown`. */
+    GPtrArray *ignored;     /* The agent's ignored files that were not applied, products aside. */
     GPtrArray *left_behind; /* Changed dependency folders that were not applied. */
     char *patch;            /* The same as valid UTF-8 diff text, for quoting. */
 } Outcome;

@@ -87,7 +87,7 @@ static void test_conflicts_without_lines(Rig *rig)
 static void test_race(Rig *rig)
 {
     user_runs(rig, "echo 1 >gone; git add gone; git commit -qm more");
-    g_free(view_output(rig, "echo agent | tee -a f gone new"));
+    g_free(view_output(rig, "echo agent | tee -a [f] gone new"));
     user_runs(rig, "sed -i '1s/.*/mine/' f; rm gone");
     rig_open(rig, ".");
     accepts(rig, ALL);
@@ -243,6 +243,21 @@ static void test_commit(Rig *rig)
     g_assert_error(error, BELAY_ERROR, BELAY_ERROR_CONFLICT);
 }
 
+static void test_several_hunks(Rig *rig)
+{
+    const guint numbers[] = { 2, 4, 9 };
+    g_autoptr(GArray) hunks = g_array_new(FALSE, FALSE, sizeof(guint));
+
+    agent_runs(rig, TWO_HUNKS "; echo 1 >g; echo 2 >h");
+    g_array_append_vals(hunks, numbers, G_N_ELEMENTS(numbers));
+    g_assert_null(workspace_accept(rig->ws, &(Selection){ .hunks = hunks }, NULL));
+    accepts(rig, (Selection){ .hunks = g_array_set_size(hunks, 2) });
+    assert_real(rig, WORDS "; ls | xargs", "late\nf h");
+    takes_back(rig);
+    rejects(rig, (Selection){ .hunks = hunks });
+    assert_view(rig, WORDS "; ls | xargs", "third\nf g");
+}
+
 static GHashTable *shown_now(Rig *rig)
 {
     g_autoptr(Change) change = pending(rig);
@@ -297,6 +312,7 @@ int main(int argc, char **argv)
     rig_add("marks-tests", test_marks_tests);
     rig_add("ignored", test_ignored);
     rig_add("commit", test_commit);
+    rig_add("several-hunks", test_several_hunks);
     rig_add("only-what-was-shown", test_only_what_was_shown);
     return g_test_run();
 }

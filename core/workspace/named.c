@@ -1,0 +1,69 @@
+/* Reads the real files that a command names, before it runs.
+ *
+ * A file's base is normally read after the command that changed it. If the user saved the file
+ * meanwhile, that version is gone, and with no base the two edits can only be a conflict. Reading
+ * the whole tree first would be too slow, but most commands name the few files that they edit. */
+#include "core/workspace/private.h"
+
+enum {
+    MAX_WORDS = 256,
+    MAX_FILES = 64,
+    MAX_FILE_BYTES = 256 << 10,
+};
+
+typedef struct {
+    GBytes *content;
+    guint32 mode;
+} NamedFile;
+
+static void named_file_free(gpointer data)
+{
+    g_bytes_unref(((NamedFile *)data)->content);
+    g_free(data);
+}
+
+static void read_file(Workspace *ws, const char *path)
+{
+    int root = ws->layers[0]->real;
+    struct stat st;
+
+    if (g_hash_table_contains(ws->entries, path) || g_hash_table_contains(ws->named, path) ||
+        !tree_stat(root, path, &st) || !S_ISREG(st.st_mode) || st.st_size > MAX_FILE_BYTES)
+        return;
+    g_auto(Fd) fd = tree_open(root, path);
+    g_autoptr(GBytes) content = tree_read(fd, MAX_FILE_BYTES);
+    if (!content || fstat(fd, &st) < 0 || tree_changed_since(&st, ws->fence_ns))
+        return;
+    NamedFile file = { g_steal_pointer(&content), version_unread(&st).mode };
+    g_hash_table_insert(ws->named, g_strdup(path), g_memdup2(&file, sizeof file));
+}
+
+void named_read(Workspace *ws, const Command *command)
+{
+    g_auto(GStrv) words = g_strsplit_set(command->text, " \t\n'\"`;|&<>()=,", MAX_WORDS);
+    g_autofree char *folder = g_strdup(command->folder ? command->folder : ws->project->start);
+    g_autofree char *root = g_build_filename(ws->project->root, "/", NULL);
+    const char *previous = "";
+
+    if (!ws->named)
+        ws->named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, named_file_free);
+    for (char **word = words; *word && g_hash_table_size(ws->named) < MAX_FILES; word++) {
+        if (!**word)
+            continue;
+        g_autofree char *path = g_canonicalize_filename(*word, folder);
+        if (g_str_equal(previous, "cd")) {
+            g_free(folder);
+            folder = g_steal_pointer(&path);
+        } else if (g_str_has_prefix(path, root)) {
+            read_file(ws, path + strlen(root));
+        }
+        previous = *word;
+    }
+}
+
+gboolean named_find(Workspace *ws, const char *path, Version *version)
+{
+    const NamedFile *file = ws->named ? g_hash_table_lookup(ws->named, path) : NULL;
+
+    return file && store_add(&ws->store, file->content, file->mode, version, NULL);
+}
