@@ -177,6 +177,8 @@ static void scan_skill(SkillScan *scan, const SkillFolder *place)
                                                             place->path, error->message));
         return;
     }
+    if (skill->for_people)
+        return;
     const char *flaw = skill_file_flaw(skill, name);
     if (flaw)
         g_ptr_array_add(scan->warnings, g_strdup_printf("The skill in %s: %s", place->path, flaw));

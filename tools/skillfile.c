@@ -62,6 +62,9 @@ SkillFile *skill_file_parse(const char *text, GError **error)
         return NULL;
     }
     skill->name = scalar(lines, end, "name");
+    g_autofree char *manual = scalar(lines, end, "disable-model-invocation");
+    skill->for_people =
+        manual && g_regex_match_simple("^(true|yes|on)\\b", manual, G_REGEX_CASELESS, 0);
     skill->body = g_strstrip(g_strjoinv("\n", lines + end + 1));
     return g_steal_pointer(&skill);
 }

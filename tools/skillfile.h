@@ -10,6 +10,7 @@ typedef struct {
     char *name; /* NULL when the file gives none. */
     char *description;
     char *body;
+    gboolean for_people; /* disable-model-invocation: the model must not choose it by itself. */
 } SkillFile;
 
 /* `text` has \n for line ends. Fails without front matter or a description. */

@@ -66,3 +66,12 @@ def test_a_new_skill_is_a_change_for_review(desk):
     assert desk.read(path) is None
     desk.belay("accept")
     assert "Shipping the shop" in desk.run([]).server.requests[0].text
+
+
+def test_a_skill_for_people_only_is_neither_offered_nor_loaded(desk):
+    text = "---\nname: {0}\ndescription: About {0}\ndisable-model-invocation: {1}\n---\nGo {0}."
+    desk.commit({f".agents/skills/{name}/SKILL.md": text.format(name, flag)
+                 for name, flag in (("owls", "false"), ("launch", "True # by hand"))})
+    server = desk.run([tool("skill", name="launch")]).server
+    assert "About owls" in server.requests[0].text and "launch" not in server.requests[0].text
+    assert "no skill launch" in server.results[0]
