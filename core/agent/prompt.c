@@ -137,9 +137,9 @@ static void append_map(GString *out, Session *session, gsize max_bytes)
     g_clear_pointer(&session->warmer, map_warmer_free);
     if (limit != session->map_limit) {
         g_free(session->map);
-        session->map =
-            limit ? syntax_project_map(session->project, limit, MAP_BUDGET_MS, session->cancel)
-                  : NULL;
+        session->map = limit ? syntax_project_map(session->project, state_goal(session->state),
+                                                  limit, MAP_BUDGET_MS, session->cancel)
+                             : NULL;
         session->map_limit = limit;
     }
     append_section(out, "Project map:", session->map, G_MAXSIZE, "");

@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	core/base/checkout.c core/base/checkout.h \
 	core/base/child.c core/base/child.h \
 	core/base/error.c core/base/error.h \
+	core/base/excerpt.c core/base/excerpt.h \
 	core/base/fault.c core/base/fault.h \
 	core/base/glob.c core/base/glob.h \
 	core/base/json.c core/base/json.h \
@@ -13,7 +14,8 @@ libcore_a_SOURCES += \
 	core/base/project.c core/base/project.h \
 	core/base/settings.c core/base/settings.h \
 	core/base/sql.c core/base/sql.h \
-	core/base/text.c core/base/text.h
+	core/base/text.c core/base/text.h \
+	core/base/words.c core/base/words.h
 
 core/base/paths.$(OBJEXT): AM_CPPFLAGS += -DSOURCE_DIR='"$(abs_top_srcdir)"' \
 	-DDATA_DIR='"$(pkgdatadir)"' -DLIBEXEC_DIR='"$(pkglibexecdir)"' -DBIN_DIR='"$(bindir)"'

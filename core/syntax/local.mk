@@ -3,10 +3,13 @@ libcore_a_SOURCES += \
 	core/syntax/errors.c \
 	core/syntax/grammar.c core/syntax/grammar.h \
 	core/syntax/highlight.c \
+	core/syntax/keywords.c core/syntax/keywords.h \
 	core/syntax/map.c \
+	core/syntax/map-lines.c core/syntax/map-lines.h \
 	core/syntax/query.c core/syntax/query.h \
 	core/syntax/sources.c core/syntax/sources.h \
 	core/syntax/syntax.h \
+	core/syntax/task-words.c core/syntax/task-words.h \
 	core/syntax/tree.c core/syntax/tree.h
 libtools_a_SOURCES += tools/outline.c
 

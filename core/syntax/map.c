@@ -1,11 +1,14 @@
 /* The project map. A definition ranks by how many files use its name, shared among the files that
- * define that name. What each file defines and uses is cached in SQLite and streamed from there,
- * so memory does not grow with the project. */
+ * define that name; up to half of the map goes to those that share words with the task. What each
+ * file defines and uses is cached in SQLite and streamed from there, so memory does not grow with
+ * the project. */
 #include <malloc.h>
 #include <sys/stat.h>
 
 #include "core/base/paths.h"
 #include "core/base/sql.h"
+#include "core/syntax/keywords.h"
+#include "core/syntax/map-lines.h"
 #include "core/syntax/sources.h"
 #include "core/syntax/tree.h"
 
@@ -16,6 +19,9 @@
 #define NAME_SLOTS (1 << 18)
 #define FILE_DEFINITIONS 6
 #define MIN_LINE_BYTES 8
+#define SECONDARY_WEIGHT 0.02
+#define BARE_FILE_SCORE 1e-4 /* Below every definition in a file of the same kind. */
+#define MIN_RELEVANCE 0.3
 
 typedef struct {
     guint16 users, definers; /* Counts of files. */
@@ -28,14 +34,10 @@ typedef struct {
     Sql *cache;
     GHashTable *grammars; /* Language to Grammar. */
     GPtrArray *paths;
-    NameCounts *slots; /* By the hash of a name. */
+    TaskWords *task;
+    GArray *for_task, *general; /* MapLine */
+    NameCounts *slots;          /* By the hash of a name. */
 } Mapper;
-
-typedef struct {
-    guint file, order, slot;
-    double score;
-    char *signature;
-} MapLine;
 
 static guint32 slot_of(const char *name, gsize length)
 {
@@ -63,6 +65,22 @@ static GArray *find_uses(const SyntaxTree *tree)
         if (g_hash_table_add(seen, GUINT_TO_POINTER(slot)))
             g_array_append_val(uses, slot);
     } while (cursor_advance(&cursor, TRUE));
+    return uses;
+}
+
+/* The same without a grammar: every word counts. */
+static GArray *find_words(const char *text)
+{
+    static const char letters[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_";
+    GArray *uses = g_array_new(FALSE, FALSE, sizeof(guint32));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+    for (gsize length; *(text += strcspn(text, letters)); text += length) {
+        length = strspn(text, letters);
+        guint32 slot = slot_of(text, length);
+        if (g_hash_table_add(seen, GUINT_TO_POINTER(slot)))
+            g_array_append_val(uses, slot);
+    }
     return uses;
 }
 
@@ -114,14 +132,22 @@ static SyntaxTree *parse_file(Mapper *mapper, const char *path)
 /* A file that cannot be parsed is stored as empty, so that it is not tried at every start. */
 static void store(Mapper *mapper, const char *path, const char *whole_path, gint64 stamp)
 {
-    g_autoptr(SyntaxTree) tree = parse_file(mapper, whole_path);
-    g_autofree char *definitions = tree ? list_definitions(tree) : g_strdup("");
-    g_autoptr(GArray) uses = tree ? find_uses(tree) : NULL;
+    g_autofree char *definitions = NULL, *text = NULL;
+    g_autoptr(GArray) uses = NULL;
+    g_autoptr(SyntaxTree) tree = language_find(path) ? parse_file(mapper, whole_path) : NULL;
+
+    if (tree) {
+        definitions = list_definitions(tree);
+        uses = find_uses(tree);
+    } else if (!language_find(path) && g_file_get_contents(whole_path, &text, NULL, NULL)) {
+        definitions = keywords_list_definitions(text);
+        uses = find_words(text);
+    }
     g_autoptr(GBytes) bytes =
         uses ? g_bytes_new_static(uses->data, uses->len * sizeof(guint32)) : NULL;
 
     sql_run(mapper->cache, NULL, "REPLACE INTO files VALUES (?, ?, ?, ?)", "sisb", path, stamp,
-            definitions, bytes);
+            definitions ? definitions : "", bytes);
 }
 
 /* The cached row of `path`, until the next call; or NULL. */
@@ -140,7 +166,8 @@ static SqlRow *refresh(Mapper *mapper, const char *path)
     g_autofree char *whole_path = g_build_filename(mapper->project->root, path, NULL);
     struct stat info;
 
-    if (lstat(whole_path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size > MAX_FILE_BYTES)
+    if (!sources_is_code(path) || lstat(whole_path, &info) != 0 || !S_ISREG(info.st_mode) ||
+        info.st_size > MAX_FILE_BYTES)
         return NULL;
     gint64 stamp = info.st_ctim.tv_sec * 1000000000 + info.st_ctim.tv_nsec + info.st_size;
     SqlRow *row = find_row(mapper, path);
@@ -171,8 +198,11 @@ static void count_names(Mapper *mapper, SqlRow *row)
         memcpy(&slot, uses + at, sizeof slot);
         mapper->slots[slot % NAME_SLOTS].users++;
     }
-    for (char *rest = definitions, *name, *signature; (name = next_definition(&rest, &signature));)
+    for (char *rest = definitions, *name, *signature;
+         (name = next_definition(&rest, &signature));) {
         mapper->slots[slot_of(name, strlen(name))].definers++;
+        task_words_count(mapper->task, name);
+    }
 }
 
 static double score(const Mapper *mapper, const char *name, const char *signature)
@@ -191,118 +221,74 @@ static double score(const Mapper *mapper, const char *name, const char *signatur
     return value;
 }
 
-static void map_line_clear(gpointer entry)
+/* Each further line of a file counts for less, so that the map covers many files. */
+static void add_best(GArray *lines, GArray *own)
 {
-    g_free(((MapLine *)entry)->signature);
-}
-
-static int by_score(gconstpointer first, gconstpointer second)
-{
-    const MapLine *a = first, *b = second;
-
-    /* On equal scores the later file comes first, so that x.h is shown in place of x.c. */
-    return a->score != b->score ? (a->score < b->score) - (a->score > b->score)
-                                : (int)b->file - (int)a->file;
-}
-
-static void keep_best(GArray *entries, guint count)
-{
-    g_array_sort(entries, by_score);
-    g_array_set_size(entries, MIN(entries->len, count));
-}
-
-/* Each further definition of a file counts for less, so that the map covers many files. */
-static void add_entries(const Mapper *mapper, SqlRow *row, guint file, GArray *entries)
-{
-    g_autofree char *definitions = g_strdup(row_text(row, 1));
-    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(MapLine));
-    double weight = sources_is_secondary(mapper->paths->pdata[file]) ? 0.02 : 1;
-
-    for (char *rest = definitions, *name, *line; (name = next_definition(&rest, &line));) {
-        MapLine entry = { file, own->len, slot_of(name, strlen(name)),
-                          weight * score(mapper, name, line), line };
-        g_array_append_val(own, entry);
-    }
-    keep_best(own, FILE_DEFINITIONS);
+    map_lines_keep_best(own, FILE_DEFINITIONS);
     for (guint i = 0; i < own->len; i++) {
-        MapLine entry = g_array_index(own, MapLine, i);
+        MapLine line = g_array_index(own, MapLine, i);
 
-        entry.score /= 1 + i / 2.0;
-        entry.signature = g_strdup(entry.signature);
-        g_array_append_val(entries, entry);
+        line.score /= 1 + i / 2.0;
+        line.signature = g_strdup(line.signature);
+        g_array_append_val(lines, line);
     }
 }
 
-static GArray *rank(Mapper *mapper, guint wanted)
+/* A file without a `row`, or without definitions, can still be named. */
+static void add_file(const Mapper *mapper, SqlRow *row, guint file)
+{
+    const char *path = mapper->paths->pdata[file];
+    g_autofree char *definitions = g_strdup(row ? row_text(row, 1) : "");
+    g_autoptr(GArray) general = g_array_new(FALSE, FALSE, sizeof(MapLine));
+    g_autoptr(GArray) for_task = g_array_new(FALSE, FALSE, sizeof(MapLine));
+    gboolean is_secondary = sources_is_secondary(path);
+    double weight = is_secondary ? SECONDARY_WEIGHT : 1, task_weight = is_secondary ? 0.5 : 1;
+    double path_relevance = task_words_relevance(mapper->task, path);
+
+    for (char *rest = definitions, *name, *signature;
+         (name = next_definition(&rest, &signature));) {
+        MapLine line = { file, general->len, slot_of(name, strlen(name)),
+                         weight * score(mapper, name, signature), signature };
+        double relevance = task_words_relevance(mapper->task, name) + path_relevance / 2;
+
+        g_array_append_val(general, line);
+        /* How much it is used only breaks ties here. */
+        line.score = task_weight * relevance + line.score / (line.score + 1) / 10;
+        if (relevance >= MIN_RELEVANCE)
+            g_array_append_val(for_task, line);
+    }
+    add_best(mapper->general, general);
+    add_best(mapper->for_task, for_task);
+
+    MapLine bare = { .file = file, .score = weight * BARE_FILE_SCORE / (file + 1) };
+    if (sources_is_code(path))
+        g_array_append_val(mapper->general, bare);
+    bare.score = task_weight * path_relevance;
+    if (path_relevance >= MIN_RELEVANCE)
+        g_array_append_val(mapper->for_task, bare);
+}
+
+static void rank(Mapper *mapper, guint wanted)
 {
     g_autofree gboolean *current = g_new0(gboolean, mapper->paths->len);
-    GArray *entries = g_array_new(FALSE, FALSE, sizeof(MapLine));
 
-    g_array_set_clear_func(entries, map_line_clear);
     for (guint i = 0; i < mapper->paths->len && !cancel_is_raised(mapper->cancel); i++) {
         SqlRow *row = refresh(mapper, mapper->paths->pdata[i]);
 
         current[i] = row != NULL;
+        task_words_count(mapper->task, mapper->paths->pdata[i]);
         if (row)
             count_names(mapper, row);
     }
     for (guint i = 0; i < mapper->paths->len && !cancel_is_raised(mapper->cancel); i++) {
-        SqlRow *row = current[i] ? find_row(mapper, mapper->paths->pdata[i]) : NULL;
-
-        if (row)
-            add_entries(mapper, row, i, entries);
-        if (entries->len > 2 * wanted)
-            keep_best(entries, wanted);
+        add_file(mapper, current[i] ? find_row(mapper, mapper->paths->pdata[i]) : NULL, i);
+        if (mapper->general->len > 2 * wanted)
+            map_lines_keep_best(mapper->general, wanted);
+        if (mapper->for_task->len > 2 * wanted)
+            map_lines_keep_best(mapper->for_task, wanted);
     }
-    keep_best(entries, wanted);
-    return entries;
-}
-
-static int by_place(gconstpointer first, gconstpointer second, gpointer data)
-{
-    const MapLine *a = first, *b = second;
-    const GPtrArray *paths = data;
-    int order = strcmp(paths->pdata[a->file], paths->pdata[b->file]);
-
-    return order ? order : (int)a->order - (int)b->order;
-}
-
-/* A header and its source define the same names. */
-static void drop_repeats(GArray *entries)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-
-    for (guint i = 0; i < entries->len;)
-        if (g_hash_table_add(seen, GUINT_TO_POINTER(g_array_index(entries, MapLine, i).slot)))
-            i++;
-        else
-            g_array_remove_index(entries, i);
-}
-
-static char *render(GPtrArray *paths, GArray *entries, gsize max_bytes)
-{
-    g_autofree gboolean *named = g_new0(gboolean, paths->len);
-    g_autoptr(GString) map = g_string_new(NULL);
-    gsize bytes = 0;
-
-    for (guint i = 0; i < entries->len; i++) {
-        const MapLine *entry = &g_array_index(entries, MapLine, i);
-        g_autofree char *path = g_utf8_make_valid(paths->pdata[entry->file], -1);
-
-        bytes += strlen(entry->signature) + 2 + (named[entry->file] ? 0 : strlen(path) + 1);
-        named[entry->file] = TRUE;
-        if (bytes > max_bytes)
-            g_array_set_size(entries, i);
-    }
-    g_array_sort_with_data(entries, by_place, paths);
-    for (guint i = 0; i < entries->len; i++) {
-        const MapLine *entry = &g_array_index(entries, MapLine, i);
-
-        if (i == 0 || entry[-1].file != entry->file)
-            g_string_append_printf(map, "%s\n", (const char *)paths->pdata[entry->file]);
-        g_string_append_printf(map, " %s\n", entry->signature);
-    }
-    return g_utf8_make_valid(map->str, -1);
+    map_lines_keep_best(mapper->general, wanted);
+    map_lines_keep_best(mapper->for_task, wanted);
 }
 
 /* Holds the cache's write lock until the commit. */
@@ -332,20 +318,24 @@ static char *build_map(Mapper *mapper, gsize max_bytes, gint64 budget_ms)
     mapper->deadline = g_get_monotonic_time() + budget_ms * 1000;
     mapper->slots = g_new0(NameCounts, NAME_SLOTS);
     mapper->grammars = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)grammar_free);
-    g_autoptr(GArray) entries = rank(mapper, max_bytes / MIN_LINE_BYTES);
+    g_autoptr(GArray) for_task = mapper->for_task = map_lines_new();
+    g_autoptr(GArray) general = mapper->general = map_lines_new();
+    rank(mapper, max_bytes / MIN_LINE_BYTES);
     sql_end(mapper->cache, TRUE, NULL);
     sql_free(mapper->cache);
     g_hash_table_unref(mapper->grammars);
     g_free(mapper->slots);
-    drop_repeats(entries);
-    return render(mapper->paths, entries, max_bytes);
+    return map_lines_render(mapper->paths, for_task, general, max_bytes);
 }
 
-char *syntax_project_map(const Project *project, gsize max_bytes, gint64 budget_ms, Cancel *cancel)
+char *syntax_project_map(const Project *project, const char *task, gsize max_bytes,
+                         gint64 budget_ms, Cancel *cancel)
 {
+    g_autoptr(TaskWords) words = task_words_new(task);
     Mapper mapper = { .project = project,
                       .cancel = cancel,
-                      .paths = sources_list(project, cancel) };
+                      .task = words,
+                      .paths = sources_list(project, words, cancel) };
 
     char *map = mapper.paths->len ? build_map(&mapper, max_bytes, budget_ms) : g_strdup("");
     g_ptr_array_unref(mapper.paths);
@@ -363,7 +353,7 @@ static gpointer warm(gpointer data)
 {
     const MapWarmer *warmer = data;
 
-    g_free(syntax_project_map(warmer->project, 0, WARM_BUDGET_MS, warmer->cancel));
+    g_free(syntax_project_map(warmer->project, NULL, 0, WARM_BUDGET_MS, warmer->cancel));
     return NULL;
 }
 

@@ -41,10 +41,11 @@ GPtrArray *syntax_definitions(SyntaxTree *tree);
 /* Sentences on the syntax errors that `after` has and `before` (may be NULL) had not; or NULL. */
 char *syntax_new_errors(const char *path, GBytes *before, GBytes *after);
 
-/* The real tree's most-used definitions, file by file, in at most `max_bytes`. Keeps a cache in the
- * state folder, and stops parsing new files after `budget_ms`. Empty, never NULL, where there are
- * none. */
-char *syntax_project_map(const Project *project, gsize max_bytes, gint64 budget_ms, Cancel *cancel);
+/* The real tree's definitions, file by file, in at most `max_bytes`: those that share words with
+ * `task` (which may be NULL), and the most used. Keeps a cache in the state folder, and stops
+ * parsing new files after `budget_ms`. Empty, never NULL, where there are none. */
+char *syntax_project_map(const Project *project, const char *task, gsize max_bytes,
+                         gint64 budget_ms, Cancel *cancel);
 
 /* Fills that cache on a thread of its own for a few seconds, as while the user types. Free it
  * before asking for the map: that stops it, and keeps what it has read. */

@@ -27,3 +27,23 @@ def test_new_syntax_error_goes_back_at_once(desk):
 def test_map_is_in_the_first_request(desk):
     desk.commit({"shop/cart.py": CART})
     assert "def load_cart()" in desk.run(["Done."]).server.requests[0].text
+
+
+def test_map_covers_languages_without_a_grammar(desk):
+    desk.commit({"user.rb": "class User\n  def self.sign_up(key = 'hush')\n  end\nend\n",
+                 "Shop.cs": "public sealed class Shop {\n  public async Task<int> Total() {}\n}\n",
+                 "site.css": "a { color: red }\n", "logo.png": "class Picture"})
+    text = desk.run(["Done."], task="Go.").server.requests[0].text
+    assert "Shop.cs\n public sealed class Shop\n public async Task<int> Total\nsite.css\n" in text
+    assert "user.rb\n class User\n def self.sign_up\n" in text and "logo" not in text
+
+
+def test_map_makes_room_for_the_words_of_the_task(desk):
+    uses = "".join(f"popular_thing_{n}()\n" for n in range(150))
+    desk.commit({**{f"lib/m{n}.py": f"def popular_thing_{n}(): pass\n{uses}" for n in range(150)},
+                 "x/y/pay.py": "def issueRefund(): pass\n", "x/y/retry_policy.yaml": "a: 1\n"})
+    wanted = ("issueRefund", "retry_policy.yaml")
+    plain = desk.run(["Done."], task="Go.").server.requests[0].text
+    led = desk.run(["Done."], task="Refunds are not retried.").server.requests[0].text
+    assert not any(word in plain for word in wanted) and all(word in led for word in wanted)
+    assert led.count("popular_thing") > 80

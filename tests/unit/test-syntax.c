@@ -173,10 +173,10 @@ static void test_map(void)
     scratch_write(scratch, "a.py", "def rarely_used():\n    return load_cart(1)\n");
     scratch_write(scratch, "b.py", "API_TOKEN = 'hidden'\nload_cart(2)\n");
     scratch_write(scratch, "shop/cart.py", "def load_cart(user):\n    def helper(): pass\n");
-    g_autofree char *whole = syntax_project_map(project, 1000, 60000, NULL);
+    g_autofree char *whole = syntax_project_map(project, NULL, 1000, 60000, NULL);
     map_warmer_free(map_warmer_start(project));
     /* With no time to parse, this one comes from the cache. */
-    g_autofree char *best = syntax_project_map(project, 40, 0, NULL);
+    g_autofree char *best = syntax_project_map(project, NULL, 35, 0, NULL);
 
     g_assert_cmpstr(whole, ==,
                     "a.py\n def rarely_used()\nb.py\n API_TOKEN\n"
@@ -184,18 +184,18 @@ static void test_map(void)
     g_assert_cmpstr(best, ==, "shop/cart.py\n def load_cart(user)\n");
 
     scratch_write(scratch, "shop/cart.py", "def load_cart(user, shop):\n    pass\n");
-    g_autofree char *changed = syntax_project_map(project, 45, 60000, NULL);
+    g_autofree char *changed = syntax_project_map(project, NULL, 41, 60000, NULL);
     g_assert_cmpstr(changed, ==, "shop/cart.py\n def load_cart(user, shop)\n");
 
     g_autofree char *cache = g_build_filename(project->state_dir, "map-1.db", NULL);
     g_assert_true(g_file_test(cache, G_FILE_TEST_EXISTS));
     g_assert_true(g_file_set_contents(cache, "no database at all, but long enough", -1, NULL));
-    g_autofree char *mended = syntax_project_map(project, 45, 60000, NULL);
+    g_autofree char *mended = syntax_project_map(project, NULL, 41, 60000, NULL);
     g_assert_cmpstr(mended, ==, changed);
 
     g_autoptr(Cancel) cancel = cancel_new();
     cancel_raise(cancel);
-    g_autofree char *cancelled = syntax_project_map(project, 1000, 60000, cancel);
+    g_autofree char *cancelled = syntax_project_map(project, NULL, 1000, 60000, cancel);
     g_assert_cmpstr(cancelled, ==, "");
 }
 
