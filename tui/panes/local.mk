@@ -31,3 +31,5 @@ tests_screens_test_screens_SOURCES = tests/screens/test-screens.c
 tests/screens/test-screens.$(OBJEXT): AM_CPPFLAGS += \
 	-DSCRIPTS_DIR='"$(abs_top_srcdir)/tests/screens"'
 EXTRA_DIST += tests/screens/README.md $(call in_source,tests/screens/*.txt)
+
+include core/protocol/review.mk

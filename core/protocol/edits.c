@@ -1,0 +1,361 @@
+#include "core/protocol/edits.h"
+
+#include "core/base/text.h"
+
+enum {
+    /* Past these, two texts are not compared word by word. */
+    MAX_SPAN_BYTES = 4096,
+    MAX_COMPARISONS = 4096,
+    SHOWN_CHARACTERS = 40,
+    /* A shorter word that stays beside its replacement is no sign of a slip. */
+    MIN_LEFT_OVER_BYTES = 3,
+};
+
+typedef struct {
+    const char *start, *end;
+} Span;
+
+/* A part of a name, or one sign. The last of a text is empty, and stands after its final gap. */
+typedef struct {
+    Span gap, text;
+    gboolean common;
+} Token;
+
+typedef struct {
+    const ChangeHunk *hunk;
+    GPtrArray *edits;
+    GArray *old, *new; /* Token */
+    Span old_text;
+} EditSearch;
+
+static gsize span_length(Span span)
+{
+    return span.end - span.start;
+}
+
+static gboolean span_equal(Span a, Span b)
+{
+    return span_length(a) == span_length(b) && memcmp(a.start, b.start, span_length(a)) == 0;
+}
+
+static gboolean is_letter(char c)
+{
+    return g_ascii_isalnum(c) || (guchar)c >= 0x80;
+}
+
+static gboolean is_name_byte(char c)
+{
+    return is_letter(c) || c == '_';
+}
+
+/* As in "testRunner" and "HTTPRunner", before the R. */
+static gboolean starts_part(const char *at, const char *end)
+{
+    return g_ascii_isupper(*at) &&
+           (!g_ascii_isupper(at[-1]) || (at + 1 < end && g_ascii_islower(at[1])));
+}
+
+static void split(Span text, GArray *tokens)
+{
+    g_array_set_size(tokens, 0);
+    for (const char *at = text.start;;) {
+        Token token = { .gap.start = at };
+
+        while (at < text.end && g_ascii_isspace(*at))
+            at++;
+        token.gap.end = token.text.start = at;
+        if (at < text.end && is_letter(*at++))
+            while (at < text.end && is_letter(*at) && !starts_part(at, text.end))
+                at++;
+        token.text.end = at;
+        g_array_append_val(tokens, token);
+        if (token.text.start == text.end)
+            return;
+    }
+}
+
+static void mark_common(Token *a, gsize a_count, Token *b, gsize b_count)
+{
+    for (; a_count && b_count && span_equal(a[a_count - 1].text, b[b_count - 1].text);
+         a_count--, b_count--)
+        a[a_count - 1].common = b[b_count - 1].common = TRUE;
+    for (; a_count && b_count && span_equal(a->text, b->text); a++, b++, a_count--, b_count--)
+        a->common = b->common = TRUE;
+    if (a_count * b_count <= 1 || a_count * b_count > MAX_COMPARISONS)
+        return;
+
+    /* The common subsequence with the most bytes, so that a name outweighs a sign. */
+    gsize stride = b_count + 1;
+    g_autofree guint *best = g_new0(guint, (a_count + 1) * stride);
+    for (gsize i = a_count; i-- > 0;) {
+        for (gsize j = b_count; j-- > 0;) {
+            guint *cell = &best[i * stride + j];
+
+            *cell = span_equal(a[i].text, b[j].text) ? cell[stride + 1] + span_length(a[i].text)
+                                                     : MAX(cell[stride], cell[1]);
+        }
+    }
+    for (gsize i = 0, j = 0; i < a_count && j < b_count;) {
+        if (span_equal(a[i].text, b[j].text))
+            a[i++].common = b[j++].common = TRUE;
+        else if (best[(i + 1) * stride + j] >= best[i * stride + j + 1])
+            i++;
+        else
+            j++;
+    }
+}
+
+static void edit_free(gpointer data)
+{
+    HunkEdit *edit = data;
+
+    g_free(edit->key);
+    g_free(edit->old_key);
+    g_free(edit->text);
+    g_free(edit->name);
+    g_free(edit);
+}
+
+static HunkEdit *add_take(EditSearch *search, char *key, char *text)
+{
+    HunkEdit *edit = g_new(HunkEdit, 1);
+
+    *edit = (HunkEdit){ .key = key, .text = text };
+    g_ptr_array_add(search->edits, edit);
+    return edit;
+}
+
+/* An edit that has a name, and no words of the file. */
+static HunkEdit *add_named(EditSearch *search, const char *text)
+{
+    return add_take(search, g_strconcat("\t", text, NULL), g_strdup(text));
+}
+
+static char *shown(Span span)
+{
+    g_autofree char *valid = g_utf8_make_valid(span.start, (gssize)span_length(span));
+
+    return text_headline(valid, SHOWN_CHARACTERS);
+}
+
+static gboolean is_name(Span span)
+{
+    for (const char *at = span.start; at < span.end; at++)
+        if (!is_name_byte(*at))
+            return FALSE;
+    return span.start < span.end && !g_ascii_isdigit(*span.start);
+}
+
+/* 0 for "runner", 1 for "Runner" and 2 for "RUNNER". */
+static int letter_case(Span name)
+{
+    for (const char *at = name.start; at < name.end; at++)
+        if (g_ascii_islower(*at))
+            return g_ascii_isupper(*name.start) ? 1 : 0;
+    return 2;
+}
+
+/* "TestRunner" and "test_runner" give the same. */
+static char *plain_name(Span name)
+{
+    char *plain = g_malloc(span_length(name) + 1), *end = plain;
+
+    for (const char *at = name.start; at < name.end; at++)
+        if (*at != '_')
+            *end++ = g_ascii_tolower(*at);
+    *end = '\0';
+    return plain;
+}
+
+static void add_rename(EditSearch *search, Span old, Span new)
+{
+    /* "runners" to "drivers" is the same edit. */
+    gsize plural = span_length(old) > 3 && span_length(new) > 3 && old.end[-1] == new.end[-1] &&
+                   g_ascii_tolower(old.end[-1]) == 's';
+    char *from = plain_name((Span){ old.start, old.end - plural });
+    g_autofree char *to = plain_name((Span){ new.start, new.end - plural });
+    g_autofree char *old_text = shown(old), *new_text = shown(new);
+    HunkEdit *edit = add_take(search, g_strconcat(from, "\n", to, NULL),
+                              g_strconcat(old_text, " → ", new_text, NULL));
+
+    edit->old_key = from;
+    while (old.start > search->old_text.start && is_name_byte(old.start[-1]))
+        old.start--;
+    while (old.end < search->old_text.end && is_name_byte(*old.end))
+        old.end++;
+    edit->name = shown(old);
+}
+
+static gboolean is_rename(Span old, Span new)
+{
+    if (!is_name(old) || !is_name(new) || letter_case(old) != letter_case(new))
+        return FALSE;
+    g_autofree char *from = plain_name(old), *to = plain_name(new);
+    return !g_str_equal(from, to);
+}
+
+static void add_replacement(EditSearch *search, Span old, Span new)
+{
+    if (is_rename(old, new)) {
+        add_rename(search, old, new);
+        return;
+    }
+    g_autofree char *old_text = shown(old), *new_text = shown(new);
+    /* A NUL would cut the key short, so such an edit is like no other. */
+    gboolean has_nul =
+        memchr(old.start, 0, span_length(old)) || memchr(new.start, 0, span_length(new));
+    char *key =
+        g_strdup_printf("%u %zu %.*s%.*s", has_nul ? search->hunk->number : 0, span_length(old),
+                        (int)span_length(old), old.start, (int)span_length(new), new.start);
+    HunkEdit *edit = add_take(search, key,
+                              !*old_text   ? g_strconcat("+ ", new_text, NULL)
+                              : !*new_text ? g_strconcat("− ", old_text, NULL)
+                                           : g_strconcat(old_text, " → ", new_text, NULL));
+
+    if (is_name(old))
+        edit->old_key = plain_name(old);
+}
+
+static void compare_gaps(EditSearch *search, const Token *old, const Token *new)
+{
+    if (span_equal(old->gap, new->gap))
+        return;
+    gboolean indents = span_length(old->text) && old->gap.start == search->old_text.start;
+    add_named(search, indents ? "indentation" : "white space")->is_space = TRUE;
+}
+
+/* A word that the line replaces once, and keeps elsewhere. */
+static void add_left_overs(EditSearch *search, guint first_edit)
+{
+    for (guint e = first_edit, count = search->edits->len; e < count; e++) {
+        const HunkEdit *edit = search->edits->pdata[e];
+        gsize length = edit->name ? strlen(edit->old_key) : 0;
+
+        for (guint i = 0; length >= MIN_LEFT_OVER_BYTES && i < search->new->len; i++) {
+            const Token *token = &g_array_index(search->new, Token, i);
+
+            if (token->common && span_length(token->text) == length &&
+                g_ascii_strncasecmp(token->text.start, edit->old_key, length) == 0) {
+                g_autofree char *word = shown(token->text);
+                add_take(search, g_strconcat("\tkeeps ", edit->old_key, NULL),
+                         g_strconcat("one ", word, " stays", NULL));
+            }
+        }
+    }
+}
+
+static Span span_of_tokens(const Token *first, const Token *end)
+{
+    return (Span){ first->text.start, first == end ? first->text.start : end[-1].text.end };
+}
+
+static void compare(EditSearch *search, Span old, Span new)
+{
+    guint first_edit = search->edits->len;
+
+    if (MAX(span_length(old), span_length(new)) > MAX_SPAN_BYTES) {
+        add_take(search, g_strdup_printf("\t%u", search->hunk->number), g_strdup("a long passage"));
+        return;
+    }
+    search->old_text = old;
+    split(old, search->old);
+    split(new, search->new);
+    Token *a = (Token *)search->old->data, *b = (Token *)search->new->data;
+    /* Lines that only come or go are the same edit however they are indented. */
+    gboolean is_one_sided = (search->old->len == 1) != (search->new->len == 1) &&
+                            (!span_length(old) || !span_length(new));
+
+    mark_common(a, search->old->len, b, search->new->len);
+    for (gboolean more = TRUE; more; a++, b++) {
+        const Token *a_first = a, *b_first = b;
+
+        while (!a->common)
+            a++;
+        while (!b->common)
+            b++;
+        if (a != a_first || b != b_first)
+            add_replacement(search, span_of_tokens(a_first, a), span_of_tokens(b_first, b));
+        /* Words that come or go bring one gap with them, before or after. */
+        if ((a != a_first) == (b != b_first)) {
+            compare_gaps(search, a_first, b_first);
+            if (a != a_first)
+                compare_gaps(search, a, b);
+        } else if (!is_one_sided && !span_equal(a->gap, b->gap)) {
+            compare_gaps(search, a_first, b_first);
+        }
+        more = span_length(a->text) > 0;
+    }
+    add_left_overs(search, first_edit);
+}
+
+/* Lines of one side follow each other in that side's content. */
+static Span span_of_lines(const ChangeLine *first, const ChangeLine *end)
+{
+    const char *none = "";
+
+    return first == end ? (Span){ none, none }
+                        : (Span){ first->text, end[-1].text + end[-1].length };
+}
+
+static void compare_lines(EditSearch *search)
+{
+    const ChangeLine *line = (gconstpointer)search->hunk->lines->data,
+                     *end = line + search->hunk->lines->len;
+
+    while (line < end) {
+        while (line < end && line->origin == ' ')
+            line++;
+        const ChangeLine *removed = line;
+        while (line < end && line->origin == '-')
+            line++;
+        const ChangeLine *added = line;
+        while (line < end && line->origin == '+')
+            line++;
+        if (added - removed != line - added)
+            compare(search, span_of_lines(removed, added), span_of_lines(added, line));
+        else
+            for (; added < line; removed++, added++)
+                compare(search, span_of_lines(removed, removed + 1),
+                        span_of_lines(added, added + 1));
+    }
+}
+
+static int compare_edits(gconstpointer a, gconstpointer b)
+{
+    const HunkEdit *left = *(HunkEdit *const *)a, *right = *(HunkEdit *const *)b;
+    int order = strcmp(left->key, right->key);
+
+    return order ? order : g_strcmp0(left->name, right->name);
+}
+
+GPtrArray *hunk_edits(const ChangeFile *file, const ChangeHunk *hunk)
+{
+    g_autoptr(GArray) old = g_array_sized_new(FALSE, FALSE, sizeof(Token), 64);
+    g_autoptr(GArray) new = g_array_sized_new(FALSE, FALSE, sizeof(Token), 64);
+    GPtrArray *edits = g_ptr_array_new_with_free_func(edit_free);
+    EditSearch search = { .hunk = hunk, .edits = edits, .old = old, .new = new };
+
+    compare_lines(&search);
+    if (file->status != FILE_MODIFIED)
+        add_named(&search, file->status == FILE_ADDED     ? "a new file"
+                           : file->status == FILE_DELETED ? "the file is deleted"
+                                                          : "the file is renamed");
+    if (file->old_mode && file->new_mode && file->old_mode != file->new_mode)
+        add_named(&search, "the file's mode changes");
+    if (hunk->reverts_user)
+        add_named(&search, "it reverts your work");
+    if (file->conflict)
+        add_named(&search, "it conflicts with your edit");
+    g_ptr_array_sort(edits, compare_edits);
+    guint kept = 0;
+    for (guint i = 0; i < edits->len; i++) {
+        gpointer edit = edits->pdata[i];
+
+        if (kept && compare_edits(&edits->pdata[kept - 1], &edit) == 0)
+            continue;
+        edits->pdata[i] = edits->pdata[kept];
+        edits->pdata[kept++] = edit;
+    }
+    g_ptr_array_set_size(edits, (int)kept);
+    return edits;
+}

@@ -1,0 +1,40 @@
+/* The hunks of a change, sorted into groups that make the same edits (see edits.h). */
+#pragma once
+#include "core/protocol/change.h"
+
+enum {
+    GROUP_MIN_HUNKS =
+        3 /* Fewer are no pattern: the screen does not list them, and none is like them. */
+};
+
+typedef struct {
+    const ChangeFile *file;
+    const ChangeHunk *hunk;
+} GroupMember;
+
+typedef struct HunkGroup HunkGroup;
+
+struct HunkGroup {
+    guint number;    /* From 1, in the order of HunkGroups.all. */
+    GArray *members; /* GroupMember, in the order of the patch. */
+    guint files;
+    char *summary;     /* "runner → driver" */
+    GPtrArray *names;  /* The whole names in which it replaces a part, each once. */
+    gboolean is_space; /* It changes only white space. */
+    /* A much larger group that it is nearly like, and how it differs: "also 17 → 71". Or NULL. */
+    const HunkGroup *like;
+    char *difference;
+    GPtrArray *edits; /* HunkEdit, of its first member. */
+};
+
+typedef struct {
+    GPtrArray *all;     /* HunkGroup, the largest first. A hunk that is like no other is one too. */
+    GPtrArray *by_hunk; /* At ChangeHunk.number - 1. */
+} HunkGroups;
+
+/* Borrows the change. Takes time in proportion to its changed lines. */
+HunkGroups *hunk_groups_new(const Change *change);
+void hunk_groups_free(HunkGroups *groups);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HunkGroups, hunk_groups_free)
+
+const HunkGroup *hunk_groups_of(const HunkGroups *groups, const ChangeHunk *hunk);
