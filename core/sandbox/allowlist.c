@@ -157,17 +157,17 @@ void allowlist_hide(Allowlist *allowlist, const char *folder, const char *name)
         g_ptr_array_add(allowlist->hidden, real);
 }
 
-static void split(const Allowlist *allowlist, const char *real, GPtrArray *parts)
+static void split(const GPtrArray *left_out, const char *real, GPtrArray *parts)
 {
-    gboolean holds_hidden = FALSE;
+    gboolean holds_one = FALSE;
 
-    for (guint i = 0; i < allowlist->hidden->len; i++) {
-        const char *rest = path_below(allowlist->hidden->pdata[i], real);
+    for (guint i = 0; i < left_out->len; i++) {
+        const char *rest = path_below(left_out->pdata[i], real);
         if (rest && !*rest)
             return;
-        holds_hidden |= rest != NULL;
+        holds_one |= rest != NULL;
     }
-    if (!holds_hidden) {
+    if (!holds_one) {
         g_ptr_array_add(parts, g_strdup(real));
         return;
     }
@@ -175,16 +175,60 @@ static void split(const Allowlist *allowlist, const char *real, GPtrArray *parts
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *child = g_build_filename(real, name, NULL);
         if (!g_file_test(child, G_FILE_TEST_IS_SYMLINK))
-            split(allowlist, child, parts);
+            split(left_out, child, parts);
     }
 }
 
-GPtrArray *allowlist_split(const Allowlist *allowlist, const char *real)
+GPtrArray *path_split_around(const char *real, const GPtrArray *left_out)
 {
     GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
 
-    split(allowlist, real, parts);
+    split(left_out, real, parts);
     return parts;
+}
+
+/* Adds the shortest start of `path` that leads into the project through a link. */
+static void add_alias(Allowlist *allowlist, const char *path)
+{
+    const char *root = allowlist->project->root;
+    g_autofree char *clean = g_canonicalize_filename(path, "/");
+    g_autofree char *direct = allowlist_without_alias(allowlist, clean);
+
+    if (!g_path_is_absolute(path) || path_below(direct, root))
+        return;
+    for (const char *end = clean; *end;) {
+        end = strchrnul(end + 1, '/');
+        g_autofree char *start = g_strndup(clean, end - clean);
+        g_autofree char *real = realpath(start, NULL);
+        if (real && path_below(real, root)) {
+            AllowedPath alias = { ALLOWED_ALIAS, g_steal_pointer(&start), g_steal_pointer(&real) };
+            g_ptr_array_add(allowlist->aliases, g_memdup2(&alias, sizeof alias));
+            return;
+        }
+    }
+}
+
+/* A shell keeps the links in PWD, and so an environment that was activated there has them too. */
+static void add_aliases(Allowlist *allowlist)
+{
+    if (g_getenv("PWD"))
+        add_alias(allowlist, g_getenv("PWD"));
+    for (char **pair = allowlist->offline_environment; *pair; pair++) {
+        g_auto(GStrv) paths = g_strsplit(strchr(*pair, '=') + 1, ":", -1);
+        for (char **path = paths; *path; path++)
+            add_alias(allowlist, *path);
+    }
+}
+
+char *allowlist_without_alias(const Allowlist *allowlist, const char *path)
+{
+    for (guint i = 0; i < allowlist->aliases->len; i++) {
+        const AllowedPath *alias = allowlist->aliases->pdata[i];
+        const char *rest = path_below(path, alias->path);
+        if (rest)
+            return g_strconcat(alias->real, rest, NULL);
+    }
+    return g_strdup(path);
 }
 
 static char *expand(const Allowlist *allowlist, const char *path)
@@ -306,6 +350,7 @@ Allowlist *allowlist_new(const Project *project, const Settings *settings, GErro
         allowlist->home = g_strdup("/home/belay");
     }
     allowlist->paths = g_ptr_array_new_with_free_func(allowed_path_free);
+    allowlist->aliases = g_ptr_array_new_with_free_func(allowed_path_free);
     allowlist->hidden = g_ptr_array_new_with_free_func(g_free);
     allowlist->ports = g_array_new(FALSE, FALSE, sizeof(int));
     hide_secrets(allowlist, settings);
@@ -316,6 +361,7 @@ Allowlist *allowlist_new(const Project *project, const Settings *settings, GErro
         !add_services(allowlist, settings, error))
         return NULL;
     allowlist_add_environment(allowlist, settings);
+    add_aliases(allowlist);
     return g_steal_pointer(&allowlist);
 }
 
@@ -323,6 +369,7 @@ void allowlist_free(Allowlist *allowlist)
 {
     g_free(allowlist->home);
     g_ptr_array_unref(allowlist->paths);
+    g_ptr_array_unref(allowlist->aliases);
     g_ptr_array_unref(allowlist->hidden);
     g_strfreev(allowlist->added);
     g_array_unref(allowlist->ports);

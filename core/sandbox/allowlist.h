@@ -10,6 +10,7 @@ typedef enum {
     ALLOWED_FOLDER,    /* Read-only. */
     ALLOWED_SOCKET,    /* A socket, or a folder of them. */
     ALLOWED_ONLINE,    /* Read-only, and only with network access. */
+    ALLOWED_ALIAS,     /* A path by which the user reaches the project, through a link. */
 } AllowedKind;
 
 typedef struct {
@@ -21,10 +22,11 @@ typedef struct {
 typedef struct {
     const Project *project;
     char *home;
-    GPtrArray *paths;  /* AllowedPath */
-    GPtrArray *hidden; /* Paths without links, kept from commands even inside what is allowed. */
-    char **added;      /* The settings' read-only folders. */
-    GArray *ports;     /* int: the host's, which commands may reach. */
+    GPtrArray *paths;   /* AllowedPath */
+    GPtrArray *aliases; /* The same, for ALLOWED_ALIAS. */
+    GPtrArray *hidden;  /* Paths without links, kept from commands even inside what is allowed. */
+    char **added;       /* The settings' read-only folders. */
+    GArray *ports;      /* int: the host's, which commands may reach. */
     char **offline_environment, **online_environment;
 } Allowlist;
 
@@ -36,9 +38,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Allowlist, allowlist_free)
 /* These take a path without links. See sandbox_hides() and sandbox_is_added(). */
 gboolean allowlist_hides(const Allowlist *allowlist, const char *real);
 gboolean allowlist_is_added(const Allowlist *allowlist, const char *real);
-/* The largest parts of a path without links that hold nothing hidden. */
-GPtrArray *allowlist_split(const Allowlist *allowlist, const char *real);
+/* `path` with the start that is an alias replaced by the project's own path. */
+char *allowlist_without_alias(const Allowlist *allowlist, const char *path);
 
+/* The largest parts of `real` that hold none of `left_out`. All are paths without links. */
+GPtrArray *path_split_around(const char *real, const GPtrArray *left_out);
 /* What is left of `path` below `folder`: "" or "/REST". NULL if it is elsewhere. */
 const char *path_below(const char *path, const char *folder);
 
@@ -48,6 +52,10 @@ const char *path_below(const char *path, const char *folder);
 const AllowedPath *allowlist_add(Allowlist *allowlist, AllowedKind kind, const char *path);
 void allowlist_hide(Allowlist *allowlist, const char *folder, const char *name); /* If it exists. */
 void allowlist_add_toolchains(Allowlist *allowlist);
+/* Whether a folder is, or holds, more than a tool's own: HOME, /tmp or the project, say. */
+gboolean allowlist_is_too_wide(const Allowlist *allowlist, const char *path);
+/* For commands with and without network access, unless the settings give it a value. */
+void allowlist_set_variable(Allowlist *allowlist, const char *name, const char *value);
 void allowlist_add_environment(Allowlist *allowlist, const Settings *settings);
 
 /* The variables that name a toolchain's folder; ends with NULL. */

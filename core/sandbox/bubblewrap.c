@@ -52,10 +52,10 @@ static void add_bind(GArray *binds, const char *option, const char *source, cons
 }
 
 /* On disk, where a tmpfs would take memory without limit. */
-static void add_scratch(GArray *binds, const LocalSandbox *sandbox, const char *name,
-                        const char *target)
+static void add_scratch(GArray *binds, const LocalSandbox *sandbox, gboolean fresh,
+                        const char *name, const char *target)
 {
-    Bind bind = { "--bind", local_sandbox_path(sandbox, name), g_strdup(target), TRUE };
+    Bind bind = { "--bind", scratch_folder(sandbox, fresh, name), g_strdup(target), TRUE };
 
     g_array_append_val(binds, bind);
 }
@@ -88,16 +88,17 @@ static void add_read_only(GArray *binds, const Allowlist *allowlist, const Allow
     add_masks(binds, allowlist, allowed->real, allowed->real, allowed->path);
 }
 
-static void add_toolchain(GArray *binds, const LocalSandbox *sandbox, const AllowedPath *allowed)
+static void add_toolchain(GArray *binds, const LocalSandbox *sandbox, gboolean fresh,
+                          const AllowedPath *allowed)
 {
-    const char *slot = g_hash_table_lookup(sandbox->toolchains, allowed->real);
+    const char *slot = g_hash_table_lookup(sandbox->toolchain_mounts[fresh], allowed->real);
 
     if (slot) {
         add_bind(binds, "--bind", slot, allowed->path);
     } else if (!path_below(allowed->path, sandbox->allowlist->home)) {
         add_read_only(binds, sandbox->allowlist, allowed);
     } else {
-        g_autoptr(GPtrArray) parts = allowlist_split(sandbox->allowlist, allowed->real);
+        g_autoptr(GPtrArray) parts = tool_parts(sandbox, allowed);
         for (guint i = 0; i < parts->len; i++) {
             g_autofree char *target =
                 g_strconcat(allowed->path, path_below(parts->pdata[i], allowed->real), NULL);
@@ -106,16 +107,49 @@ static void add_toolchain(GArray *binds, const LocalSandbox *sandbox, const Allo
     }
 }
 
-static void add_allowed(GArray *binds, const LocalSandbox *sandbox, const AllowedPath *allowed)
+static void add_allowed(GArray *binds, const LocalSandbox *sandbox, gboolean fresh,
+                        const AllowedPath *allowed)
 {
     if (allowed->kind == ALLOWED_TOOLCHAIN) {
-        add_toolchain(binds, sandbox, allowed);
+        add_toolchain(binds, sandbox, fresh, allowed);
     } else if (allowed->kind == ALLOWED_SYSTEM && path_below(allowed->real, "/usr") &&
                !g_str_equal(allowed->real, allowed->path)) {
         add_bind(binds, "--symlink", allowed->real, allowed->path);
     } else {
         add_read_only(binds, sandbox->allowlist, allowed);
     }
+}
+
+static void add_caches(GArray *binds, const LocalSandbox *sandbox)
+{
+    g_autofree char *own = tool_own_caches(sandbox);
+
+    add_bind(binds, "--bind", own, BOX_OWN_CACHES);
+    for (guint i = 0; i < sandbox->caches->len; i++) {
+        const Cache *cache = sandbox->caches->pdata[i];
+        const char *slot = tool_cache_mount(sandbox, cache);
+        if (slot) {
+            add_bind(binds, "--bind", slot, cache->path);
+        } else if (cache->real) {
+            g_autofree char *original = tool_cache_original(sandbox, cache);
+            add_read_only(binds, sandbox->allowlist,
+                          &(AllowedPath){ .path = original, .real = cache->real });
+        }
+    }
+}
+
+/* `binds` is sorted. Inside a folder of the host's, the user's own link is there already. */
+static void add_alias(GArray *binds, const AllowedPath *alias)
+{
+    for (guint i = binds->len; i-- > 0;) {
+        const Bind *outer = &g_array_index(binds, Bind, i);
+        const char *rest = path_below(alias->path, outer->target);
+        if (rest && *rest && outer->scratch)
+            home_link(outer->source, rest, alias->real);
+        if (rest || path_below(outer->target, alias->path))
+            return;
+    }
+    add_bind(binds, "--symlink", alias->real, alias->path);
 }
 
 /* A folder must be mounted before what is inside it. The sort is stable. */
@@ -131,10 +165,10 @@ static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, 
     g_autofree char *preload = paths_libexec("belay-rename.so");
 
     g_array_set_clear_func(binds, bind_clear);
-    add_scratch(binds, sandbox, "tmp", "/tmp");
-    add_scratch(binds, sandbox, "var-tmp", "/var/tmp");
-    add_scratch(binds, sandbox, "shm", "/dev/shm");
-    add_scratch(binds, sandbox, "home", sandbox->allowlist->home);
+    add_scratch(binds, sandbox, view->fresh, "tmp", "/tmp");
+    add_scratch(binds, sandbox, view->fresh, "var-tmp", "/var/tmp");
+    add_scratch(binds, sandbox, view->fresh, "shm", "/dev/shm");
+    add_scratch(binds, sandbox, view->fresh, "home", sandbox->allowlist->home);
     for (gsize i = 0; geteuid() == 0 && i < G_N_ELEMENTS(kernel_settings); i++)
         add_bind(binds, "--ro-bind-try", kernel_settings[i], kernel_settings[i]);
     add_bind(binds, "--ro-bind", runner, BOX_RUNNER);
@@ -142,8 +176,9 @@ static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, 
     for (guint i = 0; i < sandbox->allowlist->paths->len; i++) {
         const AllowedPath *allowed = sandbox->allowlist->paths->pdata[i];
         if (online || allowed->kind != ALLOWED_ONLINE)
-            add_allowed(binds, sandbox, allowed);
+            add_allowed(binds, sandbox, view->fresh, allowed);
     }
+    add_caches(binds, sandbox);
     for (guint i = 0; i < view->layers->len; i++) {
         const MountedLayer *layer = view->layers->pdata[i];
         if (!layer->inner)
@@ -152,6 +187,8 @@ static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, 
             add_masks(binds, sandbox->allowlist, layer->target, layer->place, layer->target);
     }
     g_array_sort(binds, by_depth);
+    for (guint i = 0; i < sandbox->allowlist->aliases->len; i++)
+        add_alias(binds, sandbox->allowlist->aliases->pdata[i]);
     return binds;
 }
 

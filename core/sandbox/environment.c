@@ -28,6 +28,11 @@ static const char *const harmless[] = {
     "GOPATH",
     "GOFLAGS",
     "NODE_PATH",
+    "GIT_AUTHOR_NAME",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_COMMITTER_NAME",
+    "GIT_COMMITTER_EMAIL",
+    "EMAIL",
     NULL,
 };
 
@@ -86,6 +91,14 @@ static char **add_chosen(char **environment, char *const *entries)
             environment = pass_on(environment, (const char *const *)pair);
     }
     return environment;
+}
+
+void allowlist_set_variable(Allowlist *allowlist, const char *name, const char *value)
+{
+    allowlist->offline_environment =
+        g_environ_setenv(allowlist->offline_environment, name, value, FALSE);
+    allowlist->online_environment =
+        g_environ_setenv(allowlist->online_environment, name, value, FALSE);
 }
 
 void allowlist_add_environment(Allowlist *allowlist, const Settings *settings)

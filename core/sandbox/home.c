@@ -6,15 +6,11 @@
 #include "core/base/text.h"
 
 #define PIP_KEYS "index-url|index_url|extra-index-url|trusted-host|cert|timeout"
-#define GIT_KEYS "name|email|defaultBranch|autocrlf|eol"
 
 /* `keys` is a regular expression; NULL takes the whole file. */
 static const struct {
     const char *path, *keys;
 } carried_over[] = {
-    { "/.gitconfig", GIT_KEYS },
-    { "/.config/git/config", GIT_KEYS },
-    { "/.config/git/ignore", NULL },
     { "/.npmrc", "(@[^:]+:)?registry|proxy|https-proxy|noproxy|cafile|strict-ssl" },
     { "/.config/pip/pip.conf", PIP_KEYS },
     { "/.pip/pip.conf", PIP_KEYS },
@@ -69,18 +65,44 @@ static char *keep_keys(const char *text, const char *keys)
     return g_string_free(kept, FALSE);
 }
 
-void home_copy_settings(const char *folder, const Allowlist *allowlist)
+GHashTable *home_read_settings(const Allowlist *allowlist)
 {
+    GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
     for (gsize i = 0; i < G_N_ELEMENTS(carried_over); i++) {
+        const char *keys = carried_over[i].keys;
         g_autofree char *source = g_strconcat(allowlist->home, carried_over[i].path, NULL);
         g_autofree char *text = text_load(source, NULL);
-        if (!text)
+        if (text)
+            g_hash_table_insert(files, g_strdup(carried_over[i].path),
+                                keys ? keep_keys(text, keys) : g_strdup(text));
+    }
+    return files;
+}
+
+/* Whatever a command has left at the path goes first, be it a link or a pipe. */
+static void replace_file(const char *folder, const char *rest, const char *text)
+{
+    g_autofree char *path = make_parents(folder, rest);
+
+    unlink(path);
+    g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+}
+
+void home_write_settings(const char *folder, GHashTable *files, const char *record)
+{
+    GHashTableIter iterator;
+
+    g_hash_table_iter_init(&iterator, files);
+    for (gpointer rest, text; g_hash_table_iter_next(&iterator, &rest, &text);) {
+        g_autofree char *path = g_strconcat(folder, rest, NULL);
+        g_autofree char *recorded = record ? g_strconcat(record, rest, NULL) : NULL;
+        g_autofree char *last = recorded ? text_load(recorded, NULL) : NULL;
+        if (g_strcmp0(last, text) == 0 && g_file_test(path, G_FILE_TEST_EXISTS))
             continue;
-        g_autofree char *path = make_parents(folder, carried_over[i].path);
-        g_autofree char *kept = carried_over[i].keys ? keep_keys(text, carried_over[i].keys) : NULL;
-        if (!g_file_test(path, G_FILE_TEST_EXISTS))
-            g_file_set_contents_full(path, kept ? kept : text, -1, G_FILE_SET_CONTENTS_NONE, 0600,
-                                     NULL);
+        replace_file(folder, rest, text);
+        if (record)
+            replace_file(record, rest, text);
     }
 }
 
@@ -99,20 +121,10 @@ void home_allow_certificates(Allowlist *allowlist)
     }
 }
 
-void home_link_toolchains(const char *folder, const Allowlist *allowlist)
+void home_link(const char *folder, const char *rest, const char *target)
 {
-    for (guint i = 0; i < allowlist->paths->len; i++) {
-        const AllowedPath *allowed = allowlist->paths->pdata[i];
-        const char *place = path_below(allowed->path, allowlist->home);
-        if (allowed->kind != ALLOWED_TOOLCHAIN || !place)
-            continue;
-        g_autoptr(GPtrArray) parts = allowlist_split(allowlist, allowed->real);
-        for (guint j = 0; j < parts->len; j++) {
-            g_autofree char *rest =
-                g_strconcat(place, path_below(parts->pdata[j], allowed->real), NULL);
-            g_autofree char *path = make_parents(folder, rest);
-            if (symlink(parts->pdata[j], path) != 0)
-                g_debug("A command has put its own %s in the way.", path);
-        }
-    }
+    g_autofree char *path = make_parents(folder, rest);
+
+    if (symlink(target, path) != 0)
+        g_debug("A command has put its own %s in the way.", path);
 }

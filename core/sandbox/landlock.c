@@ -2,6 +2,7 @@
  * belay is built against may be older than the kernel that it runs on. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -70,8 +71,10 @@ static const char *const devices[] = {
 int landlock_abi(void)
 {
     long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION);
+    /* Lets the tests hold belay to what an older kernel offers. */
+    const char *cap = g_getenv("BELAY_LANDLOCK_ABI");
 
-    return (int)MAX(abi, 0);
+    return (int)MAX(cap ? MIN(abi, g_ascii_strtoll(cap, NULL, 10)) : abi, 0);
 }
 
 /* A rule that cannot be added leaves its path closed, which is safe. */
@@ -90,7 +93,7 @@ static void allow(const Ruleset *rules, const char *path, guint64 access)
 
 static void allow_path(const Ruleset *rules, const Allowlist *allowlist, const AllowedPath *allowed)
 {
-    g_autoptr(GPtrArray) parts = allowlist_split(allowlist, allowed->real);
+    g_autoptr(GPtrArray) parts = path_split_around(allowed->real, allowlist->hidden);
 
     allow(rules, allowed->real, FS_READ_DIR);
     for (guint i = 0; i < parts->len; i++)
@@ -98,12 +101,22 @@ static void allow_path(const Ruleset *rules, const Allowlist *allowlist, const A
               FS_READ | (allowed->kind == ALLOWED_SOCKET ? FS_CONNECT_UNIX : 0));
 }
 
-static void allow_files(const Ruleset *rules, const LocalSandbox *sandbox, const MountedView *view,
+/* The folders that commands may write to. */
+static GPtrArray *list_own_folders(const LocalSandbox *sandbox, const MountedView *view)
+{
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+
+    g_ptr_array_add(folders, scratch_folder(sandbox, view->fresh, "home"));
+    g_ptr_array_add(folders, scratch_folder(sandbox, view->fresh, "tmp"));
+    g_ptr_array_add(folders, tool_own_caches(sandbox));
+    for (guint i = 0; i < view->layers->len; i++)
+        g_ptr_array_add(folders, g_strdup(((const MountedLayer *)view->layers->pdata[i])->place));
+    return folders;
+}
+
+static void allow_files(const Ruleset *rules, const LocalSandbox *sandbox, const GPtrArray *own,
                         gboolean online)
 {
-    g_autofree char *home = local_sandbox_path(sandbox, "home");
-    g_autofree char *tmp = local_sandbox_path(sandbox, "tmp");
-
     for (guint i = 0; i < sandbox->allowlist->paths->len; i++) {
         const AllowedPath *allowed = sandbox->allowlist->paths->pdata[i];
         if (online || allowed->kind != ALLOWED_ONLINE)
@@ -112,10 +125,14 @@ static void allow_files(const Ruleset *rules, const LocalSandbox *sandbox, const
     for (gsize i = 0; i < G_N_ELEMENTS(devices); i++)
         allow(rules, devices[i], rules->files & ~FS_CONNECT_UNIX);
     allow(rules, "/proc", FS_READ);
-    allow(rules, home, rules->files);
-    allow(rules, tmp, rules->files);
-    for (guint i = 0; i < view->layers->len; i++)
-        allow(rules, ((const MountedLayer *)view->layers->pdata[i])->place, rules->files);
+    for (guint i = 0; i < own->len; i++)
+        allow(rules, own->pdata[i], rules->files);
+    for (guint i = 0; i < sandbox->caches->len; i++) {
+        const Cache *cache = sandbox->caches->pdata[i];
+        if (cache->real)
+            allow_path(rules, sandbox->allowlist,
+                       &(AllowedPath){ ALLOWED_FOLDER, .real = cache->real });
+    }
 }
 
 static void allow_ports(const Ruleset *rules, const GArray *ports)
@@ -126,7 +143,8 @@ static void allow_ports(const Ruleset *rules, const GArray *ports)
     }
 }
 
-/* A kind of socket that this kernel cannot confine is refused whole, unless a service needs it. */
+/* Where the supervisor does not check connections, a kind of socket that this kernel cannot confine
+ * is refused whole, unless a service needs it. */
 static unsigned socket_flags(const Allowlist *allowlist, int abi, gboolean online)
 {
     gboolean has_sockets = FALSE;
@@ -136,6 +154,29 @@ static unsigned socket_flags(const Allowlist *allowlist, int abi, gboolean onlin
     return (online ? WIRE_ALLOW_NETWORK : 0) |
            (abi >= ABI_TCP || allowlist->ports->len ? WIRE_ALLOW_TCP : 0) |
            (abi >= ABI_UNIX || has_sockets ? WIRE_ALLOW_UNIX : 0);
+}
+
+/* For FD_REACHABLE. */
+static int list_reachable(const Allowlist *allowlist, const GPtrArray *own)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (guint i = 0; i < own->len; i++) {
+        g_autofree char *real = realpath(own->pdata[i], NULL);
+        if (real)
+            g_string_append_printf(text, "%s%c", real, '\0');
+    }
+    for (guint i = 0; i < allowlist->paths->len; i++) {
+        const AllowedPath *allowed = allowlist->paths->pdata[i];
+        if (allowed->kind != ALLOWED_SOCKET)
+            continue;
+        g_autoptr(GPtrArray) parts = path_split_around(allowed->real, allowlist->hidden);
+        for (guint j = 0; j < parts->len; j++)
+            g_string_append_printf(text, "%s%c", (char *)parts->pdata[j], '\0');
+    }
+    for (guint i = 0; i < allowlist->ports->len; i++)
+        g_string_append_printf(text, "%d%c", g_array_index(allowlist->ports, int, i), '\0');
+    return fd_from_bytes(text->str, text->len);
 }
 
 gboolean landlock_confine(const LocalSandbox *sandbox, const MountedView *view, gboolean online,
@@ -153,10 +194,15 @@ gboolean landlock_confine(const LocalSandbox *sandbox, const MountedView *view, 
 
     if (rules.fd < 0)
         return error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot set Landlock up");
-    allow_files(&rules, sandbox, view, online);
+    g_autoptr(GPtrArray) own = list_own_folders(sandbox, view);
+    allow_files(&rules, sandbox, own, online);
     if (handled.network)
         allow_ports(&rules, sandbox->allowlist->ports);
     request->fds[FD_RULESET] = rules.fd;
     request->flags |= socket_flags(sandbox->allowlist, abi, online);
+    if (!online && abi < ABI_UNIX) {
+        request->flags |= WIRE_CHECK_CONNECTS;
+        request->fds[FD_REACHABLE] = list_reachable(sandbox->allowlist, own);
+    }
     return TRUE;
 }

@@ -21,42 +21,12 @@ static char **set_pairs(char **environment, const char *const *pairs)
     return environment;
 }
 
-/* Where `path` is for a command that works at the copy's path. */
-static char *in_copy(const MountedLayer *root, const char *path)
-{
-    const char *rest = path_below(path, root->target);
-
-    return rest ? g_strconcat(root->place, rest, NULL) : g_strdup(path);
-}
-
-/* Without mounts, HOME, /tmp and the project are wherever they really are. */
-static char **move_to_copy(char **environment, const LocalSandbox *sandbox,
-                           const MountedLayer *root)
-{
-    g_autofree char *home = local_sandbox_path(sandbox, "home");
-    g_autofree char *tmp = local_sandbox_path(sandbox, "tmp");
-
-    for (char **pair = environment; *pair; pair++) {
-        char *value = strchr(*pair, '=') + 1;
-        g_auto(GStrv) paths = g_strsplit(value, ":", -1);
-        for (char **path = paths; *path; path++) {
-            g_autofree char *real = *path;
-            *path = in_copy(root, real);
-        }
-        g_autofree char *moved = g_strjoinv(":", paths);
-        g_autofree char *old = *pair;
-        *pair = g_strdup_printf("%.*s%s", (int)(value - old), old, moved);
-    }
-    environment = g_environ_setenv(environment, "HOME", home, TRUE);
-    return g_environ_setenv(environment, "TMPDIR", tmp, TRUE);
-}
-
 static gboolean works_in_copy(const LocalSandbox *sandbox, const Command *command)
 {
     return command->access != ACCESS_HOST && sandbox->probe->confinement != CONFINE_BUBBLEWRAP;
 }
 
-static char **list_environment(const LocalSandbox *sandbox, const MountedLayer *root,
+static char **list_environment(const LocalSandbox *sandbox, const MountedView *view,
                                const Command *command, gboolean on_terminal)
 {
     const Allowlist *allowlist = sandbox->allowlist;
@@ -65,22 +35,25 @@ static char **list_environment(const LocalSandbox *sandbox, const MountedLayer *
                              ? g_strdupv(allowlist->online_environment)
                              : g_strdupv(allowlist->offline_environment);
 
-    if (command->access != ACCESS_HOST && root->work)
+    if (command->access != ACCESS_HOST && mounted_view_root(view)->work)
         environment = g_environ_setenv(environment, "LD_PRELOAD", BOX_PRELOAD, TRUE);
     if (!on_terminal)
         environment = set_pairs(environment, unattended);
     environment = set_pairs(environment, (const char *const *)command->environment);
-    return works_in_copy(sandbox, command) ? move_to_copy(environment, sandbox, root) : environment;
+    if (works_in_copy(sandbox, command))
+        environment = copy_paths_environment(sandbox, view, environment);
+    return command->access == ACCESS_HOST ? environment
+                                          : tool_layers_redirect(sandbox, environment);
 }
 
 /* The strings of a WIRE_RUN. The command starts in the root if a step has deleted its folder. */
-static char **list_strings(const LocalSandbox *sandbox, const MountedLayer *root,
+static char **list_strings(const LocalSandbox *sandbox, const MountedView *view,
                            const Command *command, WireMessage *request)
 {
     const Project *project = sandbox->project;
     gboolean moved = works_in_copy(sandbox, command);
     const char *folder = command->folder ? command->folder : project->start;
-    g_autofree char *start = moved ? in_copy(root, folder) : g_strdup(folder);
+    g_autofree char *start = moved ? copy_paths_translate(sandbox, view, folder) : g_strdup(folder);
     g_autofree char *quoted = g_shell_quote(start);
     /* A command that names its folder fails without it: in the root it would test something else.
      */
@@ -91,10 +64,10 @@ static char **list_strings(const LocalSandbox *sandbox, const MountedLayer *root
                                 ? g_strdup("/bin/bash")
                                 : local_sandbox_find_program(sandbox, "bash");
     g_auto(GStrv) environment =
-        list_environment(sandbox, root, command, request->flags & WIRE_TERMINAL);
+        list_environment(sandbox, view, command, request->flags & WIRE_TERMINAL);
     g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
 
-    g_strv_builder_add_many(strings, start, moved ? root->place : project->root,
+    g_strv_builder_add_many(strings, start, moved ? mounted_view_root(view)->place : project->root,
                             bash ? bash : "bash", "-c", text, NULL);
     request->value = 3;
     g_strv_builder_addv(strings, (const char **)environment);
@@ -164,12 +137,18 @@ Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Co
 
     if (!local_sandbox_start(sandbox, command->access, error))
         return NULL;
+    if (command->access != ACCESS_HOST) {
+        tool_layers_update(sandbox);
+        copy_paths_point_git_file(sandbox, view);
+    }
+    if (works_in_copy(sandbox, command))
+        copy_paths_link_neighbours(sandbox, view);
     request.flags = flags | (terminal >= 0 ? WIRE_TERMINAL : 0);
     g_autoptr(Process) process = process_new(sandbox, request.flags);
     const Runner *runner = confine(sandbox, view, command->access, process, &request, error);
     if (!runner)
         return NULL;
-    g_auto(GStrv) strings = list_strings(sandbox, mounted_view_root(view), command, &request);
+    g_auto(GStrv) strings = list_strings(sandbox, view, command, &request);
     memcpy(request.limits, process->limits, sizeof request.limits);
     if (terminal < 0)
         request.fds[FD_OBJECT] = fcntl(sandbox->lock, F_DUPFD_CLOEXEC, 0);

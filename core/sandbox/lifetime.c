@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
@@ -13,8 +12,6 @@
 
 #define LOCK_TRIES 2000
 #define LOCK_PAUSE_US 5000
-
-static const char *const own_folders[] = { "home", "tmp", "var-tmp", "shm", "slots" };
 
 char *local_sandbox_path(const LocalSandbox *sandbox, const char *name)
 {
@@ -67,20 +64,25 @@ static gboolean take_lock(LocalSandbox *sandbox, GError **error)
     return TRUE;
 }
 
+static GHashTable *new_mounts(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+}
+
 LocalSandbox *local_sandbox_new(const Project *project, const Settings *settings,
                                 const SandboxProbe *probe, const char *folder, GError **error)
 {
     g_autoptr(LocalSandbox) sandbox = g_new(LocalSandbox, 1);
 
-    *sandbox =
-        (LocalSandbox){ .project = project,
-                        .probe = sandbox_probe_copy(probe),
-                        .folder = g_strdup(folder),
-                        .toolchains = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
-                        .lock = -1,
-                        .network = -1,
-                        .view_fd = -1,
-                        .unmounting = -1 };
+    *sandbox = (LocalSandbox){ .project = project,
+                               .probe = sandbox_probe_copy(probe),
+                               .folder = g_strdup(folder),
+                               .toolchain_mounts = { new_mounts(), new_mounts() },
+                               .cache_mounts = new_mounts(),
+                               .lock = -1,
+                               .network = -1,
+                               .view_fd = -1,
+                               .unmounting = -1 };
     sandbox->jobs = jobs_new(&local_sandbox_job_ops, sandbox);
     sandbox->trash = trash_new(folder);
     read_limits(sandbox->limits, settings);
@@ -90,6 +92,7 @@ LocalSandbox *local_sandbox_new(const Project *project, const Settings *settings
     if (!sandbox->allowlist)
         return NULL;
     home_allow_certificates(sandbox->allowlist);
+    sandbox->caches = caches_find(sandbox->allowlist);
     return g_steal_pointer(&sandbox);
 }
 
@@ -100,16 +103,24 @@ static void stop_mounter(LocalSandbox *sandbox)
     g_clear_pointer(&sandbox->box, runner_free);
     g_clear_pointer(&sandbox->mounter, runner_free);
     g_clear_pointer(&sandbox->isolation_problem, g_free);
-    g_hash_table_remove_all(sandbox->toolchains);
+    g_hash_table_remove_all(sandbox->toolchain_mounts[FALSE]);
+    g_hash_table_remove_all(sandbox->toolchain_mounts[TRUE]);
+    g_hash_table_remove_all(sandbox->cache_mounts);
 }
 
 void local_sandbox_free(LocalSandbox *sandbox)
 {
     stop_mounter(sandbox);
     jobs_free(sandbox->jobs);
+    if (sandbox->host)
+        scratch_remove_short_names(sandbox);
     g_clear_pointer(&sandbox->host, runner_free);
+    g_clear_pointer(&sandbox->caches, g_ptr_array_unref);
+    g_clear_pointer(&sandbox->settings_files, g_hash_table_unref);
     g_clear_pointer(&sandbox->allowlist, allowlist_free);
-    g_hash_table_unref(sandbox->toolchains);
+    g_hash_table_unref(sandbox->toolchain_mounts[FALSE]);
+    g_hash_table_unref(sandbox->toolchain_mounts[TRUE]);
+    g_hash_table_unref(sandbox->cache_mounts);
     g_clear_pointer(&sandbox->view, mounted_view_free);
     sandbox_probe_free(sandbox->probe);
     trash_free(sandbox->trash);
@@ -118,26 +129,12 @@ void local_sandbox_free(LocalSandbox *sandbox)
     g_free(sandbox);
 }
 
-static gboolean prepare_folders(const LocalSandbox *sandbox, GError **error)
-{
-    g_autofree char *home = local_sandbox_path(sandbox, "home");
-
-    for (gsize i = 0; i < G_N_ELEMENTS(own_folders); i++) {
-        g_autofree char *path = local_sandbox_path(sandbox, own_folders[i]);
-        if (!paths_make_folder(path, error))
-            return FALSE;
-        chmod(path, 0700); /* A command may have taken its permissions away. */
-    }
-    home_copy_settings(home, sandbox->allowlist);
-    if (sandbox->probe->confinement != CONFINE_BUBBLEWRAP)
-        home_link_toolchains(home, sandbox->allowlist);
-    return TRUE;
-}
-
 static gboolean start_mounter(LocalSandbox *sandbox, GError **error)
 {
     g_autofree char *slots = local_sandbox_path(sandbox, "slots");
 
+    if (!paths_make_folder(slots, error))
+        return FALSE;
     sandbox->mounter = runner_spawn(sandbox->lock, error);
     if (!sandbox->mounter)
         return FALSE;
@@ -159,10 +156,11 @@ static gboolean start_box(LocalSandbox *sandbox, GError **error)
     if (sandbox->box && runner_is_alive(sandbox->box) && runner_is_alive(sandbox->mounter))
         return TRUE;
     stop_mounter(sandbox);
-    if (!prepare_folders(sandbox, error) || !overlays_make_mount_points(sandbox->view, error) ||
-        !start_mounter(sandbox, error))
+    if (!scratch_prepare(sandbox, FALSE, error) ||
+        !overlays_make_mount_points(sandbox->view, error) || !start_mounter(sandbox, error))
         return FALSE;
-    overlays_mount_toolchains(sandbox);
+    tool_layers_mount(sandbox, FALSE);
+    tool_layers_link(sandbox, FALSE);
     sandbox->box = bubblewrap_start(sandbox, sandbox->view, FALSE, error);
     if (sandbox->box && !sandbox->isolation_problem)
         sandbox->network =
@@ -175,8 +173,11 @@ static gboolean start_host(LocalSandbox *sandbox, GError **error)
     if (sandbox->host && runner_is_alive(sandbox->host))
         return TRUE;
     g_clear_pointer(&sandbox->host, runner_free);
-    if (sandbox->probe->confinement != CONFINE_BUBBLEWRAP && !prepare_folders(sandbox, error))
-        return FALSE;
+    if (sandbox->probe->confinement != CONFINE_BUBBLEWRAP) {
+        if (!scratch_prepare(sandbox, FALSE, error))
+            return FALSE;
+        tool_layers_link(sandbox, FALSE);
+    }
     sandbox->host = runner_spawn(sandbox->lock, error);
     return sandbox->host != NULL;
 }
@@ -193,6 +194,21 @@ gboolean local_sandbox_start(LocalSandbox *sandbox, Access access, GError **erro
         return start_host(sandbox, error);
     finish_unmount(sandbox);
     return start_box(sandbox, error);
+}
+
+gboolean local_sandbox_begin_fresh(LocalSandbox *sandbox, GError **error)
+{
+    if (!local_sandbox_start(sandbox, ACCESS_VIEW, error) || !scratch_prepare(sandbox, TRUE, error))
+        return FALSE;
+    tool_layers_mount(sandbox, TRUE);
+    tool_layers_link(sandbox, TRUE);
+    return TRUE;
+}
+
+void local_sandbox_end_fresh(LocalSandbox *sandbox)
+{
+    tool_layers_unmount_fresh(sandbox);
+    scratch_remove_fresh(sandbox, NULL); /* The next one tries again, and reports a failure. */
 }
 
 void local_sandbox_begin_unmount(LocalSandbox *sandbox)

@@ -9,6 +9,7 @@
  * of their own. */
 #pragma once
 #include "core/sandbox/allowlist.h"
+#include "core/sandbox/caches.h"
 #include "core/sandbox/confinement.h"
 #include "core/sandbox/jobs.h"
 #include "core/sandbox/process.h"
@@ -18,16 +19,19 @@
 
 #define BOX_RUNNER "/run/belay/belay-runner"
 #define BOX_PRELOAD "/run/belay/belay-rename.so"
+#define BOX_OWN_CACHES "/run/belay/caches"
+#define BOX_USER_CACHES "/run/belay/user-caches" /* What the links in a mirror lead to. */
 
 typedef struct {
     char *target, *upper, *work, *below; /* As in SandboxLayer. */
+    guint spare_parents;
     char *place;    /* Where the mounter finds it: a mount point, or the copy. */
     gboolean inner; /* Mounted inside another layer's mount. */
 } MountedLayer;
 
 typedef struct {
     GPtrArray *layers; /* MountedLayer */
-    gboolean mounted;
+    gboolean fresh, mounted;
 } MountedView;
 
 typedef struct {
@@ -36,6 +40,8 @@ typedef struct {
     char *folder;
     int lock;
     Allowlist *allowlist;
+    GPtrArray *caches; /* Cache */
+    gboolean is_trial; /* It runs no command, so its HOME stays empty. */
     gint64 limits[LIMIT_COUNT];
     MountedView *view; /* NULL until one is set. */
     Jobs *jobs;
@@ -44,10 +50,13 @@ typedef struct {
     /* Started on first use. */
     Runner *host, *mounter, *box;
     char *isolation_problem; /* Why the mounter cannot mount; NULL if it can. */
-    GHashTable *toolchains;  /* The mount point of each that has a layer, by its real path. */
-    int network;             /* The box's namespace, for other boxes to join; or -1. */
-    int view_fd;             /* Or -1. */
-    int unmounting;          /* The reply socket of an unmount under way; or -1. */
+    /* Mount points, by the real path of what has an overlay. A fresh view's toolchains are second.
+     */
+    GHashTable *toolchain_mounts[2], *cache_mounts;
+    GHashTable *settings_files; /* As from home_read_settings(). */
+    int network;                /* The box's namespace, for other boxes to join; or -1. */
+    int view_fd;                /* Or -1. */
+    int unmounting;             /* The reply socket of an unmount under way; or -1. */
 } LocalSandbox;
 
 /* lifetime.c */
@@ -58,6 +67,9 @@ LocalSandbox *local_sandbox_new(const Project *project, const Settings *settings
 void local_sandbox_free(LocalSandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LocalSandbox, local_sandbox_free)
 void local_sandbox_set_view(LocalSandbox *sandbox, const SandboxView *view);
+/* Around a command in a fresh view. */
+gboolean local_sandbox_begin_fresh(LocalSandbox *sandbox, GError **error);
+void local_sandbox_end_fresh(LocalSandbox *sandbox);
 void local_sandbox_begin_unmount(
     LocalSandbox *sandbox); /* The next start or release waits for it. */
 void local_sandbox_release(LocalSandbox *sandbox);
@@ -79,7 +91,52 @@ gboolean overlays_make_mount_points(const MountedView *view, GError **error);
 gboolean overlays_mount(const LocalSandbox *sandbox, MountedView *view, GError **error);
 /* Does not wait: returns a reply socket for runner_await(), or -1. */
 int overlays_unmount(const LocalSandbox *sandbox, MountedView *view);
-void overlays_mount_toolchains(LocalSandbox *sandbox);
+gboolean overlays_mount_layer(const LocalSandbox *sandbox, const MountedLayer *layer,
+                              GError **error);
+
+/* scratch.c. `fresh` chooses between the agent's folders and those of a fresh view. */
+
+/* `name` is "home", "tmp", "var-tmp" or "shm", say. */
+char *scratch_folder(const LocalSandbox *sandbox, gboolean fresh, const char *name);
+/* Makes the folders, and gives HOME the user's settings. */
+gboolean scratch_prepare(LocalSandbox *sandbox, gboolean fresh, GError **error);
+gboolean scratch_remove_fresh(const LocalSandbox *sandbox, GError **error);
+/* A path to "tmp" that leaves room for a socket's name, of which Linux allows 107 bytes in all. */
+char *scratch_short_tmp(const LocalSandbox *sandbox, gboolean fresh);
+void scratch_remove_short_names(const LocalSandbox *sandbox);
+GPtrArray *scratch_leftovers(LocalSandbox *sandbox, guint max);
+
+/* tool-layers.c */
+
+/* Mounts what can be mounted. A fresh view gets toolchains of its own, and the agent's caches. */
+void tool_layers_mount(LocalSandbox *sandbox, gboolean fresh);
+void tool_layers_unmount_fresh(LocalSandbox *sandbox);
+/* After that, or in its place: gives HOME links to all that has no overlay. */
+void tool_layers_link(LocalSandbox *sandbox, gboolean fresh);
+void tool_layers_update(
+    const LocalSandbox *sandbox); /* Adds the user's new downloads to mirrors. */
+/* Points the variables that name a toolchain or a cache at those links. */
+char **tool_layers_redirect(const LocalSandbox *sandbox, char **environment);
+/* A folder of the overlay over `real`, such as "upper". */
+char *tool_layer_path(const LocalSandbox *sandbox, gboolean fresh, const char *real,
+                      const char *name);
+/* What commands get, read-only, of a toolchain without an overlay. */
+GPtrArray *tool_parts(const LocalSandbox *sandbox, const AllowedPath *toolchain);
+const char *tool_cache_mount(const LocalSandbox *sandbox, const Cache *cache); /* Or NULL. */
+/* Where commands can read the user's own cache, when it has no overlay. */
+char *tool_cache_original(const LocalSandbox *sandbox, const Cache *cache);
+char *tool_own_caches(const LocalSandbox *sandbox); /* Holds the caches without an overlay. */
+
+/* copy-paths.c */
+
+/* Where a command that works in the copy finds `path`. */
+char *copy_paths_translate(const LocalSandbox *sandbox, const MountedView *view, const char *path);
+char **copy_paths_environment(const LocalSandbox *sandbox, const MountedView *view,
+                              char **environment);
+void copy_paths_link_neighbours(const LocalSandbox *sandbox, const MountedView *view);
+/* A linked worktree's .git is a file that names its git folder. Has the copy's name that folder as
+ * commands see it, with or without bubblewrap. */
+void copy_paths_point_git_file(const LocalSandbox *sandbox, const MountedView *view);
 
 /* bubblewrap.c */
 
@@ -90,7 +147,7 @@ Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, g
 /* landlock.c */
 
 int landlock_abi(void);
-/* Sets FD_RULESET, which the caller closes, and the flags that go with it. */
+/* Sets FD_RULESET, and the flags and descriptors that go with it. The caller closes them. */
 gboolean landlock_confine(const LocalSandbox *sandbox, const MountedView *view, gboolean online,
                           WireMessage *request, GError **error);
 

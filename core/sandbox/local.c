@@ -90,9 +90,19 @@ static CommandResult *run(gpointer place, const SandboxView *view, const Command
     if (!view)
         return run_in(sandbox, sandbox->view, command, cancel, error);
     g_autoptr(MountedView) own = mounted_view_new(sandbox, view, "check");
-    CommandResult *result = run_in(sandbox, own, command, cancel, error);
+    gboolean fresh = view->fresh && command->access != ACCESS_HOST;
+    CommandResult *result = !fresh || local_sandbox_begin_fresh(sandbox, error)
+                                ? run_in(sandbox, own, command, cancel, error)
+                                : NULL;
     runner_await(overlays_unmount(sandbox, own));
+    if (fresh)
+        local_sandbox_end_fresh(sandbox);
     return result;
+}
+
+static GPtrArray *leftovers(gpointer place, guint max)
+{
+    return scratch_leftovers(place, max);
 }
 
 static gboolean shell(gpointer place, int terminal, const char *term, Cancel *cancel,
@@ -117,6 +127,7 @@ const SandboxOps local_sandbox_ops = {
     .release = release,
     .view_fd = view_fd,
     .run = run,
+    .leftovers = leftovers,
     .shell = shell,
     .jobs = jobs,
 };

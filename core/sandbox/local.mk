@@ -1,9 +1,12 @@
 libcore_a_SOURCES += \
 	core/sandbox/allowlist.c core/sandbox/allowlist.h \
 	core/sandbox/bubblewrap.c \
+	core/sandbox/caches.c core/sandbox/caches.h \
 	core/sandbox/command.c core/sandbox/command.h \
 	core/sandbox/confinement.c core/sandbox/confinement.h \
+	core/sandbox/copy-paths.c \
 	core/sandbox/environment.c \
+	core/sandbox/git-settings.c core/sandbox/git-settings.h \
 	core/sandbox/home.c core/sandbox/home.h \
 	core/sandbox/jobs.c core/sandbox/jobs.h \
 	core/sandbox/landlock.c \
@@ -11,13 +14,16 @@ libcore_a_SOURCES += \
 	core/sandbox/lifetime.c \
 	core/sandbox/local.c core/sandbox/local.h \
 	core/sandbox/local-private.h \
+	core/sandbox/mirror.c core/sandbox/mirror.h \
 	core/sandbox/ops.h \
 	core/sandbox/overlays.c \
 	core/sandbox/probe.c core/sandbox/probe.h \
 	core/sandbox/process.c core/sandbox/process.h \
 	core/sandbox/runner-client.c core/sandbox/runner-client.h \
 	core/sandbox/sandbox.c core/sandbox/sandbox.h \
+	core/sandbox/scratch.c \
 	core/sandbox/shell.c \
+	core/sandbox/tool-layers.c \
 	core/sandbox/toolchains.c \
 	core/sandbox/trash.c core/sandbox/trash.h \
 	core/sandbox/view.h \
@@ -30,7 +36,7 @@ libtui_a_SOURCES += tui/cli/doctor.c
 pkglibexec_PROGRAMS += belay-runner belay-rename.so
 belay_runner_SOURCES = \
 	core/sandbox/runner/descendants.c \
-	core/sandbox/runner/connects.c \
+	core/sandbox/runner/sockets.c \
 	core/sandbox/runner/main.c \
 	core/sandbox/runner/mounts.c \
 	core/sandbox/runner/ports.c \
@@ -49,4 +55,7 @@ belay_rename_so_LDADD =
 
 check_PROGRAMS += tests/unit/test-sandbox
 tests_unit_test_sandbox_SOURCES = tests/unit/test-sandbox.c \
+	tests/unit/sandbox-rig.c tests/unit/sandbox-rig.h
+check_PROGRAMS += tests/unit/test-sandbox-tools
+tests_unit_test_sandbox_tools_SOURCES = tests/unit/test-sandbox-tools.c \
 	tests/unit/sandbox-rig.c tests/unit/sandbox-rig.h

@@ -27,6 +27,7 @@ typedef struct {
     /* `view` is that of sandbox_run_in(), or NULL for the one that was set. */
     CommandResult *(*run)(gpointer place, const SandboxView *view, const Command *command,
                           Cancel *cancel, GError **error);
+    GPtrArray *(*leftovers)(gpointer place, guint max);
     gboolean (*shell)(gpointer place, int terminal, const char *term, Cancel *cancel,
                       GError **error);
     Jobs *(*jobs)(gpointer place);

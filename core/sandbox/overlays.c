@@ -1,7 +1,4 @@
-/* The overlays that the mounter mounts: a view's layers, and those over toolchains. */
-#include <errno.h>
-#include <sys/stat.h>
-
+/* The overlays that the mounter mounts. */
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/sandbox/local-private.h"
@@ -39,6 +36,7 @@ MountedView *mounted_view_new(const LocalSandbox *sandbox, const SandboxView *so
 {
     MountedView *view = g_new0(MountedView, 1);
 
+    view->fresh = source->fresh;
     view->layers = g_ptr_array_new_with_free_func(layer_free);
     for (const SandboxLayer *given = source->layers; given < source->layers + source->count;
          given++) {
@@ -46,7 +44,8 @@ MountedView *mounted_view_new(const LocalSandbox *sandbox, const SandboxView *so
         *layer = (MountedLayer){ .target = g_strdup(given->target),
                                  .upper = g_strdup(given->upper),
                                  .work = g_strdup(given->work),
-                                 .below = g_strdup(given->below) };
+                                 .below = g_strdup(given->below),
+                                 .spare_parents = given->spare_parents };
         place_layer(sandbox, view, layer, name);
         g_ptr_array_add(view->layers, layer);
     }
@@ -74,7 +73,8 @@ gboolean overlays_make_mount_points(const MountedView *view, GError **error)
     return TRUE;
 }
 
-static gboolean mount_layer(const LocalSandbox *sandbox, const MountedLayer *layer, GError **error)
+gboolean overlays_mount_layer(const LocalSandbox *sandbox, const MountedLayer *layer,
+                              GError **error)
 {
     /* A volatile mount leaves this mark, and the kernel refuses the next mount until it is gone.
      * It warns that a power cut may have lost writes. That is harmless here, since the workspace's
@@ -102,7 +102,7 @@ static gboolean mount_view_layer(const LocalSandbox *sandbox, const MountedLayer
                                  GError **error)
 {
     if (!layer->below || !path_below(layer->below, layer->target))
-        return mount_layer(sandbox, layer, error);
+        return overlays_mount_layer(sandbox, layer, error);
     g_autofree char *upper = local_sandbox_path(sandbox, "base/upper");
     g_autofree char *work = local_sandbox_path(sandbox, "base/work");
     g_autofree char *place = local_sandbox_path(sandbox, "slots/base");
@@ -110,9 +110,9 @@ static gboolean mount_view_layer(const LocalSandbox *sandbox, const MountedLayer
     MountedLayer top = *layer;
 
     top.target = place;
-    if (!paths_make_folder(place, error) || !mount_layer(sandbox, &base, error))
+    if (!paths_make_folder(place, error) || !overlays_mount_layer(sandbox, &base, error))
         return FALSE;
-    gboolean mounted = mount_layer(sandbox, &top, error);
+    gboolean mounted = overlays_mount_layer(sandbox, &top, error);
     runner_call(sandbox->mounter, wire_message(WIRE_UNMOUNT, 0), STRINGS(place));
     return mounted;
 }
@@ -162,46 +162,4 @@ int overlays_unmount(const LocalSandbox *sandbox, MountedView *view)
     }
     return runner_send(sandbox->mounter, wire_message(WIRE_UNMOUNT, 0),
                        (const char *const *)slots->pdata);
-}
-
-/* Whiteouts go in a lower layer of their own, out of any command's reach. Unlike a mount over the
- * file, one still hides it after the user has saved a new file in its place. */
-static gboolean white_out_hidden(const Allowlist *allowlist, const char *real, const char *mask)
-{
-    if (!paths_remove_tree(mask, NULL))
-        return FALSE;
-    for (guint i = 0; i < allowlist->hidden->len; i++) {
-        const char *rest = path_below(allowlist->hidden->pdata[i], real);
-        if (!rest)
-            continue;
-        g_autofree char *path = g_strconcat(mask, rest, NULL);
-        g_autofree char *parent = g_path_get_dirname(path);
-        if (!paths_make_folder(parent, NULL) || (mknod(path, S_IFCHR, 0) != 0 && errno != EEXIST))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-/* One that cannot be mounted is left to be shown read-only. */
-void overlays_mount_toolchains(LocalSandbox *sandbox)
-{
-    for (guint i = 0; i < sandbox->allowlist->paths->len && !sandbox->isolation_problem; i++) {
-        AllowedPath *allowed = sandbox->allowlist->paths->pdata[i];
-        if (allowed->kind != ALLOWED_TOOLCHAIN)
-            continue;
-        g_autofree char *id = g_compute_checksum_for_string(G_CHECKSUM_SHA1, allowed->real, -1);
-        g_autofree char *upper = g_strdup_printf("%s/caches/%s/upper", sandbox->folder, id);
-        g_autofree char *work = g_strdup_printf("%s/caches/%s/work", sandbox->folder, id);
-        g_autofree char *mask = g_strdup_printf("%s/caches/%s/mask", sandbox->folder, id);
-        g_autofree char *slot = g_strdup_printf("%s/slots/%s", sandbox->folder, id);
-        MountedLayer layer = {
-            .target = allowed->real, .upper = upper, .work = work, .below = mask, .place = slot
-        };
-        if (g_hash_table_contains(sandbox->toolchains, allowed->real))
-            continue;
-        if (paths_make_folder(slot, NULL) &&
-            white_out_hidden(sandbox->allowlist, allowed->real, mask) &&
-            mount_layer(sandbox, &layer, NULL))
-            g_hash_table_insert(sandbox->toolchains, allowed->real, g_steal_pointer(&slot));
-    }
 }

@@ -130,10 +130,12 @@ static gboolean start_trial(LocalSandbox *trial, const SandboxView *view, GError
 {
     GPtrArray *allowed = trial->allowlist->paths;
 
-    /* Toolchains would cost a mount each, and prove nothing more. */
+    /* Toolchains and caches would cost a mount each, and prove nothing more. */
     for (guint i = allowed->len; i-- > 0;)
         if (((const AllowedPath *)allowed->pdata[i])->kind != ALLOWED_SYSTEM)
             g_ptr_array_remove_index(allowed, i);
+    g_ptr_array_set_size(trial->caches, 0);
+    trial->is_trial = TRUE;
     local_sandbox_set_view(trial, view);
     return local_sandbox_start(trial, ACCESS_VIEW, error);
 }
@@ -149,7 +151,7 @@ static void try_bubblewrap(SandboxProbe *probe, const Project *project, const ch
 
     probe->confinement = CONFINE_BUBBLEWRAP;
     g_autoptr(LocalSandbox) trial = local_sandbox_new(project, defaults, probe, scratch, &error);
-    if (!trial || !start_trial(trial, &(SandboxView){ &layer, 1 }, &error)) {
+    if (!trial || !start_trial(trial, &(SandboxView){ .layers = &layer, .count = 1 }, &error)) {
         probe->confinement = CONFINE_NONE;
         explain_take(probe, g_strdup(error->message),
                      error_is(error, BELAY_ERROR_NOT_FOUND)

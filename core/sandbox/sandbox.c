@@ -112,6 +112,11 @@ CommandResult *sandbox_run_in(Sandbox *sandbox, const SandboxView *view, const C
     return result;
 }
 
+GPtrArray *sandbox_leftovers(Sandbox *sandbox, guint max)
+{
+    return sandbox->ops->leftovers(sandbox->place, max);
+}
+
 gboolean sandbox_shell(Sandbox *sandbox, int terminal, const char *term, Cancel *cancel,
                        GError **error)
 {

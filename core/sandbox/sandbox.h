@@ -55,6 +55,9 @@ CommandResult *sandbox_run(Sandbox *sandbox, const Command *command, Cancel *can
  * them. The layers are the caller's to fill before and to remove after. */
 CommandResult *sandbox_run_in(Sandbox *sandbox, const SandboxView *view, const Command *command,
                               Cancel *cancel, GError **error);
+/* Up to `max` files that the agent's commands left where a fresh view does not look, newest first.
+ * They are named for a person: "~/.local/bin/tool", "/tmp/x". */
+GPtrArray *sandbox_leftovers(Sandbox *sandbox, guint max);
 /* An interactive shell in the view, on the user's `terminal` (a descriptor that stays the
  * caller's), whose TERM is `term` or NULL. Returns when the shell exits, the terminal goes away or
  * `cancel` is raised; all that the shell started has then ended. */

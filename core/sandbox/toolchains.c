@@ -1,4 +1,4 @@
-/* Finds the user's compilers, interpreters and package caches outside the system folders. */
+/* Finds the user's compilers and interpreters outside the system folders. */
 #include <stdlib.h>
 
 #include "core/sandbox/allowlist.h"
@@ -26,14 +26,10 @@ static const char *const known_folders[] = {
     ".opam",
     ".elan",
     ".dotnet",
-    ".nuget/packages",
     ".linuxbrew",
-    "go/pkg/mod",
-    ".npm/_cacache",
     ".local/lib",
     ".local/pipx",
     ".local/share/pipx",
-    ".local/share/uv/python",
     ".local/share/uv/tools",
     ".local/share/mise",
     ".local/share/fnm",
@@ -41,14 +37,12 @@ static const char *const known_folders[] = {
     ".local/share/gem",
     ".local/share/virtualenvs",
     ".cache/pypoetry/virtualenvs",
-    ".cache/ms-playwright",
-    ".cache/node/corepack",
 };
 
 const char *const toolchain_variables[] = {
-    "CARGO_HOME",  "RUSTUP_HOME", "PYENV_ROOT",  "NVM_DIR",       "VOLTA_HOME",   "PNPM_HOME",
-    "BUN_INSTALL", "RBENV_ROOT",  "GEM_HOME",    "ASDF_DATA_DIR", "SDKMAN_DIR",   "JAVA_HOME",
-    "GOROOT",      "GOMODCACHE",  "DOTNET_ROOT", "VIRTUAL_ENV",   "CONDA_PREFIX", NULL,
+    "CARGO_HOME",  "RUSTUP_HOME",      "PYENV_ROOT",  "NVM_DIR",       "VOLTA_HOME",   "PNPM_HOME",
+    "BUN_INSTALL", "RBENV_ROOT",       "GEM_HOME",    "ASDF_DATA_DIR", "SDKMAN_DIR",   "JAVA_HOME",
+    "GOROOT",      "GRADLE_USER_HOME", "DOTNET_ROOT", "VIRTUAL_ENV",   "CONDA_PREFIX", NULL,
 };
 
 static const char *const credential_files[] = {
@@ -82,21 +76,23 @@ static gboolean exists(const char *folder, const char *name)
 }
 
 /* PATH may name HOME or /tmp, and commands must not get to read those whole. */
-static gboolean is_too_wide(const Allowlist *allowlist, const char *path)
+gboolean allowlist_is_too_wide(const Allowlist *allowlist, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
     g_autofree char *home = realpath(allowlist->home, NULL);
     g_autofree char *local = g_build_filename(home ? home : allowlist->home, ".local", NULL);
+    g_autofree char *cache = g_build_filename(home ? home : allowlist->home, ".cache", NULL);
 
-    return !real || path_below(local, real) || path_below(allowlist->project->root, real) ||
-           path_below("/tmp", real) || path_below("/var/tmp", real) || path_below("/run", real);
+    return !real || path_below(local, real) || path_below(cache, real) ||
+           path_below(allowlist->project->root, real) || path_below("/tmp", real) ||
+           path_below("/var/tmp", real) || path_below("/run", real);
 }
 
 static void allow(Allowlist *allowlist, AllowedKind kind, const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     const AllowedPath *allowed =
-        is_too_wide(allowlist, path) ? NULL : allowlist_add(allowlist, kind, path);
+        allowlist_is_too_wide(allowlist, path) ? NULL : allowlist_add(allowlist, kind, path);
 
     for (gsize i = 0; allowed && i < G_N_ELEMENTS(credential_files); i++) {
         /* A toolchain's may not be there yet: `cargo login` can come in mid-session. */

@@ -11,10 +11,16 @@ typedef struct {
     const char *work;   /* The kernel's scratch folder, beside `upper`. NULL makes `upper` a whole
                          * copy, shown in place of `target`. */
     const char *below;  /* Another layer's `upper`, stacked between the two; or NULL. */
+    /* For a copy: how many of the folders above `upper` are there only for it. The sandbox puts
+     * links in them, so that a path such as ../lib leads where it does from `target`. */
+    guint spare_parents;
 } SandboxLayer;
 
 /* The project's root comes first, and a layer comes before those inside it. */
 typedef struct {
     const SandboxLayer *layers;
     guint count;
+    /* For sandbox_run_in(): the command gets a new HOME and /tmp, and the toolchains as the user
+     * has them. It shares only the caches (caches.h) with the agent's commands. */
+    gboolean fresh;
 } SandboxView;

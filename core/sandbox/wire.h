@@ -33,8 +33,9 @@ typedef enum {
     FD_STDOUT,
     FD_STDERR,
     FD_OBJECT,
-    FD_RULESET, /* Landlock rules for the command. */
-    FD_NETWORK, /* A network namespace for the command. */
+    FD_RULESET,   /* Landlock rules for the command. */
+    FD_NETWORK,   /* A network namespace for the command. */
+    FD_REACHABLE, /* For WIRE_CHECK_CONNECTS, strings: ports, and paths of or above sockets. */
     FD_COUNT,
 } WireFd;
 
@@ -46,6 +47,9 @@ typedef enum {
     WIRE_ALLOW_TCP = 1 << 3,
     WIRE_ALLOW_UNIX = 1 << 4,
     WIRE_ALLOW_NETWORK = 1 << 5,
+    /* This Landlock cannot confine Unix sockets, and maybe not TCP. So the supervisor makes every
+     * connection for the command, which may then have sockets of both kinds. */
+    WIRE_CHECK_CONNECTS = 1 << 6,
 } WireFlag;
 
 typedef enum {

@@ -295,6 +295,9 @@ static gboolean visit(ViewLayer *layer, const char *path, const struct stat *st,
 
     if (scan->failure || (scan->ws->hidden && g_str_equal(key, scan->ws->hidden)))
         return FALSE;
+    /* A linked worktree's .git file is rewritten by the sandbox, to name the git folder's copy. */
+    if (layer->ops == &copy_ops && scan->ws->layer_count > 1 && g_str_equal(key, ".git"))
+        return FALSE;
     if (!entry && !(entry = enter(scan, key, &found)))
         return FALSE;
     entry->scan = scan->ws->scans;

@@ -58,13 +58,15 @@ CommandResult *workspace_run_check(Workspace *ws, const Command *command, const 
             return NULL;
     for (guint i = 0; i < ws->layer_count; i++) {
         const ViewLayer *check = ws->check_layers[i];
-        layers[i] = (SandboxLayer){ .target = ws->layers[i]->real_path, .upper = check->own_path };
+        layers[i] = (SandboxLayer){ .target = ws->layers[i]->real_path,
+                                    .upper = check->own_path,
+                                    .spare_parents = check->spare_parents };
         if (check->ops == &overlay_ops) {
             g_ptr_array_add(paths, g_build_filename(check->home_path, "work", NULL));
             layers[i].work = paths->pdata[i];
             layers[i].below = ws->layers[i]->own_path;
         }
     }
-    return sandbox_run_in(ws->sandbox, &(SandboxView){ layers, ws->layer_count }, command, cancel,
-                          error);
+    return sandbox_run_in(ws->sandbox, &(SandboxView){ .layers = layers, .count = ws->layer_count },
+                          command, cancel, error);
 }

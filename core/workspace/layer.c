@@ -9,7 +9,11 @@
 ViewLayer *layer_open(const LayerOps *ops, const char *real_path, const char *home_path,
                       GError **error)
 {
-    g_autofree char *own_path = g_build_filename(home_path, "files", NULL);
+    g_autofree char *direct = g_build_filename(home_path, "files", NULL);
+    /* A copy that is there already stays, as what was built in it may hold its path. */
+    gboolean nested = ops == &copy_ops && !g_file_test(direct, G_FILE_TEST_EXISTS);
+    g_autofree char *own_path =
+        nested ? g_build_filename(home_path, "3/2/1/files", NULL) : g_strdup(direct);
     g_auto(Fd) real = tree_root(real_path);
     struct stat st;
 
@@ -26,6 +30,7 @@ ViewLayer *layer_open(const LayerOps *ops, const char *real_path, const char *ho
     layer->real_path = g_strdup(real_path);
     layer->home_path = g_strdup(home_path);
     layer->own_path = g_steal_pointer(&own_path);
+    layer->spare_parents = nested ? 3 : 0;
     layer->real = g_steal_fd(&real);
     layer->home = tree_root(home_path);
     layer->own = tree_root(layer->own_path);

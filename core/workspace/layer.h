@@ -49,6 +49,7 @@ extern const LayerOps overlay_ops, copy_ops;
 struct ViewLayer {
     const LayerOps *ops;
     char *real_path, *own_path, *home_path;
+    guint spare_parents; /* See SandboxLayer. */
     int real, own;
     int home; /* Holds `own`, and room to build a file before it is placed. */
 

@@ -191,8 +191,10 @@ static void describe_view(Workspace *ws, const LayerOps *ops)
         const ViewLayer *layer = ws->layers[i];
         char *work = ops == &overlay_ops ? g_build_filename(layer->home_path, "work", NULL) : NULL;
         g_ptr_array_add(paths, work);
-        layers[i] =
-            (SandboxLayer){ .target = layer->real_path, .upper = layer->own_path, .work = work };
+        layers[i] = (SandboxLayer){ .target = layer->real_path,
+                                    .upper = layer->own_path,
+                                    .work = work,
+                                    .spare_parents = layer->spare_parents };
     }
     sandbox_set_view(ws->sandbox, &(SandboxView){ .layers = layers, .count = ws->layer_count });
 }

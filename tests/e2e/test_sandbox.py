@@ -103,6 +103,30 @@ def test_the_state_folder_cannot_be_named(desk):
     assert "state folder" in desk.run([], expect=2).err
 
 
+def test_an_added_folder_is_at_its_relative_path(desk):
+    desk.write({"lib/a": "beside\n"}, desk.home)
+    desk.write({"far/lib/b": "further\n"}, desk.root)
+    look = "cat ../lib/a ../../far/lib/b && ! touch ../lib/new"
+    for mode in each_confined_mode(desk):
+        for beside in (desk.home / "lib", desk.home):
+            run = desk.run([sh(look)], "--add-dir", beside, "--add-dir", desk.root / "far/lib",
+                           "--check", look)
+            assert "beside\nfurther" in run.server.results[0] and run.status == "verified", mode
+
+
+def test_a_project_entered_through_a_link_keeps_that_path(desk):
+    needs(desk, "no network")
+    link = desk.home / "short"
+    link.symlink_to(desk.project)
+    desk.commit({"env/bin/tool": "#!/bin/sh\ncat $VIRTUAL_ENV/mark\n", "env/mark": "old"})
+    (desk.project / "env/bin/tool").chmod(0o755)
+    desk.env.update(PWD=str(link), VIRTUAL_ENV=f"{link}/env",
+                    PATH=f"{link}/env/bin:{desk.env['PATH']}")
+    for mode in each_confined_mode(desk):
+        run = desk.run([sh("echo new > env/mark")], "--check", "tool | grep new", cwd=link)
+        assert run.status == "verified", mode
+
+
 def test_unconfined_commands_ask_first(desk):
     desk.configure("[sandbox]\nconfinement = none\n")
     run = desk.run([sh(f"touch '{desk.project}/direct'")], expect=4)

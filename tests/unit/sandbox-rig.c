@@ -9,7 +9,9 @@ void set(Fixture *f, const char *key, const char *value)
 
 Sandbox *open_sandbox(Fixture *f, GError **error)
 {
-    SandboxLayer layer = { f->project->root, f->upper, f->mode == OVERLAY ? f->work : NULL, NULL };
+    SandboxLayer layer = { .target = f->project->root,
+                           .upper = f->upper,
+                           .work = f->mode == OVERLAY ? f->work : NULL };
 
     if (f->mode != OVERLAY)
         scratch_run(f->scratch, "test -d ../upper || cp -a . ../upper");
@@ -52,15 +54,15 @@ gboolean run_with(Fixture *f, Access access, const char *format, ...)
     return run_command(f, (Command){ .text = text, .access = access }, NULL);
 }
 
-static const char *const mode_names[] = { "overlay", "copy", "landlock", "unconfined" };
+static const char *const mode_names[] = { "overlay", "copy", "landlock", "unconfined",
+                                          "old-landlock" };
 
 static gboolean can_run(const Fixture *f)
 {
-    /* Before its fourth version, Landlock leaves a command no TCP at all. */
-    return f->mode == OVERLAY    ? f->probe->overlay
-           : f->mode == COPY     ? f->probe->confinement == CONFINE_BUBBLEWRAP
-           : f->mode == LANDLOCK ? f->probe->landlock_abi >= 4
-                                 : TRUE;
+    return f->mode == OVERLAY      ? f->probe->overlay
+           : f->mode == COPY       ? f->probe->confinement == CONFINE_BUBBLEWRAP
+           : f->mode != UNCONFINED ? f->probe->landlock_abi > 0
+                                   : TRUE;
 }
 
 static void run_case(gconstpointer data)
@@ -72,14 +74,16 @@ static void run_case(gconstpointer data)
     f.upper = g_build_filename(f.scratch->root, f.mode == OVERLAY ? "up,per:1" : "upper", NULL);
     f.work = g_build_filename(f.scratch->root, "work", NULL);
     set(&f, "confinement",
-        f.mode == LANDLOCK     ? "landlock"
-        : f.mode == UNCONFINED ? "none"
-                               : "auto");
+        f.mode & (LANDLOCK | OLD_LANDLOCK) ? "landlock"
+        : f.mode == UNCONFINED             ? "none"
+                                           : "auto");
+    g_setenv("BELAY_LANDLOCK_ABI", f.mode == OLD_LANDLOCK ? "3" : "99", TRUE);
     f.probe = sandbox_probe(f.project, f.settings);
     if (can_run(&f))
         chosen->test(&f);
     else
-        g_test_skip(f.mode == LANDLOCK ? "This kernel has no Landlock for TCP." : f.probe->why);
+        g_test_skip(f.mode & (LANDLOCK | OLD_LANDLOCK) ? "This kernel has no Landlock."
+                                                       : f.probe->why);
     g_clear_pointer(&f.sandbox, sandbox_free);
     sandbox_probe_free(f.probe);
     settings_free(f.settings);

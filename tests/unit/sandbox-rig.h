@@ -11,6 +11,7 @@ typedef enum {
     COPY = 1 << 1,
     LANDLOCK = 1 << 2,
     UNCONFINED = 1 << 3,
+    OLD_LANDLOCK = 1 << 4, /* Held to version 3, which knows neither TCP nor Unix sockets. */
     BOXED = OVERLAY | COPY,
     CONFINED = BOXED | LANDLOCK,
     ALL = CONFINED | UNCONFINED,

@@ -1,5 +1,6 @@
 /* Real sandboxes, in every mode that this machine can give. docs/safety.md cites these by name. */
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -157,9 +158,9 @@ static void test_inner_layers(Fixture *f)
     for (int i = 0; i < 6; i++)
         paths[i] = g_strdup_printf("%s/%d", root, i);
     scratch_write(f->scratch, "../4/common", "common");
-    SandboxLayer layers[] = { { f->project->root, f->upper, f->work, NULL },
-                              { git, paths[0], paths[1], NULL },
-                              { paths[4], paths[2], paths[3], NULL } };
+    SandboxLayer layers[] = { { .target = f->project->root, .upper = f->upper, .work = f->work },
+                              { .target = git, .upper = paths[0], .work = paths[1] },
+                              { .target = paths[4], .upper = paths[2], .work = paths[3] } };
     f->sandbox = sandbox_new(f->project, f->settings, paths[5], NULL);
     sandbox_set_view(f->sandbox, &(SandboxView){ .layers = layers, .count = G_N_ELEMENTS(layers) });
     passes(f, "touch .git/mark && mv ../4/common ../4/moved");
@@ -175,7 +176,7 @@ static void test_project_is_home(Fixture *f)
     g_autofree char *upper = paths_state("upper");
     g_autofree char *work = paths_state("work");
     g_autofree char *folder = paths_state("sandbox");
-    SandboxLayer layer = { project->root, upper, work, NULL };
+    SandboxLayer layer = { .target = project->root, .upper = upper, .work = work };
 
     f->sandbox = sandbox_new(project, f->settings, folder, NULL);
     sandbox_set_view(f->sandbox, &(SandboxView){ .layers = &layer, .count = 1 });
@@ -264,8 +265,7 @@ static void test_network(Fixture *f)
     int listener = wire_listen(0, false), port = wire_port(listener);
 
     fails(f, ": < /dev/tcp/127.0.0.1/%d", port);
-    run_with(f, ACCESS_VIEW, "echo x > /dev/udp/127.0.0.1/%d; echo \"[$HTTPS_PROXY]\"", port);
-    said(f, f->mode == LANDLOCK ? "Permission denied" : "[]");
+    passes(f, "test -z \"$HTTPS_PROXY\"");
     g_assert_true(run_with(f, ACCESS_NETWORK,
                            ": < /dev/tcp/127.0.0.1/%d && touch online && cat $SSL_CERT_FILE && "
                            "echo $HTTPS_PROXY && ! env | grep private",
@@ -294,6 +294,74 @@ static void test_own_server(Fixture *f)
     fails(f, "python3 talk.py 127.0.0.2 %d None", wire_port(listener));
     g_assert_cmpint(poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, 0), ==, 0);
     close(listener);
+}
+
+static int listen_at(const char *path, int type)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    int listener = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
+    gsize length = g_strlcpy(address.sun_path, path, sizeof address.sun_path);
+
+    if (*path == '@')
+        address.sun_path[0] = '\0';
+    g_assert_no_errno(bind(listener, (struct sockaddr *)&address,
+                           offsetof(struct sockaddr_un, sun_path) + length));
+    g_assert_true(type == SOCK_DGRAM || listen(listener, 1) == 0);
+    return listener;
+}
+
+static void test_own_sockets(Fixture *f)
+{
+    g_autofree char *path = g_build_filename(f->scratch->root, "host.sock", NULL);
+    g_autofree char *log = g_build_filename(f->scratch->root, "log.sock", NULL);
+    g_autofree char *abstract = g_strconcat("@", path, NULL);
+    struct pollfd hosts[] = { { listen_at(path, SOCK_STREAM), POLLIN, 0 },
+                              { listen_at(abstract, SOCK_STREAM), POLLIN, 0 },
+                              { listen_at(log, SOCK_DGRAM), POLLIN, 0 } };
+
+    scratch_write(
+        f->scratch, "talk.py",
+        "import socket as s, sys\n"
+        "path, kind = sys.argv[1].replace('@', '\\0'), getattr(s, 'SOCK_' + sys.argv[2])\n"
+        "server, client = s.socket(s.AF_UNIX, kind), s.socket(s.AF_UNIX, kind)\n"
+        "if kind == s.SOCK_DGRAM: client.sendto(b'hello', path); sys.exit()\n"
+        "if sys.argv[3:]: server.bind(path); server.listen()\n"
+        "client.connect(path); client.send(b'hello')\n"
+        "if sys.argv[3:]: assert server.accept()[0].recv(5) == b'hello'\n");
+    passes(
+        f,
+        "python3 talk.py here STREAM own && python3 talk.py %s-own STREAM own && python3 talk.py "
+        "${TMPDIR:-/tmp}/$(printf %%070d 1) SEQPACKET own",
+        abstract);
+    fails(f,
+          "ln -s %s led; python3 talk.py led STREAM || python3 talk.py %s STREAM || python3 "
+          "talk.py %s DGRAM",
+          path, abstract, log);
+    g_assert_cmpint(poll(hosts, G_N_ELEMENTS(hosts), 0), ==, 0);
+    for (gsize i = 0; i < G_N_ELEMENTS(hosts); i++)
+        close(hosts[i].fd);
+}
+
+/* A command can have a UDP socket, as Java needs, and nothing that it sends arrives. */
+static void test_udp(Fixture *f)
+{
+    struct sockaddr_in address = { .sin_family = AF_INET,
+                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+    int host = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+    g_assert_no_errno(bind(host, (struct sockaddr *)&address, sizeof address));
+    scratch_write(
+        f->scratch, "send.py",
+        "import contextlib, socket, sys\n"
+        "udp, to = socket.socket(type=socket.SOCK_DGRAM), ('127.0.0.1', int(sys.argv[1]))\n"
+        "udp.bind(('', 0))\n"
+        "with contextlib.suppress(OSError): udp.sendto(b'x', to)\n"
+        "with contextlib.suppress(OSError): udp.connect(to); udp.send(b'x')\n");
+    passes(f, "python3 send.py %d", wire_port(host));
+    g_assert_cmpint(poll(&(struct pollfd){ host, POLLIN, 0 }, 1, 0), ==, 0);
+    g_assert_true(run_with(f, ACCESS_NETWORK, "python3 send.py %d", wire_port(host)));
+    g_assert_cmpint(poll(&(struct pollfd){ host, POLLIN, 0 }, 1, PATIENCE_MS), ==, 1);
+    close(host);
 }
 
 static void test_services(Fixture *f)
@@ -385,7 +453,9 @@ static void test_check(Fixture *f)
 {
     g_autofree char *upper = g_build_filename(f->scratch->root, "check", NULL);
     g_autofree char *work = g_build_filename(f->scratch->root, "check-work", NULL);
-    SandboxLayer layer = { f->project->root, upper, work, f->upper };
+    SandboxLayer layer = {
+        .target = f->project->root, .upper = upper, .work = work, .below = f->upper
+    };
     g_autoptr(GError) error = NULL;
 
     passes(f, "echo agent > page; rm README.md");
@@ -394,8 +464,9 @@ static void test_check(Fixture *f)
     g_autofree char *text = g_strdup_printf(
         "test ! -e README.md && echo check >> page && cat page && " GET "http://127.0.0.1:%d/page",
         json_get(job, "ports")->child->valueint);
-    g_autoptr(CommandResult) result = sandbox_run_in(f->sandbox, &(SandboxView){ &layer, 1 },
-                                                     &(Command){ .text = text }, NULL, &error);
+    g_autoptr(CommandResult) result =
+        sandbox_run_in(f->sandbox, &(SandboxView){ .layers = &layer, .count = 1 },
+                       &(Command){ .text = text }, NULL, &error);
     g_assert_no_error(error);
     g_assert_cmpstr(result->out, ==, "agent\ncheck\nb'agent\\n'\n");
     fails(f, "grep check page");
@@ -519,9 +590,11 @@ static const Case cases[] = {
     { "nothing-survives-a-kill", test_nothing_survives_a_kill, ALL },
     { "outlives-its-thread", test_outlives_its_thread, OVERLAY },
     { "host-access", test_host_access, OVERLAY | LANDLOCK },
-    { "network", test_network, CONFINED },
-    { "own-server", test_own_server, OVERLAY | LANDLOCK },
-    { "services", test_services, OVERLAY | LANDLOCK },
+    { "network", test_network, CONFINED | OLD_LANDLOCK },
+    { "own-server", test_own_server, OVERLAY | LANDLOCK | OLD_LANDLOCK },
+    { "own-sockets", test_own_sockets, OVERLAY | LANDLOCK | OLD_LANDLOCK },
+    { "udp", test_udp, OVERLAY | LANDLOCK | OLD_LANDLOCK },
+    { "services", test_services, OVERLAY | LANDLOCK | OLD_LANDLOCK },
     { "job", test_job, OVERLAY | LANDLOCK },
     { "online-job", test_online_job, OVERLAY },
     { "check", test_check, OVERLAY },

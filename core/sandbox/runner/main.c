@@ -37,8 +37,7 @@ static const struct {
     [WIRE_RUN] = { supervise, true },
 };
 
-/* One block holds the pointers and, after them, the text. */
-static char **read_strings(int fd)
+char **read_strings(int fd)
 {
     struct stat status;
 

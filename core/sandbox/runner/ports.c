@@ -1,11 +1,13 @@
-/* Which TCP ports a command's processes listen on. */
+/* Which TCP ports and abstract sockets a command's processes listen on. */
 #include <dirent.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "core/sandbox/runner/runner.h"
 
 #define TCP_LISTENING 0x0A
+#define UNIX_LISTENING 0x10000
 
 typedef struct {
     int next_table;
@@ -52,10 +54,10 @@ static bool holds_socket(pid_t pid, unsigned long inode)
     return found;
 }
 
-static bool belongs(const Listener *listener, const Descendants *descendants)
+static bool belongs(unsigned long inode, const Descendants *descendants)
 {
     for (size_t i = 0; i < descendants->count; i++)
-        if (holds_socket(descendants->pids[i], listener->inode))
+        if (holds_socket(descendants->pids[i], inode))
             return true;
     return false;
 }
@@ -65,7 +67,7 @@ void ports_report(const Descendants *descendants, int reply)
     static bool reported[USHRT_MAX + 1];
 
     for (Listener listener = { 0 }; next_listener(&listener);)
-        if (!reported[listener.port] && belongs(&listener, descendants)) {
+        if (!reported[listener.port] && belongs(listener.inode, descendants)) {
             WireMessage news = wire_message(WIRE_PORT, listener.port);
             reported[listener.port] = wire_send(reply, &news);
         }
@@ -76,6 +78,25 @@ bool ports_has_outside_listener(const Descendants *descendants, int port)
     bool outside = false;
 
     for (Listener listener = { 0 }; next_listener(&listener);)
-        outside |= listener.port == port && !belongs(&listener, descendants);
+        outside |= listener.port == port && !belongs(listener.inode, descendants);
+    return outside;
+}
+
+bool ports_has_outside_abstract(const Descendants *descendants, const char *name)
+{
+    FILE *table = fopen("/proc/net/unix", "re");
+    bool outside = !table;
+
+    for (char line[512]; !outside && fgets(line, sizeof line, table);) {
+        unsigned flags;
+        unsigned long inode;
+        int start = 0;
+        line[strcspn(line, "\n")] = '\0';
+        if (sscanf(line, "%*s %*s %*s %x %*s %*s %lu %n", &flags, &inode, &start) == 2 &&
+            flags & UNIX_LISTENING && strcmp(line + start, name) == 0)
+            outside = !belongs(inode, descendants);
+    }
+    if (table)
+        fclose(table);
     return outside;
 }

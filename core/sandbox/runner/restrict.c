@@ -30,49 +30,82 @@
     BPF_JUMP(BPF_JMP | (test) | BPF_K, (value), 0, 1), RETURN(verdict)
 #define RETURN_UNLESS(value, verdict)                                                              \
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (value), 1, 0), RETURN(verdict)
-/* TCP Fast Open connects from within a send, where Landlock does not look. */
-#define JUDGE_FAST_OPEN(call, flags, verdict)                                                      \
-    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (call), 0, 4), LOAD(flags),                                \
-        RETURN_IF(BPF_JSET, MSG_FASTOPEN, verdict), RETURN(SECCOMP_RET_ALLOW)
+#define JUDGE_FLAG(call, field, flag, verdict)                                                     \
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (call), 0, 4), LOAD(field),                                \
+        RETURN_IF(BPF_JSET, flag, verdict), RETURN(SECCOMP_RET_ALLOW)
+#define LOAD_SOCKET_TYPE                                                                           \
+    LOAD(args[1]), BPF_STMT(BPF_ALU | BPF_AND | BPF_K, ~(unsigned)(SOCK_CLOEXEC | SOCK_NONBLOCK))
+
+/* The verdict for a socket of each kind, and for connect(). */
+typedef struct {
+    unsigned unix_stream, unix_other, tcp, udp, network, connect;
+} Verdicts;
+
+static Verdicts choose_verdicts(unsigned flags, bool supervised)
+{
+    bool checked = supervised && flags & WIRE_CHECK_CONNECTS;
+    unsigned network = flags & WIRE_ALLOW_NETWORK ? SECCOMP_RET_ALLOW : DENY;
+    /* A datagram can name any socket as it is sent, with no connect() to check. */
+    unsigned local = flags & WIRE_ALLOW_UNIX && !checked ? SECCOMP_RET_ALLOW : DENY;
+
+    return (Verdicts){ .unix_stream = checked ? SECCOMP_RET_ALLOW : local,
+                       .unix_other = local,
+                       .tcp = checked || flags & WIRE_ALLOW_TCP ? SECCOMP_RET_ALLOW : network,
+                       .udp = supervised ? SECCOMP_RET_USER_NOTIF : network,
+                       .network = network,
+                       .connect = supervised ? SECCOMP_RET_USER_NOTIF : SECCOMP_RET_ALLOW };
+}
 
 #ifdef NATIVE_ARCH
-static bool filter_sockets(unsigned flags)
+/* Returns -1; or else 0, or if `supervised` the descriptor on which calls wait. */
+static int filter_sockets(unsigned flags, bool supervised)
 {
-    unsigned network = flags & WIRE_ALLOW_NETWORK ? SECCOMP_RET_ALLOW : DENY;
-    unsigned tcp = flags & WIRE_ALLOW_TCP ? SECCOMP_RET_ALLOW : network;
+    Verdicts verdicts = choose_verdicts(flags, supervised);
     struct sock_filter code[] = {
         LOAD(arch),
         RETURN_UNLESS(NATIVE_ARCH, SECCOMP_RET_ERRNO | ENOSYS),
         LOAD(nr),
         RETURN_IF(BPF_JGE, FOREIGN_CALLS, SECCOMP_RET_ERRNO | ENOSYS),
         RETURN_IF(BPF_JEQ, SYS_io_uring_setup, SECCOMP_RET_ERRNO | ENOSYS),
-        JUDGE_FAST_OPEN(SYS_sendto, args[3], network),
-        JUDGE_FAST_OPEN(SYS_sendmsg, args[2], network),
-        JUDGE_FAST_OPEN(SYS_sendmmsg, args[3], network),
+        /* TCP Fast Open connects from within a send, where Landlock does not look. */
+        JUDGE_FLAG(SYS_sendto, args[3], MSG_FASTOPEN, verdicts.network),
+        JUDGE_FLAG(SYS_sendmsg, args[2], MSG_FASTOPEN, verdicts.network),
+        JUDGE_FLAG(SYS_sendmmsg, args[3], MSG_FASTOPEN, verdicts.network),
+        /* With a listener of its own, a command could answer in place of a dead supervisor. */
+        JUDGE_FLAG(SYS_seccomp, args[1], SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                   supervised ? SECCOMP_RET_ERRNO | EBUSY : SECCOMP_RET_ALLOW),
+        RETURN_IF(BPF_JEQ, SYS_connect, verdicts.connect),
         RETURN_UNLESS(SYS_socket, SECCOMP_RET_ALLOW),
+
         LOAD(args[0]),
-        RETURN_IF(BPF_JEQ, AF_UNIX, flags & WIRE_ALLOW_UNIX ? SECCOMP_RET_ALLOW : DENY),
-        RETURN_IF(BPF_JEQ, AF_NETLINK, SECCOMP_RET_ALLOW), /* For listing interfaces. */
+        RETURN_IF(BPF_JEQ, AF_NETLINK, SECCOMP_RET_ALLOW),  /* For listing interfaces. */
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AF_UNIX, 0, 7), /* Else past the next four lines. */
+        LOAD_SOCKET_TYPE,
+        RETURN_IF(BPF_JEQ, SOCK_STREAM, verdicts.unix_stream),
+        RETURN_IF(BPF_JEQ, SOCK_SEQPACKET, verdicts.unix_stream),
+        RETURN(verdicts.unix_other),
+
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AF_INET, 2, 0),
         RETURN_UNLESS(AF_INET6, DENY),
-        LOAD(args[1]),
-        BPF_STMT(BPF_ALU | BPF_AND | BPF_K, ~(unsigned)(SOCK_CLOEXEC | SOCK_NONBLOCK)),
-        RETURN_UNLESS(SOCK_STREAM, network),
+        LOAD_SOCKET_TYPE,
+        RETURN_IF(BPF_JEQ, SOCK_DGRAM, verdicts.udp),
+        RETURN_UNLESS(SOCK_STREAM, verdicts.network),
         LOAD(args[2]),
-        RETURN_IF(BPF_JEQ, 0, tcp),
-        RETURN_IF(BPF_JEQ, IPPROTO_TCP, tcp),
-        RETURN(network),
+        RETURN_IF(BPF_JEQ, 0, verdicts.tcp),
+        RETURN_IF(BPF_JEQ, IPPROTO_TCP, verdicts.tcp),
+        RETURN(verdicts.network),
     };
     struct sock_fprog program = { sizeof code / sizeof *code, code };
 
-    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                        supervised ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
 }
 #else
-static bool filter_sockets(unsigned flags)
+static int filter_sockets(unsigned flags, bool supervised)
 {
-    (void)flags;
+    choose_verdicts(flags, supervised);
     errno = ENOSYS;
-    return false;
+    return -1;
 }
 #endif
 
@@ -85,22 +118,11 @@ static bool drop_capabilities(void)
     return syscall(SYS_capset, &header, none) == 0;
 }
 
-int restrict_connects(void)
+bool restrict_self(const WireMessage *message, int *calls)
 {
-    struct sock_filter code[] = {
-        LOAD(nr),
-        RETURN_IF(BPF_JEQ, SYS_connect, SECCOMP_RET_USER_NOTIF),
-        RETURN(SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog program = { sizeof code / sizeof *code, code };
-
-    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
-                        &program);
-}
-
-bool restrict_self(const WireMessage *message)
-{
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && drop_capabilities() &&
-           syscall(SYS_landlock_restrict_self, message->fds[FD_RULESET], 0) == 0 &&
-           filter_sockets(message->flags);
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || !drop_capabilities() ||
+        syscall(SYS_landlock_restrict_self, message->fds[FD_RULESET], 0) != 0)
+        return false;
+    *calls = message->flags & WIRE_ALLOW_NETWORK ? -1 : filter_sockets(message->flags, true);
+    return *calls >= 0 || filter_sockets(message->flags, false) == 0;
 }

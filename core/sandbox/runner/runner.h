@@ -13,6 +13,9 @@ typedef struct {
     int answer_fd;  /* Out: goes back as FD_OBJECT; or -1. */
 } Request;
 
+/* A file of strings, as a list that ends with NULL; or NULL. One free() frees it all. */
+char **read_strings(int fd);
+
 /* These answer a request with 0 or an errno. */
 int mounts_isolate(Request *request);
 int mounts_overlay(Request *request);
@@ -23,12 +26,12 @@ int mounts_unmount(Request *request);
 int supervise(Request *request);
 int relay(Request *request);
 
-/* Confines this process and what it runs by the request's FD_RULESET and flags. */
-bool restrict_self(const WireMessage *message);
-/* After that: holds each connect() until connects_answer() is called on the descriptor returned,
- * which is readable while one waits. -1 where the kernel will not. */
-int restrict_connects(void);
-void connects_answer(int calls);
+/* Confines this process and what it runs by the request's FD_RULESET and flags. Without network
+ * access, some calls on sockets then wait for sockets_answer() on the descriptor `calls`, which is
+ * readable while one waits. It is -1 where the kernel cannot do that. */
+bool restrict_self(const WireMessage *message, int *calls);
+/* `reachable` is FD_REACHABLE's strings with WIRE_CHECK_CONNECTS, and else NULL. */
+void sockets_answer(int calls, char *const *reachable);
 
 /* The descendants of a subreaper: of this process, unless another is named. */
 
@@ -57,3 +60,5 @@ Limit usage_limit_passed(const Descendants *descendants, const WireMessage *mess
 void ports_report(const Descendants *descendants, int reply);
 /* Whether a process that is not among them listens on `port`, at any address. */
 bool ports_has_outside_listener(const Descendants *descendants, int port);
+/* The same for an abstract Unix socket, named as in /proc/net/unix: with an @ for each NUL. */
+bool ports_has_outside_abstract(const Descendants *descendants, const char *name);

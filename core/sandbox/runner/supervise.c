@@ -23,7 +23,8 @@
 typedef struct {
     const WireMessage *message;
     int watch;
-    int connects; /* From restrict_connects(); or -1. */
+    int calls; /* From restrict_self(); or -1. */
+    char **reachable;
     pid_t shell;
     int exit_code; /* -1 while the shell runs. */
 } Supervisor;
@@ -79,11 +80,10 @@ static void become_command(Request *request, int report)
         return;
     if (chdir(request->strings[0]) != 0 && chdir(request->strings[1]) != 0)
         return;
-    if (message->fds[FD_RULESET] >= 0 && !restrict_self(message))
-        return;
-    if (message->fds[FD_RULESET] >= 0 && !(message->flags & WIRE_ALLOW_NETWORK)) {
+    if (message->fds[FD_RULESET] >= 0) {
         WireMessage news = wire_message(WIRE_DONE, 0);
-        news.fds[FD_OBJECT] = restrict_connects();
+        if (!restrict_self(message, &news.fds[FD_OBJECT]))
+            return;
         wire_send(report, &news);
     }
     reset_signals();
@@ -112,7 +112,7 @@ static int start(Supervisor *supervisor, Request *request)
     }
     close(report[1]);
     for (WireMessage news; wire_receive(report[0], &news);) {
-        supervisor->connects = news.fds[FD_OBJECT];
+        supervisor->calls = news.fds[FD_OBJECT];
         problem = news.value;
     }
     if (problem)
@@ -173,13 +173,13 @@ static bool watch(Supervisor *supervisor, int timer, int64_t free_at_start_mib)
     struct pollfd fds[] = { { message->fds[FD_REPLY], POLLIN, 0 },
                             { supervisor->watch, POLLIN, 0 },
                             { limited ? sample_timer(timer, SAMPLE_MS) : -1, POLLIN, 0 },
-                            { supervisor->connects, POLLIN, 0 } };
+                            { supervisor->calls, POLLIN, 0 } };
 
     for (long samples = 0; poll(fds, 4, -1) >= 0 && !fds[0].revents;) {
         if (!reap(supervisor) || (supervisor->exit_code >= 0 && !job))
             break;
         if (fds[3].revents & POLLIN)
-            connects_answer(supervisor->connects);
+            sockets_answer(supervisor->calls, supervisor->reachable);
         if (!fds[2].revents)
             continue;
         if (!within_limits(supervisor, free_at_start_mib))
@@ -205,13 +205,18 @@ int supervise(Request *request)
 {
     const WireMessage *message = &request->message;
     Supervisor supervisor = {
-        .message = message, .watch = descendants_watch(), .connects = -1, .exit_code = -1
+        .message = message, .watch = descendants_watch(), .calls = -1, .exit_code = -1
     };
     int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     int64_t free_at_start_mib = usage_free_mib(message);
 
     if (supervisor.watch < 0 || timer < 0)
         return errno;
+    if (message->flags & WIRE_CHECK_CONNECTS) {
+        supervisor.reachable = read_strings(message->fds[FD_REACHABLE]);
+        if (!supervisor.reachable)
+            return ENOMEM;
+    }
     cap_tasks(message->limits[LIMIT_PROCESSES]);
     int problem = start(&supervisor, request);
     if (problem)

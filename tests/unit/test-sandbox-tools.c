@@ -1,0 +1,150 @@
+/* What commands get of the user's toolchains and caches, and what a fresh view leaves out. */
+#include "tests/unit/sandbox-rig.h"
+
+static gboolean run_fresh(Fixture *f, const char *text)
+{
+    g_autofree char *upper = g_build_filename(f->scratch->root, "check", NULL);
+    g_autofree char *work = g_build_filename(f->scratch->root, "check-work", NULL);
+    SandboxLayer layer = { .target = f->project->root, .upper = f->upper };
+    g_autoptr(GError) error = NULL;
+
+    if (f->mode == OVERLAY)
+        layer = (SandboxLayer){ .target = f->project->root, .upper = upper, .work = work };
+    g_autoptr(CommandResult) result =
+        sandbox_run_in(sandbox(f), &(SandboxView){ .layers = &layer, .count = 1, .fresh = TRUE },
+                       &(Command){ .text = text }, NULL, &error);
+    g_assert_no_error(error);
+    g_test_message("%s: %s%s", text, result->out, result->err);
+    return command_result_passed(result);
+}
+
+static void test_fresh(Fixture *f)
+{
+    const char *clean =
+        "test ! -e ~/notes -a ! -e ${TMPDIR:-/tmp}/t -a ! -e ~/.cargo/config.toml &&"
+        "~/.cargo/bin/crate && git config user.name && cat ~/.cargo/registry/index "
+        "~/.cargo/registry/new ~/.cargo/git/new ~/.cache/pip/new &&"
+        "touch ~/notes ${TMPDIR:-/tmp}/t ~/.cargo/config.toml ~/.cache/pip/checks";
+
+    passes(f,
+           "echo 1 | tee ${TMPDIR:-/tmp}/t ~/.cargo/{config.toml,registry/new,git/new} "
+           "~/.cache/pip/new; until test ~/notes -nt ~/.cache/pip/new; do echo 1 > ~/notes; done");
+    g_assert_true(run_fresh(f, clean));
+    g_assert_true(run_fresh(f, clean));
+    passes(f, "grep 1 ~/notes && test -e ~/.cache/pip/checks");
+
+    g_autoptr(GPtrArray) left = sandbox_leftovers(f->sandbox, 9);
+    g_assert_cmpuint(left->len, ==, 3);
+    g_assert_cmpstr(left->pdata[0], ==, "~/notes");
+    g_assert_true(g_ptr_array_find_with_equal_func(left, "/tmp/t", g_str_equal, NULL));
+    g_assert_true(
+        g_ptr_array_find_with_equal_func(left, "~/.cargo/config.toml", g_str_equal, NULL));
+}
+
+/* Makes the overlay over a folder of HOME fail, as on a file system that cannot hold one. */
+static void block_overlay(Fixture *f, const char *name)
+{
+    g_autofree char *real = scratch_path(home, name);
+    g_autofree char *id = g_compute_checksum_for_string(G_CHECKSUM_SHA1, real, -1);
+    g_autofree char *path = g_strdup_printf("../sandbox/caches/%s/upper", id);
+
+    scratch_write(f->scratch, path, "");
+}
+
+static void test_caches(Fixture *f)
+{
+    const char *const files[] = { ".cache/ccache/a/b/c",
+                                  ".cache/ms-playwright/chromium-1/chrome",
+                                  "../go-cache/00/1-d",
+                                  ".gradle/wrapper/dists/g/h/g.zip",
+                                  ".gradle/wrapper/dists/g/h/g.zip.lck",
+                                  ".gradle/daemon/log",
+                                  ".gradle/caches/modules-2/a",
+                                  ".cargo/registry/src/r/a/lib.rs",
+                                  NULL };
+    const char *const blocked[] = { ".cache/ccache", ".gradle", ".gradle/wrapper", ".gradle/caches",
+                                    NULL };
+    const char *listing = "find .cache .gradle .cargo ../go-cache -printf '%p %s %T@\\n' | sort";
+
+    for (const char *const *file = files; *file; file++)
+        scratch_write(home, *file, "warm\n");
+    scratch_write(home, ".cache/ccache/ccache.conf", "private");
+    g_autofree char *before = scratch_output(home, listing);
+    g_autofree char *go_cache = g_build_filename(home->root, "go-cache", NULL);
+    for (const char *const *name = blocked; f->mode == COPY && *name; name++)
+        block_overlay(f, *name);
+    g_setenv("GOCACHE", go_cache, TRUE);
+    sandbox(f);
+    g_unsetenv("GOCACHE");
+
+    passes(f, "cd; cat .cache/ccache/a/b/c .cache/ms-playwright/*/chrome $GOCACHE/00/1-d "
+              ".gradle/wrapper/dists/g/h/g.zip");
+    said(f, "warm\nwarm\nwarm\nwarm\n");
+    passes(f,
+           "cd; mkdir -p .gradle/daemon && touch .cache/ccache/a/b/new $GOCACHE/00/new "
+           ".gradle/daemon/log .gradle/caches/new && echo > .gradle/wrapper/dists/g/h/g.zip.lck &&"
+           "ls -d ${GRADLE_RO_DEP_CACHE:-.gradle/caches}/modules-2");
+    run_with(f, ACCESS_VIEW,
+             "echo spoilt | tee ~/.cache/ccache/a/b/c; rm -r $GOCACHE/*; cat "
+             "~/.cache/ccache/ccache.conf");
+    g_assert_null(strstr(f->text, "private"));
+    g_autofree char *after = scratch_output(home, listing);
+    g_assert_cmpstr(after, ==, before);
+
+    scratch_write(home, ".cargo/registry/src/r/later/lib.rs", "");
+    passes(f, "cat ~/.cargo/registry/src/r/later/lib.rs");
+    scratch_run(home, "rm -r .cache .gradle .cargo/registry/src ../go-cache");
+}
+
+/* Docker's images keep it in /usr/local/cargo. */
+static void test_moved_toolchain(Fixture *f)
+{
+    g_autofree char *cargo = g_build_filename(f->scratch->root, "cargo", NULL);
+
+    scratch_write(f->scratch, "../cargo/config.toml", "moved\n");
+    scratch_write(f->scratch, "../cargo/registry/crate", "warm\n");
+    g_setenv("CARGO_HOME", cargo, TRUE);
+    sandbox(f);
+    g_unsetenv("CARGO_HOME");
+    passes(f, "cd $CARGO_HOME && cat config.toml registry/crate && touch registry/new git/new");
+    said(f, "moved\nwarm\n");
+    g_assert_true(run_fresh(f, "cd $CARGO_HOME && cat config.toml registry/new git/new"));
+    scratch_run(f->scratch, "test ! -e ../cargo/registry/new -a ! -e ../cargo/git");
+}
+
+static void test_large_cache(Fixture *f)
+{
+    scratch_run(home, "for d in .cache/pip/a .m2/repository/org/a; do mkdir -p $d; (cd $d; seq 600 "
+                      "| xargs touch); done");
+    passes(f, "test ! -e ~/.cache/pip/a && cd ~/.m2/repository && test -L org/a -a -e org/a/600 && "
+              "mkdir org/b");
+    g_clear_pointer(&f->sandbox, sandbox_free);
+    scratch_write(f->scratch, "pyproject.toml", "");
+    passes(f, "test -e ~/.cache/pip/a/600");
+    scratch_run(home, "rm -r .cache .m2");
+}
+
+static void test_link_in_a_mirror(Fixture *f)
+{
+    scratch_write(home, ".cargo/registry/src/r/a/lib.rs", "");
+    scratch_run(f->scratch, "mkdir ../bait");
+    passes(f, "cd ~/.cargo/registry && rm -r src && ln -s %s/bait src", f->scratch->root);
+    scratch_write(home, ".cargo/registry/src/r/b/lib.rs", "");
+    passes(f, "true");
+    scratch_run(f->scratch, "rmdir ../bait");
+    scratch_run(home, "rm -r .cargo/registry/src");
+}
+
+static const Case cases[] = {
+    { "fresh", test_fresh, ALL },
+    { "caches", test_caches, CONFINED },
+    { "moved-toolchain", test_moved_toolchain, OVERLAY | LANDLOCK },
+    { "large-cache", test_large_cache, LANDLOCK },
+    { "link-in-a-mirror", test_link_in_a_mirror, LANDLOCK },
+};
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    return run_cases(cases, G_N_ELEMENTS(cases));
+}
