@@ -1,55 +1,22 @@
 /* Commits what was accepted with the user's own git, so their hooks, name and signing key apply.
  *
  * The accepted edits are replayed on HEAD in an index of our own, which keeps the user's staged
- * and unstaged work out of the commit. Then they are replayed on the user's index, which would
- * otherwise seem to take the commit back. */
+ * and unstaged work out of the commit. Then the user's index gets what was committed, since it
+ * would otherwise seem to take the commit back. */
 #include "core/base/child.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
+#include "core/workspace/git-index.h"
 #include "core/workspace/private.h"
 
 typedef struct {
     Workspace *ws;
-    GPtrArray *edits; /* Oldest first. */
-    GPtrArray *paths; /* Of those, each once. */
-    char *folder;     /* Scratch space. */
+    GPtrArray *edits;  /* Oldest first. */
+    GPtrArray *paths;  /* Of those, each once. */
+    char *folder;      /* Scratch space. */
+    char *parent;      /* The commit that HEAD named before, or the empty tree. */
+    GPtrArray *mended; /* Those of `paths` that a hook changed before it refused. */
 } CommitJob;
-
-/* Returns all that git printed. `index` is NULL for the user's; `paths` may be. */
-static char *git(const CommitJob *commit, const char *index, const char *const *args,
-                 const GPtrArray *paths, GError **error)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_auto(GStrv) environment = g_get_environ();
-
-    g_strv_builder_add(builder, "git");
-    g_strv_builder_addv(builder, (const char **)args);
-    for (guint i = 0; paths && i < paths->len; i++)
-        g_strv_builder_add(builder, paths->pdata[i]);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    if (index)
-        environment = g_environ_setenv(environment, "GIT_INDEX_FILE", index, TRUE);
-    ChildSpec spec = { .argv = (const char *const *)argv,
-                       .folder = commit->ws->project->root,
-                       .environment = (const char *const *)environment };
-    g_autoptr(ChildResult) result = child_run(&spec, NULL, error);
-    if (!result)
-        return NULL;
-    g_autofree char *both = g_strconcat(result->out->str, result->err->str, NULL);
-    g_autofree char *said = g_utf8_make_valid(g_strstrip(both), -1);
-    if (result->code == 0)
-        return g_steal_pointer(&said);
-    error_set(error, BELAY_ERROR_FAILED, "git did not commit: %s", said);
-    return NULL;
-}
-
-static gboolean git_runs(const CommitJob *commit, const char *index, const char *const *args,
-                         const GPtrArray *paths, GError **error)
-{
-    g_autofree char *said = git(commit, index, args, paths, error);
-
-    return said != NULL;
-}
 
 /* git keeps no permissions but "executable", so the others must not look like a change. */
 static Version as_git_has_it(Version version)
@@ -95,23 +62,19 @@ static gboolean replay_path(const CommitJob *commit, int tree, const char *path,
 }
 
 /* Going through files lets git apply its line-end rules and filters in both directions. */
-static gboolean replay(const CommitJob *commit, const char *index, GError **error)
+static gboolean replay(const CommitJob *commit, const GitIndex *index, const GPtrArray *paths,
+                       GError **error)
 {
-    g_autofree char *folder = g_build_filename(commit->folder, index ? "head" : "staged", NULL);
-    g_autofree char *prefix = g_strdup_printf("--prefix=%s/", folder);
-    g_autofree char *work_tree = g_strdup_printf("--work-tree=%s", folder);
-    const char *const check_out[] = { "checkout-index", "--quiet", prefix, "--", NULL };
-    const char *const update[] = { work_tree,   "update-index", "--add", "--remove",
-                                   "--replace", "--",           NULL };
+    g_autofree char *folder = g_build_filename(commit->folder, "files", NULL);
 
-    if (!paths_make_folder(folder, error))
+    if (!paths_remove_tree(folder, error) || !paths_make_folder(folder, error) ||
+        !git_index_export(index, paths, folder, error))
         return FALSE;
-    git_runs(commit, index, check_out, commit->paths, NULL); /* New files make it fail. */
     g_auto(Fd) tree = tree_root(folder);
-    for (guint i = 0; i < commit->paths->len; i++)
-        if (!replay_path(commit, tree, commit->paths->pdata[i], error))
+    for (guint i = 0; i < paths->len; i++)
+        if (!replay_path(commit, tree, paths->pdata[i], error))
             return FALSE;
-    return git_runs(commit, index, update, commit->paths, error);
+    return git_index_import(index, paths, folder, error);
 }
 
 /* Lists the paths to commit, and returns those in submodules. Ignored files are left out. */
@@ -150,18 +113,139 @@ static gboolean can_commit(const CommitJob *commit, const char *message, GError 
                      "Nothing accepted is waiting for a commit in this repository.");
 }
 
-static char *make_commit(const CommitJob *commit, const char *message, GError **error)
+static char *find_parent(const GitIndex *index, GError **error)
 {
-    g_autofree char *index = g_build_filename(commit->folder, "index", NULL);
-    const char *const verify[] = { "rev-parse", "--verify", "--quiet", "HEAD", NULL };
-    gboolean has_head = git_runs(commit, NULL, verify, NULL, NULL);
-    const char *const read_head[] = { "read-tree", has_head ? "HEAD" : "--empty", NULL };
+    g_autoptr(GString) id = git_index_run(
+        index, CHILD_ARGV("rev-parse", "--verify", "--quiet", "HEAD"), NULL, NULL, NULL);
 
+    if (!id)
+        id = git_index_run(index, CHILD_ARGV("hash-object", "-t", "tree", "--stdin"), NULL, NULL,
+                           error);
+    return id ? g_strdup(g_strstrip(id->str)) : NULL;
+}
+
+/* Hooks that reformat */
+
+/* The real version of each path; NULL if one cannot be stored. */
+static Version *capture_real(const CommitJob *commit, GError **error)
+{
+    g_autofree Version *versions = g_new0(Version, commit->paths->len);
+
+    for (guint i = 0; i < commit->paths->len; i++)
+        if (!store_capture(&commit->ws->store, commit->ws->layers[0]->real, commit->paths->pdata[i],
+                           TRUE, &versions[i], error))
+            return NULL;
+    return g_steal_pointer(&versions);
+}
+
+/* What the hook did to a real file becomes part of the last accept of that file, so that this try
+ * and any later one commit the mended text. */
+static gboolean adopt_mending(CommitJob *commit, char *path, const Version *before,
+                              const Version *after)
+{
+    Workspace *ws = commit->ws;
+
+    for (guint i = commit->edits->len; i-- > 0;) {
+        LedgerEdit *edit = commit->edits->pdata[i];
+        MergeResult merged;
+        if (!g_str_equal(edit->path, path))
+            continue;
+        if (!merge_versions(&ws->store, before, &edit->after.work, after, OVERLAP_OURS, &merged,
+                            NULL) ||
+            version_equal(&merged.version, &edit->after.work))
+            return FALSE;
+        edit->after.work = merged.version;
+        ledger_save_edit(ws->ledger, edit);
+        if (!g_ptr_array_find(commit->mended, path, NULL))
+            g_ptr_array_add(commit->mended, path);
+        return TRUE;
+    }
+    return FALSE;
+}
+
+/* Returns whether a hook has changed any of the files since `before`. */
+static gboolean adopt_mendings(CommitJob *commit, const Version *before)
+{
+    g_autofree Version *after = capture_real(commit, NULL);
+    gboolean any = FALSE;
+
+    for (guint i = 0; after && i < commit->paths->len; i++)
+        if (version_is_file(&after[i]) && !version_equal(&before[i], &after[i]))
+            any |= adopt_mending(commit, commit->paths->pdata[i], &before[i], &after[i]);
+    return any && (ledger_commit(commit->ws->ledger, NULL) || sync_abort(commit->ws));
+}
+
+/* Committing */
+
+/* Returns all that git printed. After a failure, `mended` says whether to try again. */
+static GString *try_commit(CommitJob *commit, const char *message, gboolean *mended, GError **error)
+{
+    g_autofree char *file = g_build_filename(commit->folder, "index", NULL);
+    GitIndex index = { commit->ws->project->root, file };
+    g_autoptr(GString) messages = g_string_new(NULL);
+
+    g_clear_pointer(&commit->parent, g_free);
     if (!paths_remove_tree(commit->folder, error) || !paths_make_folder(commit->folder, error) ||
-        !git_runs(commit, index, read_head, NULL, error) || !replay(commit, index, error))
+        !(commit->parent = find_parent(&index, error)) ||
+        !git_index_runs(&index, CHILD_ARGV("read-tree", commit->parent), NULL, error) ||
+        !replay(commit, &index, commit->paths, error))
         return NULL;
-    return git(commit, index, (const char *const[]){ "commit", "--message", message, NULL }, NULL,
-               error);
+    g_autofree Version *before = capture_real(commit, error);
+    g_autofree char *head = before ? find_parent(&index, error) : NULL;
+    if (!head)
+        return NULL;
+    /* Our index would take back whatever was committed while the filters ran. */
+    if (!g_str_equal(head, commit->parent)) {
+        error_set(error, BELAY_ERROR_CONFLICT,
+                  "Nothing was committed: HEAD moved meanwhile. Try again.");
+        return NULL;
+    }
+    GString *said =
+        git_index_run(&index, CHILD_ARGV("commit", "--message", message), NULL, messages, error);
+    *mended = !said && adopt_mendings(commit, before);
+    return said ? g_string_append(said, messages->str) : NULL;
+}
+
+static char *make_commit(CommitJob *commit, const char *message, GError **error)
+{
+    gboolean mended = FALSE;
+    g_autoptr(GString) said = try_commit(commit, message, &mended, error);
+
+    if (mended) {
+        g_clear_error(error);
+        said = try_commit(commit, message, &mended, error);
+    }
+    return said ? g_utf8_make_valid(g_strstrip(said->str), -1) : NULL;
+}
+
+/* Each path that the commit changed, by a hook's doing too, gets the committed entry. Where the
+ * user had staged work of their own, the accepted edits are merged with that instead. */
+static gboolean update_users_index(const CommitJob *commit)
+{
+    GitIndex index = { .root = commit->ws->project->root };
+    g_autoptr(GPtrArray) staged = git_index_list(
+        &index, CHILD_ARGV("diff-index", "--cached", "--name-only", "-z", commit->parent, "--"),
+        NULL, NULL);
+    /* Two parts for each path: ":OLD-MODE MODE OLD-ID ID STATUS", and the path. */
+    g_autoptr(GPtrArray) changes = git_index_list(
+        &index, CHILD_ARGV("diff-tree", "-r", "-z", commit->parent, "HEAD", "--"), NULL, NULL);
+    g_autoptr(GString) entries = g_string_new(NULL);
+    g_autoptr(GPtrArray) shared = g_ptr_array_new();
+
+    if (!staged || !changes)
+        return FALSE;
+    for (guint i = 0; i + 1 < changes->len; i += 2) {
+        g_auto(GStrv) fields = g_strsplit(changes->pdata[i], " ", -1);
+        char *path = changes->pdata[i + 1];
+        if (g_strv_length(fields) < 4)
+            return FALSE;
+        if (g_ptr_array_find_with_equal_func(staged, path, g_str_equal, NULL))
+            g_ptr_array_add(shared, path);
+        else
+            g_string_append_printf(entries, "%s %s\t%s%c", fields[1], fields[3], path, '\0');
+    }
+    return (!shared->len || replay(commit, &index, shared, NULL)) &&
+           git_index_runs(&index, CHILD_ARGV("update-index", "-z", "--index-info"), entries, NULL);
 }
 
 char *workspace_commit(Workspace *ws, const char *message, GError **error)
@@ -171,16 +255,27 @@ char *workspace_commit(Workspace *ws, const char *message, GError **error)
     g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_ACCEPT);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autofree char *folder = g_build_filename(ws->folder, "commit", NULL);
-    CommitJob commit = { ws, edits, paths, folder };
+    g_autoptr(GPtrArray) mended = g_ptr_array_new();
+    CommitJob commit = {
+        .ws = ws, .edits = edits, .paths = paths, .folder = folder, .mended = mended
+    };
     g_autoptr(GPtrArray) elsewhere = gather(&commit);
     g_autofree char *said =
         can_commit(&commit, message, error) ? make_commit(&commit, message, error) : NULL;
+    gboolean index_follows = said && update_users_index(&commit);
+    g_free(commit.parent);
+    paths_remove_tree(folder, NULL);
     if (!said)
         return NULL;
 
     GString *report = g_string_new(said);
     g_autofree char *left = text_join(elsewhere, ", ");
-    if (!replay(&commit, NULL, NULL))
+    g_autofree char *reformatted = text_join(mended, ", ");
+    if (*reformatted)
+        g_string_append_printf(
+            report, "\nA hook changed these, and they were committed with its changes: %s",
+            reformatted);
+    if (!index_follows)
         g_string_append(report, "\nYour index is as it was, without this commit: see git status.");
     if (*left)
         g_string_append_printf(report, "\nLeft for you to commit in their submodules: %s", left);
@@ -190,6 +285,5 @@ char *workspace_commit(Workspace *ws, const char *message, GError **error)
     }
     if (!ledger_commit(ws->ledger, NULL))
         sync_abort(ws); /* The next commit finds these edits in HEAD already. */
-    paths_remove_tree(folder, NULL);
     return g_string_free(report, FALSE);
 }

@@ -9,6 +9,7 @@ libcore_a_SOURCES += \
 	core/workspace/copy.c \
 	core/workspace/dormant.c \
 	core/workspace/files.c \
+	core/workspace/git-index.c core/workspace/git-index.h \
 	core/workspace/gitlayer.c \
 	core/workspace/gitquery.c core/workspace/gitquery.h \
 	core/workspace/history.c \
