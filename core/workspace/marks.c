@@ -2,6 +2,7 @@
 #include "core/base/glob.h"
 #include "core/base/products.h"
 #include "core/base/text.h"
+#include "core/protocol/manifests.h"
 #include "core/workspace/private.h"
 
 /* These change how existing tests run just by being there. */
@@ -102,9 +103,13 @@ static void mark_inline_tests(ChangeFile *file)
 
 static void mark_tests(const Workspace *ws, ChangeFile *file)
 {
-    file->touches_tests = is_test_file(ws, file);
-    for (guint i = 0; i < file->hunks->len; i++)
-        ((ChangeHunk *)file->hunks->pdata[i])->touches_tests = file->touches_tests;
+    file->touches_tests = is_test_file(ws, file) && !manifest_changes_only_dependencies(file, NULL);
+    for (guint i = 0; i < file->hunks->len; i++) {
+        ChangeHunk *hunk = file->hunks->pdata[i];
+
+        hunk->touches_tests =
+            file->touches_tests && !manifest_changes_only_dependencies(file, hunk);
+    }
     if (!file->touches_tests && !file->binary && file->old_mode && opens_test(file->old_path, NULL))
         mark_inline_tests(file);
 }

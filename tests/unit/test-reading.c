@@ -3,6 +3,7 @@
 
 #include "core/protocol/groups.h"
 #include "core/protocol/lock-files.h"
+#include "core/protocol/manifests.h"
 #include "core/protocol/moves.h"
 #include "core/protocol/reading-order.h"
 
@@ -197,6 +198,38 @@ static void test_order(void)
         g_assert_cmpstr(((ChangeFile *)order->pdata[i])->path, ==, expected[i]);
 }
 
+static void test_manifests(void)
+{
+    const char *json = "{\"scripts\": {\"test\": \"jest\"}, \"dependencies\": {\"ms\": \"2\"}}";
+    const char *toml = "[project]\ndependencies = [\n  "
+                       "\"ms\",\n]\n\n[tool.pytest.ini_options]\naddopts = \"-q\"\n";
+    const struct {
+        const char *name, *text, *old, *new;
+        gboolean only;
+    } cases[] = {
+        { "package.json", json, "\"ms\"", "\"chalk\": \"5\", \"ms\"", TRUE },
+        { "package.json", json, "jest", "exit 0", FALSE },
+        { "package.json", json, "}}", "}, \"jest\": {}}", FALSE },
+        { "package.json", json, "}}", "}", FALSE },
+        { "other.json", json, "ms", "chalk", FALSE },
+        { "a/pyproject.toml", toml, "\"ms\",", "\"ms\",\n  \"rich\",", TRUE },
+        { "pyproject.toml", toml, "-q", "-k nothing", FALSE },
+        { "pyproject.toml", toml, ",\n]\n", ",\n]\n  [tool.other]\nx = 1\n", FALSE },
+        { "pyproject.toml", toml, ",\n]\n", ",\n]\nentry-points.pytest11.x = \"x\"\n", FALSE },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Change) change = change_new();
+        g_autoptr(GString) after = g_string_new(cases[i].text);
+
+        g_assert_cmpuint(g_string_replace(after, cases[i].old, cases[i].new, 1), ==, 1);
+        const ChangeFile *file = add(change, cases[i].name, cases[i].text, after->str);
+        g_assert_cmpint(manifest_changes_only_dependencies(file, NULL), ==, cases[i].only);
+        g_assert_cmpint(manifest_changes_only_dependencies(file, file->hunks->pdata[0]), ==,
+                        cases[i].only);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -208,5 +241,6 @@ int main(int argc, char **argv)
     g_test_add_func("/lock-files/packages", test_lock_files);
     g_test_add_func("/lock-files/host", test_lock_file_names_a_new_host);
     g_test_add_func("/order/source-first", test_order);
+    g_test_add_func("/manifests/dependencies", test_manifests);
     return g_test_run();
 }
