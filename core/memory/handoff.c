@@ -220,7 +220,7 @@ char *notes_handoff(const Digest *digest)
     g_string_append_printf(out, "# HANDOFF\n\nSession %s of %s%s%s: %s.\n", state->id,
                            digest->project->name, state->branch ? " on " : "",
                            state->branch ? state->branch : "",
-                           json_string(state->end, "status", "unfinished"));
+                           state->end ? notes_status(digest, NULL) : "unfinished");
     for (gsize i = 0; i < G_N_ELEMENTS(sections); i++) {
         g_autoptr(GString) body = g_string_new(NULL);
         sections[i].append(body, digest);

@@ -18,6 +18,21 @@ char *notes_from_project(const Project *project, const char *name)
     return text_load(path, NULL);
 }
 
+const char *notes_status(const Digest *digest, char **reason)
+{
+    const State *state = digest->state;
+    g_autofree char *why = NULL;
+    const char *ended = state_status(state);
+    const char *status =
+        evidence_status(ended, evidence_judge(state->evidence, state->card, digest->revision,
+                                              digest->change, &why));
+
+    if (reason)
+        *reason =
+            g_strdup(g_str_equal(status, ended) ? json_string(state->end, "reason", "") : why);
+    return status;
+}
+
 void notes_append_quote(GString *out, const char *text)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(text));

@@ -18,6 +18,9 @@ char *notes_handoff(const Digest *digest);
 char *notes_report(const Digest *digest);
 char *notes_cost(const Digest *digest);
 
+/* The session's status as things are now, and optionally why; the caller frees that. */
+const char *notes_status(const Digest *digest, char **reason);
+
 /* The repository's own file of that name ("PLAN.md"); or NULL. */
 char *notes_from_project(const Project *project, const char *name);
 

@@ -43,12 +43,13 @@ char *notes_report(const Digest *digest)
     gboolean needs_person;
     g_autofree char *next = notes_next_action(digest, &needs_person);
     g_autofree char *cost = notes_cost(digest);
+    g_autofree char *reason = NULL;
+    const char *status = notes_status(digest, &reason);
     GString *out = g_string_new(NULL);
 
-    g_string_append_printf(out, "# Report: %s\n\nSession %s of %s%s%s. %s\n\n## Goal\n\n",
-                           state_status(state), state->id, digest->project->name,
-                           state->card->id ? ", task " : "", state->card->id ? state->card->id : "",
-                           json_string(state->end, "reason", ""));
+    g_string_append_printf(out, "# Report: %s\n\nSession %s of %s%s%s. %s\n\n## Goal\n\n", status,
+                           state->id, digest->project->name, state->card->id ? ", task " : "",
+                           state->card->id ? state->card->id : "", reason);
     notes_append_quote(out, goal ? goal : "None.");
     g_string_append_printf(out, "\n## %s\n\n%s `belay --resume %s` opens the session.\n",
                            needs_person ? "Needs a person" : "Next", next, state->id);

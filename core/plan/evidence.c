@@ -77,11 +77,20 @@ Verdict evidence_judge_check(const cJSON *evidence, const Check *check, const ch
         return ran ? VERDICT_STALE : VERDICT_UNCHECKED;
     }
     if (!json_true(result, "ok")) {
-        *state = "fails on this revision";
+        *state = json_get(result, "lacked") ? "passes only with what an accept does not give"
+                                            : "fails on this revision";
         return VERDICT_FAILED;
+    }
+    if (json_get(result, "doubt")) {
+        *state = "passed, but that may not hold for your files";
+        return VERDICT_NEEDS_REVIEW;
     }
     if (check->kind == CHECK_RUN && tests->len) {
         const cJSON *original = evidence_find(evidence, check->text, revision, TRUE);
+        if (json_get(original, "doubt")) {
+            *state = "passed with your own tests, but that may not hold for your files";
+            return VERDICT_NEEDS_REVIEW;
+        }
         if (!json_true(original, "ok")) {
             *state = original ? "passes only with the agent's edits to tests"
                               : "has not run with your own tests";
@@ -106,11 +115,23 @@ Verdict evidence_judge(const cJSON *evidence, const Card *card, const char *revi
         if (verdict <= worst)
             continue;
         g_autofree char *name = text_headline(check->text, 80);
+        const cJSON *result =
+            revision ? evidence_find(evidence, check->text, revision, FALSE) : NULL;
+        const char *cause = json_string(result, "lacked", json_string(result, "doubt", NULL));
         worst = verdict;
         g_free(*why);
         *why = verdict == VERDICT_PASSED && card->checks->len > 1
                    ? g_strdup_printf("%u checks passed on this revision", card->checks->len)
-                   : g_strdup_printf(check->kind == CHECK_RUN ? "%s %s" : "\"%s\" %s", name, state);
+                   : g_strdup_printf(check->kind == CHECK_RUN ? "%s %s%s%s" : "\"%s\" %s%s%s", name,
+                                     state, cause ? ": " : "", cause ? cause : "");
     }
     return worst;
+}
+
+const char *evidence_status(const char *ended, Verdict verdict)
+{
+    if (!g_str_equal(ended, "verified"))
+        return ended;
+    return verdict == VERDICT_STALE || verdict == VERDICT_UNCHECKED ? "stale"
+                                                                    : verdict_status(verdict);
 }

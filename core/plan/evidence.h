@@ -30,3 +30,6 @@ Verdict evidence_judge_check(const cJSON *evidence, const Check *check, const ch
                              const Change *change, const char **state);
 Verdict evidence_judge(const cJSON *evidence, const Card *card, const char *revision,
                        const Change *change, char **why);
+/* What to call a session that ended with the status `ended`, now that its checks give `verdict`.
+ * "verified" lasts only as long as they pass on its content, and is then "stale". */
+const char *evidence_status(const char *ended, Verdict verdict);

@@ -107,7 +107,6 @@ static void absorb_bulk(AbsorbScan *scan, LedgerEntry *entry, const FoundPath *f
     entry->work = entry->shown = version_unread(found->st);
     entry->bulk_files = 0;
     entry->due = DUE_NOTHING;
-    scan->ws->check_builds_good = FALSE;
     remember_edit(scan, entry->path, &(EditSide){ 0 }, &(EditSide){ .work = VERSION_BULK });
     ledger_save_entry(scan->ws->ledger, entry);
 }

@@ -328,7 +328,6 @@ static gboolean undo(Workspace *ws, const GPtrArray *edits, const GPtrArray *lat
     for (guint i = 0; edits->len && i < entries->len; i++)
         finish_entry(ws, entries->pdata[i], period);
     ledger_delete_edits(ws->ledger, edits);
-    ws->check_builds_good = FALSE;
     return sync_end(ws, TRUE, error);
 }
 

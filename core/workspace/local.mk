@@ -2,12 +2,14 @@ libcore_a_SOURCES += \
 	core/workspace/absorb.c \
 	core/workspace/apply.c \
 	core/workspace/attributes.c core/workspace/attributes.h \
-	core/workspace/check.c \
+	core/workspace/check-layer.c core/workspace/check-layer.h \
+	core/workspace/check.c core/workspace/check.h \
 	core/workspace/classify.c \
 	core/workspace/commit.c \
 	core/workspace/copy-table.c core/workspace/copy-table.h \
 	core/workspace/copy.c \
 	core/workspace/dormant.c \
+	core/workspace/dependencies.c core/workspace/dependencies.h \
 	core/workspace/files.c \
 	core/workspace/git-index.c core/workspace/git-index.h \
 	core/workspace/gitlayer.c \
@@ -16,10 +18,12 @@ libcore_a_SOURCES += \
 	core/workspace/ignore.c core/workspace/ignore.h \
 	core/workspace/layer.c core/workspace/layer.h \
 	core/workspace/ledger.c core/workspace/ledger.h \
+	core/workspace/manifest.c core/workspace/manifest.h \
 	core/workspace/marks.c \
 	core/workspace/merge.c core/workspace/merge.h \
 	core/workspace/named.c \
 	core/workspace/overlay.c \
+	core/workspace/packages.c core/workspace/packages.h \
 	core/workspace/pending.c \
 	core/workspace/private.h \
 	core/workspace/reclaim.c \
@@ -27,6 +31,7 @@ libcore_a_SOURCES += \
 	core/workspace/review.c \
 	core/workspace/revision.c \
 	core/workspace/select.c core/workspace/select.h \
+	core/workspace/site.c core/workspace/site.h \
 	core/workspace/store.c core/workspace/store.h \
 	core/workspace/sync.c \
 	core/workspace/tree.c core/workspace/tree.h \
@@ -46,3 +51,7 @@ check_PROGRAMS += tests/unit/test-workspace-property
 tests_unit_test_workspace_property_SOURCES = tests/unit/test-workspace-property.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-copy
 tests_unit_test_workspace_copy_SOURCES = tests/unit/test-workspace-copy.c $(WORKSPACE_RIG)
+check_PROGRAMS += tests/unit/test-workspace-check
+tests_unit_test_workspace_check_SOURCES = tests/unit/test-workspace-check.c $(WORKSPACE_RIG)
+check_PROGRAMS += tests/unit/test-manifest
+tests_unit_test_manifest_SOURCES = tests/unit/test-manifest.c

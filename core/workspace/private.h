@@ -30,8 +30,6 @@ enum {
 /* Stands in an edit for the content of a build folder. */
 #define VERSION_BULK ((Version){ .mode = S_IFDIR, .id = "*" })
 
-typedef struct Revisions Revisions;
-
 struct Workspace {
     const Project *project;
     const Settings *settings;
@@ -63,7 +61,6 @@ struct Workspace {
     gboolean refold;    /* A real folder changed, and may hold files that the layer hides. */
     guint scans;
     gboolean last_record_empty;
-    gboolean check_builds_good; /* What the last check built may serve the next. */
 
     gboolean thin;       /* A copy holds only what differs, until something needs the view. */
     gint64 output_bytes; /* Of large ignored files, stored since old ones were last dropped. */
@@ -91,9 +88,11 @@ ViewLayer *ws_layer(const Workspace *ws, const char **path);
 char *ws_path(const Workspace *ws, const ViewLayer *layer, const char *path); /* The reverse. */
 GPtrArray *ws_sorted_entries(const Workspace *ws);
 /* Opens a layer of this kind for each real folder, under `name` in the workspace's folder. */
-gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name,
-                        ViewLayer *const *over, ViewLayer **layers, GError **error);
+gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name, ViewLayer **layers,
+                        GError **error);
 
+/* Read-only, and without layers. NULL if there is no ledger that can be read. */
+Workspace *ws_open_to_peek(const Project *project, const char *folder, const Settings *settings);
 Watch *ws_watch(Workspace *ws); /* Starts it on first use. */
 
 /* classify.c */
@@ -142,6 +141,8 @@ gboolean sync_settle(Workspace *ws, LedgerEntry *entry, GError **error);
 gboolean sync_set_work(Workspace *ws, LedgerEntry *entry, const EditSide *state, GError **error);
 /* Says that the user's edit of an ignored file has replaced the agent's. */
 void sync_tell_overlap(Workspace *ws, const char *path);
+/* Whether the view's file at `path` is older than the last reject or undo of any source. */
+gboolean sync_predates_revert(Workspace *ws, const char *path);
 void sync_drop(Workspace *ws, LedgerEntry *entry);
 /* Whether the bytes of `version` can still be had, and a file made from them. */
 gboolean sync_has(Workspace *ws, const char *path, const Version *version);
@@ -230,11 +231,19 @@ gboolean apply_recover(Workspace *ws, GError **error);
 
 /* revision.c */
 
-void revisions_free(Revisions *revisions);
 /* Between the two, notes any change to the real tree's source, even one that is taken back. The
  * second returns one such path, or NULL. */
 gboolean revision_start_guard(Workspace *ws, GError **error);
 char *revision_end_guard(Workspace *ws);
+
+/* dependencies.c. Both are for use between sync_begin() and sync_end(), or inside the first. */
+
+/* Drops each of the agent's folders whose real one has changed. `thorough` looks at every file;
+ * without it, only after a package came or went. Call it before the fence moves on. */
+void dependencies_follow_user(Workspace *ws, gboolean thorough);
+/* Drops what was installed from the manifest at `path`, if that now asks for other things. */
+void dependencies_follow_reject(Workspace *ws, const char *path, const Version *before,
+                                const Version *after);
 
 /* reclaim.c */
 

@@ -177,6 +177,7 @@ static gboolean reject_edit(Workspace *ws, LedgerEdit *edit, gint64 batch, GErro
     edit->batch = batch;
     edit->before = (EditSide){ entry->base, entry->work };
     edit->after.base = entry->real;
+    dependencies_follow_reject(ws, edit->path, &entry->work, &edit->after.work);
     ledger_save_edit(ws->ledger, edit);
     if (!version_is_file(&edit->after.work))
         drop_made_folders(ws, edit->path);

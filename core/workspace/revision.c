@@ -89,10 +89,11 @@ static void survey_real_tree(Workspace *ws)
         revisions->files ? revisions->files : tree_table_load(file, sizeof(HashedFile));
     RevisionSurvey survey = { .ws = ws, .known = known };
     gboolean first = !revisions->files;
+    g_auto(Fd) root = tree_root(ws->project->root);
 
     revisions->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     revisions->total = (RevisionSum){ 0 };
-    tree_walk(ws->layers[0]->real, "", survey_node, &survey);
+    tree_walk(root, "", survey_node, &survey);
     /* Only a cache: a small project is faster without, and a failure costs nothing but time. */
     if (first && survey.learned && g_hash_table_size(revisions->files) > 100)
         tree_table_save(revisions->files, file, sizeof(HashedFile), NULL);
@@ -192,30 +193,61 @@ static char *view_rules(const GPtrArray *entries)
     return g_string_free(rules, FALSE);
 }
 
-char *workspace_revision(Workspace *ws, GError **error)
+/* Whether the real file is `version`. */
+static gboolean real_is(const HashedFile *real, const char *path, const Version *version)
 {
-    if (!sync_refresh(ws, error))
-        return NULL;
+    RevisionSum sum = sum_of(path, version);
+
+    return real ? memcmp(&sum, &real->sum, sizeof sum) == 0 : !version_is_file(version);
+}
+
+/* `is_merged` says that the entries have taken in the real tree as it is. */
+static char *add_up(Workspace *ws, gboolean is_merged)
+{
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     g_autofree char *rules = view_rules(entries);
     Revisions *revisions = follow_watch(ws);
+
     if (!revisions->follows || !g_str_equal(rules, revisions->rules)) {
         survey_real_tree(ws);
-        revisions->follows = ws->watch != NULL;
+        revisions->follows = ws->watch || !is_merged;
         g_free(revisions->rules);
         revisions->rules = g_steal_pointer(&rules);
     }
-
     RevisionSum total = revisions->total;
     for (guint i = 0; i < entries->len; i++) {
         const LedgerEntry *entry = entries->pdata[i];
         const HashedFile *real = g_hash_table_lookup(revisions->files, entry->path);
+        gboolean is_source = classify(ws, entry->path, FALSE) == PATH_SOURCE;
+        if (!is_merged && is_source && !real_is(real, entry->path, &entry->real)) {
+            if (entry_is_pending(entry) && !real_is(real, entry->path, &entry->shown))
+                return NULL;
+            continue;
+        }
         if (real)
             toggle(&total, real->sum);
-        if (version_is_file(&entry->shown) && classify(ws, entry->path, FALSE) == PATH_SOURCE)
+        if (version_is_file(&entry->shown) && is_source)
             toggle(&total, sum_of(entry->path, &entry->shown));
     }
     char *id = g_compute_checksum_for_data(G_CHECKSUM_SHA256, total.bytes, sizeof total.bytes);
     id[24] = '\0';
+    return id;
+}
+
+char *workspace_revision(Workspace *ws, GError **error)
+{
+    return sync_refresh(ws, error) ? add_up(ws, TRUE) : NULL;
+}
+
+char *workspace_peek_revision(const Project *project, const char *folder, const Settings *settings,
+                              Revisions **shared)
+{
+    g_autoptr(Workspace) ws = ws_open_to_peek(project, folder, settings);
+
+    if (!ws)
+        return NULL;
+    ws->revisions = g_steal_pointer(shared);
+    char *id = add_up(ws, FALSE);
+    *shared = g_steal_pointer(&ws->revisions);
     return id;
 }

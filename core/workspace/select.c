@@ -312,14 +312,30 @@ static gboolean add_files(SelectChoice *choice, const Change *change, GError **e
     return TRUE;
 }
 
+/* It may hold code that is gone, and a build tool would take it for up to date. */
+static gboolean is_outdated_build(const SelectChoice *choice, const char *path)
+{
+    return choice->accepting && classify(choice->ws, path, FALSE) == PATH_BUILD &&
+           sync_predates_revert(choice->ws, path);
+}
+
 static void add_ignored(SelectChoice *choice, const GPtrArray *entries)
 {
+    guint outdated = 0;
+
     for (guint i = 0; i < entries->len; i++) {
         const LedgerEntry *entry = entries->pdata[i];
-        if (entry_is_pending(entry) && select_covers(choice->selection, entry->path) &&
-            kind_is_ignored(classify(choice->ws, entry->path, FALSE))) {
+        if (!entry_is_pending(entry) || !select_covers(choice->selection, entry->path) ||
+            !kind_is_ignored(classify(choice->ws, entry->path, FALSE)))
+            continue;
+        if (!is_outdated_build(choice, entry->path)) {
             add_whole(choice, entry->path);
             g_ptr_array_add(choice->outcome->paths, g_strdup(entry->path));
+        } else if (!outdated++) {
+            ws_notice(choice->ws, TELL_USER,
+                      "Build output made before a reject or an undo, such as %s, was not applied. "
+                      "Build again.",
+                      entry->path);
         }
     }
 }

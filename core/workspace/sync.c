@@ -74,10 +74,22 @@ gboolean sync_settle(Workspace *ws, LedgerEntry *entry, GError **error)
     return TRUE;
 }
 
+gboolean sync_predates_revert(Workspace *ws, const char *path)
+{
+    g_autofree char *when = ledger_get(ws->ledger, "reverted");
+    struct stat st;
+
+    return when && tree_stat(ws->layers[0]->own, path, &st) &&
+           time_ns(st.st_ctim) < g_ascii_strtoll(when, NULL, 10);
+}
+
 gboolean sync_set_work(Workspace *ws, LedgerEntry *entry, const EditSide *state, GError **error)
 {
     gboolean was_dropped = entry->due == DUE_DROP;
+    g_autofree char *now = g_strdup_printf("%" G_GINT64_FORMAT, ws->fence_ns);
 
+    if (classify(ws, entry->path, FALSE) == PATH_SOURCE)
+        ledger_set(ws->ledger, "reverted", now);
     entry->base = state->base;
     entry->work = state->work;
     entry->marked = !version_equal(&state->work, &state->base) &&
@@ -393,6 +405,7 @@ gboolean sync_begin(Workspace *ws, GError **error)
     if (ws->busy)
         g_hash_table_foreach(ws->entries, hide_again, NULL);
     classify_forget(ws);
+    dependencies_follow_user(ws, FALSE);
     watch_epoch(ws->watch);
     ws->quiet_epoch = 0;
     gint64 fence_ns = tree_fence(ws->home, FILE_CLOCK);

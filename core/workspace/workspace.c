@@ -111,8 +111,8 @@ Watch *ws_watch(Workspace *ws)
     return ws->watch;
 }
 
-gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name,
-                        ViewLayer *const *over, ViewLayer **layers, GError **error)
+gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name, ViewLayer **layers,
+                        GError **error)
 {
     const char *real[MAX_LAYERS] = { ws->project->root, repository_common_dir(ws->repository) };
     const char *const homes[MAX_LAYERS] = { "project", "git" };
@@ -122,7 +122,7 @@ gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name,
     for (guint i = 0; i < MAX_LAYERS && i < ws->layer_count; i++) {
         g_autofree char *home = g_build_filename(ws->folder, name, homes[i], NULL);
         g_clear_pointer(&layers[i], layer_free);
-        layers[i] = layer_open(ops, over ? over[i]->own_path : real[i], home, error);
+        layers[i] = layer_open(ops, real[i], home, error);
         if (!layers[i])
             return FALSE;
         layers[i]->watcher = ws->copy_watcher;
@@ -219,7 +219,7 @@ static gboolean carry_over(Workspace *ws, LedgerEntry *entry, GError **error)
 
 static gboolean change_mode(Workspace *ws, const LayerOps *from, const LayerOps *to, GError **error)
 {
-    if (!ws_open_layers(ws, from, from->name, NULL, ws->layers, error) ||
+    if (!ws_open_layers(ws, from, from->name, ws->layers, error) ||
         (!ws->busy && !absorb(ws, ABSORB_WORK, error)))
         return FALSE;
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
@@ -253,8 +253,7 @@ static gboolean open_view(Workspace *ws, GError **error)
     else if (!g_str_equal(last, ops->name) &&
              !change_mode(ws, ops == &copy_ops ? &overlay_ops : &copy_ops, ops, error))
         return FALSE;
-    if (!ledger_commit(ws->ledger, error) ||
-        !ws_open_layers(ws, ops, ops->name, NULL, ws->layers, error))
+    if (!ledger_commit(ws->ledger, error) || !ws_open_layers(ws, ops, ops->name, ws->layers, error))
         return FALSE;
     describe_view(ws, ops);
     return TRUE;
@@ -277,6 +276,11 @@ gboolean workspace_was_cut_short(const char *folder)
     g_autofree char *mark = g_build_filename(folder, FILE_BUSY, NULL);
 
     return g_file_test(mark, G_FILE_TEST_EXISTS);
+}
+
+Workspace *ws_open_to_peek(const Project *project, const char *folder, const Settings *settings)
+{
+    return ledger_exists(folder) ? open_ledger(project, folder, settings, TRUE, NULL) : NULL;
 }
 
 Change *workspace_peek(const Project *project, const char *folder, const Settings *settings,

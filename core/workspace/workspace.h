@@ -129,6 +129,16 @@ gboolean workspace_knows(Workspace *ws, const char *path);
 Change *workspace_peek(const Project *project, const char *folder, const Settings *settings,
                        GError **error);
 
+/* What is known of the real tree's files. */
+typedef struct Revisions Revisions;
+void revisions_free(Revisions *revisions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Revisions, revisions_free)
+/* The revision that the session in `folder` would have if it were opened now, likewise without a
+ * lock. NULL where that takes a merge, or cannot be read. Calls that pass the same `*shared`, which
+ * starts as NULL, look at the real tree only once. */
+char *workspace_peek_revision(const Project *project, const char *folder, const Settings *settings,
+                              Revisions **shared);
+
 /* Everything pending, narrowed by whichever fields are set. */
 typedef struct {
     char *const *paths;  /* Files or folders, from the root. */

@@ -121,11 +121,11 @@ static void test_git(Rig *rig)
                 "agents first");
 }
 
-static char *check_output(Rig *rig, const char *text, const GPtrArray *restore)
+static char *thrown_away_output(Rig *rig, const char *text)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(CommandResult) result = workspace_run_check(
-        rig->ws, &(Command){ .text = text, .timeout_ms = 120000 }, restore, NULL, &error);
+        rig->ws, &(Command){ .text = text, .timeout_ms = 120000 }, NULL, NULL, &error);
 
     g_assert_no_error(error);
     return g_strconcat(result->out, result->err, NULL);
@@ -133,20 +133,12 @@ static char *check_output(Rig *rig, const char *text, const GPtrArray *restore)
 
 static void test_checks(Rig *rig)
 {
-    g_autoptr(GPtrArray) restore = g_ptr_array_new();
-
-    user_runs(rig, "echo target >.gitignore; echo users >test_a; echo 1 >gone");
-    agent_runs(rig, "echo agents >test_a; echo 1 >conftest.py; rm gone");
-    assert_text(
-        check_output(rig, "cat test_a; rm f; touch junk; mkdir target; echo kept >target/o", NULL),
-        "agents");
-    assert_text(check_output(rig, "ls | xargs; cat target/o", NULL),
-                "conftest.py f target test_a\nkept");
-    g_ptr_array_add(restore, "test_a");
-    g_ptr_array_add(restore, "conftest.py");
-    assert_text(check_output(rig, "cat test_a; ls | xargs", restore), "users\nf target test_a");
-    assert_text(check_output(rig, "cat test_a; ls | xargs", NULL), "agents\nconftest.py f test_a");
-    assert_view(rig, "ls | xargs", "conftest.py f test_a");
+    user_runs(rig, "printf 'target\\n.env\\n' >.gitignore; echo users >a; echo 1 >gone");
+    agent_runs(rig, "echo agents >a; echo 1 >.env; mkdir target; echo 2 >target/o; rm gone");
+    assert_text(thrown_away_output(rig, "cat a .env target/o | xargs; rm f; touch junk target/p"),
+                "agents 1 2");
+    assert_text(thrown_away_output(rig, "ls . target | xargs"), ".: a f target target: o");
+    assert_view(rig, "ls | xargs", "a f target");
 }
 
 static void test_rebuilds(Rig *rig)

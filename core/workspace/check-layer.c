@@ -1,0 +1,316 @@
+#include "core/workspace/check-layer.h"
+
+#include <errno.h>
+
+#include "core/base/glob.h"
+#include "core/base/text.h"
+#include "core/workspace/site.h"
+
+/* Build output that saves a later run no time worth a confirming run, and explains no failure. */
+static const char *const caches[] = { "*cache*",     "*cov*",       "*.py[co]",  "*.gcda",
+                                      ".hypothesis", ".nyc_output", ".DS_Store", NULL };
+
+typedef struct {
+    FileStamp from;     /* Of the file to copy; zero for a removal. */
+    int root;           /* Where that file is. */
+    gboolean is_source; /* It gets a new mtime, as it would from an accept. */
+} PlanItem;
+
+struct CheckPlan {
+    GHashTable *items[MAX_LAYERS]; /* PlanItem, by path. */
+    GPtrArray *withheld;
+};
+
+/* A file that the layer got from a plan. */
+typedef struct {
+    FileStamp from, own;
+    gint64 is_source;
+} PlacedFile;
+
+static gboolean is_cache(const char *path)
+{
+    for (const char *const *pattern = caches; *pattern; pattern++)
+        if (glob_matches_path(*pattern, path_name(path)))
+            return TRUE;
+    return FALSE;
+}
+
+/* Planning */
+
+static CheckPlan *plan_new(void)
+{
+    CheckPlan *plan = g_new(CheckPlan, 1);
+
+    for (guint i = 0; i < MAX_LAYERS; i++)
+        plan->items[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    plan->withheld = withheld_new();
+    return plan;
+}
+
+void check_plan_free(CheckPlan *plan)
+{
+    for (guint i = 0; i < MAX_LAYERS; i++)
+        g_hash_table_unref(plan->items[i]);
+    g_ptr_array_unref(plan->withheld);
+    g_free(plan);
+}
+
+const GPtrArray *check_plan_withheld(const CheckPlan *plan)
+{
+    return plan->withheld;
+}
+
+static void plan_add(GHashTable *items, const char *path, const struct stat *st, int root,
+                     gboolean is_source)
+{
+    PlanItem item = { stamp_exact(st), root, is_source };
+
+    if (!st->st_mode || S_ISDIR(st->st_mode) || S_ISREG(st->st_mode) || S_ISLNK(st->st_mode))
+        g_hash_table_insert(items, g_strdup(path), g_memdup2(&item, sizeof item));
+}
+
+typedef struct {
+    Workspace *ws;
+    CheckPlan *plan;
+} PlanScan;
+
+static gboolean plan_any(ViewLayer *layer, const char *path, const struct stat *st,
+                         gboolean covered G_GNUC_UNUSED, gpointer data)
+{
+    const PlanScan *scan = data;
+    gboolean is_project = layer == scan->ws->layers[0];
+
+    if (is_project && g_strcmp0(path, scan->ws->hidden) == 0)
+        return FALSE;
+    plan_add(scan->plan->items[!is_project], path, st, layer->own, FALSE);
+    return st->st_mode != 0;
+}
+
+static void plan_source(const PlanScan *scan, const LedgerEntry *entry, const struct stat *st)
+{
+    ViewLayer *view = scan->ws->layers[0];
+    g_autoptr(GPtrArray) inside = S_ISDIR(st->st_mode) ? layer_list(view, entry->path) : NULL;
+    gboolean removes_folder = !st->st_mode && S_ISDIR(entry->real.mode);
+
+    /* Markers fail a check by themselves. Any other conflict would pass for the agent's version. */
+    if (entry_in_conflict(entry) && !entry->marked && version_equal(&entry->shown, &entry->work))
+        withheld_add(scan->plan->withheld, entry->path, "in conflict with the user's edit");
+    else if (entry_is_pending(entry) || removes_folder || (inside && !inside->len))
+        plan_add(scan->plan->items[0], entry->path, st, view->own, TRUE);
+}
+
+static gboolean plan_accepted(ViewLayer *layer, const char *path, const struct stat *st,
+                              gboolean covered, gpointer data)
+{
+    const PlanScan *scan = data;
+    const LedgerEntry *entry = g_hash_table_lookup(scan->ws->entries, path);
+
+    if (!entry)
+        return FALSE; /* A job made it a moment ago, so it is no part of this revision. */
+    gboolean is_folder = S_ISDIR(st->st_mode ? st->st_mode : entry->real.mode);
+    gboolean differs = is_folder || entry_is_pending(entry);
+    switch (classify(scan->ws, path, is_folder)) {
+    case PATH_GIT:
+        return plan_any(layer, path, st, covered, data);
+    case PATH_SOURCE:
+        plan_source(scan, entry, st);
+        break;
+    case PATH_BUILD:
+        if (differs && !is_cache(path))
+            withheld_add(scan->plan->withheld, path, "build output");
+        return FALSE;
+    case PATH_DEPENDENCY:
+    case PATH_IGNORED:
+        if (differs && !entry->bulk && !(is_folder && entry->real.mode == entry->shown.mode))
+            withheld_add(scan->plan->withheld, path, "ignored by git");
+        return !entry->bulk && S_ISDIR(st->st_mode);
+    }
+    return S_ISDIR(st->st_mode) || S_ISDIR(entry->real.mode);
+}
+
+static void plan_site(CheckPlan *plan, const Site *site, const ViewLayer *view)
+{
+    GHashTableIter iter;
+    gpointer path;
+
+    g_hash_table_iter_init(&iter, site->given);
+    while (g_hash_table_iter_next(&iter, &path, NULL))
+        plan_add(plan->items[0], path, g_hash_table_lookup(site->written, path), view->own, FALSE);
+    for (guint i = 0; i < site->removed->len; i++)
+        plan_add(plan->items[0], site->removed->pdata[i], &(struct stat){ 0 }, -1, FALSE);
+    for (guint i = 0; i < site->withheld->len; i++) {
+        const WithheldThing *thing = site->withheld->pdata[i];
+        withheld_add(plan->withheld, thing->path, thing->why);
+    }
+}
+
+static CheckPlan *plan_layers(Workspace *ws, LayerVisit visit_project)
+{
+    PlanScan scan = { ws, plan_new() };
+
+    for (guint i = 0; i < ws->layer_count; i++)
+        ws->layers[i]->ops->scan(ws->layers[i], i ? plan_any : visit_project, &scan);
+    return scan.plan;
+}
+
+CheckPlan *check_plan_accepted(Workspace *ws, const GPtrArray *sites, const GPtrArray *restore)
+{
+    CheckPlan *plan = plan_layers(ws, plan_accepted);
+    const ViewLayer *view = ws->layers[0];
+    struct stat st;
+
+    for (guint i = 0; i < sites->len; i++)
+        plan_site(plan, sites->pdata[i], view);
+    for (guint i = 0; restore && i < restore->len; i++) {
+        tree_stat(view->real, restore->pdata[i], &st);
+        plan_add(plan->items[0], restore->pdata[i], &st, view->real, TRUE);
+    }
+    return plan;
+}
+
+CheckPlan *check_plan_view(Workspace *ws)
+{
+    return plan_layers(ws, plan_any);
+}
+
+/* Filling */
+
+typedef struct {
+    Workspace *ws;
+    ViewLayer *layer;
+    GHashTable *items, *placed;
+    gboolean keeps_builds, kept_a_build;
+} LayerFill;
+
+static gboolean is_in_place(const LayerFill *fill, const char *path, const struct stat *st)
+{
+    const PlanItem *item = g_hash_table_lookup(fill->items, path);
+    const PlacedFile *placed = g_hash_table_lookup(fill->placed, path);
+
+    return item && placed && memcmp(&item->from, &placed->from, sizeof item->from) == 0 &&
+           item->is_source == placed->is_source && stamp_matches(&placed->own, st);
+}
+
+static KeepAmount keep_in_check(ViewLayer *layer, const char *path, const struct stat *st,
+                                gpointer data)
+{
+    LayerFill *fill = data;
+    gboolean is_project = layer == fill->ws->check_layers[0];
+
+    if (is_project && g_strcmp0(path, fill->ws->hidden) == 0)
+        return KEEP_OUT;
+    if (is_in_place(fill, path, st))
+        return KEEP_TREE;
+    if (!fill->keeps_builds || !is_project || !(S_ISDIR(st->st_mode) || S_ISREG(st->st_mode)) ||
+        classify(fill->ws, path, S_ISDIR(st->st_mode)) != PATH_BUILD)
+        return KEEP_NOTHING;
+    g_autofree char *folder = classify_product_folder(fill->ws, path, S_ISDIR(st->st_mode));
+    if (is_cache(folder ? folder : path))
+        return KEEP_NOTHING;
+    fill->kept_a_build = TRUE;
+    return KEEP_TREE;
+}
+
+/* A build tool would not notice that a source went back to the user's, older version. */
+static gboolean went_back(gpointer path, gpointer row, gpointer data)
+{
+    const LayerFill *fill = data;
+    const PlacedFile *placed = row;
+    struct stat real;
+
+    return placed->is_source && !g_hash_table_contains(fill->items, path) &&
+           tree_stat(fill->layer->real, path, &real) &&
+           time_ns(real.st_mtim) <= placed->own.ctime_ns;
+}
+
+/* An accept removes a folder only if no ignored file is left in it. */
+static gboolean remove_item(const LayerFill *fill, const char *path, const PlanItem *item)
+{
+    ViewLayer *layer = fill->layer;
+    struct stat st;
+
+    if (layer->ops->locate(layer, path, &st) < 0)
+        return TRUE;
+    g_autoptr(GPtrArray) inside =
+        S_ISDIR(st.st_mode) && item->is_source ? layer_list(layer, path) : NULL;
+    return (inside && inside->len) || layer->ops->hide(layer, path);
+}
+
+static gboolean place_item(const LayerFill *fill, const char *path, const PlanItem *item,
+                           GHashTable *placed)
+{
+    ViewLayer *layer = fill->layer;
+    struct stat st;
+
+    if (S_ISDIR(item->from.mode)) {
+        g_auto(Fd) folder = layer->ops->open_folder(layer, path);
+        return folder >= 0;
+    }
+    tree_stat(layer->own, path, &st);
+    /* On the user's build output, each source must be newer than all of that. */
+    if (!is_in_place(fill, path, &st) || (item->is_source && !fill->kept_a_build)) {
+        unlinkat(layer->home, LAYER_STAGED, 0);
+        if (!tree_copy_file(item->root, path, layer->home, LAYER_STAGED))
+            return errno == ENOENT; /* A job removed it, and the next revision shows that. */
+        if (item->is_source)
+            utimensat(layer->home, LAYER_STAGED, NULL, AT_SYMLINK_NOFOLLOW);
+        if (!(item->is_source ? sync_place(fill->ws, layer, path) : layer_place(layer, path)))
+            return FALSE;
+        tree_stat(layer->own, path, &st);
+    }
+    PlacedFile row = { item->from, stamp_exact(&st), item->is_source };
+    g_hash_table_insert(placed, g_strdup(path), g_memdup2(&row, sizeof row));
+    return TRUE;
+}
+
+/* Removals go from the leaves up, and then the rest from the root down. */
+static gboolean write_items(const LayerFill *fill, GHashTable *placed, GError **error)
+{
+    guint count = 0;
+    g_autofree gpointer *paths = g_hash_table_get_keys_as_array(fill->items, &count);
+
+    qsort(paths, count, sizeof *paths, text_compare);
+    for (guint n = 0; n < 2 * count; n++) {
+        const char *path = paths[n < count ? count - 1 - n : n - count];
+        const PlanItem *item = g_hash_table_lookup(fill->items, path);
+        if (n < count ? !item->from.mode && !remove_item(fill, path, item)
+                      : item->from.mode && !place_item(fill, path, item, placed))
+            return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot prepare %s for a check",
+                                   path);
+    }
+    return TRUE;
+}
+
+static gboolean fill_layer(LayerFill *fill, GError **error)
+{
+    ViewLayer *layer = fill->layer;
+    g_autofree char *file = g_build_filename(layer->home_path, "placed", NULL);
+    g_autoptr(GHashTable) before = tree_table_load(file, sizeof(PlacedFile));
+    g_autoptr(GHashTable) after = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+    fill->placed = before;
+    fill->keeps_builds = fill->keeps_builds && !g_hash_table_find(before, went_back, fill);
+    if (!layer->ops->reset(layer, tree_fence(layer->home, FILE_CLOCK), keep_in_check, fill,
+                           error) ||
+        !write_items(fill, after, error))
+        return FALSE;
+    /* After the fence, the check's write cannot share a ctime with one of ours. */
+    tree_fence(layer->home, FILE_CLOCK);
+    return tree_table_save(after, file, sizeof(PlacedFile), error);
+}
+
+gboolean check_layer_fill(Workspace *ws, const CheckPlan *plan, gboolean *warm, GError **error)
+{
+    if (!ws->check_layers[ws->layer_count - 1] &&
+        !ws_open_layers(ws, ws->layers[0]->ops, "check", ws->check_layers, error))
+        return FALSE;
+    for (guint i = 0; i < ws->layer_count; i++) {
+        LayerFill fill = {
+            .ws = ws, .layer = ws->check_layers[i], .items = plan->items[i], .keeps_builds = *warm
+        };
+        if (!fill_layer(&fill, error))
+            return FALSE;
+        *warm = i ? *warm : fill.kept_a_build;
+    }
+    return TRUE;
+}

@@ -1,0 +1,39 @@
+/* Running a check on what the user would have after accepting everything and installing. */
+#pragma once
+#include "core/workspace/workspace.h"
+
+typedef struct {
+    const Command *command;
+    /* Paths for which the check gets the user's versions; or NULL. */
+    const GPtrArray *restore;
+    /* It follows another check of the same list, and may use what that one built. */
+    gboolean follows;
+} CheckRequest;
+
+typedef struct {
+    CommandResult *result;
+    char *revision; /* What it ran on, which the user's edits may have made a newer one. */
+    /* For a failure: what the view has that the check did not get, in a few words; or NULL. */
+    char *lacked;
+    /* For a pass: why it may not hold for the real tree, as a clause; or NULL. */
+    char *doubt;
+    char *advice;   /* Sentences for the model on either of the two; or NULL. */
+    gint64 warm_ms; /* What a run on an earlier check's build took, before this one; or 0. */
+} CheckOutcome;
+
+void check_outcome_free(CheckOutcome *outcome);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckOutcome, check_outcome_free)
+
+/* The command may run several times: to confirm a pass, because the real tree moved, and to find
+ * the cause of a failure. As for any command, an error means that it did not run. */
+CheckOutcome *workspace_check(Workspace *ws, const CheckRequest *request, Cancel *cancel,
+                              GError **error);
+
+typedef struct {
+    char *folder; /* From the root. */
+    char *command;
+    gboolean waits; /* A manifest that it reads is still pending. */
+} Install;
+
+/* Each Install that the real tree needs once everything is accepted. */
+GPtrArray *workspace_installs(Workspace *ws, GError **error);

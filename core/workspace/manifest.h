@@ -1,0 +1,63 @@
+/* The files in which a project names its dependencies, and the command that installs them. Nothing
+ * here reads a file. */
+#pragma once
+#include <glib.h>
+
+/* How a dependency folder lays its packages out, where belay can read that. */
+typedef enum {
+    PACKAGES_UNREAD,
+    PACKAGES_NODE,
+    PACKAGES_PYTHON,
+} PackageFormat;
+
+typedef struct {
+    const char *manifests, *locks; /* Patterns of names, with ";" between them. */
+    const char *folders;           /* The usual names of its dependency folder, likewise. */
+    PackageFormat format;
+} Ecosystem;
+
+/* In order of preference; the last has no `manifests`. */
+extern const Ecosystem ecosystems[];
+
+/* The ecosystem whose manifest or lock file this is; or NULL. */
+const Ecosystem *ecosystem_of_file(const char *path);
+gboolean ecosystem_locks_with(const Ecosystem *ecosystem, const char *path);
+gboolean ecosystem_installs_into(const Ecosystem *ecosystem, const char *folder);
+/* The folder that a manifest or lock file speaks for. */
+char *manifest_folder(const char *path);
+
+typedef struct {
+    char *name;   /* For Python, in lower case and with "-" for "_" and ".". */
+    char *range;  /* The versions that it asks for; "" for any. */
+    char *extras; /* Python's, between commas, as ",socks,"; or NULL. */
+    /* The extra or group that it is part of; or NULL. */
+    char *group;
+    gboolean is_extra;
+    char *file;        /* The manifest's path, where it comes from one. */
+    gboolean optional; /* An install may well leave it out. */
+} Requirement;
+
+void requirement_free(gpointer requirement);
+/* Reads one of Python's, such as `requests[socks] >= 2; extra == "net"`; or NULL. */
+Requirement *requirement_parse(const char *text);
+/* FALSE only where `version` is plainly outside the range. */
+gboolean requirement_allows(const Requirement *requirement, const char *version);
+char *requirement_python_name(const char *name);
+
+/* Adds what the manifest at `path` asks for to `requirements`. NULL text adds nothing. */
+void manifest_read(const char *path, const char *text, GPtrArray *requirements);
+/* Whether two versions of a manifest or lock file may install different things. */
+gboolean manifest_differs(const char *path, const char *before, const char *after);
+
+typedef struct {
+    const Ecosystem *ecosystem;
+    const char *folder;     /* Where the command will run, from the root. */
+    const GPtrArray *files; /* The paths of the manifests and lock files for that folder. */
+    const GPtrArray *needs; /* The Requirements that the user's folder may lack. */
+    const char *manager;    /* What "packageManager" in package.json says; or NULL. */
+    const char *target;     /* The dependency folder, from `folder`; or NULL. */
+    gboolean target_exists; /* In the real tree. */
+} InstallFacts;
+
+/* A shell command; or NULL where the files call for none. */
+char *manifest_install_command(const InstallFacts *facts);
