@@ -26,14 +26,20 @@ EXTRA_DIST = LICENSE
 # $(call in_source,PATTERNS) is the files of the source tree that match.
 in_source = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(addprefix $(srcdir)/,$1))))
 
-include core/base/local.mk
+include core/acp/local.mk
 include core/agent/local.mk
+include core/base/local.mk
 include core/bench/local.mk
-include core/net/local.mk
+include core/journal/local.mk
+include core/memory/local.mk
 include core/model/local.mk
+include core/net/local.mk
+include core/plan/local.mk
 include core/policy/local.mk
+include core/proof/local.mk
 include core/protocol/local.mk
 include core/sandbox/local.mk
+include core/session/local.mk
 include core/syntax/local.mk
 include core/workspace/local.mk
 include tools/local.mk

@@ -1,14 +1,13 @@
 /* ask_user: a question that only the person can answer. */
-#include "core/agent/gates.h"
+#include "core/agent/tool.h"
 
 static gboolean ask_run(Call *call, GError **error)
 {
-    g_autoptr(cJSON) question = json_typed("question");
+
     g_auto(GStrv) choices = json_strv(call->args, "choices");
 
-    json_set_string(question, "text", json_string(call->args, "question", ""));
-    json_set_strv(question, "choices", choices);
-    const cJSON *answer = gates_put(call->actor, question, error);
+    const cJSON *answer =
+        call_question(call, json_string(call->args, "question", ""), choices, error);
     if (!answer)
         return FALSE;
     g_string_assign(call->text, json_string(answer, "text",
@@ -19,7 +18,7 @@ static gboolean ask_run(Call *call, GError **error)
 
 static gboolean ask_usable(const ToolEnv *env)
 {
-    return env->attended;
+    return env->can_ask;
 }
 
 const Tool tool_ask = {

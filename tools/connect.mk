@@ -30,12 +30,6 @@ pkglibexec_PROGRAMS += belay-html
 belay_html_SOURCES = tools/web/html-main.c tools/web/html.c tools/web/html.h
 belay_html_LDADD = $(TOOLS_LIBS) $(CORE_LIBS)
 
-libtui_a_SOURCES += \
-	tui/cli/acp.c \
-	tui/cli/acp-feed.c tui/cli/acp-feed.h \
-	tui/cli/acp-session.c tui/cli/acp-session.h \
-	tui/cli/acp-wire.c tui/cli/acp-wire.h
-
 check_PROGRAMS += tests/unit/test-edit tests/unit/test-web
 tests_unit_test_edit_SOURCES = tests/unit/test-edit.c
 tests_unit_test_web_SOURCES = tests/unit/test-web.c tools/web/html.c

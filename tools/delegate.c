@@ -1,7 +1,7 @@
 /* delegate: hands parts of the work to workers, each with a fresh context. */
-#include "core/agent/checks.h"
 #include "core/agent/workers.h"
 #include "core/base/text.h"
+#include "core/proof/checks.h"
 
 static gboolean delegate_run(Call *call, GError **error)
 {
@@ -27,7 +27,7 @@ static gboolean delegate_run(Call *call, GError **error)
     }
     if (count == 0)
         return error_set(error, BELAY_ERROR_ARGUMENT, "Give at least one worker.");
-    gboolean ok = workers_run(call->actor->session, assignments, count, call->text, &sound, error);
+    gboolean ok = workers_run(call, assignments, count, checks_run, call->text, &sound, error);
     call->failed = !sound;
     json_set_printf(call->result, "summary", "%u %s%s", count, count == 1 ? "worker" : "workers",
                     sound ? "" : ", with doubts");

@@ -104,8 +104,7 @@ gboolean files_run(Call *call, gboolean (*work)(Call *, const FileTarget *, GErr
 CommandResult *files_command(Call *call, const char *text, GBytes *input, GError **error)
 {
     Command command = { .text = text, .timeout_ms = COMMAND_MS, .input = input };
-    g_autoptr(CommandResult) result =
-        workspace_run(call->env->workspace, &command, call->env->cancel, error);
+    g_autoptr(CommandResult) result = call_run(call, &command, RUN_QUIETLY, error);
 
     return result && cancel_allows(call->env->cancel, error) ? g_steal_pointer(&result) : NULL;
 }

@@ -1,6 +1,6 @@
 /* plan: the model proposes changes to the task graph, and belay holds it to the graph's rules. */
-#include "core/agent/checks.h"
 #include "core/plan/graph.h"
+#include "core/proof/checks.h"
 
 static gboolean is_status(const char *status)
 {
@@ -52,18 +52,18 @@ static gboolean check_updates(const cJSON *graph, const cJSON *updates, GError *
     return TRUE;
 }
 
-static const char *obstacle(const Session *session, const cJSON *task, const char *status)
+static const char *obstacle(const Call *call, const cJSON *task, const char *status)
 {
     if (task_is_out_of_tries(task))
         return "its check failed three times, so it now needs the user. Stop, and tell them";
-    if (g_str_equal(status, "done") && policy_mode(session->policy) == MODE_PLAN)
+    if (g_str_equal(status, "done") && policy_mode(call->env->policy) == MODE_PLAN)
         return "the plan is not approved yet";
     return NULL;
 }
 
 static gboolean finish(Call *call, cJSON *task, GError **error)
 {
-    const State *state = call->actor->session->state;
+    const State *state = call_state(call);
     const char *check = json_string(task, "check", NULL);
 
     if (!check) {
@@ -87,11 +87,11 @@ static gboolean finish(Call *call, cJSON *task, GError **error)
 static gboolean set_status(Call *call, cJSON *graph, cJSON *task, const char *status,
                            GError **error)
 {
-    Session *session = call->actor->session;
+
     gboolean is_done = g_str_equal(status, "done"), works = is_done || g_str_equal(status, "doing");
     const char *unmet = works ? graph_unmet_dependency(graph, task) : NULL;
     g_autofree char *waiting = unmet ? g_strdup_printf("finish \"%s\" first", unmet) : NULL;
-    const char *why = waiting ? waiting : obstacle(session, task, status);
+    const char *why = waiting ? waiting : obstacle(call, task, status);
 
     if (why) {
         g_string_append_printf(call->text, "Refused: \"%s\" cannot be %s: %s.\n",
@@ -101,7 +101,7 @@ static gboolean set_status(Call *call, cJSON *graph, cJSON *task, const char *st
     }
     if (is_done)
         return finish(call, task, error);
-    task_set_status(task, status, works ? session->state->step : 0);
+    task_set_status(task, status, works ? call_state(call)->step : 0);
     return TRUE;
 }
 
@@ -115,10 +115,10 @@ static gboolean is_news(const cJSON *task, const char *status)
 
 static gboolean plan_run(Call *call, GError **error)
 {
-    Session *session = call->actor->session;
+
     const cJSON *updates = json_get(call->args, "tasks"), *update;
-    g_autoptr(cJSON) graph = check_updates(session->state->graph, updates, error)
-                                 ? graph_merge(session->state->graph, updates, error)
+    g_autoptr(cJSON) graph = check_updates(call_state(call)->graph, updates, error)
+                                 ? graph_merge(call_state(call)->graph, updates, error)
                                  : NULL;
     gboolean ok = graph != NULL;
 
@@ -137,7 +137,7 @@ static gboolean plan_run(Call *call, GError **error)
                         cJSON_GetArraySize(graph) == 1 ? "" : "s");
     g_string_append(call->text, "The plan:\n");
     graph_describe(graph, call->text);
-    session_log_plan_take(session, g_steal_pointer(&graph));
+    call_set_plan_take(call, g_steal_pointer(&graph));
     return ok;
 }
 

@@ -1,7 +1,6 @@
 /* recall: the journal is the memory, so what left the context can be found and read again. */
-#include "core/journal/recall.h"
-
-#include "core/agent/session.h"
+#include "core/agent/tool.h"
+#include "core/base/error.h"
 #include "core/base/text.h"
 
 /* A longer line is read in pieces, each counted as a line, so that paging reaches every byte. */
@@ -41,17 +40,17 @@ static gboolean read_range(Call *call, const char *text, GError **error)
 
 static gboolean recall_run(Call *call, GError **error)
 {
-    Session *session = call->actor->session;
+
     const char *ref = json_string(call->args, "ref", NULL);
     const char *query = json_string(call->args, "query", NULL);
 
     if (!text_is_blank(ref) && (text_is_blank(query) || json_get(call->args, "offset"))) {
-        g_autofree char *text = recall_read(session->db, session->id, ref, error);
+        g_autofree char *text = call_recall_ref(call, ref, error);
         return text && read_range(call, text, error);
     }
     if (text_is_blank(query))
         return error_set(error, BELAY_ERROR_ARGUMENT, "Give query to search, or ref to read.");
-    g_autofree char *found = recall_search(session->db, session->id, query, error);
+    g_autofree char *found = call_recall_words(call, query, error);
     if (!found)
         return FALSE;
     g_string_assign(call->text,

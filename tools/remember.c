@@ -1,9 +1,7 @@
 /* remember: keeps a fact for later sessions, tied to the content of its source. */
-#include "core/agent/checks.h"
-#include "core/agent/context.h"
-#include "core/agent/review.h"
 #include "core/base/text.h"
 #include "core/memory/facts.h"
+#include "core/proof/checks.h"
 
 enum {
     MAX_FACT_BYTES = 2000
@@ -29,15 +27,15 @@ static gboolean rest_on_file(Call *call, cJSON *fact, const char *source)
 }
 
 /* The source names a command, or a task, whose check belay has seen pass on this very content. */
-static gboolean rest_on_check(Session *session, cJSON *fact, const char *source)
+static gboolean rest_on_check(Call *call, cJSON *fact, const char *source)
 {
-    const cJSON *evidence = session->state->evidence, *result;
+    const cJSON *evidence = call_state(call)->evidence, *result;
     const char *command = NULL;
 
     cJSON_ArrayForEach (result, evidence)
         if (json_is(result, "command", source) || json_is(result, "task", source))
             command = json_string(result, "command", NULL);
-    const char *revision = command ? review_revision(session, NULL) : NULL;
+    const char *revision = command ? call_revision(call, NULL) : NULL;
     result = revision ? evidence_find(evidence, command, revision, FALSE) : NULL;
     if (!json_true(result, "ok"))
         return FALSE;
@@ -51,9 +49,9 @@ static gboolean rest_on_check(Session *session, cJSON *fact, const char *source)
 /* belay can be asked to run one of the user's checks for it. */
 static void run_if_a_check(Call *call, const char *source)
 {
-    const State *state = call->actor->session->state;
+    const State *state = call_state(call);
 
-    for (guint i = 0; call->actor->role == ACTOR_LEAD && i < state->card->checks->len; i++) {
+    for (guint i = 0; call_is_the_leads(call) && i < state->card->checks->len; i++) {
         const Check *check = state->card->checks->pdata[i];
         if (check->kind == CHECK_RUN && g_str_equal(check->text, source))
             checks_run(call->actor, source, NULL, call->text, NULL);
@@ -62,7 +60,6 @@ static void run_if_a_check(Call *call, const char *source)
 
 static const char *find_basis(Call *call, cJSON *fact, const char *source)
 {
-    Session *session = call->actor->session;
 
     if (text_is_blank(source))
         return "a hypothesis, as it has no source";
@@ -71,20 +68,20 @@ static const char *find_basis(Call *call, cJSON *fact, const char *source)
         json_set_string(fact, "basis", "url");
         return "sourced";
     }
-    if (rest_on_check(session, fact, source))
+    if (rest_on_check(call, fact, source))
         return "verified";
     if (rest_on_file(call, fact, source))
         return "sourced";
     run_if_a_check(call, source);
-    return rest_on_check(session, fact, source)
+    return rest_on_check(call, fact, source)
                ? "verified"
                : "a hypothesis: the source is no file, no URL, and no check that passes now";
 }
 
 static gboolean remember_run(Call *call, GError **error)
 {
-    Session *session = call->actor->session;
-    g_autofree char *text = policy_mask(session->policy, json_string(call->args, "fact", ""));
+
+    g_autofree char *text = policy_mask(call->env->policy, json_string(call->args, "fact", ""));
     const char *expiry = json_string(call->args, "expires", NULL);
     g_autoptr(cJSON) fact = json_typed("fact");
     gint64 expires;
@@ -94,16 +91,13 @@ static gboolean remember_run(Call *call, GError **error)
                          MAX_FACT_BYTES);
     if (!facts_parse_expiry(text_is_blank(expiry) ? "30 days" : expiry, &expires, error))
         return FALSE;
-    g_autofree char *source = policy_mask(session->policy, json_string(call->args, "source", ""));
+    g_autofree char *source = policy_mask(call->env->policy, json_string(call->args, "source", ""));
     const char *status = find_basis(call, fact, source);
     json_set_string(fact, "fact", g_strstrip(text));
     json_set_string(fact, "kind", json_string(call->args, "kind", "fact"));
     json_set_number(fact, "expires", (double)expires);
-    actor_log_take(call->actor, cJSON_Duplicate(fact, TRUE), NULL);
-    if (!session_may_go_on(session, error) ||
-        !facts_add(session->db, session->project, fact, error))
+    if (!call_remember(call, fact, error))
         return FALSE;
-    prompt_review_facts(session);
     g_string_append_printf(call->text, "Remembered as %s.", status);
     return TRUE;
 }

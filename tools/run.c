@@ -1,5 +1,6 @@
 /* run_command: a shell command in the view, or, once approved, with the network or on the host. */
-#include "core/agent/calls.h"
+#include "core/agent/tool.h"
+#include "core/base/error.h"
 
 enum {
     DEFAULT_SECONDS = 120,
@@ -39,7 +40,7 @@ static gboolean failed_offline(const char *output)
 static gboolean start_job(Call *call, const Command *command, GError **error)
 {
     Jobs *jobs = workspace_jobs(call->env->workspace);
-    int id = jobs_start(jobs, command, error);
+    int id = call_start_job(call, command, error);
     g_autoptr(cJSON) all = id ? jobs_list(jobs) : NULL;
     const cJSON *job;
 
@@ -68,14 +69,13 @@ static gboolean run_to_its_end(Call *call, const Command *command, GError **erro
     const ToolEnv *env = call->env;
     gboolean thrown_away = policy_mode(env->policy) == MODE_PLAN;
     g_autoptr(CommandResult) ran =
-        thrown_away ? workspace_run_check(env->workspace, command, NULL, env->cancel, error)
-                    : workspace_run(env->workspace, command, env->cancel, error);
+        call_run(call, command, RUN_SHOWN | (thrown_away ? RUN_THROWN_AWAY : 0), error);
 
     if (!ran)
         return FALSE;
     g_autofree char *text = command_result_text(ran);
     g_string_assign(call->text, text);
-    calls_describe_command(call->result, ran);
+
     call->failed = !command_result_passed(ran);
     if (ran->end == COMMAND_TIMED_OUT)
         g_string_append(call->text, "\nGive a longer timeout, or background: true for a server.");
@@ -100,8 +100,7 @@ static gboolean run_run(Call *call, GError **error)
         .text = json_string(call->args, "command", ""),
         .access = access_of(call->args),
         .timeout_ms = MIN(seconds, MAX_SECONDS) * 1000,
-        .on_output = call_stream,
-        .data = call,
+
     };
     if (background && policy_mode(env->policy) == MODE_PLAN)
         return error_set(error, BELAY_ERROR_REFUSED, "Planning mode starts no background job.");

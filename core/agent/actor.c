@@ -1,15 +1,13 @@
 #include "core/agent/actor.h"
 
-#include "core/agent/inbox.h"
-
-Actor *actor_new(Session *session, ActorRole role)
+Actor *actor_new(Agent *agent, ActorRole role)
 {
     Actor *actor = g_new0(Actor, 1);
 
-    actor->session = session;
+    actor->agent = agent;
     actor->role = role;
     actor->conversation = conversation_new();
-    actor->circles = circles_new();
+    actor->loops = loop_detector_new();
     return actor;
 }
 
@@ -19,7 +17,7 @@ void actor_free(Actor *actor)
     g_clear_pointer(&actor->tools, g_ptr_array_unref);
     g_clear_pointer(&actor->specs, g_array_unref);
     conversation_free(actor->conversation);
-    circles_free(actor->circles);
+    loop_detector_free(actor->loops);
     g_free(actor->name);
     g_free(actor->task);
     g_free(actor->model_key);
@@ -29,83 +27,110 @@ void actor_free(Actor *actor)
     g_free(actor);
 }
 
-static void open_tools(Session *session)
+void actor_send_take(Actor *actor, cJSON *event)
 {
-    const Toolbox *toolbox = session->options->toolbox;
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-
-    session->tools = g_ptr_array_new();
-    session->source_states = g_ptr_array_new();
-    for (const Tool *const *tool = toolbox->tools; *tool; tool++)
-        g_ptr_array_add(session->tools, (gpointer)*tool);
-    for (const ToolSource *const *source = toolbox->sources; *source; source++)
-        g_ptr_array_add(session->source_states, (*source)->open(&session->env, session->tools,
-                                                                session->instructions, warnings));
-    for (guint i = 0; i < warnings->len; i++)
-        session_notice(session, "warning", "%s", (const char *)warnings->pdata[i]);
+    json_set_string(event, "worker", actor->name);
+    agent_send_take(actor->agent, event);
 }
 
-void session_close_tools(Session *session)
+void actor_log_take(Actor *actor, cJSON *event, const char *whole)
 {
-    if (!session->tools)
+    json_set_string(event, "worker", actor->name);
+    if (!event_log_append(actor->agent->log, event, whole)) {
+        agent_interrupt(actor->agent);
+        cJSON_Delete(event);
         return;
-    for (guint i = 0; i < session->source_states->len; i++) {
-        const ToolSource *source = session->options->toolbox->sources[i];
-        if (source->close)
-            source->close(session->source_states->pdata[i]);
     }
-    g_ptr_array_unref(session->source_states);
-    g_ptr_array_unref(session->tools);
+    conversation_fold(actor->conversation, event);
+    agent_send_take(actor->agent, event);
 }
 
-static gboolean is_offered(const Actor *actor, const Tool *tool)
+void actor_status(Actor *actor, const char *status, const char *detail)
 {
-    if (tool->lead_only && actor->role != ACTOR_LEAD)
+    cJSON *event = json_typed("status");
+
+    json_set_string(event, "status", status);
+    json_set_string(event, "detail", detail);
+    actor_send_take(actor, event);
+}
+
+G_GNUC_PRINTF(3, 0)
+static cJSON *masked_event(Agent *agent, const char *type, const char *format, va_list args)
+{
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    g_autofree char *masked = policy_mask(agent->policy, text);
+    cJSON *event = json_typed(type);
+
+    json_set_string(event, "text", masked);
+    return event;
+}
+
+void actor_note(Actor *actor, const char *kind, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    cJSON *event = masked_event(actor->agent, "note", format, args);
+    va_end(args);
+    json_set_string(event, "kind", kind);
+    actor_log_take(actor, event, NULL);
+}
+
+void actor_outdate_prompt(Actor *actor)
+{
+    g_clear_pointer(&actor->system, g_free);
+}
+
+void agent_log_take(Agent *agent, cJSON *event)
+{
+    actor_log_take(agent->lead, event, NULL);
+}
+
+void agent_log_plan_take(Agent *agent, cJSON *graph)
+{
+    cJSON *event = json_typed("plan");
+
+    json_set_take(event, "tasks", graph);
+    agent_log_take(agent, event);
+}
+
+void agent_set_mode(Agent *agent, Mode mode)
+{
+    const char *was = agent->state->mode ? agent->state->mode : mode_name(MODE_NORMAL);
+
+    policy_set_mode(agent->policy, mode);
+    if (g_str_equal(was, mode_name(mode)))
+        return;
+    cJSON *event = json_typed("mode");
+    json_set_string(event, "mode", mode_name(mode));
+    agent_log_take(agent, event);
+    actor_outdate_prompt(agent->lead);
+}
+
+void agent_notice(Agent *agent, const char *level, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    cJSON *event = masked_event(agent, "notice", format, args);
+    va_end(args);
+    json_set_string(event, "level", level);
+    agent_log_take(agent, event);
+}
+
+static void fold_for_lead(const cJSON *event, gpointer conversation)
+{
+    if (!json_get(event, "worker"))
+        conversation_fold(conversation, event);
+}
+
+gboolean agent_reload(Agent *agent, GError **error)
+{
+    g_autoptr(Conversation) conversation = conversation_new();
+
+    if (!event_log_load(agent->log, fold_for_lead, conversation, error))
         return FALSE;
-    if (actor->role == ACTOR_RESEARCHER && tool->effect != TOOL_READS &&
-        tool->effect != TOOL_FETCHES)
-        return FALSE;
-    return !tool->usable || tool->usable(&actor->session->env);
-}
-
-void actor_equip(Actor *actor)
-{
-    Session *session = actor->session;
-
-    if (actor->tools)
-        return;
-    if (!session->tools)
-        open_tools(session);
-    actor->tools = g_ptr_array_new();
-    actor->specs = g_array_new(FALSE, FALSE, sizeof(ToolSpec));
-    for (guint i = 0; i < session->tools->len; i++) {
-        const Tool *tool = session->tools->pdata[i];
-        ToolSpec spec = { tool->name, tool->description, tool->schema };
-
-        if (is_offered(actor, tool)) {
-            g_ptr_array_add(actor->tools, (gpointer)tool);
-            g_array_append_val(actor->specs, spec);
-        }
-    }
-}
-
-const Tool *actor_find_tool(const Actor *actor, const char *name)
-{
-    for (guint i = 0; i < actor->tools->len; i++)
-        if (g_str_equal(((const Tool *)actor->tools->pdata[i])->name, name))
-            return actor->tools->pdata[i];
-    return NULL;
-}
-
-void actor_wait(Actor *actor)
-{
-    Session *session = actor->session;
-
-    if (actor->role == ACTOR_RESEARCHER) {
-        g_cond_wait(&session->stirred, &session->lock);
-        return;
-    }
-    inbox_wait(session);
-    inbox_serve(session);
-    g_cond_broadcast(&session->stirred);
+    conversation_free(agent->lead->conversation);
+    agent->lead->conversation = g_steal_pointer(&conversation);
+    return TRUE;
 }

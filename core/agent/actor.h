@@ -1,11 +1,9 @@
 /* One model with its own conversation: the session's lead, or a worker. */
 #pragma once
-#include "core/agent/circles.h"
+#include "core/agent/agent.h"
 #include "core/agent/conversation.h"
-#include "core/agent/tool.h"
+#include "core/agent/loop-detector.h"
 #include "core/model/model.h"
-
-typedef struct Session Session;
 
 typedef enum {
     ACTOR_LEAD,
@@ -19,22 +17,14 @@ typedef struct {
     gsize counted_bytes; /* The rate is known to hold for this much. */
     gint64 window_cap;   /* From an overflow that named no window; or 0. */
     double cached_share;
-} Gauge;
-
-/* The output of a running command, on its way to the screen. */
-typedef struct {
-    const char *id;
-    char carry[4]; /* The start of a character that the last piece ended in. */
-    gsize carried, passed;
-} Stream;
+} TokenCount;
 
 struct Actor {
-    Session *session;
+    Agent *agent;
     ActorRole role;
     char *name, *task; /* A worker's. */
     Conversation *conversation;
-    Circles *circles;
-    Stream stream;
+    LoopDetector *loops;
 
     Model *model;
     char *model_key; /* What was asked for when `model` was opened. */
@@ -46,7 +36,8 @@ struct Actor {
     GArray *specs;    /* ToolSpec */
     char *system;     /* NULL: build it before the next request. */
     gsize pinned_bytes;
-    Gauge gauge;
+    TokenCount count;
+    gboolean wants_compaction; /* The person has asked for one before the next request. */
 
     char *noted; /* What call_noted() last lent. */
     guint silent_replies;
@@ -55,18 +46,26 @@ struct Actor {
     double cost_left;
 };
 
-Actor *actor_new(Session *session, ActorRole role);
+Actor *actor_new(Agent *agent, ActorRole role);
 void actor_free(Actor *actor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Actor, actor_free)
 
-/* Finds the tools that this actor is offered, once. */
-void actor_equip(Actor *actor);
-const Tool *actor_find_tool(const Actor *actor, const char *name);
-void session_close_tools(Session *session);
+/* Journals an event, folds it into the conversation, and sends it out. `whole`: see
+ * journal_append(). If the journal cannot be written, the session is cancelled for good. */
+void actor_log_take(Actor *actor, cJSON *event, const char *whole);
+void actor_send_take(Actor *actor, cJSON *event); /* A live event. Any thread. */
+void actor_status(Actor *actor, const char *status, const char *detail);
+/* Tells the model something. */
+void actor_note(Actor *actor, const char *kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* The pinned part of its requests is built again before the next one. */
+void actor_outdate_prompt(Actor *actor);
 
-/* Waits, without the session's lock, until something may have changed. */
-void actor_wait(Actor *actor);
+/* Events of the session as a whole, which count as the lead's. */
 
-/* Asks the model and runs its calls until it has no more to do, or the attempt's rounds are used
- * up. FALSE when it was stopped: by a gate, a budget, the user or the server. (loop.c) */
-gboolean actor_run(Actor *actor, GError **error);
+void agent_log_take(Agent *agent, cJSON *event);
+void agent_log_plan_take(Agent *agent, cJSON *graph);
+void agent_set_mode(Agent *agent, Mode mode);
+/* Tells the person something. */
+void agent_notice(Agent *agent, const char *level, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Folds the state and the lead's conversation from the journal, on opening and after a rewind. */
+gboolean agent_reload(Agent *agent, GError **error);

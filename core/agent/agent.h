@@ -1,59 +1,62 @@
-/* The agent as a front end sees it: requests go in, events come out. docs/events.md lists both.
- * Call these from one thread; the agent runs on its own. */
+/* What the actors of one session work with. core/session puts it together. Each part keeps its own
+ * state behind its own header, and nothing here knows of requests or clients.
+ *
+ * Unless a header says otherwise, a function of this folder needs the session's lock, and one that
+ * looks at the workspace needs the view too (see locks.h). */
 #pragma once
+#include "core/agent/event-log.h"
+#include "core/agent/locks.h"
 #include "core/agent/tool.h"
+#include "core/base/error.h"
 
 /* [agent] max_steps, max_attempts, max_cost, max_minutes, ...; [checks] NAME = COMMAND. */
 extern const SettingSpec agent_settings[];
 
+/* Whoever hears of what the agent does. Any thread, with the session's lock or without. */
 typedef struct {
-    cJSON *json;    /* Has "type". */
-    Change *change; /* With "change" events, and the answer to a "diff" request. */
-} Event;
+    void (*send_take)(gpointer data, cJSON *event, Change *change); /* `change` may be NULL. */
+    gboolean (*has_screen)(gpointer data);
+    gboolean (*wants_more_output)(gpointer data); /* A screen keeps up with a flood of it. */
+    gpointer data;
+} Audience;
 
-void event_free(Event *event);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Event, event_free)
+typedef struct Budget Budget;
+typedef struct Gates Gates;
+typedef struct LiveOutput LiveOutput;
+typedef struct Models Models;
+typedef struct AgentView AgentView;
+typedef struct Prompt Prompt;
+typedef struct Toolset Toolset;
 
-typedef enum {
-    ON_GATE_ASK,  /* Wait for an "answer" request. */
-    ON_GATE_STOP, /* End as "waiting". */
-    ON_GATE_DENY, /* Refuse, and go on. */
-} OnGate;
-
-/* All that it points to is borrowed, and must outlive the agent. */
+/* No field changes once the session is open. */
 typedef struct {
     const Project *project;
     const Settings *settings;
-    const Toolbox *toolbox;
-    const char *session; /* An id or the start of one, "latest", or NULL for a new session. */
-    const char *handoff; /* Begin a new session from this one's handoff, and take its layer. */
-    const char *card;    /* The path of a task card. */
-    char *const *checks; /* Commands from --check. */
-    OnGate on_gate;
-    /* A person is watching: history is replayed, "change" events are sent, budgets pause, the
-     * model may ask questions, and only a turn that changed something is checked. */
-    gboolean attended;
-    gboolean accept;          /* Apply the change when it ends verified or finished. */
-    const cJSON *mcp_servers; /* See ToolEnv. */
-    const cJSON *script;      /* See model_open_script(). */
-} AgentOptions;
+    const char *id, *folder; /* The session's. */
+    Audience audience;
+    Cancel *cancel;
+    Locks *locks;
+    Db *db;
+    EventLog *log;
+    const State *state;
+    Workspace *ws;
+    Policy *policy;
 
-typedef struct Agent Agent;
+    Budget *budget;
+    Gates *gates;
+    LiveOutput *output;
+    Models *models;
+    AgentView *view;
+    Prompt *prompt;
+    Toolset *tools;
+    Actor *lead;
+} Agent;
 
-/* Returns at once. The first event that is no replay is "ready", or "fatal". */
-Agent *agent_start(const AgentOptions *options);
-/* Interrupts it, and waits for its thread. */
-void agent_free(Agent *agent);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Agent, agent_free)
-
-/* Returns the number that the request's "done" event will carry. */
-gint64 agent_send_take(Agent *agent, cJSON *request);
-/* Stops the transfer or the command at once, and ends the turn. Safe in a signal handler. */
+/* FALSE once the user has interrupted or something could not be stored. Ask before an effect. */
+gboolean agent_may_go_on(const Agent *agent, GError **error);
+/* Stops the transfer, the command or the wait at a gate. */
 void agent_interrupt(Agent *agent);
-
-int agent_fd(const Agent *agent); /* Readable while an event waits. */
-Event *agent_poll(Agent *agent);  /* NULL when none waits. */
-Event *agent_wait(Agent *agent);
-
-/* The exit code for an "end" event's status. */
-int agent_exit_code(const char *status);
+/* The ref that the next journalled event will have. */
+char *agent_next_ref(const Agent *agent);
+/* Sends a live event. Any thread. */
+void agent_send_take(const Agent *agent, cJSON *event);

@@ -5,65 +5,115 @@ enum {
     DEFAULT_ATTEMPTS = 3,
 };
 
-/* `on_card` and `fallback` are below 0 where there is none. */
-static double limit(const Session *session, const char *key, double on_card, double fallback)
+struct Budget {
+    gboolean raises_on_screen;
+    cJSON *raised; /* The limits that the person has set, which come before any option. */
+    gint64 started_us;
+};
+
+Budget *budget_new(gboolean raises_on_screen)
 {
-    const Settings *settings = session->settings;
+    Budget *budget = g_new0(Budget, 1);
+
+    budget->raises_on_screen = raises_on_screen;
+    budget->raised = cJSON_CreateObject();
+    return budget;
+}
+
+void budget_free(Budget *budget)
+{
+    cJSON_Delete(budget->raised);
+    g_free(budget);
+}
+
+void budget_start_clock(Budget *budget)
+{
+    budget->started_us = g_get_monotonic_time();
+}
+
+void budget_leave_out(Budget *budget, gint64 waited_us)
+{
+    budget->started_us += waited_us;
+}
+
+gint64 budget_clock_us(const Budget *budget)
+{
+    return g_get_monotonic_time() - budget->started_us;
+}
+
+/* `on_card` and `fallback` are below 0 where there is none. */
+static double limit(const Agent *agent, const char *key, double on_card, double fallback)
+{
+    const Settings *settings = agent->settings;
     gboolean is_option = settings_origin(settings, "agent", key) == ORIGIN_OPTION;
     double set = (double)settings_count(settings, "agent", key, -1);
 
     if (set < 0)
         set = settings_number(settings, "agent", key, fallback);
-    if (is_option)
+    if (is_option && !json_get(agent->budget->raised, key))
         return set;
-    return json_number(session->state->limits, key, on_card >= 0 ? on_card : set);
+    return json_number(agent->state->limits, key, on_card >= 0 ? on_card : set);
 }
 
-Budget budget_of(const Session *session)
+Limits budget_limits(const Agent *agent)
 {
-    const Card *card = session->state->card;
+    const Card *card = agent->state->card;
 
-    return (Budget){
-        .steps = (gint64)limit(session, "max_steps", -1, DEFAULT_STEPS),
+    return (Limits){
+        .steps = (gint64)limit(agent, "max_steps", -1, DEFAULT_STEPS),
         .attempts =
-            (gint64)limit(session, "max_attempts",
+            (gint64)limit(agent, "max_attempts",
                           card->max_attempts ? (double)card->max_attempts : -1, DEFAULT_ATTEMPTS),
-        .cost = limit(session, "max_cost", card->max_cost, -1),
-        .minutes = limit(session, "max_minutes", card->max_minutes > 0 ? card->max_minutes : -1, 0),
+        .cost = limit(agent, "max_cost", card->max_cost, -1),
+        .minutes = limit(agent, "max_minutes", card->max_minutes > 0 ? card->max_minutes : -1, 0),
     };
 }
 
-void budget_keep_cost(Session *session)
+void budget_raise(Agent *agent, const cJSON *raised)
 {
-    const cJSON *limits = session->state->limits;
-    double cost = budget_of(session).cost;
+    static const char *const keys[] = { "max_steps", "max_cost", "max_minutes" };
+    cJSON *event = json_typed("limits");
 
-    if (settings_origin(session->settings, "agent", "max_cost") != ORIGIN_OPTION ||
+    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const cJSON *value = json_get(raised, keys[i]);
+
+        json_set_copy(event, keys[i], value ? value : json_get(agent->state->limits, keys[i]));
+        json_set_copy(agent->budget->raised, keys[i], value);
+    }
+    agent_log_take(agent, event);
+}
+
+void budget_keep_cost(Agent *agent)
+{
+    const cJSON *limits = agent->state->limits;
+    double cost = budget_limits(agent).cost;
+
+    if (settings_origin(agent->settings, "agent", "max_cost") != ORIGIN_OPTION ||
         json_number(limits, "max_cost", -1) == cost)
         return;
     cJSON *event = limits ? cJSON_Duplicate(limits, TRUE) : json_typed("limits");
     json_set_number(event, "max_cost", cost);
-    session_log_take(session, event);
+    agent_log_take(agent, event);
 }
 
 gboolean budget_allows(const Actor *actor, GError **error)
 {
-    const Session *session = actor->session;
-    const Spending *spent = &session->state->spent;
-    Budget budget = budget_of(session);
-    double minutes =
-        (double)(g_get_monotonic_time() - session->turn_started_us) / G_TIME_SPAN_MINUTE;
-    const char *how = session->options->attended ? "Raise it to go on"
-                                                 : "Go on with `belay run --continue` and a higher";
-    const char *steps = session->options->attended ? "" : " --max-steps";
-    const char *cost = session->options->attended ? "" : " --max-cost";
+    const Agent *agent = actor->agent;
+    const Spending *spent = &agent->state->spent;
+    Limits budget = budget_limits(agent);
+    double minutes = (double)budget_clock_us(agent->budget) / G_TIME_SPAN_MINUTE;
+    const char *how = agent->budget->raises_on_screen
+                          ? "Raise it to go on"
+                          : "Go on with `belay run --continue` and a higher";
+    const char *steps = agent->budget->raises_on_screen ? "" : " --max-steps";
+    const char *cost = agent->budget->raises_on_screen ? "" : " --max-cost";
 
-    if (circles_worst(actor->circles) >= CIRCLES_STOP_AT)
+    if (loop_detector_worst(actor->loops) >= LOOP_STOP_AT)
         return error_set(error, BELAY_ERROR_BUDGET,
                          "The agent is going in circles: the same outcome %d times. Tell it what "
                          "to do instead.",
-                         CIRCLES_STOP_AT);
-    if (session->state->turn_steps >= budget.steps)
+                         LOOP_STOP_AT);
+    if (agent->state->turn_steps >= budget.steps)
         return error_set(error, BELAY_ERROR_BUDGET,
                          "The budget of %" G_GINT64_FORMAT " steps is used up. %s%s.", budget.steps,
                          how, steps);

@@ -1,16 +1,27 @@
 /* What an agent may spend. A limit comes from the person's raise on screen, else an option, else
  * the card, else the settings. */
 #pragma once
-#include "core/agent/session.h"
+#include "core/agent/actor.h"
 
 typedef struct {
     gint64 steps, attempts; /* For each message of the user's. */
     double cost;            /* For the session; below 0 when unset. */
     double minutes;         /* For each turn, without the waits at gates; 0 when unset. */
-} Budget;
+} Limits;
 
-Budget budget_of(const Session *session);
+/* `raises_on_screen` words the advice for when it runs out. */
+Budget *budget_new(gboolean raises_on_screen);
+void budget_free(Budget *budget);
+
+Limits budget_limits(const Agent *agent);
+/* Sets those of max_steps, max_cost and max_minutes that `raised` has. */
+void budget_raise(Agent *agent, const cJSON *raised);
+/* Journals a --max-cost, which counts for the session and so outlasts this belay. */
+void budget_keep_cost(Agent *agent);
 /* FALSE, with BELAY_ERROR_BUDGET, when the actor may not take another step. */
 gboolean budget_allows(const Actor *actor, GError **error);
-/* Journals a --max-cost, which counts for the session and so outlasts this belay. */
-void budget_keep_cost(Session *session);
+
+/* The clock of a turn, which leaves out the time that a person takes at a gate. */
+void budget_start_clock(Budget *budget);
+void budget_leave_out(Budget *budget, gint64 waited_us);
+gint64 budget_clock_us(const Budget *budget);

@@ -1,11 +1,81 @@
-/* What tool.h offers a running tool, gates and live output aside. */
-#include "core/agent/session.h"
+/* What tool.h offers a running tool. */
+#include "core/agent/calls.h"
+#include "core/agent/gates.h"
+#include "core/agent/live-output.h"
+#include "core/agent/prompt.h"
+#include "core/agent/view.h"
+#include "core/journal/recall.h"
+#include "core/memory/facts.h"
+
+gboolean call_ask(Call *call, const Gate *gate, GError **error)
+{
+    Actor *actor = call->actor;
+    const OpenCall *open = conversation_next_call(actor->conversation);
+    g_autoptr(cJSON) approval = gates_event(actor->agent, gate);
+    const cJSON *answer = gates_put(actor, approval, error);
+
+    if (!answer)
+        return FALSE;
+    if (json_is(answer, "decision", "no")) {
+        g_autofree char *refusal = gates_refusal(approval, answer);
+        return error_set(error, BELAY_ERROR_REFUSED, "%s", refusal);
+    }
+    if (open->stage == CALL_GATED)
+        actor_log_take(actor, calls_event("proceed", open->step, call->id, call->tool->name), NULL);
+    actor_status(actor, "running", call->tool->name);
+    /* The person may have edited files while they made up their mind. */
+    return agent_view_refresh(actor->agent, error) && agent_may_go_on(actor->agent, error);
+}
+
+gboolean call_permit(Call *call, const char *object, GError **error)
+{
+    g_autoptr(Gate) gate = NULL;
+
+    return policy_judge_tool(call->env->policy, call->tool->name, call->tool->effect, object, &gate,
+                             error) &&
+           (!gate || call_ask(call, gate, error));
+}
+
+const cJSON *call_question(Call *call, const char *text, char *const *choices, GError **error)
+{
+    g_autoptr(cJSON) question = json_typed("question");
+
+    json_set_string(question, "text", text);
+    json_set_strv(question, "choices", choices);
+    return gates_put(call->actor, question, error);
+}
+
+CommandResult *call_run(Call *call, const Command *command, RunFlags flags, GError **error)
+{
+    Agent *agent = call->actor->agent;
+    Command shown = *command;
+
+    live_output_begin(call->actor, call->id, &shown);
+    const Command *chosen = flags & RUN_SHOWN ? &shown : command;
+    CommandResult *result = flags & RUN_THROWN_AWAY
+                                ? workspace_run_check(agent->ws, chosen, NULL, agent->cancel, error)
+                                : workspace_run(agent->ws, chosen, agent->cancel, error);
+    live_output_end(call->actor);
+    if (result && flags & RUN_SHOWN)
+        calls_describe_command(call->result, result);
+    return result;
+}
+
+int call_start_job(Call *call, const Command *command, GError **error)
+{
+    Agent *agent = call->actor->agent;
+
+    locks_begin_wait(agent->locks, WAIT_FOR_DISK);
+    int id = jobs_start(workspace_jobs(agent->ws), command, error);
+    locks_end_wait(agent->locks, WAIT_FOR_DISK);
+    return id;
+}
 
 void call_wait(Call *call, void (*work)(gpointer data), gpointer data)
 {
-    g_mutex_unlock(&call->actor->session->lock);
+    locks_begin_wait(call->actor->agent->locks, WAIT_OUTSIDE);
     work(data);
-    g_mutex_lock(&call->actor->session->lock);
+    locks_end_wait(call->actor->agent->locks, WAIT_OUTSIDE);
 }
 
 /* What a worker has read, the lead has not. */
@@ -16,30 +86,72 @@ static char *own_key(const Call *call, const char *key)
 
 const char *call_noted(const Call *call, const char *key)
 {
-    Session *session = call->actor->session;
+    Agent *agent = call->actor->agent;
     g_autofree char *own = own_key(call, key);
 
     g_free(call->actor->noted);
-    call->actor->noted = journal_noted(session->db, session->id, own);
+    call->actor->noted = journal_noted(agent->db, agent->id, own);
     return call->actor->noted;
 }
 
 void call_note(Call *call, const char *key, const char *value)
 {
-    Session *session = call->actor->session;
+    Agent *agent = call->actor->agent;
     g_autofree char *own = own_key(call, key);
+    g_autoptr(GError) error = NULL;
 
-    if (!session->broken)
-        journal_note(session->db, session->id, own, value, &session->broken);
+    if (!event_log_error(agent->log) && !journal_note(agent->db, agent->id, own, value, &error))
+        event_log_break(agent->log, error);
 }
 
 char *call_user_words(const Call *call)
 {
-    const State *state = call->actor->session->state;
+    const State *state = call->actor->agent->state;
     GString *words = g_string_new(state->card->goal);
 
     for (guint i = 0; i < state->requests->len; i++)
         g_string_append_printf(words, "\n%s",
                                ((const UserRequest *)state->requests->pdata[i])->text);
     return g_string_free(words, FALSE);
+}
+
+gboolean call_is_the_leads(const Call *call)
+{
+    return call->actor->role == ACTOR_LEAD;
+}
+
+const State *call_state(const Call *call)
+{
+    return call->actor->agent->state;
+}
+
+const char *call_revision(Call *call, GError **error)
+{
+    return agent_view_revision(call->actor->agent, error);
+}
+
+void call_set_plan_take(Call *call, cJSON *graph)
+{
+    agent_log_plan_take(call->actor->agent, graph);
+}
+
+gboolean call_remember(Call *call, const cJSON *fact, GError **error)
+{
+    Agent *agent = call->actor->agent;
+
+    actor_log_take(call->actor, cJSON_Duplicate(fact, TRUE), NULL);
+    if (!agent_may_go_on(agent, error) || !facts_add(agent->db, agent->project, fact, error))
+        return FALSE;
+    prompt_review_facts(agent);
+    return TRUE;
+}
+
+char *call_recall_ref(const Call *call, const char *ref, GError **error)
+{
+    return recall_read(call->actor->agent->db, call->actor->agent->id, ref, error);
+}
+
+char *call_recall_words(const Call *call, const char *query, GError **error)
+{
+    return recall_search(call->actor->agent->db, call->actor->agent->id, query, error);
 }

@@ -1,16 +1,17 @@
 #include "core/agent/calls.h"
 
 #include "core/agent/arguments.h"
+#include "core/agent/budget.h"
 #include "core/agent/context.h"
 #include "core/agent/gates.h"
-#include "core/agent/inbox.h"
-#include "core/agent/review.h"
+#include "core/agent/live-output.h"
+#include "core/agent/toolset.h"
+#include "core/agent/view.h"
 #include "core/base/text.h"
 
 enum {
     SUMMARY_CHARACTERS = 100,
     SUBJECT_BYTES = 2000,
-    LISTED_PATHS = 200,
 };
 
 cJSON *calls_event(const char *type, gint64 step, const char *id, const char *name)
@@ -30,15 +31,15 @@ static cJSON *event_for(const char *type, const OpenCall *open)
 
 void calls_log_result_take(Actor *actor, cJSON *result, const char *text)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
     g_autofree char *valid = g_utf8_make_valid(text_is_blank(text) ? "(no output)" : text, -1);
-    g_autofree char *whole = policy_mask(session->policy, valid);
-    g_autofree char *ref = session_next_ref(session);
+    g_autofree char *whole = policy_mask(agent->policy, valid);
+    g_autofree char *ref = agent_next_ref(agent);
     g_autofree char *remedy =
         g_strdup_printf("Call recall with ref %s and offset to read them, or with a query.", ref);
     /* A tool that fills its room may add a line on how to go on. */
     g_autofree char *shown = text_clip(whole, context_room(actor) * 9 / 8, remedy);
-    g_autofree char *summary = policy_mask(session->policy, json_string(result, "summary", whole));
+    g_autofree char *summary = policy_mask(agent->policy, json_string(result, "summary", whole));
     g_autofree char *headline = text_headline(summary, SUMMARY_CHARACTERS);
     gboolean is_cut = !g_str_equal(shown, whole);
 
@@ -67,32 +68,23 @@ static void mark_failed(cJSON *result, const char *kind)
     json_set_string(result, "error", kind);
 }
 
-static void set_paths(cJSON *result, const char *key, const GPtrArray *paths)
-{
-    cJSON *list = paths->len ? cJSON_AddArrayToObject(result, key) : NULL;
-
-    for (guint i = 0; i < MIN(paths->len, LISTED_PATHS); i++)
-        json_append_string(list, paths->pdata[i]);
-}
-
-Effect *calls_record(Session *session, gint64 step, cJSON *result, GError **error)
-{
-    Effect *effect = workspace_record(session->ws, step, error);
-
-    if (effect && effect->changed->len) {
-        set_paths(result, "changed", effect->changed);
-        set_paths(result, "deleted", effect->deleted);
-        json_set_number(result, "added", effect->added);
-        json_set_number(result, "removed", effect->removed);
-    }
-    return effect;
-}
-
 static const char *error_kind(const GError *error)
 {
     if (error_is(error, BELAY_ERROR_REFUSED))
         return "refused";
     return error_is(error, BELAY_ERROR_CANCELLED) ? "interrupted" : "failed";
+}
+
+gboolean calls_run_hooks(Agent *agent, HookPoint point, const cJSON *payload, GError **error)
+{
+    g_auto(GStrv) hooks = settings_names(agent->settings, "hook");
+
+    if (!*hooks)
+        return TRUE;
+    locks_begin_wait(agent->locks, WAIT_FOR_COMMAND);
+    gboolean ok = policy_run_hooks(agent->policy, point, payload, agent->cancel, error);
+    locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
+    return ok;
 }
 
 static gboolean run_hooks(Call *call, HookPoint point, GError **error)
@@ -105,7 +97,7 @@ static gboolean run_hooks(Call *call, HookPoint point, GError **error)
         cJSON_AddItemToObject(payload, "result", cJSON_CreateStringReference(call->text->str));
         json_set_copy(payload, "changed", json_get(call->result, "changed"));
     }
-    return policy_run_hooks(call->env->policy, point, payload, call->env->cancel, error);
+    return calls_run_hooks(call->actor->agent, point, payload, error);
 }
 
 static void add_failure(Call *call, const GError *error)
@@ -118,10 +110,10 @@ static void add_failure(Call *call, const GError *error)
 /* Runs the tool between its hooks. FALSE only when it waits at a gate. */
 static gboolean execute(Call *call, gint64 step, Effect **effect, GError **error)
 {
-    Session *session = call->actor->session;
+    Agent *agent = call->actor->agent;
     gboolean changes = call->tool->effect == TOOL_EDITS || call->tool->effect == TOOL_RUNS;
     g_autoptr(GError) failure = NULL;
-    gboolean ok = session_refresh(session, &failure) && session_may_go_on(session, &failure) &&
+    gboolean ok = agent_view_refresh(agent, &failure) && agent_may_go_on(agent, &failure) &&
                   run_hooks(call, HOOK_BEFORE_TOOL, &failure) && call->tool->run(call, &failure);
 
     if (error_is(failure, BELAY_ERROR_WAITING)) {
@@ -129,34 +121,37 @@ static gboolean execute(Call *call, gint64 step, Effect **effect, GError **error
         return FALSE;
     }
     if (changes) {
-        /* With a step that cannot be stored, undo would be a lie: so the session stops. */
-        *effect =
-            calls_record(session, step, call->result, session->broken ? NULL : &session->broken);
-        session_pass_notices(session);
+        g_autoptr(GError) unstored = NULL;
+
+        /* Undo could not take back a step that is not stored, so the session stops. */
+        *effect = agent_view_record(agent, step, call->result, &unstored);
+        if (unstored)
+            event_log_break(agent->log, unstored);
+        agent_view_pass_notices(agent);
     }
     json_set_bool(call->result, "ok", !call->failed);
-    if (!ok || !session_may_go_on(session, &failure) || !run_hooks(call, HOOK_AFTER_TOOL, &failure))
+    if (!ok || !agent_may_go_on(agent, &failure) || !run_hooks(call, HOOK_AFTER_TOOL, &failure))
         add_failure(call, failure);
     return TRUE;
 }
 
-static void watch_for_circles(Actor *actor, const char *called, const char *text,
-                              const Effect *effect)
+static void watch_for_loops(Actor *actor, const char *called, const char *text,
+                            const Effect *effect)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
     for (guint i = 0; effect && i < effect->changed->len; i++)
         g_ptr_array_add(paths,
-                        g_build_filename(session->project->root, effect->changed->pdata[i], NULL));
-    if (circles_see(actor->circles, called, text, session->ws, paths) == CIRCLES_WARN_AT)
+                        g_build_filename(agent->project->root, effect->changed->pdata[i], NULL));
+    if (loop_detector_see(actor->loops, called, text, agent->ws, paths) == LOOP_WARN_AT)
         actor_note(actor, "circle",
                    "You are going in circles: the same call has now had the same outcome %d times. "
                    "Try something different, or stop and say what blocks you.",
-                   CIRCLES_WARN_AT);
+                   LOOP_WARN_AT);
 }
 
-/* Looking at a quiet job again and again is patience, and no circle. */
+/* A model that looks at a quiet job again and again is waiting for it, and is not stuck. */
 static gboolean waits_for_job(const Call *call)
 {
     if (!g_str_equal(call->tool->name, "job") &&
@@ -174,7 +169,7 @@ static gboolean waits_for_job(const Call *call)
 /* Finishes a call that is held at a gate. Without a yes, what it did is undone. */
 static void settle(Actor *actor, const OpenCall *open)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
     const cJSON *answer = open_call_answer(open, open->asked);
     cJSON *result = cJSON_Duplicate(json_get(open->asked, "result"), TRUE);
     g_autoptr(GString) text = g_string_new(json_string(result, "text", ""));
@@ -182,9 +177,11 @@ static void settle(Actor *actor, const OpenCall *open)
 
     if (!answer || json_is(answer, "decision", "no")) {
         g_autofree char *refusal = gates_refusal(open->asked, answer);
+        /* A gate in an older journal names no record, and stands for the last one. */
+        gint64 record = json_int(open->asked, "record", -1);
 
         actor_log_take(actor, event_for("proceed", open), NULL);
-        if (!session->broken && workspace_undo_record(session->ws, &error)) {
+        if (!event_log_error(agent->log) && workspace_undo_one(agent->ws, record, &error)) {
             g_string_append_printf(text, "\nAll that this command changed was undone. %s", refusal);
             json_set_string(result, "summary", "refused, and undone");
             cJSON_DeleteItemFromObjectCaseSensitive(result, "changed");
@@ -192,12 +189,12 @@ static void settle(Actor *actor, const OpenCall *open)
             json_set_number(result, "added", 0);
             json_set_number(result, "removed", 0);
         } else if (error) {
-            session_notice(session, "error", "The command was not undone. %s", error->message);
+            agent_notice(agent, "error", "The command was not undone. %s", error->message);
         }
         mark_failed(result, "refused");
     }
     calls_log_result_take(actor, result, text->str);
-    review_publish(session, FALSE);
+    agent_view_publish(agent, FALSE);
 }
 
 void calls_settle(Actor *actor)
@@ -233,8 +230,9 @@ static cJSON *gate_after(Call *call, const OpenCall *open, const Effect *effect)
     if (!gate)
         return NULL;
     g_autofree char *masked = policy_mask(call->env->policy, call->text->str);
-    cJSON *approval = gates_event(call->actor->session, gate);
+    cJSON *approval = gates_event(call->actor->agent, gate);
 
+    json_set_number(approval, "record", (double)effect->record);
     json_set_copy(approval, "result", call->result);
     json_set_string(json_get(approval, "result"), "text", masked);
     return approval;
@@ -243,15 +241,14 @@ static cJSON *gate_after(Call *call, const OpenCall *open, const Effect *effect)
 static gboolean run_tool(Actor *actor, const OpenCall *open, const Tool *tool, const cJSON *args,
                          GError **error)
 {
-    /* The turn's start moves on by each wait at a gate, which is no time of the call's. */
-    gint64 started_us = g_get_monotonic_time() - actor->session->turn_started_us;
+    gint64 started_us = budget_clock_us(actor->agent->budget);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(cJSON) result = event_for("result", open);
     g_autofree char *called = g_strconcat(tool->name, open->call->arguments, NULL);
     g_autoptr(Effect) effect = NULL;
     Call call = {
         .tool = tool,
-        .env = &actor->session->env,
+        .env = toolset_env(actor->agent->tools),
         .actor = actor,
         .id = open->call->id,
         .args = args,
@@ -265,14 +262,14 @@ static gboolean run_tool(Actor *actor, const OpenCall *open, const Tool *tool, c
 
     if (!execute(&call, open->step, &effect, error))
         return FALSE;
-    gint64 ms = (g_get_monotonic_time() - actor->session->turn_started_us - started_us) / 1000;
+    gint64 ms = (budget_clock_us(actor->agent->budget) - started_us) / 1000;
     json_set_number(result, "ms", (double)MAX(ms, 0));
     if (tool->lasting && json_true(result, "ok"))
         json_set_bool(result, "lasting", TRUE);
     if (effect && effect->changed->len)
-        review_publish(actor->session, FALSE);
+        agent_view_publish(actor->agent, FALSE);
     if (call.failed || !waits_for_job(&call))
-        watch_for_circles(actor, called, text->str, effect);
+        watch_for_loops(actor, called, text->str, effect);
 
     g_autoptr(cJSON) approval = gate_after(&call, open, effect);
     if (approval)
@@ -299,7 +296,7 @@ static void refuse_bad_call(Actor *actor, const OpenCall *open, const char *faul
         for (guint i = 0; i < actor->tools->len; i++)
             g_string_append_printf(why, " %s", ((const Tool *)actor->tools->pdata[i])->name);
     }
-    watch_for_circles(actor, called, why->str, NULL);
+    watch_for_loops(actor, called, why->str, NULL);
     refuse(actor, open, fault ? "malformed" : "unknown_tool", why->str);
 }
 
@@ -309,7 +306,7 @@ static void log_start(Actor *actor, const OpenCall *open, const char *subject)
     g_autofree char *clipped =
         subject ? text_clip(subject, SUBJECT_BYTES, "The reply has the rest.") : NULL;
 
-    stream_begin(actor, open->call->id);
+    live_output_forget(actor->agent->output);
     json_set_string(event, "subject", clipped);
     actor_log_take(actor, event, NULL);
     actor_status(actor, "running", open->call->name);
@@ -336,17 +333,16 @@ static gboolean run_call(Actor *actor, const OpenCall *open, GError **error)
 
 gboolean calls_run(Actor *actor, GError **error)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
 
     for (const OpenCall *open; (open = conversation_next_call(actor->conversation));) {
-        if (!session_may_go_on(session, error)) {
+        if (!agent_may_go_on(agent, error)) {
             calls_abandon(actor, "The user interrupted.");
             return FALSE;
         }
         if (!run_call(actor, open, error))
             return FALSE;
-        if (actor->role != ACTOR_RESEARCHER)
-            inbox_serve(session);
+        locks_yield_view(agent->locks);
     }
     return TRUE;
 }
@@ -356,7 +352,8 @@ void calls_abandon(Actor *actor, const char *why)
     g_autofree char *text = g_strconcat("Not run. ", why, NULL);
     const OpenCall *open;
 
-    while (!actor->session->broken && (open = conversation_next_call(actor->conversation))) {
+    while (!event_log_error(actor->agent->log) &&
+           (open = conversation_next_call(actor->conversation))) {
         if (open->stage == CALL_NEW)
             actor_log_take(actor, event_for("call", open), NULL);
         if (open->stage == CALL_HELD)
@@ -368,18 +365,18 @@ void calls_abandon(Actor *actor, const char *why)
 
 void calls_recover(Actor *actor)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
     const OpenCall *open = conversation_next_call(actor->conversation);
 
     if (!open || open->stage != CALL_STARTED)
         return;
-    g_autofree char *partial = stream_partial(session);
+    g_autofree char *partial = live_output_partial(agent->output);
     g_autofree char *text = g_strconcat(
         "This call was cut short: belay was stopped while it ran. It may have done part of its "
         "work, so look before you repeat it.",
         *partial ? " Its output so far:\n" : "", partial, NULL);
     cJSON *result = event_for("result", open);
-    g_autoptr(Effect) effect = calls_record(session, session->state->step, result, NULL);
+    g_autoptr(Effect) effect = agent_view_record(agent, agent->state->step, result, NULL);
 
     mark_failed(result, "interrupted");
     json_set_bool(result, "cut_short", TRUE);

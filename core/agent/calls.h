@@ -1,6 +1,6 @@
 /* Carries out an actor's tool calls. Every call ends with exactly one result. */
 #pragma once
-#include "core/agent/session.h"
+#include "core/agent/actor.h"
 
 /* Runs the open calls in order. FALSE when one waits at a gate, or the turn is interrupted. */
 gboolean calls_run(Actor *actor, GError **error);
@@ -12,16 +12,9 @@ void calls_recover(Actor *actor);
 /* Keeps or undoes the call that waits for that, if there is an answer. */
 void calls_settle(Actor *actor);
 
-/* Stores what changed in the view as part of `step`, and sets the result's fields for it. */
-Effect *calls_record(Session *session, gint64 step, cJSON *result, GError **error);
+/* policy_run_hooks(), without the session's lock. */
+gboolean calls_run_hooks(Agent *agent, HookPoint point, const cJSON *payload, GError **error);
 /* Journals a result with `text`, masked, and cut openly where it is more than the model may see. */
 void calls_log_result_take(Actor *actor, cJSON *result, const char *text);
 void calls_describe_command(cJSON *result, const CommandResult *ran);
 cJSON *calls_event(const char *type, gint64 step, const char *id, const char *name);
-
-/* Live output (stream.c). `id` must last until the next stream_begin(). */
-void stream_begin(Actor *actor, const char *id);
-/* Fits Command.on_output, with the Actor as data. */
-void stream_output(gpointer data, const char *bytes, gsize length, gboolean is_stderr);
-/* What the last command had printed when belay was killed. */
-char *stream_partial(const Session *session);

@@ -19,10 +19,10 @@ gint64 context_window(const Actor *actor)
     gint64 window = actor->model ? model_info(actor->model)->window : 0;
 
     if (window == 0)
-        window = settings_count(actor->session->settings, "model", "context_window", 0);
+        window = settings_count(actor->agent->settings, "model", "context_window", 0);
     if (window == 0)
         window = UNKNOWN_WINDOW;
-    return actor->gauge.window_cap ? MIN(window, actor->gauge.window_cap) : window;
+    return actor->count.window_cap ? MIN(window, actor->count.window_cap) : window;
 }
 
 gint64 context_limit(const Actor *actor)
@@ -34,13 +34,13 @@ gint64 context_limit(const Actor *actor)
 
 static double rate(const Actor *actor)
 {
-    return actor->gauge.tokens_per_byte > 0 ? actor->gauge.tokens_per_byte : UNCOUNTED_RATE;
+    return actor->count.tokens_per_byte > 0 ? actor->count.tokens_per_byte : UNCOUNTED_RATE;
 }
 
 gint64 context_used(const Actor *actor)
 {
     gsize bytes = actor->pinned_bytes + actor->conversation->bytes;
-    gsize counted = MIN(bytes, actor->gauge.counted_bytes);
+    gsize counted = MIN(bytes, actor->count.counted_bytes);
 
     return (gint64)((double)counted * rate(actor) +
                     (double)(bytes - counted) * MAX(rate(actor), UNCOUNTED_RATE));
@@ -61,28 +61,14 @@ gsize context_room(const Actor *actor)
     return (gsize)CLAMP(context_window(actor) / 2, MIN_OUTPUT_BYTES, MAX_OUTPUT_BYTES);
 }
 
-gboolean context_fit(Actor *actor, GError **error)
-{
-    Session *session = actor->session;
-    gboolean asked = actor == session->lead && session->wants_compaction;
-
-    if (!actor->system)
-        prompt_build(actor);
-    if ((asked || context_used(actor) > context_limit(actor)) && !context_compact(actor, error))
-        return FALSE;
-    if (!actor->system) /* A request that was served during the summary has outdated it. */
-        prompt_build(actor);
-    return TRUE;
-}
-
 void context_count(Actor *actor, gsize sent_bytes, const Usage *usage)
 {
     if (usage->input <= 0)
         return;
-    actor->gauge.tokens_per_byte =
+    actor->count.tokens_per_byte =
         CLAMP((double)usage->input / (double)sent_bytes, LOWEST_RATE, HIGHEST_RATE);
-    actor->gauge.counted_bytes = sent_bytes;
-    actor->gauge.cached_share = (double)usage->cached / (double)usage->input;
+    actor->count.counted_bytes = sent_bytes;
+    actor->count.cached_share = (double)usage->cached / (double)usage->input;
 }
 
 void context_learn_overflow(Actor *actor)
@@ -92,16 +78,16 @@ void context_learn_overflow(Actor *actor)
     if (used > context_limit(actor))
         return; /* The server named its window, and that explains the refusal. */
     if (used > window / 2)
-        actor->gauge.tokens_per_byte = rate(actor) * 1.1 * (double)window / (double)used;
+        actor->count.tokens_per_byte = rate(actor) * 1.1 * (double)window / (double)used;
     else
-        actor->gauge.window_cap = used * 9 / 10;
+        actor->count.window_cap = used * 9 / 10;
 }
 
 void context_send_meter(Actor *actor)
 {
-    const Session *session = actor->session;
-    const Entry *recap = actor->conversation->recap;
-    Budget budget = budget_of(session);
+    const Agent *agent = actor->agent;
+    const ConversationEntry *recap = actor->conversation->recap;
+    Limits budget = budget_limits(agent);
     gint64 used = context_used(actor);
     gint64 pinned = context_tokens(actor, actor->pinned_bytes);
     gint64 summary = recap ? context_tokens(actor, recap->bytes) : 0;
@@ -115,11 +101,11 @@ void context_send_meter(Actor *actor)
     json_set_number(event, "summary", (double)summary);
     json_set_number(event, "recent", (double)MAX(used - pinned - summary, 0));
     json_set_number(event, "compact_at", (double)context_limit(actor));
-    json_set_number(event, "cached", actor->gauge.cached_share);
-    json_set_number(event, "step", (double)session->state->step);
+    json_set_number(event, "cached", actor->count.cached_share);
+    json_set_number(event, "step", (double)agent->state->step);
     json_set_number(event, "max_steps", (double)budget.steps);
-    if (!session->state->spent.unpriced && session->state->step > 0)
-        json_set_number(event, "cost", session->state->spent.cost);
+    if (!agent->state->spent.unpriced && agent->state->step > 0)
+        json_set_number(event, "cost", agent->state->spent.cost);
     if (budget.cost >= 0)
         json_set_number(event, "max_cost", budget.cost);
     if (budget.minutes > 0)
@@ -127,14 +113,11 @@ void context_send_meter(Actor *actor)
     actor_send_take(actor, event);
 }
 
-char *context_describe(Actor *actor)
+char *context_describe(const Actor *actor)
 {
     g_autoptr(GPtrArray) messages = conversation_messages(actor->conversation);
     GString *out = g_string_new(NULL);
 
-    actor_equip(actor);
-    if (!actor->system)
-        prompt_build(actor);
     g_string_append_printf(out, "── system\n%s\n── tools\n", actor->system);
     for (guint i = 0; i < actor->specs->len; i++) {
         const ToolSpec *spec = &g_array_index(actor->specs, ToolSpec, i);

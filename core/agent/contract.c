@@ -2,42 +2,42 @@
 
 #include "core/policy/runners.h"
 
-static char **default_checks(const Session *session)
+static char **default_checks(const Agent *agent)
 {
-    g_auto(GStrv) checks = settings_keys(session->settings, "checks");
+    g_auto(GStrv) checks = settings_keys(agent->settings, "checks");
 
     for (char **check = checks; *check; check++) {
         g_autofree char *name = *check;
-        *check = g_strdup(settings_text(session->settings, "checks", name, ""));
+        *check = g_strdup(settings_text(agent->settings, "checks", name, ""));
     }
     return g_steal_pointer(&checks);
 }
 
-char *contract_folder(const Session *session, const char *command)
+char *contract_folder(const Agent *agent, const char *command)
 {
-    const cJSON *contract = session->state->contract;
+    const cJSON *contract = agent->state->contract;
 
-    if (!card_has_check(session->state->card, CHECK_RUN, command))
+    if (!card_has_check(agent->state->card, CHECK_RUN, command))
         return NULL;
     g_auto(GStrv) added = json_strv(contract, "checks");
     const char *field =
         g_strv_contains((const char **)added, command) ? "checks_folder" : "card_folder";
-    return g_canonicalize_filename(json_string(contract, field, "."), session->project->root);
+    return g_canonicalize_filename(json_string(contract, field, "."), agent->project->root);
 }
 
-static void name_runners(Session *session)
+static void name_runners(Agent *agent)
 {
-    const GPtrArray *checks = session->state->card->checks;
+    const GPtrArray *checks = agent->state->card->checks;
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 
     for (guint i = 0; i < checks->len; i++) {
         const Check *check = checks->pdata[i];
-        g_autofree char *folder = contract_folder(session, check->text);
+        g_autofree char *folder = contract_folder(agent, check->text);
 
         if (check->kind == CHECK_RUN)
-            runners_find(session->project, folder, check->text, paths);
+            runners_find(agent->project, folder, check->text, paths);
     }
-    workspace_set_runners_take(session->ws, paths);
+    workspace_set_runners_take(agent->ws, paths);
 }
 
 /* A "card" event that would change nothing of `state`. */
@@ -53,14 +53,14 @@ static cJSON *restate(const State *state)
     return event;
 }
 
-void contract_settle(Session *session, const Card *given)
+void contract_settle(Agent *agent, const Card *given, char *const *checks)
 {
-    const Project *project = session->project;
-    const State *state = session->state;
+    const Project *project = agent->project;
+    const State *state = agent->state;
     g_autofree char *here = g_build_filename(".", project->start + strlen(project->root), NULL);
-    char *const *checks = session->options->checks;
+
     g_auto(GStrv) kept = json_strv(state->contract, "checks");
-    g_auto(GStrv) defaults = default_checks(session);
+    g_auto(GStrv) defaults = default_checks(agent);
     gboolean has_option = checks && *checks;
     gboolean has_none = given ? given->checks->len == 0 && !*kept : !state->contract;
     g_autoptr(cJSON) event = restate(state);
@@ -74,25 +74,25 @@ void contract_settle(Session *session, const Card *given)
         json_set_string(event, "checks_folder", has_option ? here : ".");
     }
     if (given || has_option || (has_none && *defaults))
-        session_log_take(session, g_steal_pointer(&event));
-    name_runners(session);
+        agent_log_take(agent, g_steal_pointer(&event));
+    name_runners(agent);
 }
 
-void contract_set_checks(Session *session, char *const *checks)
+void contract_set_checks(Agent *agent, char *const *checks)
 {
-    cJSON *event = restate(session->state);
+    cJSON *event = restate(agent->state);
 
     json_set_strv(event, "checks", checks);
     json_set_string(event, "checks_folder", ".");
-    session_log_take(session, event);
-    name_runners(session);
+    agent_log_take(agent, event);
+    name_runners(agent);
 }
 
-void contract_inherit(Session *session, const State *parent)
+void contract_inherit(Agent *agent, const State *parent)
 {
     cJSON *event = restate(parent);
     g_autofree char *goal = state_whole_goal(parent);
 
     json_set_string(cJSON_GetObjectItemCaseSensitive(event, "card"), "goal", goal);
-    session_log_take(session, event);
+    agent_log_take(agent, event);
 }

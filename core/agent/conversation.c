@@ -19,7 +19,7 @@ gsize wire_bytes(const char *text)
     return bytes;
 }
 
-static void measure(Entry *entry)
+static void measure(ConversationEntry *entry)
 {
     const Message *message = entry->message;
 
@@ -32,9 +32,9 @@ static void measure(Entry *entry)
     entry->hidden_bytes = hides ? MIN(entry->bytes, MESSAGE_BYTES + STUB_BYTES) : entry->bytes;
 }
 
-static Entry *entry_new_take(Message *message, const cJSON *event)
+static ConversationEntry *entry_new_take(Message *message, const cJSON *event)
 {
-    Entry *entry = g_new0(Entry, 1);
+    ConversationEntry *entry = g_new0(ConversationEntry, 1);
 
     entry->message = message;
     entry->seq = json_int(event, "seq", 0);
@@ -45,7 +45,7 @@ static Entry *entry_new_take(Message *message, const cJSON *event)
 
 static void entry_free(gpointer data)
 {
-    Entry *entry = data;
+    ConversationEntry *entry = data;
 
     message_free(entry->message);
     g_free(entry);
@@ -82,7 +82,7 @@ void conversation_free(Conversation *conversation)
     g_free(conversation);
 }
 
-static void append(Conversation *conversation, Entry *entry)
+static void append(Conversation *conversation, ConversationEntry *entry)
 {
     conversation->bytes += entry->bytes;
     g_ptr_array_add(conversation->entries, entry);
@@ -121,9 +121,9 @@ static void fold_reply(Conversation *conversation, const cJSON *event)
     Message *message = message_from_json(MESSAGE_ASSISTANT, event);
 
     /* What was said while the model thought, it has not seen yet. */
-    while (entries->len &&
-           ((Entry *)entries->pdata[entries->len - 1])->seq > json_int(event, "saw", G_MAXINT32)) {
-        Entry *unseen = g_ptr_array_steal_index(entries, entries->len - 1);
+    while (entries->len && ((ConversationEntry *)entries->pdata[entries->len - 1])->seq >
+                               json_int(event, "saw", G_MAXINT32)) {
+        ConversationEntry *unseen = g_ptr_array_steal_index(entries, entries->len - 1);
         conversation->bytes -= unseen->bytes;
         g_ptr_array_insert(conversation->held, 0, unseen);
     }
@@ -179,7 +179,7 @@ static void fold_call_event(Conversation *conversation, const cJSON *event)
     }
 }
 
-static void hide(Entry *entry)
+static void hide(ConversationEntry *entry)
 {
     Message *message = entry->message;
     g_autofree char *start = text_headline(message->text, 50);
@@ -202,7 +202,7 @@ static void fold_compaction(Conversation *conversation, const cJSON *event)
 
     conversation->epoch = json_int(event, "seq", 0);
     for (guint i = 0; i < hidden; i++) {
-        Entry *entry = entries->pdata[i];
+        ConversationEntry *entry = entries->pdata[i];
         if (i < dropped)
             conversation->dropped_before = MAX(conversation->dropped_before, entry->seq + 1);
         if (i < dropped && entry->lasting)
@@ -220,7 +220,7 @@ static void fold_compaction(Conversation *conversation, const cJSON *event)
     }
     conversation->bytes = conversation->recap ? conversation->recap->bytes : 0;
     for (guint i = 0; i < entries->len; i++)
-        conversation->bytes += ((const Entry *)entries->pdata[i])->bytes;
+        conversation->bytes += ((const ConversationEntry *)entries->pdata[i])->bytes;
 }
 
 void conversation_fold(Conversation *conversation, const cJSON *event)
@@ -248,7 +248,7 @@ GPtrArray *conversation_messages(const Conversation *conversation)
     if (conversation->recap)
         g_ptr_array_add(messages, conversation->recap->message);
     for (guint i = 0; i < conversation->entries->len; i++)
-        g_ptr_array_add(messages, ((Entry *)conversation->entries->pdata[i])->message);
+        g_ptr_array_add(messages, ((ConversationEntry *)conversation->entries->pdata[i])->message);
     return messages;
 }
 
@@ -259,7 +259,8 @@ gboolean conversation_is_answered(const Conversation *conversation)
     if (entries->len == 0)
         return conversation->recap == NULL;
     return conversation->open->len == 0 &&
-           ((const Entry *)entries->pdata[entries->len - 1])->message->role == MESSAGE_ASSISTANT;
+           ((const ConversationEntry *)entries->pdata[entries->len - 1])->message->role ==
+               MESSAGE_ASSISTANT;
 }
 
 void message_append_text(GString *out, const Message *message)

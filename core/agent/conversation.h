@@ -9,7 +9,7 @@ typedef struct {
     gsize bytes;        /* About what it adds to a request. */
     gsize hidden_bytes; /* The same once its output is hidden. */
     gboolean lasting;
-} Entry;
+} ConversationEntry;
 
 typedef enum {
     CALL_NEW,
@@ -28,11 +28,11 @@ typedef struct {
 
 /* Read the fields freely; only conversation_fold() writes them. */
 typedef struct {
-    Entry *recap;       /* Stands for all that was dropped; or NULL. */
-    GPtrArray *entries; /* Entry */
-    GPtrArray *held;    /* Entry: said while calls were open, so it follows their results. */
-    GPtrArray *open;    /* OpenCall: those of the last reply that have no result. */
-    GPtrArray *lasting; /* The texts of lasting results that were dropped. */
+    ConversationEntry *recap; /* Stands for all that was dropped; or NULL. */
+    GPtrArray *entries;       /* Entry */
+    GPtrArray *held;          /* Entry: said while calls were open, so it follows their results. */
+    GPtrArray *open;          /* OpenCall: those of the last reply that have no result. */
+    GPtrArray *lasting;       /* The texts of lasting results that were dropped. */
     char *summary;
     gint64 epoch; /* The seq of the last compaction. */
     gint64 dropped_before;

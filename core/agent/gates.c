@@ -1,16 +1,45 @@
 #include "core/agent/gates.h"
 
-#include "core/agent/calls.h"
-#include "core/agent/review.h"
+#include "core/agent/budget.h"
+#include "core/agent/view.h"
 #include "core/base/text.h"
 
-/* A command on the host sees the real tree, which lacks whatever is still pending. */
-static void add_real_tree(Session *session, cJSON *approval)
+struct Gates {
+    OnGate on_gate;
+    Actor *asker;
+    gboolean leaves_open;
+};
+
+Gates *gates_new(OnGate on_gate)
 {
-    g_autoptr(Change) change = workspace_change(session->ws, NULL);
+    Gates *gates = g_new0(Gates, 1);
+
+    gates->on_gate = on_gate;
+    return gates;
+}
+
+void gates_free(Gates *gates)
+{
+    g_free(gates);
+}
+
+void gates_leave_open(Gates *gates)
+{
+    gates->leaves_open = TRUE;
+}
+
+const Actor *gates_asker(const Gates *gates)
+{
+    return gates->asker;
+}
+
+/* A command on the host sees the real tree, which lacks whatever is still pending. */
+static void add_real_tree(Agent *agent, cJSON *approval)
+{
+    g_autoptr(Change) change = agent_view_change(agent, NULL);
     guint pending = change ? change->files->len : 0;
     g_autofree char *why = NULL;
-    Verdict verdict = pending ? VERDICT_UNCHECKED : review_verdict(session, change, &why);
+    Verdict verdict = pending ? VERDICT_UNCHECKED : agent_view_verdict(agent, change, &why);
     const char *evidence = verdict == VERDICT_PASSED
                                ? "The checks passed on the real tree."
                                : "The checks have not passed on the real tree.";
@@ -25,13 +54,13 @@ static void add_real_tree(Session *session, cJSON *approval)
                     evidence);
 }
 
-cJSON *gates_event(Session *session, const Gate *gate)
+cJSON *gates_event(Agent *agent, const Gate *gate)
 {
     cJSON *approval = json_typed("approval");
 
     gate_to_json(gate, approval);
     if (gate->host)
-        add_real_tree(session, approval);
+        add_real_tree(agent, approval);
     return approval;
 }
 
@@ -39,7 +68,8 @@ static void log_answer(Actor *actor, const char *decision, const char *text, con
 {
     cJSON *event = json_typed("answer");
 
-    json_set_string(event, "id", json_string(actor->session->state->gate, "id", ""));
+    json_set_string(event, "id", json_string(actor->agent->state->gate, "id", ""));
+    json_set_number(event, "gate", json_number(actor->agent->state->gate, "seq", 0));
     json_set_string(event, "decision", decision);
     json_set_string(event, "text", text);
     json_set_string(event, "by", by);
@@ -48,29 +78,29 @@ static void log_answer(Actor *actor, const char *decision, const char *text, con
 
 static void wait_for_person(Actor *actor)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
     gint64 since_us = g_get_monotonic_time();
 
-    session->asking = actor;
-    session->notes_due = TRUE;
+    agent->gates->asker = actor;
+
     actor_status(actor, "waiting", NULL);
-    while (session->state->gate && session_may_go_on(session, NULL))
-        actor_wait(actor);
-    session->asking = NULL;
-    session->turn_started_us += g_get_monotonic_time() - since_us;
-    g_cond_broadcast(&session->stirred);
+    while (agent->state->gate && agent_may_go_on(agent, NULL))
+        locks_sleep_outside(agent->locks);
+    agent->gates->asker = NULL;
+    budget_leave_out(agent->budget, g_get_monotonic_time() - since_us);
+    locks_wake_all(agent->locks);
 }
 
 const cJSON *gates_put(Actor *actor, const cJSON *asked, GError **error)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
     const OpenCall *open = conversation_next_call(actor->conversation);
-    OnGate on_gate = session->options->on_gate;
+    OnGate on_gate = agent->gates->on_gate;
 
     if (open_call_answer(open, asked))
         return open_call_answer(open, asked);
-    while (session->asking && session_may_go_on(session, NULL))
-        actor_wait(actor);
+    while (agent->gates->asker && agent_may_go_on(agent, NULL))
+        locks_sleep_outside(agent->locks);
     cJSON *event = cJSON_Duplicate(asked, TRUE);
     json_set_string(event, "id", open->call->id);
     actor_log_take(actor, event, NULL);
@@ -78,13 +108,13 @@ const cJSON *gates_put(Actor *actor, const cJSON *asked, GError **error)
     /* A worker does not outlive its belay, so it cannot wait for a later one. */
     if (on_gate == ON_GATE_DENY || (on_gate == ON_GATE_STOP && actor->role != ACTOR_LEAD))
         log_answer(actor, "no", NULL, "belay");
-    else if (on_gate == ON_GATE_ASK && !session->asking)
+    else if (on_gate == ON_GATE_ASK && !agent->gates->asker)
         wait_for_person(actor);
 
     const cJSON *answer = open_call_answer(open, asked);
-    gboolean stays_open = actor->role == ACTOR_LEAD && !session->broken &&
-                          (on_gate == ON_GATE_STOP || g_atomic_int_get(&session->link->quitting));
-    if (!answer && (stays_open || session_may_go_on(session, error)))
+    gboolean stays_open = actor->role == ACTOR_LEAD && !event_log_error(agent->log) &&
+                          (on_gate == ON_GATE_STOP || agent->gates->leaves_open);
+    if (!answer && (stays_open || agent_may_go_on(agent, error)))
         error_set(error, BELAY_ERROR_WAITING,
                   "A gate waits. Answer it with `belay approve` or `belay deny`, then go on with "
                   "`belay run --continue`.");
@@ -104,53 +134,34 @@ char *gates_refusal(const cJSON *approval, const cJSON *answer)
                            comment);
 }
 
-gboolean call_ask(Call *call, const Gate *gate, GError **error)
+static gboolean refuse_late_answer(const State *state, gint64 seq, GError **error)
 {
-    Actor *actor = call->actor;
-    const OpenCall *open = conversation_next_call(actor->conversation);
-    g_autoptr(cJSON) approval = gates_event(actor->session, gate);
-    const cJSON *answer = gates_put(actor, approval, error);
+    const char *next = state->gate ? " Another waits now: look at it first." : "";
 
-    if (!answer)
-        return FALSE;
-    if (json_is(answer, "decision", "no")) {
-        g_autofree char *refusal = gates_refusal(approval, answer);
-        return error_set(error, BELAY_ERROR_REFUSED, "%s", refusal);
-    }
-    if (open->stage == CALL_GATED)
-        actor_log_take(actor, calls_event("proceed", open->step, call->id, call->tool->name), NULL);
-    actor_status(actor, "running", call->tool->name);
-    /* The person may have edited files while they made up their mind. */
-    return session_refresh(actor->session, error) && session_may_go_on(actor->session, error);
+    if (!seq && !state->gate)
+        return error_set(error, BELAY_ERROR_USAGE, "Nothing waits for an answer.");
+    if (json_int(state->last_answer, "gate", -1) != seq)
+        return error_set(error, BELAY_ERROR_CONFLICT, "That gate no longer waits.%s", next);
+    return error_set(error, BELAY_ERROR_CONFLICT,
+                     "That gate was already answered, with \"%s\". Your answer changes nothing.%s",
+                     json_string(state->last_answer, "decision", ""), next);
 }
 
-gboolean call_permit(Call *call, const char *object, GError **error)
+gboolean gates_answer(Agent *agent, gint64 seq, const char *decision, const char *text,
+                      GError **error)
 {
-    g_autoptr(Gate) gate = NULL;
-
-    return policy_judge_tool(call->env->policy, call->tool->name, call->tool->effect, object, &gate,
-                             error) &&
-           (!gate || call_ask(call, gate, error));
-}
-
-gboolean gates_answer(Session *session, const char *decision, const char *text, GError **error)
-{
-    const cJSON *gate = session->state->gate;
+    const cJSON *gate = agent->state->gate;
     const char *rule = json_string(gate, "rule", NULL);
     gboolean always = g_str_equal(decision, "always");
 
-    if (!gate)
-        return error_set(error, BELAY_ERROR_USAGE, "Nothing waits for an answer.");
+    if (!gate || json_int(gate, "seq", 0) != seq)
+        return refuse_late_answer(agent->state, seq, error);
     if (always && !rule)
         return error_set(error, BELAY_ERROR_USAGE, "This gate can only be approved once.");
-    if (always && !policy_allow(session->policy, rule, TRUE, error))
+    if (always && !policy_allow(agent->policy, rule, TRUE, error))
         return FALSE;
-    log_answer(session->asking ? session->asking : session->lead,
-               always || g_str_equal(decision, "yes") ? decision : "no",
+    log_answer(agent->gates->asker ? agent->gates->asker : agent->lead, decision,
                text_is_blank(text) ? NULL : text, NULL);
-    if (!session->in_turn) {
-        calls_settle(session->lead);
-        session->wants_turn = session->options->attended;
-    }
+    locks_wake_all(agent->locks);
     return TRUE;
 }

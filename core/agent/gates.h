@@ -1,14 +1,31 @@
-/* Puts a call's gate or question to a person, and takes the answer. */
+/* Puts a call's gate or question to a person, and takes the answer. One gate waits at a time. */
 #pragma once
-#include "core/agent/session.h"
+#include "core/agent/actor.h"
 
-cJSON *gates_event(Session *session, const Gate *gate);
+typedef enum {
+    ON_GATE_ASK,  /* Wait for an answer. */
+    ON_GATE_STOP, /* End the turn as "waiting". */
+    ON_GATE_DENY, /* Refuse, and go on. */
+} OnGate;
+
+Gates *gates_new(OnGate on_gate);
+void gates_free(Gates *gates);
+/* The session is about to close: a gate of the lead's that is now interrupted stays unanswered, for
+ * a later belay. */
+void gates_leave_open(Gates *gates);
+/* The actor who waits for an answer; or NULL. */
+const Actor *gates_asker(const Gates *gates);
+
+cJSON *gates_event(Agent *agent, const Gate *gate);
 
 /* Journals an "approval" or a "question" for the actor's running call, and returns its "answer",
  * which lasts until the call has a result. One that the call was given before is returned at once.
- * NULL with BELAY_ERROR_WAITING or BELAY_ERROR_CANCELLED. */
+ * It gives up the view while it waits. NULL with BELAY_ERROR_WAITING or BELAY_ERROR_CANCELLED. */
 const cJSON *gates_put(Actor *actor, const cJSON *asked, GError **error);
 /* What the model is told after a no, or with no answer (NULL). */
 char *gates_refusal(const cJSON *approval, const cJSON *answer);
 
-gboolean gates_answer(Session *session, const char *decision, const char *text, GError **error);
+/* Answers the gate whose event has that `seq`, with "yes", "always" or "no". Fails with
+ * BELAY_ERROR_CONFLICT if that gate no longer waits. Needs no view. */
+gboolean gates_answer(Agent *agent, gint64 seq, const char *decision, const char *text,
+                      GError **error);

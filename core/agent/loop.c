@@ -1,11 +1,11 @@
-/* The loop: ask the model, run its calls, and again. */
+#include "core/agent/loop.h"
+
 #include "core/agent/budget.h"
 #include "core/agent/calls.h"
+#include "core/agent/compact.h"
 #include "core/agent/context.h"
-#include "core/agent/inbox.h"
 #include "core/agent/models.h"
-#include "core/agent/show.h"
-#include "core/agent/turn.h"
+#include "core/agent/toolset.h"
 #include "core/base/text.h"
 
 enum {
@@ -29,7 +29,7 @@ static void make_ids_unique(const State *state, Message *message)
 
 static void log_reply(Actor *actor, ModelReply *reply, gint64 saw, gint64 elapsed_us)
 {
-    const State *state = actor->session->state;
+    const State *state = actor->agent->state;
     cJSON *event = json_typed("reply");
 
     make_ids_unique(state, reply->message);
@@ -44,7 +44,7 @@ static void log_reply(Actor *actor, ModelReply *reply, gint64 saw, gint64 elapse
 }
 
 /* A reply that stops short with no call would otherwise pass for the end of the work. */
-static void prod_if_silent(Actor *actor, const ModelReply *reply)
+static void remind_if_silent(Actor *actor, const ModelReply *reply)
 {
     gboolean silent =
         reply->message->calls->len == 0 && (reply->cut_off || text_is_blank(reply->message->text));
@@ -57,29 +57,29 @@ static void prod_if_silent(Actor *actor, const ModelReply *reply)
 
 static gboolean ask_once(Actor *actor, GError **error)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
     g_autoptr(GPtrArray) messages = conversation_messages(actor->conversation);
     g_autofree char *system = g_strdup(actor->system); /* A request served meanwhile may drop it. */
     gsize sent_bytes = actor->pinned_bytes + actor->conversation->bytes;
-    gint64 saw = session->state->seq, started_us = g_get_monotonic_time();
+    gint64 saw = agent->state->seq, started_us = g_get_monotonic_time();
     ModelRequest request = {
         .system = system,
         .messages = messages,
         .tools = &g_array_index(actor->specs, ToolSpec, 0),
         .tool_count = actor->specs->len,
         .max_output = MAX(context_window(actor) - context_used(actor) * 11 / 10, MIN_REPLY_TOKENS),
-        .cache_key = session->id,
+        .cache_key = agent->id,
     };
 
     context_send_meter(actor);
     actor_status(actor, "thinking", NULL);
-    workspace_prepare(session->ws);
+    workspace_prepare(agent->ws);
     g_autoptr(ModelReply) reply = models_complete(actor, actor->model, &request, TRUE, error);
     if (!reply)
         return FALSE;
     context_count(actor, sent_bytes, &reply->usage);
     log_reply(actor, reply, saw, g_get_monotonic_time() - started_us);
-    prod_if_silent(actor, reply);
+    remind_if_silent(actor, reply);
     return TRUE;
 }
 
@@ -90,7 +90,7 @@ static gboolean ask(Actor *actor, GError **error)
     for (int overflows = 0;; overflows++) {
         g_autoptr(GError) failure = NULL;
 
-        if (!context_fit(actor, error) || !session_may_go_on(actor->session, error))
+        if (!compact_to_fit(actor, error) || !agent_may_go_on(actor->agent, error))
             return FALSE;
         if (ask_once(actor, &failure))
             return TRUE;
@@ -110,23 +110,23 @@ static gboolean ask(Actor *actor, GError **error)
 
 static gboolean is_out_of_rounds(const Actor *actor)
 {
-    const State *state = actor->session->state;
+    const State *state = actor->agent->state;
 
     return actor->role == ACTOR_LEAD && state->card->max_rounds &&
            state->attempt_steps >= state->card->max_rounds;
 }
 
-gboolean actor_run(Actor *actor, GError **error)
+gboolean actor_run(Actor *actor, BetweenSteps between, gpointer data, GError **error)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
 
     actor_equip(actor);
-    while (calls_run(actor, error) && session_may_go_on(session, error)) {
-        if (actor->role == ACTOR_LEAD && !turn_between_steps(session, error))
+    while (calls_run(actor, error) && agent_may_go_on(agent, error)) {
+        if (between && !between(data, error))
             return FALSE;
         if (conversation_is_answered(actor->conversation) || is_out_of_rounds(actor))
             return TRUE;
-        show_write_notes(session);
+
         if (!budget_allows(actor, error) || !ask(actor, error))
             return FALSE;
     }

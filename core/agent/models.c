@@ -2,8 +2,40 @@
 
 #include "core/agent/budget.h"
 #include "core/agent/context.h"
-#include "core/agent/inbox.h"
-#include "core/agent/sessions.h"
+#include "core/agent/kept-model.h"
+
+struct Models {
+    const cJSON *script;
+    char *chosen;
+};
+
+Models *models_new(const cJSON *script)
+{
+    Models *models = g_new0(Models, 1);
+
+    models->script = script;
+    return models;
+}
+
+void models_free(Models *models)
+{
+    g_free(models->chosen);
+    g_free(models);
+}
+
+const char *models_chosen(const Models *models)
+{
+    return models->chosen;
+}
+
+gboolean models_set_chosen(Agent *agent, const char *name, GError **error)
+{
+    if (!kept_model_save(agent->project, agent->id, agent->settings, name, error))
+        return FALSE;
+    g_free(agent->models->chosen);
+    agent->models->chosen = g_strdup(name);
+    return TRUE;
+}
 
 typedef struct {
     const char *name; /* NULL: the settings' model. */
@@ -13,9 +45,9 @@ typedef struct {
 
 static Choice choose(const Actor *actor)
 {
-    const Session *session = actor->session;
-    const Settings *settings = session->settings;
-    const State *state = session->state;
+    const Agent *agent = actor->agent;
+    const Settings *settings = agent->settings;
+    const State *state = agent->state;
     const char *worker = settings_text(settings, "model", "worker", NULL);
     const char *planning = settings_text(settings, "model", "planning", NULL);
     const char *escalation = state->card->escalation_model
@@ -24,33 +56,44 @@ static Choice choose(const Actor *actor)
 
     if (actor->role != ACTOR_LEAD && worker)
         return (Choice){ worker, "The settings name it for workers.", TRUE };
-    if (policy_mode(session->policy) == MODE_PLAN && planning)
+    if (policy_mode(agent->policy) == MODE_PLAN && planning)
         return (Choice){ planning, "The settings name it for planning.", FALSE };
-    if (escalation && state->attempt > 1 && state->attempt >= budget_of(session).attempts)
+    if (escalation && state->attempt > 1 && state->attempt >= budget_limits(agent).attempts)
         return (Choice){ escalation, "Escalated: earlier attempts failed, and this is the last.",
                          FALSE };
-    if (session->chosen_model)
-        return (Choice){ session->chosen_model, "The user chose it.", FALSE };
+    if (agent->models->chosen)
+        return (Choice){ agent->models->chosen, "The user chose it.", FALSE };
     if (state->card->candidate_model && settings_origin(settings, "model", "name") != ORIGIN_OPTION)
         return (Choice){ state->card->candidate_model, "It is the card's candidate.", FALSE };
     return (Choice){ NULL, NULL, FALSE };
 }
 
+/* Routing asks the provider for its models. */
+static Model *route(Agent *agent, const char *wanted, const ModelNeeds *needs, char **why,
+                    GError **error)
+{
+    g_autofree char *name = g_strdup(wanted); /* The person may choose another meanwhile. */
+
+    locks_begin_wait(agent->locks, WAIT_OUTSIDE);
+    Model *model = model_route(agent->settings, name, needs, agent->cancel, why, error);
+    locks_end_wait(agent->locks, WAIT_OUTSIDE);
+    return model;
+}
+
 static Model *open_model(Actor *actor, const Choice *choice, GError **error)
 {
-    Session *session = actor->session;
-    const Card *card = session->state->card;
+    Agent *agent = actor->agent;
+    const Card *card = agent->state->card;
     ModelNeeds needs = { card->window, card->needs_tools, card->needs_vision };
     g_autofree char *routed = NULL;
     Model *model;
 
-    if (session->options->script)
-        model = model_open_script(session->options->script);
+    if (agent->models->script)
+        model = model_open_script(agent->models->script);
     else if (!choice->for_worker && (needs.window || needs.tools || needs.vision))
-        model =
-            model_route(session->settings, choice->name, &needs, session->cancel, &routed, error);
+        model = route(agent, choice->name, &needs, &routed, error);
     else
-        model = model_open(session->settings, choice->name, error);
+        model = model_open(agent->settings, choice->name, error);
     g_free(actor->model_why);
     actor->model_why =
         g_strstrip(g_strconcat(choice->why ? choice->why : "", " ", routed ? routed : "", NULL));
@@ -61,25 +104,26 @@ gboolean models_choose(Actor *actor, GError **error)
 {
     Choice choice = choose(actor);
     /* A script has a place, which opening it again would lose. */
-    const char *key = choice.name && !actor->session->options->script ? choice.name : "";
+    g_autofree char *key =
+        g_strdup(choice.name && !actor->agent->models->script ? choice.name : "");
 
     if (g_strcmp0(actor->model_key, key) == 0)
         return TRUE;
     Model *model = open_model(actor, &choice, error);
     if (!model)
         return FALSE;
-    const Session *session = actor->session;
-    if (!sessions_keep_model(session->project, session->id, session->settings,
-                             session->chosen_model, error)) {
+    const Agent *agent = actor->agent;
+    if (!kept_model_save(agent->project, agent->id, agent->settings, agent->models->chosen,
+                         error)) {
         model_free(model);
         return FALSE;
     }
     g_clear_pointer(&actor->model, model_free);
     g_free(actor->model_key);
     actor->model = model;
-    actor->model_key = g_strdup(key);
+    actor->model_key = g_steal_pointer(&key);
     actor->model_ready = FALSE;
-    actor->gauge = (Gauge){ 0 };
+    actor->count = (TokenCount){ 0 };
     return TRUE;
 }
 
@@ -96,42 +140,34 @@ static void on_delta(gpointer actor, const char *text, gboolean is_reasoning)
 static void on_retry(gpointer data, int attempt, int max_attempts, gint64 wait_ms, const char *why)
 {
     Actor *actor = data;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&actor->session->lock);
     cJSON *event = json_typed("retry");
 
     json_set_number(event, "attempt", attempt);
     json_set_number(event, "max_attempts", max_attempts);
     json_set_number(event, "wait_ms", (double)wait_ms);
     json_set_string(event, "reason", why);
+    locks_enter(actor->agent->locks);
     actor_log_take(actor, event, NULL);
+    locks_leave(actor->agent->locks);
 }
 
 static void on_notice(gpointer data, const char *text)
 {
     Actor *actor = data;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&actor->session->lock);
 
-    session_notice(actor->session, "info", "%s", text);
-}
-
-static void on_wake(gpointer data)
-{
-    Actor *actor = data;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&actor->session->lock);
-
-    inbox_serve(actor->session);
+    locks_enter(actor->agent->locks);
+    agent_notice(actor->agent, "info", "%s", text);
+    locks_leave(actor->agent->locks);
 }
 
 static ModelListener listener_for(Actor *actor, gboolean streams)
 {
-    gboolean serves = actor->role != ACTOR_RESEARCHER && actor->session->in_turn;
 
     return (ModelListener){
         .on_delta = streams ? on_delta : NULL,
         .on_retry = on_retry,
         .on_notice = on_notice,
-        .on_wake = serves ? on_wake : NULL,
-        .wake_fd = serves ? inbox_fd(actor->session->inbox) : -1,
+        .wake_fd = -1,
         .data = actor,
     };
 }
@@ -140,12 +176,9 @@ static gboolean prepare(Actor *actor, Model *model, GError **error)
 {
     ModelListener listener = listener_for(actor, FALSE);
 
-    /* A request served now could replace the model that is being prepared. */
-    listener.on_wake = NULL;
-    listener.wake_fd = -1;
-    g_mutex_unlock(&actor->session->lock);
-    gboolean ok = model_prepare(model, &listener, actor->session->cancel, error);
-    g_mutex_lock(&actor->session->lock);
+    locks_begin_wait(actor->agent->locks, WAIT_OUTSIDE);
+    gboolean ok = model_prepare(model, &listener, actor->agent->cancel, error);
+    locks_end_wait(actor->agent->locks, WAIT_OUTSIDE);
     return ok;
 }
 
@@ -170,7 +203,7 @@ void models_log_window(Actor *actor)
 
 gboolean models_prepare(Actor *actor, GError **error)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
 
     if (!models_choose(actor, error))
         return FALSE;
@@ -180,25 +213,24 @@ gboolean models_prepare(Actor *actor, GError **error)
         return FALSE;
     actor->model_ready = TRUE;
     log_model(actor, actor->model_why);
-    if (budget_of(session).cost >= 0 && !model_info(actor->model)->priced)
-        session_notice(
-            session, "warning",
-            "The price of %s is unknown, so the cost budget cannot be enforced unless "
-            "the server reports costs. Set input_price and output_price under [model %s].",
-            model_info(actor->model)->name, model_info(actor->model)->name);
+    if (budget_limits(agent).cost >= 0 && !model_info(actor->model)->priced)
+        agent_notice(agent, "warning",
+                     "The price of %s is unknown, so the cost budget cannot be enforced unless "
+                     "the server reports costs. Set input_price and output_price under [model %s].",
+                     model_info(actor->model)->name, model_info(actor->model)->name);
     return TRUE;
 }
 
 Model *models_open_for_summary(Actor *actor)
 {
-    const char *name = settings_text(actor->session->settings, "model", "summary", NULL);
+    const char *name = settings_text(actor->agent->settings, "model", "summary", NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Model) model = name ? model_open(actor->session->settings, name, &error) : NULL;
+    g_autoptr(Model) model = name ? model_open(actor->agent->settings, name, &error) : NULL;
 
     if (model && prepare(actor, model, &error))
         return g_steal_pointer(&model);
     if (error)
-        session_notice(actor->session, "warning", "The summary model: %s", error->message);
+        agent_notice(actor->agent, "warning", "The summary model: %s", error->message);
     return NULL;
 }
 
@@ -207,9 +239,9 @@ ModelReply *models_complete(Actor *actor, Model *model, const ModelRequest *requ
 {
     ModelListener listener = listener_for(actor, streams);
 
-    g_mutex_unlock(&actor->session->lock);
-    ModelReply *reply = model_complete(model, request, &listener, actor->session->cancel, error);
-    g_mutex_lock(&actor->session->lock);
+    locks_begin_wait(actor->agent->locks, WAIT_OUTSIDE);
+    ModelReply *reply = model_complete(model, request, &listener, actor->agent->cancel, error);
+    locks_end_wait(actor->agent->locks, WAIT_OUTSIDE);
     return reply;
 }
 

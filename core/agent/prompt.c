@@ -1,8 +1,10 @@
-/* The pinned part of a request. Each piece is capped at a share of the window, and says so when it
- * is cut. Sizes are in bytes against a window in tokens, so a half here is about an eighth. */
-#include "core/agent/context.h"
+/* Limits here are in bytes, and windows in tokens. At about four bytes a token, `window / 2` bytes
+ * is an eighth of the window. */
+#include "core/agent/prompt.h"
 
+#include "core/agent/context.h"
 #include "core/agent/contract.h"
+#include "core/agent/toolset.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/journal/recall.h"
@@ -18,6 +20,13 @@ enum {
     DEFAULT_MAP_TOKENS = 1000,
     MAP_BUDGET_MS = 300,
     FINISHED_REQUESTS = 5,
+};
+
+struct Prompt {
+    MapWarmer *warmer; /* Reads the project while the person types. */
+    char *map;
+    gsize map_limit;
+    cJSON *facts;
 };
 
 static const char common[] =
@@ -43,6 +52,24 @@ static const char planning[] =
     "tool into small tasks with dependencies and a check each, then stop for the user to "
     "approve.\n";
 
+Prompt *prompt_new(void)
+{
+    return g_new0(Prompt, 1);
+}
+
+void prompt_free(Prompt *prompt)
+{
+    g_clear_pointer(&prompt->warmer, map_warmer_free);
+    cJSON_Delete(prompt->facts);
+    g_free(prompt->map);
+    g_free(prompt);
+}
+
+const cJSON *prompt_facts(const Prompt *prompt)
+{
+    return prompt->facts;
+}
+
 static void append_section(GString *out, const char *title, const char *text, gsize max_bytes,
                            const char *remedy)
 {
@@ -52,33 +79,33 @@ static void append_section(GString *out, const char *title, const char *text, gs
     g_string_append_printf(out, "\n%s%s%s\n", title, *title ? "\n" : "", g_strstrip(shown));
 }
 
-static void append_contract(GString *out, const Session *session)
+static void append_contract(GString *out, const Agent *agent)
 {
-    const Card *card = session->state->card;
+    const Card *card = agent->state->card;
 
-    g_string_append_printf(out, "\nWorking folder: %s\n", session->project->start);
-    if (!g_str_equal(session->project->start, session->project->root))
-        g_string_append_printf(out, "Project root: %s\n", session->project->root);
+    g_string_append_printf(out, "\nWorking folder: %s\n", agent->project->start);
+    if (!g_str_equal(agent->project->start, agent->project->root))
+        g_string_append_printf(out, "Project root: %s\n", agent->project->root);
     if (card->type)
         g_string_append_printf(out, "Kind of task: %s\n", card->type);
     for (guint i = 0; i < card->checks->len; i++) {
         const Check *check = card->checks->pdata[i];
-        g_autofree char *folder = contract_folder(session, check->text);
+        g_autofree char *folder = contract_folder(agent, check->text);
 
         g_string_append(out, check->kind == CHECK_RUN ? "The user's check" : "Required");
-        if (check->kind == CHECK_RUN && !g_str_equal(folder, session->project->start))
+        if (check->kind == CHECK_RUN && !g_str_equal(folder, agent->project->start))
             g_string_append_printf(out, ", run in %s", folder);
         g_string_append_printf(out, ": %s\n", check->text);
     }
 }
 
-static void append_facts(GString *out, const Session *session, gsize max_bytes)
+static void append_facts(GString *out, const Agent *agent, gsize max_bytes)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
     const cJSON *fact;
     guint left_out = 0;
 
-    cJSON_ArrayForEach (fact, session->facts) {
+    cJSON_ArrayForEach (fact, agent->prompt->facts) {
         if (json_is(fact, "status", "stale"))
             continue;
         if (lines->len + strlen(json_string(fact, "fact", "")) > max_bytes) {
@@ -96,99 +123,100 @@ static void append_facts(GString *out, const Session *session, gsize max_bytes)
     append_section(out, "Remembered facts:", lines->str, G_MAXSIZE, "");
 }
 
-static void append_preferences(GString *out, Session *session, gsize max_bytes)
+static void append_preferences(GString *out, Agent *agent, gsize max_bytes)
 {
     g_autofree char *path = paths_config("preferences.md");
     g_autoptr(GError) error = NULL;
     g_autofree char *text = text_load(path, &error);
 
     if (error && !error_is(error, BELAY_ERROR_NOT_FOUND))
-        session_notice(session, "warning", "%s", error->message);
+        agent_notice(agent, "warning", "%s", error->message);
     append_section(out, "The user's preferences:", text, max_bytes, "The window is too small.");
 }
 
-static void append_own_notes(GString *out, const Session *session, gsize max_bytes)
+static void append_own_notes(GString *out, const Agent *agent, gsize max_bytes)
 {
     static const char *const names[] = { "HANDOFF.md", "STATE.md", "PLAN.md" };
 
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *text = notes_from_project(session->project, names[i]);
+        g_autofree char *text = notes_from_project(agent->project, names[i]);
         g_autofree char *title = g_strdup_printf(
             "The repository's %s. It is a hypothesis, unverified and perhaps outdated:", names[i]);
         append_section(out, title, text, max_bytes, "read_file has the rest.");
     }
 }
 
-static gsize map_tokens(const Session *session)
+static gsize map_tokens(const Agent *agent)
 {
-    return (gsize)settings_count(session->settings, "agent", "map_tokens", DEFAULT_MAP_TOKENS);
+    return (gsize)settings_count(agent->settings, "agent", "map_tokens", DEFAULT_MAP_TOKENS);
 }
 
-void prompt_warm(Session *session)
+void prompt_warm(Agent *agent)
 {
-    if (map_tokens(session))
-        session->warmer = map_warmer_start(session->project);
+    if (map_tokens(agent))
+        agent->prompt->warmer = map_warmer_start(agent->project);
 }
 
-static void append_map(GString *out, Session *session, gsize max_bytes)
+static void append_map(GString *out, Agent *agent, gsize max_bytes)
 {
-    gsize limit = MIN(max_bytes, map_tokens(session) * 4);
+    gsize limit = MIN(max_bytes, map_tokens(agent) * 4);
 
-    g_clear_pointer(&session->warmer, map_warmer_free);
-    if (limit != session->map_limit) {
-        g_free(session->map);
-        session->map = limit ? syntax_project_map(session->project, state_goal(session->state),
-                                                  limit, MAP_BUDGET_MS, session->cancel)
-                             : NULL;
-        session->map_limit = limit;
+    g_clear_pointer(&agent->prompt->warmer, map_warmer_free);
+    if (limit != agent->prompt->map_limit) {
+        g_free(agent->prompt->map);
+        agent->prompt->map = limit ? syntax_project_map(agent->project, state_goal(agent->state),
+                                                        limit, MAP_BUDGET_MS, agent->cancel)
+                                   : NULL;
+        agent->prompt->map_limit = limit;
     }
-    append_section(out, "Project map:", session->map, G_MAXSIZE, "");
+    append_section(out, "Project map:", agent->prompt->map, G_MAXSIZE, "");
 }
 
-void prompt_review_facts(Session *session)
+void prompt_review_facts(Agent *agent)
 {
-    g_autoptr(cJSON) before = g_steal_pointer(&session->facts);
+    g_autoptr(cJSON) before = g_steal_pointer(&agent->prompt->facts);
     const cJSON *fact, *old;
 
-    session->facts = facts_load(session->db, session->project, session->ws, NULL);
-    session->notes_due |= !cJSON_Compare(before, session->facts, TRUE);
-    cJSON_ArrayForEach (fact, session->facts) {
+    agent->prompt->facts = facts_load(agent->db, agent->project, agent->ws, NULL);
+    if (!cJSON_Compare(before, agent->prompt->facts, TRUE))
+        event_log_set_notes_due(agent->log, TRUE);
+    cJSON_ArrayForEach (fact, agent->prompt->facts) {
         if (!json_is(fact, "status", "stale"))
             continue;
         cJSON_ArrayForEach (old, before)
             if (json_int(old, "number", 0) == json_int(fact, "number", 0) &&
-                !json_is(old, "status", "stale") && session->lead->pinned_bytes)
-                actor_note(session->lead, "fact", "This fact is stale, as %s: %s",
+                !json_is(old, "status", "stale") && agent->lead->pinned_bytes)
+                actor_note(agent->lead, "fact", "This fact is stale, as %s: %s",
                            json_string(fact, "why", ""), json_string(fact, "fact", ""));
     }
 }
 
 void prompt_build(Actor *actor)
 {
-    Session *session = actor->session;
+    Agent *agent = actor->agent;
     gsize window = (gsize)context_window(actor);
+    const GString *instructions = toolset_instructions(agent->tools);
     g_autoptr(GString) out = g_string_new(common);
 
-    prompt_review_facts(session);
+    prompt_review_facts(agent);
     g_string_append(out, role_instructions[actor->role]);
-    if (actor->role == ACTOR_LEAD && policy_mode(session->policy) == MODE_PLAN)
+    if (actor->role == ACTOR_LEAD && policy_mode(agent->policy) == MODE_PLAN)
         g_string_append(out, planning);
-    append_contract(out, session);
-    append_preferences(out, session, window / 6);
-    append_section(out, "", session->instructions->str, window / 2, "read_file has the rest.");
-    if (session->instructions->len > window / 2 && !actor->pinned_bytes &&
-        actor->role == ACTOR_LEAD)
-        session_notice(session, "warning",
-                       "The instructions and skills take %zu bytes, and this model's window has "
-                       "room for %zu. The model gets their start and their end.",
-                       session->instructions->len, window / 2);
-    append_facts(out, session, MIN(window / 6, MAX_FACT_BYTES));
-    append_own_notes(out, session, MIN(window / 20, MAX_OWN_NOTE_BYTES));
-    append_map(out, session, window / 8);
+    append_contract(out, agent);
+    append_preferences(out, agent, window / 6);
+    append_section(out, "", instructions->str, window / 2, "read_file has the rest.");
+    if (instructions->len > window / 2 && !actor->pinned_bytes && actor->role == ACTOR_LEAD)
+        agent_notice(agent, "warning",
+                     "The instructions and skills take %zu bytes, and this model's window has "
+                     "room for %zu. The model gets their start and their end.",
+                     instructions->len, window / 2);
+    append_facts(out, agent, MIN(window / 6, MAX_FACT_BYTES));
+    append_own_notes(out, agent, MIN(window / 20, MAX_OWN_NOTE_BYTES));
+    append_map(out, agent, window / 8);
 
     g_autofree char *valid = g_utf8_make_valid(out->str, -1);
     g_free(actor->system);
-    actor->system = policy_mask(session->policy, valid);
+    actor->system = policy_mask(agent->policy, valid);
     actor->pinned_bytes = wire_bytes(actor->system);
     for (guint i = 0; i < actor->specs->len; i++) {
         const ToolSpec *spec = &g_array_index(actor->specs, ToolSpec, i);
@@ -236,7 +264,7 @@ static void append_requests(GString *out, const State *state, gint64 dropped_bef
 char *prompt_recap(const Actor *actor, gint64 dropped_before, const GPtrArray *lasting,
                    const char *summary)
 {
-    const State *state = actor->session->state;
+    const State *state = actor->agent->state;
     gsize window = (gsize)context_window(actor);
     g_autofree char *kept = text_join(lasting, "\n\n");
     g_autofree char *decisions = text_join(state->decisions, "\n");

@@ -1,5 +1,8 @@
-/* What the model may call. A tool runs on the thread of the agent that called it. */
+/* What the model may call. A tool runs on the thread of the actor that called it, with the
+ * session's lock and the view. So it waits only through the call_ functions, which let go of them.
+ */
 #pragma once
+#include "core/journal/state.h"
 #include "core/policy/policy.h"
 
 typedef struct Tool Tool;
@@ -13,7 +16,7 @@ typedef struct {
     Policy *policy;
     Cancel *cancel;
     const cJSON *mcp_servers; /* An editor's, in the form of "mcpServers"; or NULL. */
-    gboolean attended;        /* A person is there to answer a question. */
+    gboolean can_ask;         /* A person is there to answer a question. */
 } ToolEnv;
 
 typedef struct {
@@ -65,8 +68,18 @@ typedef struct {
 gboolean call_ask(Call *call, const Gate *gate, GError **error);
 /* policy_judge_tool() for this call, then call_ask() if there is something to ask. */
 gboolean call_permit(Call *call, const char *object, GError **error);
-/* Shows output on the screen while the call runs. Fits Command.on_output, with the Call as data. */
-void call_stream(gpointer call, const char *bytes, gsize length, gboolean is_stderr);
+/* Asks the person a question, and returns their "answer" event. Fails as call_ask() does. */
+const cJSON *call_question(Call *call, const char *text, char *const *choices, GError **error);
+
+typedef enum {
+    RUN_QUIETLY = 0,
+    RUN_SHOWN = 1 << 0,       /* Its output shows live, and its exit code is the call's. */
+    RUN_THROWN_AWAY = 1 << 1, /* On a layer that is thrown away. */
+} RunFlags;
+
+/* workspace_run() and jobs_start(), while the session goes on listening. */
+CommandResult *call_run(Call *call, const Command *command, RunFlags flags, GError **error);
+int call_start_job(Call *call, const Command *command, GError **error);
 /* Runs `work` while other workers and the user's review go on. It must not touch the workspace,
  * the policy or any call_ function. For waiting on the network. */
 void call_wait(Call *call, void (*work)(gpointer data), gpointer data);
@@ -77,3 +90,16 @@ const char *call_noted(const Call *call, const char *key);
 void call_note(Call *call, const char *key, const char *value);
 /* What the user wrote in this session, without attached files. */
 char *call_user_words(const Call *call);
+
+/* For the tools that act on the plan and the memory. */
+
+gboolean call_is_the_leads(const Call *call);
+const State *call_state(const Call *call);
+/* The view's revision, borrowed until the next call_ function. */
+const char *call_revision(Call *call, GError **error);
+void call_set_plan_take(Call *call, cJSON *graph);
+/* Journals a "fact" event, and keeps the fact for the project. */
+gboolean call_remember(Call *call, const cJSON *fact, GError **error);
+/* See recall_read() and recall_search(). */
+char *call_recall_ref(const Call *call, const char *ref, GError **error);
+char *call_recall_words(const Call *call, const char *query, GError **error);

@@ -2,15 +2,15 @@
 
 #include "core/agent/budget.h"
 #include "core/agent/calls.h"
-#include "core/agent/checks.h"
-#include "core/agent/inbox.h"
+#include "core/agent/loop.h"
 #include "core/base/text.h"
 
 typedef struct {
     const Assignment *assignment;
+    RunCheck run_check;
     Actor *actor;
     GThread *thread;
-    gboolean running;
+
     GError *stop; /* Why it did not finish; or NULL. */
 } Worker;
 
@@ -20,11 +20,11 @@ static const char *role_name(ActorRole role)
 }
 
 /* The lead keeps a share as large as each worker's. */
-static void hire(Session *session, Worker *worker, guint among)
+static void start_worker(Agent *agent, Worker *worker, guint among)
 {
-    const State *state = session->state;
-    Budget budget = budget_of(session);
-    Actor *actor = actor_new(session, worker->assignment->role);
+    const State *state = agent->state;
+    Limits budget = budget_limits(agent);
+    Actor *actor = actor_new(agent, worker->assignment->role);
     cJSON *start = json_typed("worker_start"), *task = json_typed("note");
 
     actor->name = g_strdup_printf("w%u", state->workers_started + 1);
@@ -39,7 +39,7 @@ static void hire(Session *session, Worker *worker, guint among)
     json_set_string(start, "role", role_name(actor->role));
     json_set_string(start, "task", actor->task);
     json_set_number(start, "max_steps", (double)actor->steps_left);
-    session_log_take(session, start);
+    agent_log_take(agent, start);
     json_set_string(task, "kind", "task");
     json_set_printf(task, "text", "Your task: %s%s%s", actor->task,
                     worker->assignment->check ? "\nThis check must pass: " : "",
@@ -50,23 +50,21 @@ static void hire(Session *session, Worker *worker, guint among)
 static gpointer research(gpointer data)
 {
     Worker *worker = data;
-    Session *session = worker->actor->session;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    Locks *locks = worker->actor->agent->locks;
 
-    actor_run(worker->actor, &worker->stop);
-    worker->running = FALSE;
-    inbox_poke(session->inbox);
+    locks_enter(locks);
+    locks_take_view(locks);
+    actor_run(worker->actor, NULL, NULL, &worker->stop);
+    locks_give_view(locks);
+    locks_leave(locks);
     return NULL;
 }
 
-static void wait_for(Session *session, Worker *worker)
+static void wait_for(Agent *agent, Worker *worker)
 {
-    while (worker->running && session_may_go_on(session, NULL))
-        actor_wait(session->lead);
-    g_cond_broadcast(&session->stirred);
-    g_mutex_unlock(&session->lock);
+    locks_begin_wait(agent->locks, WAIT_OUTSIDE);
     g_thread_join(worker->thread);
-    g_mutex_lock(&session->lock);
+    locks_end_wait(agent->locks, WAIT_OUTSIDE);
 }
 
 static const char *last_words(const Worker *worker)
@@ -75,15 +73,15 @@ static const char *last_words(const Worker *worker)
 
     if (worker->stop || entries->len == 0)
         return "";
-    return ((const Entry *)entries->pdata[entries->len - 1])->message->text;
+    return ((const ConversationEntry *)entries->pdata[entries->len - 1])->message->text;
 }
 
-static GPtrArray *changed_since(Session *session, gint64 step)
+static GPtrArray *changed_since(Agent *agent, gint64 step)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 
-    while (++step <= session->state->step) {
-        g_autoptr(Change) change = workspace_step_change(session->ws, step, NULL);
+    while (++step <= agent->state->step) {
+        g_autoptr(Change) change = workspace_step_change(agent->ws, step, NULL);
         for (guint i = 0; change && i < change->files->len; i++) {
             const char *path = ((const ChangeFile *)change->files->pdata[i])->path;
             if (!g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL))
@@ -124,11 +122,12 @@ static void compare(const char *summary, const GPtrArray *changed, GString *doub
     }
 }
 
-static void examine(Worker *worker, gint64 first_step, cJSON *end, GString *doubt, GString *report)
+static void examine_writer(Worker *worker, gint64 first_step, cJSON *end, GString *doubt,
+                           GString *report)
 {
-    Session *session = worker->actor->session;
+    Agent *agent = worker->actor->agent;
     const char *check = worker->assignment->check;
-    g_autoptr(GPtrArray) changed = changed_since(session, first_step);
+    g_autoptr(GPtrArray) changed = changed_since(agent, first_step);
     g_autofree char *list = text_join(changed, ", ");
     g_autoptr(GError) error = NULL;
 
@@ -141,8 +140,8 @@ static void examine(Worker *worker, gint64 first_step, cJSON *end, GString *doub
         g_string_append(report, "It had no check, so its work is unverified.\n");
         return;
     }
-    const cJSON *evidence = session_may_go_on(session, &error)
-                                ? checks_run(worker->actor, check, NULL, report, &error)
+    const cJSON *evidence = agent_may_go_on(agent, &error)
+                                ? worker->run_check(worker->actor, check, NULL, report, &error)
                                 : NULL;
     if (json_true(evidence, "ok"))
         g_string_append_printf(report, "belay ran its check `%s`, which passed.\n", check);
@@ -150,7 +149,7 @@ static void examine(Worker *worker, gint64 first_step, cJSON *end, GString *doub
         g_string_append_printf(doubt, "Its check %s ", error ? "did not run." : "failed.");
 }
 
-static gboolean dismiss(Worker *worker, gint64 first_step, GString *report)
+static gboolean end_worker(Worker *worker, gint64 first_step, GString *report)
 {
     g_autoptr(Actor) actor = worker->actor;
     g_autoptr(GString) doubt = g_string_new(NULL);
@@ -162,45 +161,47 @@ static gboolean dismiss(Worker *worker, gint64 first_step, GString *report)
     if (worker->stop)
         g_string_append_printf(doubt, "It did not finish. %s ", worker->stop->message);
     if (actor->role == ACTOR_WRITER)
-        examine(worker, first_step, end, doubt, report);
+        examine_writer(worker, first_step, end, doubt, report);
     g_string_append_printf(report, "%s\n", doubt->str);
     json_set_string(end, "name", actor->name);
     json_set_string(end, "role", role_name(actor->role));
     json_set_bool(end, "ok", doubt->len == 0);
     json_set_string(end, "summary", last_words(worker));
     json_set_string(end, "doubt", doubt->len ? g_strchomp(doubt->str) : NULL);
-    session_log_take(actor->session, end);
+    agent_log_take(actor->agent, end);
     g_clear_error(&worker->stop);
     return doubt->len == 0;
 }
 
-gboolean workers_run(Session *session, const Assignment *assignments, guint count, GString *report,
-                     gboolean *sound, GError **error)
+gboolean workers_run(Call *call, const Assignment *assignments, guint count, RunCheck run_check,
+                     GString *report, gboolean *sound, GError **error)
 {
+    Agent *agent = call->actor->agent;
     Worker workers[MAX_WORKERS] = { 0 };
 
     *sound = TRUE;
     for (guint i = 0; i < count; i++) {
         workers[i].assignment = &assignments[i];
+        workers[i].run_check = run_check;
         if (assignments[i].role == ACTOR_RESEARCHER) {
-            hire(session, &workers[i], count);
-            workers[i].running = TRUE;
+            start_worker(agent, &workers[i], count);
+
             workers[i].thread = g_thread_new("researcher", research, &workers[i]);
         }
     }
     for (guint i = 0; i < count; i++) {
         if (workers[i].thread) {
-            wait_for(session, &workers[i]);
-            *sound &= dismiss(&workers[i], 0, report);
+            wait_for(agent, &workers[i]);
+            *sound &= end_worker(&workers[i], 0, report);
         }
     }
-    for (guint i = 0; i < count && session_may_go_on(session, NULL); i++) {
-        gint64 first_step = session->state->step;
+    for (guint i = 0; i < count && agent_may_go_on(agent, NULL); i++) {
+        gint64 first_step = agent->state->step;
         if (assignments[i].role == ACTOR_WRITER) {
-            hire(session, &workers[i], count - i);
-            actor_run(workers[i].actor, &workers[i].stop);
-            *sound &= dismiss(&workers[i], first_step, report);
+            start_worker(agent, &workers[i], count - i);
+            actor_run(workers[i].actor, NULL, NULL, &workers[i].stop);
+            *sound &= end_worker(&workers[i], first_step, report);
         }
     }
-    return session_may_go_on(session, error);
+    return agent_may_go_on(agent, error);
 }

@@ -48,6 +48,36 @@ Settings *settings_copy(const Settings *settings)
     return copy;
 }
 
+cJSON *settings_to_json(const Settings *settings)
+{
+    cJSON *json = cJSON_CreateArray();
+
+    for (guint i = 0; i < settings->entries->len; i++) {
+        const Setting *entry = settings->entries->pdata[i];
+        cJSON *row = json_append_object(json);
+
+        /* A path keeps its bytes even where they are no UTF-8. */
+        cJSON_AddStringToObject(row, "value", entry->value);
+        json_set_string(row, "group", entry->group);
+        json_set_string(row, "key", entry->key);
+        json_set_string(row, "source", entry->source);
+        json_set_number(row, "origin", entry->origin);
+    }
+    return json;
+}
+
+Settings *settings_from_json(const cJSON *json)
+{
+    Settings *settings = settings_new();
+    const cJSON *row;
+
+    cJSON_ArrayForEach (row, json)
+        settings_set(settings, json_string(row, "group", ""), json_string(row, "key", ""),
+                     json_string(row, "value", ""), (Origin)json_int(row, "origin", 0),
+                     json_string(row, "source", ""));
+    return settings;
+}
+
 void settings_free(Settings *settings)
 {
     g_ptr_array_unref(settings->entries);

@@ -2,7 +2,7 @@
  * keys ignore letter case; values are taken as typed, with no escapes. Safe to read from several
  * threads while none writes. */
 #pragma once
-#include <glib.h>
+#include "core/base/json.h"
 
 typedef enum {
     ORIGIN_NONE,
@@ -35,6 +35,10 @@ Settings *settings_new(void);
 Settings *settings_copy(const Settings *settings);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+/* Every value with its origin, for another process. */
+cJSON *settings_to_json(const Settings *settings);
+Settings *settings_from_json(const cJSON *json);
 
 /* Lays a file over what is there. A missing file is no error. */
 gboolean settings_load(Settings *settings, const char *path, Origin origin, GError **error);

@@ -1,19 +1,17 @@
 #include "core/bench/trial.h"
 
-#include <poll.h>
-
-#include "core/agent/agent.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/bench/diagnosis.h"
 #include "core/bench/stage.h"
 #include "core/bench/trace.h"
+#include "core/session/connection.h"
 
 /* The bench in the place of the person, for one session. */
 typedef struct {
     Trial *trial;
-    Agent *agent;
+    Connection *connection;
     void (*on_step)(gpointer data, gint64 step);
     gpointer data;
 } Supervisor;
@@ -156,30 +154,25 @@ static void observe(Supervisor *supervisor, const cJSON *event)
         supervisor->on_step(supervisor->data, json_int(event, "step", 0));
     if (trace_is(event, "approval") && trial->suite->browses) {
         cJSON *answer = json_typed("answer");
+        json_set_copy(answer, "gate", json_get(event, "seq"));
         json_set_string(answer, "decision", is_web_visit(trial, event) ? "yes" : "no");
-        agent_send_take(supervisor->agent, answer);
+        connection_send_take(supervisor->connection, answer);
     }
 }
 
 static Event *next_event(Supervisor *supervisor, GError **error)
 {
     Cancel *cancel = supervisor->trial->cancel;
-    struct pollfd fds[] = { { agent_fd(supervisor->agent), POLLIN, 0 },
-                            { cancel_fd(cancel), POLLIN, 0 } };
+    g_autoptr(Event) event = connection_wait(supervisor->connection, cancel);
 
-    while (cancel_allows(cancel, error)) {
-        Event *event = agent_poll(supervisor->agent);
-        if (event)
-            return event;
-        poll(fds, G_N_ELEMENTS(fds), -1);
-    }
-    return NULL;
+    return cancel_allows(cancel, error) ? g_steal_pointer(&event) : NULL;
 }
 
 /* Sends a request. Returns the next event of type `until`, or with NULL the request's "done". */
-static Event *request(Supervisor *supervisor, const char *type, const char *until, GError **error)
+static Event *request_take(Supervisor *supervisor, cJSON *request, const char *until,
+                           GError **error)
 {
-    gint64 number = agent_send_take(supervisor->agent, json_typed(type));
+    gint64 number = connection_send_take(supervisor->connection, request);
 
     for (;;) {
         g_autoptr(Event) event = next_event(supervisor, error);
@@ -203,7 +196,7 @@ static Event *request(Supervisor *supervisor, const char *type, const char *unti
 static gboolean supervise(Supervisor *supervisor, GError **error)
 {
     Trial *trial = supervisor->trial;
-    g_autoptr(Event) end = request(supervisor, "continue", "end", error);
+    g_autoptr(Event) end = request_take(supervisor, json_typed("continue"), "end", error);
     if (!end)
         return FALSE;
     json_set_copy(trial->result, "status", json_get(end->json, "status"));
@@ -213,16 +206,19 @@ static gboolean supervise(Supervisor *supervisor, GError **error)
         json_is(end->json, "status", "budget") || json_is(end->json, "status", "error");
     gboolean verifies =
         cut_short && cJSON_GetArraySize(json_get(trial->task->card, "acceptance_checks"));
-    g_autoptr(Event) checked = verifies ? request(supervisor, "verify", NULL, error) : NULL;
+    g_autoptr(Event) checked =
+        verifies ? request_take(supervisor, json_typed("verify"), NULL, error) : NULL;
     if (verifies && !checked)
         return FALSE;
     trial->status = g_strdup(json_string(verifies ? checked->json : end->json, "status", ""));
 
-    g_autoptr(Event) diff = request(supervisor, "diff", NULL, error);
+    g_autoptr(Event) diff = request_take(supervisor, json_typed("diff"), NULL, error);
     if (!diff)
         return FALSE;
     trial->patch = change_patch(diff->change);
-    g_autoptr(Event) accepted = request(supervisor, "accept", NULL, error);
+    cJSON *accept = json_typed("accept");
+    json_set_copy(accept, "change", json_get(diff->json, "id"));
+    g_autoptr(Event) accepted = request_take(supervisor, accept, NULL, error);
     return accepted != NULL;
 }
 
@@ -252,13 +248,14 @@ static gboolean work(Supervisor *supervisor, GError **error)
     g_autofree char *card = write_card(trial, error);
     if (!card)
         return FALSE;
-    AgentOptions options = { .project = trial->project,
-                             .settings = trial->options->settings,
-                             .toolbox = trial->options->toolbox,
-                             .card = card,
-                             .on_gate = trial->suite->browses ? ON_GATE_ASK : ON_GATE_DENY };
-    g_autoptr(Agent) agent = supervisor->agent = agent_start(&options);
-    return supervise(supervisor, error);
+    SessionOptions options = { .project = trial->project,
+                               .settings = trial->options->settings,
+                               .toolbox = trial->options->toolbox,
+                               .card = card,
+                               .on_gate = trial->suite->browses ? ON_GATE_ASK : ON_GATE_DENY };
+    g_autoptr(Connection) connection = supervisor->connection =
+        connection_open(&(ConnectionSpec){ .options = &options, .kind = SERVER_PRIVATE }, error);
+    return connection && supervise(supervisor, error);
 }
 
 gboolean trial_run(Trial *trial, const char *place, void (*on_step)(gpointer data, gint64 step),

@@ -45,6 +45,19 @@ gboolean journal_replay(Db *db, const char *session, const char *type, EventFunc
                                         replay.damaged, session);
 }
 
+static void append_line(SqlRow *row, gpointer lines)
+{
+    g_string_append_c(g_string_append(lines, row_text(row, 0)), '\n');
+}
+
+gboolean journal_append_lines(Db *db, const char *session, gint64 from_seq, GString *lines,
+                              GError **error)
+{
+    return sql_query(db, error, append_line, lines,
+                     "SELECT json FROM events WHERE session = ? AND seq >= ? ORDER BY seq", "si",
+                     session, from_seq);
+}
+
 gboolean journal_mark_used(Db *db, const char *session, GError **error)
 {
     return sql_run(db, error,
@@ -57,20 +70,39 @@ gboolean journal_mark_used(Db *db, const char *session, GError **error)
     "(SELECT json_extract(json, '$." name "') FROM events WHERE session = sessions.id"             \
     " AND " condition " ORDER BY seq " order " LIMIT 1)"
 
-cJSON *journal_sessions(Db *db, GError **error)
+cJSON *journal_sessions(Db *db, const char *noted, GError **error)
 {
+    // clang-format off
     static const char sql[] =
-        "SELECT id, coalesce(" FIELD("text", "type = 'user'", "ASC") ", '') AS goal, " FIELD(
-            "status", "type IN ('end', 'user', 'reply')",
-            "DESC") " AS status, " FIELD("time", "type NOT IN ('plan', 'notice')",
-                                         "DESC") " AS updated, "
-                                                 "coalesce(" FIELD(
-                                                     "step", "type = 'reply'",
-                                                     "DESC") ", 0) AS steps"
-                                                             " FROM sessions ORDER BY used DESC";
+        "SELECT id,"
+        " coalesce(" FIELD("text", "type = 'user'", "ASC") ","
+                     FIELD("text", "type = 'received'", "ASC") ", '') AS goal,"
+        FIELD("status", "type IN ('end', 'user', 'reply')", "DESC") " AS status,"
+        FIELD("time", "type NOT IN ('plan', 'notice')", "DESC") " AS updated,"
+        " coalesce(" FIELD("step", "type = 'reply'", "DESC") ", 0) AS steps,"
+        FIELD("branch", "type IN ('session', 'branch')", "DESC") " AS branch"
+        " FROM sessions WHERE ?1 IS NULL OR EXISTS"
+        "  (SELECT 1 FROM notes WHERE session = sessions.id AND key = ?1 AND value IS NOT NULL)"
+        " ORDER BY used DESC";
+    // clang-format on
     g_autoptr(cJSON) rows = cJSON_CreateArray();
 
-    return sql_query(db, error, row_to_json, rows, sql, "") ? g_steal_pointer(&rows) : NULL;
+    return sql_query(db, error, row_to_json, rows, sql, "s", noted) ? g_steal_pointer(&rows) : NULL;
+}
+
+gboolean journal_is_at_gate(Db *db, const char *session)
+{
+    g_autofree char *found = NULL;
+
+    sql_query(db, NULL, row_store, &found,
+              "SELECT 1 FROM (SELECT seq, json_extract(json, '$.id') AS call FROM events"
+              "   WHERE session = ?1 AND type IN ('approval', 'question')"
+              "   ORDER BY seq DESC LIMIT 1) AS gate"
+              " WHERE NOT EXISTS (SELECT 1 FROM events WHERE session = ?1 AND seq > gate.seq"
+              "   AND (type IN ('answer', 'user')"
+              "     OR type = 'result' AND json_extract(json, '$.id') = gate.call))",
+              "s", session);
+    return found != NULL;
 }
 
 char *journal_find(Db *db, const char *wanted, GError **error)

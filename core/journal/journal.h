@@ -12,10 +12,17 @@ gboolean journal_append(Db *db, const char *session, const cJSON *event, const c
 gboolean journal_replay(Db *db, const char *session, const char *type, EventFunc on_event,
                         gpointer data, GError **error);
 
+/* Appends the events from `from_seq` on as they are stored, one a line. */
+gboolean journal_append_lines(Db *db, const char *session, gint64 from_seq, GString *lines,
+                              GError **error);
+
 /* A session counts, and becomes the latest, each time that it is marked as used. */
 gboolean journal_mark_used(Db *db, const char *session, GError **error);
-/* The latest first: [{"id", "goal", "status" (unless a turn is unfinished), "updated", "steps"}] */
-cJSON *journal_sessions(Db *db, GError **error);
+/* The latest first: [{"id", "goal", "status" (unless a turn is unfinished), "updated", "steps",
+ * "branch"}]. With `noted`, only those that have a note with that key. */
+cJSON *journal_sessions(Db *db, const char *noted, GError **error);
+/* Whether the session's last gate or question has no answer. */
+gboolean journal_is_at_gate(Db *db, const char *session);
 /* The full id for an id, the start of one, or "latest". */
 char *journal_find(Db *db, const char *wanted, GError **error);
 gboolean journal_copy(Db *db, const char *from, const char *to, GError **error);

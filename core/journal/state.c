@@ -1,5 +1,6 @@
 #include "core/journal/state.h"
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/plan/evidence.h"
 
@@ -22,6 +23,7 @@ State *state_new(void)
 
     state->attempt = 1;
     state->card = card_new(NULL);
+    state->inbox = cJSON_CreateArray();
     state->graph = cJSON_CreateArray();
     state->evidence = cJSON_CreateArray();
     state->requests = g_ptr_array_new_with_free_func(request_free);
@@ -41,8 +43,8 @@ void state_free(State *state)
 {
     char *strings[] = { state->id,    state->parent, state->branch,
                         state->model, state->mode,   state->answer };
-    cJSON *values[] = { state->limits, state->end,      state->gate,
-                        state->graph,  state->evidence, state->contract };
+    cJSON *values[] = { state->limits,   state->end,      state->gate,  state->graph,
+                        state->evidence, state->contract, state->inbox, state->last_answer };
     GPtrArray *lists[] = { state->requests, state->rules, state->decisions, state->risks,
                            state->changed,  state->read,  state->refused };
 
@@ -161,6 +163,24 @@ static void fold_card(State *state, const cJSON *event)
         card_add_command(state->card, *command);
 }
 
+static void fold_received(State *state, const cJSON *event)
+{
+    cJSON_AddItemToArray(state->inbox, cJSON_Duplicate(event, TRUE));
+}
+
+/* For "user" and "withdrawn", which both name the message that leaves the inbox. */
+static void fold_taken(State *state, const cJSON *event)
+{
+    cJSON *message;
+
+    cJSON_ArrayForEach (message, state->inbox) {
+        if (json_int(message, "seq", 0) == json_int(event, "received", -1)) {
+            cJSON_Delete(cJSON_DetachItemViaPointer(state->inbox, message));
+            return;
+        }
+    }
+}
+
 static void fold_user(State *state, const cJSON *event)
 {
     UserRequest *request = g_new0(UserRequest, 1);
@@ -221,6 +241,7 @@ static void fold_answer(State *state, const cJSON *event)
     const char *subject = json_string(state->gate, "subject", NULL);
     const char *words = json_string(event, "text", "");
 
+    keep_json(&state->last_answer, event);
     if (json_is(event, "decision", "always") && json_get(state->gate, "rule"))
         g_ptr_array_add(state->rules, g_strdup(json_string(state->gate, "rule", "")));
     if (subject && json_get(event, "by"))
@@ -237,6 +258,7 @@ static void fold_answer(State *state, const cJSON *event)
 static void fold_plan(State *state, const cJSON *event)
 {
     keep_json(&state->graph, json_get(event, "tasks"));
+    state->last_plan = state->seq;
 }
 
 static void fold_check(State *state, const cJSON *event)
@@ -255,6 +277,7 @@ static void fold_review(State *state, const cJSON *event)
     g_auto(GStrv) paths = json_strv(event, "paths");
     g_autofree char *list = g_strjoinv(", ", paths);
 
+    state->last_review = state->seq;
     if (json_is(event, "action", "reject"))
         keep_sentence(state->decisions, "The user rejected a change to %s. %s", list,
                       json_string(event, "comment", ""));
@@ -325,6 +348,9 @@ static const struct {
     { "worker_start", fold_worker_start, FALSE },
     { "worker_end", fold_worker_end, FALSE },
     { "end", fold_end, FALSE },
+    { "received", fold_received, TRUE },
+    { "user", fold_taken, TRUE },
+    { "withdrawn", fold_taken, TRUE },
     { "session", fold_session, TRUE },
     { "branch", fold_branch, TRUE },
     { "card", fold_card, TRUE },
@@ -440,6 +466,13 @@ char *state_whole_goal(const State *state)
     for (guint i = goal_index(state); i < state->requests->len; i++)
         g_ptr_array_add(texts, ((const UserRequest *)state->requests->pdata[i])->text);
     return text_join(texts, "\n\n");
+}
+
+gboolean state_has_step(const State *state, gint64 step, GError **error)
+{
+    return (step >= 0 && step <= state->step) ||
+           error_set(error, BELAY_ERROR_USAGE,
+                     "The steps run from 0, the start, to %" G_GINT64_FORMAT ".", state->step);
 }
 
 gboolean state_has_open_request(const State *state)

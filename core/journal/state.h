@@ -24,10 +24,13 @@ typedef struct {
     gint64 turn_steps; /* Since the user's last message. */
     gint64 attempt, attempt_steps;
     Spending spent;
-    cJSON *limits;   /* The last "limits" event; or NULL. */
-    cJSON *end;      /* How the last turn ended; NULL while one runs, and after a kill. */
-    cJSON *gate;     /* The "approval" or "question" that has no answer; or NULL. */
-    cJSON *contract; /* The last "card" event; or NULL. */
+    cJSON *limits;      /* The last "limits" event; or NULL. */
+    cJSON *end;         /* How the last turn ended; NULL while one runs, and after a kill. */
+    cJSON *gate;        /* The "approval" or "question" that has no answer; or NULL. */
+    cJSON *last_answer; /* The newest "answer" event; or NULL. */
+    cJSON *inbox;       /* The "received" events of messages that the model has not been sent. */
+    gint64 last_review, last_plan; /* The seq of the newest such event; or 0. */
+    cJSON *contract;               /* The last "card" event; or NULL. */
     Card *card;
     cJSON *graph, *evidence;
     GPtrArray *requests; /* UserRequest */
@@ -57,6 +60,8 @@ const char *state_goal(const State *state);
 char *state_whole_goal(const State *state); /* With the messages that followed it. */
 /* Adds to the "session" event of a successor what it takes over besides the plan and the card. */
 void state_bequeath(const State *state, cJSON *event);
+/* FALSE, with BELAY_ERROR_USAGE, for a step that it has not reached. */
+gboolean state_has_step(const State *state, gint64 step, GError **error);
 gboolean state_has_open_request(const State *state);
 /* The last turn's status; one without an end was "interrupted", or is "waiting". */
 const char *state_status(const State *state);

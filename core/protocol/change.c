@@ -67,6 +67,43 @@ void change_unref(Change *change)
     g_atomic_rc_box_release_full(change, change_clear);
 }
 
+ChangeFile *change_add_blank(Change *change)
+{
+    ChangeFile *file = g_new0(ChangeFile, 1);
+
+    file->hunks = g_ptr_array_new_with_free_func(hunk_free);
+    g_ptr_array_add(change->files, file);
+    return file;
+}
+
+char *change_id(const Change *change)
+{
+    g_autoptr(GString) all = g_string_new(NULL);
+
+    for (guint i = 0; i < change->files->len; i++) {
+        const ChangeFile *file = change->files->pdata[i];
+        g_string_append_printf(all, "%s%c%s%c", file->path, '\0', file->id, '\0');
+    }
+    for (guint i = 0; i < change->ignored->len; i++) {
+        const IgnoredFolder *folder = change->ignored->pdata[i];
+        g_string_append_printf(all, "%s%c%u %u%c", folder->folder, '\0', folder->files,
+                               folder->deleted, '\0');
+    }
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)all->str, all->len);
+}
+
+gboolean change_has_same_files(const Change *a, const Change *b)
+{
+    if (a->files->len != b->files->len)
+        return FALSE;
+    for (guint i = 0; i < a->files->len; i++) {
+        const ChangeFile *one = a->files->pdata[i], *other = b->files->pdata[i];
+        if (!g_str_equal(one->path, other->path) || !g_str_equal(one->id, other->id))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 gboolean change_is_binary(GBytes *content)
 {
     gsize size = 0;
@@ -102,7 +139,7 @@ static void cursor_take(Cursor *cursor, int number, ChangeLine *line)
     }
 }
 
-static ChangeHunk *add_hunk(ChangeFile *file)
+ChangeHunk *change_add_blank_hunk(ChangeFile *file)
 {
     ChangeHunk *hunk = g_new0(ChangeHunk, 1);
 
@@ -121,6 +158,20 @@ static void add_line(ChangeHunk *hunk, Cursor *old, int old_line, Cursor *new, i
     g_array_append_val(hunk->lines, line);
 }
 
+void change_fill_lines(ChangeFile *file, char *const *origins)
+{
+    Cursor old = cursor_on(file->before), new = cursor_on(file->after);
+
+    for (guint h = 0; h < file->hunks->len && origins[h]; h++) {
+        ChangeHunk *hunk = file->hunks->pdata[h];
+        int old_line = hunk->old_start, new_line = hunk->new_start;
+
+        for (const char *origin = origins[h]; *origin; origin++)
+            add_line(hunk, &old, *origin == '+' ? 0 : old_line++, &new,
+                     *origin == '-' ? 0 : new_line++);
+    }
+}
+
 /* For sides that have no line in common, which needs no comparison. */
 static void add_whole_hunk(ChangeFile *file)
 {
@@ -128,7 +179,7 @@ static void add_whole_hunk(ChangeFile *file)
 
     if (old.at == old.end && new.at == new.end)
         return;
-    ChangeHunk *hunk = add_hunk(file);
+    ChangeHunk *hunk = change_add_blank_hunk(file);
     while (old.at < old.end)
         add_line(hunk, &old, ++hunk->old_count, &new, 0);
     while (new.at < new.end)
@@ -147,7 +198,7 @@ static void add_compared_hunks(ChangeFile *file)
 
     for (gsize h = 0; h < git_patch_num_hunks(patch); h++) {
         gsize count = 0;
-        ChangeHunk *hunk = add_hunk(file);
+        ChangeHunk *hunk = change_add_blank_hunk(file);
         git_patch_get_hunk(&range, &count, patch, h);
         hunk->old_start = range->old_start;
         hunk->old_count = range->old_lines;

@@ -60,9 +60,20 @@ ChangeFile *change_add(Change *change, const char *path, GBytes *before, guint o
 IgnoredFolder *change_add_ignored(Change *change, const char *folder, guint files);
 void change_finish(Change *change);
 
+/* For a change that was compared elsewhere. The first adds a file with no field set, and the second
+ * a hunk with no lines. Once a file has its sides and its hunks their starts, the third makes their
+ * lines from `origins`: for each hunk, the ChangeLine.origin of each line. */
+ChangeFile *change_add_blank(Change *change);
+ChangeHunk *change_add_blank_hunk(ChangeFile *file);
+void change_fill_lines(ChangeFile *file, char *const *origins);
+
 Change *change_ref(Change *change);
 void change_unref(Change *change);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_unref)
+
+/* Names the whole change: each file's content, and which ignored files changed. g_free() it. */
+char *change_id(const Change *change);
+gboolean change_has_same_files(const Change *a, const Change *b);
 
 /* Whether a side of it is past what is read into memory. */
 gboolean change_is_too_large(const ChangeFile *file);

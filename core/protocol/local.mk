@@ -1,5 +1,9 @@
 libcore_a_SOURCES += \
+	core/protocol/change-json.c core/protocol/change-json.h \
 	core/protocol/change.c core/protocol/change.h \
+	core/protocol/events.c core/protocol/events.h \
+	core/protocol/fields.c core/protocol/fields.h \
 	core/protocol/figures.c core/protocol/figures.h \
 	core/protocol/patch.c \
+	core/protocol/requests.c core/protocol/requests.h \
 	core/protocol/sentence.c core/protocol/sentence.h

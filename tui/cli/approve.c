@@ -1,18 +1,54 @@
-/* belay approve and deny: the answer to a gate at which `belay run` stopped. */
+/* belay approve and deny: the answer to a gate, whether or not its session is running. */
+#include "core/protocol/sentence.h"
+#include "core/session/sessions.h"
 #include "tui/cli/client.h"
 
 static gboolean always;
+static int named_gate;
+
+/* A running session may have moved on to a gate that nobody here has seen. So the answer is for the
+ * one that `belay wait` last printed, if there is one. */
+static gint64 choose_gate(const Cli *cli, Connection *connection, const cJSON *waiting)
+{
+    gint64 printed = connection_found_server(connection)
+                         ? sessions_printed_gate(cli->project, connection_session(connection))
+                         : 0;
+
+    if (named_gate)
+        return named_gate;
+    return printed ? printed : json_int(waiting, "seq", 0);
+}
 
 static int answer(Cli *cli, const char *decision)
 {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Connection) connection = client_open_briefly(cli, &error);
     g_autofree char *comment = g_strjoinv(" ", cli->args);
-    cJSON *request = json_typed("answer");
 
+    if (!connection)
+        return client_report_error(cli, error);
+    g_autoptr(Event) status = client_ask_take(connection, json_typed("status"), FALSE);
+    const cJSON *waiting = json_get(status->json, "gate");
+    gint64 gate = choose_gate(cli, connection, waiting);
+
+    if (!json_true(status->json, "ok"))
+        return client_report(cli, status->json);
+    cJSON *request = json_typed("answer");
+    json_set_number(request, "gate", (double)gate);
     json_set_string(request, "decision", decision);
     json_set_string(request, "text", comment);
-    int code = client_do_take(cli, request, FALSE);
+    int code = client_do_take(cli, connection, request, FALSE);
+    g_autofree char *other =
+        waiting && json_int(waiting, "seq", 0) != gate ? event_sentence(waiting, FALSE) : NULL;
+
+    if (other)
+        cli_say("%s", other);
+    sessions_set_printed_gate(cli->project, connection_session(connection),
+                              other ? json_int(waiting, "seq", 0) : 0);
     if (code == EXIT_OK && !cli->json)
-        cli_say("Go on with `belay run --continue`.");
+        cli_say("%s", connection_found_server(connection)
+                          ? "The session goes on. `belay wait` follows it."
+                          : "Go on with `belay run --continue`.");
     return code;
 }
 
@@ -26,6 +62,12 @@ static int deny_run(Cli *cli)
     return answer(cli, "no");
 }
 
+#define GATE_OPTION                                                                                \
+    {                                                                                              \
+        "gate", 0, 0, G_OPTION_ARG_INT, &named_gate,                                               \
+            "Only if this gate still waits, by its event's seq", "N"                               \
+    }
+
 const Subcommand subcommand_approve = {
     .name = "approve",
     .usage = "[ANSWER]",
@@ -34,6 +76,7 @@ const Subcommand subcommand_approve = {
         (const GOptionEntry[]){
             { "always", 0, 0, G_OPTION_ARG_NONE, &always, "Also add the rule that the gate offers",
               NULL },
+            GATE_OPTION,
             G_OPTION_ENTRY_NULL,
         },
     .takes_session = TRUE,
@@ -44,6 +87,7 @@ const Subcommand subcommand_deny = {
     .name = "deny",
     .usage = "[COMMENT]",
     .summary = "Say no to the waiting gate",
+    .options = (const GOptionEntry[]){ GATE_OPTION, G_OPTION_ENTRY_NULL },
     .takes_session = TRUE,
     .run = deny_run,
 };

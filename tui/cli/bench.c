@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "core/agent/sessions.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -15,6 +14,7 @@
 #include "core/bench/results.h"
 #include "core/bench/suite.h"
 #include "core/bench/trace.h"
+#include "core/session/sessions.h"
 #include "tui/cli/cli.h"
 
 static BenchOptions given = { .instances = G_MAXINT, .jobs = 1 };
@@ -121,7 +121,7 @@ static void handle_signals(void (*handler)(int))
 
 static int run_suite(Cli *cli)
 {
-    const AgentOptions *agent = &cli->agent;
+    const SessionOptions *agent = &cli->agent;
     g_autoptr(GError) error = NULL;
 
     if (agent->card || agent->session || agent->accept || (agent->checks && *agent->checks)) {

@@ -2,13 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/base/error.h"
-#include "core/base/paths.h"
 #include "core/base/text.h"
-#include "core/policy/trust.h"
-#include "tools/registry.h"
-#include "tui/cli/options.h"
-#include "tui/cli/registry.h"
 
 void cli_say(const char *format, ...)
 {
@@ -33,70 +27,4 @@ void cli_print_json(const cJSON *value)
 
     puts(line);
     fflush(stdout);
-}
-
-static gboolean load_files(Settings *settings, const Project *project, GPtrArray *warnings,
-                           GError **error)
-{
-    g_autofree char *users = paths_config("config");
-    g_autofree char *own = g_build_filename(project->root, ".belay", "config", NULL);
-    g_autofree char *answers = project_answers_path(project);
-    Trust trust = trust_state(project);
-
-    if (trust == TRUST_MISSING)
-        g_ptr_array_add(warnings,
-                        g_strdup("This project's own settings and MCP servers are ignored "
-                                 "until you trust them: see `belay trust`."));
-    return settings_load(settings, users, ORIGIN_USER, error) &&
-           settings_load(settings, answers, ORIGIN_USER, error) &&
-           (trust != TRUST_GIVEN || settings_load(settings, own, ORIGIN_PROJECT, error));
-}
-
-gboolean cli_enter(Cli *cli, const char *folder, GError **error)
-{
-    g_autoptr(Project) project = project_find(folder, error);
-    g_autoptr(Settings) settings = settings_new();
-
-    g_ptr_array_set_size(cli->warnings, 0);
-    if (!project || !load_files(settings, project, cli->warnings, error) ||
-        !options_recall_model(cli, project, error))
-        return FALSE;
-    options_apply(cli, settings);
-    if (!settings_validate(settings, setting_specs, cli->warnings, error))
-        return FALSE;
-    g_clear_pointer(&cli->project, project_free);
-    g_clear_pointer(&cli->settings, settings_free);
-    cli->agent.project = cli->project = g_steal_pointer(&project);
-    cli->agent.settings = cli->settings = g_steal_pointer(&settings);
-    return TRUE;
-}
-
-static int run(Cli *cli, const Subcommand *command, char **argv)
-{
-    g_autoptr(GError) error = NULL;
-
-    if (!options_parse(cli, command, argv, &error) || !cli_enter(cli, ".", &error))
-        return cli_fail(error);
-    for (guint i = 0; command->runs_agent && !command->is_screen && i < cli->warnings->len; i++)
-        cli_say("belay: warning: %s", (const char *)cli->warnings->pdata[i]);
-    int code = command->run(cli);
-    if (code == EXIT_OK && (fflush(stdout) != 0 || ferror(stdout))) {
-        cli_say("belay: Cannot write the output.");
-        return EXIT_FAILED;
-    }
-    return code;
-}
-
-int cli_main(const Subcommand *command, char **argv)
-{
-    Cli cli = { .warnings = g_ptr_array_new_with_free_func(g_free), .agent.toolbox = &toolbox };
-    int code = run(&cli, command, argv);
-
-    g_clear_pointer(&cli.project, project_free);
-    g_clear_pointer(&cli.settings, settings_free);
-    g_clear_pointer(&cli.kept_model, settings_free);
-    g_ptr_array_unref(cli.warnings);
-    g_ptr_array_unref(cli.overrides);
-    g_strfreev(cli.args);
-    return code;
 }

@@ -1,6 +1,6 @@
 /* A subcommand, and what it is given once options and settings are read. Main thread. */
 #pragma once
-#include "core/agent/agent.h"
+#include "core/session/options.h"
 
 typedef enum {
     EXIT_OK = 0,
@@ -22,9 +22,9 @@ typedef enum {
 typedef struct {
     Project *project;
     Settings *settings;
-    GPtrArray *warnings; /* On settings and trust; printed already, unless it is a screen. */
-    AgentOptions agent;  /* Filled in from the options. */
-    char **args;         /* What is left after the options; never NULL. */
+    GPtrArray *warnings;  /* On settings and trust; printed already, unless it is a screen. */
+    SessionOptions agent; /* Filled in from the options. */
+    char **args;          /* What is left after the options; never NULL. */
     gboolean json;
     GPtrArray *overrides; /* What options set, for cli_enter(). */
     Settings *kept_model; /* What options set for the session that is taken up; or NULL. */
@@ -40,15 +40,11 @@ typedef struct {
     gboolean takes_model;        /* Takes only --model and the like. */
     gboolean takes_session;      /* Takes --session, and acts on the latest without it. */
     gboolean is_screen;
+    /* For a name that could also begin a task, as in `belay stop the leak`: it is this command only
+     * when its options are known and these, the other arguments, fit. NULL: it always is. */
+    gboolean (*fits)(char *const *args);
     int (*run)(Cli *cli);
 } Subcommand;
-
-/* Reads the options, the project and the settings, and runs the subcommand. */
-int cli_main(const Subcommand *command, char **argv);
-
-/* Finds the project around `folder` and reads the settings again, as after trust is given or the
- * first screen saved a model. No agent may be running on the old ones. */
-gboolean cli_enter(Cli *cli, const char *folder, GError **error);
 
 /* Prints "belay: MESSAGE" on stderr, and returns the exit code for the error. */
 int cli_fail(const GError *error);

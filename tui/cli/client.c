@@ -7,23 +7,22 @@
 #include "core/base/text.h"
 #include "core/protocol/sentence.h"
 
-static Agent *_Atomic running;
+/* Made once, and kept for the life of the process, since a signal may come at any time. */
+static Cancel *signalled;
 
 static void on_signal(int number G_GNUC_UNUSED)
 {
-    Agent *agent = running;
-
-    if (agent)
-        agent_interrupt(agent);
+    cancel_raise(signalled);
 }
 
 /* The handler goes after its first use, so a second Ctrl+C ends belay at once. */
-static void handle_signals(void (*handler)(int number))
+static void handle_signals(void)
 {
     static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
 
     for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART | SA_RESETHAND };
+        struct sigaction action = { .sa_handler = on_signal,
+                                    .sa_flags = SA_RESTART | SA_RESETHAND };
         struct sigaction old;
 
         /* nohup must hold. */
@@ -33,18 +32,42 @@ static void handle_signals(void (*handler)(int number))
     }
 }
 
-Agent *client_start(const Cli *cli)
+Connection *client_open(const Cli *cli, ServerKind kind, const Hello *hello, GError **error)
 {
-    running = agent_start(&cli->agent);
-    handle_signals(on_signal);
-    return running;
+    Connection *connection = connection_open(
+        &(ConnectionSpec){ .options = &cli->agent, .hello = *hello, .kind = kind }, error);
+
+    if (!connection || signalled)
+        return connection;
+    if (connection_found_server(connection) && cli->agent.checks)
+        cli_say("belay: warning: The session is running, so it keeps its own checks.");
+    /* Ctrl+C at a client of someone else's session ends only that client. */
+    if (kind != SERVER_STANDALONE && !connection_found_server(connection)) {
+        signalled = cancel_new();
+        handle_signals();
+    }
+    return connection;
 }
 
-void client_stop(Agent *agent)
+Connection *client_open_briefly(const Cli *cli, GError **error)
 {
-    handle_signals(SIG_DFL);
-    running = NULL;
-    agent_free(agent);
+    return client_open(cli, SERVER_PRIVATE, &(Hello){ .role = CLIENT_SCRIPT }, error);
+}
+
+gboolean client_cannot_ask(const GError *error)
+{
+    return error_is(error, BELAY_ERROR_BUSY) || error_is(error, BELAY_ERROR_CONFLICT);
+}
+
+Event *client_next(Connection *connection)
+{
+    Event *event;
+
+    while (!(event = connection_wait(connection, signalled))) {
+        cancel_reset(signalled);
+        connection_interrupt(connection);
+    }
+    return event;
 }
 
 void client_print(const char *text)
@@ -54,18 +77,20 @@ void client_print(const char *text)
     printf("%s%s", shown, g_str_has_suffix(shown, "\n") ? "" : "\n");
 }
 
-Event *client_ask_take(Agent *agent, cJSON *request, gboolean verbose)
+Event *client_ask_take(Connection *connection, cJSON *request, gboolean verbose)
 {
-    gint64 number = agent_send_take(agent, request);
+    gint64 number = connection_send_take(connection, request);
 
     for (;;) {
-        g_autoptr(Event) event = agent_wait(agent);
+        g_autoptr(Event) event = client_next(connection);
         const cJSON *json = event->json;
         gboolean failed_check = json_is(json, "type", "check") && !json_true(json, "ok");
 
         if (json_is(json, "type", "fatal") ||
             (json_is(json, "type", "done") && json_int(json, "request", 0) == number))
             return g_steal_pointer(&event);
+        if (json_is(json, "type", "deferred"))
+            cli_say("belay: %s", json_string(json, "text", ""));
         g_autofree char *line =
             verbose || json_is(json, "type", "notice") ? event_sentence(json, failed_check) : NULL;
         if (line)
@@ -80,17 +105,36 @@ int client_outcome(const cJSON *answer)
     return (int)json_int(answer, "exit_code", EXIT_OK);
 }
 
-int client_do_take(const Cli *cli, cJSON *request, gboolean verbose)
+int client_report(const Cli *cli, cJSON *answer)
 {
-    Agent *agent = client_start(cli);
-    g_autoptr(Event) done = client_ask_take(agent, request, verbose && !cli->json);
-    const char *status = json_string(done->json, "status", NULL);
+    const char *status = json_string(answer, "status", NULL);
 
-    client_stop(agent);
-    cJSON_DeleteItemFromObjectCaseSensitive(done->json, "request");
+    cJSON_DeleteItemFromObjectCaseSensitive(answer, "request");
     if (cli->json)
-        cli_print_json(done->json);
-    else if (json_get(done->json, "text"))
-        client_print(json_string(done->json, "text", ""));
-    return status ? agent_exit_code(status) : client_outcome(done->json);
+        cli_print_json(answer);
+    else if (json_get(answer, "text"))
+        client_print(json_string(answer, "text", ""));
+    return status ? event_exit_code(status) : client_outcome(answer);
+}
+
+int client_report_error(const Cli *cli, const GError *error)
+{
+    g_autoptr(cJSON) fatal = event_fatal(error);
+
+    return client_report(cli, fatal);
+}
+
+int client_do_take(const Cli *cli, Connection *connection, cJSON *request, gboolean verbose)
+{
+    g_autoptr(Event) done = client_ask_take(connection, request, verbose && !cli->json);
+
+    return client_report(cli, done->json);
+}
+
+Event *client_name_change(Connection *connection)
+{
+    cJSON *request = json_typed("diff");
+
+    json_set_string(request, "use", "name");
+    return client_ask_take(connection, request, FALSE);
 }

@@ -1,6 +1,7 @@
 /* `belay demo`: the real workstation on a sample project, with a model that follows a script. */
 #include "core/base/child.h"
 #include "core/base/paths.h"
+#include "tui/cli/startup.h"
 #include "tui/cli/workstation.h"
 
 typedef struct {
@@ -78,7 +79,7 @@ static gboolean make_project(const char *root, const cJSON *tour, GError **error
 static int play(Cli *cli, const cJSON *tour)
 {
     char *checks[] = { (char *)json_string(tour, "check", ""), NULL };
-    AgentOptions before = cli->agent;
+    SessionOptions before = cli->agent;
 
     cli->agent.script = json_get(tour, "script");
     cli->agent.checks = checks;

@@ -42,10 +42,10 @@ static void add_files(GString *body, GArray *attachments, const Change *change)
     }
 }
 
-gboolean cli_mail_report(const Cli *cli, const char *goal, const char *report, const Change *change,
-                         GError **error)
+gboolean cli_mail_report(const SessionOptions *options, const char *goal, const char *report,
+                         const Change *change, GError **error)
 {
-    if (!mail_is_wanted(cli->settings))
+    if (!mail_is_wanted(options->settings))
         return TRUE;
     g_autofree char *clipped = text_clip(report, REPORT_BYTES, "`belay show report` has it all.");
     g_autoptr(GString) body = g_string_new(clipped);
@@ -58,17 +58,17 @@ gboolean cli_mail_report(const Cli *cli, const char *goal, const char *report, c
         add_files(body, attachments, change);
     }
     Mail mail = {
-        .subject = text_is_blank(goal) ? cli->project->name : goal,
+        .subject = text_is_blank(goal) ? options->project->name : goal,
         .body = body->str,
         .attachments = (const Attachment *)(gpointer)attachments->data,
         .attachment_count = attachments->len,
     };
-    const char *to = settings_text(cli->settings, "email", "to", "");
-    if (mail_send(cli->settings, &mail, error)) {
+    const char *to = settings_text(options->settings, "email", "to", "");
+    if (mail_send(options->settings, &mail, error)) {
         cli_say("The report was sent to %s.", to);
         return TRUE;
     }
-    gboolean was_named = settings_origin(cli->settings, "email", "smtp_url") == ORIGIN_OPTION;
+    gboolean was_named = settings_origin(options->settings, "email", "smtp_url") == ORIGIN_OPTION;
     g_prefix_error(error, "The report is kept; `belay show report --email %s%s` sends it again. ",
                    to, was_named ? " --smtp-url URL" : "");
     return FALSE;

@@ -9,5 +9,5 @@ gboolean cli_mail_check(const Cli *cli, GError **error);
 /* Sends the report, with the patch and the files made attached, and says so on stderr. Does
  * nothing when no mail is wanted. `change` may be NULL; where the run accepted its change, pass
  * what was pending just before. The error says how to send it again. */
-gboolean cli_mail_report(const Cli *cli, const char *goal, const char *report, const Change *change,
-                         GError **error);
+gboolean cli_mail_report(const SessionOptions *options, const char *goal, const char *report,
+                         const Change *change, GError **error);

@@ -4,7 +4,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/session/launch.h"
+#include "tui/cli/options.h"
 #include "tui/cli/registry.h"
+#include "tui/cli/serve.h"
+#include "tui/cli/startup.h"
 
 static void print_commands(void)
 {
@@ -16,11 +20,11 @@ static void print_commands(void)
     puts("\n`belay COMMAND --help` lists a command's options. With no command:\n");
 }
 
-static const Subcommand *find_command(const char *name)
+static const Subcommand *find_command(const char *name, char **argv)
 {
     for (const Subcommand *const *command = subcommands + 1; *command; command++)
         if (g_str_equal((*command)->name, name))
-            return *command;
+            return options_fit(*command, argv) ? *command : NULL;
     return NULL;
 }
 
@@ -42,13 +46,15 @@ static void on_broken_pipe(int number G_GNUC_UNUSED)
 int main(int argc, char **argv)
 {
     const char *first = argc > 1 ? argv[1] : "";
-    const Subcommand *command = find_command(g_str_equal(first, "-p") ? "run" : first);
+    const Subcommand *command = find_command(g_str_equal(first, "-p") ? "run" : first, argv + 1);
     g_autofree char *name = g_strjoin(" ", "belay", command ? command->name : NULL, NULL);
 
     fill_standard_descriptors();
     setlocale(LC_CTYPE, "");
     signal(SIGPIPE, on_broken_pipe);
     g_set_prgname(name);
+    if (g_str_equal(first, LAUNCH_OPTION))
+        return serve_main();
     if (g_str_equal(first, "--version")) {
         puts(PACKAGE_STRING);
         return EXIT_OK;

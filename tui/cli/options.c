@@ -1,7 +1,8 @@
 #include "tui/cli/options.h"
 
-#include "core/agent/sessions.h"
+#include "core/agent/kept-model.h"
 #include "core/base/error.h"
+#include "core/session/sessions.h"
 
 typedef struct {
     const char *name, *placeholder, *summary;
@@ -31,7 +32,7 @@ typedef struct {
     char *value;
 } Override;
 
-/* GOption writes here, and AgentOptions borrows from here for the life of the process. */
+/* GOption writes here, and SessionOptions borrows from here for the life of the process. */
 static char *session, *resume, *handoff, *card, *on_approval, **checks;
 static gboolean continues;
 
@@ -74,7 +75,7 @@ gboolean options_recall_model(Cli *cli, const Project *project, GError **error)
     g_autofree char *id = wanted && !skips ? sessions_find(project, wanted, NULL) : NULL;
 
     g_clear_pointer(&cli->kept_model, settings_free);
-    cli->kept_model = id ? sessions_kept_model(project, id, error) : NULL;
+    cli->kept_model = id ? kept_model_load(project, id, error) : NULL;
     if (cli->kept_model && cli->recall == RECALL_UNDER && is_given(cli, "name"))
         settings_set(cli->kept_model, "model", "context_window", "", ORIGIN_NONE, "");
     return !id || cli->kept_model;
@@ -94,7 +95,7 @@ void options_apply(const Cli *cli, Settings *settings)
 
     if (model && *model)
         settings_set(settings, "model", "name", model, ORIGIN_ENVIRONMENT, "BELAY_MODEL");
-    for (const char *const *key = sessions_model_keys; cli->kept_model && *key; key++) {
+    for (const char *const *key = kept_model_keys; cli->kept_model && *key; key++) {
         const char *value = settings_text(cli->kept_model, "model", *key, NULL);
         if (value)
             settings_set(settings, "model", *key, value, ORIGIN_OPTION, "the session");
@@ -115,24 +116,29 @@ void options_apply(const Cli *cli, Settings *settings)
     }
 }
 
-static void add_setting_options(GOptionGroup *group, const Subcommand *command)
+static void add_setting_options(GArray *entries, const Subcommand *command)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(setting_options); i++) {
         const SettingOption *option = &setting_options[i];
-        const GOptionEntry entry[] = {
-            { option->name, 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
-              (gpointer)take_setting, option->summary, option->placeholder },
-            G_OPTION_ENTRY_NULL,
-        };
+        const GOptionEntry entry = { option->name,           0,
+                                     G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
+                                     (gpointer)take_setting, option->summary,
+                                     option->placeholder };
 
         if (command->runs_agent || (command->takes_session && option->any_session) ||
             (command->takes_model && g_str_equal(option->group, "model")))
-            g_option_group_add_entries(group, entry);
+            g_array_append_val(entries, entry);
     }
 }
 
+static void add_entries(GArray *entries, const GOptionEntry *more)
+{
+    for (; more && more->long_name; more++)
+        g_array_append_vals(entries, more, 1);
+}
+
 /* Text is taken as file names are, as bytes: belay reads UTF-8 whatever the locale. */
-static GOptionGroup *group_new(Cli *cli, const Subcommand *command)
+static GArray *entries_new(Cli *cli, const Subcommand *command)
 {
     const GOptionEntry for_all[] = {
         { "json", 0, 0, G_OPTION_ARG_NONE, &cli->json, "Print JSON, for scripts", NULL },
@@ -157,28 +163,29 @@ static GOptionGroup *group_new(Cli *cli, const Subcommand *command)
           "What `run` does at a gate: wait or deny (wait)", "WHAT" },
         G_OPTION_ENTRY_NULL,
     };
-    GOptionGroup *group = g_option_group_new("belay", "", "", cli, NULL);
+    GArray *entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
 
-    if (command->options)
-        g_option_group_add_entries(group, command->options);
+    add_entries(entries, command->options);
     if (!command->is_screen)
-        g_option_group_add_entries(group, for_all);
+        add_entries(entries, for_all);
     if (command->runs_agent || command->takes_session)
-        g_option_group_add_entries(group, for_session);
+        add_entries(entries, for_session);
     if (command->runs_agent)
-        g_option_group_add_entries(group, for_agent);
-    add_setting_options(group, command);
-    return group;
+        add_entries(entries, for_agent);
+    add_setting_options(entries, command);
+    return entries;
 }
 
 static gboolean fill_agent_options(Cli *cli, const Subcommand *command, GError **error)
 {
-    AgentOptions *agent = &cli->agent;
+    SessionOptions *agent = &cli->agent;
     gboolean denies = g_strcmp0(on_approval, "deny") == 0;
 
     if (on_approval && !denies && !g_str_equal(on_approval, "wait"))
         return error_set(error, BELAY_ERROR_USAGE, "--on-approval takes wait or deny.");
     agent->session = resume ? resume : session;
+    if (command->fits == options_name_a_session && cli->args[0])
+        agent->session = cli->args[0];
     if (!agent->session && (continues || command->takes_session))
         agent->session = "latest";
     if (agent->session && handoff)
@@ -190,7 +197,7 @@ static gboolean fill_agent_options(Cli *cli, const Subcommand *command, GError *
     agent->handoff = handoff;
     agent->card = card;
     agent->checks = checks;
-    agent->attended = command->is_screen;
+    agent->converses = command->is_screen;
     agent->on_gate = command->is_screen ? ON_GATE_ASK : denies ? ON_GATE_DENY : ON_GATE_STOP;
     return TRUE;
 }
@@ -212,10 +219,13 @@ gboolean options_parse(Cli *cli, const Subcommand *command, char **argv, GError 
     g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
     g_autoptr(GError) cause = NULL;
     g_auto(GStrv) args = g_strdupv(argv);
+    g_autoptr(GArray) entries = entries_new(cli, command);
+    GOptionGroup *group = g_option_group_new("belay", "", "", cli, NULL);
 
     cli->overrides = g_ptr_array_new_with_free_func(override_free);
     g_option_context_set_summary(context, command->summary);
-    g_option_context_set_main_group(context, group_new(cli, command));
+    g_option_group_add_entries(group, &g_array_index(entries, GOptionEntry, 0));
+    g_option_context_set_main_group(context, group);
     if (!g_option_context_parse_strv(context, &args, &cause))
         return error_set(error, BELAY_ERROR_USAGE, "%s. See `%s --help`.", cause->message,
                          g_get_prgname());
@@ -225,4 +235,55 @@ gboolean options_parse(Cli *cli, const Subcommand *command, char **argv, GError 
         return error_set(error, BELAY_ERROR_USAGE, "`%s` takes no \"%s\". See `%s --help`.",
                          g_get_prgname(), *cli->args, g_get_prgname());
     return fill_agent_options(cli, command, error);
+}
+
+static const GOptionEntry *find_entry(const GArray *entries, const char *flag)
+{
+    gsize length = strcspn(flag, "=");
+
+    for (guint i = 0; i < entries->len; i++) {
+        const GOptionEntry *entry = &g_array_index(entries, GOptionEntry, i);
+        g_autofree char *name = g_strconcat("--", entry->long_name, NULL);
+
+        if (strlen(name) == length && strncmp(name, flag, length) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+gboolean options_fit(const Subcommand *command, char **argv)
+{
+    Cli unused;
+    g_autoptr(GArray) entries = entries_new(&unused, command);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    gboolean has_options = TRUE;
+
+    for (char **arg = argv + 1; command->fits && *arg; arg++) {
+        const GOptionEntry *entry = find_entry(entries, *arg);
+
+        if (!has_options || **arg != '-')
+            g_ptr_array_add(words, *arg);
+        else if (g_str_equal(*arg, "--"))
+            has_options = FALSE;
+        else if (!entry)
+            return g_str_equal(*arg, "--help") || g_str_equal(*arg, "-h");
+        else if (entry->arg != G_OPTION_ARG_NONE && !strchr(*arg, '=') && arg[1])
+            arg++;
+    }
+    g_ptr_array_add(words, NULL);
+    return !command->fits || command->fits((char **)words->pdata);
+}
+
+gboolean options_name_a_session(char *const *args)
+{
+    return !args[0] ||
+           (!args[1] && g_regex_match_simple("^([0-9a-fA-F]{1,8}|latest)$", args[0], 0, 0));
+}
+
+gboolean options_shape_session(const Cli *cli)
+{
+    for (guint i = 0; i < cli->overrides->len; i++)
+        if (!g_str_equal(((const Override *)cli->overrides->pdata[i])->option->group, "screen"))
+            return TRUE;
+    return cli->agent.card || cli->agent.checks || cli->agent.accept;
 }

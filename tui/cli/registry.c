@@ -3,20 +3,35 @@
 extern const Subcommand subcommand_workstation, subcommand_demo, subcommand_run,
     subcommand_sessions, subcommand_diff, subcommand_accept, subcommand_reject, subcommand_verify,
     subcommand_undo, subcommand_approve, subcommand_deny, subcommand_show, subcommand_bench,
-    subcommand_models, subcommand_trust, subcommand_doctor, subcommand_acp;
+    subcommand_models, subcommand_trust, subcommand_doctor, subcommand_acp, subcommand_attach,
+    subcommand_wait, subcommand_say, subcommand_stop;
 extern const SettingSpec mail_settings[], screen_settings[], mcp_settings[], web_settings[],
-    model_settings[], sandbox_settings[];
+    model_settings[], sandbox_settings[], notify_settings[];
 
 const Subcommand *const subcommands[] = {
-    &subcommand_workstation, &subcommand_run,    &subcommand_demo,
-    &subcommand_sessions,    &subcommand_diff,   &subcommand_accept,
-    &subcommand_reject,      &subcommand_verify, &subcommand_undo,
-    &subcommand_approve,     &subcommand_deny,   &subcommand_show,
-    &subcommand_bench,       &subcommand_models, &subcommand_trust,
-    &subcommand_doctor,      &subcommand_acp,    NULL,
+    &subcommand_workstation, &subcommand_run,
+    &subcommand_demo,        &subcommand_attach,
+    &subcommand_wait,        &subcommand_say,
+    &subcommand_stop,        &subcommand_sessions,
+    &subcommand_diff,        &subcommand_accept,
+    &subcommand_reject,      &subcommand_verify,
+    &subcommand_undo,        &subcommand_approve,
+    &subcommand_deny,        &subcommand_show,
+    &subcommand_bench,       &subcommand_models,
+    &subcommand_trust,       &subcommand_doctor,
+    &subcommand_acp,         NULL,
 };
 
 const SettingSpec *const setting_specs[] = {
-    agent_settings,     mail_settings,   model_settings, policy_settings, sandbox_settings,
-    workspace_settings, screen_settings, mcp_settings,   web_settings,    NULL,
+    agent_settings,
+    mail_settings,
+    model_settings,
+    policy_settings,
+    sandbox_settings,
+    workspace_settings,
+    screen_settings,
+    mcp_settings,
+    web_settings,
+    notify_settings,
+    NULL,
 };

@@ -2,8 +2,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/agent/sessions.h"
 #include "core/base/error.h"
+#include "core/session/sessions.h"
+#include "core/session/shown.h"
 #include "tui/cli/client.h"
 
 #define NO_NUMBER G_MININT
@@ -99,14 +100,17 @@ static int diff_run(Cli *cli)
 {
     if (has_no_session(cli))
         return EXIT_OK;
-    Agent *agent = client_start(cli);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Connection) connection = client_open_briefly(cli, &error);
+
+    if (!connection)
+        return client_cannot_ask(error) && step == NO_NUMBER ? peek(cli) : cli_fail(error);
     cJSON *request = json_typed("diff");
 
     json_set_number(request, "step", MAX(step, 0));
-    g_autoptr(Event) done = client_ask_take(agent, request, FALSE);
-    client_stop(agent);
-    if (json_true(done->json, "busy") && step == NO_NUMBER)
-        return peek(cli);
+    json_set_string(request, "use", only_counts ? NULL : "print");
+    g_autoptr(Event) done = client_ask_take(connection, request, FALSE);
+    g_clear_pointer(&connection, connection_free); /* A pager may take its time over the patch. */
     if (done->change)
         print_change(done->change);
     if (done->change && !done->change->files->len && step == NO_NUMBER)
@@ -117,18 +121,34 @@ static int diff_run(Cli *cli)
 /* Paths are typed from where the user stands, and sent from the project's root. */
 static gboolean add_paths(const Cli *cli, cJSON *request, GError **error)
 {
-    const char *root = cli->project->root;
-    cJSON *paths = cJSON_AddArrayToObject(request, "paths");
+    cJSON *paths = *cli->args ? cJSON_AddArrayToObject(request, "paths") : NULL;
 
     for (char **arg = cli->args; *arg; arg++) {
-        g_autofree char *path = g_canonicalize_filename(*arg, cli->project->start);
-        const char *rest = g_str_has_prefix(path, root) ? path + strlen(root) : NULL;
+        g_autofree char *path = project_relative(cli->project, *arg);
 
-        if (!rest || (*rest && *rest != '/'))
+        if (!path)
             return error_set(error, BELAY_ERROR_USAGE, "%s is outside the project.", *arg);
-        cJSON_AddItemToArray(paths, cJSON_CreateString(*rest ? rest + 1 : "."));
+        cJSON_AddItemToArray(paths, cJSON_CreateString(path));
     }
     return TRUE;
+}
+
+/* While the agent works, what is pending may be newer than anything that the person has seen. An
+ * accept then takes only what `belay diff` printed. */
+static int name_and_send_take(const Cli *cli, Connection *connection, cJSON *taken)
+{
+    g_autoptr(cJSON) request = taken;
+    g_autoptr(Event) named = client_name_change(connection);
+
+    if (!json_true(named->json, "ok"))
+        return client_report(cli, named->json);
+    g_autoptr(Event) status = client_ask_take(connection, json_typed("status"), FALSE);
+    gboolean takes_printed = json_true(status->json, "in_turn") &&
+                             (json_is(request, "type", "accept") || json_get(request, "hunk"));
+
+    json_set_string(request, "change",
+                    takes_printed ? SHOWN_PRINTED : json_string(named->json, "id", ""));
+    return client_do_take(cli, connection, g_steal_pointer(&request), FALSE);
 }
 
 static int answer(Cli *cli, const char *type)
@@ -145,21 +165,24 @@ static int answer(Cli *cli, const char *type)
         return EXIT_OK;
     }
     name_other_sessions(cli);
-    json_set_number(request, "hunk", MAX(hunk, 0));
+    if (hunk != NO_NUMBER)
+        json_set_number(request, "hunk", hunk);
     json_set_bool(request, "ignored", ignored);
     json_set_string(request, "comment", comment);
-    return client_do_take(cli, g_steal_pointer(&request), FALSE);
+    g_autoptr(Connection) connection = client_open_briefly(cli, &error);
+    if (!connection)
+        return client_report_error(cli, error);
+    int code = name_and_send_take(cli, connection, g_steal_pointer(&request));
+    if (code != EXIT_OK || !commit_message)
+        return code;
+    cJSON *commit = json_typed("commit");
+    json_set_string(commit, "message", commit_message);
+    return client_do_take(cli, connection, commit, FALSE);
 }
 
 static int accept_run(Cli *cli)
 {
-    int code = answer(cli, "accept");
-
-    if (code != EXIT_OK || !commit_message)
-        return code;
-    cJSON *request = json_typed("commit");
-    json_set_string(request, "message", commit_message);
-    return client_do_take(cli, request, FALSE);
+    return answer(cli, "accept");
 }
 
 static int reject_run(Cli *cli)

@@ -2,10 +2,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/protocol/sentence.h"
-#include "tui/cli/client.h"
+#include "core/net/mail.h"
+#include "core/session/sessions.h"
+#include "tui/cli/follow.h"
 #include "tui/cli/mail.h"
 
 enum {
@@ -14,14 +14,7 @@ enum {
 };
 
 static char *report_path;
-
-typedef struct {
-    const Cli *cli;
-    char *answer;
-    cJSON *end;
-    Change *accepted; /* What --accept applied, for the mail. */
-    int failure;      /* The exit code when it never came to an end event. */
-} Run;
+static gboolean detaches;
 
 /* With a task given, a pipe that some parent merely left open must not hang the run. */
 static gboolean has_input(gboolean has_task)
@@ -62,83 +55,28 @@ static cJSON *first_request(const Cli *cli, GError **error)
 {
     g_autofree char *words = g_strjoinv(" ", cli->args);
     g_autoptr(GString) task = g_string_new(g_str_equal(words, "-") ? "" : words);
-    const AgentOptions *agent = &cli->agent;
+    const SessionOptions *agent = &cli->agent;
 
     if (has_input(task->len || agent->session || agent->card || agent->handoff) &&
         !read_input(task, error))
         return NULL;
     cJSON *request = json_typed(task->len ? "message" : "continue");
-    json_set_string(request, "text", task->str);
+    json_set_string(request, "text", task->len ? task->str : NULL);
     return request;
 }
 
-static void print_event(const Run *run, const cJSON *event)
+/* `accepted` is what --accept applied, for the mail; or NULL. */
+static int finish(const Follower *follower, Connection *connection, const Change *accepted)
 {
-    gboolean failed_check = json_is(event, "type", "check") && !json_true(event, "ok");
-
-    if (run->cli->json) {
-        cli_print_json(event);
-        if (json_is(event, "type", "notice") && !json_is(event, "level", "info"))
-            cli_say("belay: %s: %s", json_string(event, "level", ""),
-                    json_string(event, "text", ""));
-        return;
-    }
-    g_autofree char *line =
-        json_is(event, "type", "end") ? NULL : event_sentence(event, failed_check);
-    if (line)
-        cli_say("%s", line);
-}
-
-/* Returns FALSE once the run is over. */
-static gboolean take_event(Run *run, Event *event)
-{
-    const cJSON *json = event->json;
-
-    if (json_is(json, "type", "fatal") || json_is(json, "type", "done")) {
-        run->failure = client_outcome(json);
-        return run->failure == EXIT_OK;
-    }
-    if (json_is(json, "type", "reply") && !json_get(json, "worker")) {
-        g_free(run->answer);
-        run->answer = json_get(json, "calls") && json_get(json, "calls")->child
-                          ? NULL
-                          : g_strdup(json_string(json, "text", NULL));
-    }
-    if (event->change && !run->accepted)
-        run->accepted = g_steal_pointer(&event->change);
-    print_event(run, json);
-    if (json_is(json, "type", "end"))
-        run->end = g_steal_pointer(&event->json);
-    return !run->end;
-}
-
-static void say_how_it_ended(const Run *run, const Change *pending)
-{
-    const char *status = json_string(run->end, "status", ""),
-               *reason = json_string(run->end, "reason", "");
-
-    if (!run->cli->json && !text_is_blank(run->answer))
-        client_print(run->answer);
-    if (!run->cli->json || g_str_equal(status, "error"))
-        cli_say("belay: %s%s%s", status, *reason ? ": " : "", reason);
-    if (!run->cli->json && pending && pending->files->len)
-        cli_say("belay: %u %s for review (+%u -%u): `belay diff`, `belay accept`, or `belay "
-                "--resume %s`. `belay show report` has the report.",
-                pending->files->len, pending->files->len == 1 ? "file waits" : "files wait",
-                pending->added, pending->removed, json_string(run->end, "session", ""));
-}
-
-static int finish(const Run *run, Agent *agent)
-{
-    int code = agent_exit_code(json_string(run->end, "status", ""));
+    int code = event_exit_code(json_string(follower->end, "status", ""));
     cJSON *request = json_typed("show");
     g_autoptr(GError) error = NULL;
 
     json_set_string(request, "what", "report");
-    g_autoptr(Event) done = client_ask_take(agent, request, FALSE);
+    g_autoptr(Event) done = client_ask_take(connection, request, FALSE);
     const char *report = json_string(done->json, "text", NULL);
 
-    say_how_it_ended(run, json_true(done->json, "accepted") ? NULL : done->change);
+    follower_sum_up(follower, json_true(done->json, "accepted") ? NULL : done->change);
     if (!report)
         return code == EXIT_OK ? client_outcome(done->json) : code;
     if (report_path && !g_file_set_contents(report_path, report, -1, &error)) {
@@ -146,32 +84,107 @@ static int finish(const Run *run, Agent *agent)
         g_clear_error(&error);
     }
     /* The exit code stays that of the work, which a failed send does not touch. */
-    if (!cli_mail_report(run->cli, json_string(done->json, "goal", ""), report,
-                         run->accepted ? run->accepted : done->change, &error))
+    if (!cli_mail_report(&follower->cli->agent, json_string(done->json, "goal", ""), report,
+                         accepted ? accepted : done->change, &error))
         cli_fail(error);
     return code;
+}
+
+static int run_in_foreground_take(const Cli *cli, cJSON *taken)
+{
+    g_autoptr(cJSON) request = taken;
+    g_autoptr(GError) error = NULL;
+    g_auto(Follower) follower = { .cli = cli };
+    g_autoptr(Change) accepted = NULL;
+    g_autoptr(Connection) connection = client_open(
+        cli, SERVER_OWNED, &(Hello){ .role = CLIENT_FOLLOWER, .takes_over = TRUE }, &error);
+
+    if (!connection)
+        return cli_fail(error);
+    connection_send_take(connection, g_steal_pointer(&request));
+    while (!follower.end) {
+        g_autoptr(Event) event = client_next(connection);
+        gboolean is_answer =
+            json_is(event->json, "type", "done") || json_is(event->json, "type", "fatal");
+
+        if (is_answer && json_get(event->json, "error"))
+            return client_outcome(event->json);
+        if (!is_answer)
+            follower_print(&follower, event->json);
+        if (cli->agent.accept && event->change && event->change->files->len) {
+            g_clear_pointer(&accepted, change_unref);
+            accepted = g_steal_pointer(&event->change);
+        }
+    }
+    return finish(&follower, connection, accepted);
+}
+
+/* The server writes and mails the report, since no client may be there when the turn ends. */
+static cJSON *report_orders(const Cli *cli)
+{
+    if (!report_path && !mail_is_wanted(cli->settings))
+        return NULL;
+    g_autofree char *path = report_path ? g_canonicalize_filename(report_path, NULL) : NULL;
+    cJSON *orders = cJSON_CreateObject();
+
+    json_set_take(orders, "report", path ? cJSON_CreateString(path) : NULL);
+    return orders;
+}
+
+static int run_detached_take(Cli *cli, cJSON *taken)
+{
+    g_autoptr(cJSON) request = taken, orders = report_orders(cli), line = json_typed("detached");
+    g_autoptr(GError) error = NULL;
+
+    if (cli->agent.on_gate == ON_GATE_STOP)
+        cli->agent.on_gate = ON_GATE_ASK;
+    g_autoptr(Connection) connection =
+        connection_open(&(ConnectionSpec){ .options = &cli->agent,
+                                           .hello = { .role = CLIENT_SCRIPT, .takes_over = TRUE },
+                                           .kind = SERVER_STANDALONE,
+                                           .extra = orders },
+                        &error);
+    if (!connection)
+        return cli_fail(error);
+    g_autoptr(Event) done = client_ask_take(connection, g_steal_pointer(&request), FALSE);
+    if (!json_true(done->json, "ok")) {
+        connection_stop(connection, TRUE);
+        return client_outcome(done->json);
+    }
+    json_set_string(line, "session", connection_session(connection));
+    if (cli->json)
+        cli_print_json(line);
+    else
+        client_print(connection_session(connection));
+    if (!cli->json && isatty(STDERR_FILENO))
+        cli_say("It goes on by itself. `belay attach` shows it, `belay wait` follows it, and "
+                "`belay stop` ends it.");
+    return EXIT_OK;
+}
+
+static void tell_news(const Cli *cli)
+{
+    g_autoptr(cJSON) news = sessions_take_news(cli->project);
+    const cJSON *row;
+
+    cJSON_ArrayForEach (row, news) {
+        g_autofree char *goal = text_headline(json_string(row, "goal", ""), 60);
+
+        cli_say("belay: While you were away, session %s %s%s: %s", json_string(row, "id", ""),
+                json_is(row, "status", "waiting") ? "began " : "ended as ",
+                json_string(row, "status", ""), goal);
+    }
 }
 
 static int run_run(Cli *cli)
 {
     g_autoptr(GError) error = NULL;
     cJSON *request = cli_mail_check(cli, &error) ? first_request(cli, &error) : NULL;
-    Run run = { .cli = cli };
 
     if (!request)
         return cli_fail(error);
-    Agent *agent = client_start(cli);
-    agent_send_take(agent, request);
-    for (gboolean going = TRUE; going;) {
-        g_autoptr(Event) event = agent_wait(agent);
-        going = take_event(&run, event);
-    }
-    int code = run.end ? finish(&run, agent) : run.failure;
-    client_stop(agent);
-    g_clear_pointer(&run.accepted, change_unref);
-    cJSON_Delete(run.end);
-    g_free(run.answer);
-    return code;
+    tell_news(cli);
+    return detaches ? run_detached_take(cli, request) : run_in_foreground_take(cli, request);
 }
 
 const Subcommand subcommand_run = {
@@ -182,6 +195,8 @@ const Subcommand subcommand_run = {
         (const GOptionEntry[]){
             { "report", 0, 0, G_OPTION_ARG_FILENAME, &report_path, "Write the report there",
               "FILE" },
+            { "detach", 0, 0, G_OPTION_ARG_NONE, &detaches,
+              "Start the work, print the session's id, and leave it running", NULL },
             G_OPTION_ENTRY_NULL,
         },
     .runs_agent = TRUE,

@@ -1,5 +1,5 @@
 /* belay sessions. */
-#include "core/agent/sessions.h"
+#include "core/session/sessions.h"
 
 #include <stdio.h>
 

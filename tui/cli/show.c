@@ -1,10 +1,9 @@
 /* belay show: a session's notes, trace and report, also while another belay works on it. */
-#include "core/agent/show.h"
-
 #include <stdio.h>
 
-#include "core/agent/sessions.h"
 #include "core/protocol/sentence.h"
+#include "core/session/pages.h"
+#include "core/session/sessions.h"
 #include "tui/cli/client.h"
 #include "tui/cli/mail.h"
 
@@ -56,17 +55,21 @@ static void print_answer(const Cli *cli, const char *what, cJSON *answer)
 
 static Event *ask(const Cli *cli, const char *session, const char *what, GError **error)
 {
-    Agent *agent = client_start(cli);
-    cJSON *request = json_typed("show");
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Connection) connection = client_open_briefly(cli, &failure);
 
-    json_set_string(request, "what", what);
-    g_autoptr(Event) done = client_ask_take(agent, request, FALSE);
-    client_stop(agent);
-    if (json_true(done->json, "busy")) {
-        cJSON_Delete(done->json);
-        done->json = show_unopened(cli->project, cli->settings, session, what, error);
+    if (connection) {
+        cJSON *request = json_typed("show");
+
+        json_set_string(request, "what", what);
+        return client_ask_take(connection, request, FALSE);
     }
-    return done->json ? g_steal_pointer(&done) : NULL;
+    if (!client_cannot_ask(failure)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    cJSON *page = pages_show_unopened(cli->project, cli->settings, session, what, error);
+    return page ? g_memdup2(&(Event){ .json = page }, sizeof(Event)) : NULL;
 }
 
 static int show_run(Cli *cli)
@@ -92,7 +95,7 @@ static int show_run(Cli *cli)
     if (g_str_equal(what, "report") &&
         settings_origin(cli->settings, "email", "to") == ORIGIN_OPTION &&
         !(cli_mail_check(cli, &error) &&
-          cli_mail_report(cli, json_string(done->json, "goal", ""),
+          cli_mail_report(&cli->agent, json_string(done->json, "goal", ""),
                           json_string(done->json, "text", ""), done->change, &error)))
         return cli_fail(error);
     return EXIT_OK;

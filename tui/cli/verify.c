@@ -3,11 +3,28 @@
 
 static gboolean signs_off;
 
+static int sign_off(const Cli *cli, Connection *connection)
+{
+    g_autoptr(Event) named = client_name_change(connection);
+
+    if (!json_true(named->json, "ok"))
+        return client_report(cli, named->json);
+    cJSON *request = json_typed("sign_off");
+    json_set_copy(request, "change", json_get(named->json, "id"));
+    return client_do_take(cli, connection, request, FALSE);
+}
+
 static int verify_run(Cli *cli)
 {
-    int code = signs_off ? client_do_take(cli, json_typed("sign_off"), FALSE) : EXIT_OK;
+    g_autoptr(GError) error = NULL;
+    /* Checks take long, so others may attach meanwhile. */
+    g_autoptr(Connection) connection =
+        client_open(cli, SERVER_OWNED, &(Hello){ .role = CLIENT_FOLLOWER }, &error);
 
-    return code == EXIT_OK ? client_do_take(cli, json_typed("verify"), TRUE) : code;
+    if (!connection)
+        return client_report_error(cli, error);
+    int code = signs_off ? sign_off(cli, connection) : EXIT_OK;
+    return code == EXIT_OK ? client_do_take(cli, connection, json_typed("verify"), TRUE) : code;
 }
 
 const Subcommand subcommand_verify = {

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "tui/cli/options.h"
 #include "tui/cli/registry.h"
+#include "tui/cli/startup.h"
 #include "tui/screen/app/loop.h"
 #include "tui/screen/commands/setup.h"
 #include "tui/terminal/signals.h"
@@ -18,9 +19,10 @@ typedef struct {
     Terminal *terminal;
     char *session, *handoff; /* What the agent's options point to, after the first session. */
     char *previous;          /* To go back to, should the next one not open. */
-    char *complaint;         /* Why it did not. */
+    char *news;              /* To say when the next one opens. */
     char *farewell;
     gboolean can_go_back, wants_demo;
+    gboolean left_running; /* The session that was last shown. */
     int exit_code;
 } Visit;
 
@@ -39,7 +41,7 @@ static gboolean fail(Visit *visit, const char *message, int exit_code)
 
 static void aim(Visit *visit, const char *session, const char *handoff)
 {
-    AgentOptions *options = &visit->cli->agent;
+    SessionOptions *options = &visit->cli->agent;
 
     replace_take(&visit->session, g_strdup(session));
     replace_take(&visit->handoff, g_strdup(handoff));
@@ -47,20 +49,18 @@ static void aim(Visit *visit, const char *session, const char *handoff)
     options->handoff = visit->handoff;
 }
 
-static void show_warnings(const Visit *visit, App *app)
+static void show_warning(App *app, const char *text)
 {
-    for (guint i = 0; i < visit->cli->warnings->len; i++) {
-        g_autoptr(cJSON) notice = json_typed("notice");
+    g_autoptr(cJSON) notice = json_typed("notice");
 
-        json_set_string(notice, "level", "warning");
-        json_set_string(notice, "text", visit->cli->warnings->pdata[i]);
-        app_on_event(app, &(Event){ .json = notice });
-    }
+    json_set_string(notice, "level", "warning");
+    json_set_string(notice, "text", text);
+    app_on_event(app, &(Event){ .json = notice });
 }
 
 static void send_opening(Visit *visit, App *app)
 {
-    const AgentOptions *options = &visit->cli->agent;
+    const SessionOptions *options = &visit->cli->agent;
 
     if (!text_is_blank(visit->opening.task))
         app_send_message(app, visit->opening.task);
@@ -69,11 +69,17 @@ static void send_opening(Visit *visit, App *app)
     visit->opening.task = NULL;
 }
 
-static char *describe_pending(const Visit *visit, const Status *status)
+static char *describe_parting(const Visit *visit, const Status *status)
 {
     g_autofree char *pending = status_pending(status);
     const char *id = status_text(status, "ready", "session");
 
+    if (visit->left_running)
+        return g_strdup_printf("Session %s goes on.\n"
+                               "  belay attach %s    come back to it\n"
+                               "  belay wait %s    follow it to its end\n"
+                               "  belay stop %s    stop it",
+                               id, id, id, id);
     if (!pending || visit->opening.guide)
         return NULL;
     return g_strdup_printf("%s; your own files do not have these changes yet.\n"
@@ -90,10 +96,13 @@ static gboolean go_on(Visit *visit, App *app)
     const char *session;
     Next next = app_next(app, &session);
 
-    replace_take(&visit->farewell, describe_pending(visit, status));
+    replace_take(&visit->farewell, describe_parting(visit, status));
     visit->wants_demo = next == NEXT_DEMO;
-    if (next == NEXT_STAY || next == NEXT_QUIT || next == NEXT_DEMO)
+    if (next == NEXT_STAY || next == NEXT_QUIT || next == NEXT_DETACH || next == NEXT_DEMO)
         return FALSE;
+    if (visit->left_running && next == NEXT_SESSION)
+        replace_take(&visit->news, g_strdup_printf("Session %s goes on. /resume opens it again.",
+                                                   status_text(status, "ready", "session")));
     visit->can_go_back = status_is_ready(status);
     replace_take(&visit->previous,
                  status->points->len ? g_strdup(status_text(status, "ready", "session")) : NULL);
@@ -114,34 +123,77 @@ static gboolean recover(Visit *visit, const App *app, const cJSON *fatal)
     if (!visit->can_go_back || status_is_ready(app_status(app)))
         return fail(visit, message, (int)json_int(fatal, "exit_code", EXIT_FAILED));
     visit->can_go_back = FALSE;
-    replace_take(&visit->complaint, g_strdup(message));
+    replace_take(&visit->news, g_strdup(message));
     aim(visit, visit->previous, NULL);
     return TRUE;
 }
 
-static Agent *begin(Visit *visit, App *app)
+static gboolean keeps_running(const Cli *cli)
+{
+    return !cli->agent.script && settings_switch(cli->settings, "screen", "keep_running", TRUE);
+}
+
+/* The demo's script cannot cross to another process, and its project does not outlast it. */
+static Connection *connect_to_session(const Cli *cli, gboolean only_attaches, GError **error)
+{
+    ConnectionSpec spec = {
+        .options = &cli->agent,
+        .hello = { .role = CLIENT_SCREEN, .from_seq = 1, .stops_on_leaving = !keeps_running(cli) },
+        .kind = cli->agent.script ? SERVER_PRIVATE : SERVER_STANDALONE,
+        .only_attaches = only_attaches,
+    };
+
+    return connection_open(&spec, error);
+}
+
+/* Without a model there is no connection, and no error. A running session has its own. */
+static Connection *begin(Visit *visit, App *app, GError **error)
 {
     Cli *cli = visit->cli;
     Grid *grid = terminal_new_grid(visit->terminal);
     gboolean has_model = cli->agent.script || !setup_is_needed(cli->settings);
-    g_autofree char *complaint = g_steal_pointer(&visit->complaint);
+    Connection *connection = has_model ? NULL : connect_to_session(cli, TRUE, NULL);
+    g_autofree char *news = g_steal_pointer(&visit->news);
 
     app_attach(app, visit->terminal);
     app_begin_tour(app, visit->opening.guide);
-    show_warnings(visit, app);
-    if (complaint)
-        ui_flash(app_host(app)->ui, ROLE_FAILED, "%s", complaint);
-    if (has_model)
+    for (guint i = 0; i < cli->warnings->len; i++)
+        show_warning(app, cli->warnings->pdata[i]);
+    if (news)
+        ui_flash(app_host(app)->ui, ROLE_WARNING, "%s", news);
+    if (has_model || connection)
         send_opening(visit, app);
     else
         app_begin_setup(app);
     app_draw(app, grid);
     terminal_show_take(visit->terminal, grid);
     app_look_around(app);
-    return has_model ? agent_start(&cli->agent) : NULL;
+    if (has_model)
+        connection = connect_to_session(cli, FALSE, error);
+    if (connection && connection_found_server(connection) && cli->recall == RECALL_UNDER &&
+        options_shape_session(cli))
+        show_warning(app, "This session was already running, so it keeps its own model, checks and "
+                          "limits. /model, /check and /budget change them.");
+    return connection;
 }
 
-static gboolean sit(Visit *visit)
+/* A session that works goes on, unless the person chose to stop it. One that is idle ends with its
+ * jobs, but not over a lost terminal. Either goes on while another screen shows it. */
+static gboolean leave_session(const Visit *visit, const App *app, Connection *connection,
+                              int ended_by)
+{
+    const Status *status = app_status(app);
+    Next next = app_next(app, NULL);
+    gboolean stays =
+        keeps_running(visit->cli) &&
+        (ended_by || next == NEXT_DETACH || (next == NEXT_SESSION && status_has_work(status)));
+
+    if (!stays && connection_stop(connection, TRUE))
+        return FALSE;
+    return status_has_work(status);
+}
+
+static gboolean show_session(Visit *visit)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(App) app = app_new(visit->cli->project, visit->cli->settings, &error);
@@ -149,21 +201,25 @@ static gboolean sit(Visit *visit)
 
     if (!app)
         return fail(visit, error->message, EXIT_USAGE);
-    Agent *agent = begin(visit, app);
-    g_autoptr(Event) fatal = loop_run(app, visit->terminal, agent, &ended_by);
+    g_autoptr(Connection) connection = begin(visit, app, &error);
+    if (error) {
+        g_autoptr(cJSON) refusal = event_fatal(error);
+        return recover(visit, app, refusal);
+    }
+    g_autoptr(Event) fatal = loop_run(app, visit->terminal, connection, &ended_by);
 
-    g_clear_pointer(&agent, agent_free);
+    visit->left_running = connection && !fatal && leave_session(visit, app, connection, ended_by);
     visit->exit_code = ended_by ? EXIT_BY_SIGNAL + ended_by : EXIT_OK;
     return fatal ? recover(visit, app, fatal->json) : go_on(visit, app);
 }
 
 /* Each session starts from the settings as they are then: a check, a model or trust may be new. */
-static void sit_through_sessions(Visit *visit)
+static void show_sessions(Visit *visit)
 {
     g_autofree char *folder = g_strdup(visit->cli->project->start);
     g_autoptr(GError) error = NULL;
 
-    while (sit(visit) && cli_enter(visit->cli, folder, &error))
+    while (show_session(visit) && cli_enter(visit->cli, folder, &error))
         continue;
     if (error)
         fail(visit, error->message, EXIT_USAGE);
@@ -180,13 +236,13 @@ int workstation_open(Cli *cli, const Opening *opening)
     if (!visit.terminal)
         return cli_fail(error);
     terminal_set_mouse(visit.terminal, settings_switch(cli->settings, "screen", "mouse", TRUE));
-    sit_through_sessions(&visit);
+    show_sessions(&visit);
     terminal_close(visit.terminal);
     if (visit.farewell)
         cli_say("%s", visit.farewell);
     aim(&visit, NULL, NULL);
     g_free(visit.previous);
-    g_free(visit.complaint);
+    g_free(visit.news);
     g_free(visit.farewell);
     return visit.wants_demo ? demo_run(cli) : visit.exit_code;
 }
@@ -200,8 +256,9 @@ static const char *meant_command(const char *task)
         return "sessions";
     for (const Subcommand *const *command = subcommands + 1; *command; command++) {
         const char *name = (*command)->name;
-        if (!strchr(task, ' ') && strncmp(task, name, 3) == 0 &&
-            ABS((int)strlen(task) - (int)strlen(name)) <= 1)
+        if ((*command)->fits ? g_str_equal(task, name)
+                             : !strchr(task, ' ') && strncmp(task, name, 3) == 0 &&
+                                   ABS((int)strlen(task) - (int)strlen(name)) <= 1)
             return name;
     }
     return NULL;
@@ -227,4 +284,19 @@ const Subcommand subcommand_workstation = {
     .runs_agent = TRUE,
     .is_screen = TRUE,
     .run = workstation_run,
+};
+
+static int attach_run(Cli *cli)
+{
+    return workstation_open(cli, &(Opening){ 0 });
+}
+
+const Subcommand subcommand_attach = {
+    .name = "attach",
+    .usage = "[ID]",
+    .summary = "Open the workstation on a session, running or not",
+    .takes_session = TRUE,
+    .is_screen = TRUE,
+    .fits = options_name_a_session,
+    .run = attach_run,
 };

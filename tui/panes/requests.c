@@ -19,6 +19,8 @@ struct Requests {
     GQueue outbox;       /* Those not yet sent. */
     GHashTable *waiting; /* Those sent, by number. */
     gboolean interrupt;
+    char *newest_change, *drawn_change;
+    gint64 record, review;
 };
 
 Requests *requests_new(Flash *flash)
@@ -34,7 +36,22 @@ void requests_free(Requests *requests)
 {
     g_queue_clear_full(&requests->outbox, request_free);
     g_hash_table_unref(requests->waiting);
+    g_free(requests->newest_change);
+    g_free(requests->drawn_change);
     g_free(requests);
+}
+
+cJSON *requests_about_shown(const Requests *requests, const char *type)
+{
+    cJSON *request = json_typed(type);
+
+    if (g_str_equal(type, "undo"))
+        json_set_number(request, "record", (double)requests->record);
+    else if (g_str_equal(type, "take_back"))
+        json_set_number(request, "review", (double)requests->review);
+    else
+        json_set_string(request, "change", requests->drawn_change ? requests->drawn_change : "");
+    return request;
 }
 
 void requests_send_take(Requests *requests, cJSON *request, OnDone on_done, gpointer self)
@@ -83,7 +100,7 @@ gboolean requests_take_interrupt(Requests *requests)
     return wanted;
 }
 
-void requests_on_done(Requests *requests, const Event *done)
+static void on_done(Requests *requests, const Event *done)
 {
     gint64 number = json_int(done->json, "request", -1);
     const OpenRequest *request = g_hash_table_lookup(requests->waiting, &number);
@@ -98,4 +115,27 @@ void requests_on_done(Requests *requests, const Event *done)
     if (request->on_done)
         request->on_done(request->self, done);
     g_hash_table_remove(requests->waiting, &number);
+}
+
+void requests_on_event(Requests *requests, const Event *event)
+{
+    const cJSON *json = event->json;
+
+    if (json_is(json, "type", "done")) {
+        on_done(requests, event);
+    } else if (json_is(json, "type", "deferred")) {
+        flash_show(requests->flash, ROLE_WAITING, json_string(json, "text", ""));
+    } else if (json_is(json, "type", "review")) {
+        requests->review = json_int(json, "seq", 0);
+    } else if (json_is(json, "type", "change")) {
+        g_free(requests->newest_change);
+        requests->newest_change = g_strdup(json_string(json, "id", ""));
+        requests->record = json_int(json, "record", 0);
+    }
+}
+
+void requests_on_drawn(Requests *requests)
+{
+    g_free(requests->drawn_change);
+    requests->drawn_change = g_strdup(requests->newest_change);
 }

@@ -1,6 +1,6 @@
 /* Requests to the agent, from when a view makes them until they are answered. */
 #pragma once
-#include "core/agent/agent.h"
+#include "core/protocol/events.h"
 #include "tui/widgets/flash.h"
 
 typedef struct Requests Requests;
@@ -10,6 +10,10 @@ typedef void (*OnDone)(gpointer self, const Event *done);
 
 Requests *requests_new(Flash *flash);
 void requests_free(Requests *requests);
+
+/* A request that names its object as the screen has it: "accept", "reject" and "sign_off" the
+ * change that was last drawn, "undo" the last record, and "take_back" the last review. */
+cJSON *requests_about_shown(const Requests *requests, const char *type);
 
 /* With no `on_done`, the answer's text or error is flashed. With one, only an error is; `on_done`
  * runs either way. */
@@ -25,4 +29,5 @@ cJSON *requests_next(Requests *requests);
 void requests_sent(Requests *requests, gint64 number);
 /* Whether the user has asked to interrupt since the last call. */
 gboolean requests_take_interrupt(Requests *requests);
-void requests_on_done(Requests *requests, const Event *done);
+void requests_on_event(Requests *requests, const Event *event);
+void requests_on_drawn(Requests *requests);

@@ -400,7 +400,7 @@ static void shell(gpointer self)
 
 static void sign_off(gpointer self)
 {
-    requests_send_take(((DiffPane *)self)->host->requests, json_typed("sign_off"), NULL, NULL);
+    host_command(((DiffPane *)self)->host, "/sign-off");
 }
 
 /* Getting around */

@@ -106,11 +106,12 @@ static gboolean select_item(cJSON *request, const DiffListing *listing, const Bo
         json_set_bool(request, "ignored", TRUE);
         return TRUE;
     }
-    json_set_string(request, "file_id", piece->file->id);
+    cJSON_DeleteItemFromObjectCaseSensitive(request, "change");
+    json_set_strv(request, "file_ids", (char *[]){ piece->file->id, NULL });
     if (!piece->hunk)
         return TRUE;
     const ChangeHunk *first = piece->file->hunks->pdata[0];
-    json_set_number(request, "hunk", piece->hunk->number);
+
     json_set_number(request, "file_hunk", piece->hunk->number - first->number + 1);
     if (piece->line_count < piece->hunk->lines->len) {
         json_set_number(request, "first_line", piece->first_line);
@@ -137,10 +138,8 @@ static gboolean select_files(cJSON *request, const DiffListing *listing, const D
         }
     }
     json_set_strings(request, "paths", paths);
-    if (ids->len == 1)
-        json_set_string(request, "file_id", ids->pdata[0]);
-    else
-        json_set_strings(request, "file_ids", ids);
+    cJSON_DeleteItemFromObjectCaseSensitive(request, "change");
+    json_set_strings(request, "file_ids", ids);
     return paths->len > 0;
 }
 
@@ -153,7 +152,7 @@ static void send_first(Decisions *decisions)
     if (!decision || decision->is_tentative || decision->is_sent)
         return;
     decision->is_sent = TRUE;
-    g_autoptr(cJSON) request = json_typed(decision->verb);
+    g_autoptr(cJSON) request = requests_about_shown(decisions->host->requests, decision->verb);
     if (decision->mark &&
         !(decision->scope == SCOPE_ITEM ? select_item(request, decisions->listing, decision->mark)
                                         : select_files(request, decisions->listing, decision))) {

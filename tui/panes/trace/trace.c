@@ -271,7 +271,7 @@ static const struct {
 static void on_rewind_chosen(gpointer self, guint index)
 {
     TracePane *pane = self;
-    cJSON *request = json_typed("undo");
+    cJSON *request = requests_about_shown(pane->host->requests, "undo");
 
     json_set_number(request, "step", (double)pane->rewind_step);
     json_set_bool(request, "files", rewinds[index].files);

@@ -17,6 +17,7 @@ const SettingSpec screen_settings[] = {
     { .group = "screen", .key = "theme", .type = SETTING_TEXT },
     { .group = "screen", .key = "mouse", .type = SETTING_SWITCH },
     { .group = "screen", .key = "bell", .type = SETTING_SWITCH },
+    { .group = "screen", .key = "keep_running", .type = SETTING_SWITCH },
     { .group = "keys", .key = "*", .type = SETTING_TEXT },
     { 0 },
 };
@@ -175,15 +176,11 @@ void app_on_event(App *app, const Event *event)
 
     status_fold(parts->status, json, parts->ui->now_ms);
     panes_on_event(parts->panes, event);
-    if (json_is(json, "type", "done"))
-        requests_on_done(parts->requests, event);
+    requests_on_event(parts->requests, event);
     ask_on_event(app->frame.ask, json);
     if (!terminal || !status_is_ready(parts->status))
         return;
-    if (json_is(json, "type", "status") && json_is(json, "detail", "shell")) {
-        terminal_leave(terminal);
-        requests_send(parts->requests, "shell_ready", NULL, NULL);
-    }
+
     if (needs_person(json) && !app->watched &&
         settings_switch(parts->settings, "screen", "bell", TRUE))
         terminal_ring(terminal);
@@ -231,6 +228,7 @@ void app_draw(App *app, Grid *grid)
     g_autoptr(GArray) scopes = input_scopes(&app->frame);
 
     frame_draw(&app->frame, scopes, grid);
+    requests_on_drawn(app->parts.requests);
 }
 
 Next app_next(const App *app, const char **session)

@@ -19,14 +19,14 @@ enum {
     FD_SIGNALS,
     FD_KEYS,
     FD_APP,
-    FD_AGENT,
+    FD_SESSION,
     FD_COUNT,
 };
 
 typedef struct {
     App *app;
     Terminal *terminal;
-    Agent *agent;
+    Connection *connection;
     KeyReader *keys;
     int signal_fd;
     gint64 drawn_ms, read_ms;
@@ -60,12 +60,14 @@ static void send_requests(Loop *loop)
 {
     Requests *requests = app_host(loop->app)->requests;
 
-    if (!loop->agent)
+    if (!loop->connection)
         return;
     if (requests_take_interrupt(requests))
-        agent_interrupt(loop->agent);
+        connection_interrupt(loop->connection);
     for (cJSON *request; (request = requests_next(requests));)
-        requests_sent(requests, agent_send_take(loop->agent, request));
+        requests_sent(requests, connection_send_with_take(
+                                    loop->connection, request,
+                                    json_is(request, "type", "shell") ? STDIN_FILENO : -1));
 }
 
 static void take_keys(Loop *loop, gboolean timed_out)
@@ -99,7 +101,8 @@ static void take_events(Loop *loop)
 {
     gint64 until = now_ms() + SLICE_MS;
 
-    for (Event *event; !loop->fatal && now_ms() < until && (event = agent_poll(loop->agent));) {
+    for (Event *event;
+         !loop->fatal && now_ms() < until && (event = connection_poll(loop->connection));) {
         if (json_is(event->json, "type", "fatal")) {
             loop->fatal = event;
             return;
@@ -140,7 +143,7 @@ static void turn(Loop *loop)
         [FD_SIGNALS] = { loop->signal_fd, POLLIN, 0 },
         [FD_KEYS] = { terminal_is_held(loop->terminal) ? STDIN_FILENO : -1, POLLIN, 0 },
         [FD_APP] = { app_fd(loop->app), POLLIN, 0 },
-        [FD_AGENT] = { loop->agent ? agent_fd(loop->agent) : -1, POLLIN, 0 },
+        [FD_SESSION] = { loop->connection ? connection_fd(loop->connection) : -1, POLLIN, 0 },
     };
     gint64 due = MIN(loop->due_ms, keys_due_ms(loop)), wait_ms = due - now_ms();
 
@@ -157,16 +160,16 @@ static void turn(Loop *loop)
         app_on_wake(loop->app);
         loop->due_ms = 0;
     }
-    if (fds[FD_AGENT].revents)
+    if (fds[FD_SESSION].revents)
         take_events(loop);
 }
 
-Event *loop_run(App *app, Terminal *terminal, Agent *agent, int *ended_by)
+Event *loop_run(App *app, Terminal *terminal, Connection *connection, int *ended_by)
 {
     g_autoptr(KeyReader) keys = key_reader_new();
     Loop loop = { .app = app,
                   .terminal = terminal,
-                  .agent = agent,
+                  .connection = connection,
                   .keys = keys,
                   .signal_fd = signals_catch(),
                   .due_ms = G_MAXINT64 };

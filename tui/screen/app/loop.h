@@ -1,7 +1,8 @@
-/* The main thread's loop: it sleeps in poll() on the terminal, the agent and signals. */
+/* The main thread's loop: it sleeps in poll() on the terminal, the session and signals. */
 #pragma once
+#include "core/session/connection.h"
 #include "tui/screen/app/app.h"
 
-/* Runs until the App says what comes next, a signal ends it, or the agent fails for good. `agent`
- * may be NULL. Returns the "fatal" event, or NULL. `ended_by` is the signal, or 0. */
-Event *loop_run(App *app, Terminal *terminal, Agent *agent, int *ended_by);
+/* Runs until the App says what comes next, a signal ends it, or the session fails for good.
+ * `connection` may be NULL. Returns the "fatal" event, or NULL. `ended_by` is the signal, or 0. */
+Event *loop_run(App *app, Terminal *terminal, Connection *connection, int *ended_by);

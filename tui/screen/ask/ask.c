@@ -24,6 +24,7 @@ struct Ask {
     const Action *held;
     char held_text[8];
     gint64 held_ms;
+    gint64 commented_gate; /* The one that a comment is being typed for. */
 };
 
 Ask *ask_new(AppParts *parts)
@@ -75,6 +76,7 @@ static void open_box(Ask *ask, const cJSON *event)
         .parts = parts,
         .event = cJSON_Duplicate(event, TRUE),
         .opened_ms = parts->ui->now_ms,
+        .commented_gate = ask->commented_gate,
         .took_from_pane = parts->panes->focus != FOCUS_COMPOSER,
     };
     if (status_is_ready(parts->status))
@@ -92,13 +94,23 @@ static gboolean settles(const Ask *ask, const cJSON *event)
            json_is(event, "id", json_string(ask->event, "id", ""));
 }
 
+/* The box closes as soon as it is answered here, so one that is still open was answered elsewhere.
+ */
+static void settle(Ask *ask, const cJSON *event)
+{
+    if (ask_is_open(ask) && json_is(event, "type", "answer") && !json_get(event, "by"))
+        ui_flash(ask->parts->ui, ROLE_WARNING, "That was answered elsewhere, with \"%s\".",
+                 json_string(event, "text", json_string(event, "decision", "")));
+    close_box(ask);
+}
+
 void ask_on_event(Ask *ask, const cJSON *event)
 {
     if (json_is(event, "type", "approval") || json_is(event, "type", "question") ||
         (json_is(event, "type", "end") && json_is(event, "status", "budget")))
         open_box(ask, event);
     else if (settles(ask, event))
-        close_box(ask);
+        settle(ask, event);
     /* One that an earlier run left open shows when the replay ends. */
     if (!status_is_ready(ask->parts->status))
         ask->opened_ms = ask->parts->ui->now_ms;
@@ -154,15 +166,21 @@ gboolean ask_swallows(const Ask *ask, const char *key)
     return (ask_is_gate(ask) || !key_typed_text(key)) && is_answer_key(ask, key);
 }
 
-static void answer(Ask *ask, const char *decision, const char *text)
+static void answer_gate(Ask *ask, gint64 gate, const char *decision, const char *text)
 {
     cJSON *request = json_typed("answer");
 
-    json_set_string(request, "id", json_string(ask->event, "id", NULL));
+    json_set_number(request, "gate", (double)gate);
     json_set_string(request, "decision", decision);
     json_set_string(request, "text", text);
     requests_send_take(ask->parts->requests, request, NULL, NULL);
-    close_box(ask);
+    if (gate == json_int(ask->event, "seq", 0))
+        close_box(ask);
+}
+
+static void answer(Ask *ask, const char *decision, const char *text)
+{
+    answer_gate(ask, json_int(ask->event, "seq", 0), decision, text);
 }
 
 static const char *choice_at(const Ask *ask, int index)
@@ -259,12 +277,12 @@ void ask_hold(Ask *ask, const Action *action, const char *key)
 
 static void refuse_with(gpointer self, const char *comment)
 {
-    if (ask_is_gate(self))
-        answer(self, "no", *comment ? comment : NULL);
+    answer_gate(self, ((Ask *)self)->commented_gate, "no", *comment ? comment : NULL);
 }
 
 static void say_why_not(gpointer self)
 {
+    ((Ask *)self)->commented_gate = json_int(((Ask *)self)->event, "seq", 0);
     prompt_open(((Ask *)self)->parts->ui, "Refuse, and tell the agent why", NULL, refuse_with,
                 self);
 }

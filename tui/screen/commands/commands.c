@@ -29,11 +29,6 @@ static void new_session(AppParts *parts, G_GNUC_UNUSED const char *arguments)
     departure_set(&parts->departure, NEXT_SESSION, NULL);
 }
 
-static void quit(AppParts *parts, G_GNUC_UNUSED const char *arguments)
-{
-    departure_set(&parts->departure, NEXT_QUIT, NULL);
-}
-
 static void tasks(AppParts *parts, G_GNUC_UNUSED const char *arguments)
 {
     panes_focus(parts->panes, PANE_TASKS);
@@ -81,7 +76,8 @@ static void verify(AppParts *parts, G_GNUC_UNUSED const char *arguments)
 
 static void sign_off(AppParts *parts, G_GNUC_UNUSED const char *arguments)
 {
-    requests_send(parts->requests, "sign_off", NULL, NULL);
+    requests_send_take(parts->requests, requests_about_shown(parts->requests, "sign_off"), NULL,
+                       NULL);
 }
 
 static void compact(AppParts *parts, G_GNUC_UNUSED const char *arguments)
@@ -104,7 +100,13 @@ static void on_shell_ended(gpointer self, G_GNUC_UNUSED const Event *done)
 
 static void shell(AppParts *parts, G_GNUC_UNUSED const char *arguments)
 {
-    requests_send_take(parts->requests, json_typed("shell"), on_shell_ended, parts);
+    const char *term = g_getenv("TERM");
+    cJSON *request = json_typed("shell");
+
+    json_set_string(request, "term", term ? term : "dumb");
+    if (parts->ui->terminal)
+        terminal_leave(parts->ui->terminal);
+    requests_send_take(parts->requests, request, on_shell_ended, parts);
 }
 
 static void init(AppParts *parts, G_GNUC_UNUSED const char *arguments)
@@ -231,7 +233,8 @@ const SlashCommand commands[] = {
       FALSE },
     { "theme", "[NAME]", "Change the colours", theme, NULL, TRUE },
     { "mouse", "[on|off]", "Turn the mouse off, to select text", mouse, NULL, TRUE },
-    { "quit", "", "Leave; pending changes are kept", quit, "exit", TRUE },
+    { "detach", "", "Leave, and let the session go on working", command_detach, NULL, FALSE },
+    { "quit", "", "Leave; pending changes are kept", command_quit, "exit", TRUE },
     { 0 },
 };
 

@@ -17,7 +17,7 @@ static void review(AppParts *parts, const char *type, const char *arguments)
         ui_flash(parts->ui, ROLE_FAILED, "%s", error->message);
         return;
     }
-    cJSON *request = json_typed(type);
+    cJSON *request = requests_about_shown(parts->requests, type);
     for (char **word = words; word && *word; word++) {
         if (g_str_equal(*word, "--ignored")) {
             json_set_bool(request, "ignored", TRUE);
@@ -98,11 +98,13 @@ static void on_rewound(gpointer self, const Event *done)
         editor_set(parts->draft, json_string(done->json, "message", ""));
 }
 
+/* A step of -1 is the one before the last that changed files. */
 static void undo_to(AppParts *parts, gint64 step, gboolean files, gboolean conversation)
 {
-    cJSON *request = json_typed("undo");
+    cJSON *request = requests_about_shown(parts->requests, "undo");
 
-    json_set_number(request, "step", (double)step);
+    if (step >= 0)
+        json_set_number(request, "step", (double)step);
     json_set_bool(request, "files", files);
     json_set_bool(request, "conversation", conversation);
     requests_send_take(parts->requests, request, on_rewound, parts);
@@ -122,7 +124,7 @@ void command_undo(AppParts *parts, const char *arguments)
     gint64 step;
 
     if (!*arguments)
-        requests_send(parts->requests, "undo", NULL, NULL);
+        undo_to(parts, -1, TRUE, FALSE);
     else if (parse_step(parts, arguments, &step))
         undo_to(parts, step, TRUE, FALSE);
 }

@@ -1,10 +1,10 @@
 #include "tui/screen/commands/session.h"
 
-#include "core/agent/sessions.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/policy/trust.h"
+#include "core/session/sessions.h"
 #include "tui/panes/notes.h"
 #include "tui/widgets/pager.h"
 #include "tui/widgets/picker.h"
@@ -74,7 +74,7 @@ static Styled *session_row(const AppParts *parts, const cJSON *session)
     if (json_is(session, "id", own_session(parts)))
         styled_add(row, ROLE_ACCENT, "(this one) ");
     else if (json_true(session, "open"))
-        styled_add(row, ROLE_WARNING, "(open elsewhere) ");
+        styled_add(row, ROLE_WARNING, "(open) ");
     styled_add(row, ROLE_TEXT, goal);
     styled_addf(row, ROLE_MUTED, "  %s", json_string(session, "id", ""));
     return row;
@@ -292,4 +292,38 @@ void command_cancel(AppParts *parts)
     }
     ui_flash(parts->ui, ROLE_WARNING, "Press it again to quit.%s%s%s", pending ? " " : "",
              pending ? pending : "", pending ? ", and will be kept." : "");
+}
+
+static gboolean can_detach(const AppParts *parts)
+{
+    return !parts->guide && settings_switch(parts->settings, "screen", "keep_running", TRUE);
+}
+
+void command_detach(AppParts *parts, G_GNUC_UNUSED const char *arguments)
+{
+    if (can_detach(parts))
+        departure_set(&parts->departure, NEXT_DETACH, NULL);
+    else
+        ui_flash(parts->ui, ROLE_WARNING, "%s",
+                 parts->guide ? "The demo ends with its screen."
+                              : "With [screen] keep_running = false a session ends with its "
+                                "screen. /quit stops it.");
+}
+
+static void on_parting(gpointer self, guint index)
+{
+    departure_set(&((AppParts *)self)->departure, index == 0 ? NEXT_DETACH : NEXT_QUIT, NULL);
+}
+
+void command_quit(AppParts *parts, G_GNUC_UNUSED const char *arguments)
+{
+    if (!status_has_work(parts->status) || !can_detach(parts)) {
+        departure_set(&parts->departure, NEXT_QUIT, NULL);
+        return;
+    }
+    GPtrArray *rows = styled_rows_new();
+
+    g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Leave it working; belay attach comes back to it"));
+    g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Stop it; pending changes are kept"));
+    picker_open_take(parts->ui, "The agent is not done", rows, on_parting, parts);
 }

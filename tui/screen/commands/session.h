@@ -13,3 +13,7 @@ void command_cancel(AppParts *parts);
 void command_show(AppParts *parts, const char *what);
 /* Starts over with the settings read again, in this session if it has begun. */
 void command_reload(AppParts *parts, Next how);
+
+void command_detach(AppParts *parts, const char *arguments);
+/* Asks whether a session that is working should go on. */
+void command_quit(AppParts *parts, const char *arguments);

@@ -78,6 +78,16 @@ static void on_model(gpointer self, guint index)
     on_name(self, json_string(cJSON_GetArrayItem(parts->dialog.choices, (int)index), "name", ""));
 }
 
+gboolean setup_list_models(const BackgroundTask *task, const Settings *settings, GError **error)
+{
+    g_autoptr(GPtrArray) models = model_list(settings, task->cancel, error);
+    cJSON *rows = cJSON_AddArrayToObject(task->data, "models");
+
+    for (guint i = 0; models && i < models->len; i++)
+        model_info_fill_row(models->pdata[i], json_append_object(rows));
+    return models != NULL;
+}
+
 static gboolean list_models(const BackgroundTask *task, GError **error)
 {
     g_autoptr(Settings) settings = settings_copy(task->settings);
@@ -90,12 +100,7 @@ static gboolean list_models(const BackgroundTask *task, GError **error)
         settings_set(settings, "model", saved_keys[i], json_string(task->data, saved_keys[i], ""),
                      ORIGIN_OPTION, "the first screen");
     background_report(task, "Asking the server for its models…");
-    g_autoptr(GPtrArray) models = model_list(settings, task->cancel, error);
-    cJSON *rows = cJSON_AddArrayToObject(task->data, "models");
-
-    for (guint i = 0; models && i < models->len; i++)
-        model_info_fill_row(models->pdata[i], json_append_object(rows));
-    return models != NULL;
+    return setup_list_models(task, settings, error);
 }
 
 Styled *command_model_row(const cJSON *model)

@@ -9,3 +9,6 @@ void setup_begin(AppParts *parts);
 void setup_choose_provider(AppParts *parts);
 /* One row of a list of models. */
 Styled *command_model_row(const cJSON *model);
+
+/* Asks the server of `settings`, and sets "models" in the task's data. */
+gboolean setup_list_models(const BackgroundTask *task, const Settings *settings, GError **error);

@@ -91,7 +91,7 @@ void command_plan(AppParts *parts, const char *arguments)
     } else if (g_str_equal(arguments, "approve")) {
         cJSON *request = json_typed("set_plan");
 
-        json_set_bool(request, "approve", TRUE);
+        json_set_number(request, "approve", (double)status_number(parts->status, "plan", "seq"));
         requests_send_take(parts->requests, request, NULL, NULL);
     } else if (!*arguments &&
                cJSON_GetArraySize(json_get(status_latest(parts->status, "plan"), "tasks"))) {
@@ -223,15 +223,20 @@ static void on_model(gpointer self, guint index)
     use_model(self, json_string(model, "name", ""));
 }
 
-static void on_models(gpointer self, const Event *done)
+static gboolean list_models(const BackgroundTask *task, GError **error)
+{
+    return setup_list_models(task, task->settings, error);
+}
+
+static void on_models(gpointer self, const cJSON *data)
 {
     AppParts *parts = self;
     GPtrArray *rows = styled_rows_new();
     const cJSON *model;
 
-    if (json_true(done->json, "ok"))
+    if (!json_get(data, "error"))
         flash_clear(parts->ui->flash);
-    dialog_offer_take(&parts->dialog, cJSON_Duplicate(json_get(done->json, "models"), TRUE));
+    dialog_offer_take(&parts->dialog, cJSON_Duplicate(json_get(data, "models"), TRUE));
     cJSON_ArrayForEach (model, parts->dialog.choices) {
         g_ptr_array_add(rows, command_model_row(model));
     }
@@ -250,7 +255,7 @@ void command_model(AppParts *parts, const char *arguments)
         use_model(parts, arguments);
     } else {
         ui_flash(parts->ui, ROLE_MUTED, "Asking the server for its models…");
-        requests_send_take(parts->requests, json_typed("models"), on_models, parts);
+        background_start_take(parts->background, list_models, NULL, on_models, parts);
     }
 }
 

@@ -228,8 +228,11 @@ static void on_withdrawn(gpointer self, const Event *done)
 
 static void withdraw(gpointer self)
 {
-    requests_send_take(((Composer *)self)->parts->requests, json_typed("withdraw"), on_withdrawn,
-                       self);
+    AppParts *parts = ((Composer *)self)->parts;
+    cJSON *request = json_typed("withdraw");
+
+    json_set_number(request, "through", (double)status_number(parts->status, "queue", "through"));
+    requests_send_take(parts->requests, request, on_withdrawn, self);
 }
 
 static void next_mode(gpointer self)

@@ -1,8 +1,8 @@
 #include "tui/screen/frame/banners.h"
 
-#include "core/agent/sessions.h"
 #include "core/base/text.h"
 #include "core/policy/trust.h"
+#include "core/session/sessions.h"
 #include "tui/screen/ask/ask.h"
 
 enum {
@@ -33,6 +33,7 @@ static gboolean look(const BackgroundTask *task, G_GNUC_UNUSED GError **error)
 
     if (sessions)
         json_set_take(task->data, "sessions", sessions);
+    json_set_take(task->data, "news", sessions_take_news(task->project));
     json_set_bool(task->data, "untrusted", trust_state(task->project) == TRUST_MISSING);
     return TRUE;
 }
@@ -109,6 +110,52 @@ static void add_trust(const Banners *banners, Styled *line)
     styled_add_hint(line, "/trust", "shows them");
 }
 
+static gboolean has_news(const Banners *banners, const cJSON *session)
+{
+    const cJSON *row;
+
+    cJSON_ArrayForEach (row, json_get(banners->surroundings, "news"))
+        if (json_is(row, "id", json_string(session, "id", "")))
+            return TRUE;
+    return json_true(session, "open") &&
+           (json_is(session, "status", "waiting") || json_is(session, "status", "running"));
+}
+
+/* Sessions that work with no screen, or that ended so. One that needs a person comes first. */
+static void add_news(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+    const char *own = status_text(parts->status, "ready", "session");
+    const cJSON *session, *first = NULL;
+    int count = 0;
+
+    if (!status_is_ready(parts->status) || parts->status->has_spoken)
+        return;
+    cJSON_ArrayForEach (session, json_get(banners->surroundings, "sessions")) {
+        if (json_is(session, "id", own) || !has_news(banners, session))
+            continue;
+        if (!count++ ||
+            (json_is(session, "status", "waiting") && !json_is(first, "status", "waiting")))
+            first = session;
+    }
+    if (!first)
+        return;
+    const char *status = json_string(first, "status", "");
+    g_autofree char *goal = text_headline(json_string(first, "goal", ""), QUOTE_CHARACTERS);
+
+    if (g_str_equal(status, "waiting"))
+        styled_add(line, ROLE_WAITING, "Another session is waiting for you: ");
+    else if (g_str_equal(status, "running"))
+        styled_add(line, ROLE_RUNNING, "Another session is running: ");
+    else
+        styled_addf(line, role_for_status(status),
+                    "A session ended as %s while you were away: ", status);
+    styled_add(line, ROLE_TEXT, goal);
+    if (count > 1)
+        styled_addf(line, ROLE_MUTED, " (and %d more)", count - 1);
+    styled_add_hint(line, "/resume", "opens it");
+}
+
 static void add_pending_session(const Banners *banners, Styled *line)
 {
     AppParts *parts = banners->parts;
@@ -121,7 +168,8 @@ static void add_pending_session(const Banners *banners, Styled *line)
     cJSON_ArrayForEach (session, json_get(banners->surroundings, "sessions")) {
         int files = (int)json_int(session, "pending", 0);
 
-        if (!files || json_is(session, "id", own) || json_true(session, "open"))
+        if (!files || json_is(session, "id", own) || json_true(session, "open") ||
+            has_news(banners, session))
             continue;
         g_autofree char *goal = text_headline(json_string(session, "goal", ""), QUOTE_CHARACTERS);
         styled_addf(line, ROLE_WAITING, "An earlier session has %d file%s pending: ", files,
@@ -150,7 +198,8 @@ static void add_proposal(const Banners *banners, Styled *line)
 GPtrArray *banners_make(const Banners *banners)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
-        add_guide, add_setup, add_queue, add_plan, add_pending_session, add_trust, add_proposal,
+        add_guide, add_setup,           add_queue, add_plan,
+        add_news,  add_pending_session, add_trust, add_proposal,
     };
     GPtrArray *lines = styled_rows_new();
 

@@ -5,6 +5,7 @@
 typedef enum {
     NEXT_STAY,
     NEXT_QUIT,
+    NEXT_DETACH,  /* The same, but the session goes on. */
     NEXT_SESSION, /* The one named, or a new one. */
     NEXT_HANDOFF, /* A new one, from the handoff of the one named. */
     NEXT_RELOAD,  /* The one named or a new one, with the settings read again. */

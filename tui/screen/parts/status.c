@@ -50,6 +50,7 @@ static void add_point(Status *status, const char *text, gboolean is_message)
 
 static void on_user(Status *status, const cJSON *event)
 {
+    status->has_spoken |= status_is_ready(status);
     if (json_true(event, "steering"))
         return;
     status->first_time = json_int(event, "time", 0);
@@ -153,6 +154,12 @@ gboolean status_is_busy(const Status *status)
     const cJSON *latest = status_latest(status, "status");
 
     return latest && !json_is(latest, "status", "idle");
+}
+
+gboolean status_has_work(const Status *status)
+{
+    return status_is_busy(status) ||
+           (status_number(status, "queue", "through") && !status->outcome);
 }
 
 const char *status_word(const Status *status)

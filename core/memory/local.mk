@@ -1,0 +1,5 @@
+libcore_a_SOURCES += \
+	core/memory/facts.c core/memory/facts.h \
+	core/memory/handoff.c \
+	core/memory/notes.c core/memory/notes.h \
+	core/memory/report.c

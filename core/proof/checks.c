@@ -1,0 +1,243 @@
+#include "core/proof/checks.h"
+
+#include "core/agent/calls.h"
+#include "core/agent/context.h"
+#include "core/agent/contract.h"
+#include "core/agent/live-output.h"
+#include "core/agent/view.h"
+#include "core/base/glob.h"
+#include "core/base/text.h"
+#include "core/plan/graph.h"
+
+enum {
+    DEFAULT_CHECK_SECONDS = 1800,
+    MAX_ROUNDS = 3, /* Of checking again because the user's edits moved the content meanwhile. */
+};
+
+static gboolean is_the_users(const State *state, CheckKind kind, const char *text, const char *task)
+{
+    return card_has_check(state->card, kind, text) ||
+           (task && json_is(graph_find(state->graph, task), "check_by", "user"));
+}
+
+static cJSON *check_event(Agent *agent, CheckKind kind, const char *command, const char *task,
+                          const char *revision)
+{
+    cJSON *event = json_typed("check");
+
+    json_set_string(event, "command", command);
+    json_set_string(event, "kind", check_kind_name(kind));
+    json_set_string(event, "by",
+                    is_the_users(agent->state, kind, command, task) ? "user" : "model");
+    json_set_string(event, "task", task);
+    json_set_string(event, "revision", revision);
+    json_set_number(event, "step", (double)agent->state->step);
+    return event;
+}
+
+static void log_result_take(Actor *actor, cJSON *event, gboolean ok, const char *output,
+                            GString *feedback)
+{
+    g_autofree char *whole = policy_mask(actor->agent->policy, output);
+    g_autofree char *ref = agent_next_ref(actor->agent);
+    g_autofree char *remedy = g_strdup_printf("recall ref %s reads them.", ref);
+    g_autofree char *shown = text_clip(whole, context_room(actor), remedy);
+    gboolean is_cut = !g_str_equal(shown, whole);
+
+    if (!ok && feedback)
+        g_string_append_printf(feedback, "belay ran the check `%s`, and it failed:\n%s\n",
+                               json_string(event, "command", ""), shown);
+    json_set_bool(event, "ok", ok);
+    json_set_string(event, "output", shown);
+    json_set_string(event, "ref", is_cut ? ref : NULL);
+    actor_log_take(actor, event, is_cut ? whole : NULL);
+}
+
+gboolean checks_permit(Call *call, const char *command, GError **error)
+{
+    Access access = ACCESS_VIEW;
+    g_autoptr(Gate) gate = NULL;
+
+    if (card_has_check(call->actor->agent->state->card, CHECK_RUN, command))
+        return TRUE;
+    if (!policy_judge_command(call->env->policy, command, &access, &gate, error))
+        return FALSE;
+    if (access != ACCESS_VIEW)
+        return error_set(error, BELAY_ERROR_REFUSED,
+                         "A check runs in the sandbox, so `%s` cannot be one.", command);
+    return !gate || call_ask(call, gate, error);
+}
+
+static gboolean run_command(Actor *actor, const char *text, const char *task, const char *revision,
+                            const GPtrArray *restore, GString *feedback, GError **error)
+{
+    Agent *agent = actor->agent;
+    g_autofree char *folder = contract_folder(agent, text);
+    Command command = {
+        .text = text,
+        .folder = folder,
+        .timeout_ms =
+            1000 * settings_count(agent->settings, "agent", "check_seconds", DEFAULT_CHECK_SECONDS),
+
+    };
+
+    actor_status(actor, "checking", text);
+    live_output_begin(actor, "check", &command);
+    g_autoptr(CommandResult) result =
+        workspace_run_check(agent->ws, &command, restore, agent->cancel, error);
+    live_output_end(actor);
+    agent_view_pass_notices(agent);
+    if (!result || !agent_may_go_on(agent, error))
+        return FALSE;
+    g_autofree char *output = command_result_text(result);
+    cJSON *event = check_event(agent, CHECK_RUN, text, task, revision);
+
+    json_set_number(event, "exit_code", result->exit_code);
+    json_set_number(event, "ms", (double)result->elapsed_ms);
+    json_set_bool(event, "original_tests", restore != NULL);
+    log_result_take(actor, event, command_result_passed(result), output, feedback);
+    return agent_may_go_on(agent, error);
+}
+
+const cJSON *checks_run(Actor *actor, const char *command, const char *task, GString *feedback,
+                        GError **error)
+{
+    g_autofree char *revision = g_strdup(agent_view_revision(actor->agent, error));
+
+    if (!revision || !run_command(actor, command, task, revision, NULL, feedback, error))
+        return NULL;
+    return evidence_find(actor->agent->state->evidence, command, revision, FALSE);
+}
+
+static void add_if_stray(GString *strays, const Check *check, const char *path)
+{
+    for (char **pattern = check->paths; *pattern; pattern++) {
+        g_autofree char *inside = g_build_filename(*pattern, "**", NULL);
+        if (glob_matches_path(*pattern, path) || glob_matches_path(inside, path))
+            return;
+    }
+    g_string_append_printf(strays, "%s changed, and lies outside those paths.\n", path);
+}
+
+/* Accepting a file does not take it out of the change that the limit is on. */
+static void check_paths(Agent *agent, const Check *check, const Change *change,
+                        const char *revision, GString *feedback)
+{
+    g_autoptr(GString) strays = g_string_new(NULL);
+    g_autoptr(GList) accepted = g_hash_table_get_keys(agent->state->accepted);
+
+    for (guint i = 0; i < change->files->len; i++) {
+        const ChangeFile *file = change->files->pdata[i];
+        add_if_stray(strays, check, file->path);
+        if (file->status == FILE_RENAMED)
+            add_if_stray(strays, check, file->old_path);
+    }
+    for (const GList *path = accepted; path; path = path->next)
+        add_if_stray(strays, check, path->data);
+    log_result_take(agent->lead, check_event(agent, CHECK_PATHS, check->text, NULL, revision),
+                    strays->len == 0, strays->str, feedback);
+}
+
+static gboolean run_the_users(Agent *agent, const Change *change, const char *revision,
+                              GString *feedback, GError **error)
+{
+    const GPtrArray *checks = agent->state->card->checks;
+    g_autoptr(GPtrArray) tests = evidence_test_files(change);
+
+    for (guint i = 0; i < checks->len; i++) {
+        const Check *check = checks->pdata[i];
+        if (check->kind == CHECK_PATHS)
+            check_paths(agent, check, change, revision, feedback);
+        if (check->kind == CHECK_RUN &&
+            !run_command(agent->lead, check->text, NULL, revision, NULL, feedback, error))
+            return FALSE;
+    }
+    for (guint i = 0; tests->len && feedback->len == 0 && i < checks->len; i++) {
+        const Check *check = checks->pdata[i];
+        if (check->kind == CHECK_RUN &&
+            !run_command(agent->lead, check->text, NULL, revision, tests, NULL, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean renew_stale_tasks(Agent *agent, const char *revision, GError **error)
+{
+    g_autoptr(cJSON) graph = cJSON_Duplicate(agent->state->graph, TRUE);
+    const cJSON *evidence = agent->state->evidence;
+    cJSON *task;
+
+    graph_age(graph, revision);
+    cJSON_ArrayForEach (task, graph) {
+        const char *command = json_string(task, "check", NULL);
+
+        if (!command || !json_is(task, "status", "stale"))
+            continue;
+        if (!evidence_find(evidence, command, revision, FALSE) &&
+            !run_command(agent->lead, command, json_string(task, "id", ""), revision, NULL, NULL,
+                         error))
+            return FALSE;
+        task_set_result(task, json_true(evidence_find(evidence, command, revision, FALSE), "ok"),
+                        revision, agent->state->step);
+    }
+    if (!cJSON_Compare(graph, agent->state->graph, TRUE))
+        agent_log_plan_take(agent, g_steal_pointer(&graph));
+    return TRUE;
+}
+
+gboolean checks_verify(Agent *agent, Verdict *verdict, char **why, GString *feedback,
+                       GError **error)
+{
+    const State *state = agent->state;
+
+    *verdict = VERDICT_NONE;
+    if (state->card->checks->len == 0 && !graph_has_proof(state->graph))
+        return TRUE;
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        g_autofree char *revision = g_strdup(agent_view_revision(agent, error));
+        g_autoptr(Change) change = revision ? agent_view_change(agent, error) : NULL;
+
+        g_string_truncate(feedback, 0);
+        if (!change || !run_the_users(agent, change, revision, feedback, error) ||
+            !renew_stale_tasks(agent, revision, error))
+            return FALSE;
+        g_free(*why);
+        *verdict = agent_view_verdict(agent, change, why);
+        if (*verdict != VERDICT_STALE)
+            break;
+    }
+    return TRUE;
+}
+
+gboolean checks_run_hooks(Agent *agent, GString *feedback, GError **error)
+{
+    g_autoptr(cJSON) payload = cJSON_CreateObject();
+    g_autoptr(GError) block = NULL;
+
+    json_set_string(payload, "result", agent->state->answer);
+    json_set_strings(payload, "changed", agent->state->changed);
+    if (!calls_run_hooks(agent, HOOK_BEFORE_FINISH, payload, &block))
+        g_string_append_printf(feedback, "%s\n", block->message);
+    return agent_may_go_on(agent, error);
+}
+
+gboolean checks_sign_off(Agent *agent, GError **error)
+{
+    const GPtrArray *checks = agent->state->card->checks;
+    const char *revision = agent_view_revision(agent, error);
+    guint signed_off = 0;
+
+    if (!revision)
+        return FALSE;
+    for (guint i = 0; i < checks->len; i++) {
+        const Check *check = checks->pdata[i];
+        if (check->kind != CHECK_SENTENCE)
+            continue;
+        log_result_take(agent->lead,
+                        check_event(agent, CHECK_SENTENCE, check->text, NULL, revision), TRUE,
+                        "Signed off by the user.", NULL);
+        signed_off++;
+    }
+    return signed_off ||
+           error_set(error, BELAY_ERROR_USAGE, "The card has no sentence to sign off.");
+}

@@ -1,0 +1,21 @@
+/* belay runs the checks, on a layer that is thrown away, and journals each result as evidence. */
+#pragma once
+#include "core/agent/actor.h"
+#include "core/plan/evidence.h"
+
+/* Runs the user's checks on the view as it is, and those of tasks that have gone stale. What
+ * failed is added to `feedback`, for the model. */
+gboolean checks_verify(Agent *agent, Verdict *verdict, char **why, GString *feedback,
+                       GError **error);
+
+/* Runs the hooks for before finishing, and adds what any objects to `feedback`. */
+gboolean checks_run_hooks(Agent *agent, GString *feedback, GError **error);
+
+/* A check that the model wrote passes the same rules and gates as its commands. */
+gboolean checks_permit(Call *call, const char *command, GError **error);
+/* Runs one command for a task, which may be NULL. Returns its evidence, which the state owns. */
+const cJSON *checks_run(Actor *actor, const char *command, const char *task, GString *feedback,
+                        GError **error);
+
+/* Signs the card's sentences for the revision as it is. */
+gboolean checks_sign_off(Agent *agent, GError **error);

@@ -1,0 +1,2 @@
+libcore_a_SOURCES += \
+	core/proof/checks.c core/proof/checks.h

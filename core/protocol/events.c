@@ -1,0 +1,195 @@
+#include "core/protocol/events.h"
+
+#include "core/base/error.h"
+#include "core/protocol/fields.h"
+
+const EventSpec event_specs[] = {
+    { "session", EVENT_JOURNALLED,
+      "session:text project:text branch?:text commit?:text parent?:text step?:count "
+      "decisions?:texts risks?:texts accepted?:texts",
+      "The session begins. `parent` and the fields after it come from a handoff" },
+    { "branch", EVENT_JOURNALLED, "branch?:text", "The user has changed the branch" },
+    { "card", EVENT_JOURNALLED, "card?:object checks:texts card_folder:text checks_folder:text",
+      "The contract is set or changed. `checks` are commands, and the folders say where each runs, "
+      "from the root" },
+    { "model", EVENT_JOURNALLED, "provider:text model:text window:count why?:text",
+      "A model is chosen, or its real window is learned" },
+    { "received", EVENT_JOURNALLED, "text:text steering:switch",
+      "A message of the user's has reached belay. `steering`: it came during a turn" },
+    { "withdrawn", EVENT_JOURNALLED, "received:count",
+      "The message with that `seq` is taken back, or was refused, before the model was sent it" },
+    { "user", EVENT_JOURNALLED,
+      "text:text steering:switch received:count attached?:text images?:list",
+      "The user's message joins the conversation" },
+    { "note", EVENT_JOURNALLED, "text:text kind:text",
+      "belay tells the model something. `kind` is `check`, `review`, `workspace`, `notice`, "
+      "`circle`, `reply`, `fact`, `plan`, `shell`, `handoff` or `task`" },
+    { "notice", EVENT_JOURNALLED, "text:text level:info|warning|error",
+      "belay tells the person something" },
+    { "retry", EVENT_JOURNALLED, "attempt:count max_attempts:count wait_ms:count reason:text",
+      "A request failed, and is sent again" },
+    { "reply", EVENT_JOURNALLED,
+      "step:count text?:text reasoning?:text calls?:list model?:text echo?:object usage:object "
+      "ms:count saw:count",
+      "The model answered. A call has `id`, `name`, `arguments` and `fault`; `usage` has `input`, "
+      "`cached`, `output` and, where the price is known, `cost`. `echo` is what the server must be "
+      "sent back, and `saw` the last `seq` that the model had seen" },
+    { "call", EVENT_JOURNALLED, "step:count id:text name:text subject?:text by?:user",
+      "A tool call begins; `by` marks the user's own command. Ids are unique in a session" },
+    { "approval", EVENT_JOURNALLED,
+      "id:text kind:text subject:text reason:text files:texts rule?:text scope?:text host:switch "
+      "after:switch pending?:count evidence?:text warning?:text record?:count result?:object",
+      "A gate, which an answer names by its `seq`. With `host` it has `pending` (files), "
+      "`evidence` and `warning`. With `after` the call has run: `result` is its result, and "
+      "`record` what a refusal undoes" },
+    { "question", EVENT_JOURNALLED, "id:text text:text choices:texts",
+      "The model asks the person" },
+    { "answer", EVENT_JOURNALLED, "id:text gate:count decision:yes|always|no text?:text by?:belay",
+      "A gate or a question is answered; `by` marks that nobody was asked" },
+    { "proceed", EVENT_JOURNALLED, "step:count id:text name:text subject?:text",
+      "A call goes on after its gate" },
+    { "result", EVENT_JOURNALLED,
+      "step:count id:text name:text ok:switch text:text summary:text ms?:count ref?:text "
+      "exit_code?:number changed?:texts deleted?:texts added?:count removed?:count images?:list "
+      "lasting?:switch cut_short?:switch error?:malformed|unknown_tool|refused|interrupted|failed",
+      "A call ends. `text` is what the model sees, and `ref` names the whole output if that is "
+      "longer. A compaction keeps a `lasting` one. `cut_short`: belay was killed while it ran" },
+    { "plan", EVENT_JOURNALLED, "tasks:list",
+      "The whole graph, after any change. A task has `id`, `title`, `status`, `depends_on`, "
+      "`check`, `check_by`, `inputs`, `outputs`, `owner`, `tries`, `steps`, `revision` and "
+      "`passed_step`" },
+    { "check", EVENT_JOURNALLED,
+      "command:text kind:run|paths|sentence by:user|model task?:text revision:text step:count "
+      "ok:switch output:text ref?:text exit_code?:number ms?:count original_tests?:switch",
+      "Evidence" },
+    { "attempt", EVENT_JOURNALLED, "attempt:count max_attempts:count",
+      "A failed check goes back to the model" },
+    { "fact", EVENT_JOURNALLED,
+      "fact:text kind:text expires:number source?:text basis?:text content?:text",
+      "The model remembers something. `basis` is what the source is, and `content` an id of what "
+      "it held" },
+    { "compaction", EVENT_JOURNALLED,
+      "tokens_before:count tokens_after:count hidden:count dropped:count summary?:text recap?:text "
+      "usage?:object",
+      "The context is rebuilt" },
+    { "worker_start", EVENT_JOURNALLED, "name:text role:write|research task:text max_steps:count",
+      "A worker starts" },
+    { "worker_end", EVENT_JOURNALLED,
+      "name:text role:write|research ok:switch summary?:text changed?:texts doubt?:text",
+      "A worker ends" },
+    { "review", EVENT_JOURNALLED,
+      "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text",
+      "The person reviews; `hunk` marks that it was only one" },
+    { "undo", EVENT_JOURNALLED, "step:count files:switch conversation:switch from_seq?:count",
+      "Steps after `step` are taken back; the conversation loses the events from `from_seq` on" },
+    { "mode", EVENT_JOURNALLED, "mode:normal|strict|plan", "The mode changes" },
+    { "limits", EVENT_JOURNALLED, "max_steps?:number max_cost?:number max_minutes?:number",
+      "The person sets or raises a budget" },
+    { "end", EVENT_JOURNALLED,
+      "session:text status:verified|finished|failed|budget|waiting|needs_review|error|interrupted "
+      "reason?:text",
+      "A turn ends. The last event of `belay run` and `belay wait`. It has no `seq` where `wait` "
+      "stops at a gate, or the journal cannot be written" },
+    { "detached", EVENT_LIVE, "session:text", "All that `belay run --detach --json` prints" },
+    { "welcome", EVENT_LIVE, "session:text", "A client's hello is accepted" },
+    { "ready", EVENT_SNAPSHOT,
+      "session:text project:text branch?:text workspace?:text model?:text mode:text checks:texts "
+      "proposed_check?:text can_continue:switch",
+      "The session is open and any history is replayed; again when a field changes" },
+    { "fatal", EVENT_LIVE, "error:text exit_code:count busy:switch",
+      "The session cannot be opened, has been stopped or has lost its server, or the journal "
+      "cannot be written. `busy`: another belay holds it" },
+    { "status", EVENT_SNAPSHOT,
+      "status:thinking|running|checking|compacting|waiting|idle detail?:text",
+      "What the agent does now" },
+    { "delta", EVENT_LIVE, "text?:text reasoning?:text",
+      "Part of a reply. A `retry`, `reply` or `end` voids those before it" },
+    { "output", EVENT_LIVE, "id:text text:text",
+      "Part of the output of a call, or of a check (`id` is `check`)" },
+    { "context", EVENT_SNAPSHOT,
+      "window:count used:count pinned:count summary:count recent:count compact_at:count "
+      "cached:number step:count max_steps:count cost?:number max_cost?:number max_minutes?:number",
+      "The meter, in tokens; `cached` runs from 0 to 1" },
+    { "change", EVENT_LIVE,
+      "id:text record:count files:count added:count removed:count "
+      "evidence:none|unchecked|passed|failed|stale|needs_review evidence_text?:text",
+      "What is pending, and whether the checks passed on exactly that. An accept names its `id`, "
+      "and an undo its `record`" },
+    { "queue", EVENT_SNAPSHOT, "messages:texts through:count",
+      "What the user typed that the model has not yet been sent; `through` is the last one's "
+      "`seq`" },
+    { "jobs", EVENT_SNAPSHOT, "jobs:list",
+      "A background job starts, ends or opens a port. Each has `id`, `command`, `running`, "
+      "`exit_code`, `ports` and `urls`" },
+    { "deferred", EVENT_LIVE, "request:count text:text",
+      "A request must wait for a running command or check" },
+    { "done", EVENT_LIVE, "request:count ok:switch error?:text exit_code?:count text?:text",
+      "A request is carried out. It also has what the request returns" },
+    { 0 },
+};
+
+void event_free(Event *event)
+{
+    cJSON_Delete(event->json);
+    g_clear_pointer(&event->change, change_unref);
+    g_free(event);
+}
+
+const EventSpec *event_spec(const cJSON *event)
+{
+    const char *type = json_string(event, "type", "");
+
+    for (const EventSpec *spec = event_specs; spec->type; spec++)
+        if (g_str_equal(spec->type, type))
+            return spec;
+    return NULL;
+}
+
+gboolean event_check(const cJSON *event, const char *returns, GError **error)
+{
+    const EventSpec *spec = event_spec(event);
+
+    if (!spec)
+        return error_set(error, BELAY_ERROR_USAGE, "There is no event \"%s\".",
+                         json_string(event, "type", ""));
+    g_autofree char *what = g_strdup_printf("The event \"%s\"", spec->type);
+    g_autofree char *fields =
+        g_strjoin(" ", "type:text worker?:text",
+                  spec->kind == EVENT_JOURNALLED ? "seq?:count time?:count" : "", spec->fields,
+                  returns, NULL);
+    return fields_check(event, fields, what, error);
+}
+
+void event_assert_in_tests(const cJSON *event, const char *returns)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (g_getenv("BELAY_CHECK_EVENTS") && !event_check(event, returns, &error))
+        g_error("%s Mend its row in core/protocol.", error->message);
+}
+
+cJSON *event_fatal(const GError *error)
+{
+    cJSON *event = json_typed("fatal");
+
+    json_set_string(event, "error", error->message);
+    json_set_number(event, "exit_code", error_exit_code(error));
+    json_set_bool(event, "busy", error_is(error, BELAY_ERROR_BUSY));
+    return event;
+}
+
+int event_exit_code(const char *status)
+{
+    static const struct {
+        const char *status;
+        int code;
+    } codes[] = {
+        { "verified", 0 }, { "finished", 0 },     { "budget", 3 },        { "waiting", 4 },
+        { "error", 5 },    { "needs_review", 4 }, { "interrupted", 130 },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(codes); i++)
+        if (g_strcmp0(codes[i].status, status) == 0)
+            return codes[i].code;
+    return 1;
+}

@@ -1,0 +1,40 @@
+/* The table of events: what a session tells its clients. docs/events.md is made from it.
+ * Events are released, so a row only ever gains fields. */
+#pragma once
+#include "core/base/json.h"
+#include "core/protocol/change.h"
+
+typedef struct {
+    cJSON *json;    /* Has "type". */
+    Change *change; /* With "change" events, and with the answers that return one. */
+} Event;
+
+void event_free(Event *event);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Event, event_free)
+
+typedef enum {
+    EVENT_JOURNALLED, /* It also has "seq" and "time". */
+    EVENT_LIVE,
+    EVENT_SNAPSHOT, /* Live, and the newest one is sent to each client that attaches. */
+} EventKind;
+
+typedef struct {
+    const char *type;
+    EventKind kind;
+    const char *fields; /* See fields.h. Any event may also have "worker". */
+    const char *when;   /* For the manual. */
+} EventSpec;
+
+extern const EventSpec event_specs[]; /* Ends with a zeroed row. */
+
+const EventSpec *event_spec(const cJSON *event); /* NULL for an unknown type. */
+/* Holds an event against its row. `returns` are more fields that it may have. */
+gboolean event_check(const cJSON *event, const char *returns, GError **error);
+
+/* With BELAY_CHECK_EVENTS set, as the tests do, an event that fails that check aborts belay. */
+void event_assert_in_tests(const cJSON *event, const char *returns);
+
+/* The "fatal" event for an error. */
+cJSON *event_fatal(const GError *error);
+/* The exit code for the status of an "end". */
+int event_exit_code(const char *status);

@@ -1,0 +1,102 @@
+#include "core/protocol/requests.h"
+
+#include "core/base/error.h"
+#include "core/protocol/events.h"
+#include "core/protocol/fields.h"
+
+const RequestSpec request_specs[] = {
+    { "message", NEEDS_NOTHING, "text:text", "",
+      "Starts a turn, or joins the running one at its next step. `@PATH` attaches a file or an "
+      "image" },
+    { "comment", NEEDS_NOTHING, "path:text line:count quote:text text:text", "",
+      "A message about a place in the change" },
+    { "withdraw", NEEDS_NOTHING, "through:count", "",
+      "Takes back the queued messages up to that `seq`, and returns them as `text`" },
+    { "answer", NEEDS_NOTHING, "gate:count decision:yes|always|no text?:text", "",
+      "Answers the gate or question with that `seq`, if it still waits" },
+    { "interrupt", NEEDS_NOTHING, "", "",
+      "Stops the transfer, command or check, and ends the turn" },
+    { "stop", NEEDS_NOTHING, "if_alone:switch", "stops?:switch",
+      "Interrupts, and ends the jobs and the server. With `if_alone`, not while another screen is "
+      "attached" },
+    { "status", NEEDS_NOTHING, "", "in_turn:switch gate?:object end?:object last_review:count",
+      "Returns the gate that waits and how the last turn ended" },
+    { "set_mode", NEEDS_NOTHING, "mode:text", "", "Changes the mode" },
+    { "set_model", NEEDS_NOTHING, "model:text", "", "Changes the model from the next step" },
+    { "set_limits", NEEDS_NOTHING, "max_steps?:number max_cost?:number max_minutes?:number", "",
+      "Raises budgets; `continue` then goes on" },
+    { "compact", NEEDS_NOTHING, "", "", "Compacts before the next request, or now" },
+    { "output", NEEDS_NOTHING, "ref:text", "", "Returns a whole output as `text`" },
+    { "show", NEEDS_VIEW_IF_FREE, "what:text",
+      "session?:text status?:text goal?:text tasks?:list facts?:list accepted?:switch",
+      "Returns as `text`: `plan`, `plan_source`, `state`, `handoff`, `report`, `context`, `cost`, "
+      "`permissions` or `trace`" },
+    { "diff", NEEDS_VIEW_IF_FREE, "step?:count use?:print|name", "id?:text record?:count",
+      "Returns the pending change, or one step's. `print` keeps it as the change `printed`; `name` "
+      "returns only its `id`" },
+    { "shell", NEEDS_VIEW_IF_FREE, "term:text", "",
+      "Runs a shell in the view, on the terminal whose descriptor comes with the request. Refused "
+      "during a command" },
+    { "accept", NEEDS_VIEW,
+      "change?:text paths?:texts file_ids?:texts hunk?:count file_hunk?:count first_line?:count "
+      "line_count?:count ignored?:switch",
+      "",
+      "Applies what was shown, which it names by `change` or by `paths` with their `file_ids`. "
+      "`paths`, `hunk` or `file_hunk` (within the file), and the lines narrow it" },
+    { "reject", NEEDS_VIEW,
+      "change?:text paths?:texts file_ids?:texts hunk?:count file_hunk?:count first_line?:count "
+      "line_count?:count ignored?:switch comment?:text",
+      "", "The same, but takes it out of the view" },
+    { "take_back", NEEDS_VIEW, "review:count", "",
+      "Takes back the last accept or reject, if the last `review` event has that `seq`" },
+    { "edit", NEEDS_VIEW, "path:text file_id:text from:text", "",
+      "Replaces a file in the view by the file `from`" },
+    { "commit", NEEDS_VIEW, "message:text", "", "Commits what was accepted" },
+    { "sign_off", NEEDS_VIEW, "change:text", "", "Signs the card's sentences for that change" },
+    { "verify", NEEDS_VIEW, "", "status?:text", "Runs the checks" },
+    { "set_check", NEEDS_VIEW, "command:text remember:switch", "",
+      "Sets the check; an empty command declines the proposal" },
+    { "set_plan", NEEDS_VIEW, "text?:text approve?:count", "",
+      "Replaces the plan by the user's edit of `plan_source`. `approve` names a `plan` event, "
+      "leaves planning mode and starts the work" },
+    { "fact", NEEDS_VIEW, "number:count action:pin|unpin|drop|correct text?:text", "",
+      "Edits a fact, by its number in STATE" },
+    { "job", NEEDS_VIEW, "job:count stop:switch", "",
+      "Returns a job's output as `text`, or stops it" },
+    { "continue", NEEDS_IDLE, "", "", "Goes on with an unfinished turn, or with the card's goal" },
+    { "undo", NEEDS_IDLE, "record:count files:switch conversation:switch step?:number",
+      "message?:text",
+      "Goes back to just after `step`, or to before the last step that changed files, if `record` "
+      "is still the last record" },
+    { "run", NEEDS_IDLE, "command:text", "",
+      "The user's own command in the view, shown as a call and told to the model" },
+    { "fork", NEEDS_IDLE, "", "session?:text",
+      "Copies the conversation and the pending change to a new session" },
+    { 0 },
+};
+
+const RequestSpec *request_check(const cJSON *request, GError **error)
+{
+    const char *type = json_string(request, "type", "");
+
+    for (const RequestSpec *spec = request_specs; spec->type; spec++) {
+        if (!g_str_equal(spec->type, type))
+            continue;
+        g_autofree char *what = g_strdup_printf("The request \"%s\"", type);
+        g_autofree char *fields = g_strconcat("type:text request:count ", spec->fields, NULL);
+        return fields_check(request, fields, what, error) ? spec : NULL;
+    }
+    error_set(error, BELAY_ERROR_USAGE, "There is no request \"%.80s\".", type);
+    return NULL;
+}
+
+char *protocol_version(void)
+{
+    g_autoptr(GString) tables = g_string_new(NULL);
+
+    for (const RequestSpec *spec = request_specs; spec->type; spec++)
+        g_string_append_printf(tables, "%s(%s)%s;", spec->type, spec->fields, spec->returns);
+    for (const EventSpec *spec = event_specs; spec->type; spec++)
+        g_string_append_printf(tables, "%s(%s);", spec->type, spec->fields);
+    return g_strdup_printf(PACKAGE_VERSION " (protocol %08x)", g_str_hash(tables->str));
+}

@@ -1,0 +1,43 @@
+#include "core/session/handlers.h"
+
+static const struct {
+    const char *type;
+    Handler *serve;
+} handlers[] = {
+    { "accept", serve_accept },
+    { "answer", serve_answer },
+    { "comment", serve_comment },
+    { "commit", serve_commit },
+    { "compact", serve_compact },
+    { "continue", serve_continue },
+    { "diff", serve_diff },
+    { "edit", serve_edit },
+    { "fact", serve_fact },
+    { "fork", serve_fork },
+    { "job", serve_job },
+    { "message", serve_message },
+    { "output", serve_output },
+    { "reject", serve_reject },
+    { "run", serve_run },
+    { "set_check", serve_set_check },
+    { "set_limits", serve_set_limits },
+    { "set_mode", serve_set_mode },
+    { "set_model", serve_set_model },
+    { "set_plan", serve_set_plan },
+    { "shell", serve_shell },
+    { "show", serve_show },
+    { "sign_off", serve_sign_off },
+    { "status", serve_status },
+    { "take_back", serve_take_back },
+    { "undo", serve_undo },
+    { "verify", serve_verify },
+    { "withdraw", serve_withdraw },
+};
+
+Handler *handlers_find(const char *type)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(handlers); i++)
+        if (g_str_equal(handlers[i].type, type))
+            return handlers[i].serve;
+    return NULL;
+}

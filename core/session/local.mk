@@ -1,0 +1,29 @@
+libcore_a_SOURCES += \
+	core/session/clients.c core/session/clients.h \
+	core/session/connection.c core/session/connection.h \
+	core/session/handlers.c core/session/handlers.h \
+	core/session/handoff.c core/session/handoff.h \
+	core/session/hello.c core/session/hello.h \
+	core/session/launch.c core/session/launch.h \
+	core/session/lines.c core/session/lines.h \
+	core/session/messages.c core/session/messages.h \
+	core/session/notify.c core/session/notify.h \
+	core/session/options.h \
+	core/session/outlets.c core/session/outlets.h \
+	core/session/pages.c core/session/pages.h \
+	core/session/ready.c core/session/ready.h \
+	core/session/request.h \
+	core/session/review.c core/session/review.h \
+	core/session/scheduler.c core/session/scheduler.h \
+	core/session/serve-commands.c \
+	core/session/serve-review.c \
+	core/session/serve-show.c \
+	core/session/serve-steering.c \
+	core/session/serve-undo.c \
+	core/session/server.c core/session/server.h \
+	core/session/session.c core/session/session.h \
+	core/session/sessions.c core/session/sessions.h \
+	core/session/shown.c core/session/shown.h \
+	core/session/socket.c core/session/socket.h \
+	core/session/turn.c core/session/turn.h \
+	core/session/triggers.c core/session/triggers.h

@@ -1,0 +1,27 @@
+/* What a session is opened with. */
+#pragma once
+#include "core/agent/gates.h"
+
+/* Hands on the report of a turn that no client waits for. It runs without the session's lock. */
+typedef gboolean (*DeliverReport)(gpointer data, const char *goal, const char *report,
+                                  const Change *change, GError **error);
+
+/* All that it points to is borrowed, and must outlive the session. */
+typedef struct {
+    const Project *project;
+    const Settings *settings;
+    const Toolbox *toolbox;
+    const char *session; /* An id or the start of one, "latest", or NULL for a new session. */
+    const char *handoff; /* Begin a new session from this one's handoff, and take its layer. */
+    const char *card;    /* The path of a task card. */
+    char *const *checks; /* Commands from --check. */
+    OnGate on_gate;
+    /* The session is a conversation, as on a screen or in an editor, and not one task. The model
+     * may then ask questions, and only a turn that changed something is checked. */
+    gboolean converses;
+    gboolean accept;          /* Apply the change when it ends verified or finished. */
+    const cJSON *mcp_servers; /* See ToolEnv. */
+    const cJSON *script;      /* See model_open_script(). */
+    DeliverReport deliver;    /* For the first turn; or NULL. */
+    gpointer deliver_data;
+} SessionOptions;

@@ -1,0 +1,157 @@
+#include "core/session/pages.h"
+
+#include <stdio.h>
+
+#include "core/agent/prompt.h"
+#include "core/agent/view.h"
+#include "core/base/paths.h"
+#include "core/memory/facts.h"
+#include "core/plan/graph.h"
+#include "core/session/sessions.h"
+
+static char *plan_source(const Digest *digest)
+{
+    return graph_to_source(digest->state->graph);
+}
+
+typedef struct {
+    const char *name;
+    char *(*render)(const Digest *digest);
+    const char *file; /* Or NULL. */
+} Page;
+
+static const Page pages[] = {
+    { "plan", notes_plan, "PLAN.md" },
+    { "state", notes_state, "STATE.md" },
+    { "handoff", notes_handoff, "HANDOFF.md" },
+    { "report", notes_report, NULL },
+    { "cost", notes_cost, NULL },
+    { "plan_source", plan_source, NULL },
+};
+
+static const Page *find_page(const char *name, GError **error)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(pages); i++)
+        if (g_str_equal(pages[i].name, name))
+            return &pages[i];
+    error_set(error, BELAY_ERROR_USAGE, "belay shows plan, state, handoff, trace or report.");
+    return NULL;
+}
+
+static gboolean make_digest(Agent *agent, const State *state, Look look, Digest *digest,
+                            Change **change, GError **error)
+{
+    if (look == LOOK_AT_VIEW) {
+        *change = agent_view_change(agent, error);
+        if (!*change || (cJSON_GetArraySize(state->evidence) && !agent_view_revision(agent, error)))
+            return FALSE;
+    }
+    if (look == LOOK_AT_VIEW || (look == LOOK_AT_FACTS && !prompt_facts(agent->prompt)))
+        prompt_review_facts(agent);
+    *digest = (Digest){ .project = agent->project,
+                        .state = state,
+                        .facts = prompt_facts(agent->prompt),
+                        .change = *change,
+                        .revision = agent_view_known_revision(agent->view),
+                        .diff = *change };
+    return TRUE;
+}
+
+char *pages_handoff(Agent *agent, const State *state, GError **error)
+{
+    g_autoptr(Change) change = NULL;
+    Digest digest;
+
+    return make_digest(agent, state, LOOK_AT_VIEW, &digest, &change, error) ? notes_handoff(&digest)
+                                                                            : NULL;
+}
+
+/* A note can be made again from the journal, so it is worth neither a sync nor an error. */
+static void write_note(const Agent *agent, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(agent->folder, name, NULL);
+    g_autofree char *temporary = g_strconcat(path, ".new", NULL);
+    g_autofree char *old = NULL;
+
+    if (g_file_get_contents(path, &old, NULL, NULL) && g_str_equal(old, text))
+        return;
+    if (paths_write(temporary, text, NULL))
+        (void)rename(temporary, path);
+}
+
+void pages_write(Agent *agent, Look look)
+{
+    g_autoptr(Change) change = NULL;
+    Digest digest;
+
+    if (!event_log_notes_are_due(agent->log) || !event_log_is_worth_keeping(agent->log) ||
+        event_log_error(agent->log) ||
+        !make_digest(agent, agent->state, look, &digest, &change, NULL))
+        return;
+    event_log_set_notes_due(agent->log, FALSE);
+    /* For a reader beside this belay, who cannot look at the view. */
+    if (cJSON_GetArraySize(agent->state->evidence))
+        journal_note(agent->db, agent->id, "revision", digest.revision, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(pages); i++) {
+        g_autofree char *text = pages[i].file ? pages[i].render(&digest) : NULL;
+        if (text)
+            write_note(agent, pages[i].file, text);
+    }
+}
+
+static void fill_answer(cJSON *answer, const Page *page, const Digest *digest)
+{
+    g_autofree char *text = page->render(digest);
+
+    json_set_string(answer, "text", text);
+    json_set_string(answer, "session", digest->state->id);
+    json_set_string(answer, "status", state_status(digest->state));
+    json_set_string(answer, "goal", state_goal(digest->state));
+    json_set_copy(answer, "tasks", digest->state->graph);
+    json_set_copy(answer, "facts", digest->facts);
+}
+
+gboolean pages_show(Agent *agent, const char *what, Look look, cJSON *answer, Change **change,
+                    GError **error)
+{
+    const Page *page = find_page(what, error);
+    Digest digest;
+
+    if (!page || !make_digest(agent, agent->state, look, &digest, change, error))
+        return FALSE;
+    g_autoptr(Change) pending = g_steal_pointer(change);
+    g_autoptr(cJSON) stored =
+        digest.facts ? NULL : facts_load(agent->db, agent->project, NULL, NULL);
+
+    if (stored)
+        digest.facts = stored;
+    if (page->render == notes_report && pending && !pending->files->len) {
+        digest.diff = *change = workspace_accepted(agent->ws);
+        json_set_bool(answer, "accepted", (*change)->files->len > 0);
+    } else {
+        *change = g_steal_pointer(&pending);
+    }
+    fill_answer(answer, page, &digest);
+    g_autofree char *masked = policy_mask(agent->policy, json_string(answer, "text", ""));
+    json_set_string(answer, "text", masked);
+    return TRUE;
+}
+
+cJSON *pages_show_unopened(const Project *project, const Settings *settings, const char *agent,
+                           const char *what, GError **error)
+{
+    const Page *page = find_page(what, error);
+    g_autoptr(Db) db = page ? db_open(project, error) : NULL;
+    g_autoptr(State) state = db ? state_load(db, agent, NULL, NULL, error) : NULL;
+    g_autoptr(cJSON) facts = state ? facts_load(db, project, NULL, error) : NULL;
+    g_autoptr(Change) change = facts ? sessions_peek(project, settings, agent, error) : NULL;
+
+    if (!change)
+        return NULL;
+    g_autofree char *revision = journal_noted(db, agent, "revision");
+    /* With no policy at hand to mask secrets, the report goes without its diff. */
+    Digest digest = { project, state, facts, change, revision, NULL };
+    cJSON *answer = cJSON_CreateObject();
+    fill_answer(answer, page, &digest);
+    return answer;
+}

@@ -1,0 +1,41 @@
+/* A request while it is served. A handler runs with the session's lock, and with the view if its
+ * row in core/protocol/requests.c asks for that. Without the view it runs on the thread that
+ * listens, and so must not wait. */
+#pragma once
+#include "core/session/session.h"
+
+typedef struct Request Request;
+
+/* An error's message is for the person. */
+typedef gboolean Handler(Request *request, GError **error);
+
+struct Request {
+    Session *session;
+    Agent *agent;
+    const cJSON *args; /* They are valid by the request's row. */
+    gboolean has_view;
+    int terminal;   /* A descriptor that came with it; or -1. */
+    Cancel *cancel; /* With `terminal`: raised by an interrupt, and when its client has gone. */
+
+    cJSON *done;    /* Out: the fields of its "done" event. */
+    Change *change; /* Out: goes with that event. */
+    /* Out, for a request that was served at once: the rest of its work, which needs the view. The
+     * "done" then follows that. */
+    Handler *then;
+    gboolean
+        moved_view;  /* Out: what is pending, or proven of it, is sent again before the "done". */
+    gint64 received; /* For `then`: the seq of the message that it brought. */
+};
+
+/* serve-steering.c */
+Handler serve_message, serve_comment, serve_withdraw, serve_continue, serve_answer, serve_set_check,
+    serve_set_model, serve_set_mode, serve_set_limits, serve_set_plan, serve_fact, serve_compact;
+/* serve-review.c */
+Handler serve_accept, serve_reject, serve_take_back, serve_edit, serve_commit, serve_sign_off,
+    serve_verify;
+/* serve-show.c */
+Handler serve_status, serve_show, serve_output, serve_diff;
+/* serve-commands.c */
+Handler serve_run, serve_shell, serve_job;
+/* serve-undo.c */
+Handler serve_undo, serve_fork;

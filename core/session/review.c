@@ -1,0 +1,127 @@
+#include "core/session/review.h"
+
+#include "core/agent/context.h"
+#include "core/agent/view.h"
+#include "core/base/text.h"
+
+static cJSON *review_event(const char *action, const GPtrArray *paths)
+{
+    cJSON *event = json_typed("review");
+
+    json_set_string(event, "action", action);
+    json_set_strings(event, "paths", paths);
+    return event;
+}
+
+void review_log(Agent *agent, const char *action, const GPtrArray *paths)
+{
+    agent_log_take(agent, review_event(action, paths));
+}
+
+static void log_answer(Agent *agent, const char *action, const Selection *selection,
+                       const Outcome *outcome, const char *comment)
+{
+    cJSON *event = review_event(action, outcome->paths);
+
+    json_set_bool(event, "hunk", selection->hunk != 0);
+    json_set_string(event, "comment", comment);
+    agent_log_take(agent, event);
+}
+
+/* Adds a sentence with a list of paths in it, unless the list is empty. */
+static void say_paths(GString *said, const char *before, const GPtrArray *paths, const char *after)
+{
+    if (paths->len == 0)
+        return;
+    g_autofree char *all = text_join(paths, ", ");
+    g_autofree char *list = text_headline(all, 400);
+    g_string_append_printf(said, "%s%s%s%s", said->len ? " " : "", before, list, after);
+}
+
+static void say_if_unproven(Agent *agent, GString *said)
+{
+    g_autoptr(Change) rest =
+        agent->state->card->checks->len ? agent_view_change(agent, NULL) : NULL;
+    g_autofree char *why = NULL;
+
+    if (!rest)
+        return;
+    if (agent_view_verdict(agent, rest, &why) != VERDICT_PASSED)
+        g_string_append_printf(said, " Your files are not a checked revision: %s.", why);
+    else if (rest->files->len)
+        g_string_append(said, " Your files differ from the checked revision until the rest is "
+                              "accepted.");
+}
+
+gboolean review_accept(Agent *agent, const Selection *selection, GString *said, GError **error)
+{
+    locks_begin_wait(agent->locks, WAIT_FOR_DISK);
+    g_autoptr(Outcome) outcome = workspace_accept(agent->ws, selection, error);
+    locks_end_wait(agent->locks, WAIT_FOR_DISK);
+    agent_view_pass_notices(agent);
+    if (!outcome)
+        return FALSE;
+    say_paths(said, selection->hunk ? "Accepted a hunk of " : "Accepted: ", outcome->paths, ".");
+    if (outcome->paths->len) {
+        log_answer(agent, "accept", selection, outcome, NULL);
+        say_if_unproven(agent, said);
+    }
+    say_paths(said,
+              "Left pending, as it would revert your own uncommitted work: ", outcome->skipped,
+              ".");
+    say_paths(said, "Left pending, as it came after what you were shown: ", outcome->unseen, ".");
+    if (outcome->paths->len || !selection->paths)
+        say_paths(said, "Left behind, so install or build again: ", outcome->left_behind, ".");
+    if (outcome->conflicts->len == 0)
+        return TRUE;
+    g_autoptr(GString) problem = g_string_new(NULL);
+    say_paths(problem,
+              "In conflict with your own edits, and left as you have it: ", outcome->conflicts,
+              ". Reject that change, or ask the agent to redo it.");
+    return error_set(error, BELAY_ERROR_CONFLICT, "%s", problem->str);
+}
+
+static char *quote_patch(const Agent *agent, const Outcome *outcome)
+{
+    return text_clip(outcome->patch, context_room(agent->lead) / 2, "");
+}
+
+gboolean review_reject(Agent *agent, const Selection *selection, const char *comment, GString *said,
+                       GError **error)
+{
+    locks_begin_wait(agent->locks, WAIT_FOR_DISK);
+    g_autoptr(Outcome) outcome = workspace_reject(agent->ws, selection, error);
+    locks_end_wait(agent->locks, WAIT_FOR_DISK);
+    if (!outcome)
+        return FALSE;
+    say_paths(said, selection->hunk ? "Rejected a hunk of " : "Rejected: ", outcome->paths, ".");
+    say_paths(said, "Left pending, as it came after what you were shown: ", outcome->unseen, ".");
+    if (outcome->paths->len == 0)
+        return TRUE;
+    g_autofree char *patch = quote_patch(agent, outcome);
+    log_answer(agent, "reject", selection, outcome, *comment ? comment : NULL);
+    actor_note(agent->lead, "review",
+               "The user rejected this change, so it is gone from the view. Do not make it again "
+               "unless they ask.%s%s\n%s",
+               *comment ? " They said: " : "", comment, patch);
+    return TRUE;
+}
+
+gboolean review_take_back(Agent *agent, GString *said, GError **error)
+{
+    gboolean was_accept = FALSE;
+    g_autoptr(Outcome) outcome = workspace_take_back(agent->ws, &was_accept, error);
+
+    if (!outcome)
+        return FALSE;
+    review_log(agent, "take_back", outcome->paths);
+    say_paths(said, was_accept ? "Took back the accept of " : "Took back the rejection of ",
+              outcome->paths, ". It is pending again.");
+    say_paths(said, "Left as it is, for your later edits: ", outcome->conflicts, ".");
+    if (!was_accept) {
+        g_autofree char *patch = quote_patch(agent, outcome);
+        actor_note(agent->lead, "review",
+                   "The user took back their rejection, so this is in the view again.\n%s", patch);
+    }
+    return TRUE;
+}

@@ -1,0 +1,12 @@
+/* The person's answers to the change: each is carried out, journalled, and told to the model where
+ * it matters to it. `said` gets sentences for the person. All need the view. */
+#pragma once
+#include "core/agent/actor.h"
+
+/* FALSE with BELAY_ERROR_CONFLICT when files stay pending for one; the rest is applied then too. */
+gboolean review_accept(Agent *agent, const Selection *selection, GString *said, GError **error);
+gboolean review_reject(Agent *agent, const Selection *selection, const char *comment, GString *said,
+                       GError **error);
+gboolean review_take_back(Agent *agent, GString *said, GError **error);
+/* Journals an action that needs no more than its name. `paths` may be NULL. */
+void review_log(Agent *agent, const char *action, const GPtrArray *paths);

@@ -1,0 +1,283 @@
+/* The requests by which a person reviews. Nobody answers for what they did not see, so each names
+ * what was shown. */
+#include "core/agent/view.h"
+#include "core/base/text.h"
+#include "core/proof/checks.h"
+#include "core/session/request.h"
+#include "core/session/review.h"
+
+/* A Selection, with what it points to. */
+typedef struct {
+    Selection selection;
+    char **paths;
+    GHashTable *shown;
+} Choice;
+
+static void choice_clear(Choice *choice)
+{
+    g_strfreev(choice->paths);
+    g_clear_pointer(&choice->shown, g_hash_table_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
+
+static const ChangeFile *find_file(const Change *change, const char *path)
+{
+    for (guint i = 0; i < change->files->len; i++)
+        if (g_str_equal(((const ChangeFile *)change->files->pdata[i])->path, path))
+            return change->files->pdata[i];
+    return NULL;
+}
+
+/* A misspelt path would leave out a file that the user believes to be accepted. */
+static gboolean check_spelling(Agent *agent, const Change *change, char **paths, GError **error)
+{
+    for (char **path = paths; *path && change->files->len; path++)
+        if (!workspace_knows(agent->ws, *path))
+            return error_set(error, BELAY_ERROR_USAGE,
+                             "%s is neither in your project nor in the change. Nothing was done.",
+                             *path);
+    return TRUE;
+}
+
+static const char *say_nothing_chosen(Agent *agent, const Selection *selection)
+{
+    g_autoptr(Change) change = agent_view_change(agent, NULL);
+
+    if (change && change->ignored->len && !selection->ignored)
+        return "Nothing is pending there. Changed ignored files are taken only with --ignored.";
+    return change && change->files->len ? "Nothing is pending there." : "Nothing is pending.";
+}
+
+static gboolean refuse_as_moved(GError **error)
+{
+    return error_set(error, BELAY_ERROR_CONFLICT,
+                     "The change has moved on since it was shown. Look at it again.");
+}
+
+/* Files that came later stay pending. A hunk's number and the ignored files mean what they did only
+ * while the whole change is the same. */
+static gboolean choose_by_change(Request *request, const Change *change, Choice *choice,
+                                 GError **error)
+{
+    const Selection *selection = &choice->selection;
+    g_autofree char *now = change_id(change), *then = NULL;
+
+    choice->shown = shown_find(session_shown(request->session), request->agent,
+                               json_string(request->args, "change", ""), &then, error);
+    if (!choice->shown)
+        return FALSE;
+    gboolean needs_same =
+        selection->hunk || selection->ignored || !g_hash_table_size(choice->shown);
+    if (needs_same && !g_str_equal(now, then))
+        return refuse_as_moved(error);
+    return check_spelling(request->agent, change, choice->paths, error);
+}
+
+static gboolean choose_by_files(Request *request, const Change *change, Choice *choice,
+                                GError **error)
+{
+    g_auto(GStrv) ids = json_strv(request->args, "file_ids");
+    guint count = g_strv_length(ids), file_hunk = (guint)json_int(request->args, "file_hunk", 0);
+
+    if (!count || count != g_strv_length(choice->paths) || choice->selection.ignored ||
+        choice->selection.hunk || (file_hunk && count > 1))
+        return error_set(error, BELAY_ERROR_USAGE,
+                         "\"file_ids\" takes one id for each path, and \"file_hunk\" one file.");
+    choice->shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (guint i = 0; i < count; i++)
+        g_hash_table_insert(choice->shown, g_strdup(choice->paths[i]), g_strdup(ids[i]));
+    for (guint i = 0; i < count; i++) {
+        const ChangeFile *file = find_file(change, choice->paths[i]);
+
+        if (!file || !g_str_equal(ids[i], file->id) || file_hunk > file->hunks->len)
+            return error_set(error, BELAY_ERROR_CONFLICT,
+                             "%s changed since it was shown. Look at it again.", choice->paths[i]);
+        if (file_hunk)
+            choice->selection.hunk =
+                ((const ChangeHunk *)file->hunks->pdata[file_hunk - 1])->number;
+    }
+    if (count == 1)
+        choice->selection.file_id = g_hash_table_lookup(choice->shown, choice->paths[0]);
+    return TRUE;
+}
+
+/* A field that narrows the choice to nothing must not widen it to everything. */
+static gboolean check_narrowing(const cJSON *args, GError **error)
+{
+    static const char *const counted[] = { "hunk", "file_hunk", "line_count" };
+    gboolean by_files = json_get(args, "file_ids") != NULL;
+
+    if (by_files == (json_get(args, "change") != NULL))
+        return error_set(error, BELAY_ERROR_USAGE,
+                         "Name what was shown, by either \"change\" or \"file_ids\".");
+    for (gsize i = 0; i < G_N_ELEMENTS(counted); i++)
+        if (json_int(args, counted[i], 1) < 1 || json_int(args, counted[i], 1) > G_MAXINT)
+            return error_set(error, BELAY_ERROR_USAGE, "\"%s\" counts from 1.", counted[i]);
+    gboolean has_hunk = json_get(args, by_files ? "file_hunk" : "hunk") != NULL;
+    gboolean has_lines = json_get(args, "line_count") != NULL;
+    if ((json_get(args, "paths") && !json_get(args, "paths")->child) ||
+        (json_get(args, "file_hunk") && !by_files) || (has_lines && !has_hunk) ||
+        has_lines != (json_get(args, "first_line") != NULL))
+        return error_set(error, BELAY_ERROR_USAGE,
+                         "\"paths\" may not be empty, \"file_hunk\" needs \"file_ids\", and lines "
+                         "need a hunk, a first line and a count.");
+    return TRUE;
+}
+
+static gboolean choose(Request *request, Choice *choice, GError **error)
+{
+    const cJSON *args = request->args;
+
+    if (!check_narrowing(args, error))
+        return FALSE;
+    request->moved_view = TRUE;
+    choice->paths = json_strv(args, "paths");
+    choice->selection = (Selection){
+        .paths = *choice->paths ? choice->paths : NULL,
+        .hunk = (guint)json_int(args, "hunk", 0),
+        .first_line = (guint)json_int(args, "first_line", 0),
+        .line_count = (guint)json_int(args, "line_count", 0),
+        .ignored = json_true(args, "ignored"),
+    };
+    g_autoptr(Change) change = agent_view_change(request->agent, error);
+    if (!change || !(json_get(args, "change") ? choose_by_change(request, change, choice, error)
+                                              : choose_by_files(request, change, choice, error)))
+        return FALSE;
+    choice->selection.shown = choice->shown;
+    return TRUE;
+}
+
+static gboolean say(Request *request, const Choice *choice, const GString *said, gboolean ok)
+{
+    if (said->len || ok)
+        json_set_string(request->done, "text",
+                        said->len ? said->str
+                                  : say_nothing_chosen(request->agent, &choice->selection));
+    return ok;
+}
+
+gboolean serve_accept(Request *request, GError **error)
+{
+    g_auto(Choice) choice = { 0 };
+    g_autoptr(GString) said = g_string_new(NULL);
+    gboolean ok = choose(request, &choice, error) &&
+                  review_accept(request->agent, &choice.selection, said, error);
+
+    return say(request, &choice, said, ok);
+}
+
+gboolean serve_reject(Request *request, GError **error)
+{
+    g_auto(Choice) choice = { 0 };
+    g_autoptr(GString) said = g_string_new(NULL);
+    gboolean ok = choose(request, &choice, error) &&
+                  review_reject(request->agent, &choice.selection,
+                                json_string(request->args, "comment", ""), said, error);
+
+    return say(request, &choice, said, ok);
+}
+
+gboolean serve_take_back(Request *request, GError **error)
+{
+    g_autoptr(GString) said = g_string_new(NULL);
+
+    if (json_int(request->args, "review", 0) != request->agent->state->last_review)
+        return error_set(error, BELAY_ERROR_CONFLICT,
+                         "The change was reviewed elsewhere meanwhile, so nothing was taken back.");
+    request->moved_view = TRUE;
+    if (!review_take_back(request->agent, said, error))
+        return FALSE;
+    json_set_string(request->done, "text", said->str);
+    return TRUE;
+}
+
+gboolean serve_edit(Request *request, GError **error)
+{
+    Agent *agent = request->agent;
+    const char *path = json_string(request->args, "path", "");
+    g_autofree char *absolute = g_build_filename(agent->project->root, path, NULL);
+    g_autoptr(Change) change = agent_view_change(agent, error);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    char *bytes;
+    gsize length;
+
+    request->moved_view = TRUE;
+    if (!change)
+        return FALSE;
+    const ChangeFile *file = find_file(change, path);
+    if (!file || !json_is(request->args, "file_id", file->id))
+        return error_set(error, BELAY_ERROR_CONFLICT,
+                         "%s changed while you edited it. Your version is kept in %s.", path,
+                         json_string(request->args, "from", ""));
+    if (!g_file_get_contents(json_string(request->args, "from", ""), &bytes, &length, error))
+        return FALSE;
+    g_autoptr(GBytes) content = g_bytes_new_take(bytes, length);
+    if (!workspace_write(agent->ws, absolute, content, error))
+        return FALSE;
+    g_autoptr(Effect) effect = agent_view_record(agent, agent->state->step, NULL, error);
+    g_ptr_array_add(paths, (gpointer)path);
+    review_log(agent, "edit", paths);
+    actor_note(agent->lead, "review",
+               "The user edited your change to %s. Read it again before you touch it.", path);
+    json_set_printf(request->done, "text", "Your edit of %s is in the view, and pending.", path);
+    return effect != NULL;
+}
+
+gboolean serve_commit(Request *request, GError **error)
+{
+    Agent *agent = request->agent;
+    const char *goal = state_goal(agent->state);
+    const char *message = json_string(request->args, "message", "");
+    g_autofree char *subject = text_headline(goal ? goal : "Accept changes", 72);
+
+    request->moved_view = TRUE;
+    locks_begin_wait(agent->locks, WAIT_FOR_COMMAND); /* The user's hooks may take long. */
+    g_autofree char *said =
+        workspace_commit(agent->ws, text_is_blank(message) ? subject : message, error);
+    locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
+    if (!said)
+        return FALSE;
+    review_log(agent, "commit", NULL);
+    json_set_string(request->done, "text", g_strchomp(said));
+    return TRUE;
+}
+
+gboolean serve_sign_off(Request *request, GError **error)
+{
+    g_autoptr(Change) change = agent_view_change(request->agent, error);
+    g_autofree char *id = change ? change_id(change) : NULL;
+
+    request->moved_view = TRUE;
+    if (!id)
+        return FALSE;
+    if (!json_is(request->args, "change", id))
+        return refuse_as_moved(error);
+    if (!checks_sign_off(request->agent, error))
+        return FALSE;
+    review_log(request->agent, "sign_off", NULL);
+    json_set_string(request->done, "text", "Signed off for this revision.");
+    return TRUE;
+}
+
+gboolean serve_verify(Request *request, GError **error)
+{
+    Agent *agent = request->agent;
+    g_autoptr(GString) feedback = g_string_new(NULL);
+    g_autofree char *why = NULL;
+    Verdict verdict = VERDICT_FAILED;
+    gboolean ok = checks_run_hooks(agent, feedback, error);
+
+    request->moved_view = TRUE;
+    if (ok && feedback->len)
+        why = g_strdup(g_strchomp(feedback->str));
+    else
+        ok = ok && checks_verify(agent, &verdict, &why, feedback, error);
+    turn_send_status(session_turn(request->session));
+    if (!ok)
+        return FALSE;
+    const char *status = verdict_status(verdict);
+    json_set_string(request->done, "status", status);
+    json_set_printf(request->done, "text", "%s: %s", status,
+                    why ? why : "no check is set. Give one with --check");
+    return TRUE;
+}

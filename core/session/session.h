@@ -1,0 +1,21 @@
+/* An open session: it opens the journal and the view, puts the agent together from its parts, and
+ * owns them. All but the first three need the session's lock, which is the agent's. */
+#pragma once
+#include "core/session/shown.h"
+#include "core/session/turn.h"
+
+typedef struct Session Session;
+
+/* Finds or makes the session, and takes its lock on disk: BELAY_ERROR_BUSY if another belay has it.
+ * That is quick, and journals nothing. */
+Session *session_claim(const SessionOptions *options, const Audience *audience, GError **error);
+/* Opens the rest, mends what a kill left, and sends "ready". */
+gboolean session_open(Session *session, GError **error);
+/* No other thread may use it any more. A new session in which nothing happened is removed. */
+void session_free(Session *session);
+
+const SessionOptions *session_options(const Session *session);
+Agent *session_agent(Session *session);
+Ready *session_ready(Session *session);
+Shown *session_shown(Session *session);
+Turn *session_turn(Session *session);

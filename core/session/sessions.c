@@ -1,0 +1,273 @@
+#include "core/session/sessions.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/paths.h"
+#include "core/journal/journal.h"
+#include "core/workspace/workspace.h"
+
+/* The children of a killed belay may hold its lock for a moment longer. */
+enum {
+    LOCK_TRIES = 25,
+    LOCK_PAUSE_US = 20000,
+};
+
+char *sessions_new_id(const Project *project)
+{
+    for (;;) {
+        g_autofree char *id = g_strdup_printf("%08x", g_random_int());
+        g_autofree char *folder = project_session_dir(project, id);
+        if (!g_file_test(folder, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&id);
+    }
+}
+
+char *sessions_layer(const Project *project, const char *session)
+{
+    g_autofree char *folder = project_session_dir(project, session);
+
+    return g_build_filename(folder, "workspace", NULL);
+}
+
+/* `name` is "lock", which the session's server holds, or "turn", which it holds during a turn. */
+static char *lock_path(const Project *project, const char *session, const char *name)
+{
+    g_autofree char *folder = project_session_dir(project, session);
+
+    return g_build_filename(folder, name, NULL);
+}
+
+int sessions_lock(const Project *project, const char *session, GError **error)
+{
+    g_autofree char *folder = project_session_dir(project, session);
+    g_autofree char *path = lock_path(project, session, "lock");
+    struct flock whole = { .l_type = F_WRLCK };
+
+    if (!paths_make_folder(folder, error))
+        return -1;
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write %s", path);
+        return -1;
+    }
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        if (fcntl(fd, F_OFD_SETLK, &whole) == 0)
+            return fd;
+        g_usleep(LOCK_PAUSE_US);
+    }
+    close(fd);
+    error_set(error, BELAY_ERROR_BUSY,
+              "Session %s is open in another belay. Use that one, or quit it first.", session);
+    return -1;
+}
+
+int sessions_mark_running(const Project *project, const char *session)
+{
+    g_autofree char *path = lock_path(project, session, "turn");
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
+    return fd;
+}
+
+static gboolean is_held(const Project *project, const char *session, const char *name)
+{
+    g_autofree char *path = lock_path(project, session, name);
+    struct flock holder = { .l_type = F_WRLCK };
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return FALSE;
+    gboolean held = fcntl(fd, F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
+    close(fd);
+    return held;
+}
+
+void sessions_mend(const Project *project, const Settings *settings)
+{
+    g_autofree char *all = project_session_dir(project, NULL);
+    g_autoptr(GDir) folder = g_dir_open(all, 0, NULL);
+
+    for (const char *id; folder && (id = g_dir_read_name(folder));) {
+        g_autofree char *layer = sessions_layer(project, id);
+        gboolean due = workspace_was_cut_short(layer) && !is_held(project, id, "lock");
+        int lock = due ? sessions_lock(project, id, NULL) : -1;
+
+        if (lock < 0)
+            continue;
+        /* If that fails, it fails again, and says why, when the session is opened. */
+        Sandbox *sandbox = sandbox_new(project, settings, layer, NULL);
+        Workspace *ws = sandbox ? workspace_open(project, layer, settings, sandbox, NULL) : NULL;
+        g_clear_pointer(&ws, workspace_free);
+        g_clear_pointer(&sandbox, sandbox_free);
+        close(lock);
+    }
+}
+
+gboolean sessions_remove(Db *db, const Project *project, const char *session, GError **error)
+{
+    g_autofree char *folder = project_session_dir(project, session);
+
+    return journal_remove(db, session, error) && paths_remove_tree(folder, error);
+}
+
+Change *sessions_peek(const Project *project, const Settings *settings, const char *session,
+                      GError **error)
+{
+    g_autofree char *layer = sessions_layer(project, session);
+
+    return g_file_test(layer, G_FILE_TEST_EXISTS) ? workspace_peek(project, layer, settings, error)
+                                                  : change_new();
+}
+
+gboolean sessions_is_open(const Project *project, const char *session)
+{
+    return is_held(project, session, "lock");
+}
+
+static void add_status(cJSON *row, Db *db, const Project *project)
+{
+    const char *id = json_string(row, "id", "");
+    gboolean is_running = is_held(project, id, "turn");
+
+    json_set_bool(row, "open", sessions_is_open(project, id));
+    if (!is_running && json_get(row, "status"))
+        return;
+    if (journal_is_at_gate(db, id))
+        json_set_string(row, "status", "waiting");
+    else
+        json_set_string(row, "status", is_running ? "running" : "interrupted");
+}
+
+static gboolean add_live_facts(cJSON *row, Db *db, const Project *project, const Settings *settings,
+                               GError **error)
+{
+    g_autoptr(Change) change = sessions_peek(project, settings, json_string(row, "id", ""), error);
+
+    if (!change)
+        return FALSE;
+    json_set_number(row, "pending", change->files->len);
+    add_status(row, db, project);
+    return TRUE;
+}
+
+cJSON *sessions_list(const Project *project, const Settings *settings, GError **error)
+{
+    if (!db_exists(project))
+        return cJSON_CreateArray();
+    g_autoptr(Db) db = db_open(project, error);
+    g_autoptr(cJSON) rows = db ? journal_sessions(db, NULL, error) : NULL;
+    cJSON *row;
+
+    cJSON_ArrayForEach (row, rows)
+        if (!add_live_facts(row, db, project, settings, error))
+            return NULL;
+    return g_steal_pointer(&rows);
+}
+
+void sessions_set_news(Db *db, const char *session, gboolean has_news)
+{
+    g_autofree char *had = journal_noted(db, session, "news");
+
+    /* The journal has the event itself, so a mark that cannot be stored is worth no error. */
+    if (has_news != (had != NULL))
+        journal_note(db, session, "news", has_news ? "" : NULL, NULL);
+}
+
+cJSON *sessions_take_news(const Project *project)
+{
+    g_autoptr(Db) db = db_exists(project) ? db_open(project, NULL) : NULL;
+    g_autoptr(cJSON) rows = db ? journal_sessions(db, "news", NULL) : NULL;
+    cJSON *news = cJSON_CreateArray(), *row;
+
+    cJSON_ArrayForEach (row, rows) {
+        add_status(row, db, project);
+        sessions_set_news(db, json_string(row, "id", ""), FALSE);
+        if (!json_is(row, "status", "running"))
+            cJSON_AddItemToArray(news, cJSON_Duplicate(row, TRUE));
+    }
+    return news;
+}
+
+gint64 sessions_printed_gate(const Project *project, const char *session)
+{
+    g_autoptr(Db) db = db_open(project, NULL);
+    g_autofree char *seq = db ? journal_noted(db, session, "printed gate") : NULL;
+
+    return seq ? g_ascii_strtoll(seq, NULL, 10) : 0;
+}
+
+void sessions_set_printed_gate(const Project *project, const char *session, gint64 seq)
+{
+    g_autoptr(Db) db = db_open(project, NULL);
+    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, seq);
+
+    if (db)
+        journal_note(db, session, "printed gate", text, NULL);
+}
+
+State *sessions_state(const Project *project, const char *session, GError **error)
+{
+    g_autoptr(Db) db = db_open(project, error);
+
+    return db ? state_load(db, session, NULL, NULL, error) : NULL;
+}
+
+char *sessions_find(const Project *project, const char *wanted, GError **error)
+{
+    g_autoptr(Db) db = db_open(project, error);
+
+    return db ? journal_find(db, wanted, error) : NULL;
+}
+
+gboolean sessions_replay(const Project *project, const char *session,
+                         void (*on_event)(const cJSON *event, gpointer data), gpointer data,
+                         GError **error)
+{
+    g_autoptr(Db) db = db_open(project, error);
+
+    return db && journal_replay(db, session, NULL, on_event, data, error);
+}
+
+/* Under its lock, and with the workspace open, so that what a killed command left counts too. */
+static gboolean prune(Db *db, const Project *project, const Settings *settings, const char *id,
+                      GPtrArray *removed, GError **error)
+{
+    g_autofree char *layer = sessions_layer(project, id);
+    int lock = sessions_lock(project, id, NULL);
+
+    if (lock < 0)
+        return TRUE;
+    Sandbox *sandbox = sandbox_new(project, settings, layer, error);
+    Workspace *ws = sandbox ? workspace_open(project, layer, settings, sandbox, error) : NULL;
+    g_autoptr(Change) change = ws ? workspace_change(ws, error) : NULL;
+    gboolean ok = change != NULL;
+
+    g_clear_pointer(&ws, workspace_free);
+    g_clear_pointer(&sandbox, sandbox_free);
+    if (ok && change->files->len == 0) {
+        ok = sessions_remove(db, project, id, error);
+        g_ptr_array_add(removed, g_strdup(id));
+    }
+    close(lock);
+    return ok;
+}
+
+GPtrArray *sessions_prune(const Project *project, const Settings *settings, gint64 before_ms,
+                          GError **error)
+{
+    g_autoptr(GPtrArray) removed = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Db) db = db_open(project, error);
+    g_autoptr(cJSON) rows = db ? journal_sessions(db, NULL, error) : NULL;
+    const cJSON *row;
+
+    if (!rows)
+        return NULL;
+    cJSON_ArrayForEach (row, rows)
+        if (json_int(row, "updated", 0) <= before_ms &&
+            !prune(db, project, settings, json_string(row, "id", ""), removed, error))
+            return NULL;
+    return g_steal_pointer(&removed);
+}

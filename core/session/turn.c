@@ -1,0 +1,382 @@
+#include "core/session/turn.h"
+
+#include <unistd.h>
+
+#include "core/agent/budget.h"
+#include "core/agent/calls.h"
+#include "core/agent/context.h"
+#include "core/agent/loop.h"
+#include "core/agent/prompt.h"
+#include "core/agent/view.h"
+#include "core/plan/graph.h"
+#include "core/proof/checks.h"
+#include "core/protocol/events.h"
+#include "core/session/messages.h"
+#include "core/session/pages.h"
+#include "core/session/review.h"
+#include "core/session/sessions.h"
+
+struct Turn {
+    Agent *agent;
+    const SessionOptions *options;
+    Ready *ready;
+    gboolean running, wanted, has_delivered;
+    char *revision; /* Before the oldest unfinished turn; NULL: check whatever happens. */
+    int mark_fd;    /* Tells other processes that a turn is under way; or -1. */
+};
+
+Turn *turn_new(Agent *agent, const SessionOptions *options, Ready *ready)
+{
+    Turn *turn = g_new(Turn, 1);
+
+    *turn = (Turn){ .agent = agent, .options = options, .ready = ready, .mark_fd = -1 };
+    return turn;
+}
+
+void turn_free(Turn *turn)
+{
+    if (turn->mark_fd >= 0)
+        close(turn->mark_fd);
+    g_free(turn->revision);
+    g_free(turn);
+}
+
+void turn_set_wanted(Turn *turn, gboolean wanted)
+{
+    turn->wanted = wanted;
+    if (turn_is_under_way(turn) && turn->mark_fd < 0) {
+        turn->mark_fd = sessions_mark_running(turn->agent->project, turn->agent->id);
+    } else if (!turn_is_under_way(turn) && turn->mark_fd >= 0) {
+        close(turn->mark_fd);
+        turn->mark_fd = -1;
+    }
+}
+
+gboolean turn_is_wanted(const Turn *turn)
+{
+    return turn->wanted;
+}
+
+gboolean turn_is_running(const Turn *turn)
+{
+    return turn->running;
+}
+
+gboolean turn_is_under_way(const Turn *turn)
+{
+    return turn->running || turn->wanted;
+}
+
+gboolean turn_take_message(Turn *turn, const char *text, GError **error)
+{
+    if (!messages_receive(turn->agent, text, turn->running, error))
+        return FALSE;
+    /* A turn that is being interrupted takes no more messages, so this one needs the next. */
+    if (!turn->running || cancel_is_raised(turn->agent->cancel))
+        turn_set_wanted(turn, TRUE);
+    return TRUE;
+}
+
+void turn_send_status(Turn *turn)
+{
+    const char *working = gates_asker(turn->agent->gates) ? "waiting" : "thinking";
+
+    actor_status(turn->agent->lead, turn->running ? working : "idle", NULL);
+}
+
+static void age_plan(Agent *agent)
+{
+    const char *revision = agent_view_known_revision(agent->view);
+    g_autoptr(cJSON) graph = cJSON_Duplicate(agent->state->graph, TRUE);
+
+    if (revision && graph_age(graph, revision))
+        agent_log_plan_take(agent, g_steal_pointer(&graph));
+}
+
+void turn_publish(Turn *turn)
+{
+    agent_view_publish(turn->agent, TRUE);
+    if (!turn->running)
+        age_plan(turn->agent);
+}
+
+typedef struct {
+    const char *status;
+    char *reason;
+    gboolean unchecked; /* The turn changed nothing, so what is pending was not checked. */
+} Ending;
+
+static void join_messages(Agent *agent)
+{
+    prompt_review_facts(agent);
+    messages_join(agent);
+    g_autoptr(cJSON) graph = cJSON_Duplicate(agent->state->graph, TRUE);
+    if (graph_renew_tries(graph))
+        agent_log_plan_take(agent, g_steal_pointer(&graph));
+    loop_detector_reset(agent->lead->loops);
+    budget_start_clock(agent->budget);
+}
+
+static gboolean follow_branch(Turn *turn, GError **error)
+{
+    Agent *agent = turn->agent;
+    g_autofree char *branch = project_branch(agent->project);
+    g_autofree char *old = g_strdup(agent->state->branch);
+
+    if (g_strcmp0(branch, old) == 0)
+        return TRUE;
+    cJSON *event = json_typed("branch");
+    json_set_string(event, "branch", branch);
+    agent_log_take(agent, event);
+    ready_send(turn->ready);
+    if (!old || !branch)
+        return TRUE;
+    actor_note(agent->lead, "workspace", "The user changed the branch from %s to %s.", old, branch);
+    prompt_review_facts(agent);
+    return !workspace_has_pending(agent->ws) ||
+           error_set(error, BELAY_ERROR_WAITING,
+                     "The branch changed from %s to %s with changes pending. Switch back, review "
+                     "them, or continue on this branch.",
+                     old, branch);
+}
+
+static gboolean between_steps(gpointer data, GError **error)
+{
+    Turn *turn = data;
+    Agent *agent = turn->agent;
+
+    if (agent->state->inbox->child)
+        join_messages(agent);
+    else if (!agent_view_known_revision(agent->view) && event_log_notes_are_due(agent->log) &&
+             cJSON_GetArraySize(prompt_facts(agent->prompt)))
+        prompt_review_facts(agent);
+    if (!follow_branch(turn, error))
+        return FALSE;
+    if (!conversation_is_answered(agent->lead->conversation))
+        pages_write(agent, LOOK_AT_FACTS);
+    return TRUE;
+}
+
+/* In a conversation a question starts no test run. */
+static gboolean changed_nothing(Turn *turn)
+{
+    Agent *agent = turn->agent;
+
+    if (!turn->revision || agent->state->attempt > 1)
+        return FALSE;
+    return g_strcmp0(agent_view_revision(agent, NULL), turn->revision) == 0;
+}
+
+/* A task that fails a check of the user's fails the turn. One that fails the model's own, or needs
+ * a person, counts only where the user has no check to say otherwise. */
+static void weigh_tasks(const cJSON *graph, Ending *ending, GString *feedback)
+{
+    const cJSON *task;
+
+    cJSON_ArrayForEach (task, graph) {
+        gboolean fails = json_is(task, "status", "failed") || task_is_out_of_tries(task);
+        gboolean is_the_users = fails && json_is(task, "check_by", "user");
+
+        if (is_the_users ? g_str_equal(ending->status, "failed")
+                         : !g_str_equal(ending->status, "finished") ||
+                               !(fails || json_is(task, "status", "blocked")))
+            continue;
+        g_free(ending->reason);
+        ending->status = is_the_users ? "failed" : "needs_review";
+        ending->reason = g_strdup_printf("task %s %s", json_string(task, "id", ""),
+                                         fails ? "fails its check" : "needs a person");
+        if (is_the_users && !task_is_out_of_tries(task))
+            g_string_append_printf(feedback, "The %s, which the user wrote: `%s`.\n",
+                                   ending->reason, json_string(task, "check", ""));
+    }
+}
+
+/* Judges the attempt. `feedback` is left empty unless another could help. */
+static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **error)
+{
+    Agent *agent = turn->agent;
+    Verdict verdict;
+
+    g_clear_pointer(&ending->reason, g_free);
+    if (policy_mode(agent->policy) == MODE_PLAN || changed_nothing(turn)) {
+        *ending = (Ending){ .status = "finished", .unchecked = TRUE };
+        if (policy_mode(agent->policy) == MODE_PLAN && !turn->options->converses)
+            ending->reason = g_strdup("`belay run --continue --mode normal` carries out the plan.");
+        return TRUE;
+    }
+    if (!checks_run_hooks(agent, feedback, error))
+        return FALSE;
+    if (feedback->len) {
+        *ending = (Ending){ "failed", g_strdup(g_strchomp(feedback->str)), FALSE };
+        return TRUE;
+    }
+    if (!checks_verify(agent, &verdict, &ending->reason, feedback, error))
+        return FALSE;
+    ending->status = verdict_status(verdict);
+    weigh_tasks(agent->state->graph, ending, feedback);
+    return TRUE;
+}
+
+static void log_attempt(Agent *agent, const char *feedback)
+{
+    cJSON *event = json_typed("attempt");
+    gint64 attempt = agent->state->attempt + 1, most = budget_limits(agent).attempts;
+
+    json_set_number(event, "attempt", (double)attempt);
+    json_set_number(event, "max_attempts", (double)most);
+    agent_log_take(agent, event);
+    actor_note(agent->lead, "check",
+               "%s\nThe work is not done. This is attempt %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
+               ": find the cause and fix it.",
+               feedback, attempt, most);
+}
+
+static gboolean work(Turn *turn, Ending *ending, GError **error)
+{
+    Agent *agent = turn->agent;
+
+    for (;;) {
+        g_autoptr(GString) feedback = g_string_new(NULL);
+
+        if (!actor_run(agent->lead, between_steps, turn, error) ||
+            !judge(turn, ending, feedback, error))
+            return FALSE;
+        const State *state = agent->state;
+        gboolean ran_out = !conversation_is_answered(agent->lead->conversation) &&
+                           state->card->max_rounds &&
+                           state->attempt_steps >= state->card->max_rounds;
+        gboolean failed = g_str_equal(ending->status, "failed");
+
+        if (failed && feedback->len && state->attempt < budget_limits(agent).attempts) {
+            log_attempt(agent, feedback->str);
+        } else if (ran_out && (failed || g_str_equal(ending->status, "finished"))) {
+            return error_set(error, BELAY_ERROR_BUDGET,
+                             "The card's %" G_GINT64_FORMAT " tool rounds are used up (%s). A new "
+                             "message gives as many again.",
+                             state->card->max_rounds,
+                             ending->reason ? ending->reason : "unchecked");
+        } else if (turn->options->converses || !state->inbox->child) {
+            /* Otherwise a message came during the checks, and the task is not over without it. */
+            return TRUE;
+        }
+    }
+}
+
+static const char *status_after(const GError *error)
+{
+    if (error_is(error, BELAY_ERROR_CANCELLED))
+        return "interrupted";
+    if (error_is(error, BELAY_ERROR_WAITING))
+        return "waiting";
+    return error_is(error, BELAY_ERROR_BUDGET) ? "budget" : "error";
+}
+
+static void accept_if_asked(Turn *turn, Ending *ending)
+{
+    Agent *agent = turn->agent;
+    Selection all = { .skip_reverts = TRUE };
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) said = g_string_new(NULL);
+
+    if (!turn->options->accept || ending->unchecked || event_exit_code(ending->status) != 0)
+        return;
+    /* `belay run` mails what was accepted. */
+    Change *change = turn->options->converses ? NULL : agent_view_change(agent, NULL);
+    if (change)
+        agent_view_announce_take(agent, change);
+    gboolean ok = review_accept(agent, &all, said, &error);
+    if (said->len)
+        agent_notice(agent, "info", "%s", said->str);
+    if (!ok) {
+        g_free(ending->reason);
+        *ending = (Ending){ "failed", g_strdup(error->message), FALSE };
+    }
+}
+
+static void begin(Turn *turn)
+{
+    Agent *agent = turn->agent;
+    const OpenCall *open = conversation_next_call(agent->lead->conversation);
+    const State *state = agent->state;
+    gboolean has_checks = state->card->checks->len || graph_has_proof(state->graph);
+    gboolean has_message = state->inbox->child != NULL;
+
+    turn->running = TRUE;
+    turn->wanted = FALSE;
+    budget_start_clock(agent->budget);
+    loop_detector_reset(agent->lead->loops);
+    actor_status(agent->lead, "thinking", NULL);
+    if (messages_open_new_work(agent) && open &&
+        !(open->asked && open_call_answer(open, open->asked)))
+        calls_abandon(agent->lead, "The user sent a new message instead.");
+    if (!has_message || !state_has_open_request(state))
+        g_clear_pointer(&turn->revision, g_free);
+    if (turn->options->converses && has_checks && has_message && !state_has_open_request(state))
+        turn->revision = g_strdup(agent_view_revision(agent, NULL));
+}
+
+static void log_end(Agent *agent, const Ending *ending)
+{
+    g_autoptr(cJSON) event = json_typed("end");
+
+    json_set_string(event, "session", agent->id);
+    json_set_string(event, "status", ending->status);
+    json_set_string(event, "reason", ending->reason);
+    actor_status(agent->lead, "idle", NULL);
+    agent_log_take(agent, cJSON_Duplicate(event, TRUE));
+    if (!event_log_error(agent->log))
+        return;
+    /* The journal cannot hold it, but clients wait for an end. */
+    json_set_string(event, "status", "error");
+    json_set_string(event, "reason", event_log_error(agent->log)->message);
+    actor_send_take(agent->lead, g_steal_pointer(&event));
+}
+
+static void deliver_report(Turn *turn)
+{
+    Agent *agent = turn->agent;
+    g_autoptr(cJSON) page = cJSON_CreateObject();
+    g_autoptr(Change) change = NULL;
+    g_autoptr(GError) error = NULL;
+
+    turn->has_delivered = TRUE;
+    if (pages_show(agent, "report", LOOK_AT_VIEW, page, &change, &error)) {
+        locks_begin_wait(agent->locks, WAIT_OUTSIDE);
+        turn->options->deliver(turn->options->deliver_data, json_string(page, "goal", ""),
+                               json_string(page, "text", ""), change, &error);
+        locks_end_wait(agent->locks, WAIT_OUTSIDE);
+    }
+    if (error)
+        agent_notice(agent, "error", "%s", error->message);
+}
+
+void turn_run(Turn *turn)
+{
+    Agent *agent = turn->agent;
+    g_autoptr(GError) error = NULL;
+    Ending ending = { .status = "finished" };
+
+    begin(turn);
+    if (work(turn, &ending, &error)) {
+        accept_if_asked(turn, &ending);
+    } else {
+        g_free(ending.reason);
+        ending = (Ending){ status_after(error), g_strdup(error->message), FALSE };
+    }
+    /* This lets go of the lock, so the turn counts as running until it is over. */
+    agent_view_publish(agent, TRUE);
+    turn->running = FALSE;
+    age_plan(agent);
+    if (!event_log_error(agent->log))
+        cancel_reset(agent->cancel);
+    context_send_meter(agent->lead);
+    /* What the user typed too late for this turn starts the next, unless they then interrupted. */
+    gboolean goes_on = json_true(agent->state->inbox->child, "steering") && !agent->state->gate &&
+                       (turn->wanted || !g_str_equal(ending.status, "interrupted"));
+
+    log_end(agent, &ending);
+    turn_set_wanted(turn, goes_on);
+    g_free(ending.reason);
+    if (turn->options->deliver && !turn->has_delivered)
+        deliver_report(turn);
+}

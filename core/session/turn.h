@@ -1,0 +1,26 @@
+/* A turn: the lead works on what the user asked, belay checks it, and the turn ends with a status.
+ * Needs the session's lock. */
+#pragma once
+#include "core/session/ready.h"
+
+typedef struct Turn Turn;
+
+Turn *turn_new(Agent *agent, const SessionOptions *options, Ready *ready);
+void turn_free(Turn *turn);
+
+/* A turn that is wanted runs as soon as the requests before it are served. */
+void turn_set_wanted(Turn *turn, gboolean wanted);
+gboolean turn_is_wanted(const Turn *turn);
+gboolean turn_is_running(const Turn *turn);
+gboolean turn_is_under_way(const Turn *turn); /* Either of those. */
+
+/* Receives a message, and sees to it that a turn will take it. */
+gboolean turn_take_message(Turn *turn, const char *text, GError **error);
+
+/* Ends with an "end" event. Needs the view. */
+void turn_run(Turn *turn);
+
+/* Sends "status" as it was before a request changed it. */
+void turn_send_status(Turn *turn);
+/* agent_view_publish() with a look at the whole view. Between turns it also ages the plan. */
+void turn_publish(Turn *turn);

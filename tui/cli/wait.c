@@ -1,0 +1,109 @@
+/* belay wait: follows a session until its turn ends or it needs a person. It starts no server. */
+#include "core/session/sessions.h"
+#include "tui/cli/follow.h"
+#include "tui/cli/options.h"
+
+typedef struct {
+    Follower follower;
+    const char *session;
+    gint64 printed_gate;
+} Waiter;
+
+static void print_unjournalled_end(Waiter *waiter, const char *status, const char *reason)
+{
+    g_autoptr(cJSON) end = json_typed("end");
+
+    json_set_string(end, "session", waiter->session);
+    json_set_string(end, "status", status);
+    json_set_string(end, "reason", reason);
+    follower_print(&waiter->follower, end);
+}
+
+/* For a session at a gate or between turns. `gate` and `end` may be NULL. */
+static void print_standstill(Waiter *waiter, const cJSON *gate, const cJSON *end, gboolean in_turn)
+{
+    if (gate && json_int(gate, "seq", 0) != waiter->printed_gate)
+        follower_print(&waiter->follower, gate);
+    if (gate && in_turn)
+        sessions_set_printed_gate(waiter->follower.cli->project, waiter->session,
+                                  json_int(gate, "seq", 0));
+    if (end && !in_turn)
+        follower_print(&waiter->follower, end);
+    else if (gate)
+        print_unjournalled_end(
+            waiter, "waiting",
+            in_turn ? "A gate waits. Answer it with `belay approve` or `belay deny`."
+                    : "A gate waits. Answer it with `belay approve` or `belay deny`, then go on "
+                      "with `belay run --continue`.");
+    else
+        print_unjournalled_end(waiter, "interrupted",
+                               "The session stopped before its turn ended. `belay run --continue` "
+                               "goes on.");
+}
+
+/* A gate's event does not tell whether it waits for a person, so the session is asked. Returns
+ * without an end if the server goes. */
+static void follow(Waiter *waiter, Connection *connection)
+{
+    connection_send_take(connection, json_typed("status"));
+    while (!waiter->follower.end) {
+        g_autoptr(Event) event = connection_wait(connection, NULL);
+        const cJSON *json = event->json, *gate = json_get(json, "gate");
+
+        if (json_is(json, "type", "fatal"))
+            return;
+        if (!json_is(json, "type", "done"))
+            follower_print(&waiter->follower, json);
+        else if (json_true(json, "ok") && (gate || !json_true(json, "in_turn")))
+            print_standstill(waiter, gate, json_get(json, "end"), json_true(json, "in_turn"));
+        if (json_is(json, "type", "approval") || json_is(json, "type", "question")) {
+            waiter->printed_gate = json_int(json, "seq", 0);
+            connection_send_take(connection, json_typed("status"));
+        }
+    }
+}
+
+static int wait_run(Cli *cli)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *session = sessions_find(cli->project, cli->agent.session, &error);
+
+    if (!session)
+        return cli_fail(error);
+    cli->agent.session = session; /* "latest" may be another by the end. */
+    Connection *connection = connection_open(&(ConnectionSpec){ .options = &cli->agent,
+                                                                .hello.role = CLIENT_FOLLOWER,
+                                                                .only_attaches = TRUE },
+                                             &error);
+    if (!connection && !error_is(error, BELAY_ERROR_NOT_FOUND))
+        return cli_fail(error);
+    Waiter waiter = { .follower.cli = cli, .session = session };
+    if (connection)
+        follow(&waiter, connection);
+    g_clear_pointer(&connection, connection_free);
+    g_clear_error(&error);
+
+    g_autoptr(State) state = waiter.follower.end && waiter.follower.answer
+                                 ? NULL
+                                 : sessions_state(cli->project, session, &error);
+    if (state && !waiter.follower.answer)
+        waiter.follower.answer = g_strdup(state->answer);
+    if (state && !waiter.follower.end)
+        print_standstill(&waiter, state->gate, state->end, FALSE);
+    g_auto(Follower) follower = waiter.follower;
+    if (!follower.end)
+        return cli_fail(error);
+    g_autoptr(Change) pending =
+        cli->json ? NULL : sessions_peek(cli->project, cli->settings, session, NULL);
+    follower_sum_up(&follower, pending);
+    return event_exit_code(json_string(follower.end, "status", ""));
+}
+
+const Subcommand subcommand_wait = {
+    .name = "wait",
+    .usage = "[ID]",
+    .summary = "Follow a session until its turn ends or it needs you",
+    .takes_session = TRUE,
+    .fits = options_name_a_session,
+    .run = wait_run,
+};
