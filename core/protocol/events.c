@@ -1,5 +1,7 @@
 #include "core/protocol/events.h"
 
+#include <stdio.h>
+
 #include "core/base/error.h"
 #include "core/protocol/fields.h"
 
@@ -160,12 +162,16 @@ gboolean event_check(const cJSON *event, const char *returns, GError **error)
     return fields_check(event, fields, what, error);
 }
 
-void event_assert_in_tests(const cJSON *event, const char *returns)
+void event_check_for_tests(const cJSON *event, const char *returns)
 {
+    const char *path = g_getenv("BELAY_CHECK_EVENTS");
     g_autoptr(GError) error = NULL;
+    FILE *file = path && !event_check(event, returns, &error) ? fopen(path, "ae") : NULL;
 
-    if (g_getenv("BELAY_CHECK_EVENTS") && !event_check(event, returns, &error))
-        g_error("%s Mend its row in core/protocol.", error->message);
+    if (file) {
+        fprintf(file, "%s\n", error->message);
+        fclose(file);
+    }
 }
 
 cJSON *event_fatal(const GError *error)

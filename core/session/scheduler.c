@@ -74,7 +74,7 @@ static void finish_take(Scheduler *scheduler, Work *work, const GError *error)
 
     if (work->spec) {
         scheduler_fill_done(request->done, json_number(work->args, "request", 0), error);
-        event_assert_in_tests(request->done, work->spec->returns);
+        event_check_for_tests(request->done, work->spec->returns);
         scheduler->host.reply_take(scheduler->host.data, work->client,
                                    g_steal_pointer(&request->done),
                                    g_steal_pointer(&request->change));

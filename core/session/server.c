@@ -74,7 +74,7 @@ static void broadcast_take(gpointer data, cJSON *event, Change *change)
 {
     Server *server = data;
 
-    event_assert_in_tests(event, "");
+    event_check_for_tests(event, "");
     if (change)
         shown_add(session_shown(server->session), change);
     outlets_broadcast(server->outlets, event, change);

@@ -1,9 +1,10 @@
 """One user's desk: a HOME, a git project in it, and the belays that a test starts there."""
 import json
 import os
+import signal
 import subprocess
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Iterable, Mapping, Optional, Union
@@ -100,7 +101,10 @@ class Desk:
         self.project.mkdir(parents=True)
         self.env = {"HOME": str(self.home), "PATH": "/usr/local/bin:/usr/bin:/bin",
                     "LANG": "C.UTF-8", "TERM": "xterm-256color", "OPENAI_API_KEY": API_KEY,
-                    "G_DEBUG": "fatal-criticals", "G_SLICE": "always-malloc"}
+                    "G_DEBUG": "fatal-criticals", "G_SLICE": "always-malloc",
+                    "BELAY_CHECK_EVENTS": str(self.root / "unlisted-events")}
+        self.cleanup.callback(self._check_events)
+        self.cleanup.callback(self._stop_servers)
         for name in SANITIZERS:
             self.env[name] = (f"{os.environ.get(name, '')}:exitcode={SANITIZER_EXIT}"
                               f":log_path={self.root}/sanitizer")
@@ -115,6 +119,30 @@ class Desk:
         reports = [path.read_text(errors="replace") for path in self.root.glob("sanitizer.*")]
         assert not any("ERROR" in text or "WARNING: Thread" in text or "runtime error" in text
                        for text in reports), "\n".join(reports)
+
+    def _check_events(self) -> None:
+        path = self.root / "unlisted-events"
+        assert not path.exists(), f"core/protocol lacks a row or a field: {path.read_text()}"
+
+    def session_servers(self) -> list[int]:
+        """The process ids of the sessions' servers that were started from this desk."""
+        mark, found = f"BELAY_CHECK_EVENTS={self.root}/unlisted-events".encode(), []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if ((folder / "cmdline").read_bytes().split(b"\0")[1:2] == [b"--serve"]
+                        and mark in (folder / "environ").read_bytes().split(b"\0")):
+                    found.append(int(folder.name))
+        return found
+
+    def _stop_servers(self) -> None:
+        def gone() -> bool:
+            servers = self.session_servers()
+            for pid in servers:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGTERM)
+            return not servers
+        if self._names:
+            wait_for(gone, "the sessions' servers to end")
 
     def scratch(self, name: str) -> Path:
         """An unused path outside HOME."""
