@@ -31,7 +31,8 @@ const EventSpec *event_spec(const cJSON *event); /* NULL for an unknown type. */
 /* Holds an event against its row. `returns` are more fields that it may have. */
 gboolean event_check(const cJSON *event, const char *returns, GError **error);
 
-/* Where BELAY_CHECK_EVENTS names a file, as in the tests, a failure of that check is added to it. */
+/* Where BELAY_CHECK_EVENTS names a file, as in the tests, a failure of that check is added to it.
+ */
 void event_check_for_tests(const cJSON *event, const char *returns);
 
 /* The "fatal" event for an error. */

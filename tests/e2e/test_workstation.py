@@ -246,7 +246,7 @@ def test_a_hang_up_keeps_the_work_and_says_how_to_get_it(desk):
     terminal.wait_for("sleep 600", "1 file waits")
     terminal.signal(signal.SIGHUP)
     assert terminal.wait_for_exit() == 129 and terminal.restored
-    assert "belay accept --session" in terminal.screen() and "+1" in desk.belay("diff").out
+    assert "belay attach " in terminal.screen() and "+1" in desk.belay("diff").out
 
 
 def test_ctrl_z_gives_the_terminal_back_and_fg_takes_it_again(desk):

@@ -103,10 +103,13 @@ static gboolean select_item(cJSON *request, const DiffListing *listing, const Bo
     const Piece *piece = listing_piece_at(listing, item);
     json_set_strv(request, "paths", (char *[]){ mark->path, NULL });
     if (!piece) {
+        g_autofree char *id = change_id(listing->change);
+
+        json_set_string(request, "change", id);
         json_set_bool(request, "ignored", TRUE);
         return TRUE;
     }
-    cJSON_DeleteItemFromObjectCaseSensitive(request, "change");
+
     json_set_strv(request, "file_ids", (char *[]){ piece->file->id, NULL });
     if (!piece->hunk)
         return TRUE;
@@ -138,7 +141,7 @@ static gboolean select_files(cJSON *request, const DiffListing *listing, const D
         }
     }
     json_set_strings(request, "paths", paths);
-    cJSON_DeleteItemFromObjectCaseSensitive(request, "change");
+
     json_set_strings(request, "file_ids", ids);
     return paths->len > 0;
 }
@@ -152,7 +155,9 @@ static void send_first(Decisions *decisions)
     if (!decision || decision->is_tentative || decision->is_sent)
         return;
     decision->is_sent = TRUE;
-    g_autoptr(cJSON) request = requests_about_shown(decisions->host->requests, decision->verb);
+    g_autoptr(cJSON) request =
+        decision->mark ? json_typed(decision->verb)
+                       : requests_about_shown(decisions->host->requests, decision->verb);
     if (decision->mark &&
         !(decision->scope == SCOPE_ITEM ? select_item(request, decisions->listing, decision->mark)
                                         : select_files(request, decisions->listing, decision))) {
