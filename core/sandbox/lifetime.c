@@ -84,6 +84,7 @@ LocalSandbox *local_sandbox_new(const Project *project, const Settings *settings
                                .view_fd = -1,
                                .unmounting = -1 };
     sandbox->jobs = jobs_new(&local_sandbox_job_ops, sandbox);
+    sandbox->tmp_folder = scratch_folder(sandbox, FALSE, "tmp");
     sandbox->trash = trash_new(folder);
     read_limits(sandbox->limits, settings);
     if (!paths_make_folder(folder, error) || !take_lock(sandbox, error))
@@ -125,6 +126,7 @@ void local_sandbox_free(LocalSandbox *sandbox)
     sandbox_probe_free(sandbox->probe);
     trash_free(sandbox->trash);
     fd_clear(&sandbox->lock);
+    g_free(sandbox->tmp_folder);
     g_free(sandbox->folder);
     g_free(sandbox);
 }

@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     const Project *project;
     SandboxProbe *probe;
-    char *folder;
+    char *folder, *tmp_folder;
     int lock;
     Allowlist *allowlist;
     GPtrArray *caches; /* Cache */

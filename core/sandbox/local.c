@@ -24,6 +24,11 @@ static const SandboxProbe *confinement(gconstpointer place)
     return ((const LocalSandbox *)place)->probe;
 }
 
+static const char *tmp_folder(gconstpointer place)
+{
+    return ((const LocalSandbox *)place)->tmp_folder;
+}
+
 static gboolean is_added(gconstpointer place, const char *path)
 {
     return allowlist_is_added(((const LocalSandbox *)place)->allowlist, path);
@@ -120,6 +125,7 @@ const SandboxOps local_sandbox_ops = {
     .open = open_place,
     .close = close_place,
     .confinement = confinement,
+    .tmp_folder = tmp_folder,
     .is_added = is_added,
     .hides = hides,
     .set_view = set_view,

@@ -1,5 +1,6 @@
 libcore_a_SOURCES += \
 	core/sandbox/allowlist.c core/sandbox/allowlist.h \
+	core/sandbox/apparmor.c core/sandbox/apparmor.h \
 	core/sandbox/bubblewrap.c \
 	core/sandbox/caches.c core/sandbox/caches.h \
 	core/sandbox/command.c core/sandbox/command.h \
@@ -31,6 +32,8 @@ libcore_a_SOURCES += \
 
 libtools_a_SOURCES += tools/job.c
 libtui_a_SOURCES += tui/cli/doctor.c
+
+nobase_dist_pkgdata_DATA += core/sandbox/apparmor-profile.in
 
 # These two run inside the sandbox: libc alone, and never a sanitizer.
 pkglibexec_PROGRAMS += belay-runner belay-rename.so

@@ -16,6 +16,7 @@ typedef struct {
                      GError **error);
     void (*close)(gpointer place);
     const SandboxProbe *(*confinement)(gconstpointer place);
+    const char *(*tmp_folder)(gconstpointer place);
     gboolean (*is_added)(gconstpointer place, const char *path);
     gboolean (*hides)(gconstpointer place, const char *path);
 

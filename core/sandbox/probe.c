@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/sandbox/apparmor.h"
 #include "core/sandbox/local-private.h"
 
 #define MAX_OWNER_CHECKS 256
@@ -31,16 +32,16 @@ static const struct {
       "Allow user namespaces: sudo sysctl user.max_user_namespaces=15000" },
 };
 
-/* bubblewrap is the runner's child, and so comes under the same profile. */
 static char *apparmor_remedy(void)
 {
     g_autofree char *runner = paths_libexec("belay-runner");
+    g_autoptr(GError) error = NULL;
+    g_autofree char *command = apparmor_install_command(runner, &error);
 
-    return g_strdup_printf("AppArmor restricts user namespaces, as on Ubuntu 24.04. Allow them for "
-                           "belay: echo 'abi <abi/4.0>, profile belay \"%s\" flags=(unconfined) { "
-                           "userns, }' | sudo tee /etc/apparmor.d/belay && sudo apparmor_parser -r "
-                           "/etc/apparmor.d/belay",
-                           runner);
+    return command ? g_strconcat("AppArmor restricts user namespaces, as on Ubuntu 24.04. To allow "
+                                 "them for belay, run: ",
+                                 command, NULL)
+                   : g_strdup_printf("%s Install belay again.", error->message);
 }
 
 static char *namespace_remedy(void)

@@ -55,6 +55,11 @@ const SandboxProbe *sandbox_confinement(const Sandbox *sandbox)
     return sandbox->ops->confinement(sandbox->place);
 }
 
+const char *sandbox_tmp_folder(const Sandbox *sandbox)
+{
+    return sandbox->ops->tmp_folder(sandbox->place);
+}
+
 gboolean sandbox_is_added(const Sandbox *sandbox, const char *path)
 {
     return sandbox->ops->is_added(sandbox->place, path);

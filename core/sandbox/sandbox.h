@@ -40,6 +40,9 @@ char *sandbox_resume_jobs(Sandbox *sandbox);
 
 /* The project's root in the view, for openat2(). Borrowed until the next prepare or release. */
 int sandbox_view_fd(Sandbox *sandbox, GError **error);
+/* The folder that commands have as /tmp, for tools that read without a command; NULL where it is
+ * not on this machine. Commands own it, so follow no link in it. */
+const char *sandbox_tmp_folder(const Sandbox *sandbox);
 /* For tools that read without a command. Both take an absolute path without links. */
 
 /* Whether `path` is in a folder that the settings add for reading. It may still be hidden. */

@@ -1,4 +1,5 @@
 /* What commands get of the user's toolchains and caches, and what a fresh view leaves out. */
+#include "core/sandbox/apparmor.h"
 #include "tests/unit/sandbox-rig.h"
 
 static gboolean run_fresh(Fixture *f, const char *text)
@@ -135,11 +136,27 @@ static void test_link_in_a_mirror(Fixture *f)
     scratch_run(home, "rm -r .cargo/registry/src");
 }
 
+/* The command is run with a sudo that only notes what it is given. */
+static void test_apparmor_command(Fixture *f)
+{
+    g_autofree char *command = apparmor_install_command("/home/o'neil/[a] $b/belay-runner", NULL);
+    g_autofree char *script =
+        g_strconcat("sudo() { echo \"$*\"; test $1 != tee || cat; }; ", command, NULL);
+    g_autofree char *said = scratch_output(f->scratch, script);
+
+    g_assert_true(g_regex_match_simple("^tee (/etc/apparmor.d/(belay-\\w+))\n"
+                                       "abi <abi/4.0>, profile \\2 \\Q\"/home/o'neil/\\[a\\] "
+                                       "$b/belay-runner\" flags=(unconfined) { userns, }\\E\n"
+                                       "apparmor_parser -r \\1$",
+                                       said, 0, 0));
+}
+
 static const Case cases[] = {
     { "fresh", test_fresh, ALL },
     { "caches", test_caches, CONFINED },
     { "moved-toolchain", test_moved_toolchain, OVERLAY | LANDLOCK },
     { "large-cache", test_large_cache, LANDLOCK },
+    { "apparmor-command", test_apparmor_command, UNCONFINED },
     { "link-in-a-mirror", test_link_in_a_mirror, LANDLOCK },
 };
 
