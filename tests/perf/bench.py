@@ -7,6 +7,7 @@ import fcntl
 import os
 import pty
 import select
+import shutil
 import statistics
 import struct
 import subprocess
@@ -138,6 +139,69 @@ def large_project(desk: Desk) -> Figures:
     yield "50,000 files: a step that writes a file", statistics.median(gaps), "ms"
 
 
+def copy_steps(desk: Desk) -> Figures:
+    desk.configure("[workspace]\nmode = copy\n")
+    medians = []
+    for files in 2000, 40_000:
+        fill(desk, files)
+        medians.append(statistics.median(run_steps(desk, 60, "echo {} > out")[0]))
+        yield f"copy mode, {files:,} files: a step that writes a file", medians[-1], "ms"
+    yield "copy mode: the large step over the small", medians[1] / medians[0], "times"
+
+
+def timed(desk: Desk, folder: Path, command: str) -> float:
+    started = time.monotonic()
+    subprocess.run(command, shell=True, cwd=folder, env=desk.env, check=True, capture_output=True)
+    return (time.monotonic() - started) * 1000
+
+
+def second_check(desk: Desk, name: str, build: str, edits: list[str]) -> Figures:
+    """The user has built. The first edit fails the check after its build, and the second passes."""
+    timed(desk, desk.project, build)
+    twin = desk.home / "twin"
+    shutil.copytree(desk.project, twin)
+    timed(desk, twin, f"{build} && {edits[0]} && {build}")
+    outside = timed(desk, twin, f"{edits[1]} && {build}")
+    outside_whole = timed(desk, twin, f"{edits[0]} && {edits[1]} && {build}")
+    for mode in "overlay", "copy":
+        run = desk.run([sh(edits[0]), "Done.", sh(f"{edits[1]}; touch mended")],
+                       "--workspace", mode, "--check", f"{build} && test -e mended")
+        check = run.events("check")[-1]
+        whole = check["time"] - run.events("reply")[-1]["time"]
+        confirming = check["ms"] if "warm_ms" in check else 0
+        yield f"{name}, {mode}: second check over the build outside", \
+            (whole - confirming) / outside, f"times {outside:.0f} ms"
+        yield f"{name}, {mode}: confirming run over the same outside", \
+            confirming / outside_whole, f"times {outside_whole:.0f} ms"
+
+
+def make_check(desk: Desk) -> Figures:
+    body = "".join(f"int fN_{n}(int x) {{ for (int i = 0; i < x; i++) x ^= i * {n}; return x; }}\n"
+                   for n in range(600))
+    desk.commit({".gitignore": "build\n",
+                 "Makefile": "all: $(patsubst %.c,build/%.o,$(wildcard *.c))\n"
+                             "build/%.o: %.c\n\tmkdir -p build; cc -O2 -c $< -o $@\n",
+                 **{f"f{n}.c": body.replace("N", str(n)) for n in range(8)}})
+    yield from second_check(desk, "make", "make", ["sed -i '$a//' f[0-3].c", "echo // >>f7.c"])
+
+
+def cargo_check(desk: Desk) -> Figures:
+    cargo = shutil.which("cargo")
+    if not cargo:
+        return
+    desk.env["PATH"] += f":{Path(cargo).parent}"
+    desk.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+    body = "".join(f"pub fn f{n}(v: &[u64]) -> Vec<u64> {{ v.iter().map(|x| x * {n}).collect() }}\n"
+                   for n in range(300))
+    desk.commit({".gitignore": "target\n",
+                 "Cargo.toml": '[workspace]\nmembers = ["c*"]\nresolver = "2"\n',
+                 **{f"c{n}/src/lib.rs": body for n in range(4)},
+                 **{f"c{n}/Cargo.toml": f'[package]\nname = "c{n}"\nversion = "0.1.0"\n'
+                    for n in range(4)}})
+    yield from second_check(desk, "cargo", "cargo build --offline --release",
+                            ["sed -i '$a//' c[0-2]/src/lib.rs", "echo // >>c3/src/lib.rs"])
+
+
 def long_session(desk: Desk) -> Figures:
     gaps, peak = run_steps(desk, 5000, window="32768")
     yield "5,000 steps: steps 1 to 500", statistics.median(gaps[:500]), "ms"
@@ -171,13 +235,15 @@ def flood(desk: Desk) -> Figures:
 
 
 def main() -> None:
-    for measure in (steps, idle, large_project, long_session, large_diff, flood):
+    for measure in (steps, idle, large_project, copy_steps, make_check, cargo_check, long_session,
+                    large_diff, flood):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()
         with desk.cleanup:
             for name, figure, unit in measure(desk):
-                print(f"{name:52}{figure:9.1f} {unit}", flush=True)
+                digits = 2 if unit.startswith("times") else 1
+                print(f"{name:56}{figure:9.{digits}f} {unit}", flush=True)
 
 
 main()
