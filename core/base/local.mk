@@ -9,6 +9,7 @@ libcore_a_SOURCES += \
 	core/base/json.c core/base/json.h \
 	core/base/libgit.c core/base/libgit.h \
 	core/base/mailbox.c core/base/mailbox.h \
+	core/base/origin.c core/base/origin.h \
 	core/base/paths.c core/base/paths.h \
 	core/base/products.c core/base/products.h \
 	core/base/project.c core/base/project.h \

@@ -4,6 +4,7 @@
 
 #include "core/base/checkout.h"
 #include "core/base/error.h"
+#include "core/base/origin.h"
 #include "core/base/paths.h"
 
 static char *find_root(const char *start)
@@ -39,6 +40,7 @@ Project *project_find(const char *folder, GError **error)
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, project->root, -1);
     g_autofree char *name = g_strdup_printf("projects/%s-%.12s", label, hash);
     project->state_dir = paths_state(name);
+    project->news = origin_follow(project->state_dir, project->root);
     return project;
 }
 
@@ -46,6 +48,7 @@ void project_free(Project *project)
 {
     g_free(project->root);
     g_free(project->start);
+    g_free(project->news);
     g_free(project->name);
     g_free(project->state_dir);
     g_free(project);

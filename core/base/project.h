@@ -7,8 +7,10 @@ typedef struct {
     char *start;     /* Where belay was started: `root` or a folder in it. */
     char *name;      /* The last part of `root`. */
     char *state_dir; /* Holds the journal and a folder for each session. Made on first use. */
+    char *news; /* For the user: that the project has moved, and where its sessions are. Or NULL. */
 } Project;
 
+/* If the project has moved, its state follows it; see origin.h. */
 Project *project_find(const char *folder, GError **error);
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)

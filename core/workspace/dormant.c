@@ -4,13 +4,16 @@
  * line that it removes is not there, say. That part is then in no diff, and merging alone would
  * forget it. So it is kept as a dormant edit, from one version of the file to another. Whenever the
  * real file changes, its dormant edits are applied to it, oldest first, and then the pending
- * change. Whatever makes a difference again is pending again. Where the user has written something
- * else on those lines, theirs stands and the edit stays dormant. */
+ * change. Whatever makes a difference again is pending again.
+ *
+ * The real file may also get a third version of those lines. If some of what the agent removed is
+ * back, the user is building on the old version, and that is a conflict. If not, they have taken
+ * the change by hand and gone on from there, so their version stands and the edit stays dormant. */
 #include "core/workspace/private.h"
 
 typedef struct {
     GPtrArray *edits; /* Of kind EDIT_DORMANT, oldest first. */
-    FileStamp stamp;  /* The real file when dormant_wake() last looked. */
+    FileStamp stamp;  /* The real file when dormant_changed_paths() last looked. */
 } DormantPath;
 
 static void dormant_path_free(gpointer data)
@@ -74,59 +77,82 @@ static void save(Workspace *ws, GPtrArray *edits)
 typedef struct {
     Version result;
     gboolean clean;
-    /* From this to the change's own end is the part that made no difference. */
-    Version rest_from;
+    Version rest; /* The change's start, with only the part of it that made no difference. */
 } Carried;
 
 /* Applies the change from `from` to `to` onto `onto`. In `overlap`, the change is "ours". */
 static gboolean carry(const Store *store, const Version *from, const Version *to,
                       const Version *onto, MergeOverlap overlap, Carried *carried, GError **error)
 {
-    MergeResult there, back, again;
+    MergeResult there, back, rest, again;
 
     if (!merge_versions(store, from, to, onto, overlap, &there, error))
         return FALSE;
-    *carried = (Carried){ .result = there.version, .clean = there.clean, .rest_from = *to };
+    *carried = (Carried){ .result = there.version, .clean = there.clean, .rest = *from };
     if (!there.clean || version_equal(from, &VERSION_UNKNOWN))
         return TRUE;
     if (version_alike(&there.version, onto)) {
-        carried->rest_from = *from;
+        carried->rest = *to;
         return TRUE;
     }
-    /* Going back to `from` with the result shows how much of the change is left. */
+    /* Taking the result back to `from` shows which part of the change made a difference. */
     if (!merge_versions(store, onto, &there.version, from, OVERLAP_OURS, &back, error))
         return FALSE;
     if (version_alike(&back.version, to))
         return TRUE;
-    /* Among repeated lines a round trip can move a line, which is no part of the change. */
-    if (!merge_versions(store, &back.version, to, &there.version,
+    if (!merge_versions(store, &back.version, to, from, OVERLAP_OURS, &rest, error) ||
+        !merge_versions(store, from, &rest.version, &there.version,
                         overlap == OVERLAP_THEIRS ? OVERLAP_THEIRS : OVERLAP_MARK, &again, error))
         return FALSE;
+    /* Among repeated lines a round trip can move a line, which is no part of the change. */
     if (again.clean && version_alike(&again.version, &there.version))
-        carried->rest_from = back.version;
+        carried->rest = rest.version;
     return TRUE;
 }
 
-/* Applies `edits` to `version` in turn, and notes in `rests` where each would then start. */
-static gboolean carry_all(const Store *store, const GPtrArray *edits, Version *version,
-                          Version *rests, GError **error)
+/* What a dormant edit does to the real file as it is now. */
+typedef struct {
+    Version rest;
+    gboolean wakes, collides;
+} Trial;
+
+static gboolean try_edit(const Store *store, const LedgerEdit *edit, Version *version, Trial *trial,
+                         GError **error)
 {
+    const Version *from = &edit->before.work, *to = &edit->after.work;
+    MergeResult exact;
+    Carried carried;
+
+    if (!merge_versions(store, from, to, version, OVERLAP_MARK, &exact, error) ||
+        !carry(store, from, to, version, OVERLAP_THEIRS, &carried, error))
+        return FALSE;
+    *trial = (Trial){
+        .rest = carried.rest,
+        .wakes = !version_alike(&carried.result, version),
+        .collides = !exact.clean && merge_keeps_removed(store, from, to, &carried.result),
+    };
+    *version = carried.result;
+    return TRUE;
+}
+
+/* Applies `edits` to `version` in turn. `all` says whether any wakes, and whether any collides. */
+static gboolean try_all(const Store *store, const GPtrArray *edits, Version *version, Trial *trials,
+                        Trial *all, GError **error)
+{
+    *all = (Trial){ 0 };
     for (guint i = 0; i < edits->len; i++) {
-        const LedgerEdit *edit = edits->pdata[i];
-        Carried carried;
-        if (!carry(store, &edit->before.work, &edit->after.work, version, OVERLAP_THEIRS, &carried,
-                   error))
+        if (!try_edit(store, edits->pdata[i], version, &trials[i], error))
             return FALSE;
-        *version = carried.result;
-        rests[i] = carried.rest_from;
+        all->wakes |= trials[i].wakes;
+        all->collides |= trials[i].collides;
     }
     return TRUE;
 }
 
-static void keep_rests(Workspace *ws, GPtrArray *edits, const Version *rests)
+static void keep_rests(Workspace *ws, GPtrArray *edits, const Trial *trials)
 {
     for (guint i = 0; i < edits->len; i++)
-        ((LedgerEdit *)edits->pdata[i])->before.work = rests[i];
+        ((LedgerEdit *)edits->pdata[i])->after.work = trials[i].rest;
     save(ws, edits);
 }
 
@@ -153,62 +179,88 @@ static void count(PathTally *tally, const char *path)
         g_strlcpy(tally->first, path, sizeof tally->first);
 }
 
+/* Makes the edits that wake or collide a part of the pending change again, which is then against
+ * the base that they had. That is how they come to be in a conflict. */
+static gboolean rejoin(Workspace *ws, LedgerEntry *entry, GPtrArray *edits, const Trial *trials,
+                       GError **error)
+{
+    for (guint i = edits->len; i-- > 0;) {
+        LedgerEdit *edit = edits->pdata[i];
+        Carried later;
+        if (!trials[i].wakes && !trials[i].collides)
+            continue;
+        if (!carry(&ws->store, &entry->base, &entry->work, &edit->after.work, OVERLAP_OURS, &later,
+                   error))
+            return FALSE;
+        add(ws, entry->path, &entry->base, &later.rest);
+        entry->base = edit->after.work = edit->before.work;
+        entry->work = later.result;
+    }
+    save(ws, edits);
+    return TRUE;
+}
+
+static gboolean carry_pending(Workspace *ws, const LedgerEntry *entry, const Version *onto,
+                              MergeOverlap overlap, Carried *carried, GError **error)
+{
+    return carry(&ws->store, &entry->base, &entry->work, onto, overlap, carried, error);
+}
+
 gboolean dormant_merge(Workspace *ws, LedgerEntry *entry, DormantNews *news, GError **error)
 {
     PathKind kind = classify(ws, entry->path, FALSE);
     g_autoptr(GPtrArray) edits = edits_of(ws, entry->path);
-    g_autofree Version *rests = g_new(Version, edits->len);
+    g_autofree Trial *trials = g_new(Trial, edits->len);
     Version onto = entry->real;
     Carried pending;
+    Trial all;
 
     if (kind != PATH_SOURCE && kind != PATH_IGNORED)
         return TRUE;
-    if (!carry_all(&ws->store, edits, &onto, rests, error) ||
-        !carry(&ws->store, &entry->base, &entry->work, &onto, OVERLAP_MARK, &pending, error))
+    if (!try_all(&ws->store, edits, &onto, trials, &all, error) ||
+        !carry_pending(ws, entry, &onto, OVERLAP_MARK, &pending, error))
         return FALSE;
-    gboolean woke = !version_alike(&onto, &entry->real);
-    if (woke && pending.clean) {
-        keep_rests(ws, edits, rests);
-        count(&news->woke, entry->path);
-    } else if (woke && !carry(&ws->store, &entry->base, &entry->work, &entry->real, OVERLAP_MARK,
-                              &pending, error)) {
+    /* Nobody reviews an ignored file, so it has no conflicts: the user's side wins. */
+    gboolean yields = kind == PATH_IGNORED && (!pending.clean || all.collides);
+    gboolean rejoins = kind == PATH_SOURCE && (all.collides || (all.wakes && !pending.clean));
+    if (yields && !carry_pending(ws, entry, &onto, OVERLAP_THEIRS, &pending, error))
         return FALSE;
-    }
-    gboolean yields = !pending.clean && kind == PATH_IGNORED;
-    if (yields) {
-        sync_tell_overlap(ws, entry->path);
-        if (!carry(&ws->store, &entry->base, &entry->work, &entry->real, OVERLAP_THEIRS, &pending,
-                   error))
-            return FALSE;
-    }
+    if (rejoins && (!rejoin(ws, entry, edits, trials, error) ||
+                    !carry_pending(ws, entry, &entry->real, OVERLAP_MARK, &pending, error)))
+        return FALSE;
     if (!pending.clean)
         return TRUE;
-    if (add(ws, entry->path, &pending.rest_from, &entry->work) && !yields)
+    if (all.wakes && !rejoins)
+        keep_rests(ws, edits, trials);
+    if (all.wakes)
+        count(&news->woke, entry->path);
+    if (add(ws, entry->path, &entry->base, &pending.rest) && !yields)
         count(&news->slept, entry->path);
+    if (yields)
+        sync_tell_overlap(ws, entry->path);
     entry->base = entry->real;
     entry->work = pending.result;
     return TRUE;
 }
 
-gboolean dormant_wake(Workspace *ws, DormantNews *news, GError **error)
+GPtrArray *dormant_changed_paths(Workspace *ws)
 {
-    guint length = 0;
-    g_autofree gpointer *paths = g_hash_table_get_keys_as_array(table_of(ws), &length);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GHashTableIter iter;
+    DormantPath *known;
+    gpointer path;
+    struct stat st;
 
-    for (guint i = 0; i < length; i++) {
-        DormantPath *known = g_hash_table_lookup(ws->dormant, paths[i]);
-        struct stat st;
-        if (!known->edits->len || g_hash_table_contains(ws->entries, paths[i]))
+    g_hash_table_iter_init(&iter, table_of(ws));
+    while (g_hash_table_iter_next(&iter, &path, (gpointer *)&known)) {
+        if (!known->edits->len || g_hash_table_contains(ws->entries, path))
             continue;
-        tree_stat(ws->layers[0]->real, paths[i], &st);
-        if (stamp_matches(&known->stamp, &st))
-            continue;
+        tree_stat(ws->layers[0]->real, path, &st);
+        if (!stamp_matches(&known->stamp, &st))
+            g_ptr_array_add(paths, g_strdup(path));
         known->stamp = stamp_settled(&st);
-        LedgerEntry *entry = sync_entry(ws, paths[i], error);
-        if (!entry || !dormant_merge(ws, entry, news, error) || !sync_settle(ws, entry, error))
-            return FALSE;
     }
-    return TRUE;
+    return paths;
 }
 
 void dormant_tell(Workspace *ws, const DormantNews *news)
@@ -229,9 +281,9 @@ gboolean dormant_save_from_conflict(Workspace *ws, const LedgerEntry *entry, GEr
 {
     Carried carried;
 
-    if (!carry(&ws->store, &entry->base, &entry->work, &entry->real, OVERLAP_OURS, &carried, error))
+    if (!carry_pending(ws, entry, &entry->real, OVERLAP_OURS, &carried, error))
         return FALSE;
-    add(ws, entry->path, &carried.rest_from, &entry->work);
+    add(ws, entry->path, &entry->base, &carried.rest);
     return TRUE;
 }
 
@@ -240,12 +292,16 @@ gboolean dormant_save_from_conflict(Workspace *ws, const LedgerEntry *entry, GEr
 gboolean dormant_follow_accept(Workspace *ws, const LedgerEntry *entry, GError **error)
 {
     g_autoptr(GPtrArray) edits = edits_of(ws, entry->path);
-    g_autofree Version *rests = g_new(Version, edits->len);
+    g_autofree Trial *trials = g_new(Trial, edits->len);
     Version real = entry->real;
+    Trial all;
 
-    if (!carry_all(&ws->store, edits, &real, rests, error))
+    if (!try_all(&ws->store, edits, &real, trials, &all, error))
         return FALSE;
-    keep_rests(ws, edits, rests);
+    for (guint i = 0; i < edits->len; i++)
+        if (trials[i].collides)
+            trials[i].rest = ((LedgerEdit *)edits->pdata[i])->before.work;
+    keep_rests(ws, edits, trials);
     return TRUE;
 }
 

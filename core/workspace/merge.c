@@ -110,3 +110,40 @@ gboolean merge_has_markers(const Store *store, const Version *version)
             return TRUE;
     return FALSE;
 }
+
+/* The lines with a letter or a digit in them. Others are in too many places to tell anything. */
+static GHashTable *telling_lines(GBytes *text)
+{
+    GHashTable *lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (const char *line = text ? g_bytes_get_data(text, NULL) : ""; *line;) {
+        const char *end = strchrnul(line, '\n'), *c = line;
+        while (c < end && (g_ascii_isspace(*c) || g_ascii_ispunct(*c)))
+            c++;
+        if (c < end)
+            g_hash_table_add(lines, g_strndup(line, end - line));
+        line = end + (*end != '\0');
+    }
+    return lines;
+}
+
+gboolean merge_keeps_removed(const Store *store, const Version *from, const Version *to,
+                             const Version *version)
+{
+    g_autoptr(GBytes) from_text = load_text(store, from);
+    g_autoptr(GBytes) to_text = load_text(store, to);
+    g_autoptr(GBytes) text = load_text(store, version);
+
+    if (!from_text || !text)
+        return version_is_file(from) && version_is_file(version);
+    g_autoptr(GHashTable) before = telling_lines(from_text);
+    g_autoptr(GHashTable) after = telling_lines(to_text);
+    g_autoptr(GHashTable) now = telling_lines(text);
+    GHashTableIter iter;
+    gpointer line;
+    g_hash_table_iter_init(&iter, before);
+    while (g_hash_table_iter_next(&iter, &line, NULL))
+        if (!g_hash_table_contains(after, line) && g_hash_table_contains(now, line))
+            return TRUE;
+    return FALSE;
+}

@@ -19,3 +19,7 @@ gboolean merge_versions(const Store *store, const Version *base, const Version *
                         GError **error);
 /* Whether markers that merge_versions() wrote are still in it. */
 gboolean merge_has_markers(const Store *store, const Version *version);
+/* Whether `version` has a line that the change from `from` to `to` removed. For files that have no
+ * lines to compare, whether both `from` and `version` are files. */
+gboolean merge_keeps_removed(const Store *store, const Version *from, const Version *to,
+                             const Version *version);

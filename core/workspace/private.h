@@ -35,6 +35,7 @@ struct Workspace {
     const Settings *settings;
     char *folder;
     int home;     /* `folder`, open. */
+    int origin;   /* Keeps the project's state folder in its place; or -1. */
     char *hidden; /* belay's state folder, where it is inside the project. */
     Store store;
     Ledger *ledger;
@@ -177,8 +178,8 @@ typedef struct {
 
 /* Moves the entry onto its new `real`, unless the two are in conflict. Settle it afterwards. */
 gboolean dormant_merge(Workspace *ws, LedgerEntry *entry, DormantNews *news, GError **error);
-/* The same for the paths that have dormant edits and no entry. */
-gboolean dormant_wake(Workspace *ws, DormantNews *news, GError **error);
+/* The paths with dormant edits and no entry whose real file changed since the last call. */
+GPtrArray *dormant_changed_paths(Workspace *ws);
 void dormant_tell(Workspace *ws, const DormantNews *news);
 /* Call it before the entry's conflict is taken as resolved. */
 gboolean dormant_save_from_conflict(Workspace *ws, const LedgerEntry *entry, GError **error);

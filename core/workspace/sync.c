@@ -319,16 +319,9 @@ void sync_want_view(Workspace *ws)
 
 /* Following the user */
 
-static gboolean merge_entry(Workspace *ws, LedgerEntry *entry, DormantNews *news, GError **error)
+static gboolean follow(Workspace *ws, LedgerEntry *entry, gboolean was_in_conflict,
+                       DormantNews *news, GError **error)
 {
-    gboolean was_in_conflict = entry_in_conflict(entry), changed;
-
-    if (!absorb_real(ws, entry, &changed, error))
-        return FALSE;
-    if (!changed)
-        return TRUE;
-    if (classify_is_git(entry->path))
-        gitlayer_merge(ws, entry);
     if (!dormant_merge(ws, entry, news, error) || !sync_settle(ws, entry, error))
         return FALSE;
     if (!was_in_conflict && entry_in_conflict(entry))
@@ -343,6 +336,17 @@ static gboolean merge_entry(Workspace *ws, LedgerEntry *entry, DormantNews *news
     return TRUE;
 }
 
+static gboolean merge_entry(Workspace *ws, LedgerEntry *entry, DormantNews *news, GError **error)
+{
+    gboolean was_in_conflict = entry_in_conflict(entry), changed;
+
+    if (!absorb_real(ws, entry, &changed, error))
+        return FALSE;
+    if (changed && classify_is_git(entry->path))
+        gitlayer_merge(ws, entry);
+    return !changed || follow(ws, entry, was_in_conflict, news, error);
+}
+
 static gboolean merge_entries(Workspace *ws, GError **error)
 {
     GHashTableIter iter;
@@ -355,8 +359,12 @@ static gboolean merge_entries(Workspace *ws, GError **error)
     while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&entry))
         if (!entry->bulk && !merge_entry(ws, entry, &news, error))
             return FALSE;
-    if (!dormant_wake(ws, &news, error))
-        return FALSE;
+    g_autoptr(GPtrArray) paths = dormant_changed_paths(ws);
+    for (guint i = 0; i < paths->len; i++) {
+        entry = sync_entry(ws, paths->pdata[i], error);
+        if (!entry || !follow(ws, entry, FALSE, &news, error))
+            return FALSE;
+    }
     dormant_tell(ws, &news);
     return TRUE;
 }

@@ -1,6 +1,7 @@
 /* Opening a workspace, and running commands in its view. */
 #include <sys/xattr.h>
 
+#include "core/base/origin.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/workspace/private.h"
@@ -152,7 +153,7 @@ static Workspace *open_ledger(const Project *project, const char *folder, const 
     g_autoptr(Workspace) ws = g_new0(Workspace, 1);
     g_autofree char *store = g_build_filename(folder, "store", NULL);
 
-    ws->home = ws->store.folder = -1;
+    ws->home = ws->origin = ws->store.folder = -1;
     ws->project = project;
     ws->settings = settings;
     ws->folder = g_strdup(folder);
@@ -266,6 +267,7 @@ Workspace *workspace_open(const Project *project, const char *folder, const Sett
 
     if (!ws)
         return NULL;
+    ws->origin = origin_hold(project->state_dir, project->root);
     ws->sandbox = sandbox;
     ws->probe = sandbox_confinement(sandbox);
     return open_view(ws, error) && apply_recover(ws, error) ? g_steal_pointer(&ws) : NULL;
@@ -323,6 +325,7 @@ void workspace_free(Workspace *ws)
     repository_free(ws->repository);
     g_ptr_array_unref(ws->notices);
     g_auto(Fd) home = ws->home;
+    g_auto(Fd) origin = ws->origin;
     g_auto(Fd) store = ws->store.folder;
     g_free(ws->folder);
     g_free(ws->hidden);

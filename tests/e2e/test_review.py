@@ -252,14 +252,14 @@ def test_edits_between_steps_are_merged(desk):
 def test_an_edit_during_a_command_is_never_lost(desk):
     desk.commit({"f": LINES, "g": LINES})
     server = desk.serve([sh("sed -i s/line.3$/third/ g"), sh(
-        "echo agent | tee -a f g new; until test -e /tmp/go; do sleep 0.02; done")])
+        "echo agent | tee -a [f] g new; until test -e /tmp/go; do sleep 0.02; done")])
     process = desk.start("run", "--json", *server.options, "--accept", "Go.")
     wait_for(lambda: "agent" in str(process.so_far().events("output")), "the command to start")
     mine = LINES.replace("line 20", "mine")
     desk.write({"f": mine, "g": mine})
     process.popen.terminate()
     process.finish(130)
-    assert ": f." in desk.belay("accept", expect=1).err
+    assert ": f." in desk.belay("accept", expect=1).err  # unnamed, so its base is unknown
     assert desk.read("f") == mine and desk.read("new") == "agent\n"
     assert desk.read("g") == mine.replace("line 3\n", "third\n") + "agent\n"
 

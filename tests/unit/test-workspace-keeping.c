@@ -55,6 +55,16 @@ static void test_conflict_resolved_elsewhere(Rig *rig)
     assert_view(rig, WORDS, "new");
 }
 
+static void test_back_to_a_newer_version(Rig *rig)
+{
+    fix_what_old_lacks(rig);
+    user_runs(rig, "git checkout -q main; echo 91 >>legacy; sed -i s/^6$/six/ f");
+    assert_pending(rig, "!f !legacy modern");
+    assert_told(rig, "Conflict in legacy");
+    user_runs(rig, "git checkout -q .");
+    assert_view(rig, WORDS "; ls | xargs", "twenty\nf modern");
+}
+
 static void test_dormant_work_can_be_dropped(Rig *rig)
 {
     fix_what_old_lacks(rig);
@@ -255,6 +265,7 @@ int main(int argc, char **argv)
     rig_add("checkout-and-back", test_checkout_and_back);
     rig_add("stash-under-two-edits", test_stash_under_two_edits);
     rig_add("conflict-resolved-elsewhere", test_conflict_resolved_elsewhere);
+    rig_add("back-to-a-newer-version", test_back_to_a_newer_version);
     rig_add("dormant-work-can-be-dropped", test_dormant_work_can_be_dropped);
     rig_add("change-taken-by-hand", test_change_taken_by_hand);
     rig_add("overlap-in-an-ignored-file", test_overlap_in_an_ignored_file);

@@ -5,7 +5,7 @@
  * value never used before, and after every move the real tree must equal the model's byte for byte:
  * so nothing that the user wrote is lost, unless they accepted the hunk that replaces it.
  *
- * BELAY_SEEDS=N tries the seeds 1 to N. */
+ * See rig_play_seeds() for how to try more seeds. */
 #include <glib/gstdio.h>
 
 #include "core/base/paths.h"
@@ -232,19 +232,16 @@ static void restart(World *world)
     rig_open(world->rig, ".");
 }
 
-static void play(Rig *rig, guint32 seed)
+static void play(Rig *rig, GRand *random)
 {
     static void (*const moves[])(World *) = {
         agent_edits, agent_edits, agent_edits, agent_edits, agent_edits, user_edits, user_edits,
         user_edits,  review,      review,      review,      undo,        restart,
     };
-    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
     World world = { .rig = rig, .random = random, .steps = steps };
 
-    g_test_message("seed %u", seed);
-    rig_close(rig);
-    user_runs(rig, "rm -rf ../state .git ./*; touch keeps-the-root");
+    user_runs(rig, "touch keeps-the-root");
     for (int i = 0; i < FILES; i++) {
         for (int slot = 0; slot < files[i].slots; slot++)
             world.files[i].real[slot] = ++world.values;
@@ -260,10 +257,7 @@ static void play(Rig *rig, guint32 seed)
 
 static void test_interleavings(Rig *rig)
 {
-    const char *seeds = g_getenv("BELAY_SEEDS");
-
-    for (guint32 seed = 1; seed <= (seeds ? g_ascii_strtoull(seeds, NULL, 10) : 2); seed++)
-        play(rig, seed);
+    rig_play_seeds(rig, 2, play);
 }
 
 int main(int argc, char **argv)

@@ -60,6 +60,22 @@ void rig_add(const char *name, RigTest test)
     }
 }
 
+void rig_play_seeds(Rig *rig, guint32 usual_last, void (*play)(Rig *rig, GRand *random))
+{
+    const char *seeds = g_getenv("BELAY_SEEDS"), *dash = seeds ? strchr(seeds, '-') : NULL;
+    guint64 first = dash ? g_ascii_strtoull(seeds, NULL, 10) : 1;
+    guint64 last = seeds ? g_ascii_strtoull(dash ? dash + 1 : seeds, NULL, 10) : usual_last;
+
+    g_assert_cmpuint(first, <=, last);
+    for (guint64 seed = first; seed <= last; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_test_message("seed %" G_GUINT64_FORMAT, seed);
+        rig_close(rig);
+        user_runs(rig, "rm -rf ../state .git .gitignore ./*");
+        play(rig, random);
+    }
+}
+
 void user_runs(Rig *rig, const char *command)
 {
     scratch_run(rig->scratch, command);

@@ -25,6 +25,10 @@ void rig_add(const char *name, RigTest test);
 void rig_open(Rig *rig, const char *start);
 void rig_close(Rig *rig);
 
+/* Plays the seeds that BELAY_SEEDS names, as LAST or FIRST-LAST, or else 1 to `usual_last`. Each
+ * starts with the workspace closed, and the project and the state folder empty. */
+void rig_play_seeds(Rig *rig, guint32 usual_last, void (*play)(Rig *rig, GRand *random));
+
 void user_runs(Rig *rig, const char *command);
 /* One step: refreshes, runs a command that must succeed, and records. */
 void agent_runs(Rig *rig, const char *command);

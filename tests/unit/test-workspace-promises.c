@@ -1,0 +1,498 @@
+/* Random interleavings of the agent's edits, the user's, commits, checkouts, stashes, installs,
+ * review, undo and restarts, on a real repository. It has no model of merging. Instead every line
+ * that anyone writes is a value never used before, and after each move it checks belay's promises:
+ *
+ * - The user's files change only by an accept, and then by what was shown.
+ * - The view holds each value of the user's, unless the agent saw that value and removed it.
+ * - What the agent wrote is in the view, and what it removed is not, whatever the real tree has
+ *   gone through, until that is accepted, rejected or undone. A conflict shows both sides.
+ *
+ * See rig_play_seeds() for how to try more seeds. --verbose prints each move. */
+#include <glib/gstdio.h>
+
+#include "core/base/paths.h"
+#include "tests/unit/workspace-rig.h"
+
+enum {
+    FILES = 5,
+    SLOTS = 3, /* Places for a value in a file, far enough apart to be a hunk each. */
+    MOVES = 40,
+    MAX_VALUES = FILES * SLOTS + 2 * MOVES + 1,
+    MANIFEST = 3,
+    IGNORED = 4,
+};
+
+static const char *const names[FILES] = { "a", "b b", "d/e/c", "package.json", "local.ini" };
+
+#define INSTALLED "node_modules/installed"
+#define INSTALL "mkdir -p node_modules; grep value package.json >" INSTALLED " || true"
+
+typedef enum {
+    DEMAND_NOTHING,
+    DEMAND_PRESENT,
+    DEMAND_ABSENT
+} Demand;
+
+typedef struct {
+    int file, slot;
+    Demand demand;         /* On the view, by the agent's pending work. */
+    gboolean ever_removed; /* By the agent. */
+} Value;
+
+typedef struct {
+    Rig *rig;
+    GRand *random;
+    Value values[MAX_VALUES];
+    int last_value, commits;
+    gint64 last_step[FILES];       /* The agent's last step on each file. */
+    char *real[FILES], *installed; /* As the user left them; NULL for a missing file. */
+    char *view[FILES];
+    gboolean conflict[FILES];
+} World;
+
+static int pick(World *world, int count)
+{
+    return g_rand_int_range(world->random, 0, count);
+}
+
+#define TRACE(...) (g_test_verbose() ? g_test_message(__VA_ARGS__) : (void)0)
+
+/* Files of values */
+
+static gboolean holds(const char *text, int value)
+{
+    g_autofree char *line = g_strdup_printf("value %d\n", value);
+
+    return text && strstr(text, line);
+}
+
+/* Of the two sides of a conflict, this takes the agent's work, and else the user's. */
+static void read_slots(const World *world, const char *text, int *slots)
+{
+    memset(slots, 0, SLOTS * sizeof *slots);
+    for (int v = 1; v <= world->last_value; v++) {
+        const Value *value = &world->values[v];
+        if (holds(text, v) && world->values[slots[value->slot]].demand != DEMAND_PRESENT)
+            slots[value->slot] = v;
+    }
+}
+
+static char *text_of(int file, const int *slots)
+{
+    GString *text = g_string_new(NULL);
+
+    for (int slot = 0; slot < SLOTS; slot++) {
+        if (slots[slot])
+            g_string_append_printf(text, "value %d\n", slots[slot]);
+        for (int line = 0; line < 8; line++)
+            g_string_append_printf(text, "file %d, line %d.%d\n", file, slot, line);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static int new_value(World *world, int file, int slot)
+{
+    world->values[++world->last_value] = (Value){ .file = file, .slot = slot };
+    return world->last_value;
+}
+
+/* `text` with one value replaced or removed; or NULL, for removing the file. */
+static char *edited(World *world, int file, const char *text)
+{
+    int slots[SLOTS], slot = pick(world, SLOTS);
+
+    if (text && pick(world, 8) == 0)
+        return NULL;
+    read_slots(world, text, slots);
+    slots[slot] = slots[slot] && pick(world, 2) ? 0 : new_value(world, file, slot);
+    return text_of(file, slots);
+}
+
+static void read_real(World *world)
+{
+    for (int i = 0; i < FILES; i++) {
+        g_free(world->real[i]);
+        world->real[i] = scratch_read(world->rig->scratch, names[i]);
+    }
+    g_free(world->installed);
+    world->installed = scratch_read(world->rig->scratch, INSTALLED);
+}
+
+static void forget_demands(World *world, int file)
+{
+    for (int v = 1; v <= world->last_value; v++)
+        if (world->values[v].file == file)
+            world->values[v].demand = DEMAND_NOTHING;
+}
+
+/* The oracle */
+
+static void assert_real_file(World *world, const char *name, const char *expected)
+{
+    g_autofree char *on_disk = scratch_read(world->rig->scratch, name);
+
+    g_assert_cmpstr(on_disk, ==, expected);
+}
+
+static void read_view(World *world)
+{
+    g_autoptr(Change) change = pending(world->rig);
+
+    for (int i = 0; i < FILES; i++) {
+        g_autoptr(GBytes) content = workspace_read(world->rig->ws, names[i], 1 << 20, NULL);
+        g_free(world->view[i]);
+        world->view[i] = content ? g_strdup(g_bytes_get_data(content, NULL)) : NULL;
+        world->conflict[i] = FALSE;
+        gboolean listed = FALSE;
+        for (guint f = 0; f < change->files->len; f++) {
+            const ChangeFile *file = change->files->pdata[f];
+            listed |= g_str_equal(file->path, names[i]);
+            world->conflict[i] |= g_str_equal(file->path, names[i]) && file->conflict;
+        }
+        g_assert_cmpint(listed, ==, i != IGNORED && g_strcmp0(world->view[i], world->real[i]) != 0);
+    }
+}
+
+static void check_value(const World *world, int v)
+{
+    const Value *value = &world->values[v];
+    const char *view = world->view[value->file], *broken = NULL;
+    gboolean in_view = holds(view, v), conflict = world->conflict[value->file];
+
+    if (value->demand == DEMAND_PRESENT && !in_view)
+        broken = "the agent wrote it, and it is gone";
+    else if (value->demand == DEMAND_ABSENT && in_view && !conflict)
+        broken = "the agent removed it, and it is back";
+    else if (holds(world->real[value->file], v) && !in_view && !value->ever_removed &&
+             (view || !conflict))
+        broken = "an accept would take it from the user";
+    if (broken)
+        g_error("Value %d of %s: %s.", v, names[value->file], broken);
+}
+
+static void check_promises(World *world)
+{
+    read_view(world);
+    g_autofree char *told = notices(world->rig);
+    /* In an ignored file the user's edit wins an overlap, but never in silence. */
+    if (strstr(told, "both changed local.ini"))
+        forget_demands(world, IGNORED);
+    for (int i = 0; i < FILES && g_test_verbose(); i++) {
+        int real[SLOTS], view[SLOTS];
+        read_slots(world, world->real[i], real);
+        read_slots(world, world->view[i], view);
+        TRACE("    %s: real%s %d %d %d, view%s %d %d %d%s", names[i], world->real[i] ? "" : " none",
+              real[0], real[1], real[2], world->view[i] ? "" : " none", view[0], view[1], view[2],
+              world->conflict[i] ? ", conflict" : "");
+    }
+    for (int i = 0; i < FILES; i++)
+        assert_real_file(world, names[i], world->real[i]);
+    assert_real_file(world, INSTALLED, world->installed);
+    for (int v = 1; v <= world->last_value; v++)
+        check_value(world, v);
+}
+
+/* The user's moves */
+
+static void user_saves(World *world, int file, const char *text)
+{
+    g_autofree char *path = scratch_path(world->rig->scratch, names[file]);
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    g_mkdir_with_parents(folder, 0755);
+    if (!text)
+        g_remove(path);
+    else if (pick(world, 2)) /* Editors save by renaming, or in place. */
+        g_assert_true(
+            g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL));
+    else
+        g_assert_true(paths_write(path, text, NULL));
+    read_real(world);
+}
+
+static void user_edits_file(World *world, int file)
+{
+    g_autofree char *text = edited(world, file, world->real[file]);
+
+    TRACE("the user edits %s", names[file]);
+    user_saves(world, file, text);
+}
+
+static void user_edits(World *world)
+{
+    user_edits_file(world, pick(world, FILES));
+}
+
+/* What the user has taken by hand is theirs to change. */
+static void user_copies_from_the_view(World *world)
+{
+    int file = pick(world, FILES);
+
+    if (world->conflict[file])
+        return;
+    TRACE("the user copies %s", names[file]);
+    user_saves(world, file, world->view[file]);
+    for (int v = 1; v <= world->last_value; v++)
+        if (holds(world->real[file], v))
+            world->values[v].demand = DEMAND_NOTHING;
+}
+
+static void user_does(World *world, const char *command)
+{
+    TRACE("the user runs %s", command);
+    user_runs(world->rig, command);
+    read_real(world);
+}
+
+static void user_checks_out(World *world)
+{
+    int commit = ++world->commits, target = pick(world, 2) ? commit - 1 : pick(world, commit + 1);
+    g_autofree char *command =
+        g_strdup_printf("git add -A && git commit -q --allow-empty -m next && git tag c%d && "
+                        "git checkout -q c%d",
+                        commit, target);
+
+    user_does(world, command);
+}
+
+static void user_stashes(World *world)
+{
+    user_does(world, "git stash -qu");
+}
+
+static void user_pops(World *world)
+{
+    user_does(world, "git stash pop -q >/dev/null 2>&1 || git reset -q --hard");
+}
+
+static void user_installs(World *world)
+{
+    user_does(world, "exec 2>&-; " INSTALL);
+}
+
+/* The agent's moves */
+
+static void note_work(World *world, int file, const char *text)
+{
+    for (int v = 1; v <= world->last_value; v++) {
+        Value *value = &world->values[v];
+        gboolean before = holds(world->view[file], v), after = holds(text, v);
+        if (before && !after) {
+            value->demand = DEMAND_ABSENT;
+            value->ever_removed = TRUE;
+        } else if (after && (!before || value->demand == DEMAND_ABSENT)) {
+            value->demand = before ? DEMAND_NOTHING : DEMAND_PRESENT;
+        }
+    }
+    world->last_step[file] = world->rig->step + 1;
+}
+
+static void agent_writes(World *world, int file, const char *text)
+{
+    if (text && pick(world, 3)) {
+        g_autoptr(GBytes) content = g_bytes_new(text, strlen(text));
+        g_assert_true(workspace_write(world->rig->ws, names[file], content, NULL));
+        return;
+    }
+    g_autofree char *command =
+        text ? g_strdup_printf("mkdir -p d/e; printf '%s' >new; mv new '%s'", text, names[file])
+             : g_strdup_printf("rm '%s'; rmdir -p d/e 2>/dev/null; true", names[file]);
+    g_free(view_output(world->rig, command));
+}
+
+static void agent_edits(World *world)
+{
+    int file = pick(world, FILES);
+    g_autofree char *text = edited(world, file, world->view[file]);
+
+    TRACE("the agent edits %s in step %d", names[file], (int)world->rig->step + 1);
+    note_work(world, file, text);
+    agent_writes(world, file, text);
+    if (pick(world, 8) == 0) /* Before belay has looked. */
+        user_edits_file(world, file);
+    g_autoptr(Effect) effect = workspace_record(world->rig->ws, ++world->rig->step, NULL);
+    g_assert_nonnull(effect);
+}
+
+static void agent_installs(World *world)
+{
+    TRACE("the agent installs");
+    agent_runs(world->rig, INSTALL);
+}
+
+/* Review */
+
+static Selection pick_selection(World *world, int *file, char **paths)
+{
+    int scope = pick(world, 3);
+    Selection selection = { .ignored = pick(world, 2) };
+
+    *file = scope ? pick(world, FILES) : -1;
+    paths[0] = scope ? (char *)names[*file] : NULL;
+    selection.paths = paths;
+    TRACE("    of %s%s", scope ? paths[0] : "all", selection.ignored ? ", ignored too" : "");
+    return selection;
+}
+
+static gboolean is_chosen(const Selection *selection, int chosen, int file)
+{
+    return (chosen < 0 || chosen == file) && (file != IGNORED || selection->ignored);
+}
+
+/* What has reached the real tree is no longer pending. */
+static void note_accepted(World *world, int file)
+{
+    g_autofree char *now = scratch_read(world->rig->scratch, names[file]);
+
+    for (int v = 1; v <= world->last_value; v++)
+        if (holds(now, v) != holds(world->real[file], v))
+            world->values[v].demand = DEMAND_NOTHING;
+}
+
+static void user_accepts(World *world)
+{
+    char *paths[2] = { NULL };
+    int chosen;
+
+    TRACE("the user accepts");
+    Selection selection = pick_selection(world, &chosen, paths);
+    g_autoptr(Outcome) outcome = accepted(world->rig, selection);
+    for (int i = 0; i < FILES; i++) {
+        gboolean applies = is_chosen(&selection, chosen, i) && !world->conflict[i];
+        assert_real_file(world, names[i], applies ? world->view[i] : world->real[i]);
+    }
+    if (outcome->paths->len && pick(world, 4) == 0) {
+        TRACE("and takes it back");
+        takes_back(world->rig);
+        return;
+    }
+    if (!selection.ignored || chosen >= 0)
+        assert_real_file(world, INSTALLED, world->installed);
+    for (int i = 0; i < FILES; i++)
+        note_accepted(world, i);
+    read_real(world);
+}
+
+static void user_accepts_a_hunk(World *world)
+{
+    g_autoptr(Change) change = pending(world->rig);
+
+    if (!change->files->len)
+        return;
+    const ChangeFile *file = change->files->pdata[pick(world, (int)change->files->len)];
+    const ChangeHunk *hunk = file->hunks->pdata[pick(world, (int)file->hunks->len)];
+    TRACE("the user accepts a hunk of %s", file->path);
+    accepts(world->rig, (Selection){ .hunk = hunk->number });
+    for (int i = 0; i < FILES; i++) {
+        g_autofree char *now = scratch_read(world->rig->scratch, names[i]);
+        if (file->conflict || !g_str_equal(file->path, names[i]))
+            g_assert_cmpstr(now, ==, world->real[i]);
+        for (int v = 1; v <= world->last_value; v++)
+            if (holds(now, v) != holds(world->real[i], v))
+                g_assert_cmpint(holds(now, v), ==, holds(world->view[i], v));
+        note_accepted(world, i);
+    }
+    read_real(world);
+}
+
+static void user_rejects(World *world)
+{
+    char *paths[2] = { NULL };
+    int chosen;
+
+    TRACE("the user rejects");
+    Selection selection = pick_selection(world, &chosen, paths);
+    rejects(world->rig, selection);
+    read_view(world);
+    for (int i = 0; i < FILES; i++) {
+        if (is_chosen(&selection, chosen, i)) {
+            g_assert_cmpstr(world->view[i], ==, world->real[i]);
+            forget_demands(world, i);
+        }
+    }
+}
+
+/* test-workspace-property.c checks what undo does to the files that it touches. */
+static void user_undoes(World *world)
+{
+    gint64 target = world->rig->step - 1 - pick(world, 2);
+
+    TRACE("the user undoes to step %d", (int)target);
+    g_assert_true(workspace_undo_to(world->rig->ws, target, NULL));
+    for (int i = 0; i < FILES; i++)
+        if (world->last_step[i] > target)
+            forget_demands(world, i);
+}
+
+static void restart(World *world)
+{
+    TRACE("belay restarts");
+    rig_open(world->rig, ".");
+}
+
+/* Playing */
+
+static const struct {
+    void (*make)(World *world);
+    int weight;
+} moves[] = {
+    { agent_edits, 12 },  { agent_installs, 1 },      { user_edits, 6 },
+    { user_installs, 1 }, { user_checks_out, 4 },     { user_stashes, 2 },
+    { user_pops, 2 },     { user_accepts, 2 },        { user_copies_from_the_view, 1 },
+    { user_rejects, 1 },  { user_accepts_a_hunk, 1 }, { user_undoes, 1 },
+    { restart, 1 },
+};
+
+static void make_a_move(World *world)
+{
+    int total = 0;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(moves); i++)
+        total += moves[i].weight;
+    gsize chosen = 0;
+    for (int left = pick(world, total); left >= moves[chosen].weight; chosen++)
+        left -= moves[chosen].weight;
+    moves[chosen].make(world);
+}
+
+static void play(Rig *rig, GRand *random)
+{
+    World world = { .rig = rig, .random = random };
+
+    rig->step = 0;
+    for (int i = 0; i < FILES; i++) {
+        int slots[SLOTS];
+        for (int slot = 0; slot < SLOTS; slot++)
+            slots[slot] = pick(&world, 2) ? new_value(&world, i, slot) : 0;
+        g_autofree char *text = text_of(i, slots);
+        user_saves(&world, i, text);
+    }
+    user_runs(rig, "git init -q --template= -b main; printf '[user]\\nname=Test\\n"
+                   "email=test@example.org\\n[maintenance]\\nauto=false\\n' >>.git/config;"
+                   "printf 'local.ini\\nnode_modules\\n' >.gitignore;"
+                   "git add -A; git commit -qm first; git tag c0");
+    restart(&world);
+    check_promises(&world);
+    for (int move = 0; move < MOVES; move++) {
+        make_a_move(&world);
+        check_promises(&world);
+    }
+    for (int i = 0; i < FILES; i++) {
+        g_free(world.real[i]);
+        g_free(world.view[i]);
+    }
+    g_free(world.installed);
+}
+
+static void test_interleavings(Rig *rig)
+{
+    rig_play_seeds(rig, 6, play);
+}
+
+int main(int argc, char **argv)
+{
+    scratch_move_home();
+    g_test_init(&argc, &argv, NULL);
+    rig_add("promises", test_interleavings);
+    return g_test_run();
+}
