@@ -4,7 +4,7 @@
 
 #include "core/base/child.h"
 
-#define GIT_TIMEOUT_MS 5000
+#define GIT_TIMEOUT_MS 60000
 
 /* As git lists them: in lower case, but for the middle part. Signing, credential helpers, HTTP
  * headers and aliases are left out on purpose. */
@@ -159,16 +159,25 @@ static void add_named_file(GHashTable *files, const Allowlist *allowlist, const 
     g_hash_table_insert(files, g_strconcat("/.config/git/", name, NULL), text);
 }
 
+static ChildResult *list_settings(const char *git, const char *folder)
+{
+    ChildSpec spec = { .argv = CHILD_ARGV(git, "config", "--list", "--null", "--show-scope",
+                                          "--show-origin"),
+                       .folder = folder };
+    g_autoptr(ChildResult) result =
+        child_run(&spec, &(ChildRun){ .timeout_ms = GIT_TIMEOUT_MS }, NULL);
+
+    return result && result->code == 0 ? g_steal_pointer(&result) : NULL;
+}
+
 void git_settings_add_files(GHashTable *files, const char *git, const Allowlist *allowlist)
 {
-    g_autoptr(ChildResult) result =
-        child_run(&(ChildSpec){ .argv = CHILD_ARGV(git, "config", "--list", "--null",
-                                                   "--show-scope", "--show-origin"),
-                                .folder = allowlist->project->root },
-                  &(ChildRun){ .timeout_ms = GIT_TIMEOUT_MS }, NULL);
+    g_autoptr(ChildResult) result = list_settings(git, allowlist->project->root);
 
-    if (!result || result->code != 0) {
-        /* git then refuses to run for the agent too, and its message names this line. */
+    if (!result) /* The project's own repository may be what is broken. */
+        result = list_settings(git, "/");
+    if (!result) {
+        /* Without its filters, git could spoil files. This line makes it refuse to run. */
         g_hash_table_insert(files, g_strdup("/.gitconfig"),
                             g_strdup("The user's git settings are unreadable: `git config --list` "
                                      "fails on the host.\n"));

@@ -33,6 +33,7 @@ libcore_a_SOURCES += \
 	core/workspace/select.c core/workspace/select.h \
 	core/workspace/site.c core/workspace/site.h \
 	core/workspace/store.c core/workspace/store.h \
+	core/workspace/submodules.c core/workspace/submodules.h \
 	core/workspace/sync.c \
 	core/workspace/tree.c core/workspace/tree.h \
 	core/workspace/watch.c core/workspace/watch.h \

@@ -1,5 +1,6 @@
 /* Accepting, rejecting, and taking either back. */
 #include "core/workspace/select.h"
+#include "core/workspace/submodules.h"
 
 #include "core/base/text.h"
 
@@ -107,7 +108,7 @@ static gboolean is_empty_in_view(Workspace *ws, const char *path)
 }
 
 /* Empty folders are in no diff, but a program may need one. Nothing is lost if this fails. */
-static void accept_empty_folders(Workspace *ws, const Selection *selection)
+static void accept_empty_folders(Workspace *ws, const Selection *selection, const GPtrArray *held)
 {
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     int root = ws->layers[0]->real;
@@ -117,7 +118,8 @@ static void accept_empty_folders(Workspace *ws, const Selection *selection)
         gboolean made = S_ISDIR(entry->shown.mode) && !entry->real.mode;
         gboolean removed = S_ISDIR(entry->real.mode) && !entry->shown.mode;
         if (!(made || removed) || entry->bulk || !select_covers(selection, entry->path) ||
-            classify(ws, entry->path, TRUE) != PATH_SOURCE)
+            classify(ws, entry->path, TRUE) != PATH_SOURCE ||
+            submodules_holds_path(held, entry->path))
             continue;
         g_autofree char *above = path_parent(entry->path);
         g_auto(Fd) folder =
@@ -134,16 +136,17 @@ Outcome *workspace_accept(Workspace *ws, const Selection *selection, GError **er
 
     if (!sync_begin(ws, error))
         return NULL;
-    if (!expand_bulk(ws, selection, error) ||
-        !(edits = select_edits(ws, selection, TRUE, outcome, error)) ||
-        !fill_befores(ws, edits, error)) {
+    if (expand_bulk(ws, selection, error))
+        edits = select_edits(ws, selection, TRUE, outcome, error);
+    g_autoptr(GPtrArray) held = edits ? submodules_hold_back(ws, selection, edits, outcome) : NULL;
+    if (!edits || !fill_befores(ws, edits, error)) {
         sync_abort(ws);
         return NULL;
     }
     if (!(edits->len ? apply_edits(ws, edits, remember_accept, edits, error)
                      : sync_end(ws, TRUE, error)))
         return NULL;
-    accept_empty_folders(ws, selection);
+    accept_empty_folders(ws, selection, held);
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     for (guint i = 0; i < entries->len; i++) {
         const LedgerEntry *entry = entries->pdata[i];

@@ -1,4 +1,5 @@
 """Repositories with settings, filters, hooks and submodules, in the view and in `--commit`."""
+import re
 import shutil
 import subprocess
 
@@ -161,3 +162,47 @@ def test_a_hook_that_stages(desk):
     agent(desk, "echo 'x  ' > f")
     desk.belay("accept", "--commit", "Add")
     assert desk.git("show", "HEAD:f") == "x\n" and desk.git("status", "-s") == "A  mine\n"
+
+
+# Submodules
+
+def with_library(desk):
+    """Gives the project the submodule `lib`, at the first of its two commits."""
+    user(desk, "git config --global protocol.file.allow always; git init -q ../library;"
+               "for n in 1 2; do (cd ../library; echo $n > version; git add .; git commit -qm $n);"
+               "done; git submodule -q add ~/library lib; git -C lib checkout -q HEAD~;"
+               "git commit -qam Library")
+
+
+def arrives_whole(desk, command, then):
+    """The rest is accepted, and the command that belay names gives the user the submodule."""
+    agent(desk, f"{command} && echo 1 >> notes", "--add-dir", desk.home / "library")
+    run = desk.belay("accept")
+    assert desk.git("status", "-s") == "?? notes\n", run.out
+    user(desk, re.search("then accept again: (.*)", run.out + run.err)[1])
+    assert "stays pending" not in desk.belay("accept").err
+    user(desk, f"{then}; git submodule foreach 'test -z \"$(git status -s)\"'; rm notes;"
+               "git commit -qam Next --allow-empty")
+
+
+def test_a_submodule_arrives_whole(desk):
+    with_library(desk)
+    user(desk, "git clone -q . ../fresh")
+    desk.project = desk.home / "fresh"
+    arrives_whole(desk, "git submodule update --init; mkdir lib/empty", "grep 1 lib/version")
+    arrives_whole(desk, "git -C lib checkout -q origin/main", "grep 2 lib/version")
+    arrives_whole(desk, "git mv lib 'new lib'", "grep 2 'new lib/version'; test ! -e lib")
+    arrives_whole(desk, f"git submodule add {desk.home}/library more; git -C more checkout HEAD~",
+                  "grep 1 more/version; git submodule status more")
+    arrives_whole(desk, "git rm -q more", "test ! -e more/version")
+
+
+def test_the_files_of_a_submodule_can_be_taken_alone(desk):
+    with_library(desk)
+    for command, paths, version in (("echo 3 > version; git commit -qam 3", [], "3\n"),
+                                    ("git checkout -qf origin/main", ["lib"], "2\n")):
+        agent(desk, f"cd lib; {command}")
+        run = desk.belay("accept", *paths)
+        assert "not what the agent did to its git state" in run.out + run.err
+        assert desk.read("lib/version") == version
+        desk.git("-C", "lib", "checkout", "-q", ".")

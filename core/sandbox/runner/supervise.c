@@ -212,19 +212,18 @@ int supervise(Request *request)
 
     if (supervisor.watch < 0 || timer < 0)
         return errno;
-    if (message->flags & WIRE_CHECK_CONNECTS) {
-        supervisor.reachable = read_strings(message->fds[FD_REACHABLE]);
-        if (!supervisor.reachable)
-            return ENOMEM;
-    }
     cap_tasks(message->limits[LIMIT_PROCESSES]);
     int problem = start(&supervisor, request);
     if (problem)
         return problem;
     if (message->limits[LIMIT_MEMORY])
         prefer_for_oom_kill(supervisor.shell);
-    if (watch(&supervisor, timer, free_at_start_mib))
+    bool checks = message->flags & WIRE_CHECK_CONNECTS;
+    supervisor.reachable = checks ? read_strings(message->fds[FD_REACHABLE]) : NULL;
+    /* Without that list, the command is ended before any of its calls is answered. */
+    if ((!checks || supervisor.reachable) && watch(&supervisor, timer, free_at_start_mib))
         ask_to_end(&supervisor, timer);
+    free(supervisor.reachable);
     if (reap(&supervisor))
         descendants_end(false);
     WireMessage end =
