@@ -7,6 +7,7 @@
 struct Models {
     const cJSON *script;
     char *chosen;
+    Cancel *skip_wait;
 };
 
 Models *models_new(const cJSON *script)
@@ -14,13 +15,20 @@ Models *models_new(const cJSON *script)
     Models *models = g_new0(Models, 1);
 
     models->script = script;
+    models->skip_wait = cancel_new();
     return models;
 }
 
 void models_free(Models *models)
 {
     g_free(models->chosen);
+    cancel_free(models->skip_wait);
     g_free(models);
+}
+
+void models_retry_now(Models *models)
+{
+    cancel_raise(models->skip_wait);
 }
 
 const char *models_chosen(const Models *models)
@@ -162,12 +170,11 @@ static void on_notice(gpointer data, const char *text)
 
 static ModelListener listener_for(Actor *actor, gboolean streams)
 {
-
     return (ModelListener){
         .on_delta = streams ? on_delta : NULL,
         .on_retry = on_retry,
         .on_notice = on_notice,
-        .wake_fd = -1,
+        .skip_wait = actor->agent->models->skip_wait,
         .data = actor,
     };
 }

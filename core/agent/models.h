@@ -5,6 +5,8 @@
 /* With a `script`, every model follows that: see model_open_script(). It must outlive this. */
 Models *models_new(const cJSON *script);
 void models_free(Models *models);
+/* Ends the waits before failed requests are sent again, if there are any. */
+void models_retry_now(Models *models);
 
 /* The person's own choice, which holds from the next step; NULL while there is none. */
 const char *models_chosen(const Models *models);

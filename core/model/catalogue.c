@@ -38,7 +38,6 @@ static cJSON *ask(const Asker *asker, const char *path, const char *model, gint6
         .timeout_ms = timeout_ms,
         .max_bytes = MAX_LIST_BYTES,
     };
-    listener_attend(asker->listener, &request);
     if (provider_send(asker->provider, path, &request, asker->cancel, &broke) &&
         http_status(asker->provider->http) == 200) {
         const GString *answer = http_body(asker->provider->http);

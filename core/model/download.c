@@ -9,6 +9,7 @@
 #include "core/base/paths.h"
 #include "core/model/listener.h"
 #include "core/model/local-models.h"
+#include "core/net/http.h"
 
 enum {
     STALL_MS = 60000,
@@ -125,7 +126,6 @@ static gboolean transfer(Download *download, Cancel *cancel, GError **error)
         .data = download,
     };
 
-    listener_attend(download->listener, &request);
     http_send(download->http, &request, cancel, &broke);
     int status = http_status(download->http);
     if (download->error) {

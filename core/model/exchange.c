@@ -147,7 +147,6 @@ ModelReply *exchange_run(const Exchange *exchange, const GString *body, Failure 
         .data = &reading,
     };
 
-    listener_attend(exchange->listener, &request);
     if (provider_send(exchange->provider, format->path, &request, exchange->cancel, &broke)) {
         if (reading.verdict != CURLE_OK)
             broke = g_error_new_literal(HTTP_ERROR, (int)reading.verdict, "given up");

@@ -1,6 +1,6 @@
-/* Talking to a ModelListener, which may be NULL, and waiting without going deaf to it. */
+/* Whoever hears of a request to a model while it is under way. */
 #pragma once
-#include "core/net/http.h"
+#include "core/base/cancel.h"
 
 /* Called on the caller's thread during model_complete(). It, or any callback, may be NULL. */
 typedef struct {
@@ -10,15 +10,8 @@ typedef struct {
     void (*on_notice)(gpointer data, const char *text); /* "Loading the model", say. */
     /* A download, a few times a second. Without it, on_notice hears of each tenth. */
     void (*on_progress)(gpointer data, const char *what, gint64 done_bytes, gint64 total_bytes);
-    /* Called whenever `wake_fd` is readable, also while waiting to retry; it must drain it. */
-    void (*on_wake)(gpointer data);
-    int wake_fd;
+    Cancel *skip_wait; /* Raising it ends a wait for a retry; or NULL. Reset before each wait. */
     gpointer data;
 } ModelListener;
 
 void listener_notice(const ModelListener *listener, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Has the transfer serve the listener's `wake_fd`. */
-void listener_attend(const ModelListener *listener, HttpRequest *request);
-/* Fails only with BELAY_ERROR_CANCELLED. */
-gboolean listener_wait(const ModelListener *listener, gint64 wait_ms, Cancel *cancel,
-                       GError **error);

@@ -12,6 +12,8 @@
 #include "core/base/text.h"
 #include "core/model/listener.h"
 #include "core/model/llama-build.h"
+#include "core/model/pause.h"
+#include "core/net/http.h"
 
 enum {
     HEALTH_PAUSE_MS = 100,
@@ -180,8 +182,7 @@ static gboolean refuse_dead(const Llama *llama, GError **error)
                      llama->path, *words ? words : "it said nothing", llama->log);
 }
 
-static gboolean wait_until_ready(Llama *llama, const ModelListener *listener, Cancel *cancel,
-                                 GError **error)
+static gboolean wait_until_ready(Llama *llama, Cancel *cancel, GError **error)
 {
     g_autoptr(Http) http = http_new();
     g_autofree char *url = g_strdup_printf("%.*s/health", (int)strlen(llama->url) - 3, llama->url);
@@ -191,7 +192,7 @@ static gboolean wait_until_ready(Llama *llama, const ModelListener *listener, Ca
     while (llama_is_running(llama) && g_get_monotonic_time() < end_us) {
         if (http_send(http, &request, cancel, NULL) && http_status(http) == 200)
             return TRUE;
-        if (!listener_wait(listener, HEALTH_PAUSE_MS, cancel, error))
+        if (!pause_for(HEALTH_PAUSE_MS, NULL, cancel, error))
             return FALSE;
     }
     return refuse_dead(llama, error);
@@ -251,7 +252,7 @@ Llama *llama_start(const Settings *settings, const LocalModel *model, gint64 win
     Llama *llama = acquire(command, model, window, &is_new);
     if (is_new)
         listener_notice(listener, "Loading %s.", model->name);
-    if (!wait_until_ready(llama, listener, cancel, error)) {
+    if (!wait_until_ready(llama, cancel, error)) {
         llama_release(llama);
         return NULL;
     }

@@ -19,6 +19,7 @@ libcore_a_SOURCES += \
 	core/model/model-list.c \
 	core/model/model-settings.c \
 	core/model/partial-reply.c core/model/partial-reply.h \
+	core/model/pause.c core/model/pause.h \
 	core/model/preset.c core/model/preset.h \
 	core/model/pricing.c core/model/pricing.h \
 	core/model/prompt-tools.c core/model/prompt-tools.h \

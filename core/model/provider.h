@@ -4,6 +4,7 @@
 #include "core/model/listener.h"
 #include "core/model/provider-extras.h"
 #include "core/model/wire.h"
+#include "core/net/http.h"
 
 typedef struct {
     char *name;           /* "custom" for a bare base URL. */

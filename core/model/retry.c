@@ -1,6 +1,7 @@
 #include "core/model/retry.h"
 
 #include "core/model/error-wording.h"
+#include "core/model/pause.h"
 
 enum {
     USUAL_RETRIES = 5,
@@ -18,6 +19,13 @@ static gboolean is_overloaded(const Failure *failure)
             wording_matches("overloaded|at capacity|high demand", failure->words));
 }
 
+static void announce(const ModelListener *listener, int attempt, int retries, gint64 wait_ms,
+                     const char *why)
+{
+    if (listener && listener->on_retry)
+        listener->on_retry(listener->data, attempt + 1, retries + 1, wait_ms, why);
+}
+
 gboolean retry_wait(const Settings *settings, const Provider *provider, const Failure *failure,
                     int attempt, const ModelListener *listener, Cancel *cancel, GError **error)
 {
@@ -31,7 +39,13 @@ gboolean retry_wait(const Settings *settings, const Provider *provider, const Fa
     /* Workers that failed together should not come back together. */
     wait_ms =
         failure->wait_ms ? failure->wait_ms : wait_ms - g_random_int_range(0, (int)wait_ms / 4);
-    if (listener && listener->on_retry)
-        listener->on_retry(listener->data, attempt + 1, retries + 1, wait_ms, failure->text);
-    return listener_wait(listener, wait_ms, cancel, error);
+    Cancel *skip = listener ? listener->skip_wait : NULL;
+    if (skip)
+        cancel_reset(skip);
+    announce(listener, attempt, retries, wait_ms, failure->text);
+    if (!pause_for(wait_ms, skip, cancel, error))
+        return FALSE;
+    if (cancel_is_raised(skip)) /* So that every countdown ends. */
+        announce(listener, attempt, retries, 0, "You ended the wait.");
+    return TRUE;
 }

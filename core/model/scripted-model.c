@@ -1,6 +1,6 @@
 #include "core/model/scripted-model.h"
 
-#include "core/model/listener.h"
+#include "core/model/pause.h"
 #include "core/model/reply-finish.h"
 
 enum {
@@ -15,7 +15,7 @@ static gboolean say(PartialReply *partial, const char *text,
         g_autofree char *word = g_strndup(text, length + (text[length] == ' '));
         add(partial, word);
         text += strlen(word);
-        if (!listener_wait(partial->listener, WORD_MS, cancel, error))
+        if (!pause_for(WORD_MS, NULL, cancel, error))
             return FALSE;
     }
     return TRUE;
@@ -28,7 +28,7 @@ ModelReply *scripted_model_play(const cJSON *step, const ModelRequest *request,
     const char *text = json_string(step, "text", step ? "" : "The script has nothing more to say.");
     const cJSON *calls = json_get(step, "calls"), *call;
 
-    if (!listener_wait(listener, json_int(step, "pause_ms", 0), cancel, error) ||
+    if (!pause_for(json_int(step, "pause_ms", 0), NULL, cancel, error) ||
         !say(partial, json_string(step, "reasoning", ""), partial_reply_add_reasoning, cancel,
              error) ||
         !say(partial, text, partial_reply_add_text, cancel, error))

@@ -168,8 +168,6 @@ static gint64 patience_left_ms(const Http *http)
 
 static CURLcode run(Http *http, Cancel *cancel)
 {
-    const HttpRequest *request = http->request;
-
     for (;;) {
         int running = 0, queued;
         curl_multi_perform(http->multi, &running);
@@ -181,16 +179,10 @@ static CURLcode run(Http *http, Cancel *cancel)
         if (left_ms <= 0)
             return CURLE_OPERATION_TIMEDOUT;
 
-        struct curl_waitfd fds[] = {
-            { .fd = cancel_fd(cancel), .events = CURL_WAIT_POLLIN },
-            { .fd = request->on_wake ? request->wake_fd : -1, .events = CURL_WAIT_POLLIN },
-        };
-        curl_multi_poll(http->multi, fds, G_N_ELEMENTS(fds), (int)MIN(left_ms, LONGEST_POLL_MS),
-                        NULL);
-        if (fds[0].revents)
+        struct curl_waitfd cancelled = { .fd = cancel_fd(cancel), .events = CURL_WAIT_POLLIN };
+        curl_multi_poll(http->multi, &cancelled, 1, (int)MIN(left_ms, LONGEST_POLL_MS), NULL);
+        if (cancelled.revents)
             return CURLE_ABORTED_BY_CALLBACK;
-        if (fds[1].revents && request->on_wake)
-            request->on_wake(request->wake_data);
     }
 }
 

@@ -28,9 +28,6 @@ typedef struct {
     gboolean (*on_body)(gpointer data, const char *bytes, gsize length);
     void (*on_set_up)(gpointer data, CURL *handle); /* Sets further options, last. */
     gpointer data;
-    void (*on_wake)(gpointer wake_data); /* Called while `wake_fd` is readable. */
-    gpointer wake_data;
-    int wake_fd;
 } HttpRequest;
 
 Http *http_new(void); /* Costs nothing until the first transfer. */

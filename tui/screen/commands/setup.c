@@ -173,7 +173,7 @@ static gboolean download(const BackgroundTask *task, GError **error)
 {
     g_autoptr(LocalModel) model = local_model_find(json_string(task->data, "name", NULL), error);
     ModelListener listener = { .on_notice = report_download,
-                               .wake_fd = -1,
+
                                .data = (gpointer)task };
 
     return model && local_model_download(model, &listener, task->cancel, error) &&
