@@ -8,6 +8,7 @@
 #include "core/base/glob.h"
 #include "core/base/text.h"
 #include "core/plan/graph.h"
+#include "core/workspace/check.h"
 
 enum {
     DEFAULT_CHECK_SECONDS = 1800,
@@ -68,45 +69,77 @@ gboolean checks_permit(Call *call, const char *command, GError **error)
     return !gate || call_ask(call, gate, error);
 }
 
-static gboolean run_command(Actor *actor, const char *text, const char *task, const char *revision,
-                            const GPtrArray *restore, GString *feedback, GError **error)
+/* One run of a command, and what is to come of it. */
+typedef struct {
+    const char *text, *task;
+    const GPtrArray *restore; /* As in CheckRequest. */
+    gboolean follows;
+    GString *feedback; /* Or NULL. */
+} CheckRun;
+
+static gboolean was_doubted(const State *state, const char *doubt)
 {
-    Agent *agent = actor->agent;
-    g_autofree char *folder = contract_folder(agent, text);
-    Command command = {
-        .text = text,
-        .folder = folder,
-        .timeout_ms =
-            1000 * settings_count(agent->settings, "agent", "check_seconds", DEFAULT_CHECK_SECONDS),
+    const cJSON *result;
 
-    };
+    cJSON_ArrayForEach (result, state->evidence)
+        if (json_is(result, "doubt", doubt))
+            return TRUE;
+    return FALSE;
+}
 
-    actor_status(actor, "checking", text);
-    live_output_begin(actor, "check", &command);
-    g_autoptr(CommandResult) result =
-        workspace_run_check(agent->ws, &command, restore, agent->cancel, error);
-    live_output_end(actor);
-    agent_view_pass_notices(agent);
-    if (!result || !agent_may_go_on(agent, error))
-        return FALSE;
+static void log_outcome(Actor *actor, const CheckRun *run, const CheckOutcome *outcome)
+{
+    const CommandResult *result = outcome->result;
     g_autofree char *output = command_result_text(result);
-    cJSON *event = check_event(agent, CHECK_RUN, text, task, revision);
+    cJSON *event = check_event(actor->agent, CHECK_RUN, run->text, run->task, outcome->revision);
+    /* A model that could not install the first time cannot the second. */
+    gboolean is_news = !outcome->doubt || !was_doubted(actor->agent->state, outcome->doubt);
 
     json_set_number(event, "exit_code", result->exit_code);
     json_set_number(event, "ms", (double)result->elapsed_ms);
-    json_set_bool(event, "original_tests", restore != NULL);
-    log_result_take(actor, event, command_result_passed(result), output, feedback);
-    return agent_may_go_on(agent, error);
+    if (outcome->warm_ms)
+        json_set_number(event, "warm_ms", (double)outcome->warm_ms);
+    json_set_bool(event, "original_tests", run->restore != NULL);
+    json_set_string(event, "lacked", outcome->lacked);
+    json_set_string(event, "doubt", outcome->doubt);
+    log_result_take(actor, event, command_result_passed(result), output, run->feedback);
+    if (run->feedback && outcome->advice && is_news)
+        g_string_append_printf(run->feedback, "%s\n", outcome->advice);
+}
+
+/* Returns its evidence, which is for a newer revision if the user edited meanwhile. */
+static const cJSON *run_command(Actor *actor, const CheckRun *run, GError **error)
+{
+    Agent *agent = actor->agent;
+    g_autofree char *folder = contract_folder(agent, run->text);
+    Command command = {
+        .text = run->text,
+        .folder = folder,
+        .timeout_ms =
+            1000 * settings_count(agent->settings, "agent", "check_seconds", DEFAULT_CHECK_SECONDS),
+    };
+    CheckRequest request = { &command, run->restore, run->follows };
+
+    actor_status(actor, "checking", run->text);
+    live_output_begin(actor, "check", &command);
+    g_autoptr(CheckOutcome) outcome = workspace_check(agent->ws, &request, agent->cancel, error);
+    live_output_end(actor);
+    agent_view_pass_notices(agent);
+    if (!outcome || !agent_may_go_on(agent, error))
+        return NULL;
+    log_outcome(actor, run, outcome);
+    return agent_may_go_on(agent, error) ? evidence_find(agent->state->evidence, run->text,
+                                                         outcome->revision, run->restore != NULL)
+                                         : NULL;
 }
 
 const cJSON *checks_run(Actor *actor, const char *command, const char *task, GString *feedback,
                         GError **error)
 {
-    g_autofree char *revision = g_strdup(agent_view_revision(actor->agent, error));
+    const cJSON *result = run_command(
+        actor, &(CheckRun){ .text = command, .task = task, .feedback = feedback }, error);
 
-    if (!revision || !run_command(actor, command, task, revision, NULL, feedback, error))
-        return NULL;
-    return evidence_find(actor->agent->state->evidence, command, revision, FALSE);
+    return result && agent_view_revision(actor->agent, error) ? result : NULL;
 }
 
 static void add_if_stray(GString *strays, const Check *check, const char *path)
@@ -143,19 +176,22 @@ static gboolean run_the_users(Agent *agent, const Change *change, const char *re
 {
     const GPtrArray *checks = agent->state->card->checks;
     g_autoptr(GPtrArray) tests = evidence_test_files(change);
+    CheckRun run = { .feedback = feedback };
 
     for (guint i = 0; i < checks->len; i++) {
         const Check *check = checks->pdata[i];
+        run.text = check->text;
         if (check->kind == CHECK_PATHS)
             check_paths(agent, check, change, revision, feedback);
-        if (check->kind == CHECK_RUN &&
-            !run_command(agent->lead, check->text, NULL, revision, NULL, feedback, error))
+        if (check->kind == CHECK_RUN && !run_command(agent->lead, &run, error))
             return FALSE;
+        run.follows |= check->kind == CHECK_RUN;
     }
+    run = (CheckRun){ .restore = tests, .follows = TRUE };
     for (guint i = 0; tests->len && feedback->len == 0 && i < checks->len; i++) {
         const Check *check = checks->pdata[i];
-        if (check->kind == CHECK_RUN &&
-            !run_command(agent->lead, check->text, NULL, revision, tests, NULL, error))
+        run.text = check->text;
+        if (check->kind == CHECK_RUN && !run_command(agent->lead, &run, error))
             return FALSE;
     }
     return TRUE;
@@ -173,12 +209,12 @@ static gboolean renew_stale_tasks(Agent *agent, const char *revision, GError **e
 
         if (!command || !json_is(task, "status", "stale"))
             continue;
-        if (!evidence_find(evidence, command, revision, FALSE) &&
-            !run_command(agent->lead, command, json_string(task, "id", ""), revision, NULL, NULL,
-                         error))
+        const cJSON *result = evidence_find(evidence, command, revision, FALSE);
+        CheckRun run = { .text = command, .task = json_string(task, "id", "") };
+        if (!result && !(result = run_command(agent->lead, &run, error)))
             return FALSE;
-        task_set_result(task, json_true(evidence_find(evidence, command, revision, FALSE), "ok"),
-                        revision, agent->state->step);
+        task_set_result(task, json_true(result, "ok"), json_string(result, "revision", revision),
+                        agent->state->step);
     }
     if (!cJSON_Compare(graph, agent->state->graph, TRUE))
         agent_log_plan_take(agent, g_steal_pointer(&graph));

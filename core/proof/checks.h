@@ -3,8 +3,8 @@
 #include "core/agent/actor.h"
 #include "core/plan/evidence.h"
 
-/* Runs the user's checks on the view as it is, and those of tasks that have gone stale. What
- * failed is added to `feedback`, for the model. */
+/* Runs the user's checks on what an accept would give, and those of tasks that have gone stale.
+ * What failed, and any doubt about a pass that the model could lift, is added to `feedback`. */
 gboolean checks_verify(Agent *agent, Verdict *verdict, char **why, GString *feedback,
                        GError **error);
 

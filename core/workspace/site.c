@@ -395,6 +395,8 @@ void site_judge(Site *site, ViewLayer *view)
                         .verdicts = verdicts,
                         .installed_ns = G_MAXINT64 };
 
+    if (!g_hash_table_size(site->written) && !g_hash_table_size(site->originals))
+        return;
     read_files(&judge);
     if (site->target && site->files->len && site->ecosystem->format != PACKAGES_UNREAD)
         judge_packages(&judge);
