@@ -187,6 +187,14 @@ static void fold_user(State *state, const cJSON *event)
 
     request->text = g_strdup(json_string(event, "text", ""));
     request->seq = state->seq;
+    /* Comments on the change take up the work that made it. */
+    for (guint i = state->requests->len; json_true(event, "review") && i-- > 0;) {
+        UserRequest *earlier = state->requests->pdata[i];
+
+        earlier->finished = FALSE;
+        if (earlier->opens)
+            break;
+    }
     request->opens = !state_has_open_request(state);
     g_ptr_array_set_size(state->refused, 0);
     g_ptr_array_add(state->requests, request);

@@ -16,12 +16,13 @@ const EventSpec event_specs[] = {
       "from the root" },
     { "model", EVENT_JOURNALLED, "provider:text model:text window:count why?:text",
       "A model is chosen, or its real window is learned" },
-    { "received", EVENT_JOURNALLED, "text:text steering:switch",
-      "A message of the user's has reached belay. `steering`: it came during a turn" },
+    { "received", EVENT_JOURNALLED, "text:text steering:switch review?:switch",
+      "A message of the user's has reached belay. `steering`: it came during a turn. `review`: it "
+      "holds their comments" },
     { "withdrawn", EVENT_JOURNALLED, "received:count",
       "The message with that `seq` is taken back, or was refused, before the model was sent it" },
     { "user", EVENT_JOURNALLED,
-      "text:text steering:switch received:count attached?:text images?:list",
+      "text:text steering:switch received:count review?:switch attached?:text images?:list",
       "The user's message joins the conversation" },
     { "note", EVENT_JOURNALLED, "text:text kind:text",
       "belay tells the model something. `kind` is `check`, `review`, `workspace`, `notice`, "
@@ -82,6 +83,16 @@ const EventSpec event_specs[] = {
     { "review", EVENT_JOURNALLED,
       "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text",
       "The person reviews; `hunk` marks that it was only one" },
+    { "comment", EVENT_JOURNALLED,
+      "action:add|edit|delete|send comment?:count text?:text path?:text version?:text line?:count "
+      "end_line?:count old?:switch content?:text quote?:text",
+      "A comment on the change, by its number. `send` marks all as sent, and drops those sent "
+      "before" },
+    { "seen", EVENT_JOURNALLED, "files:list",
+      "The person has seen these files. Each has `path`, `version`, `content`, `base` and `mode`; "
+      "one with only `path` is no longer seen" },
+    { "commit_draft", EVENT_JOURNALLED, "text?:text error?:text usage?:object",
+      "The model's draft of a commit message" },
     { "undo", EVENT_JOURNALLED, "step:count files:switch conversation:switch from_seq?:count",
       "Steps after `step` are taken back; the conversation loses the events from `from_seq` on" },
     { "mode", EVENT_JOURNALLED, "mode:normal|strict|plan", "The mode changes" },
@@ -117,6 +128,10 @@ const EventSpec event_specs[] = {
       "evidence:none|unchecked|passed|failed|stale|needs_review evidence_text?:text",
       "What is pending, and whether the checks passed on exactly that. An accept names its `id`, "
       "and an undo its `record`" },
+    { "review_state", EVENT_LIVE, "comments:list seen:texts changed:texts",
+      "Follows each `change`: the files that are as they were seen, and those that have changed "
+      "since. A comment has `id`, `text`, `sent`, `path`, `line`, `end_line`, `old`, `quote` and "
+      "`fate`" },
     { "queue", EVENT_SNAPSHOT, "messages:texts through:count",
       "What the user typed that the model has not yet been sent; `through` is the last one's "
       "`seq`" },

@@ -6,7 +6,7 @@ enum {
     NAMED_EDITS = 3,
     /* A group is an exception to one that is this many times its size. */
     LIKE_FACTOR = 3,
-    MAX_NAMES = 50,
+    MAX_NAMES = 16,
 };
 
 static void group_free(gpointer data)
@@ -55,13 +55,14 @@ static void join(HunkGroup *group, GroupMember member, const GPtrArray *edits)
     group->files +=
         !members->len || g_array_index(members, GroupMember, members->len - 1).file != member.file;
     g_array_append_val(group->members, member);
-    for (guint i = 0; i < edits->len && group->names->len < MAX_NAMES; i++) {
+    for (guint i = 0; i < edits->len && group->names->len <= MAX_NAMES; i++) {
         const HunkEdit *edit = edit_at(edits, i);
 
         if (!edit->name ||
             g_ptr_array_find_with_equal_func(group->names, edit->name, g_str_equal, NULL))
             continue;
-        g_ptr_array_add(group->names, g_strdup(edit->name));
+        g_ptr_array_add(group->names,
+                        g_strdup(group->names->len < MAX_NAMES ? edit->name : "and more"));
         /* The spelling in small letters names the edit best. */
         HunkEdit *known = find_edit(group->edits, edit->key);
         if (g_ascii_isupper(*known->text) && g_ascii_islower(*edit->text)) {

@@ -19,7 +19,7 @@ struct HunkGroup {
     GArray *members; /* GroupMember, in the order of the patch. */
     guint files;
     char *summary;     /* "runner → driver" */
-    GPtrArray *names;  /* The whole names in which it replaces a part, each once. */
+    GPtrArray *names;  /* The whole names in which it replaces a part, or the first few. */
     gboolean is_space; /* It changes only white space. */
     /* A much larger group that it is nearly like, and how it differs: "also 17 → 71". Or NULL. */
     const HunkGroup *like;

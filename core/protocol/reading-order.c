@@ -78,6 +78,13 @@ static char *stem_of(const char *path, gboolean *is_test)
     return stem;
 }
 
+const char *file_id_new_side(const char *id)
+{
+    const char *dash = strrchr(id, '-');
+
+    return dash ? dash + 1 : id;
+}
+
 FileKind change_file_kind(const ChangeFile *file)
 {
     g_autofree char *path = g_strconcat("/", file->path, NULL);

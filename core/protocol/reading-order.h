@@ -11,6 +11,9 @@ typedef enum {
     FILE_KIND_LOCK,
 } FileKind;
 
+/* The end of a ChangeFile.id, which changes only when the new side does. */
+const char *file_id_new_side(const char *id);
+
 /* By its name, or by a mark such as "@generated" in its first lines. A mark that the change itself
  * puts into an existing file does not count. */
 FileKind change_file_kind(const ChangeFile *file);

@@ -8,8 +8,6 @@ const RequestSpec request_specs[] = {
     { "message", NEEDS_NOTHING, "text:text", "",
       "Starts a turn, or joins the running one at its next step. `@PATH` attaches a file or an "
       "image" },
-    { "comment", NEEDS_NOTHING, "path:text line:count quote:text text:text", "",
-      "A message about a place in the change" },
     { "withdraw", NEEDS_NOTHING, "through:count", "",
       "Takes back the queued messages up to that `seq`, and returns them as `text`" },
     { "answer", NEEDS_NOTHING, "gate:count decision:yes|always|no text?:text", "",
@@ -34,24 +32,42 @@ const RequestSpec request_specs[] = {
     { "diff", NEEDS_VIEW_IF_FREE, "step?:count use?:print|name", "id?:text record?:count",
       "Returns the pending change, or one step's. `print` keeps it as the change `printed`; `name` "
       "returns only its `id`" },
+    { "comment", NEEDS_VIEW_IF_FREE,
+      "text:text path?:text file_id?:text line?:count end_line?:count old?:switch", "",
+      "Keeps a comment on the change, a file of it or some lines. `file_id` names the version that "
+      "was shown, and `old` that they are removed lines" },
+    { "edit_comment", NEEDS_VIEW_IF_FREE, "comment:count text:text", "",
+      "Changes an unsent comment" },
+    { "delete_comment", NEEDS_VIEW_IF_FREE, "comment:count", "", "Deletes a comment" },
+    { "comments", NEEDS_VIEW_IF_FREE, "", "comments?:list",
+      "Returns the comments, as in `review_state`" },
+    { "send_comments", NEEDS_VIEW_IF_FREE, "", "", "Sends the unsent comments as one message" },
+    { "seen", NEEDS_VIEW_IF_FREE, "paths:texts file_ids:texts seen:switch", "",
+      "Marks those versions as seen, or the files as not seen" },
+    { "unseen", NEEDS_VIEW_IF_FREE, "as_of?:count", "",
+      "Returns what has changed since it was seen. `as_of` leaves out what was seen after that "
+      "`seq`" },
     { "shell", NEEDS_VIEW_IF_FREE, "term:text", "",
       "Runs a shell in the view, on the terminal whose descriptor comes with the request. Refused "
       "during a command" },
     { "accept", NEEDS_VIEW,
       "change?:text paths?:texts file_ids?:texts hunk?:count file_hunk?:count first_line?:count "
-      "line_count?:count ignored?:switch",
-      "",
+      "line_count?:count ignored?:switch group?:count file_hunks?:list",
+      "can_take_back?:switch",
       "Applies what was shown, which it names by `change` or by `paths` with their `file_ids`. "
-      "`paths`, `hunk` or `file_hunk` (within the file), and the lines narrow it" },
+      "`paths`, `hunk` or `file_hunk` (within the file), and the lines narrow it. So do `group`, "
+      "and `file_hunks` (a list for each path)" },
     { "reject", NEEDS_VIEW,
       "change?:text paths?:texts file_ids?:texts hunk?:count file_hunk?:count first_line?:count "
-      "line_count?:count ignored?:switch comment?:text",
-      "", "The same, but takes it out of the view" },
+      "line_count?:count ignored?:switch group?:count file_hunks?:list comment?:text",
+      "can_take_back?:switch", "The same, but takes it out of the view" },
     { "take_back", NEEDS_VIEW, "review:count", "",
       "Takes back the last accept or reject, if the last `review` event has that `seq`" },
     { "edit", NEEDS_VIEW, "path:text file_id:text from:text", "",
       "Replaces a file in the view by the file `from`" },
-    { "commit", NEEDS_VIEW, "message:text", "", "Commits what was accepted" },
+    { "commit", NEEDS_VIEW, "message:text", "git_refused?:switch", "Commits what was accepted" },
+    { "draft_commit", NEEDS_VIEW, "", "",
+      "Has the model draft a message for that. A `commit_draft` event follows" },
     { "sign_off", NEEDS_VIEW, "change:text", "", "Signs the card's sentences for that change" },
     { "verify", NEEDS_VIEW, "", "status?:text", "Runs the checks" },
     { "set_check", NEEDS_VIEW, "command:text remember:switch", "",
@@ -63,7 +79,8 @@ const RequestSpec request_specs[] = {
       "Edits a fact, by its number in STATE" },
     { "job", NEEDS_VIEW, "job:count stop:switch", "",
       "Returns a job's output as `text`, or stops it" },
-    { "continue", NEEDS_IDLE, "", "", "Goes on with an unfinished turn, or with the card's goal" },
+    { "continue", NEEDS_IDLE, "", "",
+      "Sends the unsent comments; else goes on with an unfinished turn, or with the card's goal" },
     { "undo", NEEDS_IDLE, "record:count files:switch conversation:switch step?:number",
       "message?:text",
       "Goes back to just after `step`, or to before the last step that changed files, if `record` "

@@ -1,6 +1,7 @@
 libcore_a_SOURCES += \
 	core/protocol/edits.c core/protocol/edits.h \
 	core/protocol/groups.c core/protocol/groups.h \
+	core/protocol/line-map.c core/protocol/line-map.h \
 	core/protocol/lock-files.c core/protocol/lock-files.h \
 	core/protocol/manifests.c core/protocol/manifests.h \
 	core/protocol/moves.c core/protocol/moves.h \

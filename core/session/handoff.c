@@ -64,7 +64,8 @@ gboolean handoff_inherit(Agent *agent, const State *parent, GError **error)
                "it.\n\n%s",
                handoff);
     cJSON_ArrayForEach (message, parent->inbox)
-        if (!messages_receive(agent, json_string(message, "text", ""), TRUE, error))
+        if (!messages_receive(agent, json_string(message, "text", ""), TRUE,
+                              json_true(message, "review"), error))
             return FALSE;
     return TRUE;
 }

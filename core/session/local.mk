@@ -1,5 +1,7 @@
 libcore_a_SOURCES += \
 	core/session/clients.c core/session/clients.h \
+	core/session/comments.c core/session/comments.h \
+	core/session/commit-draft.c core/session/commit-draft.h \
 	core/session/connection.c core/session/connection.h \
 	core/session/handlers.c core/session/handlers.h \
 	core/session/handoff.c core/session/handoff.h \
@@ -14,9 +16,13 @@ libcore_a_SOURCES += \
 	core/session/ready.c core/session/ready.h \
 	core/session/request.h \
 	core/session/review.c core/session/review.h \
+	core/session/reviewed-content.c core/session/reviewed-content.h \
+	core/session/rounds.c core/session/rounds.h \
 	core/session/scheduler.c core/session/scheduler.h \
+	core/session/seen.c core/session/seen.h \
 	core/session/serve-commands.c \
 	core/session/serve-review.c \
+	core/session/serve-rounds.c \
 	core/session/serve-show.c \
 	core/session/serve-steering.c \
 	core/session/serve-undo.c \

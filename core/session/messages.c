@@ -147,7 +147,8 @@ void messages_announce(Agent *agent)
     agent_send_take(agent, event);
 }
 
-gboolean messages_receive(Agent *agent, const char *text, gboolean steering, GError **error)
+gboolean messages_receive(Agent *agent, const char *text, gboolean steering, gboolean review,
+                          GError **error)
 {
     if (text_is_blank(text))
         return error_set(error, BELAY_ERROR_USAGE, "The message is empty.");
@@ -161,6 +162,8 @@ gboolean messages_receive(Agent *agent, const char *text, gboolean steering, GEr
 
     json_set_string(event, "text", masked);
     json_set_bool(event, "steering", steering);
+    if (review)
+        json_set_bool(event, "review", TRUE);
     agent_log_take(agent, event);
     messages_announce(agent);
     return !event_log_error(agent->log) || agent_may_go_on(agent, error);
@@ -201,11 +204,13 @@ static void join_first(Agent *agent)
 {
     const cJSON *inbox = agent->state->inbox;
     g_autoptr(cJSON) received = cJSON_Duplicate(inbox->child, TRUE);
-    g_autoptr(GArray) mentions = read_mentions(agent, json_string(received, "text", ""));
+    g_autoptr(GArray) mentions = read_mentions(
+        agent, json_true(received, "review") ? "" : json_string(received, "text", ""));
     g_autoptr(cJSON) event = json_typed("user");
 
     json_set_copy(event, "text", json_get(received, "text"));
     json_set_copy(event, "steering", json_get(received, "steering"));
+    json_set_copy(event, "review", json_get(received, "review"));
     json_set_copy(event, "received", json_get(received, "seq"));
     for (guint i = 0; i < mentions->len; i++)
         attach(agent, event, &g_array_index(mentions, Mention, i));

@@ -4,7 +4,9 @@
 #pragma once
 #include "core/agent/actor.h"
 
-gboolean messages_receive(Agent *agent, const char *text, gboolean steering, GError **error);
+/* A `review` holds comments on the change: it is about the work so far, and attaches no file. */
+gboolean messages_receive(Agent *agent, const char *text, gboolean steering, gboolean review,
+                          GError **error);
 /* Takes back those whose "received" event has a seq from `first` to `last`. Returns their text. */
 char *messages_withdraw(Agent *agent, gint64 first, gint64 last);
 /* Sends the "queue" event. */

@@ -38,6 +38,23 @@ static void say_paths(GString *said, const char *before, const GPtrArray *paths,
     g_string_append_printf(said, "%s%s%s%s", said->len ? " " : "", before, list, after);
 }
 
+static void say_answer(GString *said, const char *verb, const Selection *selection,
+                       const GPtrArray *paths)
+{
+    guint hunks = selection->hunks ? selection->hunks->len : selection->hunk != 0;
+
+    if (selection->hunks && paths->len > 1 && !selection->file_id) {
+        g_string_append_printf(said, "%s that edit in %u files.", verb, paths->len);
+        return;
+    }
+    g_autofree char *before = g_strconcat(verb,
+                                          hunks > 1 ? " that edit in "
+                                          : hunks   ? " a hunk of "
+                                                    : ": ",
+                                          NULL);
+    say_paths(said, before, paths, ".");
+}
+
 static void say_if_unproven(Agent *agent, GString *said)
 {
     g_autoptr(Change) rest =
@@ -61,7 +78,7 @@ gboolean review_accept(Agent *agent, const Selection *selection, GString *said, 
     agent_view_pass_notices(agent);
     if (!outcome)
         return FALSE;
-    say_paths(said, selection->hunk ? "Accepted a hunk of " : "Accepted: ", outcome->paths, ".");
+    say_answer(said, "Accepted", selection, outcome->paths);
     if (outcome->paths->len) {
         log_answer(agent, "accept", selection, outcome, NULL);
         say_if_unproven(agent, said);
@@ -94,7 +111,7 @@ gboolean review_reject(Agent *agent, const Selection *selection, const char *com
     locks_end_wait(agent->locks, WAIT_FOR_DISK);
     if (!outcome)
         return FALSE;
-    say_paths(said, selection->hunk ? "Rejected a hunk of " : "Rejected: ", outcome->paths, ".");
+    say_answer(said, "Rejected", selection, outcome->paths);
     say_paths(said, "Left pending, as it came after what you were shown: ", outcome->unseen, ".");
     if (outcome->paths->len == 0)
         return TRUE;

@@ -3,6 +3,7 @@
 #include "core/agent/view.h"
 #include "core/base/text.h"
 #include "core/proof/checks.h"
+#include "core/protocol/groups.h"
 #include "core/session/request.h"
 #include "core/session/review.h"
 
@@ -11,11 +12,18 @@ typedef struct {
     Selection selection;
     char **paths;
     GHashTable *shown;
+    GArray *hunks;
+    Change *change;     /* What was pending when it was made. */
+    gint64 last_review; /* Likewise. */
+    char *group;        /* A sentence that names the group; or NULL. */
 } Choice;
 
 static void choice_clear(Choice *choice)
 {
     g_strfreev(choice->paths);
+    g_clear_pointer(&choice->hunks, g_array_unref);
+    g_clear_pointer(&choice->change, change_unref);
+    g_free(choice->group);
     g_clear_pointer(&choice->shown, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
@@ -54,6 +62,54 @@ static gboolean refuse_as_moved(GError **error)
                      "The change has moved on since it was shown. Look at it again.");
 }
 
+static gboolean choose_group(gint64 number, const Change *change, Choice *choice, GError **error)
+{
+    const guint named = 5;
+    g_autoptr(HunkGroups) groups = hunk_groups_new(change);
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    if (number >= 1 && number <= groups->all->len) {
+        const HunkGroup *group = groups->all->pdata[number - 1];
+
+        choice->hunks = g_array_new(FALSE, FALSE, sizeof(guint));
+        for (guint i = 0; i < group->members->len; i++)
+            g_array_append_val(choice->hunks,
+                               g_array_index(group->members, GroupMember, i).hunk->number);
+        choice->group = g_strdup_printf("Group %u is %s.", group->number, group->summary);
+        return TRUE;
+    }
+    for (guint i = 0; i < MIN(groups->all->len, named); i++)
+        g_string_append_printf(list, "%s%u: %s", i ? "; " : " (", i + 1,
+                               ((HunkGroup *)groups->all->pdata[i])->summary);
+    return error_set(error, BELAY_ERROR_USAGE,
+                     "There is no group %" G_GINT64_FORMAT
+                     ". The change has %u%s%s. Nothing was done.",
+                     number, groups->all->len, list->str,
+                     !list->len                 ? ""
+                     : groups->all->len > named ? "; …)"
+                                                : ")");
+}
+
+/* `numbers` count within the file. */
+static gboolean add_file_hunks(const cJSON *numbers, const ChangeFile *file, Choice *choice,
+                               GError **error)
+{
+    const cJSON *number;
+
+    if (!cJSON_IsArray(numbers) || !numbers->child)
+        return error_set(error, BELAY_ERROR_USAGE,
+                         "\"file_hunks\" takes a list of hunks for each path.");
+    cJSON_ArrayForEach (number, numbers) {
+        if (!cJSON_IsNumber(number) || number->valueint < 1 ||
+            (guint)number->valueint > file->hunks->len)
+            return error_set(error, BELAY_ERROR_USAGE, "%s has %u hunks.", file->path,
+                             file->hunks->len);
+        g_array_append_val(choice->hunks,
+                           ((const ChangeHunk *)file->hunks->pdata[number->valueint - 1])->number);
+    }
+    return TRUE;
+}
+
 /* Files that came later stay pending. A hunk's number and the ignored files mean what they did only
  * while the whole change is the same. */
 static gboolean choose_by_change(Request *request, const Change *change, Choice *choice,
@@ -66,10 +122,13 @@ static gboolean choose_by_change(Request *request, const Change *change, Choice 
                                json_string(request->args, "change", ""), &then, error);
     if (!choice->shown)
         return FALSE;
-    gboolean needs_same =
-        selection->hunk || selection->ignored || !g_hash_table_size(choice->shown);
+    gboolean needs_same = selection->hunk || json_get(request->args, "group") ||
+                          selection->ignored || !g_hash_table_size(choice->shown);
     if (needs_same && !g_str_equal(now, then))
         return refuse_as_moved(error);
+    if (json_get(request->args, "group") &&
+        !choose_group(json_int(request->args, "group", 0), change, choice, error))
+        return FALSE;
     return check_spelling(request->agent, change, choice->paths, error);
 }
 
@@ -86,12 +145,18 @@ static gboolean choose_by_files(Request *request, const Change *change, Choice *
     choice->shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = 0; i < count; i++)
         g_hash_table_insert(choice->shown, g_strdup(choice->paths[i]), g_strdup(ids[i]));
-    for (guint i = 0; i < count; i++) {
+    const cJSON *file_hunks = json_get(request->args, "file_hunks");
+    const cJSON *numbers = file_hunks ? file_hunks->child : NULL;
+
+    choice->hunks = file_hunks ? g_array_new(FALSE, FALSE, sizeof(guint)) : NULL;
+    for (guint i = 0; i < count; i++, numbers = numbers ? numbers->next : NULL) {
         const ChangeFile *file = find_file(change, choice->paths[i]);
 
         if (!file || !g_str_equal(ids[i], file->id) || file_hunk > file->hunks->len)
             return error_set(error, BELAY_ERROR_CONFLICT,
                              "%s changed since it was shown. Look at it again.", choice->paths[i]);
+        if (file_hunks && !add_file_hunks(numbers, file, choice, error))
+            return FALSE;
         if (file_hunk)
             choice->selection.hunk =
                 ((const ChangeHunk *)file->hunks->pdata[file_hunk - 1])->number;
@@ -114,6 +179,12 @@ static gboolean check_narrowing(const cJSON *args, GError **error)
         if (json_int(args, counted[i], 1) < 1 || json_int(args, counted[i], 1) > G_MAXINT)
             return error_set(error, BELAY_ERROR_USAGE, "\"%s\" counts from 1.", counted[i]);
     gboolean has_hunk = json_get(args, by_files ? "file_hunk" : "hunk") != NULL;
+    gboolean has_many = json_get(args, by_files ? "file_hunks" : "group") != NULL;
+    if (json_get(args, by_files ? "group" : "file_hunks") ||
+        (has_many && (has_hunk || json_true(args, "ignored"))))
+        return error_set(error, BELAY_ERROR_USAGE,
+                         "A group goes with \"change\", and \"file_hunks\" with \"file_ids\". "
+                         "Neither goes with one hunk, or with ignored files.");
     gboolean has_lines = json_get(args, "line_count") != NULL;
     if ((json_get(args, "paths") && !json_get(args, "paths")->child) ||
         (json_get(args, "file_hunk") && !by_files) || (has_lines && !has_hunk) ||
@@ -128,6 +199,7 @@ static gboolean choose(Request *request, Choice *choice, GError **error)
 {
     const cJSON *args = request->args;
 
+    choice->last_review = request->agent->state->last_review;
     if (!check_narrowing(args, error))
         return FALSE;
     request->moved_view = TRUE;
@@ -139,16 +211,25 @@ static gboolean choose(Request *request, Choice *choice, GError **error)
         .line_count = (guint)json_int(args, "line_count", 0),
         .ignored = json_true(args, "ignored"),
     };
-    g_autoptr(Change) change = agent_view_change(request->agent, error);
+    const Change *change = choice->change = agent_view_change(request->agent, error);
     if (!change || !(json_get(args, "change") ? choose_by_change(request, change, choice, error)
                                               : choose_by_files(request, change, choice, error)))
         return FALSE;
     choice->selection.shown = choice->shown;
+    choice->selection.hunks = choice->hunks;
     return TRUE;
 }
 
-static gboolean say(Request *request, const Choice *choice, const GString *said, gboolean ok)
+static gboolean say(Request *request, const Choice *choice, GString *said, gboolean ok)
 {
+    if (said->len && choice->group) {
+        g_string_prepend_c(said, ' ');
+        g_string_prepend(said, choice->group);
+    }
+    if (said->len)
+        rounds_follow_answer(session_rounds(request->session), choice->change);
+    json_set_bool(request->done, "can_take_back",
+                  request->agent->state->last_review != choice->last_review);
     if (said->len || ok)
         json_set_string(request->done, "text",
                         said->len ? said->str
@@ -235,11 +316,18 @@ gboolean serve_commit(Request *request, GError **error)
     g_autofree char *said =
         workspace_commit(agent->ws, text_is_blank(message) ? subject : message, error);
     locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
-    if (!said)
+    if (!said) {
+        json_set_bool(request->done, "git_refused", error_is(*error, BELAY_ERROR_FAILED));
         return FALSE;
+    }
     review_log(agent, "commit", NULL);
     json_set_string(request->done, "text", g_strchomp(said));
     return TRUE;
+}
+
+gboolean serve_draft_commit(Request *request, GError **error)
+{
+    return commit_draft_start(session_commit_draft(request->session), error);
 }
 
 gboolean serve_sign_off(Request *request, GError **error)

@@ -47,6 +47,11 @@ static gboolean take_message(Request *request, const char *text, GError **error)
     return TRUE;
 }
 
+static gboolean has_comments(Request *request)
+{
+    return comments_count(rounds_comments(session_rounds(request->session)), FALSE) > 0;
+}
+
 gboolean serve_message(Request *request, GError **error)
 {
     const State *state = request->agent->state;
@@ -57,18 +62,13 @@ gboolean serve_message(Request *request, GError **error)
     g_autofree char *both =
         adds_to_card ? g_strconcat(state->card->goal, "\n\n", text, NULL) : NULL;
 
-    return take_message(request, both ? both : text, error);
-}
-
-gboolean serve_comment(Request *request, GError **error)
-{
-    g_autofree char *text = g_strdup_printf(
-        "About your change to %s, at line %" G_GINT64_FORMAT ":\n```diff\n%s\n```\n%s",
-        json_string(request->args, "path", ""), json_int(request->args, "line", 0),
-        json_string(request->args, "quote", ""), json_string(request->args, "text", ""));
-
-    json_set_string(request->done, "text", "The agent gets your comment.");
-    return take_message(request, text, error);
+    if (!take_message(request, both ? both : text, error))
+        return FALSE;
+    /* A script's next turn takes the comments along. On a screen they wait for their own key. */
+    if (!session_options(request->session)->converses &&
+        !turn_is_running(session_turn(request->session)) && has_comments(request))
+        request->then = serve_send_comments;
+    return TRUE;
 }
 
 gboolean serve_withdraw(Request *request, GError **error G_GNUC_UNUSED)
@@ -89,6 +89,8 @@ gboolean serve_continue(Request *request, GError **error)
     const State *state = agent->state;
     gboolean is_new = state->requests->len == 0 && !messages_open_new_work(agent);
 
+    if (has_comments(request))
+        return serve_send_comments(request, error);
     if (is_new && state->card->goal)
         return take_message(request, state->card->goal, error);
     if (is_new)

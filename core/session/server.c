@@ -78,6 +78,8 @@ static void broadcast_take(gpointer data, cJSON *event, Change *change)
     if (change)
         shown_add(session_shown(server->session), change);
     outlets_broadcast(server->outlets, event, change);
+    if (change)
+        rounds_on_change(session_rounds(server->session), change);
     if (calls_for_person(server, event))
         tell_if_away(server, event);
     g_clear_pointer(&change, change_unref);

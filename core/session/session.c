@@ -24,6 +24,8 @@ struct Session {
     Agent agent;
     Ready *ready;
     Shown *shown;
+    Rounds *rounds;
+    CommitDraft *draft;
     Turn *turn;
 };
 
@@ -40,6 +42,16 @@ Agent *session_agent(Session *session)
 Ready *session_ready(Session *session)
 {
     return session->ready;
+}
+
+Rounds *session_rounds(Session *session)
+{
+    return session->rounds;
+}
+
+CommitDraft *session_commit_draft(Session *session)
+{
+    return session->draft;
 }
 
 Shown *session_shown(Session *session)
@@ -78,6 +90,8 @@ Session *session_claim(const SessionOptions *options, const Audience *audience, 
     session->options = options;
     session->lock_fd = -1;
     session->shown = shown_new();
+    session->rounds = rounds_new(&session->agent);
+    session->draft = commit_draft_new(&session->agent);
     session->agent = (Agent){
         .project = options->project,
         .settings = options->settings,
@@ -222,9 +236,11 @@ void session_free(Session *session)
 {
     Agent *agent = &session->agent;
 
+    commit_draft_free(session->draft);
     g_clear_pointer(&session->turn, turn_free);
     g_clear_pointer(&session->ready, ready_free);
     shown_free(session->shown);
+    rounds_free(session->rounds);
     prompt_free(agent->prompt);
     g_clear_pointer(&agent->tools, toolset_free);
     actor_free(agent->lead);

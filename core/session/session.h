@@ -1,6 +1,8 @@
 /* An open session: it opens the journal and the view, puts the agent together from its parts, and
  * owns them. All but the first three need the session's lock, which is the agent's. */
 #pragma once
+#include "core/session/commit-draft.h"
+#include "core/session/rounds.h"
 #include "core/session/shown.h"
 #include "core/session/turn.h"
 
@@ -17,5 +19,7 @@ void session_free(Session *session);
 const SessionOptions *session_options(const Session *session);
 Agent *session_agent(Session *session);
 Ready *session_ready(Session *session);
+Rounds *session_rounds(Session *session);
+CommitDraft *session_commit_draft(Session *session);
 Shown *session_shown(Session *session);
 Turn *session_turn(Session *session);

@@ -67,14 +67,24 @@ gboolean turn_is_under_way(const Turn *turn)
     return turn->running || turn->wanted;
 }
 
-gboolean turn_take_message(Turn *turn, const char *text, GError **error)
+static gboolean take(Turn *turn, const char *text, gboolean review, GError **error)
 {
-    if (!messages_receive(turn->agent, text, turn->running, error))
+    if (!messages_receive(turn->agent, text, turn->running, review, error))
         return FALSE;
     /* A turn that is being interrupted takes no more messages, so this one needs the next. */
     if (!turn->running || cancel_is_raised(turn->agent->cancel))
         turn_set_wanted(turn, TRUE);
     return TRUE;
+}
+
+gboolean turn_take_message(Turn *turn, const char *text, GError **error)
+{
+    return take(turn, text, FALSE, error);
+}
+
+gboolean turn_take_review(Turn *turn, const char *text, GError **error)
+{
+    return take(turn, text, TRUE, error);
 }
 
 void turn_send_status(Turn *turn)
@@ -106,8 +116,26 @@ typedef struct {
     gboolean unchecked; /* The turn changed nothing, so what is pending was not checked. */
 } Ending;
 
+/* A plan whose tasks are all met, and whose change has been answered, is not that of the next task.
+ */
+static void retire_plan(Agent *agent)
+{
+    const State *state = agent->state;
+    const cJSON *task;
+
+    if (!cJSON_GetArraySize(state->graph) || state_has_open_request(state) ||
+        !state->requests->len || json_true(state->inbox->child, "review"))
+        return;
+    cJSON_ArrayForEach (task, state->graph)
+        if (!task_is_met(task))
+            return;
+    if (!workspace_has_pending(agent->ws))
+        agent_log_plan_take(agent, cJSON_CreateArray());
+}
+
 static void join_messages(Agent *agent)
 {
+    retire_plan(agent);
     prompt_review_facts(agent);
     messages_join(agent);
     g_autoptr(cJSON) graph = cJSON_Duplicate(agent->state->graph, TRUE);

@@ -16,6 +16,8 @@ gboolean turn_is_under_way(const Turn *turn); /* Either of those. */
 
 /* Receives a message, and sees to it that a turn will take it. */
 gboolean turn_take_message(Turn *turn, const char *text, GError **error);
+gboolean turn_take_review(Turn *turn, const char *text,
+                          GError **error); /* The same for comments. */
 
 /* Ends with an "end" event. Needs the view. */
 void turn_run(Turn *turn);

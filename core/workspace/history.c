@@ -82,6 +82,14 @@ Change *workspace_accepted(Workspace *ws)
     return change_of(ws, net, G_MAXUINT, G_MAXINT64);
 }
 
+Change *workspace_uncommitted(Workspace *ws)
+{
+    g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_ACCEPT);
+    g_autoptr(GPtrArray) net = net_edits(edits);
+
+    return change_of(ws, net, G_MAXUINT, G_MAXINT64);
+}
+
 /* Recording */
 
 void effect_free(Effect *effect)

@@ -118,6 +118,7 @@ Change *workspace_change(Workspace *ws, GError **error);
 Change *workspace_step_change(Workspace *ws, gint64 step, GError **error);
 /* All that was accepted, and not taken back. */
 Change *workspace_accepted(Workspace *ws);
+Change *workspace_uncommitted(Workspace *ws); /* The part of that which is in no commit. */
 gboolean workspace_has_pending(Workspace *ws);
 /* Whether removing the workspace would lose something that no build or install makes again: what is
  * pending or dormant, the agent's ignored files, or its commits and stashes. TRUE on failure. */

@@ -49,15 +49,6 @@ def test_a_rejection_makes_the_evidence_stale_until_it_is_verified(desk):
     terminal.wait_for("checks fail on this")
 
 
-def test_a_comment_reaches_the_model_with_its_place(desk):
-    terminal, server = review(desk, 20, then=["Because."])
-    terminal.press("c")
-    terminal.submit("why a hundred?")
-    terminal.wait_for("Because.")
-    asked = server.requests[-1].text
-    assert "why a hundred?" in asked and "values.py" in asked and "value_20 = 100" in asked
-
-
 def test_an_edit_changes_the_view_and_not_the_project(desk):
     editor = desk.home / "editor"
     editor.write_text('#!/bin/sh\nfor file; do :; done\nsed -i s/100/777/ "$file"\n')

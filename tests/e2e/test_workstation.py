@@ -121,7 +121,7 @@ def test_a_deploy_waits_for_the_review_and_the_commit(desk):
     terminal.press("q")
     terminal.wait_until_gone("comes back here")
     answer_gate(terminal, "m")
-    terminal.wait_for("with this message")
+    terminal.wait_for("The work so far went well.")
     terminal.press("Enter")
     terminal.wait_until_gone("not committed")
     answer_gate(terminal, "y")

@@ -88,8 +88,12 @@ static void run_file(Stage *stage, const char *argument)
     file->conflict = json_true(json, "conflict");
     file->touches_tests = json_true(json, "tests");
     file->reverts_user = json_true(json, "reverts");
-    for (guint i = 0; i < file->hunks->len; i++)
-        ((ChangeHunk *)file->hunks->pdata[i])->reverts_user = file->reverts_user;
+    for (guint i = 0; i < file->hunks->len; i++) {
+        ChangeHunk *hunk = file->hunks->pdata[i];
+
+        hunk->reverts_user = file->reverts_user;
+        hunk->touches_tests = file->touches_tests;
+    }
 }
 
 static void run_press(Stage *stage, const char *argument)

@@ -4,6 +4,8 @@ libtui_a_SOURCES += \
 	tui/cli/cli.c tui/cli/cli.h \
 	tui/cli/client.c tui/cli/client.h \
 	tui/cli/follow.c tui/cli/follow.h \
+	tui/cli/comment.c \
+	tui/cli/groups.c tui/cli/groups.h \
 	tui/cli/mail.c tui/cli/mail.h \
 	tui/cli/options.c tui/cli/options.h \
 	tui/cli/registry.c tui/cli/registry.h \

@@ -6,11 +6,12 @@
 #include "core/session/sessions.h"
 #include "core/session/shown.h"
 #include "tui/cli/client.h"
+#include "tui/cli/groups.h"
 
 #define NO_NUMBER G_MININT
 
-static int hunk = NO_NUMBER, step = NO_NUMBER;
-static gboolean ignored, only_counts;
+static int hunk = NO_NUMBER, step = NO_NUMBER, group = NO_NUMBER;
+static gboolean ignored, only_counts, by_groups, marks_seen, only_unseen;
 static char *comment, *commit_message;
 
 /* With no session nothing is pending, which is no error. */
@@ -84,6 +85,47 @@ static void print_change(const Change *change)
     }
 }
 
+static void print_as_asked(const Cli *cli, const Change *change)
+{
+    if (by_groups)
+        groups_print(cli, change);
+    else
+        print_change(change);
+}
+
+/* Only once it is printed whole: a pipe that closes early ends belay before this. */
+static int mark_seen(const Cli *cli, const Change *change)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Connection) connection =
+        fflush(stdout) == 0 ? client_open_briefly(cli, &error) : NULL;
+
+    if (!connection)
+        return error ? cli_fail(error) : EXIT_FAILED;
+    cJSON *request = json_typed("seen");
+    cJSON *paths = cJSON_AddArrayToObject(request, "paths"),
+          *ids = cJSON_AddArrayToObject(request, "file_ids");
+    for (guint i = 0; i < change->files->len; i++) {
+        json_append_string(paths, ((const ChangeFile *)change->files->pdata[i])->path);
+        json_append_string(ids, ((const ChangeFile *)change->files->pdata[i])->id);
+    }
+    json_set_bool(request, "seen", TRUE);
+    g_autoptr(Event) done = client_ask_take(connection, request, FALSE);
+    return client_outcome(done->json);
+}
+
+static gboolean check_diff_options(GError **error)
+{
+    if (step != NO_NUMBER && (marks_seen || only_unseen || by_groups))
+        return error_set(
+            error, BELAY_ERROR_USAGE,
+            "--seen, --unseen and --groups are about the pending change, not one step.");
+    if ((only_counts && (marks_seen || by_groups)) || (by_groups && (marks_seen || only_unseen)))
+        return error_set(error, BELAY_ERROR_USAGE,
+                         "--groups goes alone, and --seen needs the lines to be printed.");
+    return TRUE;
+}
+
 static int peek(const Cli *cli)
 {
     g_autoptr(GError) error = NULL;
@@ -92,27 +134,38 @@ static int peek(const Cli *cli)
 
     if (!change)
         return cli_fail(error);
-    print_change(change);
+    print_as_asked(cli, change);
     return EXIT_OK;
 }
 
 static int diff_run(Cli *cli)
 {
-    if (has_no_session(cli))
-        return EXIT_OK;
     g_autoptr(GError) error = NULL;
+
+    if (!check_diff_options(&error))
+        return cli_fail(error);
+    if (has_no_session(cli)) {
+        fputs(by_groups && cli->json ? "[]\n" : "", stdout);
+        return EXIT_OK;
+    }
     g_autoptr(Connection) connection = client_open_briefly(cli, &error);
 
     if (!connection)
-        return client_cannot_ask(error) && step == NO_NUMBER ? peek(cli) : cli_fail(error);
-    cJSON *request = json_typed("diff");
+        return client_cannot_ask(error) && step == NO_NUMBER && !marks_seen && !only_unseen
+                   ? peek(cli)
+                   : cli_fail(error);
+    cJSON *request = json_typed(only_unseen ? "unseen" : "diff");
 
-    json_set_number(request, "step", MAX(step, 0));
-    json_set_string(request, "use", only_counts ? NULL : "print");
+    if (!only_unseen) {
+        json_set_number(request, "step", MAX(step, 0));
+        json_set_string(request, "use", only_counts ? NULL : "print");
+    }
     g_autoptr(Event) done = client_ask_take(connection, request, FALSE);
     g_clear_pointer(&connection, connection_free); /* A pager may take its time over the patch. */
     if (done->change)
-        print_change(done->change);
+        print_as_asked(cli, done->change);
+    if (done->change && done->change->files->len && marks_seen)
+        return mark_seen(cli, done->change);
     if (done->change && !done->change->files->len && step == NO_NUMBER)
         name_other_sessions(cli);
     return client_outcome(done->json);
@@ -144,11 +197,19 @@ static int name_and_send_take(const Cli *cli, Connection *connection, cJSON *tak
         return client_report(cli, named->json);
     g_autoptr(Event) status = client_ask_take(connection, json_typed("status"), FALSE);
     gboolean takes_printed = json_true(status->json, "in_turn") &&
-                             (json_is(request, "type", "accept") || json_get(request, "hunk"));
+                             (json_is(request, "type", "accept") || json_get(request, "hunk") ||
+                              json_get(request, "group"));
 
     json_set_string(request, "change",
                     takes_printed ? SHOWN_PRINTED : json_string(named->json, "id", ""));
-    return client_do_take(cli, connection, g_steal_pointer(&request), FALSE);
+    g_autoptr(Event) done = client_ask_take(connection, g_steal_pointer(&request), FALSE);
+    gboolean can_take_back = json_true(done->json, "can_take_back");
+    int code = client_report(cli, done->json);
+
+    if (can_take_back && !cli->json && !commit_message)
+        cli_say("`belay undo --review` takes it back.%s",
+                group != NO_NUMBER ? " The groups that are left count from 1 again." : "");
+    return code;
 }
 
 static int answer(Cli *cli, const char *type)
@@ -158,6 +219,8 @@ static int answer(Cli *cli, const char *type)
 
     if (hunk != NO_NUMBER && hunk < 1)
         error_set(&error, BELAY_ERROR_USAGE, "--hunk counts from 1, in the order of `belay diff`.");
+    else if (group != NO_NUMBER && (hunk != NO_NUMBER || ignored))
+        error_set(&error, BELAY_ERROR_USAGE, "--group goes with neither --hunk nor --ignored.");
     if (error || !add_paths(cli, request, &error))
         return cli_fail(error);
     if (has_no_session(cli)) {
@@ -167,6 +230,8 @@ static int answer(Cli *cli, const char *type)
     name_other_sessions(cli);
     if (hunk != NO_NUMBER)
         json_set_number(request, "hunk", hunk);
+    if (group != NO_NUMBER)
+        json_set_number(request, "group", MAX(group, 0));
     json_set_bool(request, "ignored", ignored);
     json_set_string(request, "comment", comment);
     g_autoptr(Connection) connection = client_open_briefly(cli, &error);
@@ -196,6 +261,11 @@ const Subcommand subcommand_diff = {
     .options =
         (const GOptionEntry[]){
             { "step", 0, 0, G_OPTION_ARG_INT, &step, "Print what one step changed", "N" },
+            { "groups", 0, 0, G_OPTION_ARG_NONE, &by_groups,
+              "List the hunks that make the same edit", NULL },
+            { "seen", 0, 0, G_OPTION_ARG_NONE, &marks_seen, "Mark what is printed as seen", NULL },
+            { "unseen", 0, 0, G_OPTION_ARG_NONE, &only_unseen,
+              "Print only what has changed since it was seen", NULL },
             { "stat", 0, 0, G_OPTION_ARG_NONE, &only_counts, "Print only each file's counts",
               NULL },
             G_OPTION_ENTRY_NULL,
@@ -212,6 +282,8 @@ const Subcommand subcommand_accept = {
         (const GOptionEntry[]){
             { "hunk", 0, 0, G_OPTION_ARG_INT, &hunk, "Only this hunk of `belay diff`, from 1",
               "N" },
+            { "group", 0, 0, G_OPTION_ARG_INT, &group,
+              "Only this group of `belay diff --groups`, from 1", "N" },
             { "ignored", 0, 0, G_OPTION_ARG_NONE, &ignored, "Changed ignored files too", NULL },
             { "commit", 0, 0, G_OPTION_ARG_FILENAME, &commit_message,
               "Then commit what was accepted", "MESSAGE" },
@@ -229,6 +301,8 @@ const Subcommand subcommand_reject = {
         (const GOptionEntry[]){
             { "hunk", 0, 0, G_OPTION_ARG_INT, &hunk, "Only this hunk of `belay diff`, from 1",
               "N" },
+            { "group", 0, 0, G_OPTION_ARG_INT, &group,
+              "Only this group of `belay diff --groups`, from 1", "N" },
             { "ignored", 0, 0, G_OPTION_ARG_NONE, &ignored, "Changed ignored files too", NULL },
             { "comment", 'm', 0, G_OPTION_ARG_FILENAME, &comment, "Tell the model why", "TEXT" },
             G_OPTION_ENTRY_NULL,

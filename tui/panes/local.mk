@@ -2,15 +2,20 @@ libtui_a_SOURCES += \
 	tui/panes/context/context.c tui/panes/context/context.h \
 	tui/panes/context/meter.c tui/panes/context/meter.h \
 	tui/panes/diff/actions.c tui/panes/diff/actions.h \
+	tui/panes/diff/answers.c tui/panes/diff/answers.h \
 	tui/panes/diff/code.c tui/panes/diff/code.h \
 	tui/panes/diff/colours.c tui/panes/diff/colours.h \
+	tui/panes/diff/comment-rows.c tui/panes/diff/comment-rows.h \
+	tui/panes/diff/commenting.c tui/panes/diff/commenting.h \
 	tui/panes/diff/decisions.c tui/panes/diff/decisions.h \
 	tui/panes/diff/diff.c tui/panes/diff/diff.h \
 	tui/panes/diff/draw.c tui/panes/diff/draw.h \
+	tui/panes/diff/folds.c tui/panes/diff/folds.h \
 	tui/panes/diff/headings.c tui/panes/diff/headings.h \
 	tui/panes/diff/listing.c tui/panes/diff/listing.h \
 	tui/panes/diff/pairing.c tui/panes/diff/pairing.h \
 	tui/panes/diff/pane.c tui/panes/diff/pane.h \
+	tui/panes/diff/ticks.c tui/panes/diff/ticks.h \
 	tui/panes/diff/words.c tui/panes/diff/words.h \
 	tui/panes/notes.c tui/panes/notes.h \
 	tui/panes/output.c tui/panes/output.h \

@@ -33,6 +33,7 @@ void panes_on_event(Panes *panes, const Event *event)
 
 void panes_focus(Panes *panes, PaneId focus)
 {
+    panes->visits += panes->focus != focus;
     panes->focus = focus;
     if (focus == FOCUS_COMPOSER)
         panes->zoomed = FALSE;

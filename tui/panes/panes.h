@@ -62,6 +62,7 @@ struct Panes {
     Window windows[PANE_COUNT];
     PaneId focus;
     PaneId front;      /* The one that shows when only one does. */
+    guint visits;      /* Counts the moves of the focus. */
     gboolean zoomed;   /* Only one does, whatever the room. */
     gboolean expanded; /* Long outputs and reasoning are unfolded everywhere. */
 };

@@ -1,10 +1,13 @@
 #include "tui/widgets/prompt.h"
 
+#include "tui/widgets/external-editor.h"
+
 typedef struct {
     Ui *ui;
     Editor *editor;
     OnText on_text;
     gpointer self;
+    gboolean is_secret;
 } Prompt;
 
 static void prompt_destroy(gpointer self)
@@ -59,9 +62,29 @@ static void row_down(gpointer self)
     editor_move_row(prompt_editor(self), 1);
 }
 
+static void on_edited(gpointer self, const char *text)
+{
+    g_autofree char *trimmed = g_strchomp(g_strdup(text));
+
+    editor_set(prompt_editor(self), trimmed);
+}
+
+static void edit_externally(gpointer self)
+{
+    external_edit_text(((Prompt *)self)->ui, "text.md", editor_text(prompt_editor(self)), on_edited,
+                       self);
+}
+
+static gboolean is_no_secret(gpointer self)
+{
+    return !((Prompt *)self)->is_secret;
+}
+
 static const Action actions[] = {
     { "submit", "Enter", "ok", "Go on with this text", submit, NULL },
-    { "new-line", "Ctrl+J Alt+Enter Shift+Enter", NULL, "A new line", add_line, NULL },
+    { "new-line", "Ctrl+J Alt+Enter Shift+Enter", "new line", "A new line", add_line,
+      is_no_secret },
+    { "editor", "Ctrl+G", "editor", "Write in $VISUAL or $EDITOR", edit_externally, is_no_secret },
     { "up", "Up", NULL, "Up a row", row_up, NULL },
     { "down", "Down", NULL, "Down a row", row_down, NULL },
     { 0 },
@@ -83,7 +106,7 @@ static Editor *open_box(Ui *ui, const char *title, OnText on_text, gpointer self
 {
     Prompt *prompt = g_new(Prompt, 1);
 
-    *prompt = (Prompt){ ui, editor_new(), on_text, self };
+    *prompt = (Prompt){ ui, editor_new(), on_text, self, FALSE };
     boxes_open_take(ui->boxes, &prompt_box, title, prompt);
     return prompt->editor;
 }
@@ -93,7 +116,28 @@ void prompt_open(Ui *ui, const char *title, const char *initial, OnText on_text,
     editor_propose(open_box(ui, title, on_text, self), initial ? initial : "");
 }
 
+void prompt_edit(Ui *ui, const char *title, const char *text, OnText on_text, gpointer self)
+{
+    editor_set(open_box(ui, title, on_text, self), text);
+}
+
+gboolean prompt_fill(Ui *ui, OnText on_text, const char *title, const char *text)
+{
+    Box *box = boxes_top(ui->boxes);
+    Prompt *prompt = box && box->ops == &prompt_box ? box->window.self : NULL;
+
+    if (!prompt || prompt->on_text != on_text)
+        return FALSE;
+    gboolean is_untouched = editor_is_empty(prompt->editor);
+    g_free(box->window.title);
+    box->window.title = g_strdup(title);
+    if (is_untouched && text)
+        editor_propose(prompt->editor, text);
+    return is_untouched;
+}
+
 void prompt_secret(Ui *ui, const char *title, OnText on_text, gpointer self)
 {
     editor_conceal(open_box(ui, title, on_text, self));
+    ((Prompt *)boxes_top(ui->boxes)->window.self)->is_secret = TRUE;
 }

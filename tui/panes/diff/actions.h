@@ -6,5 +6,4 @@ extern const Action diff_actions[];
 extern const KeyCare diff_risky[];
 
 /* As in PaneOps. */
-void diff_settle(gpointer self, gboolean meant);
 gboolean diff_escape(gpointer self);

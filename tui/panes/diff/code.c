@@ -12,7 +12,8 @@ typedef struct {
     const ChangeLine *line; /* NULL: this side is empty. */
     gsize length;           /* Without a line end that goes without saying. */
     guint8 *classes, *changed;
-    gboolean shows_spaces;
+    gboolean shows_spaces, is_moved;
+    guint rows; /* That it has begun. */
     gsize at;
     int column;
 } Pen;
@@ -45,7 +46,8 @@ static Pen pen_for(const CodeStyle *style, const Piece *piece, const ChangeLine 
 
     if (!line)
         return pen;
-    const ChangeLine *partner = pairing_partner(piece->pairing, line);
+    pen.is_moved = moved_blocks_at(style->moves, line) != NULL;
+    const ChangeLine *partner = pen.is_moved ? NULL : pairing_partner(piece->pairing, line);
     pen.length = shown_length(piece, line);
     pen.classes = colours_classify(style->colours, piece->file, line, pen.length);
     pen.changed = partner ? words_changed(line, partner) : NULL;
@@ -140,13 +142,15 @@ static void put_line(Layout *layout, Pen *pen, int end, gboolean wraps)
     Styled *row = layout->rows->pdata[y];
     int x = styled_width(row);
 
-    if (!pen->line || (y > 0 && pen->at == pen->length))
+    if (!pen->line || (pen->rows > 0 && pen->at == pen->length))
         return;
     char origin = pen->line->origin;
     Role role = origin == '+' ? ROLE_ADDED : origin == '-' ? ROLE_REMOVED : ROLE_MUTED;
-    if (origin != ' ')
+    if (pen->is_moved)
+        role = ROLE_HUNK;
+    else if (origin != ' ')
         layout_tint(layout, y, x, end - x, origin == '+' ? ROLE_ADDED_LINE : ROLE_REMOVED_LINE);
-    styled_addf(row, role, "%c%s", origin, y > 0 ? "↳" : " ");
+    styled_addf(row, role, "%c%s", origin, pen->rows++ > 0 ? "↳" : " ");
     put_text(layout, pen, end - x - 2, wraps);
 }
 
@@ -171,14 +175,36 @@ static void add_footnote(Layout *layout, const ChangeLine *line, int indent)
         layout_add_line(layout, footnote, NULL);
 }
 
+/* Above the first line of a moved block. */
+static void add_move(const CodeStyle *style, const Piece *piece, const ChangeLine *line, int indent,
+                     Layout *layout)
+{
+    const MovedBlock *block = line ? moved_blocks_at(style->moves, line) : NULL;
+
+    if (!block || (line != block->from && line != block->to))
+        return;
+    gboolean arrives = line == block->to;
+    const ChangeFile *other = arrives ? block->from_file : block->to_file;
+    g_autoptr(Styled) text = styled_new();
+
+    styled_addf(text, ROLE_HUNK, "%*s%u lines moved %s ", indent, "", block->count,
+                arrives ? "here from" : "to");
+    styled_addf(text, ROLE_HUNK, "%s%s%d", other == piece->file ? "line " : other->path,
+                other == piece->file ? "" : ":",
+                arrives ? block->from->old_line : block->to->new_line);
+    styled_add(text, ROLE_WARNING, block->is_shifted ? ", indented anew" : NULL);
+    layout_add_line(layout, text, NULL);
+}
+
 static void lay_out_unified(const CodeStyle *style, const Piece *piece, const ChangeLine *line,
                             Layout *layout)
 {
     g_auto(Pen) pen = pen_for(style, piece, line);
     int digits = number_digits(piece->file), indent = 0;
 
+    add_move(style, piece, line, digits + 2, layout);
     do {
-        int shown = layout->rows->len == 0;
+        int shown = pen.rows == 0;
         Styled *row = layout_add_row(layout);
 
         styled_add(row, ROLE_TEXT, " ");
@@ -200,8 +226,10 @@ static void lay_out_sides(const CodeStyle *style, const Piece *piece, Pair pair,
     g_auto(Pen) new = pen_for(style, piece, pair.new);
     int digits = number_digits(piece->file), middle = layout->width / 2;
 
+    add_move(style, piece, pair.old, digits + 2, layout);
+    add_move(style, piece, pair.new, middle + digits + 2, layout);
     do {
-        gboolean first = layout->rows->len == 0;
+        gboolean first = old.rows + new.rows == 0;
         Styled *row = layout_add_row(layout);
 
         styled_add(row, ROLE_TEXT, " ");

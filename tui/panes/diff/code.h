@@ -6,6 +6,7 @@
 
 typedef struct {
     Colours *colours;
+    const MovedBlocks *moves;
     gboolean side_by_side;
     gboolean wraps;
     int shift; /* Columns scrolled off to the left, when it does not wrap. */

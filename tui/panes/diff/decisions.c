@@ -5,6 +5,7 @@ struct Decision {
     DecisionScope scope;
     Bookmark *mark;   /* NULL when it takes back. */
     GHashTable *seen; /* The hashes of the pieces that it was about. */
+    guint count;      /* Of those pieces, some of which may be equal. */
     char *comment;
     gboolean is_tentative, is_sent;
 };
@@ -30,11 +31,16 @@ Decision *decision_new(const char *verb, DecisionScope scope, const DiffListing 
     decision->scope = scope;
     decision->mark = listing_mark(listing, chosen ? chosen->first_item : item);
     decision->seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    const HunkGroup *group =
+        scope == SCOPE_GROUP ? listing_group_row(listing, listing_item(listing, item)->index)->group
+                             : NULL;
     for (guint i = 0; scope != SCOPE_ITEM && i < listing->pieces->len; i++) {
         const Piece *piece = listing_piece(listing, i);
 
-        if (in_scope(decision, piece))
-            g_hash_table_add(decision->seen, g_memdup2(&piece->hash, sizeof piece->hash));
+        if (group ? piece->group != group : !in_scope(decision, piece))
+            continue;
+        g_hash_table_add(decision->seen, g_memdup2(&piece->hash, sizeof piece->hash));
+        decision->count++;
     }
     return decision;
 }
@@ -146,6 +152,43 @@ static gboolean select_files(cJSON *request, const DiffListing *listing, const D
     return paths->len > 0;
 }
 
+/* Hunks that have joined the group since it was shown stay pending. */
+static gboolean select_group(cJSON *request, const DiffListing *listing, const Decision *decision)
+{
+    cJSON *paths = cJSON_AddArrayToObject(request, "paths"),
+          *ids = cJSON_AddArrayToObject(request, "file_ids");
+    cJSON *hunks = cJSON_AddArrayToObject(request, "file_hunks"), *numbers = NULL;
+    const ChangeFile *file = NULL;
+    guint count = 0;
+
+    for (guint i = 0; i < listing->pieces->len; i++) {
+        const Piece *piece = listing_piece(listing, i);
+
+        if (!piece->group || !g_hash_table_contains(decision->seen, &piece->hash) ||
+            !g_str_equal(piece->group->summary, decision->mark->path))
+            continue;
+        if (piece->file != file) {
+            file = piece->file;
+            json_append_string(paths, file->path);
+            json_append_string(ids, file->id);
+            cJSON_AddItemToArray(hunks, numbers = cJSON_CreateArray());
+        }
+        cJSON_AddItemToArray(numbers,
+                             cJSON_CreateNumber(piece->hunk->number -
+                                                ((ChangeHunk *)file->hunks->pdata[0])->number + 1));
+        count++;
+    }
+    return count > 0 && count <= decision->count;
+}
+
+static gboolean select_scope(cJSON *request, const DiffListing *listing, const Decision *decision)
+{
+    if (decision->scope == SCOPE_ITEM)
+        return select_item(request, listing, decision->mark);
+    return (decision->scope == SCOPE_GROUP ? select_group : select_files)(request, listing,
+                                                                          decision);
+}
+
 static void on_done(gpointer self, const Event *done);
 
 static void send_first(Decisions *decisions)
@@ -158,9 +201,7 @@ static void send_first(Decisions *decisions)
     g_autoptr(cJSON) request =
         decision->mark ? json_typed(decision->verb)
                        : requests_about_shown(decisions->host->requests, decision->verb);
-    if (decision->mark &&
-        !(decision->scope == SCOPE_ITEM ? select_item(request, decisions->listing, decision->mark)
-                                        : select_files(request, decisions->listing, decision))) {
+    if (decision->mark && !select_scope(request, decisions->listing, decision)) {
         ui_flash(decisions->host->ui, ROLE_WARNING,
                  "Not %sed: the change has moved on since you chose. Look again.", decision->verb);
         drop_all(decisions);
@@ -181,8 +222,7 @@ static void on_done(gpointer self, const Event *done)
         return;
     }
     Ui *ui = decisions->host->ui;
-    const Decision *decision = g_queue_peek_head(&decisions->waiting);
-    if (text && decision->mark)
+    if (text && json_true(done->json, "can_take_back"))
         ui_flash(ui, ROLE_OK, "%s  %s takes it back.", text, ui_key(ui, "diff.take-back"));
     else if (text)
         ui_flash(ui, ROLE_OK, "%s", text);
@@ -222,4 +262,23 @@ const char *decisions_about(const Decisions *decisions, const Piece *piece)
             return decision->verb;
     }
     return NULL;
+}
+
+const char *decisions_about_item(const Decisions *decisions, guint item)
+{
+    const DiffListing *listing = decisions->listing;
+    const Item *found = listing_item(listing, item);
+    const Piece *piece = listing_piece_at(listing, item);
+
+    for (GList *link = decisions->waiting.head; link && found->kind == ITEM_GROUP;
+         link = link->next) {
+        const Decision *decision = link->data;
+
+        if (decision->scope == SCOPE_ALL ||
+            (decision->scope == SCOPE_GROUP &&
+             g_str_equal(decision->mark->path,
+                         listing_group_row(listing, found->index)->group->summary)))
+            return decision->verb;
+    }
+    return piece ? decisions_about(decisions, piece) : NULL;
 }

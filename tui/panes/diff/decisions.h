@@ -9,6 +9,7 @@
 
 typedef enum {
     SCOPE_ITEM, /* A piece, or an ignored folder. */
+    SCOPE_GROUP,
     SCOPE_FILE,
     SCOPE_ALL,
 } DecisionScope;
@@ -33,3 +34,5 @@ void decisions_add_take(Decisions *decisions, Decision *decision);
 void decisions_settle(Decisions *decisions, gboolean meant);
 /* The verb of a waiting decision that covers the piece; or NULL. */
 const char *decisions_about(const Decisions *decisions, const Piece *piece);
+/* The same for an item, which may be a group's row. */
+const char *decisions_about_item(const Decisions *decisions, guint item);

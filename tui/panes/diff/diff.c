@@ -1,6 +1,7 @@
 #include "tui/panes/diff/diff.h"
 
 #include "tui/panes/diff/actions.h"
+#include "tui/panes/diff/answers.h"
 #include "tui/panes/diff/draw.h"
 #include "tui/panes/diff/headings.h"
 #include "tui/panes/diff/pane.h"
@@ -16,18 +17,35 @@ static guint count_items(gpointer self)
 
 static gboolean lists_files_above(const DiffPane *pane)
 {
-    return pane->sidebar_width == 0 && diff_listing(pane)->sections->len > 1;
+    return pane->sidebar_width == 0 && diff_listing(pane)->listed->len > 1;
 }
 
 static gboolean shows_item(gpointer self, guint index)
 {
     DiffPane *pane = self;
-    const Item *item = listing_item(diff_listing(pane), index);
+    const DiffListing *listing = diff_listing(pane);
+    const Item *item = listing_item(listing, index);
 
+    if (folds_hide(listing, index))
+        return FALSE;
+    if (item->kind == ITEM_PREFACE)
+        return comment_rows_has(pane->comments, NULL);
     if (item->kind == ITEM_SUMMARY)
         return lists_files_above(pane);
-    return !item->line ||
-           code_shows(&pane->style, listing_piece_at(diff_listing(pane), index), item->line);
+    return !item->line || code_shows(&pane->style, listing_piece_at(listing, index), item->line);
+}
+
+static void lay_out_line(DiffPane *pane, guint index, Layout *layout)
+{
+    const Piece *piece = listing_piece_at(diff_listing(pane), index);
+    const ChangeLine *line = listing_item(diff_listing(pane), index)->line;
+    Pair row = code_row(&pane->style, piece, line);
+
+    code_lay_out(&pane->style, piece, line, layout);
+    if (row.old && row.old != row.new)
+        comment_rows_lay_out(pane->comments, row.old, index, layout);
+    if (row.new)
+        comment_rows_lay_out(pane->comments, row.new, index, layout);
 }
 
 static void lay_out_item(gpointer self, guint index, Layout *layout)
@@ -36,19 +54,39 @@ static void lay_out_item(gpointer self, guint index, Layout *layout)
     const DiffListing *listing = diff_listing(pane);
     const Item *item = listing_item(listing, index);
     const Piece *piece = listing_piece_at(listing, index);
+    const char *unfold_key = ui_key(pane->host->ui, "diff.fold");
+    gboolean is_first_file =
+        piece && listing->listed->len && piece->section == g_array_index(listing->listed, guint, 0);
+    gboolean has_top = listing->group_rows->len || comment_rows_has(pane->comments, NULL);
 
     switch (item->kind) {
+    case ITEM_PREFACE:
+        comment_rows_lay_out(pane->comments, NULL, index, layout);
+        break;
+    case ITEM_GROUP:
+        if (item->index > 0 && listing_group_row(listing, item->index - 1)->is_folded)
+            layout_add_row(layout);
+        heading_lay_out_group(listing, listing_group_row(listing, item->index), &pane->style,
+                              unfold_key, layout);
+        break;
     case ITEM_SUMMARY:
-        g_ptr_array_add(layout->rows, heading_summary_new(piece->file, layout->width));
+        if (is_first_file && has_top)
+            layout_add_row(layout);
+        g_ptr_array_add(layout->rows, heading_summary_new(piece->file, diff_tick(pane, piece->file),
+                                                          layout->width));
         break;
     case ITEM_FILE:
-        heading_lay_out_file(piece->file, piece->section > 0 || lists_files_above(pane), layout);
+        if (!is_first_file || has_top || lists_files_above(pane))
+            layout_add_row(layout);
+        heading_lay_out_file(listing, piece->section, diff_tick(pane, piece->file), unfold_key,
+                             layout);
+        comment_rows_lay_out(pane->comments, piece->file, index, layout);
         break;
     case ITEM_HUNK:
         heading_lay_out_piece(listing, piece, pane->style.colours, layout);
         break;
     case ITEM_LINE:
-        code_lay_out(&pane->style, piece, item->line, layout);
+        lay_out_line(pane, index, layout);
         break;
     case ITEM_IGNORED:
         heading_lay_out_ignored(listing, item->index, layout);
@@ -69,10 +107,15 @@ static gboolean item_holds(gpointer self, guint index, const char *needle)
     const Item *item = listing_item(diff_listing(pane), index);
     const Piece *piece = listing_piece_at(diff_listing(pane), index);
 
-    if (!item->line)
-        return item->kind == ITEM_FILE && strcasestr(piece->file->path, needle);
-    Pair row = code_row(&pane->style, piece, item->line);
-    return line_holds(row.old, needle) || line_holds(row.new, needle);
+    Pair row = item->line ? code_row(&pane->style, piece, item->line) : (Pair){ 0 };
+    gboolean holds = line_holds(row.old, needle) || line_holds(row.new, needle) ||
+                     (item->kind == ITEM_FILE && strcasestr(piece->file->path, needle));
+
+    if (holds && folds_hide(diff_listing(pane), index)) {
+        folds_open_file(pane->folds, piece->file);
+        diff_refold(pane);
+    }
+    return holds;
 }
 
 static const ScrollerOps scroller_ops = {
@@ -107,7 +150,12 @@ static void diff_on_event(gpointer self, const Event *event)
     const cJSON *json = event->json;
     const char *type = json_string(json, "type", "");
 
-    if (g_str_equal(type, "change")) {
+    pane->last_seq = MAX(pane->last_seq, json_int(json, "seq", 0));
+    if (g_str_equal(type, "review_state")) {
+        comment_rows_set(pane->comments, json_get(json, "comments"));
+        ticks_set(pane->ticks, json);
+        diff_refold(pane);
+    } else if (g_str_equal(type, "change")) {
         cJSON_Delete(pane->evidence);
         pane->evidence = cJSON_Duplicate(json, TRUE);
         if (event->change)
@@ -127,7 +175,7 @@ static int diff_wanted_rows(gpointer self)
 {
     const DiffListing *listing = diff_listing(self);
 
-    return (int)(listing->items->len + listing->sections->len);
+    return (int)(listing->items->len - 1 + listing->sections->len);
 }
 
 static Extent diff_extent(gpointer self)
@@ -153,15 +201,18 @@ static void diff_click(gpointer self, int x, int y)
 {
     DiffPane *pane = self;
     const DiffListing *listing = diff_listing(pane);
-    guint file = pane->sidebar_top + y;
+    guint row = pane->sidebar_top + y;
 
-    if (x >= pane->sidebar_width) {
-        scroller_click(pane->scroller, y);
-        pane->placed = listing->items->len > 0;
-        file = pane->scroller->cursor.item; /* The list of files comes first. */
+    if (x < pane->sidebar_width) {
+        if (row < listing->listed->len)
+            diff_go_to_file(pane, g_array_index(listing->listed, guint, row));
+        return;
     }
-    if (file < listing->sections->len && listing->sections->len > 1)
-        diff_go_to_file(pane, file);
+    scroller_click(pane->scroller, y);
+    pane->placed = listing->items->len > 1;
+    const Item *item = diff_current_item(pane);
+    if (item && item->kind == ITEM_SUMMARY)
+        diff_go_to_file(pane, diff_current_piece(pane)->section);
 }
 
 static gboolean diff_find(gpointer self, const char *text, int direction)
@@ -180,10 +231,14 @@ static gpointer diff_create(const Host *host)
     pane->scroller->top_margin = 1;
     pane->steps = g_array_new(FALSE, FALSE, sizeof(gint64));
     pane->cuts = g_ptr_array_new_with_free_func((GDestroyNotify)bookmark_free);
+    pane->folds = folds_new();
     pane->decisions = decisions_new(host);
+    pane->comments = comment_rows_new();
+    pane->ticks = ticks_new(host->requests);
     pane->style = (CodeStyle){ .colours = colours_new(), .wraps = TRUE };
     pane->pending = listing_build(nothing, pane->cuts);
     decisions_set_listing(pane->decisions, pane->pending);
+    diff_refold(pane);
     return pane;
 }
 
@@ -197,7 +252,12 @@ static void diff_destroy(gpointer self)
     g_array_unref(pane->steps);
     g_queue_clear(&pane->asked_steps);
     g_ptr_array_unref(pane->cuts);
+    folds_free(pane->folds);
     decisions_free(pane->decisions);
+    comment_rows_free(pane->comments);
+    g_queue_clear_full(&pane->written, g_free);
+    ticks_free(pane->ticks);
+    bookmark_free(pane->range_start);
     subject_clear(&pane->subject);
     bookmark_free(pane->pending_cursor);
     bookmark_free(pane->burst_start);
@@ -210,6 +270,16 @@ void diff_open_step(Panes *panes, gint64 step)
 {
     diff_request_step(panes_state(panes, PANE_DIFF), step);
     panes_focus(panes, PANE_DIFF);
+}
+
+const Change *diff_pending_change(const Panes *panes)
+{
+    return ((DiffPane *)panes_state(panes, PANE_DIFF))->pending->change;
+}
+
+guint diff_unsent_comments(const Panes *panes)
+{
+    return comment_rows_count(((DiffPane *)panes_state(panes, PANE_DIFF))->comments, FALSE);
 }
 
 const PaneOps diff_pane = {
@@ -227,6 +297,6 @@ const PaneOps diff_pane = {
     .on_event = diff_on_event,
     .wanted_rows = diff_wanted_rows,
     .risky = diff_risky,
-    .settle = diff_settle,
+    .settle = answers_settle,
     .escape = diff_escape,
 };

@@ -6,3 +6,6 @@ extern const PaneOps diff_pane;
 
 /* Gives Diff the keys, and shows what `step` changed. */
 void diff_open_step(Panes *panes, gint64 step);
+
+const Change *diff_pending_change(const Panes *panes); /* Borrowed until the next event. */
+guint diff_unsent_comments(const Panes *panes);

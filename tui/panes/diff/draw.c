@@ -36,14 +36,21 @@ void diff_describe(gpointer self, Styled *left, Styled *right)
     DiffPane *pane = self;
     const Change *change = diff_listing(pane)->change;
     const Standing *standing = standing_of(pane);
-    guint files = change->files->len;
+    guint files = change->files->len, seen = ticks_count(pane->ticks, TICK_SEEN);
+    guint unsent = comment_rows_count(pane->comments, FALSE);
 
-    if (pane->of_step)
+    if (diff_shows_unseen(pane))
+        styled_add(left, ROLE_ACCENT, "since you looked  ");
+    else if (pane->of_step)
         styled_addf(left, ROLE_ACCENT, "step %" G_GINT64_FORMAT " only  ", pane->step);
     if (files > 0)
         styled_addf(left, ROLE_TEXT, "%u file%s ", files, files == 1 ? "" : "s");
     styled_add_counts(left, change->added, change->removed);
-    if (pane->of_step)
+    if (!pane->of_step && files > 1 && seen > 0)
+        styled_addf(left, ROLE_MUTED, "  %u seen", seen);
+    if (unsent > 0)
+        styled_addf(left, ROLE_WAITING, "  %u comment%s", unsent, unsent == 1 ? "" : "s");
+    if (pane->of_step && !diff_shows_unseen(pane))
         styled_add(right, ROLE_MUTED, "○ not checked alone");
     else if (pane->checking)
         styled_add(right, ROLE_RUNNING, "● checking");
@@ -76,14 +83,18 @@ static void draw_evidence(DiffPane *pane, Canvas *canvas)
 
 static void draw_sidebar(DiffPane *pane, Canvas *canvas, const Piece *current)
 {
-    const GPtrArray *files = diff_listing(pane)->change->files;
-    int width = pane->sidebar_width - 1, chosen = current ? (int)current->section : -1;
-    int top = MIN(pane->sidebar_top, MAX((int)files->len - canvas->height, 0));
+    const DiffListing *listing = diff_listing(pane);
+    const guint *listed = &g_array_index(listing->listed, guint, 0);
+    int width = pane->sidebar_width - 1, count = (int)listing->listed->len, chosen = count - 1;
+    int top = MIN(pane->sidebar_top, MAX(count - canvas->height, 0));
 
-    pane->sidebar_top = current ? CLAMP(top, chosen - canvas->height + 1, chosen) : top;
+    while (chosen >= 0 && (!current || listed[chosen] != current->section))
+        chosen--;
+    pane->sidebar_top = chosen >= 0 ? CLAMP(top, chosen - canvas->height + 1, chosen) : top;
     for (int y = 0, i = pane->sidebar_top; y < canvas->height; y++, i++) {
+        const ChangeFile *file = i < count ? listing_section(listing, listed[i])->file : NULL;
         g_autoptr(Styled) row =
-            i < (int)files->len ? heading_summary_new(files->pdata[i], width) : styled_new();
+            file ? heading_summary_new(file, diff_tick(pane, file), width) : styled_new();
 
         canvas_move(canvas, 0, y);
         canvas_put_fitted(canvas, row, width);
@@ -98,21 +109,27 @@ static void draw_sidebar(DiffPane *pane, Canvas *canvas, const Piece *current)
 static void draw_margin(DiffPane *pane, Canvas *canvas, const Piece *current)
 {
     const DiffListing *listing = diff_listing(pane);
+    guint first = 0, last = 0;
+    gboolean has_range = diff_range(pane, &first, &last);
 
     for (guint y = 0; y < pane->scroller->drawn->len; y++) {
-        guint index = g_array_index(pane->scroller->drawn, ScrollPlace, y).item;
-        ItemKind kind = listing_item(listing, index)->kind;
+        ScrollPlace place = g_array_index(pane->scroller->drawn, ScrollPlace, y);
+        ItemKind kind = listing_item(listing, place.item)->kind;
 
-        if (kind != ITEM_HUNK && kind != ITEM_LINE)
+        if (kind != ITEM_HUNK && kind != ITEM_LINE && kind != ITEM_GROUP)
             continue;
-        const Piece *piece = listing_piece_at(listing, index);
-        const char *verb = pane->of_step ? NULL : decisions_about(pane->decisions, piece);
+        const Piece *piece = listing_piece_at(listing, place.item);
+        const char *verb = pane->of_step ? NULL : decisions_about_item(pane->decisions, place.item);
         canvas_move(canvas, 0, (int)y);
-        if (verb && kind == ITEM_HUNK)
+        if (verb && kind == ITEM_HUNK && place.row == 0)
             canvas_printf(canvas, ROLE_WAITING, "%s to be %sed  ", *verb == 'a' ? "✓" : "✗", verb);
         else if (verb)
             canvas_put(canvas, ROLE_WAITING, *verb == 'a' ? "✓" : "✗");
-        else if (piece == current && pane->focused)
+        else if (has_range)
+            canvas_put(canvas, ROLE_WAITING,
+                       place.item >= first && place.item <= last ? "█" : NULL);
+        else if (pane->focused &&
+                 (piece ? piece == current : place.item == pane->scroller->cursor.item))
             canvas_put(canvas, ROLE_ACCENT, "▌");
     }
 }
@@ -126,8 +143,8 @@ static void draw_sticky_heading(DiffPane *pane, Canvas *canvas)
     if ((kind != ITEM_HUNK && kind != ITEM_LINE) || canvas->height < 2)
         return;
     Canvas row = canvas_part(canvas, (Rect){ 0, 0, canvas->width, 1 });
-    g_autoptr(Styled) heading =
-        heading_summary_new(listing_piece_at(diff_listing(pane), top)->file, canvas->width);
+    const ChangeFile *file = listing_piece_at(diff_listing(pane), top)->file;
+    g_autoptr(Styled) heading = heading_summary_new(file, diff_tick(pane, file), canvas->width);
     canvas_clear(&row);
     canvas_put_styled(&row, heading);
     canvas_tint(&row, (Rect){ 0, 0, row.width, 1 }, ROLE_BAR);
@@ -135,7 +152,7 @@ static void draw_sticky_heading(DiffPane *pane, Canvas *canvas)
 
 static void fit_width(DiffPane *pane, int width)
 {
-    gboolean has_sidebar = width >= SIDEBAR_FROM_WIDTH && diff_listing(pane)->sections->len > 1;
+    gboolean has_sidebar = width >= SIDEBAR_FROM_WIDTH && diff_listing(pane)->listed->len > 1;
 
     pane->sidebar_width = has_sidebar ? MIN(width / 4, 44) : 0;
     pane->style.side_by_side = pane->sides == SIDES_BY_WIDTH
@@ -145,7 +162,11 @@ static void fit_width(DiffPane *pane, int width)
 
 static void draw_empty(DiffPane *pane, Canvas *canvas)
 {
-    if (pane->of_step)
+    if (diff_shows_unseen(pane))
+        scroller_draw_empty(
+            canvas, "Nothing has changed since you looked. `%s` shows the whole pending change.",
+            ui_key(pane->host->ui, "diff.pending"));
+    else if (pane->of_step)
         scroller_draw_empty(canvas, "This step changed no files. `%s` shows the pending change.",
                             ui_key(pane->host->ui, "diff.pending"));
     else if (pane->steps->len > 0)
@@ -159,12 +180,56 @@ static void draw_empty(DiffPane *pane, Canvas *canvas)
                                     "here, and your files change only when you accept them.");
 }
 
+static void note_group(DiffPane *pane, const GroupRow *row)
+{
+    const DiffListing *listing = diff_listing(pane);
+
+    for (guint i = 0; i < listing->pieces->len; i++)
+        if (listing_piece(listing, i)->group == row->group)
+            ticks_note_piece(pane->ticks, listing_piece(listing, i));
+}
+
+static void note_piece(DiffPane *pane, Piece *piece)
+{
+    for (; piece->drawn_lines < piece->line_count; piece->drawn_lines++) {
+        const Item *item =
+            listing_item(diff_listing(pane), piece->first_item + 1 + piece->drawn_lines);
+
+        if (!item->was_drawn && item->line->origin != ' ' &&
+            code_shows(&pane->style, piece, item->line))
+            return;
+    }
+    ticks_note_piece(pane->ticks, piece);
+}
+
+/* Tells the ticks what has now been on the screen whole. */
+static void note_drawn(DiffPane *pane)
+{
+    DiffListing *listing = diff_listing(pane);
+
+    for (guint y = 0; y < pane->scroller->drawn->len; y++) {
+        Item *item = &g_array_index(listing->items, Item,
+                                    g_array_index(pane->scroller->drawn, ScrollPlace, y).item);
+
+        /* The sticky heading covers the first row. */
+        if (item->was_drawn || (y == 0 && item->line))
+            continue;
+        item->was_drawn = TRUE;
+        if (item->kind == ITEM_GROUP && listing_group_row(listing, item->index)->is_folded)
+            note_group(pane, listing_group_row(listing, item->index));
+        else if (item->kind == ITEM_HUNK || item->kind == ITEM_LINE)
+            note_piece(pane, &g_array_index(listing->pieces, Piece, item->index));
+    }
+    ticks_send(pane->ticks, listing, pane->pending);
+}
+
 void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
 {
     DiffPane *pane = self;
     int height = canvas->height - (has_evidence_row(pane) && canvas->height > 2);
 
     pane->focused = focused;
+    diff_note_visit(pane);
     fit_width(pane, canvas->width);
     if (height < canvas->height)
         draw_evidence(pane, canvas);
@@ -183,6 +248,8 @@ void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
                                        ? code_gutter_width(&pane->style, current, code.width)
                                        : 0;
     scroller_draw(pane->scroller, &code, focused);
+    if (focused && (!pane->of_step || diff_shows_unseen(pane)))
+        note_drawn(pane);
     draw_margin(pane, &code, current);
     draw_sticky_heading(pane, &code);
     if (pane->sidebar_width)

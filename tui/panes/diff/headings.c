@@ -2,6 +2,10 @@
 
 #include <sys/stat.h>
 
+enum {
+    EXAMPLE_LINES = 4
+};
+
 static const struct {
     const char *letter, *word;
     Role role;
@@ -34,7 +38,16 @@ static void add_warning(Styled *styled, const ChangeFile *file)
         styled_add(styled, ROLE_WARNING, "tests ");
 }
 
-Styled *heading_summary_new(const ChangeFile *file, int width)
+static void add_status(Styled *styled, const ChangeFile *file, Tick tick)
+{
+    styled_add(styled, tick == TICK_SEEN ? ROLE_OK : ROLE_WAITING,
+               tick == TICK_SEEN      ? "✓"
+               : tick == TICK_CHANGED ? "~"
+                                      : " ");
+    styled_addf(styled, statuses[file->status].role, "%s ", statuses[file->status].letter);
+}
+
+Styled *heading_summary_new(const ChangeFile *file, Tick tick, int width)
 {
     g_autoptr(Styled) right = styled_new();
     Styled *row = styled_new();
@@ -42,7 +55,7 @@ Styled *heading_summary_new(const ChangeFile *file, int width)
     add_warning(right, file);
     styled_add(right, ROLE_MUTED, file->binary ? "binary" : NULL);
     styled_add_counts(right, file->added, file->removed);
-    styled_addf(row, statuses[file->status].role, " %s ", statuses[file->status].letter);
+    add_status(row, file, tick);
     int room = width - styled_width(right) - 2;
     add_path(row, file->path, ROLE_TEXT, room - styled_width(row));
     styled_addf(row, ROLE_TEXT, "%*s", MAX(room - styled_width(row), 0) + 1, "");
@@ -86,19 +99,50 @@ static void add_traits(Styled *styled, const ChangeFile *file)
                     !both ? "CRLF" : (has_crlf(file->after) ? "LF → CRLF" : "CRLF → LF"));
 }
 
-void heading_lay_out_file(const ChangeFile *file, gboolean after_gap, Layout *layout)
+static void lay_out_fold(const DiffListing *listing, guint index, const char *unfold_key,
+                         Layout *layout)
 {
+    static const char *const words[] = { [FILE_KIND_SNAPSHOT] = "snapshot",
+                                         [FILE_KIND_GENERATED] = "generated file",
+                                         [FILE_KIND_LOCK] = "lock file" };
+    const Section *section = listing_section(listing, index);
+    g_autoptr(Styled) first = styled_of(ROLE_ACCENT, " ▸ "), rest = styled_of(ROLE_TEXT, "   ");
+    g_autoptr(Styled) text = styled_of(ROLE_MUTED, words[section->kind]);
+
+    if (section->kind == FILE_KIND_LOCK)
+        styled_addf(text, ROLE_TEXT, ": %s", listing_packages(listing, index));
+    if (section->file->touches_tests)
+        styled_add(text, ROLE_WARNING, "  ! changes tests");
+    styled_add_hint(text, unfold_key, "unfolds");
+    styled_wrap(text, layout->width, first, rest, layout->rows);
+}
+
+static void note_grouped(const DiffListing *listing, const Section *section, Layout *layout)
+{
+    guint hidden = 0;
+
+    for (guint i = 0; i < section->piece_count; i++)
+        hidden += listing_piece(listing, section->first_piece + i)->is_hidden;
+    if (hidden)
+        styled_addf(layout_add_row(layout), ROLE_MUTED,
+                    " ≈ %u of its hunks %s in a group at the top", hidden,
+                    hidden == 1 ? "is" : "are");
+}
+
+void heading_lay_out_file(const DiffListing *listing, guint index, Tick tick,
+                          const char *unfold_key, Layout *layout)
+{
+    const Section *section = listing_section(listing, index);
+    const ChangeFile *file = section->file;
     g_autoptr(Styled) left = styled_new();
     g_autoptr(Styled) right = styled_new();
     g_autoptr(Styled) traits = styled_new();
     g_autoptr(Styled) margin = styled_of(ROLE_TEXT, " ");
 
-    if (after_gap)
-        layout_add_row(layout);
     styled_add_counts(right, file->added, file->removed);
     styled_add(right, ROLE_TEXT, " ");
     int room = layout->width - styled_width(right) - 1;
-    styled_addf(left, statuses[file->status].role, " %s ", statuses[file->status].letter);
+    add_status(left, file, tick);
     add_path(left, file->path, ROLE_STRONG, room - styled_width(left));
     add_traits(traits, file);
     gboolean traits_fit = styled_width(left) + styled_width(traits) <= room;
@@ -111,6 +155,10 @@ void heading_lay_out_file(const ChangeFile *file, gboolean after_gap, Layout *la
         layout_add_text(layout, margin, ROLE_FAILED,
                         "✗ Conflict: you and the agent changed the same lines. Your file is as you "
                         "left it. Edit this version to settle it, or reject it to keep yours.");
+    if (section->is_folded)
+        lay_out_fold(listing, index, unfold_key, layout);
+    else
+        note_grouped(listing, section, layout);
 }
 
 static char *size_text(GBytes *content)
@@ -152,6 +200,15 @@ static void add_place(Styled *styled, const DiffListing *listing, const Piece *p
         styled_addf(styled, ROLE_FUNCTION, "  %s", g_strstrip(enclosing));
 }
 
+static void lay_out_difference(const HunkGroup *group, Layout *layout)
+{
+    g_autoptr(Styled) first = styled_of(ROLE_WARNING, " ! "), rest = styled_of(ROLE_TEXT, "   ");
+    g_autoptr(Styled) text = styled_new();
+
+    styled_addf(text, ROLE_WARNING, "like %s, %s", group->like->summary, group->difference);
+    styled_wrap(text, layout->width, first, rest, layout->rows);
+}
+
 void heading_lay_out_piece(const DiffListing *listing, const Piece *piece, Colours *colours,
                            Layout *layout)
 {
@@ -166,11 +223,69 @@ void heading_lay_out_piece(const DiffListing *listing, const Piece *piece, Colou
         add_whole_file(left, piece->file);
     if (piece_reverts_user(piece))
         styled_add(right, ROLE_FAILED, "! reverts your work  ");
-    if (piece->file->touches_tests)
+    if (piece->hunk ? piece->hunk->touches_tests : piece->file->touches_tests)
         styled_add(right, ROLE_WARNING, "! changes tests  ");
+    if (piece->group && piece->group->is_space)
+        styled_addf(right, ROLE_ACCENT, "only %s  ", piece->group->summary);
+    else if (piece->group && piece->group->members->len >= GROUP_MIN_HUNKS)
+        styled_addf(right, ROLE_MUTED, "≈ one of %u  ", piece->group->members->len);
     if (piece->hunk)
         styled_addf(right, ROLE_MUTED, "hunk %u of %u ", number, section->piece_count);
     layout_add_line(layout, left, right);
+    if (piece->group && piece->group->like)
+        lay_out_difference(piece->group, layout);
+}
+
+static void add_names(Styled *text, const GPtrArray *names)
+{
+    for (guint i = 0; names->len > 1 && i < names->len; i++)
+        styled_addf(text, ROLE_MUTED, "%s%s", i ? ", " : "in ", (char *)names->pdata[i]);
+}
+
+static void lay_out_example(const DiffListing *listing, const Piece *piece, const CodeStyle *style,
+                            Layout *layout)
+{
+    CodeStyle unified = *style;
+    guint shown = 0;
+
+    unified.side_by_side = FALSE;
+    for (guint i = piece->first_item + 1; i <= piece->last_item && shown < EXAMPLE_LINES; i++) {
+        const ChangeLine *line = listing_item(listing, i)->line;
+
+        if (line->origin != ' ' && ++shown)
+            code_lay_out(&unified, piece, line, layout);
+    }
+}
+
+void heading_lay_out_group(const DiffListing *listing, const GroupRow *row, const CodeStyle *style,
+                           const char *unfold_key, Layout *layout)
+{
+    const HunkGroup *group = row->group;
+    g_autoptr(Styled) left = styled_of(ROLE_ACCENT, " ≈ "), right = styled_new();
+    g_autoptr(Styled) names = styled_new(), notes = styled_new(),
+                      margin = styled_of(ROLE_TEXT, "   ");
+
+    styled_add(left, ROLE_STRONG, group->summary);
+    styled_addf(right, ROLE_MUTED, "%u hunks in %u file%s ", group->members->len, group->files,
+                group->files == 1 ? "" : "s");
+    layout_tint(layout, layout->rows->len, 0, layout->width, ROLE_BAR);
+    layout_add_line(layout, left, right);
+    if (group->like)
+        lay_out_difference(group, layout);
+    if (!row->is_folded)
+        return;
+    add_names(names, group->names);
+    if (names->text->len)
+        styled_wrap(names, layout->width, margin, margin, layout->rows);
+    const Piece *example = listing_piece(listing, row->example);
+    if (row->exceptions)
+        styled_addf(notes, ROLE_WARNING, "! %u more nearly alike, below  ", row->exceptions);
+    if (row->in_tests)
+        styled_addf(notes, ROLE_WARNING, "! %u in tests  ", row->in_tests);
+    styled_addf(notes, ROLE_MUTED, "as in %s", example->file->path);
+    styled_add_hint(notes, unfold_key, "shows all");
+    styled_wrap(notes, layout->width, margin, margin, layout->rows);
+    lay_out_example(listing, example, style, layout);
 }
 
 void heading_lay_out_ignored(const DiffListing *listing, guint index, Layout *layout)

@@ -1,5 +1,7 @@
 #include "tui/panes/diff/listing.h"
 
+#include "core/protocol/lock-files.h"
+
 /* FNV-1a. */
 #define HASH_START G_GUINT64_CONSTANT(0xcbf29ce484222325)
 #define HASH_PRIME G_GUINT64_CONSTANT(0x100000001b3)
@@ -42,7 +44,23 @@ const Piece *listing_piece_at(const DiffListing *listing, guint item)
 {
     const Item *found = listing_item(listing, item);
 
-    return found->kind == ITEM_IGNORED ? NULL : listing_piece(listing, found->index);
+    if (found->kind == ITEM_PREFACE || found->kind == ITEM_GROUP || found->kind == ITEM_IGNORED)
+        return NULL;
+    return listing_piece(listing, found->index);
+}
+
+GroupRow *listing_group_row(const DiffListing *listing, guint index)
+{
+    return &g_array_index(listing->group_rows, GroupRow, index);
+}
+
+const char *listing_packages(const DiffListing *listing, guint section)
+{
+    Section *lock = &g_array_index(listing->sections, Section, section);
+
+    if (!lock->packages)
+        lock->packages = lock_file_summary(lock->file);
+    return lock->packages;
 }
 
 static int distance(const Bookmark *mark, const Item *item)
@@ -85,6 +103,8 @@ static void add_piece(DiffListing *listing, Piece piece, Item *at)
     piece.last_item = piece.first_item + piece.line_count;
     piece.hash = hash_file(piece.file);
     piece.pairing = pairing_new(lines, piece.line_count);
+    if (piece.line_count == piece.hunk->lines->len)
+        piece.group = hunk_groups_of(listing->groups, piece.hunk);
     at->index = listing->pieces->len;
     g_array_set_size(listing->items, piece.last_item + 1);
 
@@ -94,7 +114,7 @@ static void add_piece(DiffListing *listing, Piece piece, Item *at)
         heading[i + 1] = *at;
         /* A piece is where its first change is, whatever unchanged lines lead up to it. */
         if (!placed)
-            *heading = (Item){ ITEM_HUNK, at->index, at->old_line, at->new_line, NULL };
+            *heading = (Item){ ITEM_HUNK, at->index, at->old_line, at->new_line, NULL, FALSE };
         if (lines[i].origin != ' ') {
             piece.hash = hash_line(piece.hash, &lines[i]);
             placed = TRUE;
@@ -140,12 +160,16 @@ static void add_hunk(DiffListing *listing, const ChangeFile *file, const ChangeH
     add_piece(listing, piece, &at);
 }
 
-static void add_file(DiffListing *listing, const ChangeFile *file, GPtrArray *cuts)
+static void add_file(DiffListing *listing, const ChangeFile *file, guint summary, GPtrArray *cuts)
 {
-    Section section = { .first_item = listing->items->len, .first_piece = listing->pieces->len };
+    Section section = { .file = file,
+                        .kind = change_file_kind(file),
+                        .first_item = listing->items->len,
+                        .first_piece = listing->pieces->len };
     Item heading = { .kind = ITEM_FILE, .index = section.first_piece };
 
-    g_array_index(listing->items, Item, listing->sections->len).index = section.first_piece;
+    g_array_index(listing->items, Item, summary) =
+        (Item){ .kind = ITEM_SUMMARY, .index = section.first_piece };
     g_array_append_val(listing->items, heading);
     for (guint i = 0; i < file->hunks->len; i++)
         add_hunk(listing, file, file->hunks->pdata[i], cuts);
@@ -165,6 +189,7 @@ static void add_file(DiffListing *listing, const ChangeFile *file, GPtrArray *cu
     section.last_item = listing->items->len - 1;
     section.piece_count = listing->pieces->len - section.first_piece;
     g_array_append_val(listing->sections, section);
+    g_hash_table_insert(listing->section_of, file->path, GUINT_TO_POINTER(listing->sections->len));
 }
 
 static void follow_cuts(const DiffListing *listing, GPtrArray *cuts)
@@ -178,19 +203,74 @@ static void follow_cuts(const DiffListing *listing, GPtrArray *cuts)
     }
 }
 
+/* A group that is all in files that a program wrote is folded with those. */
+static gboolean deserves_row(const HunkGroup *group)
+{
+    for (guint i = 0; group->members->len >= GROUP_MIN_HUNKS && i < group->members->len; i++)
+        if (change_file_kind(g_array_index(group->members, GroupMember, i).file) <= FILE_KIND_TEST)
+            return TRUE;
+    return FALSE;
+}
+
+static void add_groups(DiffListing *listing)
+{
+    for (guint i = 0; i < listing->groups->all->len; i++) {
+        GroupRow row = { .group = listing->groups->all->pdata[i], .example = G_MAXUINT };
+
+        if (!deserves_row(row.group))
+            continue;
+        g_array_append_vals(listing->items,
+                            &(Item){ .kind = ITEM_GROUP, .index = listing->group_rows->len }, 1);
+        g_array_append_val(listing->group_rows, row);
+    }
+}
+
+static void count_groups(DiffListing *listing)
+{
+    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < listing->group_rows->len; i++)
+        g_hash_table_insert(rows, (gpointer)listing_group_row(listing, i)->group,
+                            listing_group_row(listing, i));
+    for (guint i = 0; i < listing->pieces->len; i++) {
+        const Piece *piece = listing_piece(listing, i);
+        GroupRow *own = g_hash_table_lookup(rows, piece->group);
+        GroupRow *like = piece->group ? g_hash_table_lookup(rows, piece->group->like) : NULL;
+
+        if (own) {
+            own->example = MIN(own->example, i);
+            own->in_tests += piece->hunk->touches_tests;
+        }
+        if (like)
+            like->exceptions++;
+    }
+}
+
 DiffListing *listing_build(Change *change, GPtrArray *cuts)
 {
     DiffListing *listing = g_new(DiffListing, 1);
+    g_autoptr(GPtrArray) files = change_reading_order(change);
 
-    listing->change = change_ref(change);
-    listing->items = g_array_new(FALSE, TRUE, sizeof(Item));
-    listing->pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
-    listing->sections = g_array_new(FALSE, FALSE, sizeof(Section));
-    g_array_set_size(listing->items, change->files->len); /* Zeroed: ITEM_SUMMARY. */
-    for (guint i = 0; i < change->files->len; i++)
-        add_file(listing, change->files->pdata[i], cuts);
+    *listing = (DiffListing){
+        .change = change_ref(change),
+        .groups = hunk_groups_new(change),
+        .moves = moved_blocks_new(change),
+        .items = g_array_new(FALSE, TRUE, sizeof(Item)),
+        .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
+        .sections = g_array_new(FALSE, FALSE, sizeof(Section)),
+        .group_rows = g_array_new(FALSE, FALSE, sizeof(GroupRow)),
+        .listed = g_array_new(FALSE, FALSE, sizeof(guint)),
+        .section_of = g_hash_table_new(g_str_hash, g_str_equal),
+    };
+    g_array_append_vals(listing->items, &(Item){ .kind = ITEM_PREFACE }, 1);
+    add_groups(listing);
+    guint first_summary = listing->items->len;
+    g_array_set_size(listing->items, first_summary + files->len);
+    for (guint i = 0; i < files->len; i++)
+        add_file(listing, files->pdata[i], first_summary + i, cuts);
     for (guint i = 0; i < change->ignored->len; i++)
         g_array_append_vals(listing->items, &(Item){ .kind = ITEM_IGNORED, .index = i }, 1);
+    count_groups(listing);
     follow_cuts(listing, cuts);
     return listing;
 }
@@ -201,6 +281,13 @@ void listing_destroy(DiffListing *listing)
         return;
     for (guint i = 0; i < listing->pieces->len; i++)
         g_clear_pointer(&g_array_index(listing->pieces, Piece, i).pairing, pairing_free);
+    for (guint i = 0; i < listing->sections->len; i++)
+        g_free(listing_section(listing, i)->packages);
+    hunk_groups_free(listing->groups);
+    moved_blocks_free(listing->moves);
+    g_hash_table_unref(listing->section_of);
+    g_array_unref(listing->listed);
+    g_array_unref(listing->group_rows);
     g_array_unref(listing->items);
     g_array_unref(listing->pieces);
     g_array_unref(listing->sections);
@@ -217,6 +304,10 @@ static guint64 hash_item(const DiffListing *listing, const Item *item)
 
 static const char *path_of(const DiffListing *listing, const Item *item)
 {
+    if (item->kind == ITEM_PREFACE)
+        return "";
+    if (item->kind == ITEM_GROUP)
+        return listing_group_row(listing, item->index)->group->summary;
     if (item->kind == ITEM_IGNORED)
         return ((IgnoredFolder *)listing->change->ignored->pdata[item->index])->folder;
     return listing_piece(listing, item->index)->file->path;
@@ -225,32 +316,29 @@ static const char *path_of(const DiffListing *listing, const Item *item)
 Bookmark *listing_mark(const DiffListing *listing, guint item)
 {
     const Item *found = listing_item(listing, item);
+    const Piece *piece = listing_piece_at(listing, item);
     Bookmark *mark = g_new(Bookmark, 1);
 
-    *mark = (Bookmark){ g_strdup(path_of(listing, found)), found->kind, hash_item(listing, found),
-                        found->old_line, found->new_line };
+    *mark = (Bookmark){ g_strdup(path_of(listing, found)),
+                        piece ? piece->section : 0,
+                        found->kind,
+                        hash_item(listing, found),
+                        found->old_line,
+                        found->new_line };
     return mark;
-}
-
-/* The first section whose path does not sort before `path`; or their number. */
-static guint section_from(const DiffListing *listing, const char *path)
-{
-    const GPtrArray *files = listing->change->files;
-    guint index = 0;
-
-    while (index < files->len && strcmp(((ChangeFile *)files->pdata[index])->path, path) < 0)
-        index++;
-    return index;
 }
 
 int listing_find_file(const DiffListing *listing, const char *path)
 {
-    guint index = section_from(listing, path);
+    return GPOINTER_TO_INT(g_hash_table_lookup(listing->section_of, path)) - 1;
+}
 
-    return index < listing->sections->len &&
-                   g_str_equal(path_of(listing, listing_item(listing, index)), path)
-               ? (int)index
-               : -1;
+const ChangeFile *listing_same_content(const DiffListing *listing, const ChangeFile *file)
+{
+    int section = listing_find_file(listing, file->path);
+    const ChangeFile *own = section < 0 ? NULL : listing_section(listing, section)->file;
+
+    return own && g_str_equal(file_id_new_side(own->id), file_id_new_side(file->id)) ? own : NULL;
 }
 
 int listing_find(const DiffListing *listing, const Bookmark *mark)
@@ -296,9 +384,9 @@ guint listing_find_near(const DiffListing *listing, const Bookmark *mark)
         return same;
     if (file >= 0)
         return nearest_in(listing, listing_section(listing, file), mark);
-    if (listing->sections->len == 0)
+    if (listing->sections->len == 0 || mark->kind == ITEM_GROUP)
         return 0;
-    guint next = MIN(section_from(listing, mark->path), listing->sections->len - 1);
+    guint next = MIN(mark->section, listing->sections->len - 1);
     return listing_section(listing, next)->first_item + 1;
 }
 

@@ -1,8 +1,13 @@
 /* A change as a flat list of items to scroll, and as the pieces that the person decides on. */
 #pragma once
+#include "core/protocol/groups.h"
+#include "core/protocol/moves.h"
+#include "core/protocol/reading-order.h"
 #include "tui/panes/diff/pairing.h"
 
 typedef enum {
+    ITEM_PREFACE, /* The first item. It holds the comments that are on no file of the change. */
+    ITEM_GROUP,
     ITEM_SUMMARY, /* A row of the list of files. */
     ITEM_FILE,
     ITEM_HUNK,
@@ -12,9 +17,10 @@ typedef enum {
 
 typedef struct {
     ItemKind kind;
-    guint index;            /* Of its piece, its file's first piece, or its ignored folder. */
+    guint index; /* Of its piece, its file's first piece, its ignored folder or its group. */
     int old_line, new_line; /* Where it is on each side, even a side that lacks it. */
     const ChangeLine *line;
+    gboolean was_drawn;
 } Item;
 
 /* A hunk, a part of a split hunk, or the whole of a file that has no hunks. */
@@ -27,23 +33,45 @@ typedef struct {
     guint64 hash;        /* Of what it changes, wherever in the file that is. */
     gboolean mixes_ends; /* Its hunk has both LF and CRLF, so that a CR is worth showing. */
     Pairing *pairing;
+    const HunkGroup *group; /* Its hunk's, unless it is only a part of that; or NULL. */
+    gboolean is_hidden;     /* In a folded group or file. */
+    guint drawn_lines;      /* From its start, without a gap. */
 } Piece;
 
 /* A file's share of the listing. */
 typedef struct {
+    const ChangeFile *file;
+    FileKind kind;
     guint first_item, last_item;
     guint first_piece, piece_count;
+    gboolean is_folded; /* Only its heading shows. */
+    gboolean is_hidden; /* All its pieces are in folded groups. */
+    char *packages;     /* See listing_packages(). */
 } Section;
+
+/* A group that is large enough for a row of its own. */
+typedef struct {
+    const HunkGroup *group;
+    guint example;    /* A piece. */
+    guint exceptions; /* Hunks that are nearly like it. */
+    guint in_tests;
+    gboolean is_folded;
+} GroupRow;
 
 typedef struct {
     Change *change;
-    GArray *items, *pieces, *sections;
+    HunkGroups *groups;
+    MovedBlocks *moves;
+    GArray *items, *pieces, *sections, *group_rows;
+    GArray *listed;         /* guint: the sections that are not hidden. */
+    GHashTable *section_of; /* A path to its section, plus one. */
 } DiffListing;
 
 /* Names an item so that it can be found in a later change. An accept shifts the old line numbers
  * and a reject or an edit the new ones, so either number identifies it. */
 typedef struct {
-    char *path;
+    char *path; /* Or a group's summary. */
+    guint section;
     ItemKind kind;
     guint64 hash;
     int old_line, new_line;
@@ -61,10 +89,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DiffListing, listing_destroy)
 const Item *listing_item(const DiffListing *listing, guint index);
 const Piece *listing_piece(const DiffListing *listing, guint index);
 const Section *listing_section(const DiffListing *listing, guint index);
-/* The piece of an item, or the first of its file; NULL for an ignored folder. */
+GroupRow *listing_group_row(const DiffListing *listing, guint index);
+/* What changed in a lock file, worked out when it is first asked for. */
+const char *listing_packages(const DiffListing *listing, guint section);
+/* The piece of an item, or the first of its file; NULL for an item of no file. */
 const Piece *listing_piece_at(const DiffListing *listing, guint item);
 /* The section of `path`; or -1. */
 int listing_find_file(const DiffListing *listing, const char *path);
+
+/* The file that has the path and the new content of `file`, which is of another change; or NULL. */
+const ChangeFile *listing_same_content(const DiffListing *listing, const ChangeFile *file);
 
 Bookmark *listing_mark(const DiffListing *listing, guint item);
 /* The same item, unchanged; or -1. */

@@ -1,7 +1,10 @@
 /* The Diff pane's state, and its cursor. */
 #pragma once
 #include "tui/panes/diff/code.h"
+#include "tui/panes/diff/comment-rows.h"
 #include "tui/panes/diff/decisions.h"
+#include "tui/panes/diff/folds.h"
+#include "tui/panes/diff/ticks.h"
 
 typedef enum {
     SIDES_BY_WIDTH,
@@ -9,11 +12,14 @@ typedef enum {
     SIDES_TWO,
 } Sides;
 
-/* The place that an open prompt or editor is about. */
+/* As a step: what changed since the user looked. */
+#define STEP_UNSEEN (-1)
+
+/* What an open prompt or editor is about. */
 typedef struct {
-    char *path, *file_id, *quote, *copy;
-    char *doubt; /* Why the decision needs confirming. */
-    int line;
+    cJSON *request; /* That it completes. */
+    char *copy;     /* The file that the editor saved. */
+    char *doubt;    /* Why the decision needs confirming. */
     Decision *decision;
 } Subject;
 
@@ -28,12 +34,21 @@ struct DiffPane {
     GQueue asked_steps;
     GArray *steps; /* gint64: those that changed files. */
     GPtrArray *cuts;
+    Folds *folds;
     Decisions *decisions;
+    CommentRows *comments;
+    GQueue written; /* The texts of comments that the session has not yet answered for. */
+    Ticks *ticks;
     Subject subject;
     Bookmark *pending_cursor; /* Where to come back to from a step. */
+    Bookmark *range_start;    /* Of the lines for a comment; NULL while none are marked. */
 
     cJSON *evidence; /* The last "change" event. */
     gboolean checking;
+    /* The newest event, and the newest when this round began: when the user came to Diff, or sent
+     * comments. What they have seen since then still counts as new to them. */
+    gint64 last_seq, round_seq;
+    guint visit; /* Panes.visits at that time. */
 
     CodeStyle style;
     Sides sides;
@@ -48,14 +63,29 @@ struct DiffPane {
     void (*open_box)(DiffPane *pane);
 };
 
-const DiffListing *diff_listing(const DiffPane *pane);
-/* The item under the cursor; -1 when there is none. */
+DiffListing *diff_listing(const DiffPane *pane);
+gboolean diff_shows_unseen(const DiffPane *pane);
+/* That of the pending file of this name. */
+Tick diff_tick(const DiffPane *pane, const ChangeFile *file);
+/* What is under the cursor; -1 or NULL when there is none. */
 int diff_current(DiffPane *pane);
+const Item *diff_current_item(DiffPane *pane);
+const Piece *diff_current_piece(DiffPane *pane);
+/* The file under the cursor as it is pending, if it is with the content that shows; else NULL. */
+const ChangeFile *diff_pending_file(DiffPane *pane);
+/* The first and the last item of the marked range; FALSE while there is none. */
+gboolean diff_range(DiffPane *pane, guint *first, guint *last);
+
 void diff_note_surprise(DiffPane *pane, const char *why);
-void diff_go_to_piece(DiffPane *pane, guint index);
+/* Puts the cursor on an item, and shows as much of its hunk as fits. */
+void diff_go_to_item(DiffPane *pane, guint item);
 void diff_go_to_file(DiffPane *pane, guint section);
+/* Call it when the folds or the comments have changed. */
+void diff_refold(DiffPane *pane);
 /* Lists the pending change again, and keeps the cursor on what it was on. */
 void diff_relist(DiffPane *pane, Change *change);
+/* Begins a round if the user has come from another pane since the last call. */
+void diff_note_visit(DiffPane *pane);
 void diff_request_step(DiffPane *pane, gint64 step);
 void diff_show_pending(DiffPane *pane);
 void subject_clear(Subject *subject);

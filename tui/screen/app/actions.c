@@ -1,6 +1,7 @@
 #include "tui/screen/app/actions.h"
 
 #include "tui/screen/commands/commands.h"
+#include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/session.h"
 #include "tui/screen/parts/parts.h"
 #include "tui/widgets/prompt.h"
@@ -165,6 +166,16 @@ static void page_down(gpointer self)
     move(self, MOVE_PAGE_DOWN);
 }
 
+static gboolean commit_failed(gpointer self)
+{
+    return no_box(self) && ((AppParts *)self)->dialog.commit_failure;
+}
+
+static void send_failure(gpointer self)
+{
+    commit_send_failure(self);
+}
+
 const Action global_actions[] = {
     { "interrupt", "Esc", "interrupt", "Stop the agent at once", interrupt, is_busy },
     { "help", "F1", "help", "This help", help, no_box },
@@ -179,6 +190,8 @@ const Action global_actions[] = {
     { "expand", "Ctrl+O", NULL, "Unfold or fold all output and reasoning", toggle_expanded,
       no_box },
     { "check", "Ctrl+T", NULL, "Run the checks, or set one", check, no_box },
+    { "send-failure", "Ctrl+X", NULL, "Tell the agent why git refused the commit", send_failure,
+      commit_failed },
     { "back", "Esc", NULL, "Twice, when idle: go back to an earlier step", go_back, is_idle },
     { "cancel", "Ctrl+C", NULL, "Stop the agent; twice: quit", cancel, NULL },
     { "repaint", "Ctrl+L", NULL, "Draw the screen again", repaint, has_terminal },

@@ -7,6 +7,7 @@
 #include "tui/panes/trace/trace.h"
 #include "tui/screen/app/input.h"
 #include "tui/screen/commands/commands.h"
+#include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/setup.h"
 
 enum {
@@ -177,6 +178,8 @@ void app_on_event(App *app, const Event *event)
     status_fold(parts->status, json, parts->ui->now_ms);
     panes_on_event(parts->panes, event);
     requests_on_event(parts->requests, event);
+    if (json_is(json, "type", "commit_draft"))
+        commit_on_draft(parts, json);
     ask_on_event(app->frame.ask, json);
     if (!terminal || !status_is_ready(parts->status))
         return;

@@ -2,6 +2,7 @@
 
 #include "core/base/paths.h"
 #include "tui/panes/notes.h"
+#include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/help.h"
 #include "tui/screen/commands/programs.h"
 #include "tui/screen/commands/review.h"
@@ -78,6 +79,11 @@ static void sign_off(AppParts *parts, G_GNUC_UNUSED const char *arguments)
 {
     requests_send_take(parts->requests, requests_about_shown(parts->requests, "sign_off"), NULL,
                        NULL);
+}
+
+static void send_comments(AppParts *parts, G_GNUC_UNUSED const char *arguments)
+{
+    requests_send(parts->requests, "send_comments", NULL, NULL);
 }
 
 static void compact(AppParts *parts, G_GNUC_UNUSED const char *arguments)
@@ -190,6 +196,7 @@ const SlashCommand commands[] = {
     { "accept", "[PATH...]", "Apply the change, or some files of it", command_accept, NULL, FALSE },
     { "reject", "[PATH...]", "Take the change, or some files, out of the view", command_reject,
       NULL, FALSE },
+    { "send", "", "Send your comments on the change to the agent", send_comments, NULL, FALSE },
     { "commit", "[MESSAGE]", "Commit what you accepted, with your own git", command_commit, NULL,
       FALSE },
     { "verify", "", "Run the checks on the view as it is now", verify, NULL, FALSE },

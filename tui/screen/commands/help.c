@@ -78,6 +78,6 @@ void help_render(AppParts *parts, const SlashCommand *commands, int width, GPtrA
             add_commands(commands, width, rows);
     }
     add_heading(rows, "Other keys");
-    add_entry(rows, width, "[keys]",
-              "In your settings, by the names above: global.diff = F4 Ctrl+X", NULL);
+    add_entry(rows, width, "[keys]", "In your settings, by the names above: global.diff = F4 F8",
+              NULL);
 }

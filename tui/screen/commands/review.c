@@ -1,12 +1,21 @@
 #include "tui/screen/commands/review.h"
 
-#include "core/base/text.h"
 #include "tui/widgets/picker.h"
 #include "tui/widgets/prompt.h"
 
-enum {
-    SUBJECT_CHARACTERS = 72
-};
+static void on_answered(gpointer self, const Event *done)
+{
+    Ui *ui = ((AppParts *)self)->ui;
+    const char *text = json_string(done->json, "text", "");
+
+    if (!json_true(done->json, "ok"))
+        return;
+    if (json_true(done->json, "can_take_back"))
+        ui_flash(ui, ROLE_OK, "%s  %s and then %s takes it back.", text, ui_key(ui, "global.diff"),
+                 ui_key(ui, "diff.take-back"));
+    else
+        ui_flash(ui, ROLE_TEXT, "%s", text);
+}
 
 static void review(AppParts *parts, const char *type, const char *arguments)
 {
@@ -25,9 +34,15 @@ static void review(AppParts *parts, const char *type, const char *arguments)
         }
         if (!json_get(request, "paths"))
             json_set_take(request, "paths", cJSON_CreateArray());
-        json_append_string(json_get(request, "paths"), *word + (**word == '@'));
+        g_autofree char *path = project_relative(parts->project, *word + (**word == '@'));
+        if (!path) {
+            ui_flash(parts->ui, ROLE_FAILED, "%s is outside the project.", *word);
+            cJSON_Delete(request);
+            return;
+        }
+        json_append_string(json_get(request, "paths"), path);
     }
-    requests_send_take(parts->requests, request, NULL, NULL);
+    requests_send_take(parts->requests, request, on_answered, parts);
 }
 
 void command_accept(AppParts *parts, const char *arguments)
@@ -38,30 +53,6 @@ void command_accept(AppParts *parts, const char *arguments)
 void command_reject(AppParts *parts, const char *arguments)
 {
     review(parts, "reject", arguments);
-}
-
-static void commit_with(gpointer self, const char *message)
-{
-    AppParts *parts = self;
-
-    if (text_is_blank(message))
-        ui_flash(parts->ui, ROLE_WARNING, "A commit needs a message, so nothing was committed.");
-    else
-        requests_send(parts->requests, "commit", "message", message);
-}
-
-void command_commit(AppParts *parts, const char *arguments)
-{
-    const GArray *points = parts->status->points;
-
-    if (*arguments) {
-        commit_with(parts, arguments);
-        return;
-    }
-    g_autofree char *subject = text_headline(
-        points->len ? g_array_index(points, RewindPoint, 0).text : "", SUBJECT_CHARACTERS);
-    prompt_open(parts->ui, "Commit what you accepted, with this message", subject, commit_with,
-                parts);
 }
 
 static void set_check(gpointer self, const char *command)

@@ -4,7 +4,6 @@
 
 void command_accept(AppParts *parts, const char *arguments);
 void command_reject(AppParts *parts, const char *arguments);
-void command_commit(AppParts *parts, const char *arguments);
 void command_check(AppParts *parts, const char *arguments);
 void command_undo(AppParts *parts, const char *arguments);
 void command_rewind(AppParts *parts, const char *arguments);

@@ -2,6 +2,7 @@
 
 #include "core/base/child.h"
 #include "tui/draw/border.h"
+#include "tui/panes/diff/diff.h"
 #include "tui/screen/commands/commands.h"
 #include "tui/widgets/list.h"
 
@@ -56,6 +57,30 @@ static int shorter_first(gconstpointer a, gconstpointer b)
     return longer ? longer : strcmp(left, right);
 }
 
+/* The view has the user's files, and what the agent has added and deleted. Its paths are from the
+ * root, and the names from where belay began. */
+static void apply_change(const AppParts *parts, GPtrArray *names)
+{
+    const Change *change = diff_pending_change(parts->panes);
+    g_autofree char *start = project_relative(parts->project, ".");
+    g_autofree char *prefix =
+        g_str_equal(start, ".") ? g_strdup("") : g_strconcat(start, "/", NULL);
+    g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
+    guint own = names->len;
+
+    for (guint i = 0; i < change->files->len; i++) {
+        const ChangeFile *file = change->files->pdata[i];
+
+        if (g_str_has_prefix(file->old_path, prefix))
+            g_hash_table_add(replaced, file->old_path + strlen(prefix));
+        if (file->new_mode && g_str_has_prefix(file->path, prefix))
+            g_ptr_array_add(names, g_strdup(file->path + strlen(prefix)));
+    }
+    while (own-- > 0)
+        if (g_hash_table_contains(replaced, names->pdata[own]))
+            g_ptr_array_remove_index_fast(names, own);
+}
+
 static void on_files(gpointer self, const cJSON *data)
 {
     Completion *completion = self;
@@ -64,6 +89,7 @@ static void on_files(gpointer self, const cJSON *data)
     for (const char *at = json_string(data, "names", ""), *end; (end = strchr(at, '\n'));
          at = end + 1)
         g_ptr_array_add(names, g_strndup(at, end - at));
+    apply_change(completion->parts, names);
     g_ptr_array_sort(names, shorter_first);
     list_free(completion->files);
     completion->files = list_of_strings_take(names);

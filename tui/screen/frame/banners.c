@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/policy/trust.h"
 #include "core/session/sessions.h"
+#include "tui/panes/diff/diff.h"
 #include "tui/screen/ask/ask.h"
 
 enum {
@@ -65,6 +66,26 @@ static void add_queue(const Banners *banners, Styled *line)
     styled_add(line, ROLE_ACCENT, "↳ queued: ");
     styled_add(line, ROLE_TEXT, quote);
     styled_add_hint(line, ui_key(parts->ui, "composer.withdraw"), "takes it back");
+}
+
+static void add_commit_failure(const Banners *banners, Styled *line)
+{
+    if (!banners->parts->dialog.commit_failure)
+        return;
+    styled_add(line, ROLE_FAILED, "Nothing was committed.");
+    styled_add_hint(line, ui_key(banners->parts->ui, "global.send-failure"),
+                    "sends git's output to the agent");
+}
+
+static void add_comments(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+    guint count = diff_unsent_comments(parts->panes);
+
+    if (!count || parts->panes->focus == PANE_DIFF)
+        return;
+    styled_addf(line, ROLE_WAITING, "%u comment%s not sent.", count, count == 1 ? " is" : "s are");
+    styled_add_hint(line, "/send", count == 1 ? "sends it" : "sends them");
 }
 
 static void add_guide(const Banners *banners, Styled *line)
@@ -198,8 +219,8 @@ static void add_proposal(const Banners *banners, Styled *line)
 GPtrArray *banners_make(const Banners *banners)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
-        add_guide, add_setup,           add_queue, add_plan,
-        add_news,  add_pending_session, add_trust, add_proposal,
+        add_guide, add_setup, add_queue,           add_commit_failure, add_comments,
+        add_plan,  add_news,  add_pending_session, add_trust,          add_proposal,
     };
     GPtrArray *lines = styled_rows_new();
 

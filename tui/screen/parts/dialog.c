@@ -6,6 +6,8 @@ void dialog_clear(Dialog *dialog)
     cJSON_Delete(dialog->chosen);
     cJSON_Delete(dialog->export);
     g_free(dialog->plan_draft);
+    g_free(dialog->commit_message);
+    g_free(dialog->commit_failure);
 }
 
 void dialog_offer_take(Dialog *dialog, cJSON *choices)

@@ -3,10 +3,12 @@
 #include "core/base/json.h"
 
 typedef struct {
-    cJSON *choices;   /* What the rows of the open list stand for. */
-    cJSON *chosen;    /* The one of those that a later question is about. */
-    cJSON *export;    /* While its parts are being asked for. */
-    char *plan_draft; /* An edit of the plan that the agent has not taken. */
+    cJSON *choices;       /* What the rows of the open list stand for. */
+    cJSON *chosen;        /* The one of those that a later question is about. */
+    cJSON *export;        /* While its parts are being asked for. */
+    char *plan_draft;     /* An edit of the plan that the agent has not taken. */
+    char *commit_message; /* That of a commit that has not been made. */
+    char *commit_failure; /* What git said to it, until that is sent or tried again. */
 } Dialog;
 
 void dialog_clear(Dialog *dialog);

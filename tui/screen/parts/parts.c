@@ -14,6 +14,7 @@ gboolean parts_composer_has_keys(const AppParts *parts)
 
 void parts_send_message(AppParts *parts, const char *text)
 {
-    parts->panes->front = PANE_TRACE;
+    g_clear_pointer(&parts->dialog.commit_failure, g_free);
+    parts->panes->front = parts->panes->focus == FOCUS_COMPOSER ? PANE_TRACE : parts->panes->front;
     requests_send(parts->requests, "message", "text", text);
 }

@@ -1,0 +1,15 @@
+/* The keys of the Diff pane that accept and reject. Each is given the DiffPane. */
+#pragma once
+#include <glib.h>
+
+void answers_accept_hunk(gpointer self);
+void answers_reject_hunk(gpointer self);
+void answers_accept_file(gpointer self);
+void answers_reject_file(gpointer self);
+void answers_accept_all(gpointer self);
+void answers_reject_all(gpointer self);
+void answers_reject_with_reason(gpointer self);
+void answers_take_back(gpointer self);
+void answers_split(gpointer self);
+
+void answers_settle(gpointer self, gboolean meant); /* As in PaneOps. */
