@@ -26,12 +26,35 @@ static const char *in_project(const Workspace *ws, const char *absolute)
     return inside ? inside : below(absolute, ws->project->root);
 }
 
+/* What commands call their folder for temporary files. Without mounts it cannot be /tmp. */
+static const char *tmp_name(const Workspace *ws)
+{
+    const char *folder = sandbox_tmp_folder(ws->sandbox);
+
+    return folder && sandbox_confinement(ws->sandbox)->confinement == CONFINE_BUBBLEWRAP ? "/tmp"
+                                                                                         : folder;
+}
+
+/* The project, or an added folder, may itself be in /tmp. */
+static const char *in_tmp(const Workspace *ws, const char *absolute)
+{
+    if (!tmp_name(ws) || in_project(ws, absolute) ||
+        (g_str_equal(tmp_name(ws), "/tmp") && sandbox_is_added(ws->sandbox, absolute)))
+        return NULL;
+    return below(absolute, tmp_name(ws));
+}
+
 static char *link_at(Workspace *ws, const char *absolute)
 {
     const char *path = in_project(ws, absolute);
     ViewLayer *layer = ws->layers[0];
     struct stat st;
 
+    if (in_tmp(ws, absolute)) {
+        g_auto(Fd) tmp = tree_root(sandbox_tmp_folder(ws->sandbox));
+        if (tree_stat(tmp, in_tmp(ws, absolute), &st))
+            return S_ISLNK(st.st_mode) ? tree_read_link(tmp, in_tmp(ws, absolute)) : NULL;
+    }
     if (!path)
         return g_file_read_link(absolute, NULL);
     int root = layer->ops->locate(layer, path, &st);
@@ -66,11 +89,16 @@ char *workspace_resolve(Workspace *ws, const char *path, GError **error)
         error_set(error, BELAY_ERROR_ARGUMENT, "A path has fewer than %d bytes.", PATH_MAX);
         return NULL;
     }
-    g_autofree char *absolute = follow(ws, ws->project->start, path, &links);
+    g_autofree char *given = tmp_name(ws) && path_within(path, "$TMPDIR")
+                                 ? g_strconcat(tmp_name(ws), path + strlen("$TMPDIR"), NULL)
+                                 : g_strdup(path);
+    g_autofree char *absolute = follow(ws, ws->project->start, given, &links);
     const char *inside = in_project(ws, absolute);
     g_autofree char *real = inside ? g_build_filename(ws->project->root, inside, NULL) : NULL;
     if (links > MAX_LINKS)
         error_set(error, BELAY_ERROR_ARGUMENT, "The links in %s go in a circle.", path);
+    else if (in_tmp(ws, absolute))
+        return g_steal_pointer(&absolute);
     else if ((real || sandbox_is_added(ws->sandbox, absolute)) &&
              sandbox_hides(ws->sandbox, real ? real : absolute))
         error_set(error, BELAY_ERROR_ARGUMENT,
@@ -83,8 +111,11 @@ char *workspace_resolve(Workspace *ws, const char *path, GError **error)
         return g_steal_pointer(&absolute);
     else
         error_set(error, BELAY_ERROR_ARGUMENT,
-                  "%s is outside the project, %s. Only commands can reach /tmp and system folders.",
-                  path, ws->project->root);
+                  "%s is outside the project, %s. Only commands can reach system folders.%s", path,
+                  ws->project->root,
+                  !tmp_name(ws)                       ? ""
+                  : g_str_equal(tmp_name(ws), "/tmp") ? " For a scratch file, use /tmp."
+                                                      : " For a scratch file, use $TMPDIR/NAME.");
     return NULL;
 }
 
@@ -92,7 +123,8 @@ char *workspace_resolve(Workspace *ws, const char *path, GError **error)
 typedef struct {
     char *resolved;
     const char *path; /* Under `root`. */
-    gboolean added;
+    gboolean outside; /* The project: in an added folder, or among the temporary files. */
+    gboolean temporary;
     int root; /* -1 if nothing is there. */
     int owned;
     struct stat st;
@@ -100,7 +132,7 @@ typedef struct {
 
 static void place_clear(ViewLocation *place)
 {
-    if (place->added)
+    if (place->outside && place->owned >= 0)
         close(place->owned);
     g_free(place->resolved);
 }
@@ -114,10 +146,13 @@ static gboolean find(Workspace *ws, const char *path, ViewLocation *place, GErro
     place->resolved = workspace_resolve(ws, path, error);
     if (!place->resolved)
         return FALSE;
-    place->added = g_path_is_absolute(place->resolved);
-    place->path = place->resolved + (place->added || g_str_equal(place->resolved, "."));
-    if (place->added) {
-        place->owned = tree_root("/");
+    place->outside = g_path_is_absolute(place->resolved);
+    place->temporary = place->outside && in_tmp(ws, place->resolved);
+    place->path = place->temporary
+                      ? in_tmp(ws, place->resolved)
+                      : place->resolved + (place->outside || g_str_equal(place->resolved, "."));
+    if (place->outside) {
+        place->owned = tree_root(place->temporary ? sandbox_tmp_folder(ws->sandbox) : "/");
         place->root = tree_stat(place->owned, place->path, &place->st) ? place->owned : -1;
     } else {
         place->root = layer->ops->locate(layer, place->path, &place->st);
@@ -174,11 +209,10 @@ static gboolean fill(int fd, GBytes *content)
     return fd >= 0 && tree_write(fd, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
 }
 
-/* A job's mount sees only what is written through it, and its watchers expect no less. */
-static gboolean write_mounted(int view, const char *path, GBytes *content)
+static gboolean write_in_place(int root, const char *path, GBytes *content)
 {
     g_autofree char *folder = path_parent(path);
-    g_auto(Fd) parent = tree_make_folder(view, folder);
+    g_auto(Fd) parent = tree_make_folder(root, folder);
     int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     g_auto(Fd) fd = parent < 0 ? -1 : openat(parent, path_name(path), flags, 0666);
 
@@ -207,6 +241,8 @@ static gboolean has_room_for(ViewLayer *layer, const char *path, GError **error)
         return TRUE;
     if (layer->ops->locate(layer, above, &st) < 0)
         return has_room_for(layer, above, error);
+    if (S_ISDIR(st.st_mode) && !(st.st_mode & S_IWUSR))
+        return error_set(error, BELAY_ERROR_ARGUMENT, "The folder %s is read-only.", above);
     return S_ISDIR(st.st_mode) || error_set(error, BELAY_ERROR_ARGUMENT,
                                             "%s is a file, so nothing can be inside it.", above);
 }
@@ -217,21 +253,26 @@ gboolean workspace_write(Workspace *ws, const char *path, GBytes *content, GErro
 
     if (!find(ws, path, &place, error))
         return FALSE;
-    if (place.added)
+    if (place.outside && !place.temporary)
         return error_set(error, BELAY_ERROR_ARGUMENT, "%s is in a folder added for reading only.",
                          path);
     if (g_str_has_suffix(path, "/"))
         return error_set(error, BELAY_ERROR_ARGUMENT, "%s names a folder, not a file.", path);
+    if (place.temporary)
+        return (place.root < 0 || is_regular(&place, path, error)) &&
+               (write_in_place(place.owned, place.path, content) ||
+                error_set_errno(error, BELAY_ERROR_FAILED, "Cannot write %s", path));
     if (!(place.root < 0 ? has_room_for(ws->layers[0], place.path, error)
                          : is_regular(&place, path, error)) ||
         !fault_allows("a file in the view", error))
         return FALSE;
+    /* A job's mount sees only what is written through it, and its watchers expect no less. */
     gboolean held = sandbox_is_held(ws->sandbox);
     int view = held ? sandbox_view_fd(ws->sandbox, error) : -1;
     if (held && view < 0)
         return FALSE;
     ws->touched = TRUE;
-    return (held ? write_mounted(view, place.path, content)
+    return (held ? write_in_place(view, place.path, content)
                  : write_unmounted(ws, &place, content)) ||
            error_set_errno(error, BELAY_ERROR_FAILED, "Cannot write %s", path);
 }
@@ -248,7 +289,7 @@ GPtrArray *workspace_list(Workspace *ws, const char *path, GError **error)
         error_set_errno(error, BELAY_ERROR_ARGUMENT, "Cannot list %s", path);
         return NULL;
     }
-    if (!place.added)
+    if (!place.outside)
         return layer_list(ws->layers[0], place.path);
     GPtrArray *names = tree_list(folder, -1);
     for (guint i = 0; i < names->len; i++) {
