@@ -2,10 +2,13 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/words.h"
 
 enum {
     MAX_TERMS = 16,
+    MAX_HITS = 8,
     LINES_FOR_A_HIT = 6,
+    LINES_FOR_A_REF = 40,
     LINE_LEAD_BYTES = 80,
     LINE_CHARACTERS = 240,
 };
@@ -73,28 +76,71 @@ gboolean recall_forget(Db *db, const char *session, GError **error)
 
 typedef struct {
     const char *session;
-    GPtrArray *terms;
+    GPtrArray *terms; /* As they were written, for the index, which takes their stems itself. */
+    GPtrArray *stems; /* For finding the lines. */
+    GHashTable *seen; /* The checksums of the texts that are shown. */
     GString *out;
-} Search;
+} RecallSearch;
+
+static void search_clear(RecallSearch *search)
+{
+    g_ptr_array_unref(search->terms);
+    g_ptr_array_unref(search->stems);
+    g_hash_table_unref(search->seen);
+    g_string_free(search->out, TRUE);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecallSearch, search_clear)
+
+static void add_terms(RecallSearch *search, char **words, gboolean common_too)
+{
+    for (char **word = words; *word && search->terms->len < MAX_TERMS; word++) {
+        g_autofree char *lower = g_ascii_strdown(*word, -1);
+
+        for (gsize end = strlen(lower); end > 0 && strchr(".,;:?!", lower[end - 1]);)
+            lower[--end] = '\0';
+        if (!*lower || (!common_too && word_is_common(lower)))
+            continue;
+        g_ptr_array_add(search->terms, g_strdup(*word));
+        g_ptr_array_add(search->stems, g_strndup(lower, word_stem_length(lower)));
+    }
+}
+
+static RecallSearch search_for(const char *session, const char *query)
+{
+    RecallSearch search = { .session = session,
+                            .terms = g_ptr_array_new_with_free_func(g_free),
+                            .stems = g_ptr_array_new_with_free_func(g_free),
+                            .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                            .out = g_string_new(NULL) };
+    /* Each word is quoted later, so that none is read as FTS5 syntax. */
+    g_auto(GStrv) words = g_strsplit_set(query, " \t\r\n\"", -1);
+
+    add_terms(&search, words, FALSE);
+    if (search.terms->len == 0)
+        add_terms(&search, words, TRUE);
+    return search;
+}
 
 /* How many terms the line holds; `first` is where one of them starts. */
-static guint score_line(const Search *search, const char *line, const char **first)
+static guint score_line(const RecallSearch *search, const char *line, const char **first)
 {
     guint score = 0;
 
     for (guint i = 0; i < search->terms->len; i++) {
-        const char *found = strcasestr(line, search->terms->pdata[i]);
+        const char *found = strcasestr(line, search->stems->pdata[i]);
         if (found && score++ == 0)
             *first = found;
     }
     return score;
 }
 
-static void add_best_lines(Search *search, const char *text)
+/* With `least` 0, a text in which no line matches is shown by its start. */
+static void add_best_lines(RecallSearch *search, const char *text, guint least, guint max_lines)
 {
     g_autofree char *copy = g_strdup(text);
     g_autoptr(GString) shown = g_string_new(NULL);
-    guint best = 0, count = 0, number = 0;
+    guint best = least, count = 0, number = 0;
 
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
         const char *first = line;
@@ -106,7 +152,7 @@ static void add_best_lines(Search *search, const char *text)
             count = 0;
             g_string_truncate(shown, 0);
         }
-        if (score < best || ++count > LINES_FOR_A_HIT)
+        if (score < best || ++count > max_lines)
             continue;
         if (first - line > LINE_LEAD_BYTES)
             line = g_utf8_find_next_char(first - LINE_LEAD_BYTES, NULL);
@@ -114,49 +160,64 @@ static void add_best_lines(Search *search, const char *text)
         g_string_append_printf(shown, "  %u: %s\n", number, part);
     }
     g_string_append(search->out, shown->str);
-    if (count > LINES_FOR_A_HIT)
-        g_string_append_printf(search->out, "  (%u more lines)\n", count - LINES_FOR_A_HIT);
+    if (count > max_lines)
+        g_string_append_printf(search->out, "  (%u more lines)\n", count - max_lines);
 }
 
 static void add_hit(SqlRow *row, gpointer data)
 {
-    Search *search = data;
+    RecallSearch *search = data;
     gboolean own = g_str_equal(row_text(row, 0), search->session);
     g_autofree char *ref = recall_ref(sqlite3_column_int64(row, 1));
 
+    if (g_hash_table_size(search->seen) == MAX_HITS ||
+        !g_hash_table_add(search->seen,
+                          g_compute_checksum_for_string(G_CHECKSUM_SHA1, row_text(row, 3), -1)))
+        return;
     g_string_append_printf(search->out, "ref %s%s%s (%s%s)\n", own ? "" : row_text(row, 0),
                            own ? "" : "/", ref, row_text(row, 2),
                            own ? "" : ", an earlier session");
-    add_best_lines(search, row_text(row, 3));
+    add_best_lines(search, row_text(row, 3), 0, LINES_FOR_A_HIT);
 }
 
-static gboolean find_hits(Db *db, Search *search, const char *joiner, GError **error)
+/* A rank is negative, and better the lower it is. This session and facts get a little weight. More
+ * rows are read than are shown, since many may hold the same text. */
+static gboolean find_hits(Db *db, RecallSearch *search, const char *joiner, GError **error)
 {
     g_autofree char *joined = text_join(search->terms, joiner);
     g_autofree char *match = g_strconcat("\"", joined, "\"*", NULL);
 
     return sql_query(db, error, add_hit, search,
                      "SELECT session, seq, coalesce(json_extract(json, '$.name'), " KIND_OF_HIT
-                     "), " EVENT_TEXT
-                     " FROM events JOIN (SELECT id AS hit, session = ?2 AS own, rank AS score"
+                     "), " EVENT_TEXT " FROM (SELECT id AS hit,"
+                     "   rank * iif(session = ?2, 1.2, 1) * iif(type = 'fact', 1.5, 1) AS score"
                      "   FROM words JOIN events ON id = words.rowid WHERE words MATCH ?1"
-                     "   ORDER BY own DESC, score, id DESC LIMIT 8) ON id = hit",
+                     "   ORDER BY score, id DESC LIMIT 40) JOIN events ON id = hit"
+                     " ORDER BY score, id DESC",
                      "ss", match, search->session);
 }
 
+/* Events with all the words come first, and those with some of them fill the list. */
 char *recall_search(Db *db, const char *session, const char *query, GError **error)
 {
-    g_autoptr(GPtrArray) terms = g_ptr_array_new();
-    g_autoptr(GString) out = g_string_new(NULL);
-    Search search = { .session = session, .terms = terms, .out = out };
-    /* Each word is quoted, so that none is read as FTS5 syntax. */
-    g_auto(GStrv) words = g_strsplit_set(query, " \t\r\n\"", -1);
+    g_auto(RecallSearch) search = search_for(session, query);
 
-    for (char **word = words; *word && terms->len < MAX_TERMS; word++)
-        if (**word)
-            g_ptr_array_add(terms, *word);
-    if (!catch_up(db, error) || !find_hits(db, &search, "\"* AND \"", error) ||
-        (out->len == 0 && !find_hits(db, &search, "\"* OR \"", error)))
+    if (!catch_up(db, error) || !find_hits(db, &search, "\"* AND \"", error))
         return NULL;
-    return g_strdup(out->str);
+    if (search.terms->len > 1 && g_hash_table_size(search.seen) < MAX_HITS &&
+        !find_hits(db, &search, "\"* OR \"", error))
+        return NULL;
+    return g_strdup(search.out->str);
+}
+
+char *recall_search_ref(Db *db, const char *session, const char *ref, const char *query,
+                        GError **error)
+{
+    g_auto(RecallSearch) search = search_for(session, query);
+    g_autofree char *text = recall_read(db, session, ref, error);
+
+    if (!text)
+        return NULL;
+    add_best_lines(&search, text, 1, LINES_FOR_A_REF);
+    return g_strdup(search.out->str);
 }

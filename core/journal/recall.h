@@ -6,7 +6,10 @@
 char *recall_ref(gint64 seq);
 /* The whole text of an event. */
 char *recall_read(Db *db, const char *session, const char *ref, GError **error);
-/* The best lines of the best events, this session's first, each under its ref; "" for none. */
+/* The best lines of the best events of all sessions, each under its ref; "" for none. */
 char *recall_search(Db *db, const char *session, const char *query, GError **error);
+/* The same in one event, which gives more of its lines. */
+char *recall_search_ref(Db *db, const char *session, const char *ref, const char *query,
+                        GError **error);
 /* Call it in the transaction that removes the session's events. */
 gboolean recall_forget(Db *db, const char *session, GError **error);
