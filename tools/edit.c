@@ -1,5 +1,6 @@
 /* edit_file: replaces a piece of a file, and leaves every other byte. */
 #include "core/base/error.h"
+#include "tools/apply-patch.h"
 #include "tools/files.h"
 #include "tools/notebook.h"
 
@@ -113,7 +114,10 @@ static gboolean edit_target(Call *call, const FileTarget *target, GError **error
 
 static gboolean edit_run(Call *call, GError **error)
 {
-    return files_run(call, edit_target, error);
+    if (json_get(call->args, "workdir") && !json_get(call->args, "patch"))
+        return error_set(error, BELAY_ERROR_ARGUMENT, "Make workdir a part of path.");
+    return json_get(call->args, "patch") ? apply_patch(call, error)
+                                         : files_run(call, edit_target, error);
 }
 
 const Tool tool_edit = {
@@ -123,6 +127,7 @@ const Tool tool_edit = {
     .schema = "{\"type\":\"object\",\"required\":[\"path\",\"old_string\",\"new_string\"],"
               "\"properties\":{\"path\":{\"type\":\"string\"},\"old_string\":{\"type\":\"string\"},"
               "\"new_string\":{\"type\":\"string\"},\"replace_all\":{\"type\":\"boolean\"}}}",
+    .unadvertised = "{\"edits\":\"array\",\"patch\":\"string\",\"workdir\":\"string\"}",
     .effect = TOOL_EDITS,
     .subject = "path",
     .run = edit_run,

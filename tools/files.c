@@ -42,8 +42,7 @@ static void add_neighbours(Call *call, const char *path, GError *problem)
                                        more ? " and more; see list_directory." : "");
 }
 
-/* The mode of the regular file at `path`; 0 where there is none. */
-static mode_t file_mode(Workspace *ws, const char *path, GError **error)
+mode_t files_mode(Workspace *ws, const char *path, GError **error)
 {
     int fd = workspace_open_file(ws, path, error);
     struct stat info = { 0 };
@@ -59,7 +58,7 @@ static char *find_lookalike(Workspace *ws, const char *path)
 {
     g_autoptr(GError) error = NULL;
 
-    file_mode(ws, path, &error);
+    files_mode(ws, path, &error);
     return error_is(error, BELAY_ERROR_NOT_FOUND) ? lookalike_find(ws, path) : NULL;
 }
 
@@ -101,6 +100,22 @@ gboolean files_run(Call *call, gboolean (*work)(Call *, const FileTarget *, GErr
     return FALSE;
 }
 
+char *files_path_for_command(const Project *project, const char *resolved)
+{
+    if (g_path_is_absolute(resolved))
+        return g_strdup(resolved);
+    g_autofree char *whole = g_canonicalize_filename(resolved, project->root);
+    g_autofree char *inside = g_strconcat(project->start, "/", NULL);
+    if (g_str_equal(whole, project->start))
+        return g_strdup(".");
+    if (g_str_has_prefix(whole, inside))
+        return g_strconcat("./", whole + strlen(inside), NULL);
+    GString *path = g_string_new(NULL);
+    for (const char *at = project->start + strlen(project->root); (at = strchr(at, '/')); at++)
+        g_string_append(path, "../");
+    return g_string_free(g_string_append(path, g_str_equal(resolved, ".") ? "" : resolved), FALSE);
+}
+
 CommandResult *files_command(Call *call, const char *text, GBytes *input, GError **error)
 {
     Command command = { .text = text, .timeout_ms = COMMAND_MS, .input = input };
@@ -134,9 +149,9 @@ static void review_skill(Call *call, const char *path)
         g_string_append_printf(call->text, "\n%s", flaw);
 }
 
-static gboolean is_writable(Workspace *ws, const char *path, GError **error)
+gboolean files_is_writable(Workspace *ws, const char *path, GError **error)
 {
-    mode_t mode = file_mode(ws, path, NULL);
+    mode_t mode = files_mode(ws, path, NULL);
 
     return !mode || mode & S_IWUSR ||
            error_set(error, BELAY_ERROR_ARGUMENT,
@@ -149,7 +164,7 @@ static gboolean is_writable(Workspace *ws, const char *path, GError **error)
 gboolean files_store(Call *call, const FileTarget *target, GBytes *before, GBytes *after,
                      GError **error)
 {
-    if (!is_writable(call->env->workspace, target->given, error) ||
+    if (!files_is_writable(call->env->workspace, target->given, error) ||
         !workspace_write(call->env->workspace, target->given, after, error)) {
         g_string_truncate(call->text, 0); /* It tells of the write as done. */
         return FALSE;

@@ -1,5 +1,7 @@
-/* What the five file tools share. */
+/* What the file tools share. */
 #pragma once
+#include <sys/types.h>
+
 #include "core/agent/tool.h"
 #include "tools/document.h"
 
@@ -15,6 +17,14 @@ typedef struct {
 gboolean files_run(Call *call, gboolean (*work)(Call *, const FileTarget *, GError **),
                    GError **error);
 
+/* The mode of the regular file at `path`; 0 where there is none. */
+mode_t files_mode(Workspace *ws, const char *path, GError **error);
+/* FALSE for a read-only file. */
+gboolean files_is_writable(Workspace *ws, const char *path, GError **error);
+
+/* How a command names a resolved path. It starts where belay did, and in a copy the project's
+ * absolute path is the real tree. */
+char *files_path_for_command(const Project *project, const char *resolved);
 /* Runs one of belay's own commands in the view, with `input` (or NULL) on its standard input. */
 CommandResult *files_command(Call *call, const char *text, GBytes *input, GError **error);
 

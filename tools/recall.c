@@ -40,7 +40,6 @@ static gboolean read_range(Call *call, const char *text, GError **error)
 
 static gboolean recall_run(Call *call, GError **error)
 {
-
     const char *ref = json_string(call->args, "ref", NULL);
     const char *query = json_string(call->args, "query", NULL);
 
@@ -50,7 +49,7 @@ static gboolean recall_run(Call *call, GError **error)
     }
     if (text_is_blank(query))
         return error_set(error, BELAY_ERROR_ARGUMENT, "Give query to search, or ref to read.");
-    g_autofree char *found = call_recall_words(call, query, error);
+    g_autofree char *found = call_recall_words(call, text_is_blank(ref) ? NULL : ref, query, error);
     if (!found)
         return FALSE;
     g_string_assign(call->text,

@@ -5,6 +5,7 @@
 enum {
     DEFAULT_SECONDS = 120,
     MAX_SECONDS = 24 * 3600,
+    COMMAND_NOT_FOUND = 127,
 };
 
 static Access access_of(const cJSON *args)
@@ -35,6 +36,29 @@ static gboolean failed_offline(const char *output)
         if (strstr(output, signs[i]))
             return TRUE;
     return FALSE;
+}
+
+/* Says a rule of the shell when the command seems to rely on its opposite. */
+static void add_shell_rule(Call *call, const char *command, const CommandResult *ran)
+{
+    g_autoptr(GRegex) quoted =
+        g_regex_new("'[^']*'|\"(?:[^\"\\\\]|\\\\.)*+\"|<<-? *['\"]?(\\w+)['\"]?.*?\\n\\s*\\1\\b",
+                    G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
+    g_autofree char *bare = g_regex_replace_literal(quoted, command, -1, 0, "X", 0, NULL);
+
+    if (!bare)
+        return;
+    if (g_regex_match_simple("(?<![&<>|\\\\])&(?![&>])(?!.*\\b(wait|kill)\\b)", bare,
+                             G_REGEX_DOTALL | G_REGEX_RAW, 0))
+        g_string_append(call->text, "\nWhat the command started with & ended with it. To keep a "
+                                    "process running, give background: true instead.");
+    else if (g_regex_match_simple("(^|[;&\\n])\\s*(cd|export|source|\\.) [^;&|\\n]*[;\\s]*$", bare,
+                                  G_REGEX_RAW, 0))
+        g_string_append(call->text, "\nThe next command has a new shell, where cd, export and "
+                                    "source are forgotten. Put them before it, with &&.");
+    else if (ran->exit_code == COMMAND_NOT_FOUND && strstr(bare, "apply_patch"))
+        g_string_append(call->text, "\napply_patch works only as a command of its own. Or use "
+                                    "edit_file and write_file.");
 }
 
 static gboolean start_job(Call *call, const Command *command, GError **error)
@@ -82,6 +106,7 @@ static gboolean run_to_its_end(Call *call, const Command *command, GError **erro
     if (call->failed && command->access == ACCESS_VIEW && failed_offline(text))
         g_string_append(call->text, "\nThe sandbox has no network. If this needs it, run it again "
                                     "with access: \"network\", which asks the user.");
+    add_shell_rule(call, command->text, ran);
     if (thrown_away)
         g_string_append(call->text, "\nPlanning mode: any change to files was thrown away.");
     return TRUE;
@@ -112,7 +137,7 @@ static gboolean run_run(Call *call, GError **error)
 
 const Tool tool_run = {
     .name = "run_command",
-    .description = "Run bash in the project: no stdin, no network. timeout is in seconds. "
+    .description = "Run a new bash in the project: no stdin, no network. timeout is in seconds. "
                    "background keeps a server running. Set access only if needed, as it asks the "
                    "user: network, or host (their real files and credentials, to deploy).",
     .schema = "{\"type\":\"object\",\"required\":[\"command\"],\"properties\":{"

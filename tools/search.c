@@ -23,23 +23,6 @@ typedef struct {
     GPtrArray *withheld; /* Paths. */
 } SearchTally;
 
-/* A command starts where belay did, and in a copy the project's absolute path is the real tree. */
-static char *path_for_command(const Project *project, const char *resolved)
-{
-    if (g_path_is_absolute(resolved))
-        return g_strdup(resolved);
-    g_autofree char *whole = g_canonicalize_filename(resolved, project->root);
-    g_autofree char *inside = g_strconcat(project->start, "/", NULL);
-    if (g_str_equal(whole, project->start))
-        return g_strdup(".");
-    if (g_str_has_prefix(whole, inside))
-        return g_strconcat("./", whole + strlen(inside), NULL);
-    GString *path = g_string_new(NULL);
-    for (const char *at = project->start + strlen(project->root); (at = strchr(at, '/')); at++)
-        g_string_append(path, "../");
-    return g_string_free(g_string_append(path, g_str_equal(resolved, ".") ? "" : resolved), FALSE);
-}
-
 static void append_quoted(GString *command, const char *option, const char *value)
 {
     g_autofree char *quoted = g_shell_quote(value);
@@ -67,7 +50,7 @@ static CommandResult *run_ripgrep(Call *call, const FileTarget *target, GError *
     const char *glob = json_string(call->args, "glob", "");
     const char *pattern = json_string(call->args, "pattern", "");
     const char *type = json_string(call->args, "type", "");
-    g_autofree char *path = path_for_command(call->env->project, target->resolved);
+    g_autofree char *path = files_path_for_command(call->env->project, target->resolved);
     g_autoptr(GString) text =
         g_string_new("set -o pipefail; rg --no-config --no-require-git --hidden --crlf --sort=path "
                      "--with-filename --line-number --max-columns=300 --max-columns-preview");
@@ -219,6 +202,8 @@ const Tool tool_search = {
               "\"pattern\":{\"type\":\"string\"},\"path\":{\"type\":\"string\"},"
               "\"glob\":{\"type\":\"string\"},\"context\":{\"type\":\"integer\"},"
               "\"ignore_case\":{\"type\":\"boolean\"},\"files_only\":{\"type\":\"boolean\"}}}",
+    .unadvertised = "{\"before\":\"integer\",\"after\":\"integer\",\"limit\":\"integer\","
+                    "\"literal\":\"boolean\",\"multiline\":\"boolean\",\"type\":\"string\"}",
     .effect = TOOL_READS,
     .subject = "pattern",
     .run = search_run,

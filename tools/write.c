@@ -1,7 +1,12 @@
 /* write_file: a new file, or all of an old one's text. */
+#include "tools/write.h"
+
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "tools/files.h"
+
+enum {
+    MIN_RECOGNISED_BYTES = 16, /* A shorter text could be in the conversation by chance. */
+};
 
 /* A rewrite from the model's idea of a file loses whatever that idea lacks. */
 static gboolean may_replace(Call *call, const FileTarget *target, const Document *old,
@@ -9,7 +14,13 @@ static gboolean may_replace(Call *call, const FileTarget *target, const Document
 {
     FileKnowledge knowledge = files_knowledge(call, target, old->stored);
 
-    if (!knowledge.known && !text_is_blank(old->text))
+    /* The file may have been attached, or printed by a command. */
+    if (!knowledge.known) {
+        g_autofree char *plain = g_strchomp(line_ends_strip(old->text));
+        if (!*plain || (strlen(plain) >= MIN_RECOGNISED_BYTES && call_was_shown(call, plain)))
+            knowledge = (FileKnowledge){ .known = TRUE, .current = TRUE };
+    }
+    if (!knowledge.known)
         return error_set(error, BELAY_ERROR_ARGUMENT,
                          "%s exists and you have not read it, so nothing was written. Call "
                          "read_file on it first; then use edit_file, or write_file with all that "
@@ -61,21 +72,28 @@ static guint count_lines(const char *text)
     return text_count_newlines(text, strlen(text)) + (*text && !g_str_has_suffix(text, "\n"));
 }
 
+GBytes *write_prepare(Call *call, const FileTarget *target, const char *content, Document **old,
+                      GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+
+    *old = files_load(call, target, &problem);
+    if (!*old && !error_is(problem, BELAY_ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return NULL;
+    }
+    if ((*old && !may_replace(call, target, *old, error)) ||
+        !policy_check_unmasked(call->env->policy, content, error))
+        return NULL;
+    return *old ? rewrite(*old, content, error) : g_bytes_new(content, strlen(content));
+}
+
 static gboolean write_target(Call *call, const FileTarget *target, GError **error)
 {
     const char *content = json_string(call->args, "content", "");
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(Document) old = files_load(call, target, &problem);
+    g_autoptr(Document) old = NULL;
+    g_autoptr(GBytes) after = write_prepare(call, target, content, &old, error);
 
-    if (!old && !error_is(problem, BELAY_ERROR_NOT_FOUND)) {
-        g_propagate_error(error, g_steal_pointer(&problem));
-        return FALSE;
-    }
-    if ((old && !may_replace(call, target, old, error)) ||
-        !policy_check_unmasked(call->env->policy, content, error))
-        return FALSE;
-    g_autoptr(GBytes) after =
-        old ? rewrite(old, content, error) : g_bytes_new(content, strlen(content));
     if (!after)
         return FALSE;
 

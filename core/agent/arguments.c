@@ -1,7 +1,6 @@
 #include "core/agent/arguments.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
 
 static cJSON_bool is_integer(const cJSON *value)
 {
@@ -65,8 +64,6 @@ static gboolean read_all(cJSON *args, const cJSON *schema, GError **error)
     g_auto(GStrv) required = json_strv(schema, "required");
     const cJSON *properties = json_get(schema, "properties"), *property;
 
-    if (!cJSON_IsObject(args))
-        return error_set(error, BELAY_ERROR_ARGUMENT, "The arguments must be a JSON object.");
     cJSON_ArrayForEach (property, properties)
         if (property->string &&
             !read_argument(args, property,
@@ -75,19 +72,63 @@ static gboolean read_all(cJSON *args, const cJSON *schema, GError **error)
     return TRUE;
 }
 
-cJSON *arguments_read(const Tool *tool, const char *text, GError **error)
+static void add_unadvertised(cJSON *properties, const Tool *tool)
 {
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(cJSON) types = tool->unadvertised ? json_parse(tool->unadvertised, -1, NULL) : NULL;
+    const cJSON *type;
+
+    cJSON_ArrayForEach (type, types)
+        json_set_take(properties, type->string, json_typed(type->valuestring));
+}
+
+/* An argument that is null, false or empty asks for nothing. */
+static gboolean asks_for_nothing(const cJSON *value)
+{
+    return cJSON_IsNull(value) || cJSON_IsFalse(value) ||
+           (cJSON_IsString(value) && !*value->valuestring) ||
+           ((cJSON_IsArray(value) || cJSON_IsObject(value)) && !value->child);
+}
+
+static gboolean name_unknown(const Tool *tool, cJSON *args, const cJSON *properties,
+                             GString *remarks, GError **error)
+{
+    for (cJSON *item = args->child, *next; item; item = next) {
+        next = item->next;
+        if (json_get(properties, item->string))
+            continue;
+        g_autoptr(cJSON) unknown = cJSON_DetachItemViaPointer(args, item);
+        if (asks_for_nothing(unknown))
+            continue;
+        if (tool->effect == TOOL_EDITS || tool->effect == TOOL_RUNS)
+            return error_set(error, BELAY_ERROR_ARGUMENT, "There is no argument \"%s\".",
+                             unknown->string);
+        g_string_append_printf(remarks, "\n[%s has no argument \"%s\", and ran without it.]",
+                               tool->name, unknown->string);
+    }
+    return TRUE;
+}
+
+gboolean arguments_read(const Tool *tool, cJSON *args, GString *remarks, GError **error)
+{
     g_autoptr(cJSON) schema = json_parse(tool->schema, -1, NULL);
-    g_autoptr(cJSON) args = json_parse(text_is_blank(text) ? "{}" : text, -1, &cause);
+    cJSON *properties = json_get(schema, "properties");
+
+    if (!cJSON_IsObject(args))
+        return error_set(error, BELAY_ERROR_ARGUMENT, "The arguments must be a JSON object.");
+    add_unadvertised(properties, tool);
+    return (tool->effect == TOOL_OUTSIDE || name_unknown(tool, args, properties, remarks, error)) &&
+           read_all(args, schema, error);
+}
+
+void arguments_explain(const Tool *tool, GError *error)
+{
+    g_autoptr(cJSON) schema = json_parse(tool->schema, -1, NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     const cJSON *properties = json_get(schema, "properties"), *property;
+    g_autofree char *cause = error->message;
 
-    if (args && read_all(args, schema, &cause))
-        return g_steal_pointer(&args);
     cJSON_ArrayForEach (property, properties)
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", property->string);
-    error_set(error, BELAY_ERROR_ARGUMENT, "%s Nothing was done. Call %s again; it takes {%s}.",
-              cause->message, tool->name, names->str);
-    return NULL;
+    error->message = g_strdup_printf("%s Nothing was done. Call %s again; it takes {%s}.", cause,
+                                     tool->name, names->str);
 }

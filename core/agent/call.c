@@ -36,6 +36,15 @@ gboolean call_permit(Call *call, const char *object, GError **error)
            (!gate || call_ask(call, gate, error));
 }
 
+gboolean call_pass_hooks(Call *call, const char *tool, const cJSON *args, GError **error)
+{
+    g_autoptr(cJSON) payload = cJSON_CreateObject();
+
+    json_set_string(payload, "tool", tool);
+    cJSON_AddItemReferenceToObject(payload, "arguments", (cJSON *)args);
+    return calls_run_hooks(call->actor->agent, HOOK_BEFORE_TOOL, payload, error);
+}
+
 const cJSON *call_question(Call *call, const char *text, char *const *choices, GError **error)
 {
     g_autoptr(cJSON) question = json_typed("question");
@@ -104,6 +113,33 @@ void call_note(Call *call, const char *key, const char *value)
         event_log_break(agent->log, error);
 }
 
+static gboolean has_lines(const char *whole, const char *lines)
+{
+    gsize length = strlen(lines);
+
+    for (const char *at = whole; (at = strstr(at, lines)); at++)
+        if ((at == whole || at[-1] == '\n') && (!at[length] || g_ascii_isspace(at[length])))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean call_was_shown(const Call *call, const char *text)
+{
+    const GPtrArray *entries = call->actor->conversation->entries;
+    gboolean is_before_the_call = FALSE;
+
+    /* The results of the step that is under way have not reached the model yet. */
+    for (guint i = entries->len; i-- > 0;) {
+        const Message *message = ((const ConversationEntry *)entries->pdata[i])->message;
+
+        if (message->role == MESSAGE_ASSISTANT)
+            is_before_the_call = TRUE;
+        else if (is_before_the_call && has_lines(message->text, text))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 char *call_user_words(const Call *call)
 {
     const State *state = call->actor->agent->state;
@@ -151,7 +187,10 @@ char *call_recall_ref(const Call *call, const char *ref, GError **error)
     return recall_read(call->actor->agent->db, call->actor->agent->id, ref, error);
 }
 
-char *call_recall_words(const Call *call, const char *query, GError **error)
+char *call_recall_words(const Call *call, const char *ref, const char *query, GError **error)
 {
-    return recall_search(call->actor->agent->db, call->actor->agent->id, query, error);
+    const Agent *agent = call->actor->agent;
+
+    return ref ? recall_search_ref(agent->db, agent->id, ref, query, error)
+               : recall_search(agent->db, agent->id, query, error);
 }

@@ -7,6 +7,7 @@
 #include "core/agent/live-output.h"
 #include "core/agent/toolset.h"
 #include "core/agent/view.h"
+#include "core/base/excerpt.h"
 #include "core/base/text.h"
 
 enum {
@@ -24,6 +25,43 @@ cJSON *calls_event(const char *type, gint64 step, const char *id, const char *na
     return event;
 }
 
+/* A call as belay understands it. */
+typedef struct {
+    const Tool *tool; /* NULL when there is none of its name. */
+    cJSON *args;
+    GString *remarks; /* On how it was understood, to follow its result. */
+    GError *fault;
+} ReadCall;
+
+static void read_call_clear(ReadCall *read)
+{
+    cJSON_Delete(read->args);
+    g_string_free(read->remarks, TRUE);
+    g_clear_error(&read->fault);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReadCall, read_call_clear)
+
+static ReadCall read_call(const Actor *actor, const ToolCall *given)
+{
+    ReadCall read = { .tool = actor_find_tool(actor, given->name), .remarks = g_string_new(NULL) };
+
+    read.args =
+        json_parse(text_is_blank(given->arguments) ? "{}" : given->arguments, -1, &read.fault);
+    if (!read.tool || read.tool->effect != TOOL_OUTSIDE) {
+        g_autoptr(cJSON) none = cJSON_CreateObject();
+        cJSON *object = cJSON_IsObject(read.args) ? read.args : none;
+
+        read.tool = actor_find_tool(
+            actor, toolset_translate(actor->agent->tools, given->name, object, read.remarks));
+    }
+    if (read.tool &&
+        (read.fault || !arguments_read(read.tool, read.args, read.remarks, &read.fault)))
+        arguments_explain(read.tool, read.fault);
+    return read;
+}
+
+/* With the name that the model gave the call. */
 static cJSON *event_for(const char *type, const OpenCall *open)
 {
     return calls_event(type, open->step, open->call->id, open->call->name);
@@ -38,7 +76,7 @@ void calls_log_result_take(Actor *actor, cJSON *result, const char *text)
     g_autofree char *remedy =
         g_strdup_printf("Call recall with ref %s and offset to read them, or with a query.", ref);
     /* A tool that fills its room may add a line on how to go on. */
-    g_autofree char *shown = text_clip(whole, context_room(actor) * 9 / 8, remedy);
+    g_autofree char *shown = excerpt_output(whole, context_call_room(actor) * 9 / 8, remedy);
     g_autofree char *summary = policy_mask(agent->policy, json_string(result, "summary", whole));
     g_autofree char *headline = text_headline(summary, SUMMARY_CHARACTERS);
     gboolean is_cut = !g_str_equal(shown, whole);
@@ -238,12 +276,12 @@ static cJSON *gate_after(Call *call, const OpenCall *open, const Effect *effect)
     return approval;
 }
 
-static gboolean run_tool(Actor *actor, const OpenCall *open, const Tool *tool, const cJSON *args,
-                         GError **error)
+static gboolean run_tool(Actor *actor, const OpenCall *open, const ReadCall *read, GError **error)
 {
+    const Tool *tool = read->tool;
     gint64 started_us = budget_clock_us(actor->agent->budget);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(cJSON) result = event_for("result", open);
+    g_autoptr(cJSON) result = calls_event("result", open->step, open->call->id, tool->name);
     g_autofree char *called = g_strconcat(tool->name, open->call->arguments, NULL);
     g_autoptr(Effect) effect = NULL;
     Call call = {
@@ -251,9 +289,9 @@ static gboolean run_tool(Actor *actor, const OpenCall *open, const Tool *tool, c
         .env = toolset_env(actor->agent->tools),
         .actor = actor,
         .id = open->call->id,
-        .args = args,
+        .args = read->args,
         .written = open->call->arguments,
-        .room = context_room(actor),
+        .room = context_call_room(actor),
         .can_see = !actor->model || model_info(actor->model)->vision != SUPPORT_NO,
         .epoch = actor->conversation->epoch,
         .text = text,
@@ -262,6 +300,7 @@ static gboolean run_tool(Actor *actor, const OpenCall *open, const Tool *tool, c
 
     if (!execute(&call, open->step, &effect, error))
         return FALSE;
+    g_string_append(text, read->remarks->str);
     gint64 ms = (budget_clock_us(actor->agent->budget) - started_us) / 1000;
     json_set_number(result, "ms", (double)MAX(ms, 0));
     if (tool->lasting && json_true(result, "ok"))
@@ -300,34 +339,35 @@ static void refuse_bad_call(Actor *actor, const OpenCall *open, const char *faul
     refuse(actor, open, fault ? "malformed" : "unknown_tool", why->str);
 }
 
-static void log_start(Actor *actor, const OpenCall *open, const char *subject)
+static void log_start(Actor *actor, const OpenCall *open, const char *name, const char *subject)
 {
-    cJSON *event = event_for(open->stage == CALL_NEW ? "call" : "proceed", open);
+    cJSON *event =
+        calls_event(open->stage == CALL_NEW ? "call" : "proceed", open->step, open->call->id, name);
     g_autofree char *clipped =
         subject ? text_clip(subject, SUBJECT_BYTES, "The reply has the rest.") : NULL;
 
     live_output_forget(actor->agent->output);
     json_set_string(event, "subject", clipped);
     actor_log_take(actor, event, NULL);
-    actor_status(actor, "running", open->call->name);
+    actor_status(actor, "running", name);
 }
 
 static gboolean run_call(Actor *actor, const OpenCall *open, GError **error)
 {
     const ToolCall *given = open->call;
-    const Tool *tool = actor_find_tool(actor, given->name);
-    g_autoptr(GError) fault = NULL;
 
     if (open->stage == CALL_HELD) {
         g_autoptr(cJSON) approval = cJSON_Duplicate(open->asked, TRUE);
         return hold(actor, open, approval, error);
     }
-    g_autoptr(cJSON) args =
-        tool && !given->fault ? arguments_read(tool, given->arguments, &fault) : NULL;
-    log_start(actor, open, args && tool->subject ? json_string(args, tool->subject, NULL) : NULL);
-    if (args)
-        return run_tool(actor, open, tool, args, error);
-    refuse_bad_call(actor, open, fault ? fault->message : given->fault);
+    g_auto(ReadCall) read = read_call(actor, given);
+    if (read.tool && !read.fault && !given->fault) {
+        log_start(actor, open, read.tool->name,
+                  read.tool->subject ? json_string(read.args, read.tool->subject, NULL) : NULL);
+        return run_tool(actor, open, &read, error);
+    }
+    log_start(actor, open, given->name, NULL);
+    refuse_bad_call(actor, open, given->fault || !read.tool ? given->fault : read.fault->message);
     return TRUE;
 }
 

@@ -3,10 +3,14 @@
 #include "core/agent/context.h"
 #include "core/agent/models.h"
 #include "core/agent/prompt.h"
+#include "core/base/excerpt.h"
 #include "core/base/text.h"
+#include "core/journal/recall.h"
 
 enum {
-    MESSAGE_SHARE_BYTES = 1500, /* Of one message, in the request for a summary. */
+    /* Of one message, in the request for a summary. */
+    MAX_SHARE_BYTES = 6000,
+    MIN_SHARE_BYTES = 300,
     MAX_SUMMARY_TOKENS = 1500,
 };
 
@@ -58,29 +62,61 @@ static guint count_to_drop(const Conversation *conversation, guint hidden, gsize
     return dropped;
 }
 
-/* Where the last step starts: the model has not yet seen its results. */
-static guint last_step(const Conversation *conversation)
+/* A result that an earlier compaction hid is read from the journal again. */
+static char *entry_text(const Agent *agent, const ConversationEntry *entry)
 {
-    guint first = conversation->entries->len;
+    g_autofree char *ref = recall_ref(entry->seq);
+    g_autofree char *output =
+        entry->is_hidden ? recall_read(agent->db, agent->id, ref, NULL) : NULL;
+    g_autoptr(Message) whole = output ? message_new(MESSAGE_TOOL, output) : NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
 
-    while (first > 0 && entry_at(conversation, --first)->message->role != MESSAGE_ASSISTANT)
-        continue;
-    return first;
+    message_append_text(text, whole ? whole : entry->message);
+    return excerpt_output(text->str, MAX_SHARE_BYTES, "");
 }
 
-static char *transcript(const Conversation *conversation, guint dropped, gsize max_bytes)
+/* The most that each text may take for all to fit. Short ones leave their rest to the others. */
+static gsize fair_share(const GPtrArray *texts, gsize max_bytes)
 {
+    gsize share = MAX_SHARE_BYTES;
+
+    for (; share > MIN_SHARE_BYTES; share = share * 7 / 8) {
+        gsize total = 0;
+
+        for (guint i = 0; i < texts->len; i++)
+            total += MIN(strlen(texts->pdata[i]),
+                         share + strlen("[999999 bytes left out, in lines 9999 to 9999. ]"));
+        if (total <= max_bytes)
+            break;
+    }
+    return share;
+}
+
+static char *transcript(const Actor *actor, guint dropped, gsize max_bytes)
+{
+    const Conversation *conversation = actor->conversation;
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) out = g_string_new(NULL);
 
     if (conversation->summary)
         g_string_append_printf(out, "── earlier notes\n%s\n", conversation->summary);
-    for (guint i = 0; i < dropped; i++) {
-        g_autoptr(GString) one = g_string_new(NULL);
-        message_append_text(one, entry_at(conversation, i)->message);
-        g_autofree char *part = text_clip(one->str, MESSAGE_SHARE_BYTES, "");
+    for (guint i = 0; i < dropped; i++)
+        g_ptr_array_add(texts, entry_text(actor->agent, entry_at(conversation, i)));
+    gsize share = fair_share(texts, max_bytes - MIN(out->len, max_bytes));
+    for (guint i = 0; i < texts->len; i++) {
+        g_autofree char *part = excerpt_output(texts->pdata[i], share, "");
         g_string_append(out, part);
     }
     return text_clip(out->str, max_bytes, "recall finds them.");
+}
+
+/* What matters in the steps depends on what they were for. */
+static char *describe_request(const Actor *actor, gsize max_bytes)
+{
+    g_autofree char *request =
+        actor->task ? g_strdup(actor->task) : state_whole_goal(actor->agent->state);
+
+    return text_clip(request, max_bytes, "");
 }
 
 static ModelReply *ask_for_summary(Actor *actor, guint dropped, gint64 tokens, GError **error)
@@ -90,8 +126,10 @@ static ModelReply *ask_for_summary(Actor *actor, guint dropped, gint64 tokens, G
 
     if (other && model_info(other)->window)
         window = MIN(window, model_info(other)->window);
-    g_autofree char *text =
-        transcript(actor->conversation, dropped, context_bytes(actor, window / 2));
+    gsize room = context_bytes(actor, window / 2);
+    g_autofree char *goal = describe_request(actor, room / 8);
+    g_autofree char *steps = transcript(actor, dropped, room - MIN(strlen(goal), room / 8));
+    g_autofree char *text = g_strdup_printf("── what the work is for\n%s\n%s", goal, steps);
     g_autofree char *system = g_strdup_printf(summary_instructions, (int)tokens / 2);
     g_autoptr(Message) message = message_new(MESSAGE_USER, text);
     g_autoptr(GPtrArray) messages = g_ptr_array_new();
@@ -120,7 +158,7 @@ static gboolean summarise(Actor *actor, guint dropped, cJSON *event, GError **er
     g_autofree char *summary =
         reply && !text_is_blank(reply->message->text)
             ? text_clip(reply->message->text, context_bytes(actor, tokens), "")
-            : transcript(conversation, dropped, context_bytes(actor, tokens));
+            : transcript(actor, dropped, context_bytes(actor, tokens));
 
     g_ptr_array_extend(lasting, conversation->lasting, NULL, NULL);
     for (guint i = 0; i < dropped; i++) {
@@ -142,12 +180,9 @@ typedef struct {
 static Cut plan_cut(const Actor *actor, gboolean asked)
 {
     const Conversation *conversation = actor->conversation;
-    gsize limit = context_bytes(actor, context_limit(actor));
-    gsize fixed = actor->pinned_bytes + MAX(conversation->recap ? conversation->recap->bytes : 0,
-                                            (gsize)context_window(actor) / 4);
-    gsize space = limit > fixed ? limit - fixed : 0;
+    gsize space = context_space(actor);
     gsize target = asked ? 0 : space * 2 / 5;
-    guint last = last_step(conversation);
+    guint last = conversation_last_step(conversation);
     Cut cut = { .hidden = count_to_hide(conversation, target / 2) };
 
     /* The last step stays whole if it can, or the model would only ask for it again. */

@@ -6,6 +6,7 @@ enum {
     UNKNOWN_WINDOW = 128000, /* The first overflow corrects it. */
     MAX_REPLY_ROOM = 20000,
     MIN_OUTPUT_BYTES = 1200,
+    MIN_SHARE_BYTES = 400,
     MAX_OUTPUT_BYTES = 30000,
 };
 
@@ -59,6 +60,31 @@ gsize context_bytes(const Actor *actor, gint64 tokens)
 gsize context_room(const Actor *actor)
 {
     return (gsize)CLAMP(context_window(actor) / 2, MIN_OUTPUT_BYTES, MAX_OUTPUT_BYTES);
+}
+
+gsize context_space(const Actor *actor)
+{
+    const ConversationEntry *recap = actor->conversation->recap;
+    gsize limit = context_bytes(actor, context_limit(actor));
+    gsize fixed =
+        actor->pinned_bytes + MAX(recap ? recap->bytes : 0, (gsize)context_window(actor) / 4);
+
+    return limit > fixed ? limit - fixed : 0;
+}
+
+gsize context_call_room(const Actor *actor)
+{
+    const Conversation *conversation = actor->conversation;
+    guint step = conversation_last_step(conversation), open = conversation->open->len;
+    /* A compaction keeps four fifths, and output is often denser in tokens than other text. */
+    gsize left = context_space(actor) * 3 / 5;
+
+    if (open == 0 || (open == 1 && step + 1 == conversation->entries->len))
+        return context_room(actor);
+    for (guint i = step; i < conversation->entries->len; i++)
+        left -= MIN(left, ((const ConversationEntry *)conversation->entries->pdata[i])->bytes);
+    /* A result may overrun its room by an eighth, and grows as JSON. */
+    return CLAMP(left / open * 3 / 4, MIN_SHARE_BYTES, context_room(actor));
 }
 
 void context_count(Actor *actor, gsize sent_bytes, const Usage *usage)

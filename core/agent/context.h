@@ -9,6 +9,10 @@ gint64 context_tokens(const Actor *actor, gsize bytes);
 gsize context_bytes(const Actor *actor, gint64 tokens);
 /* How many bytes of one output the model is shown. */
 gsize context_room(const Actor *actor);
+/* The same for the next call. The calls of a step share what a compaction can keep whole. */
+gsize context_call_room(const Actor *actor);
+/* The bytes that the conversation's entries may take before a compaction. */
+gsize context_space(const Actor *actor);
 
 void context_count(Actor *actor, gsize sent_bytes, const Usage *usage);
 /* The server refused the request as too long. */

@@ -138,6 +138,17 @@ static void fold_reply(Conversation *conversation, const cJSON *event)
     release_held(conversation);
 }
 
+guint conversation_last_step(const Conversation *conversation)
+{
+    const GPtrArray *entries = conversation->entries;
+    guint first = entries->len;
+
+    while (first > 0 &&
+           ((const ConversationEntry *)entries->pdata[--first])->message->role != MESSAGE_ASSISTANT)
+        continue;
+    return first;
+}
+
 OpenCall *conversation_next_call(const Conversation *conversation)
 {
     return conversation->open->len ? conversation->open->pdata[0] : NULL;
@@ -192,6 +203,7 @@ static void hide(ConversationEntry *entry)
     message_forget_encoding(message);
     measure(entry);
     entry->hidden_bytes = entry->bytes;
+    entry->is_hidden = TRUE;
 }
 
 static void fold_compaction(Conversation *conversation, const cJSON *event)

@@ -9,6 +9,7 @@ typedef struct {
     gsize bytes;        /* About what it adds to a request. */
     gsize hidden_bytes; /* The same once its output is hidden. */
     gboolean lasting;
+    gboolean is_hidden; /* Its text is a stub, and the journal has the output. */
 } ConversationEntry;
 
 typedef enum {
@@ -48,6 +49,8 @@ void conversation_fold(Conversation *conversation, const cJSON *event);
 GPtrArray *conversation_messages(const Conversation *conversation);
 /* The model has had the last word, or nothing was said. */
 gboolean conversation_is_answered(const Conversation *conversation);
+/* The index of the last reply, whose results the model has not yet seen; 0 for none. */
+guint conversation_last_step(const Conversation *conversation);
 OpenCall *conversation_next_call(const Conversation *conversation);
 
 /* The answer that this call was given to such an "approval" or "question"; or NULL. */

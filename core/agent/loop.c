@@ -85,6 +85,7 @@ static gboolean ask_once(Actor *actor, GError **error)
 
 static gboolean ask(Actor *actor, GError **error)
 {
+    actor_renew_tools(actor);
     if (!models_prepare(actor, error))
         return FALSE;
     for (int overflows = 0;; overflows++) {

@@ -37,6 +37,8 @@ typedef struct {
 
 struct Tool {
     const char *name, *description, *schema;
+    /* More arguments that it takes, which no request names: {"NAME": "TYPE"}; or NULL. */
+    const char *unadvertised;
     ToolEffect effect;
     const char *subject; /* The argument that the trace shows. */
     gboolean lead_only;  /* Not offered to workers. */
@@ -51,15 +53,22 @@ struct Tool {
 /* Tools and instructions that exist only once something is set up: MCP servers, skills. */
 typedef struct {
     /* Before the first request. Adds Tool pointers that stay valid until close(), text for the
-     * system prompt, and warnings for the user. Returns its own state. */
+     * system prompt, and warnings for the user. Returns its own state, or NULL for none. */
     gpointer (*open)(const ToolEnv *env, GPtrArray *tools, GString *prompt, GPtrArray *warnings);
     void (*close)(gpointer state);
+    /* For tools that can change; else NULL. The first is asked before each request of the lead's,
+     * without the lock or the view, and may wait. After a TRUE, the second adds all of them again.
+     */
+    gboolean (*has_changed)(gpointer state);
+    void (*offer)(gpointer state, GPtrArray *tools, GPtrArray *warnings);
 } ToolSource;
 
 /* Both arrays end with NULL. */
 typedef struct {
     const Tool *const *tools;
     const ToolSource *const *sources;
+    /* Rewrites a call in another harness's form, and returns the name of the tool that is meant. */
+    const char *(*translate)(const char *name, cJSON *args, GString *remarks);
 } Toolbox;
 
 /* Puts the gate to a person. FALSE with BELAY_ERROR_REFUSED, BELAY_ERROR_CANCELLED or
@@ -68,6 +77,8 @@ typedef struct {
 gboolean call_ask(Call *call, const Gate *gate, GError **error);
 /* policy_judge_tool() for this call, then call_ask() if there is something to ask. */
 gboolean call_permit(Call *call, const char *object, GError **error);
+/* The before_tool hooks for a call of `tool` with `args`, which this call stands for. */
+gboolean call_pass_hooks(Call *call, const char *tool, const cJSON *args, GError **error);
 /* Asks the person a question, and returns their "answer" event. Fails as call_ask() does. */
 const cJSON *call_question(Call *call, const char *text, char *const *choices, GError **error);
 
@@ -88,6 +99,9 @@ void call_wait(Call *call, void (*work)(gpointer data), gpointer data);
  * has read, say. The value is borrowed until the next call_note(); NULL when there is none. */
 const char *call_noted(const Call *call, const char *key);
 void call_note(Call *call, const char *key, const char *value);
+/* Whether a message or a result that the model can still see holds all of `text`, as whole lines.
+ */
+gboolean call_was_shown(const Call *call, const char *text);
 /* What the user wrote in this session, without attached files. */
 char *call_user_words(const Call *call);
 
@@ -100,6 +114,6 @@ const char *call_revision(Call *call, GError **error);
 void call_set_plan_take(Call *call, cJSON *graph);
 /* Journals a "fact" event, and keeps the fact for the project. */
 gboolean call_remember(Call *call, const cJSON *fact, GError **error);
-/* See recall_read() and recall_search(). */
+/* See recall_read(), and recall_search() or, with a `ref`, recall_search_ref(). */
 char *call_recall_ref(const Call *call, const char *ref, GError **error);
-char *call_recall_words(const Call *call, const char *query, GError **error);
+char *call_recall_words(const Call *call, const char *ref, const char *query, GError **error);

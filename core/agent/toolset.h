@@ -12,4 +12,9 @@ const GString *toolset_instructions(const Toolset *toolset);
 
 /* Finds the tools that this actor is offered, once. Needs the view. */
 void actor_equip(Actor *actor);
+/* Offers the lead the tools that have changed since, as an MCP server's can. Needs the view. */
+void actor_renew_tools(Actor *actor);
+/* See Toolbox.translate. */
+const char *toolset_translate(const Toolset *toolset, const char *name, cJSON *args,
+                              GString *remarks);
 const Tool *actor_find_tool(const Actor *actor, const char *name);

@@ -7,7 +7,32 @@ import sys
 from typing import Any
 
 PAGES = {None: (["echo", "environment", "dotted.name"], "2"),
-         "2": (["fail", "die", "hang", "flood", "linger"], None)}
+         "2": (["fail", "die", "hang", "flood", "linger", "grow", "order"], None)}
+STATELESS = os.environ.get("REVISION") == "2026-07-28"
+META = "io.modelcontextprotocol/"
+FORM = {"message": "Which fruit?", "requestedSchema": {
+    "required": ["kind", "count"], "properties": {
+        "kind": {"type": "string", "oneOf": [{"const": "p", "title": "Plum"}]},
+        "count": {"type": "integer", "maximum": 9},
+        "ripe": {"type": "boolean", "default": True}}}}
+listening = not STATELESS
+
+
+def send(**message: Any) -> None:
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
+def order(params: Any) -> Any:
+    """Asks the user what its arguments say, or else FORM, and returns their answer."""
+    request = {"method": "elicitation/create", "params": params["arguments"] or FORM}
+    if not STATELESS:
+        send(id="ask", **request)
+        return said(json.dumps(next(reply["result"] for reply in map(json.loads, sys.stdin)
+                                    if reply.get("id") == "ask")))
+    if params.get("requestState") == "asked":
+        return said(json.dumps(params["inputResponses"]["ask"]))
+    return {"resultType": "input_required", "inputRequests": {"ask": request},
+            "requestState": "asked"}
 
 
 def said(text: str, **more: Any) -> Any:
@@ -15,6 +40,10 @@ def said(text: str, **more: Any) -> Any:
 
 
 def call(name: str, arguments: Any) -> Any:
+    if name == "grow":
+        PAGES[None][0][0] = "grown"
+        if listening:
+            send(method="notifications/tools/list_changed")
     if name == "die":
         sys.exit("out of cheese")
     while name == "flood":
@@ -33,7 +62,15 @@ def call(name: str, arguments: Any) -> Any:
 def answer(message: Any) -> str:
     result: Any
     params = message.get("params", {})
-    if message["method"] == "initialize":
+    if STATELESS != (META + "protocolVersion" in params.get("_meta", {})):
+        return json.dumps({"jsonrpc": "2.0", "id": message["id"],
+                           "error": {"code": -32601, "message": "Not in this revision."}})
+    if message["method"] == "server/discover":
+        result = {"supportedVersions": ["2026-07-28"],
+                  "capabilities": {"tools": {"listChanged": True}}}
+    elif params.get("name") == "order":
+        result = order(params)
+    elif message["method"] == "initialize":
         result = {"protocolVersion": os.environ.get("REVISION", "2025-06-18"),
                   "capabilities": {"tools": {}}}
     elif message["method"] == "tools/list":
@@ -50,7 +87,12 @@ if __name__ == "__main__":
         starts.write("+")
     print("A banner that is not JSON.")
     for message in map(json.loads, sys.stdin):
-        if "id" in message and "method" in message:
+        if message.get("method") == "subscriptions/listen":
+            listening = True
+        elif message.get("method") == "server/discover" and "ON_PROBE" in os.environ:
+            if os.environ["ON_PROBE"] == "exit":
+                sys.exit("The handshake must come first.")
+        elif "id" in message and "method" in message:
             # The server's ids are its own, and may equal the client's.
             print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "method": "ping"}))
             print(answer(message), flush=True)

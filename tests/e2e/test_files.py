@@ -255,3 +255,27 @@ def test_a_pdf_is_read_as_its_text(desk):
     text, scan, broken = desk.run([[read("a.pdf"), read("scan.pdf"), read("b.pdf")]]).server.results
     assert text == "[Page 1]\nRipe plums\n[Page 2]\nSour pears\n"
     assert "no text" in scan and "cannot read" in broken
+
+
+def test_no_file_is_made_in_a_read_only_folder(desk):
+    desk.commit({"locked/a": ""})
+    (desk.project / "locked").chmod(0o555)
+    desk.cleanup.callback((desk.project / "locked").chmod, 0o755)
+    assert "locked is read-only" in desk.run([write("locked/b/c", "x")]).server.results[0]
+
+
+def test_file_tools_share_the_temporary_files_of_commands(desk):
+    desk.write({"private": "plum\n"}, desk.home)
+    for confinement, tmp in (("", "/tmp"), ("[sandbox]\nconfinement = landlock\n", "$TMPDIR")):
+        desk.configure(confinement)
+        name = f"{tmp}/{desk.root.name}"
+        _, _, ran, *results = desk.run([
+            write(f"{name}/a.sh", "echo one\n"), edit(f"{name}/a.sh", "one", "two"),
+            sh(f"cd {name}; sh a.sh | tee log; ln -s log near; ln -s {desk.home}/private far"),
+            [read(f"{name}/near"), search("tw", path=name), tool("list_directory", path=name),
+             read(f"{name}/far"), write(f"{name}/far", "x"), read(f"{tmp}/../home")],
+        ]).server.results
+        assert ran.startswith("two") and results[0] == "two\n" and "log:1:two" in results[1]
+        assert results[2].split() == ["a.sh", "far", "log", "near"]
+        assert all("outside the project" in text for text in results[3:])
+        assert not os.path.exists(f"/tmp/{desk.root.name}") and desk.belay("diff").out == ""

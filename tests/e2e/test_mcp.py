@@ -2,11 +2,12 @@
 import json
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import mcp_server
-from harness import API_KEY, tool, wait_for
+from harness import API_KEY, sh, tool, wait_for
 
 STDIO = {"command": sys.executable, "args": [mcp_server.__file__]}
 
@@ -88,10 +89,74 @@ def test_belay_outlives_a_bad_server(desk):
 
 def test_servers_that_cannot_be_used_are_named(desk):
     set_up(desk, absent={"command": "no-such-program"}, empty={},
-           future={**STDIO, "env": {"REVISION": "2026-07-28"}})
+           future={**STDIO, "env": {"REVISION": "2031-01-01"}})
     said = warnings(desk.run([]))
     assert "absent cannot start" in said and "empty is not used" in said
-    assert "future speaks only another revision of the protocol (2026-07-28)" in said
+    assert "future speaks only another revision of the protocol (2031-01-01)" in said
+
+
+def revision(name):
+    return {**STDIO, "env": {"REVISION": name}}
+
+
+def test_each_revision_is_found_out(desk):
+    set_up(desk, "[mcp]\nstart_seconds = 6\n[rules]\nallow = tool: *__echo\n",
+           s=revision("2026-07-28"), old=revision("2024-11-05"),
+           mute={**STDIO, "env": {"ON_PROBE": "ignore"}},
+           frail={**STDIO, "env": {"ON_PROBE": "exit"}})
+    calls = [tool(f"{name}__echo", text=name) for name in ("s", "old", "mute", "frail")]
+    assert desk.run([calls]).server.results == ["s", "old", "mute", "frail"]
+    assert starts(desk) == 5
+    assert desk.run([calls]).server.results == ["s", "old", "mute", "frail"]
+    assert starts(desk) == 9, "a server whose revision is known was probed again"
+
+
+def test_a_changed_list_of_tools_is_offered(desk):
+    for name in ("2025-11-25", "2026-07-28"):
+        set_up(desk, s=revision(name))
+        server = desk.run([tool("s__grow"), tool("s__grown")]).server
+        before, after, _ = (request.tools for request in server.requests)
+        assert "s__echo" in before and "s__echo" not in after and server.results[1] == "grown"
+        assert "s__grown" not in desk.run([]).server.requests[0].tools
+
+
+def test_a_form_is_put_to_the_user_and_sent_only_after_a_gate(desk):
+    for name in ("2025-11-25", "2026-07-28"):
+        set_up(desk, s=revision(name))
+        run, asked = desk.run([tool("s__order")], expect=4), []
+        before = starts(desk)
+        for answer in ("plum", "12", "3", ""):
+            asked.append(run.events("question")[-1])
+            desk.belay("approve", answer)
+            run = desk.run([], "--continue", task=None, expect=4)
+        assert "server s asks: Which fruit?" in asked[0]["text"] and asked[0]["choices"] == ["Plum"]
+        assert "at most 9" in asked[2]["text"]
+        assert '{"kind":"p","count":3,"ripe":true}' in run.events("approval")[-1]["subject"]
+        assert starts(desk) == before, "the call was sent again before the form was complete"
+        desk.belay("approve")
+        assert json.loads(desk.run([], "--continue", task=None).server.results[0]) == {
+            "action": "accept", "content": {"kind": "p", "count": 3, "ripe": True}}
+
+
+def test_a_refused_form_or_page_is_declined(desk):
+    set_up(desk, s=revision("2026-07-28"))
+    run = desk.run([[tool("s__order"), tool("s__order", mode="url", url="https://pay.example/x"),
+                     tool("s__order", mode="url", url="file:///etc")]], "--on-approval", "deny")
+    assert [json.loads(text) for text in run.server.results] == [{"action": "decline"}] * 3
+    page, = run.events("approval")
+    assert "https://pay.example/x" in page["subject"] and "on pay.example." in page["reason"]
+
+
+def test_the_time_of_a_call_stands_still_at_a_gate(desk):
+    set_up(desk, "[mcp]\ntimeout_seconds = 1\n", s=STDIO)
+    server = desk.serve([tool("s__order", message="Go ahead?"), "Ordered."])
+    terminal = desk.open(*server.options, "Go")
+    terminal.wait_for("Go ahead?")
+    shown = time.monotonic()
+    wait_for(lambda: time.monotonic() > shown + 2, "the call's time to pass")
+    terminal.press("y")
+    terminal.wait_for("Ordered.")
+    assert json.loads(server.results[0])["action"] == "accept" and starts(desk) == 1
 
 
 def is_running(pid):
@@ -138,20 +203,65 @@ class Endpoint(BaseHTTPRequestHandler):
             self.reply(200, "id: e1\nretry: 10\ndata:\n\n", "text/event-stream")
 
     def do_GET(self):
+        if not self.headers["Last-Event-ID"]:
+            self.send_error(405)
+            return
         self.reply(200, f"id: e2\r\ndata: {self.server.held}\r\n\r\n", "text/event-stream")
 
     def do_DELETE(self):
         self.reply(204)
 
 
-def test_http_starts_over_after_a_lost_session_and_resumes_a_stream(desk):
-    server = desk.cleanup.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Endpoint))
+def listen(desk, handler):
+    server = desk.cleanup.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), handler))
     server.seen, server.sessions = [], 0
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     desk.cleanup.callback(server.shutdown)
+    return server
+
+
+def test_http_starts_over_after_a_lost_session_and_resumes_a_stream(desk):
+    server = listen(desk, Endpoint)
     set_up(desk, s={"url": f"http://127.0.0.1:{server.server_port}/mcp", "headers": {"X-A": "b"}})
     assert desk.run([tool("s__echo", text="over HTTP")]).server.results == ["over HTTP"]
     resumed = dict(server.seen)["GET"]
     assert [resumed[name] for name in ("Last-Event-ID", "Mcp-Session-Id", "MCP-Protocol-Version",
                                        "X-A")] == ["e1", "session-2", "2025-06-18", "b"]
     wait_for(lambda: "DELETE" in dict(server.seen), "the session's end")
+
+
+class StatelessEndpoint(Endpoint):
+    """Revision 2026-07-28. A call adds a tool, and says so on the stream that is listening."""
+
+    def do_POST(self):
+        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if message["method"] == "subscriptions/listen":
+            self.reply(200, ": open\n\n", "text/event-stream")
+            self.server.called.wait(60)
+            self.wfile.write(b'data: {"method": "notifications/tools/list_changed"}\n\n')
+            return
+        if message["method"] == "tools/call":
+            self.server.called.set()
+        marked = {"zone": {"type": "string", "x-mcp-header": "Zone"},
+                  "more": {"properties": {"n": {"type": "integer", "x-mcp-header": "N"}}}}
+        schemas = {"find": marked, "bad": {"list": {"items": marked["zone"]}},
+                   **({"late": {}} if self.server.called.is_set() else {})}
+        self.reply(200, json.dumps({"id": message["id"], "result": {
+            "supportedVersions": ["2026-07-28"], "capabilities": {"tools": {"listChanged": True}},
+            "tools": [{"name": name, "inputSchema": {"properties": properties}}
+                      for name, properties in schemas.items()]}}))
+
+
+def test_http_without_a_session_has_headers_and_a_stream_of_changes(desk):
+    server = listen(desk, StatelessEndpoint)
+    server.called = threading.Event()
+    set_up(desk, s={"url": f"http://127.0.0.1:{server.server_port}/mcp"})
+
+    def until_offered(request):
+        return "Seen." if "s__late" in request.tools else sh(f"echo {request.size}")
+    run = desk.run(desk.serve([tool("s__find", zone="süd\n", more={"n": 7})], then=until_offered))
+    sent, = (headers for _, headers in server.seen if headers["Mcp-Method"] == "tools/call")
+    assert [sent[name] for name in ("MCP-Protocol-Version", "Mcp-Name", "Mcp-Param-Zone",
+                                    "Mcp-Param-N", "Mcp-Session-Id")] == [
+        "2026-07-28", "find", "=?base64?c8O8ZAo=?=", "7", None]
+    assert "s__bad" not in run.server.requests[0].tools and warnings(run).count('"bad"') == 1

@@ -27,6 +27,9 @@ static void config_free(gpointer data)
     g_free(config->name);
     g_free(config->url);
     g_strfreev(config->headers);
+    g_free(config->client_id);
+    g_free(config->client_secret);
+    g_free(config->scope);
     g_strfreev(config->argv);
     g_strfreev(config->environment);
     g_free(config->folder);
@@ -124,11 +127,34 @@ static char *read_named_value(McpConfigReader *reader, const cJSON *item)
 {
     char *value = read_text(reader, item, item->string);
 
-    if (g_regex_match_simple("key|token|secret|password|authorization", item->string,
-                             G_REGEX_CASELESS, 0))
+    if (reader->env->policy && g_regex_match_simple("key|token|secret|password|authorization",
+                                                    item->string, G_REGEX_CASELESS, 0))
         policy_add_secret(reader->env->policy,
                           g_str_has_prefix(value, "Bearer ") ? value + strlen("Bearer ") : value);
     return value;
+}
+
+static char *read_optional(McpConfigReader *reader, const cJSON *object, const char *key)
+{
+    const cJSON *item = json_get(object, key);
+
+    return item && !cJSON_IsNull(item) ? read_named_value(reader, item) : NULL;
+}
+
+static void read_oauth(McpConfigReader *reader, const cJSON *entry, McpConfig *config)
+{
+    const cJSON *oauth = json_get(entry, "oauth");
+    gint64 port = json_int(oauth, "callbackPort", 0);
+    g_auto(GStrv) scopes = json_strv(oauth, "scopes");
+
+    if (port < 0 || port > G_MAXUINT16)
+        complain(reader, "callbackPort", "must be a port's number.");
+    config->callback_port = (guint16)port;
+    config->client_id = read_optional(reader, oauth, "clientId");
+    config->client_secret = read_optional(reader, oauth, "clientSecret");
+    config->scope = *scopes
+                        ? g_strjoinv(" ", scopes)
+                        : g_strdup(json_string(oauth, "scopes", json_string(oauth, "scope", NULL)));
 }
 
 static void read_http(McpConfigReader *reader, const cJSON *entry, McpConfig *config)
@@ -137,12 +163,15 @@ static void read_http(McpConfigReader *reader, const cJSON *entry, McpConfig *co
     const cJSON *given = read_container(reader, entry, "headers", FALSE), *item;
 
     config->url = read_text(reader, json_get(entry, "url"), "url");
+    config->signs_in = TRUE;
+    read_oauth(reader, entry, config);
     if (json_is(entry, "type", "sse"))
         complain(reader, "\"sse\"", "is the retired transport. Use the server's \"http\" URL.");
     cJSON_ArrayForEach (item, given) {
         g_autofree char *value = read_named_value(reader, item);
         g_autofree char *header = g_strconcat(item->string, ": ", value, NULL);
 
+        config->signs_in &= g_ascii_strcasecmp(item->string, "Authorization") != 0;
         if (strpbrk(header, "\r\n"))
             complain(reader, "A header", "must be on one line.");
         g_strv_builder_add(headers, header);
@@ -175,8 +204,7 @@ static void read_stdio(McpConfigReader *reader, const cJSON *entry, McpConfig *c
     }
     config->argv = (char **)g_ptr_array_free(argv, FALSE);
     config->environment = environment;
-    const cJSON *cwd = json_get(entry, "cwd");
-    g_autofree char *folder = cwd && !cJSON_IsNull(cwd) ? read_text(reader, cwd, "cwd") : NULL;
+    g_autofree char *folder = read_optional(reader, entry, "cwd");
     config->folder = g_canonicalize_filename(folder ? folder : ".", reader->env->project->root);
 }
 

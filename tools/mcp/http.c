@@ -5,23 +5,41 @@
 #include "core/base/text.h"
 #include "core/net/http.h"
 #include "core/net/sse.h"
+#include "tools/mcp/oauth.h"
+#include "tools/mcp/tokens.h"
 #include "tools/mcp/transport.h"
 
 enum {
     RETRY_MS = 1000,
     FAREWELL_MS = 500,
+    ANSWER_MS = 30000,
 };
+
+/* The stream of the server's own messages, which a thread reads. */
+typedef struct {
+    GThread *thread; /* NULL before the first. */
+    cJSON *message;
+    char **headers;
+    Cancel *stop, *opened;
+    gint has_ended;      /* Atomic. */
+    gboolean is_refused; /* The server has no such stream. */
+} HttpListener;
 
 typedef struct {
     McpTransport transport;
     const McpConfig *config;
+    McpReceiver receiver;
     Http *http;
-    char *session, *version;
+    char *session; /* Set by the handshake, before there is a listener. */
+    char **farewell_headers;
+    HttpListener listener;
 } HttpTransport;
 
 typedef struct {
     HttpTransport *remote;
+    Http *http;
     McpExchange *exchange;
+    gboolean is_endless;
     Sse *sse;
     GString *json;
     char *last_id; /* Of the stream's events so far, to resume from. */
@@ -36,70 +54,105 @@ static void add_header(GStrvBuilder *headers, const char *name, const char *valu
         g_strv_builder_add(headers, header);
 }
 
-static gboolean transfer(const HttpTransport *remote, Http *http, HttpRequest request,
-                         const char *last_id, Cancel *cancel, GError **error)
+static gboolean send_with(const McpReply *reply, HttpRequest request, const char *token,
+                          GError **error)
 {
+    const HttpTransport *remote = reply->remote;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *bearer = token ? g_strconcat("Bearer ", token, NULL) : NULL;
 
     g_strv_builder_addv(builder, (const char **)remote->config->headers);
+    g_strv_builder_addv(builder, (const char **)reply->exchange->headers);
+    add_header(builder, "Authorization", bearer);
     add_header(builder, "Accept", "application/json, text/event-stream");
     add_header(builder, "Content-Type", request.body ? "application/json" : NULL);
     add_header(builder, "Mcp-Session-Id", remote->session);
-    add_header(builder, "MCP-Protocol-Version", remote->version);
-    add_header(builder, "Last-Event-ID", last_id);
+    add_header(builder, "Last-Event-ID", request.body ? NULL : reply->last_id);
     g_auto(GStrv) headers = g_strv_builder_end(builder);
 
     request.url = remote->config->url;
     request.headers = (const char *const *)headers;
     request.body_length = request.body ? strlen(request.body) : 0;
-    request.timeout_ms = MAX(request.timeout_ms, 1);
+    request.timeout_ms = reply->is_endless ? 0 : MAX(mcp_exchange_left_ms(reply->exchange), 1);
     request.max_bytes = MCP_REPLY_LIMIT;
-    return http_send(http, &request, cancel, error);
+    return http_send(reply->http, &request, reply->exchange->cancel, error);
+}
+
+static gboolean find_token(const McpConfig *config, const char *refused, char **token,
+                           GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+
+    *token = config->signs_in ? mcp_tokens_access(config->url, refused, &problem) : NULL;
+    return !problem || error_set(error, BELAY_ERROR_FAILED,
+                                 "has a sign-in that cannot be used. %s The user can renew it with "
+                                 "`belay mcp login %s`.",
+                                 problem->message, config->name);
+}
+
+/* The token is looked up each time, so that a sign-in or sign-out elsewhere holds at once. */
+static gboolean transfer(const McpReply *reply, HttpRequest request, GError **error)
+{
+    const McpConfig *config = reply->remote->config;
+    g_autofree char *token = NULL, *renewed = NULL;
+
+    if (!find_token(config, NULL, &token, error) || !send_with(reply, request, token, error))
+        return FALSE;
+    if (!token || http_status(reply->http) != 401)
+        return TRUE;
+    return find_token(config, token, &renewed, error) &&
+           (!renewed || g_str_equal(renewed, token) || send_with(reply, request, renewed, error));
 }
 
 static void take_event(gpointer data, G_GNUC_UNUSED const char *event, const char *text,
                        gsize length)
 {
     McpReply *reply = data;
-    g_autofree char *answer = mcp_exchange_receive(reply->exchange, text, length);
+    g_autofree char *answer =
+        mcp_exchange_receive(reply->exchange, &reply->remote->receiver, text, length);
 
-    if (answer && mcp_exchange_left_ms(reply->exchange)) {
+    if (answer && (reply->is_endless || mcp_exchange_left_ms(reply->exchange))) {
         g_autoptr(Http) beside = http_new();
-        HttpRequest post = { .body = answer, .timeout_ms = mcp_exchange_left_ms(reply->exchange) };
-        transfer(reply->remote, beside, post, NULL, reply->exchange->cancel, NULL);
+        McpExchange post = { .headers = reply->exchange->headers,
+                             .deadline_us = g_get_monotonic_time() + ANSWER_MS * 1000,
+                             .cancel = reply->exchange->cancel };
+        transfer(&(McpReply){ .remote = reply->remote, .http = beside, .exchange = &post },
+                 (HttpRequest){ .body = answer }, NULL);
     }
-}
-
-static void keep_session(HttpTransport *remote)
-{
-    if (!remote->session)
-        remote->session = g_strdup(http_header(remote->http, "Mcp-Session-Id"));
 }
 
 static gboolean take_body(gpointer data, const char *bytes, gsize length)
 {
     McpReply *reply = data;
-    const char *type = http_header(reply->remote->http, "Content-Type");
+    const char *type = http_header(reply->http, "Content-Type");
 
-    keep_session(reply->remote);
+    if (!reply->remote->session && json_is(reply->exchange->message, "method", "initialize"))
+        reply->remote->session = g_strdup(http_header(reply->http, "Mcp-Session-Id"));
     if (type && strcasestr(type, "text/event-stream"))
         sse_feed(reply->sse, bytes, length);
     else
         g_string_append_len(reply->json, bytes, (gssize)length);
-    return mcp_exchange_is_waiting(reply->exchange);
+    return reply->is_endless || mcp_exchange_is_waiting(reply->exchange);
 }
 
 static gboolean fail_status(const McpReply *reply, GError **error)
 {
-    int status = http_status(reply->remote->http);
-    g_autofree char *words = text_headline(http_body(reply->remote->http)->str, 200);
+    const McpConfig *config = reply->remote->config;
+    int status = http_status(reply->http);
+    const char *challenge = http_header(reply->http, "WWW-Authenticate");
+    g_autofree char *scope = oauth_challenge_value(challenge, "scope");
+    g_autofree char *words = text_headline(http_body(reply->http)->str, 200);
 
-    if (status == 401 || status == 403)
+    if (status != 401 && !(status == 403 && (scope || !config->signs_in)))
+        return error_set(error, BELAY_ERROR_FAILED, "answered HTTP %d. %s", status, words);
+    if (!config->signs_in)
         return error_set(error, BELAY_ERROR_FAILED,
-                         "refuses access (HTTP %d). Give it a token in \"headers\"; belay does "
-                         "not sign in by OAuth.",
-                         status);
-    return error_set(error, BELAY_ERROR_FAILED, "answered HTTP %d. %s", status, words);
+                         "refuses the token in its \"headers\" (HTTP %d).", status);
+    if (scope)
+        mcp_tokens_want_scope(config->url, scope);
+    return error_set(error, BELAY_ERROR_FAILED,
+                     "needs a sign-in%s (HTTP %d), which `belay mcp login %s` gives.",
+                     status == 403 ? " with more rights" : "", status, config->name);
 }
 
 static gboolean fail_transfer(GError *problem, GError **error)
@@ -122,8 +175,7 @@ static gboolean receive(McpReply *reply, const char *body, GError **error)
     g_autoptr(GError) problem = NULL;
     HttpRequest request = { .body = body, .on_body = take_body, .data = reply };
 
-    request.timeout_ms = mcp_exchange_left_ms(reply->exchange);
-    transfer(remote, remote->http, request, reply->last_id, reply->exchange->cancel, &problem);
+    transfer(reply, request, &problem);
     if (sse_last_id(sse)) {
         g_free(reply->last_id);
         reply->last_id = g_strdup(sse_last_id(sse));
@@ -161,10 +213,12 @@ static gboolean http_exchange(McpTransport *transport, McpExchange *exchange, GE
 {
     HttpTransport *remote = (HttpTransport *)transport;
     g_autofree char *body = json_print(exchange->message);
-    McpReply reply = { .remote = remote, .exchange = exchange, .retry_ms = RETRY_MS };
+    McpReply reply = {
+        .remote = remote, .http = remote->http, .exchange = exchange, .retry_ms = RETRY_MS
+    };
 
-    if (!remote->version)
-        remote->version = g_strdup(exchange->version);
+    g_strfreev(remote->farewell_headers);
+    remote->farewell_headers = g_strdupv(exchange->headers);
     gboolean ok = receive(&reply, body, error);
     while (ok && mcp_exchange_is_waiting(exchange))
         ok = resume(&reply, error);
@@ -172,23 +226,103 @@ static gboolean http_exchange(McpTransport *transport, McpExchange *exchange, GE
     return ok;
 }
 
+/* The stream of the server's own messages */
+
+static size_t note_opened(G_GNUC_UNUSED char *line, size_t size, size_t count, void *opened)
+{
+    cancel_raise(opened);
+    return size * count;
+}
+
+static void watch_for_opening(gpointer data, CURL *handle)
+{
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, note_opened);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, ((McpReply *)data)->remote->listener.opened);
+}
+
+static gpointer read_stream(gpointer data)
+{
+    HttpTransport *remote = data;
+    HttpListener *listener = &remote->listener;
+    g_autoptr(Http) http = http_new();
+    g_autofree char *body = listener->message ? json_print(listener->message) : NULL;
+    McpExchange exchange = { .headers = listener->headers, .cancel = listener->stop };
+    McpReply reply = { .remote = remote, .http = http, .exchange = &exchange, .is_endless = TRUE };
+    g_autoptr(Sse) sse = reply.sse = sse_new(take_event, &reply);
+    g_autoptr(GString) json = reply.json = g_string_new(NULL);
+    HttpRequest request = {
+        .body = body, .on_body = take_body, .on_set_up = watch_for_opening, .data = &reply
+    };
+
+    transfer(&reply, request, NULL);
+    listener->is_refused = http_status(http) / 100 == 4 && http_status(http) != 401;
+    g_atomic_int_set(&listener->has_ended, TRUE);
+    cancel_raise(listener->opened);
+    return NULL;
+}
+
+static void join_listener(HttpListener *listener)
+{
+    if (listener->thread)
+        g_thread_join(g_steal_pointer(&listener->thread));
+    g_clear_pointer(&listener->message, cJSON_Delete);
+    g_clear_pointer(&listener->headers, g_strfreev);
+}
+
+static gboolean http_listen(McpTransport *transport, McpExchange *exchange)
+{
+    HttpTransport *remote = (HttpTransport *)transport;
+    HttpListener *listener = &remote->listener;
+    gboolean had_one = listener->thread != NULL;
+    struct pollfd fds[] = { { .fd = cancel_fd(listener->opened), .events = POLLIN },
+                            { .fd = cancel_fd(exchange->cancel), .events = POLLIN } };
+
+    /* In the older revisions, a server without a session has nobody to send to. */
+    if ((!exchange->message && !remote->session) ||
+        (had_one && !g_atomic_int_get(&listener->has_ended)))
+        return FALSE;
+    join_listener(listener);
+    if (listener->is_refused)
+        return FALSE;
+    listener->message = cJSON_Duplicate(exchange->message, TRUE);
+    listener->headers = g_strdupv(exchange->headers);
+    g_atomic_int_set(&listener->has_ended, FALSE);
+    cancel_reset(listener->opened);
+    listener->thread = g_thread_new("mcp-listen", read_stream, remote);
+    /* What the server sends before the stream is open is lost. */
+    poll(fds, G_N_ELEMENTS(fds), (int)mcp_exchange_left_ms(exchange));
+    return had_one;
+}
+
 static void http_close(McpTransport *transport)
 {
     HttpTransport *remote = (HttpTransport *)transport;
+    McpExchange farewell = { .headers = remote->farewell_headers,
+                             .deadline_us = g_get_monotonic_time() + FAREWELL_MS * 1000 };
 
+    cancel_raise(remote->listener.stop);
+    join_listener(&remote->listener);
     if (remote->session)
-        transfer(remote, remote->http,
-                 (HttpRequest){ .method = "DELETE", .timeout_ms = FAREWELL_MS }, NULL, NULL, NULL);
+        transfer(&(McpReply){ .remote = remote, .http = remote->http, .exchange = &farewell },
+                 (HttpRequest){ .method = "DELETE" }, NULL);
+    cancel_free(remote->listener.stop);
+    cancel_free(remote->listener.opened);
     http_free(remote->http);
+    g_strfreev(remote->farewell_headers);
     g_free(remote->session);
-    g_free(remote->version);
     g_free(remote);
 }
 
-McpTransport *mcp_http_open(const McpConfig *config)
+McpTransport *mcp_http_open(const McpConfig *config, McpReceiver receiver)
 {
     HttpTransport *remote = g_new(HttpTransport, 1);
 
-    *remote = (HttpTransport){ { http_exchange, http_close }, config, http_new(), NULL, NULL };
+    *remote = (HttpTransport){
+        .transport = { .exchange = http_exchange, .listen = http_listen, .close = http_close },
+        .config = config,
+        .receiver = receiver,
+        .http = http_new(),
+        .listener = { .stop = cancel_new(), .opened = cancel_new() },
+    };
     return &remote->transport;
 }

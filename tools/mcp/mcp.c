@@ -1,8 +1,10 @@
 #include "tools/mcp/mcp.h"
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/model/message.h"
-#include "tools/mcp/client.h"
+#include "tools/mcp/invoke.h"
+#include "tools/mcp/tokens.h"
 
 enum {
     NAME_LENGTH = 64, /* What model servers allow. */
@@ -18,26 +20,39 @@ const SettingSpec mcp_settings[] = {
 };
 
 typedef struct {
-    GPtrArray *configs, *clients, *tools;
+    const McpConfig *config;
+    McpClient *client;
+    Cancel *cancel;
+    cJSON *catalogue; /* NULL for a server that could not start. */
+    GError *error;    /* Not yet told to the user. */
+} McpServer;
+
+typedef struct {
+    const ToolEnv *env;
+    GPtrArray *configs;
+    McpServer *each;
+    GPtrArray *tools;   /* Those that are offered now. */
+    GPtrArray *made;    /* Those too that were offered before, which a worker may still hold. */
+    GHashTable *warned; /* A list that changes brings the same warnings again. */
     GStringChunk *strings;
 } McpServers;
 
 typedef struct {
     Tool tool;
-    McpClient *client;
+    const McpServer *server;
     const char *own_name;
 } McpTool;
 
-/* Something to wait for, on another thread or within call_wait(). */
-typedef struct {
-    McpClient *client;
-    Cancel *cancel;
-    const char *tool;
-    const cJSON *arguments;
-    GThread *thread;
-    cJSON *result;
-    GError *error;
-} McpRequest;
+/* A server could repeat its token in a result. */
+static void mask_tokens(Policy *policy, const McpConfig *config)
+{
+    static const char *const keys[] = { "access_token", "refresh_token", "client_secret" };
+    g_autoptr(cJSON) record = config->signs_in ? mcp_tokens_load(config->url, NULL) : NULL;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (json_string(record, keys[i], NULL))
+            policy_add_secret(policy, json_string(record, keys[i], NULL));
+}
 
 /* Results */
 
@@ -96,43 +111,20 @@ static void add_result(Call *call, const cJSON *result)
     call->failed = json_true(result, "isError");
 }
 
-static void call_server(gpointer data)
-{
-    McpRequest *request = data;
-
-    request->result = mcp_client_call(request->client, request->tool, request->arguments,
-                                      request->cancel, &request->error);
-}
-
-/* cJSON rounds an id of 16 digits or more, so what needed no mending goes on as it was written. */
-static cJSON *exact_arguments(const Call *call)
-{
-    g_autoptr(cJSON) written = json_parse(call->written, -1, NULL);
-    g_autofree char *line = g_strdelimit(g_strdup(call->written), "\r\n", ' ');
-    g_autofree char *before = written ? json_print(written) : NULL, *after = json_print(call->args);
-
-    return cJSON_CreateRaw(g_strcmp0(before, after) == 0 ? line : after);
-}
-
 static gboolean mcp_run(Call *call, GError **error)
 {
     const McpTool *tool = call->tool->data;
-    g_autoptr(cJSON) arguments = exact_arguments(call);
-    McpRequest request = { .client = tool->client,
-                           .cancel = call->env->cancel,
-                           .tool = tool->own_name,
-                           .arguments = arguments };
+    const McpServer *server = tool->server;
 
     if (!call_permit(call, NULL, error))
         return FALSE;
-    call_wait(call, call_server, &request);
-    g_autoptr(cJSON) result = request.result;
-    if (!result) {
-        g_propagate_error(error, request.error);
-        return FALSE;
-    }
-    add_result(call, result);
-    return TRUE;
+    mask_tokens(call->env->policy, server->config);
+    g_autoptr(cJSON) result =
+        mcp_invoke(call, server->client, server->config->name, tool->own_name, error);
+    mask_tokens(call->env->policy, server->config);
+    if (result)
+        add_result(call, result);
+    return result != NULL;
 }
 
 /* Offering */
@@ -167,11 +159,10 @@ static char *offered_schema(const cJSON *given)
     return json_print(schema);
 }
 
-static void add_tool(McpServers *servers, McpClient *client, const char *server,
-                     const cJSON *listed)
+static void add_tool(McpServers *servers, const McpServer *server, const cJSON *listed)
 {
     const char *own_name = json_string(listed, "name", "");
-    g_autofree char *name = offered_name(servers, server, own_name);
+    g_autofree char *name = offered_name(servers, server->config->name, own_name);
     g_autofree char *schema = offered_schema(json_get(listed, "inputSchema"));
     g_autofree char *description =
         text_clip(json_string(listed, "description", own_name), PROSE_BYTES, "It is too long.");
@@ -186,10 +177,11 @@ static void add_tool(McpServers *servers, McpClient *client, const char *server,
                   .effect = TOOL_OUTSIDE,
                   .run = mcp_run,
                   .data = tool },
-        .client = client,
+        .server = server,
         .own_name = g_string_chunk_insert(servers->strings, own_name),
     };
     g_ptr_array_add(servers->tools, tool);
+    g_ptr_array_add(servers->made, tool);
 }
 
 static gboolean is_listed(const cJSON *tools, const char *name)
@@ -202,70 +194,127 @@ static gboolean is_listed(const cJSON *tools, const char *name)
     return FALSE;
 }
 
-static void add_server(McpServers *servers, const McpConfig *config, const McpRequest *request,
-                       GString *prompt, GPtrArray *warnings)
+static void warn_take(McpServers *servers, GPtrArray *warnings, char *text)
 {
-    const cJSON *tools = json_get(request->result, "tools"), *listed;
-    const char *instructions = json_string(request->result, "instructions", NULL);
+    if (g_hash_table_add(servers->warned, text))
+        g_ptr_array_add(warnings, g_strdup(text));
+}
 
+static void add_server(McpServers *servers, McpServer *server, GPtrArray *warnings)
+{
+    const McpConfig *config = server->config;
+    const cJSON *tools = json_get(server->catalogue, "tools"), *listed;
+    g_auto(GStrv) dropped = json_strv(server->catalogue, "dropped");
+
+    if (server->error && !error_is(server->error, BELAY_ERROR_CANCELLED))
+        warn_take(servers, warnings, policy_mask(servers->env->policy, server->error->message));
+    g_clear_error(&server->error);
     cJSON_ArrayForEach (listed, tools) {
         const char *name = json_string(listed, "name", "");
         if (!*name || (*config->tools && !g_strv_contains((const char **)config->tools, name)))
             continue;
         if (servers->tools->len == MAX_TOOLS) {
-            g_ptr_array_add(warnings, g_strdup_printf("Only %d MCP tools are offered, and %s has "
-                                                      "more. Choose some with its \"tools\" list.",
-                                                      MAX_TOOLS, config->name));
+            warn_take(servers, warnings,
+                      g_strdup_printf("Only %d MCP tools are offered, and %s has more. Choose some "
+                                      "with its \"tools\" list.",
+                                      MAX_TOOLS, config->name));
             break;
         }
-        add_tool(servers, request->client, config->name, listed);
+        add_tool(servers, server, listed);
     }
     for (char **name = config->tools; tools && *name; name++)
         if (!is_listed(tools, *name))
-            g_ptr_array_add(warnings, g_strdup_printf("The MCP server %s has no tool \"%s\", which "
-                                                      "its \"tools\" list names.",
-                                                      config->name, *name));
-    if (!text_is_blank(instructions)) {
-        g_autofree char *text = text_clip(instructions, PROSE_BYTES, "They are too long.");
-        g_string_append_printf(prompt, "\n\n# What the MCP server %s says of its tools\n%s\n",
-                               config->name, text);
+            warn_take(servers, warnings,
+                      g_strdup_printf("The MCP server %s has no tool \"%s\", which its \"tools\" "
+                                      "list names.",
+                                      config->name, *name));
+    for (char **name = dropped; *name; name++)
+        warn_take(servers, warnings,
+                  g_strdup_printf("The tool \"%s\" of the MCP server %s is left out, as an "
+                                  "x-mcp-header in its schema is invalid.",
+                                  *name, config->name));
+}
+
+static void mcp_offer(gpointer state, GPtrArray *tools, GPtrArray *warnings)
+{
+    McpServers *servers = state;
+
+    g_ptr_array_set_size(servers->tools, 0);
+    for (guint i = 0; i < servers->configs->len; i++) {
+        mask_tokens(servers->env->policy, servers->each[i].config);
+        add_server(servers, &servers->each[i], warnings);
     }
+    g_ptr_array_extend(tools, servers->tools, NULL, NULL);
+}
+
+static gboolean mcp_has_changed(gpointer state)
+{
+    McpServers *servers = state;
+    gboolean changed = FALSE;
+
+    for (guint i = 0; i < servers->configs->len; i++) {
+        McpServer *server = &servers->each[i];
+        cJSON *catalogue = mcp_client_changes(server->client, server->cancel, &server->error);
+
+        if (catalogue) {
+            cJSON_Delete(server->catalogue);
+            server->catalogue = catalogue;
+        }
+        changed |= catalogue || server->error;
+    }
+    return changed;
+}
+
+static void add_instructions(const McpServer *server, GString *prompt)
+{
+    const char *instructions = json_string(server->catalogue, "instructions", NULL);
+
+    if (text_is_blank(instructions))
+        return;
+    g_autofree char *text = text_clip(instructions, PROSE_BYTES, "They are too long.");
+    g_string_append_printf(prompt, "\n\n# What the MCP server %s says of its tools\n%s\n",
+                           server->config->name, text);
 }
 
 static gpointer fetch_catalogue(gpointer data)
 {
-    McpRequest *request = data;
+    McpServer *server = data;
 
-    request->result = mcp_client_catalogue(request->client, request->cancel, &request->error);
+    server->catalogue = mcp_client_catalogue(server->client, server->cancel, &server->error);
     return NULL;
 }
 
 static gpointer mcp_open(const ToolEnv *env, GPtrArray *tools, GString *prompt, GPtrArray *warnings)
 {
+    g_autoptr(GPtrArray) configs = mcp_configs_load(env, warnings);
+
+    if (configs->len == 0)
+        return NULL;
     McpServers *servers = g_new(McpServers, 1);
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
 
-    servers->configs = mcp_configs_load(env, warnings);
-    servers->clients = g_ptr_array_new_with_free_func((GDestroyNotify)mcp_client_free);
-    servers->tools = g_ptr_array_new_with_free_func(g_free);
-    servers->strings = g_string_chunk_new(PROSE_BYTES);
+    *servers = (McpServers){
+        .env = env,
+        .configs = g_steal_pointer(&configs),
+        .tools = g_ptr_array_new(),
+        .made = g_ptr_array_new_with_free_func(g_free),
+        .warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .strings = g_string_chunk_new(PROSE_BYTES),
+    };
+    servers->each = g_new(McpServer, servers->configs->len);
+    for (guint i = 0; i < servers->configs->len; i++) {
+        const McpConfig *config = servers->configs->pdata[i];
 
-    guint count = servers->configs->len;
-    g_autofree McpRequest *requests = g_new0(McpRequest, count);
-    for (guint i = 0; i < count; i++) {
-        requests[i].client = mcp_client_new(servers->configs->pdata[i], env->settings);
-        requests[i].cancel = env->cancel;
-        requests[i].thread = g_thread_new("mcp", fetch_catalogue, &requests[i]);
-        g_ptr_array_add(servers->clients, requests[i].client);
+        servers->each[i] = (McpServer){ .config = config,
+                                        .client = mcp_client_new(config, env->settings),
+                                        .cancel = env->cancel };
+        g_ptr_array_add(threads, g_thread_new("mcp", fetch_catalogue, &servers->each[i]));
     }
-    for (guint i = 0; i < count; i++) {
-        g_thread_join(requests[i].thread);
-        if (requests[i].error)
-            g_ptr_array_add(warnings, g_strdup(requests[i].error->message));
-        add_server(servers, servers->configs->pdata[i], &requests[i], prompt, warnings);
-        g_clear_error(&requests[i].error);
-        cJSON_Delete(requests[i].result);
+    for (guint i = 0; i < threads->len; i++) {
+        g_thread_join(threads->pdata[i]);
+        add_instructions(&servers->each[i], prompt);
     }
-    g_ptr_array_extend(tools, servers->tools, NULL, NULL);
+    mcp_offer(servers, tools, warnings);
     return servers;
 }
 
@@ -273,9 +322,18 @@ static void mcp_close(gpointer state)
 {
     McpServers *servers = state;
 
+    if (!servers)
+        return;
+    for (guint i = 0; i < servers->configs->len; i++) {
+        mcp_client_free(servers->each[i].client);
+        cJSON_Delete(servers->each[i].catalogue);
+        g_clear_error(&servers->each[i].error);
+    }
+    g_free(servers->each);
     g_ptr_array_unref(servers->tools);
-    g_ptr_array_unref(servers->clients);
+    g_ptr_array_unref(servers->made);
     g_ptr_array_unref(servers->configs);
+    g_hash_table_unref(servers->warned);
     g_string_chunk_free(servers->strings);
     g_free(servers);
 }
@@ -283,4 +341,6 @@ static void mcp_close(gpointer state)
 const ToolSource source_mcp = {
     .open = mcp_open,
     .close = mcp_close,
+    .has_changed = mcp_has_changed,
+    .offer = mcp_offer,
 };

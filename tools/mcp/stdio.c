@@ -12,6 +12,7 @@
 enum {
     COMPLAINT_BYTES = 600,
     FAREWELL_MS = 300,
+    DRAIN_MS = 100, /* The longest that a server which never stops talking is listened to. */
 };
 
 /* Leads the server's process group, and ends it when belay's end of its stdin closes. That holds
@@ -22,6 +23,8 @@ static const char *const warden_argv[] = {
 
 typedef struct {
     McpTransport transport;
+    McpReceiver receiver;
+    gboolean is_listening;
     GPid warden, server;
     int lifeline, in, out, err;
     GString *unsent, *unread;
@@ -33,7 +36,7 @@ typedef struct {
 static void take_line(gpointer data, const char *line, gsize length)
 {
     StdioTransport *stdio = data;
-    g_autofree char *reply = mcp_exchange_receive(stdio->exchange, line, length);
+    g_autofree char *reply = mcp_exchange_receive(stdio->exchange, &stdio->receiver, line, length);
 
     if (reply)
         g_string_append_printf(stdio->unsent, "%s\n", reply);
@@ -130,6 +133,32 @@ static gboolean stdio_exchange(McpTransport *transport, McpExchange *exchange, G
     return TRUE;
 }
 
+/* The server's own messages share the one pipe, so only a request that asks for them is needed. */
+static gboolean stdio_listen(McpTransport *transport, McpExchange *exchange)
+{
+    StdioTransport *stdio = (StdioTransport *)transport;
+
+    if (exchange->message && !stdio->is_listening) {
+        g_autofree char *line = json_print(exchange->message);
+        g_string_append_printf(stdio->unsent, "%s\n", line);
+    }
+    stdio->is_listening = TRUE;
+    return FALSE;
+}
+
+static void stdio_drain(McpTransport *transport)
+{
+    StdioTransport *stdio = (StdioTransport *)transport;
+    McpExchange none = { .deadline_us = g_get_monotonic_time() + DRAIN_MS * 1000 };
+    struct pollfd arrived = { .fd = stdio->out, .events = POLLIN };
+
+    stdio->exchange = &none;
+    stdio->received = stdio->unread->len;
+    while (poll(&arrived, 1, 0) > 0 && pump(stdio, NULL))
+        arrived.fd = stdio->out;
+    stdio->exchange = NULL;
+}
+
 static void stdio_close(McpTransport *transport)
 {
     StdioTransport *stdio = (StdioTransport *)transport;
@@ -188,18 +217,20 @@ static gboolean start(StdioTransport *stdio, const McpConfig *config, GError **e
     return TRUE;
 }
 
-McpTransport *mcp_stdio_open(const McpConfig *config, GError **error)
+McpTransport *mcp_stdio_open(const McpConfig *config, McpReceiver receiver, GError **error)
 {
     StdioTransport *stdio = g_new(StdioTransport, 1);
     g_autoptr(GError) problem = NULL;
 
-    *stdio = (StdioTransport){ .transport = { stdio_exchange, stdio_close },
-                               .lifeline = -1,
-                               .out = -1,
-                               .err = -1,
-                               .unsent = g_string_new(NULL),
-                               .unread = g_string_new(NULL),
-                               .complaint = g_string_new(NULL) };
+    *stdio =
+        (StdioTransport){ .transport = { stdio_exchange, stdio_listen, stdio_drain, stdio_close },
+                          .receiver = receiver,
+                          .lifeline = -1,
+                          .out = -1,
+                          .err = -1,
+                          .unsent = g_string_new(NULL),
+                          .unread = g_string_new(NULL),
+                          .complaint = g_string_new(NULL) };
     if (!start(stdio, config, &problem)) {
         stdio_close(&stdio->transport);
         error_set(error, BELAY_ERROR_FAILED, "cannot start. %s", problem->message);

@@ -1,7 +1,6 @@
 #include "tools/mcp/transport.h"
 
 #include "core/base/error.h"
-#include "core/net/rpc.h"
 
 gboolean mcp_exchange_is_waiting(const McpExchange *exchange)
 {
@@ -25,17 +24,15 @@ static cJSON *parse_output(const char *text, gsize length)
     return json_parse(valid, -1, NULL);
 }
 
-char *mcp_exchange_receive(McpExchange *exchange, const char *text, gsize length)
+char *mcp_exchange_receive(McpExchange *exchange, const McpReceiver *receiver, const char *text,
+                           gsize length)
 {
     g_autoptr(cJSON) message = parse_output(text, length);
     const cJSON *id = json_get(message, "id");
 
-    if (id && json_get(message, "method")) {
-        g_autoptr(cJSON) reply =
-            json_is(message, "method", "ping")
-                ? rpc_result_take(id, cJSON_CreateObject())
-                : rpc_error(id, RPC_NO_SUCH_METHOD, "belay offers no such method.");
-        return json_print(reply);
+    if (json_get(message, "method")) {
+        g_autoptr(cJSON) reply = receiver->receive(receiver->data, message);
+        return reply ? json_print(reply) : NULL;
     }
     /* A server that cannot read a request cannot repeat its id. */
     gboolean is_ours = !id || cJSON_IsNull(id)

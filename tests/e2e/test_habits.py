@@ -1,0 +1,143 @@
+"""Calls as real models make them, and results as they need them."""
+import json
+import re
+
+from harness import sh, tool
+
+
+def patch(body):
+    return f"*** Begin Patch\n{body}\n*** End Patch"
+
+
+def test_calls_in_the_forms_of_other_harnesses_work(desk):
+    desk.commit({"my dir/a.txt": "".join(f"Line{n}\n" for n in range(1, 10))})
+    path = "my dir/a.txt"
+    wanted = [
+        (tool("Bash", command="echo hi", description="Greet", timeout=5000), "hi\n"),
+        (tool("shell", command=["bash", "-lc", "cat a.txt; true"], workdir="my dir"), "Line1\n"),
+        (tool("functions.exec_command", cmd=["echo", "a  b", "$HOME"]), "a  b $HOME\n"),
+        (tool("Read", file_path=path, offset=9), "Line9\n"),
+        (tool("read_file", filePath=path, start_line="2", end_line=3), "Line2\nLine3\n\n["),
+        (tool("str_replace_editor", command="view", path=path, view_range=[4, 4]), "Line4\n\n["),
+        (tool("Grep", pattern="line8", **{"-i": True, "-A": 1, "-n": True}),
+         f"{path}:8:Line8\n{path}-9-Line9"),
+        (tool("Glob", pattern="**/*.txt"), f"{path}\n"), (tool("ls", dir_path="my dir"), "a.txt"),
+        (tool("str_replace_editor", command="create", path="b", file_text="x y\n"), "Created b"),
+        (tool("MultiEdit", file_path="b", edits=[{"oldText": "x", "newText": "1"},
+                                                 {"old_string": "y", "new_string": "2"}]), "Edit"),
+        (tool("edit", path="b", edits=[{"oldText": "1", "newText": "3"},
+                                       {"oldText": "z", "newText": "4"}]), "Nothing was changed"),
+        (tool("TodoWrite", todos=[{"content": "Mend it", "status": "in_progress"}]), "The plan"),
+        (tool("update_plan", plan=[{"step": "Mend it", "status": "completed"}]), "The plan")]
+    run = desk.run([call for call, _ in wanted], "--accept")
+    for (call, start), result in zip(wanted, run.server.results, strict=True):
+        assert result.startswith(start), (call, result)
+    assert "milliseconds" in run.server.results[0] and desk.read("b") == "1 2\n"
+    assert [(task["title"], task["status"]) for task in desk.belay("show", "plan", "--json").json] \
+        == [("Mend it", "done")]
+    assert run.events("call")[0]["name"] == run.events("result")[0]["name"] == "run_command"
+    assert not re.search("workdir|file_path|patch", json.dumps(run.server.requests[0].json))
+
+
+def test_another_name_meets_the_same_rules_and_gates(desk):
+    desk.commit({"sub/a": "x\n"})
+    desk.configure("[rules]\ndeny = tool: write_file\n")
+    run = desk.run([[tool("Write", file_path="b", content="x"),
+                     tool("apply_patch", input=patch("*** Add File: b\n+x")),
+                     tool("bash", command="rm a", workdir="sub"),
+                     tool("apply_patch", input=patch("*** Delete File: sub/a"))]],
+                   "--on-approval", "deny")
+    assert [event["error"] for event in run.events("result")] == ["refused"] * 4
+    assert [event["files"] for event in run.events("approval")] == [["sub/a"]] * 2
+    assert desk.belay("diff").out == ""
+
+
+def test_an_unknown_argument_is_named(desk):
+    read, wrote, ran = desk.run([[tool("read_file", path="README.md", encoding="koi8"),
+                                  tool("write_file", path="a", content="x", append=True),
+                                  sh("echo ran", dry_run=False)]]).server.results
+    assert "A sample" in read and '"encoding"' in read and ran.startswith("ran")
+    assert '"append"' in wrote and desk.belay("diff").out == ""
+
+
+def test_a_patch_applies_whole_or_not_at_all(desk):
+    desk.commit({"sub/a": "one\r\ntwo\r\n", "sub/old": "x\n", "sub/gone": "x\n"})
+    good = ("*** Add File: new/b\n+b\n*** Update File: a\n@@\n one\n-two\n+2\n"
+            "*** Update File: old\n*** Move to: far/moved\n@@\n-x\n+y")
+    bad = desk.run([[sh(["apply_patch", patch(f"{good}\n{more}")], workdir="sub") for more in (
+        "*** Update File: gone\n-z", "*** Add File: gone\n+unread", "*** Update File: ./a\n-one")]])
+    assert all(text.startswith("Nothing was changed") for text in bad.server.results)
+    assert desk.belay("diff").out == ""
+    whole = patch(f"{good}\n*** Delete File: gone")
+    desk.run([sh(f"cd sub && apply_patch <<'EOF'\n{whole}\nEOF\n")], expect=4)
+    assert desk.belay("diff").out == ""
+    desk.belay("approve")
+    desk.run([], "--continue", task=None)
+    desk.belay("accept")
+    assert [desk.read(f"sub/{name}") for name in ("new/b", "a", "far/moved", "old", "gone")] == [
+        "b\n", "one\r\n2\r\n", "y\n", None, None]
+
+
+def test_a_hook_sees_each_file_of_a_patch(desk):
+    desk.configure("[hook guard]\nwhen = before_tool\ntools = write_file\n"
+                   "run = ! grep -q '\"path\":\"locked\"'\n")
+    run = desk.run([tool("apply_patch",
+                         input=patch("*** Add File: free\n+x\n*** Add File: locked\n+x"))])
+    assert run.events("result")[0]["error"] == "refused" and desk.belay("diff").out == ""
+
+
+def test_a_file_that_was_shown_whole_may_be_rewritten(desk):
+    desk.commit({name: f"The text of the file {name}.\nIts end.\n" for name in "abcd"})
+    desk.run([sh("cat b; head -1 c"),
+              [sh("cat d"), *(tool("write_file", path=name, content="new") for name in "abcd")]],
+             "--accept", task="Look at @a")
+    assert [desk.read(name) == "new" for name in "abcd"] == [True, True, False, False]
+
+
+def test_the_rules_of_the_shell_are_said_where_they_matter(desk):
+    said = desk.run([[sh("sleep 9 >/dev/null &"), sh("cd /tmp"), sh("true; apply_patch x"),
+                      sh("cd /tmp && echo 'a & b' 2>&1; cat <<E\nf(&x);\nE\nsleep 0 & wait")]
+                     ]).server.results
+    assert "background: true" in said[0] and "new shell" in said[1] and "edit_file" in said[2]
+    assert said[3].endswith("[exit code 0]")
+
+
+def test_a_failure_in_the_middle_of_long_output_is_kept(desk):
+    text, = desk.run([sh("seq -f 'test_error_%g PASSED' 3000; seq -f 'ERROR retry %g' 3000; "
+                         "echo 'a.c:7: error: no plum'; echo '  here it is'; seq 9000")
+                      ]).server.results
+    assert "\n6001: a.c:7: error: no plum\n6002: here it is\n" in text and "\n9000\n" in text
+    assert len(text) < 36_000
+
+
+def test_the_calls_of_one_step_share_the_window(desk):
+    calls = [sh(f"seq 9; echo mark$((1+{n})); seq -f 'a line of output, number %g' 9000")
+             for n in range(12)]
+    server = desk.run(desk.serve([calls], window=16000), "--context-window", "16000").server
+    assert all(f"mark{n}\n" in server.requests[1].text for n in range(1, 13))
+
+
+def test_a_summary_is_written_from_the_output_and_knows_the_request(desk):
+    script = [sh("seq 99; echo found$((3+4))"), *(sh(f"seq {n} 1500") for n in range(8)),
+              *(tool("write_file", path=f"n{n}", content="filler\n" * 1100) for n in range(16))]
+    run = desk.run(desk.serve(script, window=16000), "--context-window", "16000", task="Find owls.")
+    first, *later = run.server.summaries
+    assert run.events("compaction")[0]["dropped"] == 0, "the output was not hidden first"
+    assert "found7" in first.text and later and all("Find owls." in one.text for one in later)
+
+
+def test_recall_ranks_all_sessions_by_stems(desk):
+    desk.run([sh("echo The mirror retried its uploads $((6*7)) times")])
+    results = desk.run([[sh(f"echo the upload {n} is here") for n in range(9)],
+                        tool("recall", query="how often does the mirror retry uploading?")],
+                       ).server.results
+    assert "an earlier session" in results[-1].split("\n")[0] and "42 times" in results[-1]
+
+
+def test_recall_searches_one_ref(desk):
+    def search(request):
+        ref = re.findall(r"ref (e\d+)", request.texts("tool")[-1])[0]
+        return [tool("recall", ref=ref, query="plums"), tool("recall", ref=ref, query="pear")]
+    *_, found, absent = desk.run([sh("echo plum pear"), sh("seq 20000; echo plum; seq 20000"),
+                                  search]).server.results
+    assert found.strip() == "20001: plum" and "Nothing holds" in absent
