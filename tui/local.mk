@@ -56,3 +56,6 @@ libtui_a_SOURCES += \
 nobase_dist_pkgdata_DATA += \
 	tui/demo.json \
 	themes/colour-blind themes/dark themes/light themes/monochrome themes/terminal
+
+check_PROGRAMS += tests/unit/test-gate-keys
+tests_unit_test_gate_keys_SOURCES = tests/unit/test-gate-keys.c

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/plan/evidence.h"
+#include "core/protocol/events.h"
 
 enum {
     KEPT_ENTRIES = 40,
@@ -285,7 +286,8 @@ static void fold_review(State *state, const cJSON *event)
     g_auto(GStrv) paths = json_strv(event, "paths");
     g_autofree char *list = g_strjoinv(", ", paths);
 
-    state->last_review = state->seq;
+    if (event_moves_take_back(event))
+        state->last_review = state->seq;
     if (json_is(event, "action", "reject"))
         keep_sentence(state->decisions, "The user rejected a change to %s. %s", list,
                       json_string(event, "comment", ""));

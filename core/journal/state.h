@@ -29,8 +29,9 @@ typedef struct {
     cJSON *gate;        /* The "approval" or "question" that has no answer; or NULL. */
     cJSON *last_answer; /* The newest "answer" event; or NULL. */
     cJSON *inbox;       /* The "received" events of messages that the model has not been sent. */
-    gint64 last_review, last_plan; /* The seq of the newest such event; or 0. */
-    cJSON *contract;               /* The last "card" event; or NULL. */
+    gint64 last_review; /* The seq of the newest accept, reject or take-back; or 0. */
+    gint64 last_plan;   /* The seq of the newest "plan" event; or 0. */
+    cJSON *contract;    /* The last "card" event; or NULL. */
     Card *card;
     cJSON *graph, *evidence;
     GPtrArray *requests; /* UserRequest */

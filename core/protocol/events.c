@@ -189,6 +189,13 @@ void event_check_for_tests(const cJSON *event, const char *returns)
     }
 }
 
+gboolean event_moves_take_back(const cJSON *event)
+{
+    return json_is(event, "type", "review") &&
+           (json_is(event, "action", "accept") || json_is(event, "action", "reject") ||
+            json_is(event, "action", "take_back"));
+}
+
 cJSON *event_fatal(const GError *error)
 {
     cJSON *event = json_typed("fatal");

@@ -35,6 +35,10 @@ gboolean event_check(const cJSON *event, const char *returns, GError **error);
  */
 void event_check_for_tests(const cJSON *event, const char *returns);
 
+/* Whether it is an accept, a reject or a take-back, which moves what "take_back" would take back.
+ */
+gboolean event_moves_take_back(const cJSON *event);
+
 /* The "fatal" event for an error. */
 cJSON *event_fatal(const GError *error);
 /* The exit code for the status of an "end". */

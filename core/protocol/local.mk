@@ -7,3 +7,11 @@ libcore_a_SOURCES += \
 	core/protocol/patch.c \
 	core/protocol/requests.c core/protocol/requests.h \
 	core/protocol/sentence.c core/protocol/sentence.h
+
+check_PROGRAMS += tests/unit/test-protocol
+tests_unit_test_protocol_SOURCES = tests/unit/test-protocol.c
+
+events-doc: tests/unit/test-protocol$(EXEEXT)
+	BELAY_UPDATE_DOCS=1 tests/unit/test-protocol -q -p /protocol/page-is-current
+
+.PHONY: events-doc

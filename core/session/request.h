@@ -14,7 +14,8 @@ struct Request {
     Agent *agent;
     const cJSON *args; /* They are valid by the request's row. */
     gboolean has_view;
-    int terminal;   /* A descriptor that came with it; or -1. */
+    gboolean view_is_far; /* Work that needs the view would now wait for a command or a model. */
+    int terminal;         /* A descriptor that came with it; or -1. */
     Cancel *cancel; /* With `terminal`: raised by an interrupt, and when its client has gone. */
 
     cJSON *done;    /* Out: the fields of its "done" event. */

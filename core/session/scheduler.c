@@ -114,6 +114,7 @@ static gboolean run_handlers(Scheduler *scheduler, Work *work, gboolean has_view
     gboolean ok;
 
     request->has_view = has_view;
+    request->view_is_far = !has_view && is_stalled(scheduler);
     do {
         ok = work->next(request, error);
         work->next = g_steal_pointer(&request->then);

@@ -39,7 +39,7 @@ static gboolean take_message(Request *request, const char *text, GError **error)
     if (!turn_take_message(turn, text, error))
         return FALSE;
     request->received = request->agent->state->seq;
-    if (turn_is_running(turn) || locks_view_is_busy(request->agent->locks))
+    if (turn_is_running(turn) || request->view_is_far)
         return TRUE;
     if (request->has_view)
         return check_message(request, error);

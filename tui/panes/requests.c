@@ -125,7 +125,7 @@ void requests_on_event(Requests *requests, const Event *event)
         on_done(requests, event);
     } else if (json_is(json, "type", "deferred")) {
         flash_show(requests->flash, ROLE_WAITING, json_string(json, "text", ""));
-    } else if (json_is(json, "type", "review")) {
+    } else if (event_moves_take_back(json)) {
         requests->review = json_int(json, "seq", 0);
     } else if (json_is(json, "type", "change")) {
         g_free(requests->newest_change);
