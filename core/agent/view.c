@@ -9,7 +9,7 @@ enum {
 struct AgentView {
     char *revision;    /* As last found; NULL once the view may have moved. */
     Change *published; /* What the screens were last told; or NULL. */
-    gint64 record;     /* The workspace's last record at that time. */
+    gint64 record;     /* The workspace's last record when the view last moved. */
 };
 
 AgentView *agent_view_new(void)
@@ -68,6 +68,11 @@ const char *agent_view_revision(Agent *agent, GError **error)
 const char *agent_view_known_revision(const AgentView *view)
 {
     return view->revision;
+}
+
+gint64 agent_view_known_record(const AgentView *view)
+{
+    return view->record;
 }
 
 static gboolean has_evidence(const State *state)
@@ -134,6 +139,7 @@ void agent_view_publish(Agent *agent, gboolean exact)
         agent_view_revision(agent, NULL);
     if (event_log_is_worth_keeping(agent->log))
         event_log_set_notes_due(agent->log, TRUE);
+    view->record = workspace_last_record(agent->ws);
     if (!agent->audience.has_screen(agent->audience.data))
         return;
     Change *change = agent_view_change(agent, &error);
@@ -142,7 +148,7 @@ void agent_view_publish(Agent *agent, gboolean exact)
         return;
     }
     view->published = change_ref(change);
-    view->record = workspace_last_record(agent->ws);
+
     if (!exact && earlier && change_has_same_files(change, earlier))
         view->revision = g_steal_pointer(&before);
     agent_view_announce_take(agent, change);

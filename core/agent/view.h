@@ -16,6 +16,8 @@ Change *agent_view_change(Agent *agent, GError **error);
 const char *agent_view_revision(Agent *agent, GError **error);
 /* What that last found; NULL once the view may have moved. Needs no view. */
 const char *agent_view_known_revision(const AgentView *view);
+/* workspace_last_record() as of the last agent_view_publish(). Needs no view. */
+gint64 agent_view_known_record(const AgentView *view);
 /* What the checks prove of the view as it is now. */
 Verdict agent_view_verdict(Agent *agent, const Change *change, char **why);
 

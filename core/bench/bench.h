@@ -1,21 +1,7 @@
 /* A benchmark run: tasks go through the agent's own loop, each in a scratch project, and events
  * come out. docs/benchmarks.md lists them. Call these from one thread; the run has its own. */
 #pragma once
-#include "core/agent/tool.h"
-
-typedef struct {
-    const Project *project; /* Where cards without a start of their own begin. */
-    const Settings *settings;
-    const Toolbox *toolbox;
-    char *suite; /* A name, or a folder of cards. */
-    int instances, jobs;
-    /* The rest may be NULL or 0. */
-    char *data, *subset, *mirror, *out;
-    char *shard;    /* "I/N" */
-    char **only;    /* Task ids. */
-    int timeout_s;  /* For scoring one task. */
-    gboolean retry; /* Run again the tasks that lacked a library. */
-} BenchOptions;
+#include "core/bench/options.h"
 
 typedef struct Bench Bench;
 

@@ -6,6 +6,7 @@ libcore_a_SOURCES += \
 	core/bench/diagnosis.c core/bench/diagnosis.h \
 	core/bench/gaia.c core/bench/gaia.h \
 	core/bench/humaneval.c \
+	core/bench/options.h \
 	core/bench/python.c core/bench/python.h \
 	core/bench/report.c core/bench/report.h \
 	core/bench/results.c core/bench/results.h \

@@ -1,7 +1,7 @@
 /* A suite says what its tasks are, what an agent starts from, and whether the work is right.
  * prepare() and grade() run on several threads at once, each with its own Trial. */
 #pragma once
-#include "core/bench/bench.h"
+#include "core/bench/options.h"
 
 typedef struct {
     char *id;

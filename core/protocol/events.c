@@ -63,8 +63,10 @@ const EventSpec event_specs[] = {
       "`passed_step`" },
     { "check", EVENT_JOURNALLED,
       "command:text kind:run|paths|sentence by:user|model task?:text revision:text step:count "
-      "ok:switch output:text ref?:text exit_code?:number ms?:count original_tests?:switch",
-      "Evidence" },
+      "ok:switch output:text ref?:text exit_code?:number ms?:count original_tests?:switch "
+      "warm_ms?:count lacked?:text doubt?:text",
+      "Evidence. `lacked` is what a failed check needs that an accept does not give, `doubt` why a "
+      "pass may not hold, and `warm_ms` the time of an earlier run that this one confirms" },
     { "attempt", EVENT_JOURNALLED, "attempt:count max_attempts:count",
       "A failed check goes back to the model" },
     { "fact", EVENT_JOURNALLED,

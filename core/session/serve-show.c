@@ -116,8 +116,9 @@ gboolean serve_diff(Request *request, GError **error)
     g_autofree char *id = change_id(change);
     shown_add(session_shown(request->session), change);
     json_set_string(request->done, "id", id);
-    if (request->has_view)
-        json_set_number(request->done, "record", (double)workspace_last_record(agent->ws));
+    json_set_number(request->done, "record",
+                    (double)(request->has_view ? workspace_last_record(agent->ws)
+                                               : agent_view_known_record(agent->view)));
     if (json_is(request->args, "use", "print"))
         shown_keep_as_printed(agent, change);
     if (!json_is(request->args, "use", "name"))
