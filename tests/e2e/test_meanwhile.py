@@ -205,7 +205,8 @@ def test_an_accept_must_name_what_was_shown(desk):
     for fields in [{}, {"paths": ["a"]}, {"change": "unheard of"}, {"file_ids": ids},
                    {"change": shown["id"], "paths": []}, {"change": shown["id"], "hunk": 0},
                    {"change": shown["id"], "first_line": 0, "line_count": 1},
-                   {"change": shown["id"], "path": "a"}, {"paths": ["a", "b"], "file_ids": ids[:1]}]:
+                   {"change": shown["id"], "path": "a"},
+                   {"paths": ["a", "b"], "file_ids": ids[:1]}]:
         assert not client.ask("accept", **fields)["ok"], fields
     assert client.ask("run", command="echo 2 >b")["ok"]
     for fields in [{"change": shown["id"]}, {"paths": ["a", "b"], "file_ids": ids},
@@ -255,8 +256,8 @@ def test_a_refusal_undoes_its_own_step_whatever_happened_since(desk):
 @in_both_modes
 def test_a_command_sees_what_the_user_saved_at_its_gate(desk):
     desk.commit({"notes": "1\n2\n3\n4\n5\n", "old": "x\n"})
-    server = desk.serve([sh("sed -i s/1/one/ notes"), tool("edit_file", path="notes",
-                                                            old_string="3", new_string="three")])
+    server = desk.serve([sh("sed -i s/1/one/ notes"),
+                         tool("edit_file", path="notes", old_string="3", new_string="three")])
     desk.configure((desk.home / ".config/belay/config").read_text() + "[gates]\nmode = strict\n")
     # With no screen nothing watches the tree, so only the call itself can notice the edit.
     desk.belay("run", "--detach", *server.options, "Go.")

@@ -157,7 +157,8 @@ while True:
 
 def test_a_server_of_another_version_is_named_read_beside_and_stopped(desk):
     session = desk.run([sh("echo 1 >a")]).events("end")[0]["session"]
-    foreign = subprocess.Popen([sys.executable, "-c", FOREIGN_SERVER, session_folder(desk, session)],
+    folder = session_folder(desk, session)
+    foreign = subprocess.Popen([sys.executable, "-c", FOREIGN_SERVER, folder],
                                stdout=subprocess.PIPE)
     desk.cleanup.callback(foreign.communicate)
     desk.cleanup.callback(foreign.kill)

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
+#include "core/bench/bench.h"
 #include "core/bench/cards.h"
 #include "core/bench/diagnosis.h"
 #include "core/bench/report.h"
