@@ -28,12 +28,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckOutcome, check_outcome_free)
  * the cause of a failure. As for any command, an error means that it did not run. */
 CheckOutcome *workspace_check(Workspace *ws, const CheckRequest *request, Cancel *cancel,
                               GError **error);
-
-typedef struct {
-    char *folder; /* From the root. */
-    char *command;
-    gboolean waits; /* A manifest that it reads is still pending. */
-} Install;
-
-/* Each Install that the real tree needs once everything is accepted. */
-GPtrArray *workspace_installs(Workspace *ws, GError **error);

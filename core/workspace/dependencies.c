@@ -2,7 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/text.h"
-#include "core/workspace/check.h"
+#include "core/workspace/install.h"
 
 #define FACT "dependencies"
 

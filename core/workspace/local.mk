@@ -16,6 +16,7 @@ libcore_a_SOURCES += \
 	core/workspace/gitquery.c core/workspace/gitquery.h \
 	core/workspace/history.c \
 	core/workspace/ignore.c core/workspace/ignore.h \
+	core/workspace/install.h \
 	core/workspace/layer.c core/workspace/layer.h \
 	core/workspace/ledger.c core/workspace/ledger.h \
 	core/workspace/manifest.c core/workspace/manifest.h \

@@ -1,5 +1,6 @@
 /* What a check sees, and when it runs again. */
 #include "core/workspace/check.h"
+#include "core/workspace/install.h"
 #include "tests/unit/workspace-rig.h"
 
 #define SLOW "sleep 0.6; " /* Long enough for a warm start to be worth trying. */
