@@ -3,7 +3,6 @@
 #include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/net/http.h"
-#include "core/net/mime.h"
 
 #define PASSWORD_VARIABLE "BELAY_SMTP_PASSWORD"
 

@@ -1,8 +1,21 @@
 /* A Mail as libcurl sends it. No text of the caller's can begin a header of its own. */
 #pragma once
 #include <curl/curl.h>
+#include <glib.h>
 
-#include "core/net/mail.h"
+typedef struct {
+    const char *name;
+    const char *media_type;
+    GBytes *content;
+} Attachment;
+
+typedef struct {
+    const char *subject; /* Any text: it is made one line, and encoded. */
+    const char *body;
+    /* Taken in order while they fit the limit. The body names those that do not. */
+    const Attachment *attachments;
+    guint attachment_count;
+} Mail;
 
 /* `from` and each of `to` are plain addresses. */
 struct curl_slist *mime_headers(const Mail *mail, const char *from, char **to);

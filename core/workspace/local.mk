@@ -23,6 +23,7 @@ libcore_a_SOURCES += \
 	core/workspace/marks.c \
 	core/workspace/merge.c core/workspace/merge.h \
 	core/workspace/named.c \
+	core/workspace/open.c \
 	core/workspace/overlay.c \
 	core/workspace/packages.c core/workspace/packages.h \
 	core/workspace/pending.c \
@@ -38,7 +39,7 @@ libcore_a_SOURCES += \
 	core/workspace/sync.c \
 	core/workspace/tree.c core/workspace/tree.h \
 	core/workspace/watch.c core/workspace/watch.h \
-	core/workspace/workspace.c core/workspace/workspace.h
+	core/workspace/workspace.h
 
 WORKSPACE_RIG = tests/unit/workspace-rig.c tests/unit/workspace-rig.h
 check_PROGRAMS += tests/unit/test-workspace-review
