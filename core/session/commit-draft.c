@@ -82,7 +82,7 @@ static ModelReply *ask(CommitDraft *draft, GError **error)
     ModelRequest request = { .system = instructions,
                              .messages = messages,
                              .max_output = MAX_OUTPUT_TOKENS };
-    const ModelListener silent = { .wake_fd = -1 };
+    const ModelListener silent = { 0 };
 
     g_ptr_array_add(messages, message);
     return model_prepare(draft->model, &silent, draft->cancel, error)
