@@ -57,7 +57,8 @@ static void fold_at(Seen *seen, const cJSON *event, gint64 seq)
             g_hash_table_remove(seen->looks, path);
             continue;
         }
-        FileLook look = { seq, g_strdup(json_string(file, "version", "")),
+        FileLook look = { json_true(file, "own") ? 0 : seq,
+                          g_strdup(json_string(file, "version", "")),
                           g_strdup(json_string(file, "content", NULL)),
                           g_strdup(json_string(file, "base", "")),
                           (guint)json_int(file, "mode", 0) };
@@ -125,7 +126,8 @@ static void log_files_take(Seen *seen, cJSON *files)
     fold_at(seen, event, seen->agent->state->seq);
 }
 
-void seen_mark(Seen *seen, const GPtrArray *versions)
+/* A version that comes of the person's own answer counts as seen all along. */
+static void mark(Seen *seen, const GPtrArray *versions, gboolean is_own)
 {
     cJSON *files = cJSON_CreateArray();
 
@@ -143,8 +145,15 @@ void seen_mark(Seen *seen, const GPtrArray *versions)
         json_set_string(file, "content", content);
         json_set_string(file, "base", base);
         json_set_number(file, "mode", version->mode);
+        if (is_own)
+            json_set_bool(file, "own", TRUE);
     }
     log_files_take(seen, files);
+}
+
+void seen_mark(Seen *seen, const GPtrArray *versions)
+{
+    mark(seen, versions, FALSE);
 }
 
 void seen_forget(Seen *seen, const GPtrArray *paths)
@@ -201,7 +210,7 @@ void seen_follow_answer(Seen *seen, const Change *before, const Change *after)
     for (gpointer path; !after->files->len && g_hash_table_iter_next(&iter, &path, NULL);)
         g_ptr_array_add(stale, g_strdup(path));
     seen_forget(seen, stale);
-    seen_mark(seen, versions);
+    mark(seen, versions, TRUE);
 }
 
 /* Its id ends as the pending file's does, so that a client can tell that the new side is the same.

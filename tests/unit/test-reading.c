@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "core/protocol/groups.h"
+#include "core/protocol/line-map.h"
 #include "core/protocol/lock-files.h"
 #include "core/protocol/manifests.h"
 #include "core/protocol/moves.h"
@@ -230,6 +231,31 @@ static void test_manifests(void)
     }
 }
 
+static void test_lines_are_followed(void)
+{
+    const char *text = "a\nb\nthe third line\nthe fourth line\ne\nf\ng\n";
+    static const struct {
+        const char *after;
+        LinePlace place;
+    } cases[] = {
+        { "new\na\nb\nthe third line\nthe fourth line\nnew\n", { 4, 5, LINES_UNCHANGED } },
+        { "a\nb\nnew\nthe third line\nthe fourth line\n", { 4, 5, LINES_UNCHANGED } },
+        { "a\nb\ne\nf\ng\nthe third line\nthe fourth line\n", { 6, 7, LINES_UNCHANGED } },
+        { "b\nthe third line\nnew\nthe fourth line\ne\n", { 2, 4, LINES_CHANGED } },
+        { "a\nB\nC\nD\nE\nf\ng\n", { 3, 4, LINES_CHANGED } },
+        { "a\nb\ne\nf\ng\n", { 2, 2, LINES_REMOVED } },
+        { "", { 1, 1, LINES_REMOVED } },
+    };
+    g_autoptr(GBytes) before = g_bytes_new_static(text, strlen(text));
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GBytes) after = g_bytes_new_static(cases[i].after, strlen(cases[i].after));
+        LinePlace place = lines_follow(before, after, 3, 4);
+
+        g_assert_cmpmem(&place, sizeof place, &cases[i].place, sizeof place);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -242,5 +268,6 @@ int main(int argc, char **argv)
     g_test_add_func("/lock-files/host", test_lock_file_names_a_new_host);
     g_test_add_func("/order/source-first", test_order);
     g_test_add_func("/manifests/dependencies", test_manifests);
+    g_test_add_func("/lines/followed", test_lines_are_followed);
     return g_test_run();
 }

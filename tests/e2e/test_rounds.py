@@ -1,0 +1,154 @@
+"""Review in rounds: comments, what was seen, groups of hunks, and the commit at the end."""
+from harness import sh, tool, wait_for
+
+TEXT = "".join(f"this is line {n}\n" for n in range(1, 41))
+
+
+def edited(desk):
+    desk.commit({"f": TEXT})
+    desk.run([sh("sed -i '5s/$/ five/;30s/$/ thirty/' f")])
+
+
+def go_on(desk, *script):
+    """Runs a turn with no message of its own."""
+    server = desk.serve(script)
+    desk.belay("run", "--continue", *server.options)
+    return server
+
+
+def comments(desk):
+    return [(c.get("line"), c["sent"], c.get("fate"))
+            for c in desk.belay("comment", "--json").json]
+
+
+def test_comments_go_in_one_message_and_then_show_what_became_of_their_lines(desk):
+    edited(desk)
+    for place, text in (("f:5", "Reword."), ("f:6-7", "Drop these."), ("f:30", "Why @f?"),
+                        ("f", "Add a title."), (".", "Be brief."), ("f:4", "Never mind.")):
+        desk.belay("comment", place, text)
+    desk.belay("comment", "--delete", "6")
+    server = go_on(desk, sh("sed -i '5s/five/V/;6,7d;1i title' f"))
+    message = server.requests[0].texts("user")[-1]
+    assert "f:6-7:\n```\nthis is line 6\nthis is line 7\n```\nDrop these." in message
+    assert "Be brief." in message and "Never mind" not in message
+    assert "line 20" not in message, "a name after @ attached its file"
+    assert comments(desk) == [(6, True, "changed"), (6, True, "changed"), (29, True, "unchanged"),
+                              (None, True, "changed"), (None, True, None)]
+    assert "Reword." not in desk.belay("show", "handoff").out.split("\n")[0]
+
+    desk.belay("comment", "f:29", "Still odd.")
+    assert "Reword." not in go_on(desk, sh("sed -i 29d f")).requests[0].texts("user")[-1]
+    assert comments(desk) == [(28, True, "removed")]
+    desk.belay("accept")
+    assert comments(desk) == []
+
+
+def test_a_comment_outside_the_change_is_refused_with_what_is_there(desk):
+    edited(desk)
+    assert "which has f" in desk.belay("comment", "README.md:1", "x", expect=2).err
+    assert "2-8, 27-33" in desk.belay("comment", "f:15", "x", expect=2).err
+    for place, text in (("f:0", "x"), ("f:6-5", "x"), ("f:30-99", "x"), ("f:5", " ")):
+        desk.belay("comment", place, text, expect=2)
+    desk.belay("comment", "--delete", "1", expect=2)
+    assert comments(desk) == []
+
+
+def test_only_what_changed_since_it_was_seen_is_unseen(desk):
+    desk.commit({"f": TEXT, "g": "old\n"})
+    desk.run([sh("sed -i '5s/$/ five/;30s/$/ thirty/' f; seq 50 >new; echo odd >g")])
+    assert desk.belay("diff", "--unseen").out.count("diff --git") == 3
+    desk.belay("diff", "--seen")
+    desk.belay("reject", "--hunk", "1")
+    assert desk.belay("diff", "--unseen").out == "", "the user's own rejection was news"
+
+    desk.run([sh("sed -i s/^25$/quarter/ new; echo old >g")], "--continue")
+    changed = [line for line in desk.belay("diff", "--unseen", "--seen").out.splitlines()
+               if line[0] in "+-" and line[1] not in "+-"]
+    assert changed == ["-odd", "+old", "-25", "+quarter"]
+    assert "quarter" not in desk.belay("diff", "--unseen").out
+
+
+def renamed(desk):
+    desk.commit({f"m{n}.py": f"runner_{n} = Runner()\n{TEXT}runner.stop({n})\n" for n in range(4)})
+    return sh("sed -i 's/runner/driver/;s/Runner/Driver/' m*.py; sed -i 's/stop(2)/stop()/' m2.py")
+
+
+def test_a_group_is_answered_and_taken_back_as_one(desk):
+    desk.run([renamed(desk)])
+    listing = desk.belay("diff", "--groups").out
+    assert "runner → driver, 7 hunks in 4 files" in listing and "like group 1" in listing
+    assert "1: runner → driver" in desk.belay("accept", "--group", "3", expect=2).err
+    assert "undo --review" in desk.belay("accept", "--group", "1").err
+    assert desk.read("m2.py") == f"driver_2 = Driver()\n{TEXT}runner.stop(2)\n"
+    desk.belay("undo", "--review")
+    assert desk.git("status", "--short") == ""
+    desk.belay("reject", "--group", "1")
+    assert desk.belay("diff").out.count("\n@@") == 1
+
+
+def test_three_rounds_on_the_screen(desk):
+    server = desk.serve([renamed(desk), "Renamed.", sh("sed -i 's/stop()/stop(2, now)/' m2.py"),
+                         "Mended.", sh("sed -i 's/, now//' m2.py"), "Mended again."],
+                        summary="```\nRename runner to driver\n```")
+    terminal = desk.open(*server.options, "Rename", size=(160, 45))
+    terminal.wait_for("Renamed.", "finished")
+    terminal.press("F4")
+    terminal.wait_for("7 hunks in 4 files", "and also − 2", "4 seen")
+    terminal.press("y")
+    terminal.wait_for("Accepted that edit in 4 files", "u takes it back")
+    terminal.press("c")
+    terminal.submit("Keep the argument.")
+    terminal.wait_for("not sent")
+    terminal.press("R")
+    terminal.wait_for("Mended.", "changed since", "was: driver.stop()")
+    terminal.press("N")
+    terminal.wait_for("since you looked", "- driver.stop()", "+ driver.stop(2, now)")
+    terminal.press("c")
+    terminal.submit("Only that one.")
+    terminal.wait_for("not sent")
+    terminal.press("R")
+    terminal.wait_for("Mended again.", "- driver.stop(2, now)")
+    terminal.press("Escape")
+    terminal.wait_until_gone("since you looked")
+    terminal.press("q")
+    terminal.submit("/accept")
+    terminal.wait_for("Nothing waits")
+    terminal.submit("/commit")
+    terminal.wait_for("Rename runner to driver")
+    terminal.press("Enter")
+    wait_for(lambda: desk.git("log", "-1", "--format=%B").strip() == "Rename runner to driver",
+             "the commit")
+    asked = server.summaries[0].text
+    assert "+driver.stop(2)" in asked
+    assert desk.git("log", "-1", "--format=%s", "@~").strip() in asked
+
+
+def test_one_key_sends_the_agent_what_a_hook_said(desk):
+    desk.write({".git/hooks/pre-commit": "#!/bin/sh\necho lint$((6*7)); exit 1\n"})
+    (desk.project / ".git/hooks/pre-commit").chmod(0o755)
+    server = desk.serve([sh("echo x >made$((1+1)).txt"), "Made.", "Heard."])
+    terminal = desk.open(*server.options, "Go")
+    terminal.wait_for("Made.", "1 file waits")
+    terminal.type("@made")
+    terminal.wait_for("Files", "› made2.txt")
+    terminal.press("C-u")
+    terminal.submit("/accept")
+    terminal.wait_for("takes it back")
+    terminal.submit("/commit Add it")
+    terminal.wait_for("Nothing was committed", "lint42")
+    terminal.press("C-x")
+    terminal.wait_for("Heard.")
+    assert "lint42" in server.requests[-1].texts("user")[-1]
+    assert desk.git("status", "--short") == "?? made2.txt\n"
+    terminal.submit("/commit")
+    terminal.wait_for("│ Add it")
+
+
+def test_a_plan_ends_with_the_accept_of_its_change(desk):
+    def tasks_checked(*script):
+        return [e for e in desk.run(script, "--continue").events("check") if e.get("task")]
+    task = {"id": "a", "title": "Make a", "check": "test -f a"}
+    desk.run([sh("touch a"), tool("plan", tasks=[{**task, "status": "done"}])])
+    assert tasks_checked(sh("touch b")), "the plan ended while its change was pending"
+    desk.belay("accept")
+    assert not tasks_checked(sh("touch c"))
