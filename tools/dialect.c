@@ -13,6 +13,7 @@ static const struct {
     { "run_command", "bash shell sh exec execute run terminal execcommand executebash localshell "
                      "executecommand shellcommand runshellcommand runterminalcmd runinterminal "
                      "container.exec" },
+    { "outline", "" },
     { "read_file", "read view cat open openfile viewfile notebookread" },
     { "write_file", "write create createfile writetofile savefile" },
     { "edit_file", "edit multiedit replace strreplace searchreplace replacestringinfile applypatch "
@@ -29,9 +30,9 @@ static const struct {
 };
 
 /* An argument without a name of belay's changes nothing about a call, and is dropped. A row without
- * a tool holds for all. */
+ * tools holds for all. */
 static const struct {
-    const char *tool, *argument, *others;
+    const char *tools, *argument, *others;
 } arguments[] = {
     { "run_command", "command", "cmd script" },
     { "run_command", "workdir", "cwd dir directory dirpath workingdirectory" },
@@ -61,7 +62,7 @@ static const struct {
     { "fetch_url", NULL, "prompt" },
     { "job", "id", "bashid shellid jobid" },
     { "delegate", NULL, "subagenttype" },
-    { NULL, "path",
+    { "read_file write_file edit_file list_directory search_files outline", "path",
       "filepath file filename targetfile absolutepath dir directory dirpath "
       "targetdirectory notebookpath" },
     { NULL, NULL, "description explanation justification reason summary thought" },
@@ -99,7 +100,7 @@ static void rename_arguments(const char *tool, cJSON *args)
         for (gsize i = 0; i < G_N_ELEMENTS(arguments); i++) {
             const char *own = arguments[i].argument;
 
-            if ((arguments[i].tool && !g_str_equal(arguments[i].tool, tool)) ||
+            if ((arguments[i].tools && !strstr(arguments[i].tools, tool)) ||
                 !is_called(item->string, own, arguments[i].others))
                 continue;
             if (!own)

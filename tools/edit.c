@@ -114,6 +114,13 @@ static gboolean edit_target(Call *call, const FileTarget *target, GError **error
 
 static gboolean edit_run(Call *call, GError **error)
 {
+    int forms = (json_get(call->args, "patch") != NULL) +
+                (cJSON_GetArraySize(json_get(call->args, "edits")) > 0) +
+                (*json_string(call->args, "old_string", "") != '\0');
+
+    if (forms > 1)
+        return error_set(error, BELAY_ERROR_ARGUMENT,
+                         "Give only one of old_string, edits and patch.");
     if (json_get(call->args, "workdir") && !json_get(call->args, "patch"))
         return error_set(error, BELAY_ERROR_ARGUMENT, "Make workdir a part of path.");
     return json_get(call->args, "patch") ? apply_patch(call, error)

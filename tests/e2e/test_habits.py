@@ -27,6 +27,8 @@ def test_calls_in_the_forms_of_other_harnesses_work(desk):
                                                  {"old_string": "y", "new_string": "2"}]), "Edit"),
         (tool("edit", path="b", edits=[{"oldText": "1", "newText": "3"},
                                        {"oldText": "z", "newText": "4"}]), "Nothing was changed"),
+        (tool("edit", path="b", old_string="1", new_string="3", edits=[{}]), "Give only one"),
+        (tool("bash", command="true", file="a"), 'There is no argument "file"'),
         (tool("TodoWrite", todos=[{"content": "Mend it", "status": "in_progress"}]), "The plan"),
         (tool("update_plan", plan=[{"step": "Mend it", "status": "completed"}]), "The plan")]
     run = desk.run([call for call, _ in wanted], "--accept")
