@@ -152,7 +152,7 @@ static gboolean choose_by_files(Request *request, const Change *change, Choice *
     for (guint i = 0; i < count; i++, numbers = numbers ? numbers->next : NULL) {
         const ChangeFile *file = find_file(change, choice->paths[i]);
 
-        if (!file || !g_str_equal(ids[i], file->id) || file_hunk > file->hunks->len)
+        if (!file || file_hunk > file->hunks->len)
             return error_set(error, BELAY_ERROR_CONFLICT,
                              "%s changed since it was shown. Look at it again.", choice->paths[i]);
         if (file_hunks && !add_file_hunks(numbers, file, choice, error))

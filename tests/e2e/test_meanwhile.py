@@ -35,6 +35,7 @@ REQUESTS = [
     ("edit", (NOW, NOW, LATER, LATER, NOW, LATER),
      lambda s: {"path": "c", "file_id": file_id(s.shown, "c"),
                 "from": str(s.desk.project / "README.md")}),
+    ("draft_commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"message": "Add a"}),
     ("verify", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("set_check", (NOW, NOW, LATER, LATER, NOW, LATER),
@@ -46,7 +47,14 @@ REQUESTS = [
     ("continue", (NOW, NO, NO, NO, NO, LATER), lambda s: {}),
     ("message", (NOW,) * 6, lambda s: {"text": "Never mind."}),
     ("withdraw", (NOW,) * 6, lambda s: {"through": 10**9}),
-    ("comment", (NOW,) * 6, lambda s: {"path": "c", "line": 1, "quote": "", "text": "Why quince?"}),
+    ("seen", (NOW,) * 6,
+     lambda s: {"paths": ["c"], "file_ids": [file_id(s.shown, "c")], "seen": True}),
+    ("unseen", (NOW,) * 6, lambda s: {}),
+    ("comment", (NOW,) * 6, lambda s: {"path": "c", "line": 1, "text": "Why figs?"}),
+    ("comments", (NOW,) * 6, lambda s: {}),
+    ("edit_comment", (NOW,) * 6, lambda s: {"comment": 1, "text": "Why quince?"}),
+    ("send_comments", (NOW,) * 6, lambda s: {}),
+    ("delete_comment", (NOW,) * 6, lambda s: {"comment": 1}),
 ]
 # These end the wait, so each has a session of its own in each state.
 ENDING_REQUESTS = ["interrupt", "stop"]
