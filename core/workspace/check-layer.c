@@ -6,6 +6,10 @@
 #include "core/base/text.h"
 #include "core/workspace/site.h"
 
+enum {
+    MAX_SCRIPT_BYTES = 1 << 20,
+};
+
 /* Build output that saves a later run no time worth a confirming run, and explains no failure. */
 static const char *const caches[] = { "*cache*",     "*cov*",       "*.py[co]",  "*.gcda",
                                       ".hypothesis", ".nyc_output", ".DS_Store", NULL };
@@ -236,6 +240,26 @@ static gboolean remove_item(const LayerFill *fill, const char *path, const PlanI
     return (inside && inside->len) || layer->ops->hide(layer, path);
 }
 
+/* Where nothing can be mounted, commands work at the copy's own path, and a virtual environment
+ * has that path in its scripts and in the files of an editable install. */
+static gboolean relocate_staged(const LayerFill *fill, const char *path)
+{
+    const ViewLayer *view = fill->ws->layers[0];
+    g_autofree char *folder = path_parent(path);
+
+    if (view->ops != &copy_ops ||
+        !(g_str_has_suffix(folder, "/bin") || g_str_has_suffix(folder, "/site-packages")))
+        return TRUE;
+    g_auto(Fd) file = openat(fill->layer->home, LAYER_STAGED, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    g_autoptr(GBytes) bytes = file < 0 ? NULL : tree_read(file, MAX_SCRIPT_BYTES);
+    if (!bytes || change_is_binary(bytes))
+        return TRUE;
+    g_autoptr(GString) text = g_string_new(g_bytes_get_data(bytes, NULL));
+    return !g_string_replace(text, view->own_path, fill->layer->own_path, 0) ||
+           (ftruncate(file, 0) == 0 && lseek(file, 0, SEEK_SET) == 0 &&
+            tree_write(file, text->str, text->len));
+}
+
 static gboolean place_item(const LayerFill *fill, const char *path, const PlanItem *item,
                            GHashTable *placed)
 {
@@ -254,6 +278,8 @@ static gboolean place_item(const LayerFill *fill, const char *path, const PlanIt
             return errno == ENOENT; /* A job removed it, and the next revision shows that. */
         if (item->is_source)
             utimensat(layer->home, LAYER_STAGED, NULL, AT_SYMLINK_NOFOLLOW);
+        else if (!relocate_staged(fill, path))
+            return FALSE;
         if (!(item->is_source ? sync_place(fill->ws, layer, path) : layer_place(layer, path)))
             return FALSE;
         tree_stat(layer->own, path, &st);

@@ -327,6 +327,16 @@ static void test_python_environment(Rig *rig)
     assert_text(printed(rig, PIP "cd $s; ls -d */v"), "tls/v web_kit/v");
 }
 
+static void test_environment_at_the_copys_path(Rig *rig)
+{
+    settings_set(rig->settings, "sandbox", "confinement", "none", ORIGIN_OPTION, "the test");
+    rig_open(rig, ".");
+    user_runs(rig, "echo .venv >.gitignore; echo unit >requirements.txt");
+    agent_runs(rig, PIP "mkdir -p .venv/bin; touch .venv/pyvenv.cfg; get unit 1; "
+                        "echo \"test \\$PWD = '$PWD'\" >.venv/bin/unit");
+    assert_verdict(rig, "sh .venv/bin/unit", "passes");
+}
+
 static void test_names_the_install(Rig *rig)
 {
     user_runs(rig, "printf 'vendor\\n.venv\\n' >.gitignore; mkdir -p web/app py php go; "
@@ -369,6 +379,7 @@ int main(int argc, char **argv)
     rig_add("rejected-manifest-takes-its-packages", test_rejected_manifest_takes_its_packages);
     rig_add("users-caches-drop-nothing", test_users_caches_drop_nothing);
     rig_add("python-environment", test_python_environment);
+    rig_add("environment-at-the-copys-path", test_environment_at_the_copys_path);
     rig_add("names-the-install", test_names_the_install);
     rig_add("rejected-code-stays-out-of-builds", test_rejected_code_stays_out_of_builds);
     return g_test_run();
