@@ -53,7 +53,7 @@ const RequestSpec request_specs[] = {
     { "accept", NEEDS_VIEW,
       "change?:text paths?:texts file_ids?:texts hunk?:count file_hunk?:count first_line?:count "
       "line_count?:count ignored?:switch group?:count file_hunks?:list",
-      "can_take_back?:switch",
+      "can_take_back?:switch installs?:texts",
       "Applies what was shown, which it names by `change` or by `paths` with their `file_ids`. "
       "`paths`, `hunk` or `file_hunk` (within the file), and the lines narrow it. So do `group`, "
       "and `file_hunks` (a list for each path)" },
@@ -65,6 +65,8 @@ const RequestSpec request_specs[] = {
       "Takes back the last accept or reject, if the last `review` event has that `seq`" },
     { "edit", NEEDS_VIEW, "path:text file_id:text from:text", "",
       "Replaces a file in the view by the file `from`" },
+    { "install", NEEDS_VIEW, "installs:texts", "",
+      "Runs, on the real tree, these of the `installs` that an accept named" },
     { "commit", NEEDS_VIEW, "message:text", "git_refused?:switch", "Commits what was accepted" },
     { "draft_commit", NEEDS_VIEW, "", "",
       "Has the model draft a message for that. A `commit_draft` event follows" },

@@ -9,6 +9,7 @@ static const struct {
     { "comment", serve_comment },
     { "comments", serve_comments },
     { "commit", serve_commit },
+    { "install", serve_install },
     { "compact", serve_compact },
     { "continue", serve_continue },
     { "delete_comment", serve_delete_comment },

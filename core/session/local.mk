@@ -6,6 +6,7 @@ libcore_a_SOURCES += \
 	core/session/handlers.c core/session/handlers.h \
 	core/session/handoff.c core/session/handoff.h \
 	core/session/hello.c core/session/hello.h \
+	core/session/install.c core/session/install.h \
 	core/session/launch.c core/session/launch.h \
 	core/session/lines.c core/session/lines.h \
 	core/session/messages.c core/session/messages.h \
@@ -21,6 +22,7 @@ libcore_a_SOURCES += \
 	core/session/scheduler.c core/session/scheduler.h \
 	core/session/seen.c core/session/seen.h \
 	core/session/serve-commands.c \
+	core/session/serve-install.c \
 	core/session/serve-review.c \
 	core/session/serve-rounds.c \
 	core/session/serve-show.c \

@@ -33,7 +33,7 @@ Handler serve_message, serve_withdraw, serve_continue, serve_answer, serve_set_c
     serve_set_model, serve_set_mode, serve_set_limits, serve_set_plan, serve_fact, serve_compact;
 /* serve-review.c */
 Handler serve_accept, serve_reject, serve_take_back, serve_edit, serve_commit, serve_draft_commit,
-    serve_sign_off, serve_verify;
+    serve_install, serve_sign_off, serve_verify;
 /* serve-rounds.c */
 Handler serve_comment, serve_edit_comment, serve_delete_comment, serve_comments,
     serve_send_comments, serve_seen, serve_unseen;

@@ -3,6 +3,7 @@
 #include "core/agent/context.h"
 #include "core/agent/view.h"
 #include "core/base/text.h"
+#include "core/session/install.h"
 
 static cJSON *review_event(const char *action, const GPtrArray *paths)
 {
@@ -70,7 +71,8 @@ static void say_if_unproven(Agent *agent, GString *said)
                               "accepted.");
 }
 
-gboolean review_accept(Agent *agent, const Selection *selection, GString *said, GError **error)
+gboolean review_accept(Agent *agent, const Selection *selection, GString *said, cJSON *done,
+                       GError **error)
 {
     locks_begin_wait(agent->locks, WAIT_FOR_DISK);
     g_autoptr(Outcome) outcome = workspace_accept(agent->ws, selection, error);
@@ -87,7 +89,8 @@ gboolean review_accept(Agent *agent, const Selection *selection, GString *said, 
               "Left pending, as it would revert your own uncommitted work: ", outcome->skipped,
               ".");
     say_paths(said, "Left pending, as it came after what you were shown: ", outcome->unseen, ".");
-    if (outcome->paths->len || !selection->paths)
+    if (!install_offer(agent, outcome->paths, said, done) &&
+        (outcome->paths->len || !selection->paths))
         say_paths(said, "Left behind, so install or build again: ", outcome->left_behind, ".");
     if (outcome->conflicts->len == 0)
         return TRUE;

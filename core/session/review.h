@@ -3,8 +3,10 @@
 #pragma once
 #include "core/agent/actor.h"
 
-/* FALSE with BELAY_ERROR_CONFLICT when files stay pending for one; the rest is applied then too. */
-gboolean review_accept(Agent *agent, const Selection *selection, GString *said, GError **error);
+/* FALSE with BELAY_ERROR_CONFLICT when files stay pending for one; the rest is applied then too.
+ * `done`, unless NULL, gets the "installs" that the real tree now needs. */
+gboolean review_accept(Agent *agent, const Selection *selection, GString *said, cJSON *done,
+                       GError **error);
 gboolean review_reject(Agent *agent, const Selection *selection, const char *comment, GString *said,
                        GError **error);
 gboolean review_take_back(Agent *agent, GString *said, GError **error);

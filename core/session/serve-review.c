@@ -242,7 +242,7 @@ gboolean serve_accept(Request *request, GError **error)
     g_auto(Choice) choice = { 0 };
     g_autoptr(GString) said = g_string_new(NULL);
     gboolean ok = choose(request, &choice, error) &&
-                  review_accept(request->agent, &choice.selection, said, error);
+                  review_accept(request->agent, &choice.selection, said, request->done, error);
 
     return say(request, &choice, said, ok);
 }

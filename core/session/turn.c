@@ -274,8 +274,10 @@ static gboolean work(Turn *turn, Ending *ending, GError **error)
                            state->card->max_rounds &&
                            state->attempt_steps >= state->card->max_rounds;
         gboolean failed = g_str_equal(ending->status, "failed");
+        gboolean in_doubt = g_str_equal(ending->status, "needs_review");
 
-        if (failed && feedback->len && state->attempt < budget_limits(agent).attempts) {
+        if ((failed || in_doubt) && feedback->len &&
+            state->attempt < budget_limits(agent).attempts) {
             log_attempt(agent, feedback->str);
         } else if (ran_out && (failed || g_str_equal(ending->status, "finished"))) {
             return error_set(error, BELAY_ERROR_BUDGET,
@@ -312,7 +314,7 @@ static void accept_if_asked(Turn *turn, Ending *ending)
     Change *change = turn->options->converses ? NULL : agent_view_change(agent, NULL);
     if (change)
         agent_view_announce_take(agent, change);
-    gboolean ok = review_accept(agent, &all, said, &error);
+    gboolean ok = review_accept(agent, &all, said, NULL, &error);
     if (said->len)
         agent_notice(agent, "info", "%s", said->str);
     if (!ok) {

@@ -11,7 +11,7 @@
 #define NO_NUMBER G_MININT
 
 static int hunk = NO_NUMBER, step = NO_NUMBER, group = NO_NUMBER;
-static gboolean ignored, only_counts, by_groups, marks_seen, only_unseen;
+static gboolean ignored, installs, only_counts, by_groups, marks_seen, only_unseen;
 static char *comment, *commit_message;
 
 /* With no session nothing is pending, which is no error. */
@@ -186,6 +186,17 @@ static gboolean add_paths(const Cli *cli, cJSON *request, GError **error)
     return TRUE;
 }
 
+static int install(const Cli *cli, Connection *connection, const cJSON *due)
+{
+    if (!due) {
+        cli_say("belay: No install is due.");
+        return EXIT_OK;
+    }
+    cJSON *request = json_typed("install");
+    json_set_copy(request, "installs", due);
+    return client_do_take(cli, connection, request, FALSE);
+}
+
 /* While the agent works, what is pending may be newer than anything that the person has seen. An
  * accept then takes only what `belay diff` printed. */
 static int name_and_send_take(const Cli *cli, Connection *connection, cJSON *taken)
@@ -209,7 +220,9 @@ static int name_and_send_take(const Cli *cli, Connection *connection, cJSON *tak
     if (can_take_back && !cli->json && !commit_message)
         cli_say("`belay undo --review` takes it back.%s",
                 group != NO_NUMBER ? " The groups that are left count from 1 again." : "");
-    return code;
+    /* Before any commit, whose hooks may need the new packages. */
+    return code == EXIT_OK && installs ? install(cli, connection, json_get(done->json, "installs"))
+                                       : code;
 }
 
 static int answer(Cli *cli, const char *type)
@@ -285,6 +298,8 @@ const Subcommand subcommand_accept = {
             { "group", 0, 0, G_OPTION_ARG_INT, &group,
               "Only this group of `belay diff --groups`, from 1", "N" },
             { "ignored", 0, 0, G_OPTION_ARG_NONE, &ignored, "Changed ignored files too", NULL },
+            { "install", 0, 0, G_OPTION_ARG_NONE, &installs,
+              "Then run the install that your files need", NULL },
             { "commit", 0, 0, G_OPTION_ARG_FILENAME, &commit_message,
               "Then commit what was accepted", "MESSAGE" },
             G_OPTION_ENTRY_NULL,

@@ -1,0 +1,58 @@
+/* The request that runs an install on the real tree. */
+#include "core/agent/live-output.h"
+#include "core/agent/view.h"
+#include "core/base/text.h"
+#include "core/session/install.h"
+#include "core/session/request.h"
+
+#define INSTALL_MS (G_TIME_SPAN_HOUR / 1000)
+
+enum {
+    SHOWN_BYTES = 4000,
+};
+
+static gboolean run_install(Agent *agent, const char *text, GString *said, GError **error)
+{
+    Command command = { .text = text,
+                        .access = ACCESS_HOST,
+                        .folder = agent->project->root,
+                        .timeout_ms = INSTALL_MS };
+
+    actor_status(agent->lead, "running", text);
+    live_output_begin(agent->lead, "install", &command);
+    g_autoptr(CommandResult) result = workspace_run(agent->ws, &command, agent->cancel, error);
+    live_output_end(agent->lead);
+    if (!result)
+        return FALSE;
+    g_autofree char *output = command_result_text(result);
+    g_autofree char *masked = policy_mask(agent->policy, output);
+    g_autofree char *shown = text_clip(g_strchomp(masked), SHOWN_BYTES, "");
+    if (!command_result_passed(result))
+        return error_set(error, BELAY_ERROR_FAILED,
+                         "`%s` failed. What you accepted stays in your files.\n%s", text, shown);
+    g_string_append_printf(said, "%sRan `%s`.\n%s", said->len ? "\n" : "", text, shown);
+    return TRUE;
+}
+
+/* It runs outside the sandbox, so it must be a command that belay named and the person saw. */
+gboolean serve_install(Request *request, GError **error)
+{
+    Agent *agent = request->agent;
+    g_auto(GStrv) shown = json_strv(request->args, "installs");
+    g_autoptr(GPtrArray) due = install_list_due(agent, error);
+    g_autoptr(GString) said = g_string_new(NULL);
+    gboolean ok = due != NULL;
+
+    request->moved_view = TRUE;
+    for (char **text = shown; ok && *text; text++)
+        ok = g_ptr_array_find_with_equal_func(due, *text, g_str_equal, NULL) ||
+             error_set(error, BELAY_ERROR_CONFLICT,
+                       "`%s` is not an install that your files need now, so nothing was run.",
+                       *text);
+    for (char **text = shown; ok && *text; text++)
+        ok = run_install(agent, *text, said, error);
+    turn_send_status(session_turn(request->session));
+    if (said->len)
+        json_set_string(request->done, "text", said->str);
+    return ok && agent_view_refresh(agent, error);
+}
