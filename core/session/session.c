@@ -15,6 +15,7 @@
 #include "core/session/handoff.h"
 #include "core/session/messages.h"
 #include "core/session/sessions.h"
+#include "core/workspace/next-use.h"
 
 struct Session {
     const SessionOptions *options;
@@ -250,6 +251,8 @@ void session_free(Session *session)
     gates_free(agent->gates);
     budget_free(agent->budget);
     g_clear_pointer(&agent->policy, policy_free);
+    if (agent->ws && agent->state && agent->state->gate)
+        workspace_expect(agent->ws, NEXT_USE_SOON);
     g_clear_pointer(&agent->ws, workspace_free);
     g_clear_pointer(&session->sandbox, sandbox_free);
     if (session->lock_fd >= 0 && !event_log_is_worth_keeping(agent->log))

@@ -28,7 +28,7 @@ libcore_a_SOURCES += \
 	core/workspace/packages.c core/workspace/packages.h \
 	core/workspace/pending.c \
 	core/workspace/private.h \
-	core/workspace/reclaim.c \
+	core/workspace/reclaim.c core/workspace/next-use.h \
 	core/workspace/repository.c core/workspace/repository.h \
 	core/workspace/review.c \
 	core/workspace/revision.c \

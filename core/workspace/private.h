@@ -12,6 +12,7 @@
 #include "core/workspace/layer.h"
 #include "core/workspace/ledger.h"
 #include "core/workspace/merge.h"
+#include "core/workspace/next-use.h"
 #include "core/workspace/repository.h"
 #include "core/workspace/watch.h"
 #include "core/workspace/workspace.h"
@@ -63,6 +64,7 @@ struct Workspace {
     guint scans;
     gboolean last_record_empty;
 
+    NextUse next_use;
     gboolean thin;       /* A copy holds only what differs, until something needs the view. */
     gint64 output_bytes; /* Of large ignored files, stored since old ones were last dropped. */
 

@@ -97,12 +97,18 @@ void reclaim_after_record(Workspace *ws, const GPtrArray *edits)
 
 /* Closing */
 
+void workspace_expect(Workspace *ws, NextUse next_use)
+{
+    ws->next_use = next_use;
+}
+
 static gboolean is_work(gpointer path, gpointer data, gpointer ws)
 {
     const LedgerEntry *entry = data;
 
     return entry->due == DUE_WRITE ||
-           (entry_is_pending(entry) && classify(ws, path, FALSE) == PATH_SOURCE);
+           (((Workspace *)ws)->next_use != NEXT_USE_LATE && entry_is_pending(entry) &&
+            classify(ws, path, FALSE) == PATH_SOURCE);
 }
 
 /* What is thrown away must not hold a write that no watch reported, so all of it is looked at. */
@@ -118,7 +124,8 @@ static void thin_copies(Workspace *ws)
 void reclaim_at_close(Workspace *ws)
 {
     gboolean is_copy = ws->layers[0]->ops == &copy_ops;
-    gboolean has_work = g_hash_table_find(ws->entries, is_work, ws) != NULL;
+    gboolean has_work =
+        ws->next_use == NEXT_USE_SOON || g_hash_table_find(ws->entries, is_work, ws);
 
     sandbox_release(ws->sandbox);
     if (is_copy || !has_work)
@@ -132,5 +139,6 @@ void reclaim_at_close(Workspace *ws)
     g_autoptr(GPtrArray) half_done = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_APPLYING);
     if (is_copy && !ws->thin && !half_done->len)
         thin_copies(ws);
-    drop_old_outputs(ws, 0);
+    if (ws->next_use != NEXT_USE_LATE)
+        drop_old_outputs(ws, 0);
 }

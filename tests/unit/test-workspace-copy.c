@@ -1,6 +1,7 @@
 /* Following large and busy trees, and giving disk space back. */
 #include <poll.h>
 
+#include "core/workspace/next-use.h"
 #include "tests/unit/workspace-rig.h"
 
 #define LISTING "find . -name .git -prune -o -printf '%p %y %l\\n' -type f -exec cat {} + | sort"
@@ -167,6 +168,28 @@ static void test_accepted_session_keeps_no_copy(Rig *rig)
     assert_view(rig, "tail -n1 f; cat g", "41\nlater");
 }
 
+static void test_idle_session_keeps_only_its_work(Rig *rig)
+{
+    user_runs(rig, "head -c 4M /dev/urandom >big; mkdir d e; echo 1 >d/gone; echo 2 >e/stays");
+    agent_runs(rig, "true");
+    workspace_expect(rig->ws, NEXT_USE_SOON);
+    rig_close(rig);
+    g_assert_cmpint(state_kib(rig) > 4096, ==, is_copy(rig));
+    rig_open(rig, ".");
+    agent_runs(rig, "echo 41 >>f; rm -r d; mkdir empty; echo 3 >e/new");
+    workspace_expect(rig->ws, NEXT_USE_LATE);
+    rig_close(rig);
+    g_assert_cmpint(state_kib(rig), <, 2048);
+    rig_open(rig, ".");
+    assert_pending(rig, "<d/gone e/new f");
+    accepts(rig, (Selection){ .paths = PATHS("e") });
+    assert_pending(rig, "<d/gone f");
+    user_runs(rig, "sed -i 1s/1/one/ f; : >big");
+    assert_view(rig, "ls . e | xargs; head -n1 f", ".: big e empty f e: new stays\none");
+    accepts(rig, ALL);
+    assert_view_is_real(rig);
+}
+
 static void test_copy_leaves_the_reserve(Rig *rig)
 {
     g_autoptr(GError) error = NULL;
@@ -221,6 +244,7 @@ int main(int argc, char **argv)
     rig_add("unwatched-folder-wakes-the-screen", test_unwatched_folder_wakes_the_screen);
     rig_add("checkouts-meanwhile", test_checkouts_meanwhile);
     rig_add("accepted-session-keeps-no-copy", test_accepted_session_keeps_no_copy);
+    rig_add("idle-session-keeps-only-its-work", test_idle_session_keeps_only_its_work);
     rig_add("copy-leaves-the-reserve", test_copy_leaves_the_reserve);
     rig_add("old-outputs-go", test_old_outputs_go);
     return g_test_run();
