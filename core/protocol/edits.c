@@ -15,13 +15,14 @@ typedef struct {
     const char *start, *end;
 } Span;
 
-/* A part of a name, or one sign. The last of a text is empty, and stands after its final gap. */
+/* A name or a number, or one sign. The last of a text is empty, and stands after its final gap. */
 typedef struct {
     Span gap, text;
     gboolean common;
 } Token;
 
 typedef struct {
+    const ChangeFile *file;
     const ChangeHunk *hunk;
     GPtrArray *edits;
     GArray *old, *new; /* Token */
@@ -38,21 +39,62 @@ static gboolean span_equal(Span a, Span b)
     return span_length(a) == span_length(b) && memcmp(a.start, b.start, span_length(a)) == 0;
 }
 
-static gboolean is_letter(char c)
-{
-    return g_ascii_isalnum(c) || (guchar)c >= 0x80;
-}
-
 static gboolean is_name_byte(char c)
 {
-    return is_letter(c) || c == '_';
+    return g_ascii_isalnum(c) || (guchar)c >= 0x80 || c == '_';
 }
 
-/* As in "testRunner" and "HTTPRunner", before the R. */
-static gboolean starts_part(const char *at, const char *end)
+/* Whether a part of the name begins or ends at `at`: at an underscore, or before the R of
+ * "testRunner" and "HTTPRunner". */
+static gboolean is_boundary(Span name, const char *at)
 {
+    if (at == name.start || at == name.end || *at == '_' || at[-1] == '_')
+        return TRUE;
     return g_ascii_isupper(*at) &&
-           (!g_ascii_isupper(at[-1]) || (at + 1 < end && g_ascii_islower(at[1])));
+           (!g_ascii_isupper(at[-1]) || (at + 1 < name.end && g_ascii_islower(at[1])));
+}
+
+/* The part of `name` that begins at `at`, and the one that ends there. */
+static Span part_from(Span name, const char *at)
+{
+    Span part = { at, at + 1 };
+
+    while (!is_boundary(name, part.end))
+        part.end++;
+    return part;
+}
+
+static Span part_until(Span name, const char *at)
+{
+    Span part = { at - 1, at };
+
+    while (!is_boundary(name, part.start))
+        part.start--;
+    return part;
+}
+
+/* Narrows two names to the parts in which they differ. Each keeps one, so that a name that only
+ * grows is still named: "runner → test_runner". */
+static void narrow(Span *old, Span *new)
+{
+    const Span old_name = *old, new_name = *new;
+
+    for (;;) {
+        Span a = part_until(old_name, old->end), b = part_until(new_name, new->end);
+
+        if (a.start == old->start || b.start == new->start || !span_equal(a, b))
+            break;
+        old->end = a.start;
+        new->end = b.start;
+    }
+    for (;;) {
+        Span a = part_from(old_name, old->start), b = part_from(new_name, new->start);
+
+        if (a.end >= old->end || b.end >= new->end || !span_equal(a, b))
+            break;
+        old->start = a.end;
+        new->start = b.end;
+    }
 }
 
 static void split(Span text, GArray *tokens)
@@ -64,14 +106,29 @@ static void split(Span text, GArray *tokens)
         while (at < text.end && g_ascii_isspace(*at))
             at++;
         token.gap.end = token.text.start = at;
-        if (at < text.end && is_letter(*at++))
-            while (at < text.end && is_letter(*at) && !starts_part(at, text.end))
+        if (at < text.end && is_name_byte(*at++))
+            while (at < text.end && is_name_byte(*at))
                 at++;
         token.text.end = at;
         g_array_append_val(tokens, token);
         if (token.text.start == text.end)
             return;
     }
+}
+
+/* Where only names differ, each is compared with the one in its place. A search for the longest
+ * common run could pair a new name with an old one that happens to be the same. */
+static gboolean mark_in_step(Token *a, gsize a_count, Token *b, gsize b_count)
+{
+    if (a_count != b_count)
+        return FALSE;
+    for (gsize i = 0; i + 1 < a_count; i++)
+        if (!span_equal(a[i].text, b[i].text) &&
+            !(is_name_byte(*a[i].text.start) && is_name_byte(*b[i].text.start)))
+            return FALSE;
+    for (gsize i = 0; i < a_count; i++)
+        a[i].common = b[i].common = span_equal(a[i].text, b[i].text);
+    return TRUE;
 }
 
 static void mark_common(Token *a, gsize a_count, Token *b, gsize b_count)
@@ -131,8 +188,21 @@ static HunkEdit *add_named(EditSearch *search, const char *text)
     return add_take(search, g_strconcat("\t", text, NULL), g_strdup(text));
 }
 
+/* An edit that is like no other hunk's. */
+static void add_unique(EditSearch *search, const char *text)
+{
+    add_take(search, g_strdup_printf("\t%d %s", search->hunk->old_start, search->file->path),
+             g_strdup(text));
+}
+
 static char *shown(Span span)
 {
+    const char *at = span.start;
+
+    while (at < span.end && g_ascii_isgraph(*at))
+        at++;
+    if (at == span.end && span_length(span) <= SHOWN_CHARACTERS)
+        return g_strndup(span.start, span_length(span));
     g_autofree char *valid = g_utf8_make_valid(span.start, (gssize)span_length(span));
 
     return text_headline(valid, SHOWN_CHARACTERS);
@@ -196,17 +266,16 @@ static gboolean is_rename(Span old, Span new)
 
 static void add_replacement(EditSearch *search, Span old, Span new)
 {
+    /* A NUL would cut the key short. */
+    if (memchr(old.start, 0, span_length(old)) || memchr(new.start, 0, span_length(new)))
+        add_unique(search, "a NUL byte");
     if (is_rename(old, new)) {
         add_rename(search, old, new);
         return;
     }
     g_autofree char *old_text = shown(old), *new_text = shown(new);
-    /* A NUL would cut the key short, so such an edit is like no other. */
-    gboolean has_nul =
-        memchr(old.start, 0, span_length(old)) || memchr(new.start, 0, span_length(new));
-    char *key =
-        g_strdup_printf("%u %zu %.*s%.*s", has_nul ? search->hunk->number : 0, span_length(old),
-                        (int)span_length(old), old.start, (int)span_length(new), new.start);
+    char *key = g_strdup_printf("%zu %.*s%.*s", span_length(old), (int)span_length(old), old.start,
+                                (int)span_length(new), new.start);
     HunkEdit *edit = add_take(search, key,
                               !*old_text   ? g_strconcat("+ ", new_text, NULL)
                               : !*new_text ? g_strconcat("− ", old_text, NULL)
@@ -224,19 +293,32 @@ static void compare_gaps(EditSearch *search, const Token *old, const Token *new)
     add_named(search, indents ? "indentation" : "white space")->is_space = TRUE;
 }
 
+/* The part of `name` that is the word `plain`, in any letter case; else an empty span. */
+static Span find_part(Span name, const char *plain)
+{
+    for (Span part = { .end = name.start }; part.end < name.end;) {
+        part = part_from(name, part.end);
+        if (span_length(part) == strlen(plain) &&
+            g_ascii_strncasecmp(part.start, plain, span_length(part)) == 0)
+            return part;
+    }
+    return (Span){ name.end, name.end };
+}
+
 /* A word that the line replaces once, and keeps elsewhere. */
 static void add_left_overs(EditSearch *search, guint first_edit)
 {
     for (guint e = first_edit, count = search->edits->len; e < count; e++) {
         const HunkEdit *edit = search->edits->pdata[e];
-        gsize length = edit->name ? strlen(edit->old_key) : 0;
 
-        for (guint i = 0; length >= MIN_LEFT_OVER_BYTES && i < search->new->len; i++) {
+        for (guint i = 0;
+             edit->name && strlen(edit->old_key) >= MIN_LEFT_OVER_BYTES && i < search->new->len;
+             i++) {
             const Token *token = &g_array_index(search->new, Token, i);
+            Span kept = token->common ? find_part(token->text, edit->old_key) : (Span){ 0 };
 
-            if (token->common && span_length(token->text) == length &&
-                g_ascii_strncasecmp(token->text.start, edit->old_key, length) == 0) {
-                g_autofree char *word = shown(token->text);
+            if (kept.start != kept.end) {
+                g_autofree char *word = shown(kept);
                 add_take(search, g_strconcat("\tkeeps ", edit->old_key, NULL),
                          g_strconcat("one ", word, " stays", NULL));
             }
@@ -249,12 +331,33 @@ static Span span_of_tokens(const Token *first, const Token *end)
     return (Span){ first->text.start, first == end ? first->text.start : end[-1].text.end };
 }
 
+/* As many words as there were give way one by one. */
+static void replace_words(EditSearch *search, const Token *a, const Token *a_end, const Token *b,
+                          const Token *b_end)
+{
+    if (a_end - a != b_end - b) {
+        add_replacement(search, span_of_tokens(a, a_end), span_of_tokens(b, b_end));
+        return;
+    }
+    for (; a < a_end; a++, b++) {
+        Span old = a->text, new = b->text;
+
+        if (a + 1 < a_end)
+            compare_gaps(search, a + 1, b + 1);
+        if (span_equal(old, new))
+            continue;
+        if (is_name(old) && is_name(new))
+            narrow(&old, &new);
+        add_replacement(search, old, new);
+    }
+}
+
 static void compare(EditSearch *search, Span old, Span new)
 {
     guint first_edit = search->edits->len;
 
     if (MAX(span_length(old), span_length(new)) > MAX_SPAN_BYTES) {
-        add_take(search, g_strdup_printf("\t%u", search->hunk->number), g_strdup("a long passage"));
+        add_unique(search, "a long passage");
         return;
     }
     search->old_text = old;
@@ -265,7 +368,8 @@ static void compare(EditSearch *search, Span old, Span new)
     gboolean is_one_sided = (search->old->len == 1) != (search->new->len == 1) &&
                             (!span_length(old) || !span_length(new));
 
-    mark_common(a, search->old->len, b, search->new->len);
+    if (!mark_in_step(a, search->old->len, b, search->new->len))
+        mark_common(a, search->old->len, b, search->new->len);
     for (gboolean more = TRUE; more; a++, b++) {
         const Token *a_first = a, *b_first = b;
 
@@ -273,8 +377,7 @@ static void compare(EditSearch *search, Span old, Span new)
             a++;
         while (!b->common)
             b++;
-        if (a != a_first || b != b_first)
-            add_replacement(search, span_of_tokens(a_first, a), span_of_tokens(b_first, b));
+        replace_words(search, a_first, a, b_first, b);
         /* Words that come or go bring one gap with them, before or after. */
         if ((a != a_first) == (b != b_first)) {
             compare_gaps(search, a_first, b_first);
@@ -333,7 +436,7 @@ GPtrArray *hunk_edits(const ChangeFile *file, const ChangeHunk *hunk)
     g_autoptr(GArray) old = g_array_sized_new(FALSE, FALSE, sizeof(Token), 64);
     g_autoptr(GArray) new = g_array_sized_new(FALSE, FALSE, sizeof(Token), 64);
     GPtrArray *edits = g_ptr_array_new_with_free_func(edit_free);
-    EditSearch search = { .hunk = hunk, .edits = edits, .old = old, .new = new };
+    EditSearch search = { .file = file, .hunk = hunk, .edits = edits, .old = old, .new = new };
 
     compare_lines(&search);
     if (file->status != FILE_MODIFIED)

@@ -42,10 +42,14 @@ static HunkEdit *find_edit(const GPtrArray *edits, const char *key)
 static void write_signature(GString *signature, const GPtrArray *edits)
 {
     g_string_truncate(signature, 0);
-    for (guint i = 0; i < edits->len; i++)
-        if (!repeats(edits, i))
-            g_string_append_printf(signature, "%zu %s", strlen(edit_at(edits, i)->key),
-                                   edit_at(edits, i)->key);
+    for (guint i = 0; i < edits->len; i++) {
+        if (repeats(edits, i))
+            continue;
+        /* A key may hold any byte but NUL, so its own separators are doubled. */
+        for (const char *at = edit_at(edits, i)->key; *at; at++)
+            g_string_append_len(signature, *at == '\1' ? "\1\1" : at, *at == '\1' ? 2 : 1);
+        g_string_append(signature, "\1\2");
+    }
 }
 
 static void join(HunkGroup *group, GroupMember member, const GPtrArray *edits)
@@ -90,7 +94,7 @@ static char *describe(const char *before, const GPtrArray *edits, const GPtrArra
         }
     }
     if (count > NAMED_EDITS)
-        g_string_append_printf(text, " and %u more edits", count - NAMED_EDITS);
+        g_string_append_printf(text, " and %u more", count - NAMED_EDITS);
     return count ? g_strdup(text->str) : NULL;
 }
 
@@ -157,18 +161,42 @@ static void finish(HunkGroups *groups)
     }
 }
 
-HunkGroups *hunk_groups_new(const Change *change)
+/* The edits of each of the file's hunks, which `groups` keeps. */
+static const GPtrArray *edits_of(HunkGroups *groups, const HunkGroups *earlier,
+                                 const ChangeFile *file)
+{
+    char *key =
+        g_strdup_printf("%d %d %s %s", file->reverts_user, file->conflict, file->id, file->path);
+    /* Which hunks revert the user's work can change while the file does not. */
+    GPtrArray *edits =
+        earlier && !file->reverts_user ? g_hash_table_lookup(earlier->edits, key) : NULL;
+
+    if (edits) {
+        g_ptr_array_ref(edits);
+    } else {
+        edits = g_ptr_array_new_full(file->hunks->len, (GDestroyNotify)g_ptr_array_unref);
+        for (guint h = 0; h < file->hunks->len; h++)
+            g_ptr_array_add(edits, hunk_edits(file, file->hunks->pdata[h]));
+    }
+    g_hash_table_insert(groups->edits, key, edits);
+    return edits;
+}
+
+HunkGroups *hunk_groups_new(const Change *change, const HunkGroups *earlier)
 {
     HunkGroups *groups = g_new(HunkGroups, 1);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) signature = g_string_new(NULL);
 
-    *groups = (HunkGroups){ g_ptr_array_new_with_free_func(group_free), g_ptr_array_new() };
+    *groups = (HunkGroups){ g_ptr_array_new_with_free_func(group_free), g_ptr_array_new(),
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                  (GDestroyNotify)g_ptr_array_unref) };
     for (guint f = 0; f < change->files->len; f++) {
         const ChangeFile *file = change->files->pdata[f];
+        const GPtrArray *of_file = edits_of(groups, earlier, file);
 
         for (guint h = 0; h < file->hunks->len; h++) {
-            g_autoptr(GPtrArray) edits = hunk_edits(file, file->hunks->pdata[h]);
+            GPtrArray *edits = of_file->pdata[h];
 
             write_signature(signature, edits);
             HunkGroup *group = g_hash_table_lookup(known, signature->str);
@@ -192,6 +220,7 @@ void hunk_groups_free(HunkGroups *groups)
 {
     g_ptr_array_unref(groups->all);
     g_ptr_array_unref(groups->by_hunk);
+    g_hash_table_unref(groups->edits);
     g_free(groups);
 }
 

@@ -30,10 +30,12 @@ struct HunkGroup {
 typedef struct {
     GPtrArray *all;     /* HunkGroup, the largest first. A hunk that is like no other is one too. */
     GPtrArray *by_hunk; /* At ChangeHunk.number - 1. */
+    GHashTable *edits;  /* By file, for the next hunk_groups_new(). */
 } HunkGroups;
 
-/* Borrows the change. Takes time in proportion to its changed lines. */
-HunkGroups *hunk_groups_new(const Change *change);
+/* Borrows the change. Takes time in proportion to the changed lines of those files that are
+ * not as they were in `earlier`, which may be NULL. */
+HunkGroups *hunk_groups_new(const Change *change, const HunkGroups *earlier);
 void hunk_groups_free(HunkGroups *groups);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HunkGroups, hunk_groups_free)
 

@@ -65,7 +65,7 @@ static gboolean refuse_as_moved(GError **error)
 static gboolean choose_group(gint64 number, const Change *change, Choice *choice, GError **error)
 {
     const guint named = 5;
-    g_autoptr(HunkGroups) groups = hunk_groups_new(change);
+    g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
     g_autoptr(GString) list = g_string_new(NULL);
 
     if (number >= 1 && number <= groups->all->len) {

@@ -37,12 +37,26 @@ static void test_rename_is_one_group(void)
     g_autoptr(Change) change = rename_new();
 
     change_finish(change);
-    g_autoptr(HunkGroups) groups = hunk_groups_new(change);
+    g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
     const HunkGroup *group = groups->all->pdata[0];
     g_assert_cmpuint(groups->all->len, ==, 1);
     g_assert_cmpuint(group->files, ==, 4);
     g_assert_cmpstr(group->summary, ==, "runner → driver");
     g_assert_true(g_ptr_array_find_with_equal_func(group->names, "MAX_RUNNERS", g_str_equal, NULL));
+}
+
+static void test_rename_to_more_words(void)
+{
+    g_autoptr(Change) change = change_new();
+
+    add(change, "a", "Actor *actor_new(Actor *actor)\n",
+        "JobAgent *job_agent_new(JobAgent *job_agent)\n");
+    add(change, "b", "typedef struct Actor Actor;\n", "typedef struct JobAgent JobAgent;\n");
+    add(change, "c", "free_actor_job(agent)\n", "free_job_agent_job(agent)\n");
+    change_finish(change);
+    g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
+    g_assert_cmpuint(groups->all->len, ==, 1);
+    g_assert_cmpstr(((HunkGroup *)groups->all->pdata[0])->summary, ==, "actor → job_agent");
 }
 
 static void test_exceptions_stand_out(void)
@@ -64,7 +78,7 @@ static void test_exceptions_stand_out(void)
 
         add(change, "odd", cases[i][0], cases[i][1]);
         change_finish(change);
-        g_autoptr(HunkGroups) groups = hunk_groups_new(change);
+        g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
         g_assert_cmpuint(groups->all->len, ==, 2);
         const HunkGroup *odd = groups->all->pdata[1];
         g_assert_true(odd->like == groups->all->pdata[0]);
@@ -80,9 +94,26 @@ static void test_what_else_an_accept_brings_leaves_the_group(void)
     add(change, "y", "runner\n", "driver\n")->conflict = TRUE;
     ((ChangeHunk *)add(change, "z", "runner\n", "driver\n")->hunks->pdata[0])->reverts_user = TRUE;
     change_finish(change);
-    g_autoptr(HunkGroups) groups = hunk_groups_new(change);
+    g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
     g_assert_cmpuint(groups->all->len, ==, 4);
     g_assert_cmpuint(((HunkGroup *)groups->all->pdata[0])->members->len, ==, 4);
+}
+
+static void test_earlier_work_is_used_only_for_the_same_files(void)
+{
+    g_autoptr(Change) first = rename_new(), second = rename_new();
+
+    add(first, "x", "runner\n", "driver\n");
+    add(first, "y", "runner\n", "driver\n");
+    add(second, "x", "runner\n", "drover\n");
+    add(second, "y", "runner\n", "driver\n")->conflict = TRUE;
+    change_finish(first);
+    change_finish(second);
+    HunkGroups *earlier = hunk_groups_new(first, NULL);
+    g_autoptr(HunkGroups) groups = hunk_groups_new(second, earlier);
+    hunk_groups_free(earlier);
+    g_assert_cmpuint(groups->all->len, ==, 3);
+    g_assert_cmpstr(((HunkGroup *)groups->all->pdata[0])->summary, ==, "runner → driver");
 }
 
 static void test_white_space(void)
@@ -101,7 +132,7 @@ static void test_white_space(void)
 
         add(change, "f", cases[i].before, cases[i].after);
         change_finish(change);
-        g_autoptr(HunkGroups) groups = hunk_groups_new(change);
+        g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
         g_assert_cmpint(((HunkGroup *)groups->all->pdata[0])->is_space, ==, cases[i].is_space);
     }
 }
@@ -260,8 +291,10 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/groups/rename", test_rename_is_one_group);
+    g_test_add_func("/groups/more-words", test_rename_to_more_words);
     g_test_add_func("/groups/exceptions", test_exceptions_stand_out);
     g_test_add_func("/groups/what-else", test_what_else_an_accept_brings_leaves_the_group);
+    g_test_add_func("/groups/earlier", test_earlier_work_is_used_only_for_the_same_files);
     g_test_add_func("/groups/white-space", test_white_space);
     g_test_add_func("/moves/blocks", test_moved_blocks);
     g_test_add_func("/lock-files/packages", test_lock_files);

@@ -46,7 +46,7 @@ static void print_row(const cJSON *row)
 
 void groups_print(const Cli *cli, const Change *change)
 {
-    g_autoptr(HunkGroups) groups = hunk_groups_new(change);
+    g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
     g_autoptr(cJSON) rows = cJSON_CreateArray();
 
     for (guint i = 0; i < groups->all->len; i++)

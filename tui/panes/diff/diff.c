@@ -236,7 +236,7 @@ static gpointer diff_create(const Host *host)
     pane->comments = comment_rows_new();
     pane->ticks = ticks_new(host->requests);
     pane->style = (CodeStyle){ .colours = colours_new(), .wraps = TRUE };
-    pane->pending = listing_build(nothing, pane->cuts);
+    pane->pending = listing_build(nothing, pane->cuts, NULL);
     decisions_set_listing(pane->decisions, pane->pending);
     diff_refold(pane);
     return pane;

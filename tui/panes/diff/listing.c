@@ -246,14 +246,14 @@ static void count_groups(DiffListing *listing)
     }
 }
 
-DiffListing *listing_build(Change *change, GPtrArray *cuts)
+DiffListing *listing_build(Change *change, GPtrArray *cuts, const DiffListing *earlier)
 {
     DiffListing *listing = g_new(DiffListing, 1);
     g_autoptr(GPtrArray) files = change_reading_order(change);
 
     *listing = (DiffListing){
         .change = change_ref(change),
-        .groups = hunk_groups_new(change),
+        .groups = hunk_groups_new(change, earlier ? earlier->groups : NULL),
         .moves = moved_blocks_new(change),
         .items = g_array_new(FALSE, TRUE, sizeof(Item)),
         .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),

@@ -81,8 +81,8 @@ void bookmark_free(Bookmark *mark);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bookmark, bookmark_free)
 
 /* Holds a reference. Each of `cuts` (may be NULL) marks a line at which a hunk is split; they are
- * moved along, and dropped once their line is gone. */
-DiffListing *listing_build(Change *change, GPtrArray *cuts);
+ * moved along, and dropped once their line is gone. `earlier` (may be NULL) saves work. */
+DiffListing *listing_build(Change *change, GPtrArray *cuts, const DiffListing *earlier);
 void listing_destroy(DiffListing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DiffListing, listing_destroy)
 

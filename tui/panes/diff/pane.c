@@ -164,7 +164,7 @@ static DiffListing *swap_pending(DiffPane *pane, Change *change)
 {
     DiffListing *old = pane->pending;
 
-    pane->pending = listing_build(change, pane->cuts);
+    pane->pending = listing_build(change, pane->cuts, old);
     decisions_set_listing(pane->decisions, pane->pending);
     return old;
 }
@@ -209,7 +209,7 @@ static void on_step_change(gpointer self, const Event *done)
     int y = cursor ? scroller_cursor_y(pane->scroller) : 0;
 
     listing_destroy(pane->of_step);
-    pane->of_step = listing_build(done->change, NULL);
+    pane->of_step = listing_build(done->change, NULL, NULL);
     pane->step = step;
     restore_cursor(pane, cursor, y);
     if (cursor)
