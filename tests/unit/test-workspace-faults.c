@@ -1,6 +1,7 @@
 /* Fails each durable write of an accept or an undo in turn, and then kills belay at each. */
 #include <sys/wait.h>
 
+#include "core/base/child.h"
 #include "core/base/fault.h"
 #include "tests/unit/workspace-rig.h"
 
@@ -39,15 +40,16 @@ static gboolean kill_at(Rig *rig, const char *operation, int nth)
     g_autofree char *plan = g_strdup_printf("kill:%d", nth);
     g_autofree char *step = g_strdup_printf("%d", (int)rig->step);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "BELAY_FAULT", plan, TRUE);
-    char *argv[] = { "/proc/self/exe", "--victim", rig->folder, (char *)operation, step, NULL };
-    int status = 0;
+    ChildSpec spec = { .argv =
+                           CHILD_ARGV("/proc/self/exe", "--victim", rig->folder, operation, step),
+                       .folder = rig->scratch->project,
+                       .environment = (const char *const *)environment };
 
     rig_close(rig);
-    g_assert_true(g_spawn_sync(rig->scratch->project, argv, environment, G_SPAWN_STDERR_TO_DEV_NULL,
-                               NULL, NULL, NULL, NULL, &status, NULL));
-    g_assert_true(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+    g_autoptr(ChildResult) result = child_run(&spec, NULL, NULL);
+    g_assert_true(result->code == 0 || result->code == 128 + SIGKILL);
     rig_open(rig, ".");
-    return status != 0;
+    return result->code != 0;
 }
 
 static void say_nothing(const char *text G_GNUC_UNUSED)
