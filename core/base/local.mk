@@ -13,6 +13,7 @@ libcore_a_SOURCES += \
 	core/base/paths.c core/base/paths.h \
 	core/base/products.c core/base/products.h \
 	core/base/project.c core/base/project.h \
+	core/base/settings-file.c core/base/settings-file.h \
 	core/base/settings.c core/base/settings.h \
 	core/base/sql.c core/base/sql.h \
 	core/base/text.c core/base/text.h \

@@ -3,11 +3,12 @@
 #include <math.h>
 
 #include "core/base/error.h"
-#include "core/base/paths.h"
+#include "core/base/settings-file.h"
 #include "core/base/text.h"
 
 typedef struct {
     char *group, *key, *value, *source;
+    GPtrArray *lines; /* Ends with NULL. `value` is the last of them. */
     Origin origin;
 } Setting;
 
@@ -25,6 +26,7 @@ static void setting_free(gpointer data)
     g_free(setting->key);
     g_free(setting->value);
     g_free(setting->source);
+    g_ptr_array_unref(setting->lines);
     g_free(setting);
 }
 
@@ -42,46 +44,14 @@ Settings *settings_copy(const Settings *settings)
 
     for (guint i = 0; i < settings->entries->len; i++) {
         const Setting *setting = settings->entries->pdata[i];
-        settings_set(copy, setting->group, setting->key, setting->value, setting->origin,
-                     setting->source);
+        Setting *twin = g_new(Setting, 1);
+
+        *twin = (Setting){ g_strdup(setting->group),        g_strdup(setting->key),
+                           g_strdup(setting->value),        g_strdup(setting->source),
+                           g_ptr_array_ref(setting->lines), setting->origin };
+        g_ptr_array_add(copy->entries, twin);
     }
     return copy;
-}
-
-cJSON *settings_to_json(const Settings *settings)
-{
-    cJSON *json = cJSON_CreateArray();
-
-    for (guint i = 0; i < settings->entries->len; i++) {
-        const Setting *entry = settings->entries->pdata[i];
-        cJSON *row = json_append_object(json);
-
-        /* A path keeps its bytes even where they are no UTF-8. */
-        cJSON_AddStringToObject(row, "value", entry->value);
-        json_set_string(row, "group", entry->group);
-        json_set_string(row, "key", entry->key);
-        json_set_string(row, "source", entry->source);
-        json_set_number(row, "origin", entry->origin);
-    }
-    return json;
-}
-
-Settings *settings_from_json(const cJSON *json)
-{
-    Settings *settings = settings_new();
-    const cJSON *row;
-
-    cJSON_ArrayForEach (row, json)
-        settings_set(settings, json_string(row, "group", ""), json_string(row, "key", ""),
-                     json_string(row, "value", ""), (Origin)json_int(row, "origin", 0),
-                     json_string(row, "source", ""));
-    return settings;
-}
-
-void settings_free(Settings *settings)
-{
-    g_ptr_array_unref(settings->entries);
-    g_free(settings);
 }
 
 static Setting *find(const Settings *settings, const char *group, const char *key)
@@ -92,6 +62,59 @@ static Setting *find(const Settings *settings, const char *group, const char *ke
             return setting;
     }
     return NULL;
+}
+
+static void add_line(Setting *setting, const char *value)
+{
+    g_ptr_array_add(setting->lines, g_strdup(value));
+    g_free(setting->value);
+    setting->value = g_strdup(value);
+}
+
+/* A row for each line, so that a key that was given several times has several rows. */
+cJSON *settings_to_json(const Settings *settings)
+{
+    cJSON *json = cJSON_CreateArray();
+
+    for (guint i = 0; i < settings->entries->len; i++) {
+        const Setting *setting = settings->entries->pdata[i];
+
+        for (guint n = 0; n < setting->lines->len; n++) {
+            cJSON *row = json_append_object(json);
+
+            /* A path keeps its bytes even where they are no UTF-8. */
+            cJSON_AddStringToObject(row, "value", setting->lines->pdata[n]);
+            json_set_string(row, "group", setting->group);
+            json_set_string(row, "key", setting->key);
+            json_set_string(row, "source", setting->source);
+            json_set_number(row, "origin", setting->origin);
+        }
+    }
+    return json;
+}
+
+Settings *settings_from_json(const cJSON *json)
+{
+    Settings *settings = settings_new();
+    const cJSON *row;
+
+    cJSON_ArrayForEach (row, json) {
+        const char *group = json_string(row, "group", ""), *key = json_string(row, "key", "");
+        Setting *earlier = find(settings, group, key);
+
+        if (earlier)
+            add_line(earlier, json_string(row, "value", ""));
+        else
+            settings_set(settings, group, key, json_string(row, "value", ""),
+                         (Origin)json_int(row, "origin", 0), json_string(row, "source", ""));
+    }
+    return settings;
+}
+
+void settings_free(Settings *settings)
+{
+    g_ptr_array_unref(settings->entries);
+    g_free(settings);
 }
 
 void settings_set(Settings *settings, const char *group, const char *key, const char *value,
@@ -111,86 +134,48 @@ void settings_set(Settings *settings, const char *group, const char *key, const 
     setting->value = new_value;
     setting->source = g_strdup(source);
     setting->origin = origin;
-}
-
-static GKeyFile *read_key_file(const char *path, GError **error)
-{
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    g_autoptr(GError) cause = NULL;
-
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return g_steal_pointer(&file);
-    g_autofree char *text = text_load(path, error);
-    if (!text)
-        return NULL;
-    g_autoptr(GString) plain = g_string_new(text);
-    g_string_replace(plain, "\r\n", "\n", 0);
-    g_string_replace(plain, "\r", "\n", 0);
-    g_string_replace(plain, "\u00a0", " ", 0); /* As copied from a web page. */
-    if (!g_key_file_load_from_data(file, plain->str, plain->len, G_KEY_FILE_KEEP_COMMENTS,
-                                   &cause)) {
-        error_set(error, BELAY_ERROR_USAGE, "%s: %s. Write [group] and key = value lines.", path,
-                  cause->message);
-        return NULL;
-    }
-    return g_steal_pointer(&file);
+    /* The old array is replaced, never emptied, since a copy of the settings may share it. */
+    g_clear_pointer(&setting->lines, g_ptr_array_unref);
+    setting->lines = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    g_ptr_array_add(setting->lines, g_strdup(new_value));
 }
 
 gboolean settings_load(Settings *settings, const char *path, Origin origin, GError **error)
 {
-    g_autoptr(GKeyFile) file = read_key_file(path, error);
-    if (!file)
-        return FALSE;
-    g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
+    g_autoptr(GArray) lines = settings_file_read(path, error);
+    g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL); /* The Settings that it has set. */
 
-    for (char **group = groups; *group; group++) {
-        g_auto(GStrv) keys = g_key_file_get_keys(file, *group, NULL, NULL);
-        for (char **key = keys; *key; key++) {
-            g_autofree char *value = g_key_file_get_value(file, *group, *key, NULL);
-            g_autofree char *source = g_strdup_printf("%s: [%s] %s", path, *group, *key);
-            settings_set(settings, *group, *key, value, origin, source);
+    for (guint i = 0; lines && i < lines->len; i++) {
+        const SettingsLine *line = &g_array_index(lines, SettingsLine, i);
+
+        if (!line->key)
+            continue;
+        Setting *setting = find(settings, line->group, line->key);
+        if (setting && g_hash_table_contains(given, setting)) {
+            add_line(setting, line->value);
+            continue;
         }
+        g_autofree char *source = g_strdup_printf("%s: [%s] %s", path, line->group, line->key);
+        settings_set(settings, line->group, line->key, line->value, origin, source);
+        g_hash_table_add(given, find(settings, line->group, line->key));
     }
-    return TRUE;
-}
-
-/* The last of `names` that spells `name`, so that saving overrides what loading would read. */
-static const char *as_spelled(char **names, const char *name)
-{
-    const char *found = name;
-
-    for (; names && *names; names++)
-        if (!g_ascii_strcasecmp(*names, name))
-            found = *names;
-    return found;
+    return lines != NULL;
 }
 
 gboolean settings_save(const char *path, const char *group, const char *key, const char *value,
                        GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GKeyFile) file = read_key_file(path, error);
-
-    if (!file || !paths_make_folder(folder, error))
-        return FALSE;
-    if (strpbrk(value, "\r\n"))
-        return error_set(error, BELAY_ERROR_USAGE, "A setting takes one line.");
-    g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
-    g_auto(GStrv) keys = g_key_file_get_keys(file, as_spelled(groups, group), NULL, NULL);
-    g_key_file_set_value(file, as_spelled(groups, group), as_spelled(keys, key), value);
-
-    /* A file that is a link, as from a dotfiles repository, stays one. */
-    char target[PATH_MAX];
-    g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
-    return g_file_set_contents_full(realpath(path, target) ? target : path, text, -1,
-                                    G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+    return settings_file_write(path, group, key, value, error);
 }
 
 static gboolean is_one_of(const char *value, const char *choices)
 {
     g_auto(GStrv) words = g_strsplit(choices, "|", -1);
 
-    return as_spelled(words, value) != value;
+    for (char **word = words; *word; word++)
+        if (!g_ascii_strcasecmp(*word, value))
+            return TRUE;
+    return FALSE;
 }
 
 static gboolean parse_number(const char *text, double *number, char **rest)
@@ -277,6 +262,9 @@ gboolean settings_validate(const Settings *settings, const SettingSpec *const *s
 
         if (!spec)
             g_ptr_array_add(warnings, g_strdup_printf("%s is not a setting.", setting->source));
+        else if (spec->type != SETTING_LIST && setting->lines->len > 1)
+            g_ptr_array_add(warnings, g_strdup_printf("%s is given %u times. The last one counts.",
+                                                      setting->source, setting->lines->len));
         else if (likely_slip(setting))
             g_ptr_array_add(warnings,
                             g_strdup_printf("%s: %s", setting->source, likely_slip(setting)));
@@ -333,12 +321,30 @@ Origin settings_origin(const Settings *settings, const char *group, const char *
     return setting ? setting->origin : ORIGIN_NONE;
 }
 
+const char *const *settings_lines(const Settings *settings, const char *group, const char *key)
+{
+    static const char *const none[] = { NULL };
+    const Setting *setting = find(settings, group, key);
+
+    return setting ? (const char *const *)setting->lines->pdata : none;
+}
+
+/* Whether any of its lines has a value. */
+static gboolean is_given(const Setting *setting)
+{
+    for (guint i = 0; setting && i < setting->lines->len; i++)
+        if (*(const char *)setting->lines->pdata[i])
+            return TRUE;
+    return FALSE;
+}
+
 char **settings_list(const Settings *settings, const char *group, const char *key,
                      const char *fallback)
 {
     g_autoptr(GStrvBuilder) list = g_strv_builder_new();
-    g_auto(GStrv) items =
-        g_strsplit(settings_text(settings, group, key, fallback ? fallback : ""), ";", -1);
+    const Setting *setting = find(settings, group, key);
+    g_autofree char *all = is_given(setting) ? text_join(setting->lines, ";") : g_strdup(fallback);
+    g_auto(GStrv) items = g_strsplit(all ? all : "", ";", -1);
 
     for (char **item = items; *item; item++)
         if (*g_strstrip(*item))
@@ -352,7 +358,7 @@ char **settings_keys(const Settings *settings, const char *group)
 
     for (guint i = 0; i < settings->entries->len; i++) {
         const Setting *setting = settings->entries->pdata[i];
-        if (*setting->value && !g_ascii_strcasecmp(setting->group, group))
+        if (is_given(setting) && !g_ascii_strcasecmp(setting->group, group))
             g_strv_builder_add(keys, setting->key);
     }
     return g_strv_builder_end(keys);

@@ -40,7 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 cJSON *settings_to_json(const Settings *settings);
 Settings *settings_from_json(const cJSON *json);
 
-/* Lays a file over what is there. A missing file is no error. */
+/* Lays a file over what is there. A missing file is no error. The lines of a list that is given
+ * several times in one file add up; of any other key the last counts, with a warning. */
 gboolean settings_load(Settings *settings, const char *path, Origin origin, GError **error);
 /* `source` names the option or variable, for error messages. */
 void settings_set(Settings *settings, const char *group, const char *key, const char *value,
@@ -64,6 +65,10 @@ gboolean settings_switch(const Settings *settings, const char *group, const char
 gboolean settings_is(const Settings *settings, const char *group, const char *key,
                      const char *choice);
 Origin settings_origin(const Settings *settings, const char *group, const char *key);
+
+/* The value of each line that gives the key, in the file that gave it last. Borrowed; never NULL.
+ */
+const char *const *settings_lines(const Settings *settings, const char *group, const char *key);
 
 /* Never NULL; g_strfreev() them. */
 char **settings_list(const Settings *settings, const char *group, const char *key,

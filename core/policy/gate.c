@@ -14,6 +14,7 @@ static const struct {
     [GATE_NETWORK] = { "network", "network|internet|web\\b|download" },
     [GATE_HOST] = { "host", "host|sandbox" },
     [GATE_TOOL] = { "tool", "tool|mcp\\b" },
+    [GATE_SERVICE] = { "service", "service|database|migrat" },
 };
 
 Gate *gate_new(GateKind kind, const char *subject, const char *reason)
@@ -44,6 +45,14 @@ void gate_free(Gate *gate)
 const char *gate_kind_name(GateKind kind)
 {
     return kinds_table[kind].name;
+}
+
+gboolean gate_kind_from_name(const char *name, GateKind *kind)
+{
+    for (*kind = GATE_DELETE; *kind < G_N_ELEMENTS(kinds_table); ++*kind)
+        if (g_str_equal(name, kinds_table[*kind].name))
+            return TRUE;
+    return FALSE;
 }
 
 gboolean gate_kinds_from_phrase(const char *phrase, guint *kinds, GError **error)

@@ -9,6 +9,7 @@ typedef enum {
     GATE_NETWORK,
     GATE_HOST,
     GATE_TOOL,
+    GATE_SERVICE,
 } GateKind;
 
 typedef struct {
@@ -27,6 +28,7 @@ void gate_free(Gate *gate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)
 
 const char *gate_kind_name(GateKind kind);
+gboolean gate_kind_from_name(const char *name, GateKind *kind);
 /* Maps a card's phrase ("production deploy") to a mask of 1 << GateKind. The error for a phrase
  * that maps to none lists the kinds. */
 gboolean gate_kinds_from_phrase(const char *phrase, guint *kinds, GError **error);

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/policy/findings.h"
 #include "core/policy/pattern.h"
 #include "core/policy/policy-private.h"
 #include "core/policy/policy.h"
@@ -16,7 +17,7 @@
 #define QUOTE_CHARACTERS 60
 
 /* A call raises one gate, of the first of these kinds that it has cause for. */
-static const GateKind most_telling[] = { GATE_DEPLOY, GATE_CREDENTIALS, GATE_DELETE,
+static const GateKind most_telling[] = { GATE_DEPLOY, GATE_CREDENTIALS, GATE_DELETE, GATE_SERVICE,
                                          GATE_HOST,   GATE_NETWORK,     GATE_TOOL };
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     GPtrArray *reasons, *files;
     GPtrArray *wanted; /* The rules that would let it through. */
     gboolean unwaivable;
+    gboolean has_network; /* It asks for the network, and a rule grants that. */
 } Judgement;
 
 static void add_once(GPtrArray *strings, const char *text)
@@ -94,8 +96,10 @@ static gboolean is_inert(const Judgement *judgement, const SimpleCommand *simple
 
 static void want_rule(Judgement *judgement, RuleTarget target, const SimpleCommand *simple)
 {
-    g_autofree char *rule =
-        is_allowable(judgement, simple) ? rule_for_command(target, simple) : NULL;
+    guint fixed = catalog_lookup_words(judgement->policy->catalog, simple);
+    g_autofree char *rule = !is_allowable(judgement, simple) ? NULL
+                            : fixed ? rule_for_prefix(target, simple, fixed)
+                                    : rule_for_command(target, simple);
 
     if (rule && judgement->wanted->len < MAX_RULES_OFFERED)
         add_once(judgement->wanted, rule);
@@ -103,25 +107,38 @@ static void want_rule(Judgement *judgement, RuleTarget target, const SimpleComma
         judgement->unwaivable = TRUE;
 }
 
+static gboolean names_any(const Policy *policy, const Rule *rule, const ShellScript *script,
+                          const Findings *findings)
+{
+    if (g_str_equal(rule->pattern[0], "*") && !rule->pattern[1])
+        return TRUE;
+    for (guint i = 0; i < script->commands->len; i++)
+        if (catalog_matches(policy->catalog, rule->pattern, script->commands->pdata[i]))
+            return TRUE;
+    /* Of the commands in files, only the dangerous ones count. Otherwise a rule against `rm -rf`
+     * would refuse every `make test` that cleans up after itself. */
+    for (guint i = 0; i < findings->list->len; i++)
+        if (catalog_matches(policy->catalog, rule->pattern,
+                            ((const Finding *)findings->list->pdata[i])->found))
+            return TRUE;
+    return FALSE;
+}
+
 /* The first ask or deny rule that the command meets. */
-static const Rule *find_restriction(const Judgement *judgement, Ruling ruling)
+static const Rule *find_restriction(const Judgement *judgement, const Findings *findings,
+                                    Ruling ruling)
 {
     const Policy *policy = judgement->policy;
-    const GPtrArray *commands = judgement->script->commands;
 
     for (guint i = 0; i < policy->rules->len; i++) {
         const Rule *rule = policy->rules->pdata[i];
 
-        if (rule->ruling != ruling ||
-            !(rule->target == TARGET_COMMAND ||
-              (rule->target == TARGET_HOST && judgement->access == ACCESS_HOST) ||
-              (rule->target == TARGET_NETWORK && judgement->access != ACCESS_VIEW)))
-            continue;
-        if (g_str_equal(rule->pattern[0], "*") && !rule->pattern[1])
+        if (rule->ruling == ruling &&
+            (rule->target == TARGET_COMMAND ||
+             (rule->target == TARGET_HOST && judgement->access == ACCESS_HOST) ||
+             (rule->target == TARGET_NETWORK && judgement->access != ACCESS_VIEW)) &&
+            names_any(policy, rule, judgement->script, findings))
             return rule;
-        for (guint n = 0; n < commands->len; n++)
-            if (catalog_matches(policy->catalog, rule->pattern, commands->pdata[n]))
-                return rule;
     }
     return NULL;
 }
@@ -135,48 +152,105 @@ static gboolean removes_remote_files(const SimpleCommand *simple, RemovalKind fi
     return files != REMOVES_OPERANDS || simple->feeder;
 }
 
-static char *explain(const SimpleCommand *simple, const Danger *danger, guint files)
+/* A command from a makefile may have a value from a secrets file in it. */
+static char *quote(const Policy *policy, const SimpleCommand *simple)
 {
-    g_autofree char *whole = words_join(simple->words, simple_program(simple));
-    g_autofree char *quote = text_headline(whole, QUOTE_CHARACTERS);
+    guint program = simple_program(simple);
+    g_autofree char *whole = words_join(simple->words, program);
+    g_autofree char *masked = secrets_mask(policy->secrets, whole);
 
-    if (!files)
-        return g_strdup_printf("\"%s\" %s.", quote, danger->does);
-    return g_strdup_printf("\"%s\" %s: %u of yours %s at stake.", quote, danger->does, files,
-                           files == 1 ? "is" : "are");
+    return text_headline(masked, QUOTE_CHARACTERS);
 }
 
-/* Adds a cause if the simple command is a danger that no rule waives. */
-static void judge_danger(Judgement *judgement, const SimpleCommand *simple, const Danger *danger)
+static char *explain(const Policy *policy, const Finding *finding, guint files)
+{
+    g_autofree char *typed = quote(policy, finding->typed);
+    g_autofree char *found = quote(policy, finding->found);
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "\"%s\"", typed);
+    if (finding->found != finding->typed)
+        g_string_append_printf(text, " runs \"%s\"%s%s, which", found,
+                               finding->file ? " from " : "", finding->file ? finding->file : "");
+    g_string_append_printf(text, " %s", finding->danger->does);
+    if (files)
+        g_string_append_printf(text, ": %u of yours %s at stake", files, files == 1 ? "is" : "are");
+    g_string_append(text,
+                    finding->is_edited ? ". The agent has changed a file that decides this." : ".");
+    return g_string_free(text, FALSE);
+}
+
+/* A rule for `npm run reset` is about the script as the user has it, not as the agent rewrote it.
+ */
+static gboolean is_waived(const Judgement *judgement, const Finding *finding)
+{
+    const Policy *policy = judgement->policy;
+
+    return judgement->access != ACCESS_HOST && policy->mode != MODE_PLAN &&
+           !policy_requires(policy, finding->danger->kind) && !finding->is_edited &&
+           (is_allowed(judgement, TARGET_COMMAND, finding->typed) ||
+            is_allowed(judgement, TARGET_COMMAND, finding->found));
+}
+
+/* Whether a command that removes files puts any of the user's at stake. Adds those to `files`. */
+static gboolean removes_users_files(Judgement *judgement, const Finding *finding, GPtrArray *files)
+{
+    Policy *policy = judgement->policy;
+    Removal removal = { policy->project, policy->workspace, judgement->access == ACCESS_HOST, files,
+                        FALSE };
+
+    if (finding->found->remote)
+        return removes_remote_files(finding->found, finding->danger->files);
+    removal_find_files(&removal, finding->found, finding->danger->files);
+    policy->last.has_unnamed_files |= removal.has_unnamed_files;
+    /* Which unnamed files went is asked afterwards, from the effect. That cannot be done for a
+     * command that asks beforehand, as a call has only one gate. */
+    gboolean asks_anyway = judgement->access != ACCESS_VIEW && !judgement->has_network;
+    return files->len || (removal.has_unnamed_files && asks_anyway);
+}
+
+/* Adds a cause unless a rule waives the finding. Returns whether it did. */
+static gboolean judge_finding(Judgement *judgement, const Finding *finding)
 {
     Policy *policy = judgement->policy;
     gboolean on_host = judgement->access == ACCESS_HOST;
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    Removal removal = { policy->project, policy->workspace, on_host, files, FALSE };
 
-    if (danger->files != REMOVES_NO_FILES && simple->remote) {
-        if (!removes_remote_files(simple, danger->files))
-            return;
-    } else if (danger->files != REMOVES_NO_FILES) {
-        removal_find_files(&removal, simple, danger->files);
-        policy->last.has_unnamed_files |= removal.has_unnamed_files;
-        /* In the view, the effect will show what a vague command took, unless this is the call's
-         * one gate. */
-        if (!files->len && !(removal.has_unnamed_files && judgement->access != ACCESS_VIEW))
-            return;
-    }
-    if (!on_host && policy->mode != MODE_PLAN && !policy_requires(policy, danger->kind) &&
-        is_allowed(judgement, TARGET_COMMAND, simple)) {
+    /* On the host, every command asks as it is. */
+    if ((on_host && finding->is_guess && finding->danger->kind == GATE_SERVICE) ||
+        (finding->danger->files != REMOVES_NO_FILES &&
+         !removes_users_files(judgement, finding, files)))
+        return FALSE;
+    if (is_waived(judgement, finding)) {
         for (guint i = 0; i < files->len; i++)
             g_hash_table_add(policy->last.files, g_strdup(files->pdata[i]));
-        return;
+        return FALSE;
     }
-    g_autofree char *reason = explain(simple, danger, files->len);
-    add_cause(judgement, danger->kind, reason);
+    g_autofree char *reason = explain(policy, finding, files->len);
+    add_cause(judgement, finding->danger->kind, reason);
     for (guint i = 0; i < files->len && judgement->files->len < MAX_FILES_SHOWN; i++)
         add_once(judgement->files, files->pdata[i]);
+    judgement->unwaivable |= finding->is_edited;
     if (!on_host)
-        want_rule(judgement, TARGET_COMMAND, simple);
+        want_rule(judgement, TARGET_COMMAND, finding->typed);
+    return TRUE;
+}
+
+static void judge_findings(Judgement *judgement, const Findings *findings, const Reach *reach)
+{
+    gboolean is_outside = FALSE;
+
+    for (guint i = 0; i < findings->list->len; i++) {
+        const Finding *finding = findings->list->pdata[i];
+
+        is_outside |=
+            judge_finding(judgement, finding) && finding->danger->files == REMOVES_NO_FILES;
+    }
+    if (is_outside && reach->kinds && judgement->access != ACCESS_HOST) {
+        g_autofree char *places = reach_describe(reach);
+        g_ptr_array_add(judgement->reasons,
+                        g_strdup_printf("It can reach %s, where undo cannot help.", places));
+    }
 }
 
 /* Whether every simple command is inert or allowed for `target`. With `want`, notes the rules that
@@ -192,10 +266,11 @@ static gboolean is_all_allowed(Judgement *judgement, RuleTarget target, gboolean
     judgement->unwaivable |= want && !all;
     for (guint i = 0; i < script->commands->len; i++) {
         const SimpleCommand *simple = script->commands->pdata[i];
-        const Danger *danger =
-            target == TARGET_HOST ? catalog_find(judgement->policy->catalog, simple) : NULL;
+        const Danger *danger = target == TARGET_HOST
+                                   ? catalog_find(judgement->policy->catalog, simple, NULL, NULL)
+                                   : NULL;
         /* To allow a deploy is to let it run on the host. */
-        RuleTarget own = danger && danger->kind == GATE_DEPLOY ? TARGET_COMMAND : target;
+        RuleTarget own = danger && danger_needs_host(danger) ? TARGET_COMMAND : target;
 
         if ((!only_inert && is_inert(judgement, simple)) || is_allowed(judgement, own, simple) ||
             is_allowed(judgement, target, simple))
@@ -223,7 +298,7 @@ static void judge_host(Judgement *judgement)
         judgement->kinds = 0;
 }
 
-static gboolean has_network(Judgement *judgement)
+static gboolean is_network_granted(Judgement *judgement)
 {
     const GPtrArray *rules = judgement->policy->rules;
 
@@ -247,7 +322,7 @@ static void judge_access(Judgement *judgement)
         judge_host(judgement);
         return;
     }
-    if (judgement->access == ACCESS_NETWORK) {
+    if (judgement->access == ACCESS_NETWORK && !judgement->has_network) {
         add_cause(judgement, GATE_NETWORK, "It asks for the network, local services included.");
         add_once(judgement->wanted, "network: *");
     }
@@ -287,36 +362,75 @@ static void notice_secrets(Policy *policy, const SimpleCommand *simple)
     }
 }
 
-/* Finds the causes to ask, given the script and the access asked for. Returns the access that it
- * runs with. */
-static Access find_causes(Judgement *judgement)
+/* A deploy needs the user's credentials, so it runs on the host whatever the call asked for. */
+static Access access_needed(const Judgement *judgement)
 {
     const GPtrArray *commands = judgement->script->commands;
-    g_autofree const Danger **dangers = g_new(const Danger *, commands->len);
 
     for (guint i = 0; i < commands->len; i++) {
-        notice_secrets(judgement->policy, commands->pdata[i]);
-        dangers[i] = catalog_find(judgement->policy->catalog, commands->pdata[i]);
-        if (dangers[i] && dangers[i]->kind == GATE_DEPLOY)
-            judgement->access = ACCESS_HOST;
-    }
-    Access access = judgement->access;
-    const Rule *rule = find_restriction(judgement, RULING_ASK);
+        const Danger *danger =
+            catalog_find(judgement->policy->catalog, commands->pdata[i], NULL, NULL);
 
-    /* Network that is granted already leaves nothing to ask. */
-    if (access == ACCESS_NETWORK && has_network(judgement))
-        judgement->access = ACCESS_VIEW;
+        if (danger && danger_needs_host(danger))
+            return ACCESS_HOST;
+    }
+    return judgement->access;
+}
+
+/* Planning mode throws away what a command does to files, but cannot take back what it does to a
+ * service. So with one in reach, it runs only the programs that are known to change nothing. */
+static void judge_planning(Judgement *judgement, const Reach *reach)
+{
+    const GPtrArray *commands = judgement->script->commands;
+
+    for (guint i = 0; reach->kinds && i < commands->len; i++) {
+        const SimpleCommand *simple = commands->pdata[i];
+
+        if (catalog_program_kind(judgement->policy->catalog, simple) == PROGRAM_ONLY_READS &&
+            !choice_matches("[!/]*/*", words_text(simple->words, simple_program(simple))))
+            continue;
+        g_autofree char *typed = quote(judgement->policy, simple);
+        g_autofree char *places = reach_describe(reach);
+        g_autofree char *reason =
+            g_strdup_printf("\"%s\" could change what is behind %s. Programs that only read, such "
+                            "as grep, git or a SELECT, do run.",
+                            typed, places);
+        add_cause(judgement, GATE_SERVICE, reason);
+    }
+}
+
+/* Finds the causes to ask, and the access that the command runs with. FALSE if a rule denies it. */
+static gboolean find_causes(Judgement *judgement, GError **error)
+{
+    Policy *policy = judgement->policy;
+    const GPtrArray *commands = judgement->script->commands;
+
     for (guint i = 0; i < commands->len; i++)
-        if (dangers[i])
-            judge_danger(judgement, commands->pdata[i], dangers[i]);
-    if (rule) {
+        notice_secrets(policy, commands->pdata[i]);
+    judgement->access = access_needed(judgement);
+    judgement->has_network = judgement->access == ACCESS_NETWORK && is_network_granted(judgement);
+
+    g_autoptr(Reach) reach =
+        reach_new(policy->settings, judgement->access, workspace_confines(policy->workspace));
+    g_autoptr(ScriptFiles) files =
+        script_files_new(policy->project, policy->workspace, judgement->access == ACCESS_HOST);
+    g_autoptr(Findings) findings =
+        findings_collect(policy->catalog, judgement->script, reach, files);
+    const Rule *rule = find_restriction(judgement, findings, RULING_DENY);
+
+    if (rule)
+        return policy_refuse_by_rule(rule, error);
+    judge_findings(judgement, findings, reach);
+    if ((rule = find_restriction(judgement, findings, RULING_ASK))) {
         g_autofree char *reason = g_strdup_printf("Your rule \"%s\" asks.", rule->text);
 
         add_cause(judgement, GATE_TOOL, reason);
         judgement->unwaivable = TRUE;
     }
     judge_access(judgement);
-    return access;
+    if (policy->mode == MODE_PLAN)
+        judge_planning(judgement, reach);
+    return TRUE;
 }
 
 static ShellScript *read_command(Policy *policy, const char *command, GError **error)
@@ -341,7 +455,7 @@ gboolean policy_judge_command(Policy *policy, const char *command, Access *acces
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(g_free);
-    Judgement judgement = { policy, script, *access, 0, reasons, files, wanted, FALSE };
+    Judgement judgement = { policy, script, *access, 0, reasons, files, wanted, FALSE, FALSE };
 
     *gate = NULL;
     if (!script)
@@ -352,11 +466,8 @@ gboolean policy_judge_command(Policy *policy, const char *command, Access *acces
                          "commands and %d levels of nesting. Write a script with write_file.",
                          SHELL_MAX_BYTES >> 10, SHELL_MAX_COMMANDS, SHELL_MAX_DEPTH);
     start_judging(&policy->last, command);
-    judgement.access = find_causes(&judgement);
-
-    const Rule *rule = find_restriction(&judgement, RULING_DENY);
-    if (rule)
-        return policy_refuse_by_rule(rule, error);
+    if (!find_causes(&judgement, error))
+        return FALSE;
     if (judgement.kinds && policy->mode == MODE_PLAN)
         return policy_refuse_in_plan(reasons->pdata[0], error);
     *access = judgement.access;
@@ -373,7 +484,7 @@ static gboolean is_gone(const Policy *policy, const char *path)
     struct stat info;
 
     if (lstat(whole, &info) != 0 || !S_ISREG(info.st_mode) ||
-        is_build_product(policy->project, path))
+        is_build_product(policy->workspace, path))
         return FALSE;
     int fd = workspace_open_file(policy->workspace, whole, &error);
     if (fd >= 0)
@@ -418,7 +529,7 @@ Gate *policy_judge_effect(Policy *policy, const char *command, const Effect *eff
                                               "name. Keep that, or undo the command?",
                                               lost->len);
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
-    Judgement judgement = { policy, script, ACCESS_VIEW, 0, reasons, lost, wanted, !script };
+    Judgement judgement = { policy, script, ACCESS_VIEW, 0, reasons, lost, wanted, !script, FALSE };
 
     add_cause(&judgement, GATE_DELETE, reason);
     if (!judgement.unwaivable && is_all_allowed(&judgement, TARGET_COMMAND, TRUE))

@@ -1,4 +1,5 @@
 /* Judges a call of any tool but the one that runs commands. */
+#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/policy/choice.h"
 #include "core/policy/policy-private.h"
@@ -11,7 +12,37 @@ typedef struct {
     const char *name;  /* A path, a web host, or the tool again. */
 } ToolUse;
 
-static gboolean rule_names(const Rule *rule, const ToolUse *use)
+static gboolean glob_names_path(const Project *project, const Rule *rule, const char *glob,
+                                const char *path)
+{
+    g_autofree char *expanded = paths_expand_home(glob);
+    g_autofree char *whole = g_canonicalize_filename(path, project->root);
+    g_autofree char *inside =
+        g_strconcat(strchr(expanded, '/') ? "" : "**/", expanded, "/**", NULL);
+
+    if (glob_matches_path(expanded, path) ||
+        (*expanded == '/' && glob_matches_path(expanded, whole)))
+        return TRUE;
+    /* A restriction also covers what is in a folder, and takes /NAME as .gitignore does. */
+    if (rule->ruling == RULING_ALLOW)
+        return FALSE;
+    g_autofree char *from_root = g_strconcat("/", path, NULL);
+    return glob_matches_path(inside, path) ||
+           (*inside == '/' &&
+            (glob_matches_path(inside, whole) || glob_matches_path(inside, from_root)));
+}
+
+static gboolean names_path(const Project *project, const Rule *rule, const char *path)
+{
+    g_auto(GStrv) globs = g_regex_split_simple("(?<!\\\\)\\|", rule->pattern[0], G_REGEX_RAW, 0);
+
+    for (char **glob = globs; *glob; glob++)
+        if (glob_names_path(project, rule, *glob, path))
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean rule_names(const Project *project, const Rule *rule, const ToolUse *use)
 {
     const char *glob = rule->pattern[0];
 
@@ -20,7 +51,7 @@ static gboolean rule_names(const Rule *rule, const ToolUse *use)
     if (rule->target != use->target || use->target == TARGET_COMMAND)
         return FALSE;
     if (use->target != TARGET_WEB)
-        return glob_matches_path(glob, use->name);
+        return names_path(project, rule, use->name);
     g_autofree char *lower_glob = g_ascii_strdown(glob, -1);
     g_autofree char *lower_host = g_ascii_strdown(use->name, -1);
     g_autofree char *portless = g_strndup(lower_host, strcspn(lower_host, ":"));
@@ -38,7 +69,7 @@ static const Rule *find_rule(const Policy *policy, Ruling ruling, const ToolUse 
         /* To allow a tool is not to allow every secrets file or host that it may be given. */
         if (ruling == RULING_ALLOW && rule->target != use->target && use->target != TARGET_EDIT)
             continue;
-        if (rule->ruling == ruling && rule_names(rule, use))
+        if (rule->ruling == ruling && rule_names(policy->project, rule, use))
             return rule;
     }
     return NULL;

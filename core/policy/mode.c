@@ -3,7 +3,8 @@
 static const struct {
     const char *name, *meaning;
 } modes[] = {
-    [MODE_NORMAL] = { "normal", "Deleting, deploying, credentials and leaving the sandbox ask." },
+    [MODE_NORMAL] = { "normal", "Deleting, deploying, credentials, changing a service and leaving "
+                                "the sandbox ask." },
     [MODE_STRICT] = { "strict", "Every edit and every command asks." },
     [MODE_PLAN] = { "plan", "Nothing may change: edits, and whatever would ask, are refused." },
 };

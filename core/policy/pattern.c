@@ -1,5 +1,7 @@
 #include "core/policy/pattern.h"
 
+#include <fnmatch.h>
+
 /* An option of up to this many letters, such as -rf, is taken for several one-letter options. A
  * longer one, such as -delete, is a single option. */
 #define MAX_CLUSTER 3
@@ -64,6 +66,25 @@ static guint64 after_word(const Matcher *matcher, guint64 states, const char *wo
     return past_stars(matcher, next);
 }
 
+/* The folder of a program is left out on both sides, so /bin/rm in a rule finds rm. */
+static gboolean program_matches(const char *glob, const char *name)
+{
+    const char *slash = strrchr(glob, '/');
+
+    return fnmatch(slash ? slash + 1 : glob, name, FNM_CASEFOLD) == 0;
+}
+
+static gboolean names_program(const char *choices, const char *name)
+{
+    if (!strpbrk(choices, "/" G_CSET_A_2_Z))
+        return choice_matches(choices, name);
+    g_auto(GStrv) globs = g_strsplit(choices, "|", -1);
+    for (char **glob = globs; *glob; glob++)
+        if (program_matches(*glob, name))
+            return TRUE;
+    return FALSE;
+}
+
 gboolean pattern_finds(char *const *pattern, const SimpleCommand *simple, guint index,
                        const OptionNames *options)
 {
@@ -71,7 +92,7 @@ gboolean pattern_finds(char *const *pattern, const SimpleCommand *simple, guint 
     /* npx takes vercel@latest. */
     g_autofree char *unversioned = strchr(name, '@') ? g_strndup(name, strcspn(name, "@")) : NULL;
 
-    if (!choice_matches(pattern[0], unversioned ? unversioned : name))
+    if (!names_program(pattern[0], unversioned ? unversioned : name))
         return FALSE;
     Matcher matcher = { 0 };
     for (char *const *part = pattern + 1; *part; part++) {

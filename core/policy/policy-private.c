@@ -4,7 +4,10 @@
 
 gboolean policy_requires(const Policy *policy, GateKind kind)
 {
-    return (policy->required >> kind & 1) != 0;
+    /* A change to a service may delete data, for all that belay can tell. */
+    guint kinds = 1U << kind | (kind == GATE_SERVICE ? 1U << GATE_DELETE : 0);
+
+    return (policy->required & kinds) != 0;
 }
 
 void policy_offer(const Policy *policy, Gate *gate, const char *rule)

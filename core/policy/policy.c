@@ -81,7 +81,7 @@ char *policy_describe(const Policy *policy)
 
     g_string_append_printf(out, "# Permissions\n\nMode: **%s**. %s\n\n", mode_name(policy->mode),
                            mode_meaning(policy->mode));
-    for (GateKind kind = GATE_DELETE; kind <= GATE_TOOL; kind++)
+    for (GateKind kind = GATE_DELETE; kind <= GATE_SERVICE; kind++)
         if (policy_requires(policy, kind))
             g_string_append_printf(out, "The card makes every **%s** gate ask.\n\n",
                                    gate_kind_name(kind));

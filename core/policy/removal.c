@@ -1,26 +1,44 @@
 #include "core/policy/removal.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <glob.h>
+#include <unistd.h>
 
-#include "core/base/libgit.h"
 #include "core/base/products.h"
 #include "core/policy/pattern.h"
+#include "core/workspace/repository.h"
 
 #define MAX_LISTED 20000 /* For one operand. What lies past it is left to the check by effect. */
+#define MAX_OPENED 50    /* With this many files at stake, no more are opened to look at them. */
 
-/* A tracked file under such a name is still caught, by the effect of its removal. */
-gboolean is_build_product(const Project *project, const char *path)
+/* The name alone is enough here, since the removal of a file that git does not ignore is caught
+ * afterwards, by its effect. */
+gboolean is_build_product(Workspace *workspace, const char *path)
 {
-    if (product_has_name(path))
-        return TRUE;
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        g_autofree char *tag =
-            g_strdup_printf("%s/%.*s/CACHEDIR.TAG", project->root, (int)(slash - path), path);
-        if (g_file_test(tag, G_FILE_TEST_EXISTS))
-            return TRUE;
-    }
-    return FALSE;
+    return product_has_name(path) || workspace_is_product(workspace, path);
+}
+
+/* Whether an ignored file shows by its first bytes that a compiler or a generator wrote it, as the
+ * program that a Makefile builds beside its source does. */
+static gboolean looks_generated(const Removal *removal, const char *path)
+{
+    static const char pattern[] =
+        "\\A(\\x7fELF|!<arch>\\n)|\\bgenerated (by|from) "
+        ".*\\b(configure|auto(conf|make|header)|aclocal|protoc|bison|flex)\\b|CMAKE generated "
+        "file|Code generated .* DO NOT EDIT|@generated\\b";
+    g_autofree char *whole = g_build_filename(removal->project->root, path, NULL);
+    char start[512];
+
+    if (removal->files->len >= MAX_OPENED || !workspace_is_ignored(removal->workspace, path))
+        return FALSE;
+    int fd = open(whole, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return FALSE;
+    ssize_t length = read(fd, start, sizeof start - 1);
+    close(fd);
+    start[MAX(length, 0)] = '\0';
+    return g_regex_match_simple(pattern, start, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 /* The part of an absolute glob that lies in the project: "" for the root itself, and for a folder
@@ -99,7 +117,7 @@ static void add_operand(Removal *removal, const char *folder, const char *operan
 
         if ((is_history && has_history) ||
             (filter && !filter(path, count_names(path) - count_names(part), data)) ||
-            is_build_product(removal->project, path))
+            is_build_product(removal->workspace, path) || looks_generated(removal, path))
             continue;
         /* The gate lists .git once, in place of the thousands of files in it. */
         has_history |= is_history;
@@ -243,59 +261,48 @@ static void add_removed(Removal *removal, const SimpleCommand *simple, gboolean 
         add_operands(removal, feeder, is_named_itself, NULL);
 }
 
+/* What `git clean` is asked to remove. */
 typedef struct {
-    git_repository *repository;
-    git_index *index;
+    Workspace *workspace;
+    Repository *repository;
     gboolean ignored, unignored, folders;
 } Cleaning;
 
 static gboolean is_cleaned(const char *path, int depth, gconstpointer data)
 {
     const Cleaning *cleaning = data;
-    int ignored = 0;
-
-    if (g_str_has_prefix(path, ".git/"))
-        return FALSE;
-    /* The files of a submodule are not in this index, but its folder is. */
-    for (const char *end = path; *end;) {
-        end = strchrnul(end + 1, '/');
-        g_autofree char *start = g_strndup(path, end - path);
-        if (git_index_find(NULL, cleaning->index, start) == 0)
-            return FALSE;
-    }
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *prefix = g_strconcat(folder, "/", NULL);
-    if (!cleaning->folders && depth > 1 &&
-        git_index_find_prefix(NULL, cleaning->index, prefix) != 0)
+    g_autofree char *submodule = repository_owner(cleaning->repository, path);
+
+    if (g_str_has_prefix(path, ".git/") || *submodule ||
+        repository_tracks(cleaning->repository, path) ||
+        (!cleaning->folders && depth > 1 && !repository_tracks(cleaning->repository, folder)))
         return FALSE;
-    git_ignore_path_is_ignored(&ignored, cleaning->repository, path);
-    return ignored ? cleaning->ignored : cleaning->unignored;
+    return workspace_is_ignored(cleaning->workspace, path) ? cleaning->ignored
+                                                           : cleaning->unignored;
 }
 
+/* Where git cannot say what it tracks, no file is listed, and the effect is judged afterwards. */
 static void add_untracked(Removal *removal, const SimpleCommand *simple)
 {
     guint program = simple_program(simple);
-    g_autoptr(git_repository) repository = NULL;
-    g_autoptr(git_index) index = NULL;
     g_autofree char *folder = NULL;
 
     removal->has_unnamed_files = TRUE;
     if (simple_has_option(simple, program, "-e|--exclude"))
         return;
-    libgit_start();
-    if (git_repository_open(&repository, removal->project->root) != 0 ||
-        git_repository_index(&index, repository) != 0)
-        return;
     Cleaning cleaning = {
-        .repository = repository,
-        .index = index,
+        .workspace = removal->workspace,
+        .repository = repository_new(removal->project->root),
         .ignored = simple_has_option(simple, program, "-x|-X"),
         .unignored = !simple_has_option(simple, program, "-X"),
         .folders = simple_has_option(simple, program, "-d"),
     };
     first_argument(simple, &folder);
-    if (add_operands(removal, simple, is_cleaned, &cleaning) == 0)
+    if (repository_git_dir(cleaning.repository) &&
+        add_operands(removal, simple, is_cleaned, &cleaning) == 0)
         add_operand(removal, folder, ".", is_cleaned, &cleaning);
+    repository_free(cleaning.repository);
 }
 
 void removal_find_files(Removal *removal, const SimpleCommand *simple, RemovalKind files)

@@ -13,7 +13,7 @@ typedef struct {
 
 void removal_find_files(Removal *removal, const SimpleCommand *simple, RemovalKind files);
 
-/* Whether a build makes `path` (from the root) again: it is in node_modules, say, or ends in .o. */
-gboolean is_build_product(const Project *project, const char *path);
+/* Whether a build or an install makes the file at `path` (from the root) again. */
+gboolean is_build_product(Workspace *workspace, const char *path);
 /* Whether a SimpleCommand's folder is the project's root or a folder in it. */
 gboolean is_in_project(const Project *project, const char *folder);

@@ -6,6 +6,7 @@
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/policy/pattern.h"
+#include "core/policy/rule-slips.h"
 
 #define STORE_NAME "allowed.json"
 #define STORE_VERSION 1
@@ -89,6 +90,7 @@ static const char *read_rule(const char **at, Rule *rule)
     gboolean closed = TRUE;
 
     rule->target = read_target(at);
+    const char *body = *at + strspn(*at, " \t");
     for (*at += strspn(*at, " \t"); **at && **at != ';'; *at += strspn(*at, " \t")) {
         g_autofree char *word = read_word(at);
 
@@ -106,6 +108,14 @@ static const char *read_rule(const char **at, Rule *rule)
         return "Say what it is for, or write * for all.";
     if (count > PATTERN_MAX_WORDS)
         return "Shorten it to " G_STRINGIFY(PATTERN_MAX_WORDS) " words.";
+    g_autofree char *text = g_strchomp(g_strndup(body, *at - body));
+    /* An allow rule that matches nothing only makes belay ask. */
+    const char *slip = rule->ruling == RULING_ALLOW ? NULL
+                       : targets[rule->target].one_word
+                           ? rule_slip_in_name(text, rule->target == TARGET_WEB)
+                           : rule_slip_in_command(text, rule->pattern);
+    if (slip)
+        return slip;
     if (targets[rule->target].one_word && count > 1)
         return "It takes one name; quote a name that has spaces.";
     if (rule->target == TARGET_COMMAND && g_str_has_suffix(rule->pattern[0], ":"))
@@ -142,19 +152,33 @@ gboolean rules_parse(GPtrArray *rules, Ruling ruling, const char *text, const ch
 }
 
 /* A key is a ruling, alone or with a label after it: allow, "allow tests". */
+static gboolean ruling_of_key(const char *key, Ruling *ruling)
+{
+    g_autofree char *name = g_ascii_strdown(key, (gssize)strcspn(key, " "));
+
+    for (*ruling = RULING_ALLOW; *ruling <= RULING_DENY; ++*ruling)
+        if (g_str_equal(name, ruling_names[*ruling]))
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean add_settings(GPtrArray *rules, const Settings *settings, GError **error)
 {
     g_auto(GStrv) keys = settings_keys(settings, "rules");
 
     for (char **key = keys; *key; key++) {
-        const char *text = settings_text(settings, "rules", *key, "");
-        gboolean is_project = settings_origin(settings, "rules", *key) == ORIGIN_PROJECT;
-        g_autofree char *name = g_ascii_strdown(*key, (gssize)strcspn(*key, " "));
+        const char *origin = settings_origin(settings, "rules", *key) == ORIGIN_PROJECT
+                                 ? "the project's settings"
+                                 : "your settings";
+        Ruling ruling;
 
-        for (Ruling ruling = RULING_ALLOW; ruling <= RULING_DENY; ruling++)
-            if (g_str_equal(name, ruling_names[ruling]) &&
-                !rules_parse(rules, ruling, text,
-                             is_project ? "the project's settings" : "your settings", error))
+        if (!ruling_of_key(*key, &ruling))
+            return error_set(error, BELAY_ERROR_USAGE,
+                             "[rules] %s (%s) is no kind of rule. Write allow, ask or deny; a "
+                             "space and a label may follow.",
+                             *key, origin);
+        for (const char *const *line = settings_lines(settings, "rules", *key); *line; line++)
+            if (!rules_parse(rules, ruling, *line, origin, error))
                 return FALSE;
     }
     return TRUE;
@@ -280,11 +304,12 @@ static void append_literal(GString *out, const char *word)
     g_string_append(out, is_bare ? word : quoted);
 }
 
-char *rule_for_command(RuleTarget target, const SimpleCommand *simple)
+static char *rule_for_words(RuleTarget target, const SimpleCommand *simple, guint count,
+                            const char *ending)
 {
     g_autoptr(GString) text = g_string_new(targets[target].prefix);
 
-    for (guint i = 0; i < simple->words->len; i++) {
+    for (guint i = 0; i < count; i++) {
         const Word *word = simple->words->pdata[i];
         g_autofree char *shown = text_printable(word->text);
 
@@ -295,7 +320,17 @@ char *rule_for_command(RuleTarget target, const SimpleCommand *simple)
         g_string_append(text, i ? " " : "");
         append_literal(text, word->text);
     }
-    return g_strdup(text->str);
+    return g_strconcat(text->str, ending, NULL);
+}
+
+char *rule_for_command(RuleTarget target, const SimpleCommand *simple)
+{
+    return rule_for_words(target, simple, simple->words->len, "");
+}
+
+char *rule_for_prefix(RuleTarget target, const SimpleCommand *simple, guint count)
+{
+    return rule_for_words(target, simple, count, " *");
 }
 
 char *rule_for_name(RuleTarget target, const char *name)

@@ -44,4 +44,6 @@ char *rules_describe(const GPtrArray *rules, const Project *project); /* As Mark
 
 /* The rule that allows exactly this. NULL for a command that no rule can name. */
 char *rule_for_command(RuleTarget target, const SimpleCommand *simple);
+/* The rule for its first `count` words, followed by any others. */
+char *rule_for_prefix(RuleTarget target, const SimpleCommand *simple, guint count);
 char *rule_for_name(RuleTarget target, const char *name);

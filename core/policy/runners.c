@@ -13,7 +13,7 @@ static gboolean is_read(const char *check, const char *word)
     return g_regex_match_simple(pattern, check, 0, 0);
 }
 
-/* What is given the word at `index` to run. The shells and Python are read as wrappers. */
+/* What is given the word at `index` to run. Most interpreters are read as wrappers. */
 static const char *interpreter_of(const SimpleCommand *simple, guint index)
 {
     const GArray *programs = simple->programs;
@@ -32,7 +32,7 @@ static gboolean is_runner(const SimpleCommand *simple, guint index, const char *
 
     if (choice_matches("sh|bash|dash|zsh|source|.", interpreter))
         return TRUE;
-    if (choice_matches("python*|node|ruby|perl|php", interpreter))
+    if (choice_matches("python*|node|tsx|ts-node|deno|go|ruby|perl|php", interpreter))
         return g_regex_match_simple("(^|[/_.-])(ci|checks?|tests?|verify|lint)[/_.-]", path, 0, 0);
     return index == simple_program(simple) && strchr(words_text(simple->words, index), '/');
 }

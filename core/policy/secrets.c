@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "core/base/glob.h"
+#include "core/base/products.h"
 #include "core/base/text.h"
 #include "core/policy/choice.h"
-#include "core/policy/removal.h"
 
 #define DEFAULT_FILES                                                                              \
     ".env; .env.*; *.env; .envrc; .dev.vars; .netrc; .npmrc; .pypirc; .pgpass; .git-credentials;"  \
@@ -55,8 +55,9 @@ static void value_clear(gpointer data)
 Secrets *secrets_new(const Project *project, const Settings *settings)
 {
     Secrets *secrets = g_new(Secrets, 1);
-    g_autofree char *all =
-        g_strconcat(DEFAULT_FILES ";", settings_text(settings, "gates", "secret_files", ""), NULL);
+    g_autofree char *added =
+        g_strjoinv(";", (char **)settings_lines(settings, "gates", "secret_files"));
+    g_autofree char *all = g_strconcat(DEFAULT_FILES ";", added, NULL);
 
     *secrets = (Secrets){
         .project = project,
@@ -248,7 +249,7 @@ static void search(Secrets *secrets, const char *top, guint max_depth)
             if (entry->d_type != DT_DIR)
                 notice(secrets, path);
             else if (depth < max_depth && !choice_matches(".|..|.git", entry->d_name) &&
-                     !is_build_product(secrets->project, entry->d_name))
+                     !product_has_name(entry->d_name))
                 g_ptr_array_add(folders, g_steal_pointer(&path));
         }
         if (folder)

@@ -19,3 +19,14 @@ gboolean reader_has_room(ShellReader *reader, gsize bytes)
     reader->script->too_large |= !within;
     return !reader->script->too_large;
 }
+
+void reader_bind_arguments(ShellReader *reader)
+{
+    g_autoptr(GPtrArray) left = words_new();
+
+    words_extend(left, reader->arguments, reader->shifted);
+    for (guint i = 0; i < 9; i++)
+        reader_set(reader, (char[]){ (char)('1' + i), '\0' },
+                   i < left->len ? ((const Word *)left->pdata[i])->glob : "");
+    g_hash_table_insert(reader->variables, g_strdup("@"), words_spell_all(left));
+}

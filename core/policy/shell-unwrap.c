@@ -24,7 +24,9 @@ static void change_folder(ShellReader *reader, const SimpleCommand *simple)
 static void read_inner(ShellReader *reader, const SimpleCommand *simple, const char *text)
 {
     g_autofree char *folder = g_strdup(reader_get(reader, "PWD"));
-    Redirection redirection = { .input = simple->input, .for_all = TRUE };
+    Redirection redirection = { .input = simple->input,
+                                .input_file = simple->input_file,
+                                .for_all = TRUE };
     ShellReader outer = *reader;
 
     reader_set(reader, "PWD", simple->folder);
@@ -37,7 +39,7 @@ static void read_inner(ShellReader *reader, const SimpleCommand *simple, const c
         reader_set(reader, "PWD", folder);
 }
 
-static void add_simple(ShellReader *reader, GPtrArray *words, const char *input,
+static void add_simple(ShellReader *reader, GPtrArray *words, const Redirection *redirection,
                        const SimpleCommand *parent, const SimpleCommand *feeder);
 
 /* Adds the command in words `first` to `end` of `parent`, whose operands `feeder` names. */
@@ -59,7 +61,7 @@ static void add_fed(ShellReader *reader, const SimpleCommand *parent, guint firs
     }
     if (!replaced)
         g_ptr_array_add(words, word_new_unknown("…"));
-    add_simple(reader, words, NULL, parent, feeder);
+    add_simple(reader, words, &(Redirection){ 0 }, parent, feeder);
 }
 
 static void read_find(ShellReader *reader, const SimpleCommand *find)
@@ -94,6 +96,53 @@ static Wrapped unwrap(ShellReader *reader, SimpleCommand *simple)
     return wrapped;
 }
 
+static void call_function(ShellReader *reader, const SimpleCommand *simple, const char *name)
+{
+    g_autofree char *body = g_strdup(g_hash_table_lookup(reader->functions, name));
+    g_autoptr(GPtrArray) arguments = words_new();
+    const ShellReader outer = *reader;
+    Redirection redirection = { .input = simple->input,
+                                .input_file = simple->input_file,
+                                .for_all = TRUE };
+
+    if (!body)
+        return;
+    g_hash_table_insert(reader->functions, g_strdup(name), NULL);
+    words_extend(arguments, simple->words, simple_program(simple) + 1);
+    reader->arguments = arguments;
+    reader->shifted = 0;
+    reader->redirection = &redirection;
+    reader_bind_arguments(reader);
+    reader->read(reader, body);
+    reader->arguments = outer.arguments;
+    reader->shifted = outer.shifted;
+    reader->redirection = outer.redirection;
+    reader_bind_arguments(reader);
+    g_hash_table_insert(reader->functions, g_strdup(name), g_steal_pointer(&body));
+}
+
+/* Follows `shift`, and calls of a script file's functions. A program whose name is not known may be
+ * any function whose name starts as it does, as with cmd_$1. */
+static void follow_in_file(ShellReader *reader, const SimpleCommand *simple)
+{
+    const Word *program = simple->words->pdata[simple_program(simple)];
+
+    if (simple_is(simple, "shift")) {
+        reader->shifted++;
+        reader_bind_arguments(reader);
+    } else if (program->glob) {
+        call_function(reader, simple, program->text);
+    } else {
+        g_autofree char **keys = (char **)g_hash_table_get_keys_as_array(reader->functions, NULL);
+        g_auto(GStrv) names = g_strdupv(keys);
+
+        for (char **name = names; *name; name++)
+            if (strncmp(*name, program->text, strcspn(program->text, "$`")) == 0 &&
+                !strchr(program->text, '/'))
+                call_function(reader, simple, *name);
+    }
+}
+
 static void follow(ShellReader *reader, const SimpleCommand *simple, const Wrapped *wrapped)
 {
     g_autofree char *joined = NULL;
@@ -122,7 +171,7 @@ static void follow(ShellReader *reader, const SimpleCommand *simple, const Wrapp
     }
 }
 
-static void add_simple(ShellReader *reader, GPtrArray *words, const char *input,
+static void add_simple(ShellReader *reader, GPtrArray *words, const Redirection *redirection,
                        const SimpleCommand *parent, const SimpleCommand *feeder)
 {
     if (!words->len || !reader_has_room(reader, words->len))
@@ -132,7 +181,12 @@ static void add_simple(ShellReader *reader, GPtrArray *words, const char *input,
         .words = g_ptr_array_ref(words),
         .programs = g_array_new(FALSE, FALSE, sizeof(guint)),
         .folder = g_strdup(parent ? parent->folder : reader_get(reader, "PWD")),
-        .input = g_strdup(input),
+        .input = g_strdup(redirection->input),
+        .input_file = word_copy(redirection->input_file),
+        .output_file = word_copy(redirection->output_file),
+        .output_is_remote = reader->remote,
+        .appends = redirection->appends,
+        .upstream = parent ? NULL : reader->upstream,
         .feeder = feeder,
         .remote = parent ? parent->remote : reader->remote,
     };
@@ -143,6 +197,8 @@ static void add_simple(ShellReader *reader, GPtrArray *words, const char *input,
     follow(reader, simple, &wrapped);
     if (simple_is(simple, "find"))
         read_find(reader, simple);
+    if (reader->functions)
+        follow_in_file(reader, simple);
     reader->depth--;
     if (simple_is(simple, "cd|pushd|popd"))
         change_folder(reader, simple);
@@ -150,7 +206,7 @@ static void add_simple(ShellReader *reader, GPtrArray *words, const char *input,
         reader_set(reader, words_text(words, i), NULL);
 }
 
-void reader_add_command(ShellReader *reader, GPtrArray *words, const char *input)
+void reader_add_command(ShellReader *reader, GPtrArray *words, const Redirection *redirection)
 {
-    add_simple(reader, words, input, NULL, NULL);
+    add_simple(reader, words, redirection, NULL, NULL);
 }

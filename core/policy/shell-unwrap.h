@@ -2,5 +2,5 @@
 #pragma once
 #include "core/policy/shell-reader.h"
 
-/* Adds a command to the script, and those that it runs. `input` may be NULL. */
-void reader_add_command(ShellReader *reader, GPtrArray *words, const char *input);
+/* Adds a command to the script, and those that it runs. */
+void reader_add_command(ShellReader *reader, GPtrArray *words, const Redirection *redirection);

@@ -78,6 +78,20 @@ static void read_here_document(ShellReader *reader, const char *body)
     reader_read(reader, text);
 }
 
+/* Notes the file of `< FILE`, `> FILE` or `>> FILE`, but not of `2> FILE` or `>&2`. */
+static void note_file(const char *source, const Word *file, Redirection *redirection)
+{
+    gboolean is_input = choice_matches("<[!&(]*|0<[!&]*", source);
+    Word **place = is_input ? &redirection->input_file : &redirection->output_file;
+
+    if (!is_input &&
+        (!choice_matches(">[!&]*|1>[!&]*|&>*", source) || g_str_has_prefix(file->text, "/dev/")))
+        return;
+    word_free(*place);
+    *place = word_copy(file);
+    redirection->appends |= strstr(source, ">>") != NULL;
+}
+
 static void read_redirection(ShellReader *reader, TSNode node, Redirection *redirection)
 {
     g_autoptr(GArray) children = children_of(node);
@@ -93,6 +107,8 @@ static void read_redirection(ShellReader *reader, TSNode node, Redirection *redi
         reader->script->has_side_effects |=
             !choice_matches("*>&[0-9]|*/dev/null", source) ||
             !choice_matches("[0-9]|/dev/null", words_text(words, 0));
+        if (words->len)
+            note_file(source, words->pdata[0], redirection);
     }
     words_extend(redirection->words, words, !node_is(node, "heredoc_redirect"));
     for (guint i = 0; i < children->len; i++) {
@@ -123,10 +139,26 @@ static void read_redirections(ShellReader *reader, const GArray *nodes, Redirect
 static void redirection_clear(Redirection *redirection)
 {
     g_free(redirection->input);
+    word_free(redirection->input_file);
+    word_free(redirection->output_file);
     g_ptr_array_unref(redirection->words);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Redirection, redirection_clear)
+
+/* Gives `inner` what it does not redirect itself. */
+static void inherit(Redirection *inner, const Redirection *outer)
+{
+    if (!inner->input && !inner->input_file) {
+        inner->input = g_strdup(outer->input);
+        inner->input_file = word_copy(outer->input_file);
+    }
+    if (!inner->output_file) {
+        inner->output_file = word_copy(outer->output_file);
+        /* One of several commands writes only a part of the file. */
+        inner->appends = outer->appends || outer->is_shared;
+    }
+}
 
 static void visit_command(ShellReader *reader, TSNode node)
 {
@@ -147,11 +179,11 @@ static void visit_command(ShellReader *reader, TSNode node)
     words_extend(words, own.words, 0);
     if (is_last && around->words)
         words_extend(words, around->words, 0);
-    if (!own.input && around && (is_last || around->for_all))
-        own.input = g_strdup(around->input);
-    if (!own.input && reader->upstream)
+    if (around && (is_last || around->for_all))
+        inherit(&own, around);
+    if (!own.input && !own.input_file && reader->upstream)
         own.input = simple_output(reader->upstream);
-    reader_add_command(reader, words, own.input);
+    reader_add_command(reader, words, &own);
 }
 
 static void visit_redirected(ShellReader *reader, TSNode node)
@@ -165,8 +197,9 @@ static void visit_redirected(ShellReader *reader, TSNode node)
     if (!ts_node_is_null(body)) {
         redirection.end = ts_node_end_byte(body);
         redirection.for_all = !node_is(body, "list") && !node_is(body, "pipeline");
-        if (!redirection.input && outer && outer->for_all)
-            redirection.input = g_strdup(outer->input);
+        redirection.is_shared = redirection.for_all && !node_is(body, "command");
+        if (outer && outer->for_all)
+            inherit(&redirection, outer);
         reader->redirection = &redirection;
         visit(reader, body);
         reader->redirection = outer;
@@ -271,11 +304,76 @@ static void visit_for(ShellReader *reader, TSNode node)
     }
 }
 
-/* A function's body is judged where it stands, called or not. */
 static void visit_side_effect(ShellReader *reader, TSNode node)
 {
     reader->script->has_side_effects = TRUE;
-    (node_is(node, "function_definition") ? visit_subshell : visit_children)(reader, node);
+    visit_children(reader, node);
+}
+
+/* Outside a script file, a function's body is judged where it stands, called or not. */
+static void visit_function(ShellReader *reader, TSNode node)
+{
+    TSNode name = node_field(node, "name"), body = node_field(node, "body");
+
+    reader->script->has_side_effects = TRUE;
+    if (reader->functions && !ts_node_is_null(name) && !ts_node_is_null(body))
+        g_hash_table_insert(reader->functions, node_text(name, reader->text),
+                            node_text(body, reader->text));
+    else
+        visit_subshell(reader, node);
+}
+
+/* Whether a branch of `case` may be chosen by `subject`, or by any of the arguments, as in a loop
+ * over options. */
+static gboolean is_chosen(const ShellReader *reader, TSNode branch, const char *subject)
+{
+    g_autofree char *source = node_text(branch, reader->text);
+    g_autoptr(GString) choices = g_string_new(NULL);
+
+    for (const char *at = source; *at && *at != ')'; at++)
+        if (!strchr(" \t\n(\"'", *at))
+            g_string_append_c(choices, *at);
+    gboolean chosen = strchr(choices->str, '$') || choice_matches(choices->str, subject);
+    for (guint i = 0; i < reader->arguments->len; i++)
+        chosen |= !((const Word *)reader->arguments->pdata[i])->glob ||
+                  choice_matches(choices->str, words_text(reader->arguments, i));
+    return chosen;
+}
+
+/* The subject of `case`, where a script's arguments decide it; else NULL. */
+static char *case_subject(const ShellReader *reader, TSNode node)
+{
+    TSNode value = node_field(node, "value");
+    g_autoptr(GString) spelling = g_string_new(NULL);
+
+    if (!reader->arguments || ts_node_is_null(value))
+        return NULL;
+    g_autofree char *source = node_text(value, reader->text);
+    word_spell(spelling, value, reader->text, reader->variables);
+    Word *word = word_from_spelling(spelling->str);
+    gboolean is_argument = choice_matches("*$[1-9]*|*${[1-9]*", source);
+    for (guint i = 0; i < reader->arguments->len; i++)
+        is_argument |= g_str_equal(word->text, words_text(reader->arguments, i));
+    char *subject = is_argument && word->glob ? g_strdup(word->text) : NULL;
+    word_free(word);
+    return subject;
+}
+
+static void visit_case(ShellReader *reader, TSNode node)
+{
+    g_autofree char *subject = case_subject(reader, node);
+    g_autoptr(GArray) children = children_of(node);
+    gboolean falls_through = FALSE;
+
+    for (guint i = 0; i < children->len; i++) {
+        TSNode child = g_array_index(children, TSNode, i);
+
+        if (subject && node_is(child, "case_item") && !falls_through &&
+            !is_chosen(reader, child, subject))
+            continue;
+        visit(reader, child);
+        falls_through = reader->text[ts_node_end_byte(child) - 1] == '&';
+    }
 }
 
 /* Where the grammar gave up, a run of loose words may still be a command. */
@@ -293,7 +391,7 @@ static void visit_error(ShellReader *reader, TSNode node)
             continue;
         g_autoptr(GPtrArray) words = words_new();
         add_words(reader, words, run);
-        reader_add_command(reader, words, NULL);
+        reader_add_command(reader, words, &(Redirection){ 0 });
         g_array_set_size(run, 0);
     }
 }
@@ -311,7 +409,8 @@ static const struct {
     { "process_substitution", visit_subshell },
     { "variable_assignment", visit_assignment },
     { "for_statement", visit_for },
-    { "function_definition", visit_side_effect },
+    { "case_statement", visit_case },
+    { "function_definition", visit_function },
     { "declaration_command", visit_side_effect },
     { "unset_command", visit_side_effect },
     { "test_command", visit_side_effect },
@@ -375,22 +474,45 @@ static void reader_read(ShellReader *reader, const char *text)
     }
 }
 
+static ShellScript *read_whole(ShellReader *reader, const char *text, const char *folder,
+                               const char *home, GError **error)
+{
+    reader->grammar = grammar_shared(language_find("bash"), error);
+    if (!reader->grammar)
+        return NULL;
+    reader->read = reader_read;
+    reader->script = g_new0(ShellScript, 1);
+    reader->script->commands = g_ptr_array_new_with_free_func(simple_free);
+    reader_set(reader, "PWD", folder);
+    g_hash_table_insert(reader->variables, g_strdup("HOME"), glob_escape(home));
+    reader_read(reader, text);
+    return reader->script;
+}
+
+static GHashTable *texts_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
 ShellScript *shell_read(const char *text, const char *folder, const char *home, GError **error)
 {
-    const Grammar *grammar = grammar_shared(language_find("bash"), error);
+    g_autoptr(GHashTable) variables = texts_new();
+    g_autofree char *glob = glob_escape(folder);
 
-    if (!grammar)
-        return NULL;
-    g_autoptr(GHashTable) variables =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    ShellReader reader = { .read = reader_read,
-                           .script = g_new0(ShellScript, 1),
-                           .grammar = grammar,
-                           .variables = variables };
+    return read_whole(&(ShellReader){ .variables = variables }, text, glob, home, error);
+}
 
-    reader.script->commands = g_ptr_array_new_with_free_func(simple_free);
-    g_hash_table_insert(variables, g_strdup("PWD"), glob_escape(folder));
-    g_hash_table_insert(variables, g_strdup("HOME"), glob_escape(home));
-    reader_read(&reader, text);
-    return reader.script;
+ShellScript *shell_read_file(const char *text, const char *folder, const char *home,
+                             const char *path, GPtrArray *arguments)
+{
+    g_autoptr(GHashTable) variables = texts_new();
+    g_autoptr(GHashTable) functions = arguments ? texts_new() : NULL;
+    g_autofree char *script_folder = path ? g_path_get_dirname(path) : NULL;
+    ShellReader reader = { .variables = variables, .functions = functions, .arguments = arguments };
+
+    if (script_folder)
+        g_hash_table_insert(variables, g_strdup(WORD_SCRIPT_FOLDER), glob_escape(script_folder));
+    if (arguments)
+        reader_bind_arguments(&reader);
+    return read_whole(&reader, text, folder, home, NULL);
 }

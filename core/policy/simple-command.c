@@ -10,6 +10,8 @@ void simple_free(gpointer data)
     g_array_unref(simple->programs);
     g_free(simple->folder);
     g_free(simple->input);
+    word_free(simple->input_file);
+    word_free(simple->output_file);
     g_free(simple);
 }
 

@@ -9,6 +9,10 @@ struct SimpleCommand {
     GArray *programs; /* guint: the index of each wrapper, and last of the program. Never empty. */
     char *folder;     /* A glob for where it runs; NULL where that is unknown. */
     char *input;      /* Its stdin, where the text gives that. */
+    Word *input_file, *output_file; /* What < and > name; or NULL. */
+    gboolean appends;               /* It writes `output_file` with >>. */
+    gboolean output_is_remote;      /* True for `ssh host "a > f"`, and not for `ssh host a > f`. */
+    const SimpleCommand *upstream;  /* What pipes into it; or NULL. */
     const SimpleCommand
         *feeder;     /* What names its last operands, through xargs or find -exec; or NULL. */
     gboolean remote; /* It runs on another machine, or in a container. */

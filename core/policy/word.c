@@ -17,10 +17,12 @@ typedef struct {
     GHashTable *variables;
 } Speller;
 
-static void word_free(gpointer data)
+void word_free(gpointer data)
 {
     Word *word = data;
 
+    if (!word)
+        return;
     g_free(word->text);
     g_free(word->glob);
     g_free(word);
@@ -28,8 +30,9 @@ static void word_free(gpointer data)
 
 Word *word_copy(const Word *word)
 {
+    if (!word)
+        return NULL;
     Word *copy = g_new(Word, 1);
-
     *copy = (Word){ g_strdup(word->text), g_strdup(word->glob), word->plain };
     return copy;
 }
@@ -107,29 +110,54 @@ static void spell_ansi(const Speller *speller, const char *source, gsize length)
     append_escaped(speller->out, text, strlen(text), SPECIAL);
 }
 
-/* The value of $NAME, ${NAME}, ${NAME:?} or $(pwd); NULL for all else. */
+static gboolean is_all_arguments(const char *source)
+{
+    return g_str_equal(source, "$@") || g_str_equal(source, "${@}");
+}
+
+/* The value of $NAME, ${NAME}, ${NAME:?}, $@, $(pwd) or $(dirname "$0"); NULL for all else. */
 static const char *value_of(const Speller *speller, const char *source)
 {
     if (g_str_equal(source, "$(pwd)") || g_str_equal(source, "`pwd`"))
         return g_hash_table_lookup(speller->variables, "PWD");
+    if (g_str_has_prefix(source, "$(") && strstr(source, "dirname") && !strstr(source, "..") &&
+        (strstr(source, "$0") || strstr(source, "BASH_SOURCE")))
+        return g_hash_table_lookup(speller->variables, WORD_SCRIPT_FOLDER);
     const char *start = source + strspn(source, "${");
-    gsize length = strspn(start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+    gsize length =
+        is_all_arguments(source) ? 1 : strspn(start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
     const char *rest = start + length;
     g_autofree char *name = g_strndup(start, length);
     const char *value = g_hash_table_lookup(speller->variables, name);
 
-    if (*rest && !g_str_equal(rest, "}") && !g_str_has_prefix(rest, ":?"))
+    if (*rest && !g_str_equal(rest, "}") && !g_str_has_prefix(rest, ":?") &&
+        !(g_str_has_prefix(rest, ":-") && value && (*value || rest[2] == '}')))
         return NULL;
     return value && strlen(value) <= MAX_VALUE_BYTES ? value : NULL;
 }
 
+/* In a script file, ${NAME:-text} is taken for its default where NAME has no known value. */
+static char *default_of(const Speller *speller, const char *source)
+{
+    const char *mark = g_str_has_prefix(source, "${") && g_str_has_suffix(source, "}")
+                           ? strstr(source, ":-")
+                           : NULL;
+
+    if (!mark || strpbrk(source + 2, "$`\"'\\") || !g_hash_table_contains(speller->variables, "@"))
+        return NULL;
+    return g_strndup(mark + 2, strlen(mark + 2) - 1);
+}
+
 static void spell_expansion(const Speller *speller, const char *source, gboolean quoted)
 {
-    const char *value = value_of(speller, source);
+    const char *known = value_of(speller, source);
+    g_autofree char *value = known ? g_strdup(known) : default_of(speller, source);
 
     g_string_append_c(speller->out, value ? MARK_EXPANDED : MARK_UNKNOWN);
     if (!value) {
         append_escaped(speller->out, source, strlen(source), SPECIAL);
+    } else if (is_all_arguments(source)) {
+        g_string_append(speller->out, value);
     } else if (quoted) {
         /* The wildcards of a loop's list stay live: the variable stands for what they match. */
         for (const char *at = value; *at; at++) {
@@ -188,6 +216,20 @@ static void spell(const Speller *speller, TSNode node, gboolean quoted, guint de
     } else {
         spell_parts(speller, node, quoted, depth);
     }
+}
+
+char *words_spell_all(const GPtrArray *words)
+{
+    GString *out = g_string_new(NULL);
+
+    for (guint i = 0; i < words->len; i++) {
+        const Word *word = words->pdata[i];
+
+        g_string_append(out, i ? " " : "");
+        g_string_append_c(out, word->glob ? MARK_QUOTED : MARK_UNKNOWN);
+        append_escaped(out, word->text, strlen(word->text), SPECIAL);
+    }
+    return g_string_free(out, FALSE);
 }
 
 void word_spell(GString *spelling, TSNode node, const char *text, GHashTable *variables)

@@ -2,22 +2,33 @@
 
 #include "core/policy/choice.h"
 
-#define DOCKER_VALUES "-e|--env|-u|--user|-w|--workdir|-f|--file|-p|--project-name|-H|--context"
+#define DOCKER_VALUES                                                                              \
+    "-[eufwpHvlhm]|--env|--env-file|--user|--workdir|--file|--project-name|--project-directory|"   \
+    "--profile|--context|--index|--volume|--volumes-from|--mount|--name|--network|--net|--"        \
+    "publish|"                                                                                     \
+    "--label|--platform|--add-host|--link|--hostname|--memory|--cpus|--pull|--cap-add|--"          \
+    "entrypoint"
+#define SECRET_VALUES                                                                              \
+    "-[cefpv]|--config|--project|--env|--env-file|--environment|--environments|--file|--path|--"   \
+    "service"
 
 typedef struct {
-    const char *names[3]; /* The program and its subcommands. */
-    const char *values;   /* Options that take the next word. */
-    const char *inert;    /* Options with which it runs nothing. */
-    const char *script;   /* Options whose value is a script. */
-    const char *folder;   /* Options whose value is the folder to run in. */
-    guint operands;       /* Words between the options and the command. */
-    Runs runs;            /* RUNS_PROGRAM if left out. */
-    gboolean reads_input; /* Given no command, it runs stdin. */
+    const char *names[3];    /* The program and its subcommands. */
+    const char *values;      /* Options that take the next word. */
+    const char *inert;       /* Options with which it runs nothing. */
+    const char *script;      /* Options whose value is a script. */
+    const char *folder;      /* Options whose value is the folder to run in. */
+    const char *remote_with; /* Options with which it counts as remote. */
+    const char *starts_at;   /* The word after which the command stands, whatever is before it. */
+    guint operands;          /* Words between the options and the command. */
+    Runs runs;               /* RUNS_PROGRAM if left out. */
+    gboolean reads_input;    /* Given no command, it runs stdin. */
     gboolean remote;
 } Wrapper;
 
 static const Wrapper wrappers[] = {
     { .names = { "nohup|setsid|builtin|coproc|busybox|unbuffer|chronic|caffeinate|cross-env" } },
+    { .names = { "corepack|spring|sail|winpty|rlwrap|torsocks|proxychains*|fakeroot" } },
     { .names = { "command" }, .inert = "-v|-V" },
     { .names = { "exec" }, .values = "-a" },
     { .names = { "time" }, .values = "-f|-o|--format|--output" },
@@ -25,7 +36,18 @@ static const Wrapper wrappers[] = {
     { .names = { "timeout" }, .values = "-s|-k|--signal|--kill-after", .operands = 1 },
     { .names = { "taskset|chrt" }, .operands = 1 },
     { .names = { "flock" }, .values = "-w|-E|--timeout", .script = "-c|--command", .operands = 1 },
-    { .names = { "strace|ltrace|xvfb-run|dotenv" }, .values = "-o|-e|-s|-n" },
+    { .names = { "dotenv|dotenvx|doppler|infisical|op|railway|foreman|honcho|nf|berglas", "run" },
+      .values = SECRET_VALUES,
+      .script = "--command" },
+    { .names = { "dotenv|env-cmd" }, .values = SECRET_VALUES },
+    { .names = { "strace|ltrace|xvfb-run" }, .values = "-o|-e|-s|-n" },
+    { .names = { "aws-vault|direnv|chamber|sops", "exec|exec-env" }, .operands = 1 },
+    { .names = { "gosu|su-exec|envchain|envdir" }, .operands = 1 },
+    { .names = { "runuser" }, .values = "-u|-g", .script = "-c|--command" },
+    { .names = { "mise", "exec|x" }, .script = "-c|--command", .starts_at = "--" },
+    { .names = { "asdf|rbenv|pyenv|nodenv|fnm|composer|stack|cabal|opam", "exec" } },
+    { .names = { "nix", "develop|shell" }, .starts_at = "-c|--command" },
+    { .names = { "nix-shell" }, .script = "--run|--command", .operands = 8 },
     { .names = { "env" },
       .values = "-u|--unset",
       .script = "-S|--split-string",
@@ -37,12 +59,25 @@ static const Wrapper wrappers[] = {
     { .names = { "su" }, .values = "-s|-g", .script = "-c|--command", .operands = 1 },
     { .names = { "npx|bunx|pnpx|uvx" }, .values = "-p|--package|--from|--with", .script = "-c" },
     { .names = { "npm|pnpm|yarn|bun", "exec|dlx|x" },
-      .values = "-p|--package|-w|--workspace|--filter",
+      .values = "-p|--package|-w|--workspace|--filter|-F",
+      .folder = "-C|--dir|--prefix|--cwd",
       .script = "-c" },
-    { .names = { "uv|poetry|pipenv|pipx|pdm|hatch|conda|mamba|micromamba", "run" },
-      .values = "-n|--name|-p|--python|--with|--spec|--extra|--group|--project" },
+    { .names = { "uv|poetry|pipenv|pipx|pdm|hatch|conda|mamba|micromamba|rye|pixi|devbox|volta|"
+                 "coverage",
+                 "run" },
+      .values = "-n|--name|-p|--python|--with|--spec|--extra|--group|--project|--env-file|--"
+                "package|-e|--environment|--node",
+      .folder = "--directory" },
     { .names = { "bundle", "exec" } },
     { .names = { "python|python[23]*" }, .values = "-W|-X", .inert = "-c|-" },
+    { .names = { "uv|go|dotnet", "tool", "run" }, .values = "--from|--with" },
+    { .names = { "go", "run|tool" }, .values = "-tags|-ldflags|-mod|-C" },
+    { .names = { "deno", "run" }, .values = "-c|--config" },
+    { .names = { "node|tsx|ts-node|vite-node|babel-node" },
+      .values = "-r|--require|--import|--loader|--env-file|-P|--project|--tsconfig",
+      .inert = "-[epc]|--eval|--print|--check|--test|-" },
+    { .names = { "ruby|perl" }, .values = "-I|-r", .inert = "-[eEc]|-[a-z]*e|-" },
+    { .names = { "php" }, .values = "-d|-c", .inert = "-[rSl]" },
     { .names = { "xargs" },
       .values = "-I|-n|-P|-L|-d|-s|-E|-a|--max-args|--max-procs|--delimiter",
       .runs = RUNS_FED },
@@ -62,7 +97,7 @@ static const Wrapper wrappers[] = {
       .runs = RUNS_WORDS,
       .reads_input = TRUE,
       .remote = TRUE },
-    { .names = { "docker|podman|docker-compose", "exec" },
+    { .names = { "docker|podman|nerdctl|docker-compose|podman-compose", "exec" },
       .values = DOCKER_VALUES,
       .operands = 1,
       .remote = TRUE },
@@ -70,7 +105,34 @@ static const Wrapper wrappers[] = {
       .values = DOCKER_VALUES,
       .operands = 1,
       .remote = TRUE },
-    { .names = { "kubectl|oc", "exec" },
+    { .names = { "docker|podman", "compose", "run" },
+      .values = DOCKER_VALUES,
+      .operands = 1,
+      .remote = TRUE },
+    { .names = { "docker-compose|podman-compose", "run" },
+      .values = DOCKER_VALUES,
+      .operands = 1,
+      .remote = TRUE },
+    /* A new container holds nothing of the user's, unless something is mounted in it. */
+    { .names = { "docker|podman|nerdctl", "run" },
+      .values = DOCKER_VALUES,
+      .remote_with = "-v|--volume*|--mount*",
+      .operands = 1 },
+    { .names = { "heroku", "run|run:detached" },
+      .values = "-a|--app|-r|--remote|-s|--size",
+      .runs = RUNS_WORDS,
+      .remote = TRUE },
+    { .names = { "fly|flyctl", "ssh", "console" },
+      .values = "-a|--app",
+      .script = "-C|--command",
+      .reads_input = TRUE,
+      .remote = TRUE },
+    { .names = { "vagrant|lando", "ssh" },
+      .script = "-c|--command",
+      .operands = 1,
+      .remote = TRUE },
+    { .names = { "ddev", "exec" }, .values = "-s|-d", .runs = RUNS_WORDS, .remote = TRUE },
+    { .names = { "kubectl|oc", "exec|rsh" },
       .values = "-n|--namespace|-c|--container|--context|--kubeconfig",
       .operands = 1,
       .remote = TRUE },
@@ -103,6 +165,7 @@ static gboolean read_options(const Wrapper *wrapper, const GPtrArray *words, Wra
             while (*words_text(words, wrapped->index) == '-');
             return FALSE;
         }
+        wrapped->remote |= choice_matches(wrapper->remote_with, word);
         if (wrapped->runs == RUNS_FED && g_str_has_prefix(word, "-I"))
             wrapped->placeholder = word[2] ? word + 2 : next;
         if (choice_matches(wrapper->folder, word) && *next)
@@ -120,6 +183,12 @@ static gboolean read_wrapper(const Wrapper *wrapper, const GPtrArray *words, Wra
             !choice_matches(wrapper->names[i], words_text(words, wrapped->index)))
             return FALSE;
         wrapped->index++;
+    }
+    for (guint i = wrapped->index; wrapper->starts_at && i < words->len; i++) {
+        if (choice_matches(wrapper->starts_at, words_text(words, i))) {
+            wrapped->index = i + 1;
+            break;
+        }
     }
     for (guint skipped = 0; read_options(wrapper, words, wrapped) && skipped < wrapper->operands;
          skipped++)

@@ -185,6 +185,18 @@ gboolean kind_is_ignored(PathKind kind)
     return kind != PATH_SOURCE && kind != PATH_GIT;
 }
 
+gboolean workspace_is_ignored(Workspace *ws, const char *path)
+{
+    return kind_is_ignored(classify(ws, path, FALSE));
+}
+
+gboolean workspace_is_product(Workspace *ws, const char *path)
+{
+    PathKind kind = classify(ws, path, FALSE);
+
+    return kind == PATH_BUILD || kind == PATH_DEPENDENCY;
+}
+
 gboolean classify_is_watched(TreeNode *node, gpointer data)
 {
     Workspace *ws = data;

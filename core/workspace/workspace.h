@@ -125,6 +125,10 @@ gboolean workspace_has_pending(Workspace *ws);
 gboolean workspace_holds_work(Workspace *ws);
 /* Whether the real tree or the view has anything at this path from the root. No refresh. */
 gboolean workspace_knows(Workspace *ws, const char *path);
+/* Whether git ignores the file at this path from the root; and whether, beyond that, a build or an
+ * install makes it again. Both are FALSE where git cannot say what it tracks. */
+gboolean workspace_is_ignored(Workspace *ws, const char *path);
+gboolean workspace_is_product(Workspace *ws, const char *path);
 /* What the session in `folder` had pending at its last record, with the ids that
  * workspace_change() gives. Writes nothing and needs no lock: any thread, even during a command. */
 Change *workspace_peek(const Project *project, const char *folder, const Settings *settings,

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
     for (guint i = 0; i < MIN(script->commands->len, 50); i++) {
         const SimpleCommand *simple = script->commands->pdata[i];
 
-        catalog_find(catalog, simple);
+        catalog_find(catalog, simple, NULL, NULL);
         check_offered_rule(simple, TARGET_COMMAND);
         check_offered_rule(simple, TARGET_HOST);
         for (guint n = 0; n < MIN(rules->len, 8); n++) {

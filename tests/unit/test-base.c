@@ -93,6 +93,33 @@ static void test_settings_as_people_save_them(void)
     g_assert_nonnull(strstr(error->message, "[agent] max_steps takes a whole number"));
 }
 
+static void test_repeated_keys(void)
+{
+    static const SettingSpec specs[] = { { "a", "list", SETTING_LIST, NULL },
+                                         { "a", "text", SETTING_TEXT, NULL },
+                                         { 0 } };
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autofree char *path = scratch_path(scratch, "config");
+    g_autoptr(Settings) loaded = settings_new();
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+
+    scratch_write(scratch, "config",
+                  "[a]\nlist = 1; 2\ntext = x\n# kept\n[b]\n[A]\nlist = 3\ntext = y\n");
+    g_assert_true(settings_load(loaded, path, ORIGIN_USER, NULL));
+    g_autoptr(cJSON) json = settings_to_json(loaded);
+    g_autoptr(Settings) settings = settings_from_json(json);
+    g_auto(GStrv) list = settings_list(settings, "a", "list", NULL);
+    g_assert_cmpstrv(list, ((const char *[]){ "1", "2", "3", NULL }));
+    g_assert_cmpstr(settings_text(settings, "a", "text", NULL), ==, "y");
+    g_assert_true(
+        settings_validate(settings, (const SettingSpec *[]){ specs, NULL }, warnings, NULL));
+    g_assert_cmpuint(warnings->len, ==, 1);
+
+    g_assert_true(settings_save(path, "a", "text", "z", NULL));
+    g_autofree char *saved = scratch_read(scratch, "config");
+    g_assert_cmpstr(saved, ==, "[a]\nlist = 1; 2\ntext = z\n# kept\n[b]\n[A]\nlist = 3\n");
+}
+
 int main(int argc, char **argv)
 {
     scratch_move_home();
@@ -102,5 +129,6 @@ int main(int argc, char **argv)
     g_test_add_func("/text/globs", test_globs);
     g_test_add_func("/settings/as-people-save-them", test_settings_as_people_save_them);
     g_test_add_func("/json/slips-are-named", test_json_slips_are_named);
+    g_test_add_func("/settings/repeated-keys", test_repeated_keys);
     return g_test_run();
 }

@@ -2,105 +2,9 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
-#include "core/policy/policy.h"
 #include "core/policy/shell.h"
 #include "core/policy/trust.h"
-#include "tests/support/scratch.h"
-
-typedef struct {
-    Scratch *scratch;
-    Project *project;
-    Settings *settings;
-    Sandbox *sandbox;
-    Workspace *workspace;
-    Policy *policy;
-    Gate *gate; /* From the last judgement. */
-    Access access;
-} Fixture;
-
-static void reopen(Fixture *f)
-{
-    g_autoptr(GError) error = NULL;
-
-    policy_free(f->policy);
-    f->policy = policy_new(f->project, f->settings, f->workspace, &error);
-    g_assert_no_error(error);
-}
-
-static void set_up(Fixture *f, gconstpointer data G_GNUC_UNUSED)
-{
-    g_autoptr(GError) error = NULL;
-
-    f->scratch = scratch_new_repository();
-    scratch_run(
-        f->scratch,
-        "mkdir -p src/deep data node_modules/left-pad target build __pycache__ tagged &&"
-        "touch src/a.c src/b.c src/deep/c.h && printf '%s\\n' data .env node_modules target"
-        " build __pycache__ tagged '*.o' >.gitignore && git add -A && git commit -qm more &&"
-        "touch data/rows data/shop.db 'my notes.txt' node_modules/left-pad/index.js target/a"
-        " build/a __pycache__/a.pyc tagged/CACHEDIR.TAG tagged/a src/a.o .env");
-    f->project = project_find(f->scratch->project, NULL);
-    f->settings = settings_new();
-    g_autofree char *folder = g_build_filename(f->scratch->root, "session", NULL);
-    g_assert_true(paths_make_folder(folder, NULL));
-    f->sandbox = sandbox_new(f->project, f->settings, folder, &error);
-    g_assert_no_error(error);
-    f->workspace = workspace_open(f->project, folder, f->settings, f->sandbox, &error);
-    g_assert_no_error(error);
-    reopen(f);
-    if (!workspace_confines(f->workspace))
-        g_test_skip("Nothing can confine a command here, so every one asks.");
-}
-
-static void tear_down(Fixture *f, gconstpointer data G_GNUC_UNUSED)
-{
-    gate_free(f->gate);
-    policy_free(f->policy);
-    workspace_free(f->workspace);
-    sandbox_free(f->sandbox);
-    settings_free(f->settings);
-    project_free(f->project);
-    scratch_free(f->scratch);
-}
-
-static void set(Fixture *f, const char *group, const char *key, const char *value)
-{
-    settings_set(f->settings, group, key, value, ORIGIN_PROJECT, "the test");
-    reopen(f);
-}
-
-static void agent_writes(Fixture *f, const char *path)
-{
-    g_autoptr(GBytes) content = g_bytes_new_static("made\n", 5);
-
-    g_assert_true(workspace_write(f->workspace, path, content, NULL));
-    effect_free(workspace_record(f->workspace, 1, NULL));
-}
-
-static const char *outcome(const Fixture *f, const GError *error)
-{
-    if (error)
-        return error_is(error, BELAY_ERROR_REFUSED) ? "refused" : error->message;
-    return f->gate ? gate_kind_name(f->gate->kind) : "none";
-}
-
-static void expect_with(Fixture *f, Access access, const char *command, const char *wanted)
-{
-    g_autoptr(GError) error = NULL;
-
-    gate_free(f->gate);
-    f->access = access;
-    policy_judge_command(f->policy, command, &f->access, &f->gate, &error);
-    if (!g_str_equal(outcome(f, error), wanted)) {
-        g_test_message("%.200s: %s, not %s", command, outcome(f, error), wanted);
-        g_test_fail();
-    }
-}
-
-static void expect(Fixture *f, const char *command, const char *wanted)
-{
-    expect_with(f, ACCESS_VIEW, command, wanted);
-}
+#include "tests/unit/policy-rig.h"
 
 static void expect_tool(Fixture *f, const char *tool, ToolEffect effect, const char *object,
                         const char *wanted)
@@ -110,18 +14,6 @@ static void expect_tool(Fixture *f, const char *tool, ToolEffect effect, const c
     gate_free(f->gate);
     policy_judge_tool(f->policy, tool, effect, object, &f->gate, &error);
     g_assert_cmpstr(outcome(f, error), ==, wanted);
-}
-
-static void answer_always(Fixture *f, const char *rule)
-{
-    g_assert_cmpstr(f->gate->rule, ==, rule);
-    g_assert_nonnull(f->gate->scope);
-    g_assert_true(policy_allow(f->policy, f->gate->rule, TRUE, NULL));
-}
-
-static int by_text(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static void test_table(Fixture *f, gconstpointer data G_GNUC_UNUSED)
@@ -148,7 +40,7 @@ static void test_table(Fixture *f, gconstpointer data G_GNUC_UNUSED)
         g_assert_cmpint(f->access == ACCESS_HOST, ==, f->gate && f->gate->kind == GATE_DEPLOY);
         if (!f->gate || !halves[1])
             continue;
-        g_ptr_array_sort(f->gate->files, by_text);
+        g_ptr_array_sort(f->gate->files, text_compare);
         g_autofree char *files = text_join(f->gate->files, " ");
         if (!g_str_equal(files, halves[1]))
             g_test_fail_printf("%s puts at stake: %s", command, files);
@@ -279,6 +171,93 @@ static void test_ask_and_deny(Fixture *f, gconstpointer data G_GNUC_UNUSED)
         g_assert_error(error, BELAY_ERROR, BELAY_ERROR_USAGE);
         g_assert_nonnull(strstr(error->message, wrong[i]));
     }
+}
+
+static void configure(Fixture *f, const char *text)
+{
+    g_autofree char *config = paths_config("config");
+    g_autofree char *folder = paths_config(NULL);
+
+    g_assert_true(paths_make_folder(folder, NULL) && paths_write(config, text, NULL));
+    reopen(f);
+    g_assert_true(paths_remove_tree(config, NULL));
+}
+
+static void test_no_restriction_is_lost(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    static const char *const unreadable[] = {
+        "\"git push\"",
+        "sudo, git push",
+        "sudo,git",
+        "[\"git push\"]",
+        "[sudo]",
+        "Bash(git push:*)",
+        "“git push”",
+        "`git push`",
+        "git push # never",
+        "curl * | sh",
+        "^git\\s+push",
+        "git {push,pull}",
+        "A=1 make",
+        "github__merge",
+        "write:*.h",
+        "web: https://example.org/",
+        "read: .env,.npmrc",
+    };
+
+    configure(f, "[ Rules ]\r\ndeny = git push\r\n; a comment\r\nDENY = /usr/bin/sudo; "
+                 "Shutdown\r\n[gates]\n[rules] # again\n"
+                 "deny\tfiles = read: data|*.pem; edit: /src/deep; grep 'a, b'\ndeny =\n");
+    expect(f, "git push", "refused");
+    expect(f, "sudo ls", "refused");
+    expect(f, "shutdown now", "refused");
+    expect(f, "grep 'a, b' x", "refused");
+    expect_tool(f, "read_file", TOOL_READS, "data/rows", "refused");
+    expect_tool(f, "read_file", TOOL_READS, "src/a.pem", "refused");
+    expect_tool(f, "edit_file", TOOL_EDITS, "src/deep/c.h", "refused");
+    expect_tool(f, "edit_file", TOOL_EDITS, "src/a.c", "none");
+
+    for (gsize i = 0; i < G_N_ELEMENTS(unreadable); i++) {
+        g_autoptr(GError) error = NULL;
+
+        settings_set(f->settings, "rules", "deny", unreadable[i], ORIGIN_USER, "the test");
+        g_assert_null(policy_new(f->project, f->settings, f->workspace, &error));
+        g_assert_nonnull(strstr(error->message, unreadable[i]));
+    }
+    settings_set(f->settings, "rules", "deny", "", ORIGIN_USER, "the test");
+    settings_set(f->settings, "rules", "deny_git", "git push", ORIGIN_USER, "the test");
+    g_assert_null(policy_new(f->project, f->settings, f->workspace, NULL));
+}
+
+/* libgit2 cannot read a split index. */
+static void test_clean_in_any_repository(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    scratch_run(f->scratch, "git update-index --split-index");
+    expect(f, "git clean -fd", "delete");
+    g_assert_cmpuint(f->gate->files->len, ==, 1);
+    g_assert_cmpstr(f->gate->files->pdata[0], ==, "my notes.txt");
+}
+
+static gpointer mask_many(gpointer data)
+{
+    for (int i = 0; i < 200; i++)
+        g_free(policy_mask(data, "a text with secret-number-7 in it"));
+    return NULL;
+}
+
+static void test_masking_from_another_thread(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    GThread *thread = g_thread_new("mask", mask_many, f->policy);
+
+    for (int i = 0; i < 200; i++) {
+        g_autofree char *value = g_strdup_printf("secret-number-%d", i);
+
+        policy_add_secret(f->policy, value);
+        policy_set_mode(f->policy, i % 2 ? MODE_NORMAL : MODE_STRICT);
+    }
+    g_thread_join(thread);
+    g_autofree char *masked = policy_mask(f->policy, "secret-number-199");
+    g_assert_cmpstr(masked, ==, "[masked]");
 }
 
 static void test_tools(Fixture *f, gconstpointer data G_GNUC_UNUSED)
@@ -486,6 +465,9 @@ int main(int argc, char **argv)
         { "/policy/allow-covers-only-itself", test_allow_covers_only_itself },
         { "/policy/always", test_always },
         { "/policy/ask-and-deny", test_ask_and_deny },
+        { "/policy/no-restriction-is-lost", test_no_restriction_is_lost },
+        { "/policy/clean-in-any-repository", test_clean_in_any_repository },
+        { "/policy/masking-from-another-thread", test_masking_from_another_thread },
         { "/policy/tools", test_tools },
         { "/policy/modes", test_modes },
         { "/policy/effects", test_effects },

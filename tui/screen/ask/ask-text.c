@@ -13,6 +13,7 @@ static const struct {
     { "delete", "Approve deleting?" },
     { "deploy", "Approve a deploy?" },
     { "credentials", "Approve touching credentials?" },
+    { "service", "Approve changing a service?" },
     { "network", "Approve network access?" },
     { "host", "Approve a command on the host?" },
 };

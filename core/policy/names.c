@@ -1,0 +1,86 @@
+#include "core/policy/names.h"
+
+#include "core/policy/choice.h"
+
+#define MAX_ARGUMENTS 8
+#define EXTENSIONS "sh|bash|py|js|[cm]js|ts|[cm]ts|rb|php|pl|go|exs|jar"
+
+/* Splits db:reset, reset_db.py or flywayClean into lower-case words, without a file's extension. */
+static GPtrArray *split_name(const char *name)
+{
+    GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
+
+    for (const char *at = name, *end; *at; at = end) {
+        end = at + 1;
+        if (!g_ascii_isalpha(*at))
+            continue;
+        while (g_ascii_islower(*end) || (g_ascii_isupper(*end) && g_ascii_isupper(end[-1])))
+            end++;
+        if (at == name || at[-1] != '.' || !choice_matches(EXTENSIONS, at))
+            g_ptr_array_add(parts, g_ascii_strdown(at, end - at));
+    }
+    return parts;
+}
+
+static NameMeaning meaning_of_part(const NameWords *words, const char *part, gboolean is_first)
+{
+    /* After another word it is a kind of build: assembleRelease, build:release. */
+    if (g_str_equal(part, "release") && !is_first)
+        return NAME_SAYS_NOTHING;
+    if (choice_matches(words->deploying, part))
+        return NAME_DEPLOYS;
+    if (choice_matches(words->deleting, part))
+        return NAME_DELETES;
+    return choice_matches(words->changing, part) ? NAME_CHANGES_DATA : NAME_SAYS_NOTHING;
+}
+
+static NameMeaning meaning_of_word(const NameWords *words, const char *word)
+{
+    g_autoptr(GPtrArray) parts = split_name(word);
+    NameMeaning meaning = NAME_SAYS_NOTHING;
+
+    if (!parts->len)
+        return meaning;
+    if (choice_matches("--plan|--check|--pretend|--snapshot|--sql|--status|--list", word))
+        return NAME_READS;
+    if (*word != '-' && choice_matches(words->reading, parts->pdata[parts->len - 1]))
+        return NAME_READS;
+    /* An option such as --db takes a value, and --release is a kind of build. */
+    for (guint i = 0; i < parts->len; i++)
+        if (*word != '-' || !choice_matches("db|database", parts->pdata[i]))
+            meaning = MAX(meaning, meaning_of_part(words, parts->pdata[i], i == 0 && *word != '-'));
+    if (meaning == NAME_SAYS_NOTHING && *word != '-' &&
+        choice_matches(words->ordinary, parts->pdata[0]))
+        return NAME_ORDINARY;
+    return meaning;
+}
+
+/* Paths, values and options that turn something off are left out. */
+static gboolean is_verb(const char *argument)
+{
+    return !strpbrk(argument, "./=$") &&
+           !choice_matches("-[!-]*|--no*|--skip*|--without*", argument);
+}
+
+NameMeaning name_meaning(const NameWords *words, const char *text)
+{
+    g_auto(GStrv) list = g_strsplit(text, " ", MAX_ARGUMENTS + 2);
+    NameMeaning meaning = NAME_SAYS_NOTHING;
+
+    for (guint i = 0; list[i] && i <= MAX_ARGUMENTS; i++) {
+        if (i > 0 && !is_verb(list[i]))
+            continue;
+        if (meaning <= NAME_ORDINARY && choice_matches(words->testing, list[i]))
+            return NAME_READS;
+        NameMeaning own = meaning_of_word(words, list[i]);
+        /* A later word may be the value of an option, or the name of what is harmed. */
+        if (own == NAME_READS && i <= 3 && (i == 0 || *list[i - 1] != '-') &&
+            meaning < NAME_DELETES)
+            return NAME_READS;
+        if (own != NAME_READS)
+            meaning = MAX(meaning, own);
+        else if (i > 0 && !list[i + 1] && choice_matches("status|list|ls|help|history", list[i]))
+            return NAME_READS;
+    }
+    return meaning;
+}

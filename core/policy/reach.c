@@ -1,0 +1,89 @@
+#include "core/policy/reach.h"
+
+#include "core/base/text.h"
+#include "core/policy/pattern.h"
+
+Reach *reach_new(const Settings *settings, Access access, gboolean is_confined)
+{
+    Reach *reach = g_new(Reach, 1);
+
+    *reach = (Reach){
+        .is_unlimited = access != ACCESS_VIEW || !is_confined,
+        .ports = settings_list(settings, "sandbox", "ports", NULL),
+        .sockets = settings_list(settings, "sandbox", "sockets", NULL),
+        .hosts = settings_list(settings, "sandbox", "hosts", NULL),
+    };
+    if (reach->is_unlimited || *reach->ports || *reach->sockets)
+        reach->kinds |= REACH_SERVICES;
+    if (reach->is_unlimited || *reach->hosts)
+        reach->kinds |= REACH_INTERNET;
+    return reach;
+}
+
+void reach_free(Reach *reach)
+{
+    g_strfreev(reach->ports);
+    g_strfreev(reach->sockets);
+    g_strfreev(reach->hosts);
+    g_free(reach);
+}
+
+char *reach_describe(const Reach *reach)
+{
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+
+    if (reach->is_unlimited)
+        return g_strdup("the network");
+    for (char **port = reach->ports; *port; port++)
+        g_ptr_array_add(places, g_strconcat("port ", *port, NULL));
+    for (char **socket = reach->sockets; *socket; socket++)
+        g_ptr_array_add(places, g_strdup(*socket));
+    for (char **host = reach->hosts; *host; host++)
+        g_ptr_array_add(places, g_strdup(*host));
+    return text_join(places, ", ");
+}
+
+/* The port of an address on loopback, such as http://localhost:3000/a or HTTPie's :3000/a; "" where
+ * it names none. NULL for any other word. */
+static char *loopback_port(const char *word)
+{
+    static const char pattern[] =
+        "^(?:\\w+://)?(?:[^/@]*@)?(?:localhost|127(?:\\.\\d+){3}|0\\.0\\.0\\.0|\\[::1\\]|(?=:\\d))"
+        "(?::(\\d+))?(?:[/?]|$)";
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (!g_regex_match(regex, word, 0, &match))
+        return NULL;
+    char *port = g_match_info_fetch(match, 1);
+    return port ? port : g_strdup("");
+}
+
+static gboolean names_port(const Reach *reach, const char *port)
+{
+    g_autofree char *ending = g_strconcat(":", port, NULL);
+
+    for (char **host = reach->hosts; *host; host++)
+        if (g_str_has_suffix(*host, ending) || choice_matches("localhost|127.0.0.1", *host))
+            return TRUE;
+    return g_strv_contains((const char *const *)reach->ports, port);
+}
+
+gboolean reach_has_address(const Reach *reach, const SimpleCommand *simple)
+{
+    guint program = simple_program(simple);
+    gboolean has_own_server = FALSE;
+
+    if (reach->is_unlimited || simple->remote ||
+        simple_has_option(simple, program, "--unix-socket"))
+        return TRUE;
+    for (guint i = program + 1; i < simple->words->len; i++) {
+        const char *word = words_text(simple->words, i);
+        g_autofree char *port = loopback_port(word);
+
+        if (port ? names_port(reach, port) : choice_matches("http://*|https://*", word))
+            return TRUE;
+        has_own_server |= port != NULL;
+    }
+    return !has_own_server;
+}
