@@ -10,6 +10,7 @@ typedef struct {
     const char *path; /* Its default place, from HOME. */
     /* The variable that moves it, and what the tool appends to its value (or NULL). */
     const char *variable, *suffix;
+    gboolean is_built; /* It holds no download, so the tool can make it again with no network. */
     gboolean only_if_present; /* The tool takes this folder's existence as a choice. */
 
     /* The rest is for where belay cannot mount a layer. */

@@ -109,6 +109,12 @@ static void stop_mounter(LocalSandbox *sandbox)
     g_hash_table_remove_all(sandbox->cache_mounts);
 }
 
+void local_sandbox_trim(LocalSandbox *sandbox)
+{
+    stop_mounter(sandbox);
+    tool_layers_trim(sandbox);
+}
+
 void local_sandbox_free(LocalSandbox *sandbox)
 {
     stop_mounter(sandbox);

@@ -72,6 +72,7 @@ gboolean local_sandbox_begin_fresh(LocalSandbox *sandbox, GError **error);
 void local_sandbox_end_fresh(LocalSandbox *sandbox);
 void local_sandbox_begin_unmount(
     LocalSandbox *sandbox); /* The next start or release waits for it. */
+void local_sandbox_trim(LocalSandbox *sandbox);
 void local_sandbox_release(LocalSandbox *sandbox);
 char *local_sandbox_path(const LocalSandbox *sandbox, const char *name);
 /* On PATH, but never from the project, whose files nobody has approved running. Or NULL. */
@@ -115,6 +116,8 @@ void tool_layers_unmount_fresh(LocalSandbox *sandbox);
 void tool_layers_link(LocalSandbox *sandbox, gboolean fresh);
 void tool_layers_update(
     const LocalSandbox *sandbox); /* Adds the user's new downloads to mirrors. */
+/* Removes build caches, and the links of mirrors. Nothing may be mounted or running. */
+void tool_layers_trim(const LocalSandbox *sandbox);
 /* Points the variables that name a toolchain or a cache at those links. */
 char **tool_layers_redirect(const LocalSandbox *sandbox, char **environment);
 /* A folder of the overlay over `real`, such as "upper". */

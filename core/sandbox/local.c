@@ -59,6 +59,11 @@ static void release(gpointer place)
     local_sandbox_release(place);
 }
 
+static void trim(gpointer place)
+{
+    local_sandbox_trim(place);
+}
+
 static int view_fd(gpointer place, GError **error)
 {
     LocalSandbox *sandbox = place;
@@ -131,6 +136,7 @@ const SandboxOps local_sandbox_ops = {
     .set_view = set_view,
     .prepare = prepare,
     .release = release,
+    .trim = trim,
     .view_fd = view_fd,
     .run = run,
     .leftovers = leftovers,

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -204,4 +205,20 @@ void mirror_update(Mirror *mirror)
             return;
         }
     }
+}
+
+void mirror_remove_links(const char *target, const char *seen_as)
+{
+    FTS *walk = fts_open((char *[]){ (char *)target, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+        g_autofree char *link =
+            entry->fts_info == FTS_SL ? g_file_read_link(entry->fts_path, NULL) : NULL;
+        if (link && g_str_has_prefix(link, seen_as))
+            unlink(entry->fts_path);
+        else if (entry->fts_info == FTS_DP)
+            rmdir(entry->fts_path);
+    }
+    if (walk)
+        fts_close(walk);
 }

@@ -22,3 +22,6 @@ Mirror *mirror_new(const char *source, const char *seen_as, const char *target,
 void mirror_free(Mirror *mirror);
 /* Adds what is new, if a folder in the source's top levels has changed. */
 void mirror_update(Mirror *mirror);
+/* Removes from `target` the links that a mirror made, and the folders that this leaves empty. No
+ * command may be running. */
+void mirror_remove_links(const char *target, const char *seen_as);

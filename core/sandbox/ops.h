@@ -23,6 +23,7 @@ typedef struct {
     void (*set_view)(gpointer place, const SandboxView *view);
     void (*prepare)(gpointer place);
     void (*release)(gpointer place);
+    void (*trim)(gpointer place);
     int (*view_fd)(gpointer place, GError **error);
 
     /* `view` is that of sandbox_run_in(), or NULL for the one that was set. */

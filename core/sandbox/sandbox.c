@@ -90,6 +90,11 @@ void sandbox_release(Sandbox *sandbox)
     sandbox->ops->release(sandbox->place);
 }
 
+void sandbox_trim(Sandbox *sandbox)
+{
+    sandbox->ops->trim(sandbox->place);
+}
+
 char *sandbox_resume_jobs(Sandbox *sandbox)
 {
     return jobs_resume(sandbox_jobs(sandbox));

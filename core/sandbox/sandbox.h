@@ -34,6 +34,9 @@ void sandbox_prepare(Sandbox *sandbox);
 gboolean sandbox_is_held(Sandbox *sandbox);
 /* Stops the jobs and unmounts. Close every file opened in the view first. Free when not mounted. */
 void sandbox_release(Sandbox *sandbox);
+/* Frees the disk that build caches take, for a session with no work left. Downloads stay, as a
+ * later check may need them with no network. No command may run afterwards. */
+void sandbox_trim(Sandbox *sandbox);
 /* Starts the jobs that releases have stopped, once however many there were. Returns a sentence
  * that says so, or NULL if there were none. */
 char *sandbox_resume_jobs(Sandbox *sandbox);

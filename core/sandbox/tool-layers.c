@@ -9,8 +9,8 @@
 #include "core/sandbox/home.h"
 #include "core/sandbox/local-private.h"
 
-/* Each entry of a mirror takes some 20 µs and up to a block of disk, at every session's start. */
-#define MAX_MIRRORED 20000
+/* Each entry of a mirror takes some 0.1 ms and up to a block of disk, at every session's start. */
+#define MAX_MIRRORED 5000
 #define MAX_MIRRORED_UNUSED 500 /* For a cache that the project does not seem to use. */
 
 /* Paths from HOME that a tool must be able to write to, and that get no link. */
@@ -258,6 +258,23 @@ void tool_layers_update(const LocalSandbox *sandbox)
     for (guint i = 0; i < sandbox->caches->len; i++)
         if (((const Cache *)sandbox->caches->pdata[i])->mirror)
             mirror_update(((const Cache *)sandbox->caches->pdata[i])->mirror);
+}
+
+void tool_layers_trim(const LocalSandbox *sandbox)
+{
+    for (guint i = 0; i < sandbox->caches->len; i++) {
+        const Cache *cache = sandbox->caches->pdata[i];
+        g_autofree char *own = own_cache(sandbox, cache, FALSE);
+        g_autofree char *layer =
+            cache->real ? tool_layer_path(sandbox, FALSE, cache->real, NULL) : NULL;
+        g_autofree char *original = cache->real ? tool_cache_original(sandbox, cache) : NULL;
+        if (cache->kind->is_built)
+            paths_remove_tree(own, NULL);
+        if (cache->kind->is_built && layer)
+            paths_remove_tree(layer, NULL);
+        if (original)
+            mirror_remove_links(own, original);
+    }
 }
 
 char **tool_layers_redirect(const LocalSandbox *sandbox, char **environment)

@@ -135,6 +135,7 @@ void reclaim_at_close(Workspace *ws)
             drop_old_outputs(ws, ignored_cap(ws) / 2);
         return;
     }
+    sandbox_trim(ws->sandbox);
     /* Thinning would remove the sign of an accept that is still to be taken back. */
     g_autoptr(GPtrArray) half_done = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_APPLYING);
     if (is_copy && !ws->thin && !half_done->len)

@@ -125,6 +125,17 @@ static void test_large_cache(Fixture *f)
     scratch_run(home, "rm -r .cache .m2");
 }
 
+static void test_trim(Fixture *f)
+{
+    scratch_write(home, ".cache/ccache/users", "");
+    passes(f, "touch ~/.cache/{ccache,go-build}/built ~/.cargo/registry/fetched");
+    sandbox_trim(f->sandbox);
+    g_clear_pointer(&f->sandbox, sandbox_free);
+    scratch_run(f->scratch, "! find ../sandbox/caches -name built -o -name index -type l | grep .");
+    passes(f, "cat ~/.cache/ccache/users ~/.cargo/registry/{fetched,index}");
+    scratch_run(home, "rm -r .cache");
+}
+
 static void test_link_in_a_mirror(Fixture *f)
 {
     scratch_write(home, ".cargo/registry/src/r/a/lib.rs", "");
@@ -155,6 +166,7 @@ static const Case cases[] = {
     { "fresh", test_fresh, ALL },
     { "caches", test_caches, CONFINED },
     { "moved-toolchain", test_moved_toolchain, OVERLAY | LANDLOCK },
+    { "trim", test_trim, OVERLAY | LANDLOCK },
     { "large-cache", test_large_cache, LANDLOCK },
     { "apparmor-command", test_apparmor_command, UNCONFINED },
     { "link-in-a-mirror", test_link_in_a_mirror, LANDLOCK },
