@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/paths.h"
+
 #define FILE_NAME "origin"
 #define FORMAT "belay origin 1"
 
@@ -118,11 +120,20 @@ static Likeness compare(const Origin *stored, const Origin *now)
     return g_str_has_suffix(stored->root, strrchr(now->root, '/')) ? LIKENESS_NAME : LIKENESS_NONE;
 }
 
+/* Merely looking for sessions makes a state folder, which then holds nothing to keep. */
+static gboolean has_sessions(const char *state_dir)
+{
+    g_autofree char *sessions = g_build_filename(state_dir, "sessions", NULL);
+
+    return g_file_test(sessions, G_FILE_TEST_EXISTS);
+}
+
 static char *move_state(const char *from, const char *to, const Origin *stored, const char *root)
 {
     int folder = open(from, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     gboolean is_free = folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0;
-    gboolean moved = is_free && rename(from, to) == 0;
+    gboolean moved =
+        is_free && !has_sessions(to) && paths_remove_tree(to, NULL) && rename(from, to) == 0;
 
     if (folder >= 0)
         close(folder);
@@ -133,9 +144,10 @@ static char *move_state(const char *from, const char *to, const Origin *stored, 
         return g_strdup_printf("This project was at %s. Its sessions have followed it here.",
                                stored->root);
     }
-    return g_strdup_printf("This project was at %s, and has sessions from there%s. To reach them, "
-                           "move it back.",
-                           stored->root, is_free ? "" : " that are open in another belay");
+    return g_strdup_printf("This project was at %s, and has sessions from there. %s", stored->root,
+                           is_free
+                               ? "To reach them, move it back."
+                               : "They will follow once the belay that has one open has ended.");
 }
 
 char *origin_follow(const char *state_dir, const char *root)
@@ -145,8 +157,7 @@ char *origin_follow(const char *state_dir, const char *root)
     g_autofree char *all = g_path_get_dirname(state_dir);
     g_autofree char *hint = NULL;
 
-    if (own.root ? g_str_equal(own.folder_mark, now.folder_mark)
-                 : g_file_test(state_dir, G_FILE_TEST_EXISTS))
+    if (own.root ? g_str_equal(own.folder_mark, now.folder_mark) : has_sessions(state_dir))
         return NULL;
     g_autoptr(GDir) listing = g_dir_open(all, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {

@@ -37,6 +37,7 @@ static const Member ignored_members[] = {
     TEXT(IgnoredFolder, folder),
     INT(IgnoredFolder, files),
     INT(IgnoredFolder, deleted),
+    INT(IgnoredFolder, overwritten),
 };
 
 #define MEMBERS(table) table, G_N_ELEMENTS(table)

@@ -172,20 +172,24 @@ void change_fill_lines(ChangeFile *file, char *const *origins)
     }
 }
 
-/* For sides that have no line in common, which needs no comparison. */
-static void add_whole_hunk(ChangeFile *file)
+/* For sides that have no line in common, which needs no comparison. A file that became a link, or
+ * the reverse, gets a hunk for each side, as it has in a patch. */
+static void add_whole_hunks(ChangeFile *file)
 {
     Cursor old = cursor_on(file->before), new = cursor_on(file->after);
 
-    if (old.at == old.end && new.at == new.end)
-        return;
-    ChangeHunk *hunk = change_add_blank_hunk(file);
-    while (old.at < old.end)
-        add_line(hunk, &old, ++hunk->old_count, &new, 0);
-    while (new.at < new.end)
-        add_line(hunk, &old, 0, &new, ++hunk->new_count);
-    hunk->old_start = MIN(hunk->old_count, 1);
-    hunk->new_start = MIN(hunk->new_count, 1);
+    if (old.at < old.end) {
+        ChangeHunk *hunk = change_add_blank_hunk(file);
+        hunk->old_start = 1;
+        while (old.at < old.end)
+            add_line(hunk, &old, ++hunk->old_count, &new, 0);
+    }
+    if (new.at < new.end) {
+        ChangeHunk *hunk = change_add_blank_hunk(file);
+        hunk->new_start = 1;
+        while (new.at < new.end)
+            add_line(hunk, &old, 0, &new, ++hunk->new_count);
+    }
 }
 
 static void add_compared_hunks(ChangeFile *file)
@@ -224,7 +228,7 @@ static void compare_sides(ChangeFile *file)
     if (file->binary)
         return;
     if ((file->old_mode & S_IFMT) != (file->new_mode & S_IFMT))
-        add_whole_hunk(file);
+        add_whole_hunks(file);
     else if (!g_bytes_equal(file->before, file->after))
         add_compared_hunks(file);
     for (guint h = 0; h < file->hunks->len; h++) {

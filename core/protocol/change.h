@@ -41,9 +41,11 @@ typedef struct {
     GPtrArray *hunks; /* ChangeHunk; none for a binary, a pure rename or a change of mode. */
 } ChangeFile;
 
+/* One ignored file, or a folder of many. Build output and caches are not listed. */
 typedef struct {
     char *folder;
-    guint files, deleted; /* `deleted` of those `files` are the user's, and gone from the view. */
+    guint files;
+    guint deleted, overwritten; /* How many of `files` are the user's, and gone or changed. */
 } IgnoredFolder;
 
 typedef struct {

@@ -120,8 +120,17 @@ void change_print_file(GString *patch, const ChangeFile *file, const ChangeHunk 
     }
     /* git spells a file that became a link, or the reverse, as a deletion and an addition. */
     g_autoptr(Change) halves = change_new();
-    print_file(patch, change_add(halves, file->path, file->before, file->old_mode, NULL, 0), NULL);
-    print_file(patch, change_add(halves, file->path, NULL, 0, file->after, file->new_mode), NULL);
+    change_add(halves, file->path, file->before, file->old_mode, NULL, 0);
+    change_add(halves, file->path, NULL, 0, file->after, file->new_mode);
+    for (guint i = 0; i < halves->files->len; i++) {
+        ChangeFile *half = halves->files->pdata[i];
+        /* A binary file has no hunks, so printing one would shift the numbers of all later ones. */
+        if (file->binary) {
+            half->binary = TRUE;
+            g_ptr_array_set_size(half->hunks, 0);
+        }
+        print_file(patch, half, NULL);
+    }
 }
 
 GBytes *change_patch(const Change *change)

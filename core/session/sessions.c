@@ -243,11 +243,11 @@ static gboolean prune(Db *db, const Project *project, const Settings *settings, 
     Sandbox *sandbox = sandbox_new(project, settings, layer, error);
     Workspace *ws = sandbox ? workspace_open(project, layer, settings, sandbox, error) : NULL;
     g_autoptr(Change) change = ws ? workspace_change(ws, error) : NULL;
-    gboolean ok = change != NULL;
+    gboolean ok = change != NULL, is_spent = ok && !workspace_holds_work(ws);
 
     g_clear_pointer(&ws, workspace_free);
     g_clear_pointer(&sandbox, sandbox_free);
-    if (ok && change->files->len == 0) {
+    if (is_spent) {
         ok = sessions_remove(db, project, id, error);
         g_ptr_array_add(removed, g_strdup(id));
     }

@@ -365,11 +365,6 @@ gboolean workspace_undo_one(Workspace *ws, gint64 record, GError **error)
     return !edits->len || undo(ws, edits, later, error);
 }
 
-gboolean workspace_undo_record(Workspace *ws, GError **error)
-{
-    return workspace_undo_one(ws, -1, error);
-}
-
 gboolean workspace_undo_to(Workspace *ws, gint64 step, GError **error)
 {
     if (!sync_begin(ws, error))

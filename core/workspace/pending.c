@@ -1,6 +1,10 @@
 /* The entries as a Change: from the real tree to the view. */
 #include "core/workspace/private.h"
 
+enum {
+    MAX_NAMED_IGNORED = 10, /* A folder with more changed ignored files is listed as one. */
+};
+
 gboolean entry_is_pending(const LedgerEntry *entry)
 {
     return !entry->bulk && !version_alike(&entry->real, &entry->shown);
@@ -48,28 +52,52 @@ static char *ignored_folder(Workspace *ws, const char *path)
     return g_path_get_dirname(path);
 }
 
-static void count_ignored(Change *change, const char *folder, guint files, const LedgerEntry *entry)
+static void count_ignored(Change *change, const char *name, guint files, const LedgerEntry *entry)
 {
-    change_add_ignored(change, folder, files)->deleted += entry->shown.mode ? 0 : files;
+    IgnoredFolder *row = change_add_ignored(change, name, files);
+
+    row->deleted += entry->shown.mode ? 0 : files;
+    row->overwritten += !entry->bulk && entry->shown.mode && version_is_file(&entry->real);
 }
 
-/* Lists the ignored folders in `change`, and returns the entries that are pending. */
+static void list_ignored(Workspace *ws, Change *change, const GPtrArray *entries)
+{
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < entries->len; i++) {
+        char *folder = ignored_folder(ws, ((LedgerEntry *)entries->pdata[i])->path);
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, folder));
+        g_hash_table_insert(counts, folder, GUINT_TO_POINTER(count + 1));
+        g_ptr_array_add(folders, folder);
+    }
+    for (guint i = 0; i < entries->len; i++) {
+        const LedgerEntry *entry = entries->pdata[i];
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, folders->pdata[i]));
+        count_ignored(change, count > MAX_NAMED_IGNORED ? folders->pdata[i] : entry->path, 1,
+                      entry);
+    }
+}
+
+/* Lists what is ignored in `change`, and returns the entries that are pending. */
 static GPtrArray *sort_out(Workspace *ws, Change *change)
 {
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
+    g_autoptr(GPtrArray) ignored = g_ptr_array_new();
     GPtrArray *pending = g_ptr_array_new();
 
     for (guint i = 0; i < entries->len; i++) {
         LedgerEntry *entry = entries->pdata[i];
-        if (entry->bulk && entry->due != DUE_DROP && (entry->shown.mode || entry->real.mode))
+        if (entry->bulk && entry->due != DUE_DROP && (entry->shown.mode || entry->real.mode) &&
+            classify(ws, entry->path, TRUE) != PATH_BUILD)
             count_ignored(change, entry->path, bulk_files(ws, entry), entry);
         PathKind kind = entry_is_pending(entry) ? classify(ws, entry->path, FALSE) : PATH_GIT;
-        g_autofree char *folder = kind_is_ignored(kind) ? ignored_folder(ws, entry->path) : NULL;
-        if (folder)
-            count_ignored(change, folder, 1, entry);
+        if (kind == PATH_IGNORED || kind == PATH_DEPENDENCY)
+            g_ptr_array_add(ignored, entry);
         else if (kind == PATH_SOURCE)
             g_ptr_array_add(pending, entry);
     }
+    list_ignored(ws, change, ignored);
     return pending;
 }
 
@@ -79,8 +107,8 @@ static char *digest(const Workspace *ws, const Change *change, const GPtrArray *
 
     for (guint i = 0; i < change->ignored->len; i++) {
         const IgnoredFolder *ignored = change->ignored->pdata[i];
-        g_string_append_printf(text, "/%u %u %s/", ignored->files, ignored->deleted,
-                               ignored->folder);
+        g_string_append_printf(text, "/%u %u %u %s/", ignored->files, ignored->deleted,
+                               ignored->overwritten, ignored->folder);
     }
     for (guint i = 0; i < pending->len; i++) {
         const LedgerEntry *entry = pending->pdata[i];

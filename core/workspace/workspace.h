@@ -65,8 +65,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Effect, effect_free)
 
 /* Stores what changed since the last record as part of `step`. Call it after each tool call. */
 Effect *workspace_record(Workspace *ws, gint64 step, GError **error);
-/* Takes back the last record. */
-gboolean workspace_undo_record(Workspace *ws, GError **error);
 /* Takes back that one record; -1 means the last. What was recorded, accepted or rejected since
  * stays, and has the last word where it overlaps. A record that is gone already is no error. */
 gboolean workspace_undo_one(Workspace *ws, gint64 record, GError **error);

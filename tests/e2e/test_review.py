@@ -223,7 +223,7 @@ def test_ignored_files(desk):
     desk.write({"data/old": "mine\n", "node_modules/a/i.js": "mine\n"})
     agent(desk, "echo 1 >data/new; echo 2 >node_modules/a/i.js", "git clean -qfdx")
     diff = desk.belay("diff")
-    assert diff.out == "" and "data (1, 1 deleted)" in diff.err
+    assert diff.out == "" and "data/old (1, 1 deleted)" in diff.err
     assert desk.belay("sessions", "--json").json[0]["pending"] == 0
     assert "node_modules/ is not stored" in desk.belay("undo").err
     assert view(desk, "cat data/* node_modules/a/i.js; echo 3 >node_modules/b").startswith(

@@ -1,5 +1,9 @@
 /* Nothing is lost: not the user's bytes, in any kind of repository, and not the agent's work. */
+#include <errno.h>
+#include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #include "core/base/text.h"
 #include "tests/unit/workspace-rig.h"
@@ -137,6 +141,63 @@ static void test_save_during_a_command(Rig *rig)
     assert_real(rig, WORDS "; grep -h '[a-z]' d/same unnamed", "five mine\nfive\nmine");
 }
 
+/* An accept swaps each file in with renameat2(). Standing in for it lets the user save at the worst
+ * moment, and lets the file system be one that knows no flags, as NFS is. */
+static struct {
+    Rig *rig;
+    const char *save; /* Runs before the next swap. */
+    gboolean has_no_flags;
+} swapping;
+
+int renameat2(int from, const char *old, int to, const char *new, unsigned flags)
+{
+    if (swapping.save)
+        user_runs(swapping.rig, g_steal_pointer(&swapping.save));
+    if (swapping.has_no_flags && flags) {
+        errno = EINVAL;
+        return -1;
+    }
+    return (int)syscall(SYS_renameat2, from, old, to, new, flags);
+}
+
+static void assert_user_is_first(Rig *rig, const char *save, gboolean has_no_flags)
+{
+    g_autoptr(GError) error = NULL;
+
+    user_runs(rig, "cp f g");
+    agent_runs(rig, "sed -i s/^5$/five/ f g");
+    swapping.rig = rig;
+    swapping.save = save;
+    swapping.has_no_flags = has_no_flags;
+    g_autoptr(Outcome) outcome = workspace_accept(rig->ws, &ALL, &error);
+    swapping.has_no_flags = FALSE;
+    g_assert_error(error, BELAY_ERROR, BELAY_ERROR_CONFLICT);
+    assert_real(rig, "grep -h '[a-z]' f g; ls -A | xargs", "mine\n.git f g");
+    accepts(rig, ALL);
+    assert_real(rig, "grep -h '[a-z]' f g | sort | xargs", "five five mine");
+}
+
+static void test_save_before_the_swap(Rig *rig)
+{
+    assert_user_is_first(rig, "echo mine >>g", TRUE);
+}
+
+static void test_save_during_the_swap(Rig *rig)
+{
+    assert_user_is_first(rig, "echo mine >>f", FALSE);
+}
+
+static void test_save_in_an_ignored_folder_under_a_job(Rig *rig)
+{
+    user_runs(rig, "echo conf >.gitignore; mkdir conf; echo earlier >conf/a");
+    assert_view(rig, "cat conf/a", "earlier");
+    g_assert_cmpint(
+        jobs_start(workspace_jobs(rig->ws), &(Command){ .text = "exec sleep 600" }, NULL), >, 0);
+    assert_view(rig, "cat conf/a", "earlier");
+    user_runs(rig, "echo later >conf/new; mv conf/new conf/a");
+    assert_view(rig, "cat conf/a", "later");
+}
+
 /* The user's bytes */
 
 static void test_wiped_files(Rig *rig)
@@ -271,6 +332,9 @@ int main(int argc, char **argv)
     rig_add("overlap-in-an-ignored-file", test_overlap_in_an_ignored_file);
     rig_add("what-counts-as-work", test_what_counts_as_work);
     rig_add("save-during-a-command", test_save_during_a_command);
+    rig_add("save-before-the-swap", test_save_before_the_swap);
+    rig_add("save-during-the-swap", test_save_during_the_swap);
+    rig_add("save-in-an-ignored-folder", test_save_in_an_ignored_folder_under_a_job);
     rig_add("wiped-files", test_wiped_files);
     rig_add("attributes-and-links", test_attributes_and_links);
     rig_add("formats", test_formats);

@@ -1,16 +1,20 @@
 /* Random interleavings of the agent's edits, the user's, commits, checkouts, stashes, installs,
- * review, undo and restarts, on a real repository. It has no model of merging. Instead every line
- * that anyone writes is a value never used before, and after each move it checks belay's promises:
+ * checks, review, undo and restarts, on a real repository. It has no model of merging. Instead
+ * every line that anyone writes is a value never used before, and after each move it checks belay's
+ * promises:
  *
  * - The user's files change only by an accept, and then by what was shown.
  * - The view holds each value of the user's, unless the agent saw that value and removed it.
  * - What the agent wrote is in the view, and what it removed is not, whatever the real tree has
  *   gone through, until that is accepted, rejected or undone. A conflict shows both sides.
+ * - A check that passes, with no doubt, passes on the real tree after an accept of everything and
+ *   the install that belay names.
  *
  * See rig_play_seeds() for how to try more seeds. --verbose prints each move. */
 #include <glib/gstdio.h>
 
 #include "core/base/paths.h"
+#include "core/workspace/check.h"
 #include "tests/unit/workspace-rig.h"
 
 enum {
@@ -18,14 +22,18 @@ enum {
     SLOTS = 3, /* Places for a value in a file, far enough apart to be a hunk each. */
     MOVES = 40,
     MAX_VALUES = FILES * SLOTS + 2 * MOVES + 1,
-    MANIFEST = 3,
     IGNORED = 4,
 };
 
-static const char *const names[FILES] = { "a", "b b", "d/e/c", "package.json", "local.ini" };
+static const char *const names[FILES] = { "a", "b b", "d/e/c", "d/g", "local.ini" };
 
-#define INSTALLED "node_modules/installed"
-#define INSTALL "mkdir -p node_modules; grep value package.json >" INSTALLED " || true"
+/* The project has one dependency, and INSTALL leaves what npm would. */
+#define INSTALLED "node_modules/dep/main"
+#define ASK "echo '{\"dependencies\": {\"dep\": \"%d.0.0\"}}' >package.json"
+#define INSTALL                                                                                    \
+    "v=$(grep -om1 '[0-9]*[.]0[.]0' package.json); rm -rf node_modules/dep;"                       \
+    "mkdir -p node_modules/dep; echo $v >" INSTALLED "; cd node_modules;"                          \
+    "echo '{\"version\": \"'$v'\"}' >dep/package.json; echo {} >.package-lock.json"
 
 typedef enum {
     DEMAND_NOTHING,
@@ -43,7 +51,7 @@ typedef struct {
     Rig *rig;
     GRand *random;
     Value values[MAX_VALUES];
-    int last_value, commits;
+    int last_value, commits, versions;
     gint64 last_step[FILES];       /* The agent's last step on each file. */
     char *real[FILES], *installed; /* As the user left them; NULL for a missing file. */
     char *view[FILES];
@@ -265,9 +273,22 @@ static void user_pops(World *world)
     user_does(world, "git stash pop -q >/dev/null 2>&1 || git reset -q --hard");
 }
 
+/* Asks for a new version, installs, does both, or edits the installed package by hand. */
+static char *dependency_command(World *world)
+{
+    int way = pick(world, 6), version = ++world->versions;
+
+    if (way == 0)
+        return g_strdup_printf("mkdir -p node_modules/dep; echo patch %d >" INSTALLED, version);
+    return way == 1 ? g_strdup(INSTALL)
+                    : g_strdup_printf(ASK "; %s", version, way == 2 ? "true" : INSTALL);
+}
+
 static void user_installs(World *world)
 {
-    user_does(world, "exec 2>&-; " INSTALL);
+    g_autofree char *command = dependency_command(world);
+
+    user_does(world, command);
 }
 
 /* The agent's moves */
@@ -316,8 +337,10 @@ static void agent_edits(World *world)
 
 static void agent_installs(World *world)
 {
-    TRACE("the agent installs");
-    agent_runs(world->rig, INSTALL);
+    g_autofree char *command = dependency_command(world);
+
+    TRACE("the agent runs %s", command);
+    agent_runs(world->rig, command);
 }
 
 /* Review */
@@ -424,23 +447,80 @@ static void user_undoes(World *world)
             forget_demands(world, i);
 }
 
+/* Checks */
+
+static guint verified_count, unverified_count;
+
+/* A command that passes in the view, and rests on some of what is there. */
+static char *make_check(World *world)
+{
+    GString *check = g_string_new("true");
+    g_autoptr(GBytes) installed = workspace_read(world->rig->ws, INSTALLED, 1 << 20, NULL);
+
+    for (int i = 0; i < FILES; i++) {
+        if (pick(world, 2))
+            continue;
+        if (world->view[i])
+            g_string_append_printf(check, " && printf '%s' | cmp -s - '%s'", world->view[i],
+                                   names[i]);
+        else
+            g_string_append_printf(check, " && ! test -e '%s'", names[i]);
+    }
+    if (installed && pick(world, 3))
+        g_string_append_printf(check, " && printf '%s' | cmp -s - " INSTALLED,
+                               (const char *)g_bytes_get_data(installed, NULL));
+    return g_string_free(check, FALSE);
+}
+
+static gboolean is_verified(World *world, const char *check)
+{
+    g_autoptr(GError) error = NULL;
+    Command command = { .text = check, .timeout_ms = 120000 };
+    g_autoptr(CheckOutcome) outcome =
+        workspace_check(world->rig->ws, &(CheckRequest){ .command = &command }, NULL, &error);
+
+    g_assert_no_error(error);
+    return command_result_passed(outcome->result) && !outcome->doubt;
+}
+
+static void belay_checks(World *world)
+{
+    g_autofree char *summary = pending_summary(world->rig);
+
+    /* With a conflict, not everything can be accepted, and no session is verified. */
+    if (strchr(summary, '!'))
+        return;
+    g_autofree char *check = make_check(world);
+    gboolean verified = is_verified(world, check);
+    TRACE("belay checks: %s", verified ? "verified" : "not verified");
+    ++*(verified ? &verified_count : &unverified_count);
+    if (!verified)
+        return;
+    accepts(world->rig, ALL);
+    for (int i = 0; i < FILES; i++)
+        note_accepted(world, i);
+    g_autoptr(GPtrArray) installs = workspace_installs(world->rig->ws, NULL);
+    user_does(world, installs->len ? INSTALL : "true");
+    user_runs(world->rig, check);
+}
+
+/* Playing */
+
 static void restart(World *world)
 {
     TRACE("belay restarts");
     rig_open(world->rig, ".");
 }
 
-/* Playing */
-
 static const struct {
     void (*make)(World *world);
     int weight;
 } moves[] = {
-    { agent_edits, 12 },  { agent_installs, 1 },      { user_edits, 6 },
+    { agent_edits, 12 },  { agent_installs, 2 },      { user_edits, 6 },
     { user_installs, 1 }, { user_checks_out, 4 },     { user_stashes, 2 },
     { user_pops, 2 },     { user_accepts, 2 },        { user_copies_from_the_view, 1 },
     { user_rejects, 1 },  { user_accepts_a_hunk, 1 }, { user_undoes, 1 },
-    { restart, 1 },
+    { restart, 1 },       { belay_checks, 3 },
 };
 
 static void make_a_move(World *world)
@@ -467,6 +547,8 @@ static void play(Rig *rig, GRand *random)
         g_autofree char *text = text_of(i, slots);
         user_saves(&world, i, text);
     }
+    g_autofree char *manifest = g_strdup_printf(ASK "; " INSTALL, ++world.versions);
+    user_does(&world, manifest);
     user_runs(rig, "git init -q --template= -b main; printf '[user]\\nname=Test\\n"
                    "email=test@example.org\\n[maintenance]\\nauto=false\\n' >>.git/config;"
                    "printf 'local.ini\\nnode_modules\\n' >.gitignore;"
@@ -486,7 +568,11 @@ static void play(Rig *rig, GRand *random)
 
 static void test_interleavings(Rig *rig)
 {
+    verified_count = unverified_count = 0;
     rig_play_seeds(rig, 6, play);
+    g_test_message("%u checks were verified, and %u were not", verified_count, unverified_count);
+    /* Calling nothing verified would keep that promise too. */
+    g_assert_true(verified_count || g_getenv("BELAY_SEEDS"));
 }
 
 int main(int argc, char **argv)

@@ -206,7 +206,7 @@ static void test_ignored(Rig *rig)
                     " tracked.log node_modules/p/i.js a.tmp; echo '*.tmp' >.gitignore");
     assert_pending(rig, ".gitignore sub/keep.log tracked.log");
     g_autoptr(Change) change = pending(rig);
-    g_assert_cmpuint(change->ignored->len, ==, 3);
+    g_assert_cmpuint(change->ignored->len, ==, 4);
     rejects(rig, (Selection){ .paths = PATHS(".gitignore", "a.tmp"), .ignored = TRUE });
     g_autoptr(Outcome) outcome = accepted(rig, ALL);
     assert_text(text_join(outcome->left_behind, " "), "node_modules");
@@ -241,6 +241,22 @@ static void test_commit(Rig *rig)
     accepts(rig, ALL);
     g_assert_null(workspace_commit(rig->ws, "Mixed", &error));
     g_assert_error(error, BELAY_ERROR, BELAY_ERROR_CONFLICT);
+}
+
+static void test_hunk_numbers(Rig *rig)
+{
+    user_runs(rig, "echo 1 >a; printf 'x\\0' >b; : >c; ln -s f d");
+    agent_runs(rig, "for n in a b c; do ln -sf f $n; done; rm d; echo 1 >d; echo 41 >>f");
+    g_autoptr(Change) change = pending(rig);
+    g_autoptr(GBytes) patch = change_patch(change);
+    g_autofree char *text = g_strndup(g_bytes_get_data(patch, NULL), g_bytes_get_size(patch));
+    g_auto(GStrv) hunks = g_strsplit(text, "\n@@ ", -1);
+    scratch_write(rig->scratch, "../patch", text);
+    user_runs(rig, "git apply --check ../patch");
+    accepts(rig, (Selection){ .hunk = g_strv_length(hunks) - 1 });
+    accepts(rig, (Selection){ .hunk = 2 });
+    assert_pending(rig, "<b c d");
+    assert_real(rig, "readlink a", "f");
 }
 
 static void test_several_hunks(Rig *rig)
@@ -312,6 +328,7 @@ int main(int argc, char **argv)
     rig_add("marks-tests", test_marks_tests);
     rig_add("ignored", test_ignored);
     rig_add("commit", test_commit);
+    rig_add("hunk-numbers", test_hunk_numbers);
     rig_add("several-hunks", test_several_hunks);
     rig_add("only-what-was-shown", test_only_what_was_shown);
     return g_test_run();

@@ -53,6 +53,10 @@ static int run(Cli *cli, const Subcommand *command, char **argv)
         return cli_fail(error);
     for (guint i = 0; command->runs_agent && !command->is_screen && i < cli->warnings->len; i++)
         cli_say("belay: warning: %s", (const char *)cli->warnings->pdata[i]);
+    if (cli->project->news && !command->is_screen)
+        cli_say("belay: %s", cli->project->news);
+    else if (cli->project->news)
+        g_ptr_array_add(cli->warnings, g_strdup(cli->project->news));
     int code = command->run(cli);
     if (code == EXIT_OK && (fflush(stdout) != 0 || ferror(stdout))) {
         cli_say("belay: Cannot write the output.");
