@@ -43,6 +43,7 @@ const Tool tool_delegate = {
               "\"properties\":{\"task\":{\"type\":\"string\"},\"writes\":{\"type\":\"boolean\"},"
               "\"check\":{\"type\":\"string\"}}}}}}",
     .effect = TOOL_READS,
+    .rank = TOOL_EXTRA,
     .lead_only = TRUE,
     .run = delegate_run,
 };

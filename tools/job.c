@@ -65,5 +65,6 @@ const Tool tool_job = {
     .schema = "{\"type\":\"object\",\"properties\":{\"id\":{\"type\":\"integer\"},"
               "\"stop\":{\"type\":\"boolean\"}}}",
     .effect = TOOL_READS,
+    .rank = TOOL_EXTRA,
     .run = job_run,
 };

@@ -91,6 +91,7 @@ const Tool tool_outline = {
     .schema = "{\"type\":\"object\",\"properties\":{\"path\":{\"type\":\"string\"},"
               "\"symbol\":{\"type\":\"string\"}},\"required\":[\"path\"]}",
     .effect = TOOL_READS,
+    .rank = TOOL_EXTRA,
     .subject = "path",
     .run = outline_run,
 };

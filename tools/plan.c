@@ -155,6 +155,7 @@ const Tool tool_plan = {
               ",\"status\":{\"type\":\"string\","
               "\"enum\":[\"todo\",\"doing\",\"blocked\",\"done\"]}}}}}}",
     .effect = TOOL_READS,
+    .rank = TOOL_FOR_PLANS,
     .lead_only = TRUE,
     .run = plan_run,
 };

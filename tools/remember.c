@@ -111,6 +111,7 @@ const Tool tool_remember = {
               "\"expires\":{\"type\":\"string\"},"
               "\"kind\":{\"type\":\"string\",\"enum\":[\"fact\",\"decision\",\"risk\"]}}}",
     .effect = TOOL_READS,
+    .rank = TOOL_EXTRA,
     .subject = "fact",
     .run = remember_run,
 };

@@ -32,15 +32,18 @@ struct Actor {
     gboolean model_ready;
     gint64 logged_window;
 
-    GPtrArray *tools; /* Tool */
-    GArray *specs;    /* ToolSpec */
-    char *system;     /* NULL: build it before the next request. */
+    GPtrArray *tools;      /* Tool */
+    GArray *specs;         /* ToolSpec */
+    char *system;          /* NULL: build it before the next request. */
+    ToolRank listed_tools; /* The last rank that goes with `system`. */
     gsize pinned_bytes;
     TokenCount count;
     gboolean wants_compaction; /* The person has asked for one before the next request. */
 
-    char *noted; /* What call_noted() last lent. */
-    guint silent_replies;
+    char *noted;              /* What call_noted() last lent. */
+    guint broken_replies;     /* In a row. */
+    gint64 corrected_request; /* The seq of the user's message that has had its correction. */
+    gboolean was_just_corrected;
     /* A worker's share of the budget. */
     gint64 steps_left;
     double cost_left;

@@ -1,10 +1,12 @@
 #include "core/agent/context.h"
 
 #include "core/agent/budget.h"
+#include "core/agent/tool-list.h"
 
 enum {
     UNKNOWN_WINDOW = 128000, /* The first overflow corrects it. */
-    MAX_REPLY_ROOM = 20000,
+    AMPLE_REPLY_ROOM = 20000,
+    MIN_REPLY_ROOM = 256,
     MIN_OUTPUT_BYTES = 1200,
     MIN_SHARE_BYTES = 400,
     MAX_OUTPUT_BYTES = 30000,
@@ -15,7 +17,7 @@ enum {
 #define LOWEST_RATE 0.15
 #define HIGHEST_RATE 1.0
 
-gint64 context_window(const Actor *actor)
+gint64 context_model_window(const Actor *actor)
 {
     gint64 window = actor->model ? model_info(actor->model)->window : 0;
 
@@ -26,16 +28,37 @@ gint64 context_window(const Actor *actor)
     return actor->count.window_cap ? MIN(window, actor->count.window_cap) : window;
 }
 
-gint64 context_limit(const Actor *actor)
-{
-    gint64 window = context_window(actor);
-
-    return window - MIN(window / 5, MAX_REPLY_ROOM);
-}
-
 static double rate(const Actor *actor)
 {
     return actor->count.tokens_per_byte > 0 ? actor->count.tokens_per_byte : UNCOUNTED_RATE;
+}
+
+gint64 context_window(const Actor *actor)
+{
+    gint64 bytes = actor->model ? model_info(actor->model)->max_request_bytes : 0;
+    gint64 window = context_model_window(actor);
+
+    return bytes ? MIN(window, context_tokens(actor, (gsize)bytes)) : window;
+}
+
+/* What compaction keeps free for the reply: a fifth of a small window, and less of a large one. */
+static gint64 reserve(gint64 window)
+{
+    return MIN(window / 5, MAX(window / 16, AMPLE_REPLY_ROOM));
+}
+
+gint64 context_limit(const Actor *actor)
+{
+    return context_window(actor) - reserve(context_window(actor));
+}
+
+gint64 context_reply_room(const Actor *actor)
+{
+    gint64 window = context_model_window(actor), used = context_used(actor);
+    /* `used` is an estimate. The margin for its error must never take the whole reserve. */
+    gint64 margin = MIN(used / 10, reserve(window) / 2);
+
+    return MAX(window - used - margin, MIN_REPLY_ROOM);
 }
 
 gint64 context_used(const Actor *actor)
@@ -121,7 +144,7 @@ void context_send_meter(Actor *actor)
     if (actor->role != ACTOR_LEAD)
         return;
     cJSON *event = json_typed("context");
-    json_set_number(event, "window", (double)context_window(actor));
+    json_set_number(event, "window", (double)context_model_window(actor));
     json_set_number(event, "used", (double)used);
     json_set_number(event, "pinned", (double)pinned);
     json_set_number(event, "summary", (double)summary);
@@ -145,8 +168,9 @@ char *context_describe(const Actor *actor)
     GString *out = g_string_new(NULL);
 
     g_string_append_printf(out, "── system\n%s\n── tools\n", actor->system);
-    for (guint i = 0; i < actor->specs->len; i++) {
-        const ToolSpec *spec = &g_array_index(actor->specs, ToolSpec, i);
+    g_autoptr(GArray) specs = tool_list_specs(actor);
+    for (guint i = 0; i < specs->len; i++) {
+        const ToolSpec *spec = &g_array_index(specs, ToolSpec, i);
         g_string_append_printf(out, "%s: %s\n  %s\n", spec->name, spec->description, spec->schema);
     }
     for (guint i = 0; i < messages->len; i++)

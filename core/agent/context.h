@@ -2,8 +2,11 @@
 #pragma once
 #include "core/agent/actor.h"
 
+gint64 context_model_window(const Actor *actor);
+/* How much of that a request can use, where the server also limits its bytes. */
 gint64 context_window(const Actor *actor);
-gint64 context_limit(const Actor *actor); /* Where it compacts, leaving room for the reply. */
+gint64 context_reply_room(const Actor *actor); /* The tokens that the next reply may take. */
+gint64 context_limit(const Actor *actor);      /* Where it compacts, leaving room for the reply. */
 gint64 context_used(const Actor *actor);
 gint64 context_tokens(const Actor *actor, gsize bytes);
 gsize context_bytes(const Actor *actor, gint64 tokens);

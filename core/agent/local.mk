@@ -19,6 +19,10 @@ libcore_a_SOURCES += \
 	core/agent/models.c core/agent/models.h \
 	core/agent/view.c core/agent/view.h \
 	core/agent/prompt.c core/agent/prompt.h \
+	core/agent/named-files.c core/agent/named-files.h \
+	core/agent/reply-check.c core/agent/reply-check.h \
+	core/agent/reply-wording.c core/agent/reply-wording.h \
+	core/agent/tool-list.c core/agent/tool-list.h \
 	core/agent/tool.h \
 	core/agent/toolset.c core/agent/toolset.h \
 	core/agent/workers.c core/agent/workers.h

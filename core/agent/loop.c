@@ -5,13 +5,12 @@
 #include "core/agent/compact.h"
 #include "core/agent/context.h"
 #include "core/agent/models.h"
+#include "core/agent/reply-check.h"
+#include "core/agent/tool-list.h"
 #include "core/agent/toolset.h"
-#include "core/base/text.h"
 
 enum {
     MAX_OVERFLOWS = 4,
-    MAX_SILENT_REPLIES = 2,
-    MIN_REPLY_TOKENS = 256,
     CALL_ID_LENGTH = 9, /* The one length that every server takes. */
 };
 
@@ -43,31 +42,22 @@ static void log_reply(Actor *actor, ModelReply *reply, gint64 saw, gint64 elapse
     actor->cost_left -= reply->usage.cost;
 }
 
-/* A reply that stops short with no call would otherwise pass for the end of the work. */
-static void remind_if_silent(Actor *actor, const ModelReply *reply)
-{
-    gboolean silent =
-        reply->message->calls->len == 0 && (reply->cut_off || text_is_blank(reply->message->text));
-
-    actor->silent_replies = silent ? actor->silent_replies + 1 : 0;
-    if (silent && actor->silent_replies <= MAX_SILENT_REPLIES)
-        actor_note(actor, "reply", "Your reply %s. Go on with a tool call, or answer briefly.",
-                   reply->cut_off ? "was cut off at the output limit" : "was empty");
-}
-
 static gboolean ask_once(Actor *actor, GError **error)
 {
     Agent *agent = actor->agent;
     g_autoptr(GPtrArray) messages = conversation_messages(actor->conversation);
     g_autofree char *system = g_strdup(actor->system); /* A request served meanwhile may drop it. */
+    g_autoptr(GArray) tools = tool_list_specs(actor);
     gsize sent_bytes = actor->pinned_bytes + actor->conversation->bytes;
     gint64 saw = agent->state->seq, started_us = g_get_monotonic_time();
     ModelRequest request = {
         .system = system,
         .messages = messages,
-        .tools = &g_array_index(actor->specs, ToolSpec, 0),
-        .tool_count = actor->specs->len,
-        .max_output = MAX(context_window(actor) - context_used(actor) * 11 / 10, MIN_REPLY_TOKENS),
+        .tools = (const ToolSpec *)(gpointer)tools->data,
+        .tool_count = tools->len,
+        .max_output = context_reply_room(actor),
+        .needs_call = reply_check_needs_call(actor),
+        .may_pause = actor->role == ACTOR_LEAD && toolset_env(agent->tools)->can_ask,
         .cache_key = agent->id,
     };
 
@@ -79,8 +69,8 @@ static gboolean ask_once(Actor *actor, GError **error)
         return FALSE;
     context_count(actor, sent_bytes, &reply->usage);
     log_reply(actor, reply, saw, g_get_monotonic_time() - started_us);
-    remind_if_silent(actor, reply);
-    return TRUE;
+    models_log_window(actor);
+    return reply_check(actor, reply, error);
 }
 
 static gboolean ask(Actor *actor, GError **error)
@@ -91,6 +81,8 @@ static gboolean ask(Actor *actor, GError **error)
     for (int overflows = 0;; overflows++) {
         g_autoptr(GError) failure = NULL;
 
+        if (actor->listed_tools != tool_list_choose(actor, context_window(actor)))
+            actor_outdate_prompt(actor);
         if (!compact_to_fit(actor, error) || !agent_may_go_on(actor->agent, error))
             return FALSE;
         if (ask_once(actor, &failure))

@@ -194,7 +194,7 @@ static void log_model(Actor *actor, const char *why)
     const ModelInfo *info = model_info(actor->model);
     cJSON *event = json_typed("model");
 
-    actor->logged_window = context_window(actor);
+    actor->logged_window = context_model_window(actor);
     json_set_string(event, "provider", info->provider);
     json_set_string(event, "model", info->name);
     json_set_number(event, "window", (double)actor->logged_window);
@@ -204,7 +204,7 @@ static void log_model(Actor *actor, const char *why)
 
 void models_log_window(Actor *actor)
 {
-    if (actor->logged_window != context_window(actor))
+    if (actor->logged_window != context_model_window(actor))
         log_model(actor, "The server showed its real window.");
 }
 

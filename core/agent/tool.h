@@ -35,11 +35,19 @@ typedef struct {
     gboolean failed;     /* Out: it ran and went badly, like a command that exits 1. */
 } Call;
 
+/* A weak model or a small window is told of the first ranks only, though it may call any tool. */
+typedef enum {
+    TOOL_ESSENTIAL,
+    TOOL_FOR_PLANS,
+    TOOL_EXTRA,
+} ToolRank;
+
 struct Tool {
     const char *name, *description, *schema;
     /* More arguments that it takes, which no request names: {"NAME": "TYPE"}; or NULL. */
     const char *unadvertised;
     ToolEffect effect;
+    ToolRank rank;
     const char *subject; /* The argument that the trace shows. */
     gboolean lead_only;  /* Not offered to workers. */
     gboolean lasting;    /* Its result is instructions, which a compaction keeps. */

@@ -104,6 +104,5 @@ ModelReply *reply_finish(PartialReply *partial)
     reply->usage = partial->usage;
     reply->end = partial->end;
     reply->stop_reason = g_strdup(partial->stop_reason);
-    reply->cut_off = partial->end == REPLY_CUT_OFF;
     return reply;
 }

@@ -41,7 +41,6 @@ typedef struct {
     Usage usage;
     ReplyEnd end;
     char *stop_reason; /* The server's word for an end that is not whole; or NULL. */
-    gboolean cut_off;  /* The reply hit the output limit. */
 } ModelReply;
 
 void model_reply_free(ModelReply *reply);

@@ -2,6 +2,7 @@
 
 #include "core/agent/context.h"
 #include "core/agent/models.h"
+#include "core/agent/named-files.h"
 #include "core/agent/view.h"
 #include "core/base/text.h"
 
@@ -214,6 +215,7 @@ static void join_first(Agent *agent)
     json_set_copy(event, "received", json_get(received, "seq"));
     for (guint i = 0; i < mentions->len; i++)
         attach(agent, event, &g_array_index(mentions, Mention, i));
+    named_files_attach(agent->lead, event);
     /* The person may have withdrawn it while its files were read. */
     if (json_int(inbox->child, "seq", 0) == json_int(received, "seq", 0))
         agent_log_take(agent, g_steal_pointer(&event));

@@ -1,0 +1,8 @@
+/* The files that a message names without an @. Shown with it, they save the model a step, and keep
+ * a weak one from editing what it has not read. */
+#pragma once
+#include "core/agent/actor.h"
+
+/* Appends to the event's "attached" each such file that is text, fits whole, and may be read
+ * without a gate or a hook. Needs the view. */
+void named_files_attach(Actor *lead, cJSON *event);

@@ -1,0 +1,10 @@
+/* A reply with no call ends the model's work. This keeps one that was cut off or refused, or that
+ * only talks of acting, from passing for that end. */
+#pragma once
+#include "core/agent/actor.h"
+
+/* After the reply is journalled: tells the model what was wrong with it, if anything. Fails with
+ * BELAY_ERROR_SERVER when asking again is of no use. */
+gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error);
+/* Whether the next request should require a call. */
+gboolean reply_check_needs_call(const Actor *actor);
