@@ -117,7 +117,7 @@ static void on_retry(AcpFeed *feed, const cJSON *event)
         say_event(feed, event);
 }
 
-static void add_file(const AcpFeed *feed, cJSON *call, const cJSON *arguments)
+static void add_file(const AcpFeed *feed, cJSON *call, const cJSON *arguments, const cJSON *event)
 {
     const char *given = json_string(arguments, "path", NULL);
     const char *after =
@@ -127,8 +127,13 @@ static void add_file(const AcpFeed *feed, cJSON *call, const cJSON *arguments)
         return;
     g_autofree char *path = g_canonicalize_filename(given, feed->project->start);
     json_set_string(json_append_object(cJSON_AddArrayToObject(call, "locations")), "path", path);
-    if (after)
-        acp_call_add_diff(call, path, json_string(arguments, "old_string", NULL), after);
+    const char *before = json_string(arguments, "old_string", json_string(event, "old_text", NULL));
+    /* To an editor, a diff with no old text is a new file. */
+    if (json_true(event, "overwrites") && !before)
+        acp_call_add_text(call,
+                          "This replaces a file that is too large, binary or secret to show.");
+    else if (after)
+        acp_call_add_diff(call, path, before, after);
 }
 
 static void on_call(AcpFeed *feed, const cJSON *event)
@@ -141,7 +146,7 @@ static void on_call(AcpFeed *feed, const cJSON *event)
 
     json_set_string(call, "title", title);
     json_set_string(call, "kind", translate(tool_kinds, name));
-    add_file(feed, call, arguments);
+    add_file(feed, call, arguments, event);
     json_set_take(call, "rawInput", arguments);
     json_set_copy(feed->running, id, call);
     g_string_truncate(feed->output, 0);

@@ -5,6 +5,7 @@
 #include "core/agent/context.h"
 #include "core/agent/gates.h"
 #include "core/agent/live-output.h"
+#include "core/agent/overwrite.h"
 #include "core/agent/toolset.h"
 #include "core/agent/view.h"
 #include "core/base/excerpt.h"
@@ -339,7 +340,9 @@ static void refuse_bad_call(Actor *actor, const OpenCall *open, const char *faul
     refuse(actor, open, fault ? "malformed" : "unknown_tool", why->str);
 }
 
-static void log_start(Actor *actor, const OpenCall *open, const char *name, const char *subject)
+/* `edit` is the arguments of a tool that edits files; else NULL. */
+static void log_start(Actor *actor, const OpenCall *open, const char *name, const char *subject,
+                      const cJSON *edit)
 {
     cJSON *event =
         calls_event(open->stage == CALL_NEW ? "call" : "proceed", open->step, open->call->id, name);
@@ -348,6 +351,8 @@ static void log_start(Actor *actor, const OpenCall *open, const char *name, cons
 
     live_output_forget(actor->agent->output);
     json_set_string(event, "subject", clipped);
+    if (open->stage == CALL_NEW && json_get(edit, "content"))
+        overwrite_describe(actor->agent, edit, event);
     actor_log_take(actor, event, NULL);
     actor_status(actor, "running", name);
 }
@@ -363,10 +368,11 @@ static gboolean run_call(Actor *actor, const OpenCall *open, GError **error)
     g_auto(ReadCall) read = read_call(actor, given);
     if (read.tool && !read.fault && !given->fault) {
         log_start(actor, open, read.tool->name,
-                  read.tool->subject ? json_string(read.args, read.tool->subject, NULL) : NULL);
+                  read.tool->subject ? json_string(read.args, read.tool->subject, NULL) : NULL,
+                  read.tool->effect == TOOL_EDITS ? read.args : NULL);
         return run_tool(actor, open, &read, error);
     }
-    log_start(actor, open, given->name, NULL);
+    log_start(actor, open, given->name, NULL, NULL);
     refuse_bad_call(actor, open, given->fault || !read.tool ? given->fault : read.fault->message);
     return TRUE;
 }

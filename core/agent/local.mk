@@ -20,6 +20,7 @@ libcore_a_SOURCES += \
 	core/agent/view.c core/agent/view.h \
 	core/agent/prompt.c core/agent/prompt.h \
 	core/agent/named-files.c core/agent/named-files.h \
+	core/agent/overwrite.c core/agent/overwrite.h \
 	core/agent/reply-check.c core/agent/reply-check.h \
 	core/agent/reply-wording.c core/agent/reply-wording.h \
 	core/agent/tool-list.c core/agent/tool-list.h \

@@ -161,6 +161,17 @@ void prompt_warm(Agent *agent)
         agent->prompt->warmer = map_warmer_start(agent->project);
 }
 
+/* A session that is continued gets the map that it had, so that the server's cache still holds. A
+ * compaction has spent that cache anyway. */
+static const char *map_topic(const Agent *agent)
+{
+    const GPtrArray *requests = agent->state->requests;
+
+    if (!requests->len || agent->lead->conversation->epoch)
+        return state_goal(agent->state);
+    return ((const UserRequest *)requests->pdata[0])->text;
+}
+
 static void append_map(GString *out, Agent *agent, gsize max_bytes)
 {
     gsize limit = MIN(max_bytes, map_tokens(agent) * 4);
@@ -168,8 +179,8 @@ static void append_map(GString *out, Agent *agent, gsize max_bytes)
     g_clear_pointer(&agent->prompt->warmer, map_warmer_free);
     if (limit != agent->prompt->map_limit) {
         g_free(agent->prompt->map);
-        agent->prompt->map = limit ? syntax_project_map(agent->project, state_goal(agent->state),
-                                                        limit, MAP_BUDGET_MS, agent->cancel)
+        agent->prompt->map = limit ? syntax_project_map(agent->project, map_topic(agent), limit,
+                                                        MAP_BUDGET_MS, agent->cancel)
                                    : NULL;
         agent->prompt->map_limit = limit;
     }

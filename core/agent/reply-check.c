@@ -62,9 +62,8 @@ static gboolean change_is_owed(const Actor *actor)
     const State *state = actor->agent->state;
     const UserRequest *request = latest_request(actor);
     const cJSON *answer = state->last_answer;
-    gboolean has_changed = workspace_last_step(actor->agent->ws) > state->step - state->turn_steps;
 
-    if (actor->role != ACTOR_LEAD || !request || has_changed ||
+    if (actor->role != ACTOR_LEAD || !request || state->last_change > request->seq ||
         policy_mode(actor->agent->policy) == MODE_PLAN)
         return FALSE;
     if (json_is(answer, "decision", "no") && !json_get(answer, "by") &&

@@ -231,6 +231,8 @@ static void fold_result(State *state, const cJSON *event)
 {
     g_auto(GStrv) changed = json_strv(event, "changed");
 
+    if (*changed)
+        state->last_change = state->seq;
     for (char **path = changed; *path; path++)
         keep_newest(state->changed, *path);
     if (json_is(state->gate, "id", json_string(event, "id", "")))

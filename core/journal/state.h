@@ -30,6 +30,7 @@ typedef struct {
     cJSON *last_answer; /* The newest "answer" event; or NULL. */
     cJSON *inbox;       /* The "received" events of messages that the model has not been sent. */
     gint64 last_review; /* The seq of the newest accept, reject or take-back; or 0. */
+    gint64 last_change; /* The seq of the newest result that changed a file; or 0. */
     gint64 last_plan;   /* The seq of the newest "plan" event; or 0. */
     cJSON *contract;    /* The last "card" event; or NULL. */
     Card *card;

@@ -37,8 +37,11 @@ const EventSpec event_specs[] = {
       "The model answered. A call has `id`, `name`, `arguments` and `fault`; `usage` has `input`, "
       "`cached`, `output` and, where the price is known, `cost`. `echo` is what the server must be "
       "sent back, and `saw` the last `seq` that the model had seen" },
-    { "call", EVENT_JOURNALLED, "step:count id:text name:text subject?:text by?:user",
-      "A tool call begins; `by` marks the user's own command. Ids are unique in a session" },
+    { "call", EVENT_JOURNALLED,
+      "step:count id:text name:text subject?:text by?:user overwrites?:switch old_text?:text",
+      "A tool call begins; `by` marks the user's own command. Ids are unique in a session. With "
+      "`overwrites` it replaces a whole file, which holds `old_text` unless that is large, binary "
+      "or secret" },
     { "approval", EVENT_JOURNALLED,
       "id:text kind:text subject:text reason:text files:texts rule?:text scope?:text host:switch "
       "after:switch pending?:count evidence?:text warning?:text record?:count result?:object",

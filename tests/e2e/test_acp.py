@@ -148,3 +148,13 @@ def test_errors_are_answered_and_the_end_of_input_ends_it(desk):
     assert editor.prompt("Again.") == "end_turn"
     editor.belay.popen.communicate()
     editor.belay.finish()
+
+
+def test_an_overwrite_shows_what_it_replaces(desk):
+    desk.commit({"blob": b"\0\1"})
+    script = [tool("write_file", path=path, content=content)
+              for path, content in (("a.txt", "one\n"), ("a.txt", "two\n"), ("blob", "three\n"))]
+    editor = Editor(desk, script).open()
+    editor.prompt("Write.", "reject")
+    new, again, blob = (call["content"][0] for call in editor.of_kind("tool_call")[:3])
+    assert new.get("oldText") is None and again["oldText"] == "one\n" and blob["type"] != "diff"
