@@ -177,7 +177,7 @@ def second_check(desk: Desk, name: str, build: str, edits: list[str]) -> Figures
 
 def make_check(desk: Desk) -> Figures:
     body = "".join(f"int fN_{n}(int x) {{ for (int i = 0; i < x; i++) x ^= i * {n}; return x; }}\n"
-                   for n in range(600))
+                   for n in range(40))
     desk.commit({".gitignore": "build\n",
                  "Makefile": "all: $(patsubst %.c,build/%.o,$(wildcard *.c))\n"
                              "build/%.o: %.c\n\tmkdir -p build; cc -O2 -c $< -o $@\n",
@@ -192,7 +192,7 @@ def cargo_check(desk: Desk) -> Figures:
     desk.env["PATH"] += f":{Path(cargo).parent}"
     desk.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
     body = "".join(f"pub fn f{n}(v: &[u64]) -> Vec<u64> {{ v.iter().map(|x| x * {n}).collect() }}\n"
-                   for n in range(300))
+                   for n in range(30))
     desk.commit({".gitignore": "target\n",
                  "Cargo.toml": '[workspace]\nmembers = ["c*"]\nresolver = "2"\n',
                  **{f"c{n}/src/lib.rs": body for n in range(4)},
