@@ -89,9 +89,6 @@ void pages_write(Agent *agent, Look look)
         !make_digest(agent, agent->state, look, &digest, &change, NULL))
         return;
     event_log_set_notes_due(agent->log, FALSE);
-    /* For a reader beside this belay, who cannot look at the view. */
-    if (cJSON_GetArraySize(agent->state->evidence))
-        journal_note(agent->db, agent->id, "revision", digest.revision, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(pages); i++) {
         g_autofree char *text = pages[i].file ? pages[i].render(&digest) : NULL;
         if (text)
@@ -105,7 +102,7 @@ static void fill_answer(cJSON *answer, const Page *page, const Digest *digest)
 
     json_set_string(answer, "text", text);
     json_set_string(answer, "session", digest->state->id);
-    json_set_string(answer, "status", state_status(digest->state));
+    json_set_string(answer, "status", notes_status(digest, NULL));
     json_set_string(answer, "goal", state_goal(digest->state));
     json_set_copy(answer, "tasks", digest->state->graph);
     json_set_copy(answer, "facts", digest->facts);
@@ -148,7 +145,10 @@ cJSON *pages_show_unopened(const Project *project, const Settings *settings, con
 
     if (!change)
         return NULL;
-    g_autofree char *revision = journal_noted(db, agent, "revision");
+    g_autoptr(Revisions) tree = NULL;
+    g_autofree char *revision = sessions_peek_revision(project, settings, state, &tree);
+    if (revision)
+        graph_age(state->graph, revision);
     /* With no policy at hand to mask secrets, the report goes without its diff. */
     Digest digest = { project, state, facts, change, revision, NULL };
     cJSON *answer = cJSON_CreateObject();

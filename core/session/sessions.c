@@ -6,7 +6,8 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/journal/journal.h"
-#include "core/workspace/workspace.h"
+#include "core/plan/evidence.h"
+#include "core/workspace/next-use.h"
 
 /* The children of a killed belay may hold its lock for a moment longer. */
 enum {
@@ -122,6 +123,16 @@ Change *sessions_peek(const Project *project, const Settings *settings, const ch
                                                   : change_new();
 }
 
+char *sessions_peek_revision(const Project *project, const Settings *settings, const State *state,
+                             Revisions **shared)
+{
+    g_autofree char *layer = sessions_layer(project, state->id);
+
+    return cJSON_GetArraySize(state->evidence)
+               ? workspace_peek_revision(project, layer, settings, shared)
+               : NULL;
+}
+
 gboolean sessions_is_open(const Project *project, const char *session)
 {
     return is_held(project, session, "lock");
@@ -142,7 +153,7 @@ static void add_status(cJSON *row, Db *db, const Project *project)
 }
 
 static gboolean add_live_facts(cJSON *row, Db *db, const Project *project, const Settings *settings,
-                               GError **error)
+                               Revisions **tree, GError **error)
 {
     g_autoptr(Change) change = sessions_peek(project, settings, json_string(row, "id", ""), error);
 
@@ -150,6 +161,15 @@ static gboolean add_live_facts(cJSON *row, Db *db, const Project *project, const
         return FALSE;
     json_set_number(row, "pending", change->files->len);
     add_status(row, db, project);
+    if (!json_is(row, "status", "verified"))
+        return TRUE;
+    g_autoptr(State) state = state_load(db, json_string(row, "id", ""), NULL, NULL, error);
+    if (!state)
+        return FALSE;
+    g_autofree char *revision = sessions_peek_revision(project, settings, state, tree);
+    g_autofree char *why = NULL;
+    Verdict verdict = evidence_judge(state->evidence, state->card, revision, change, &why);
+    json_set_string(row, "status", evidence_status("verified", verdict));
     return TRUE;
 }
 
@@ -159,10 +179,11 @@ cJSON *sessions_list(const Project *project, const Settings *settings, GError **
         return cJSON_CreateArray();
     g_autoptr(Db) db = db_open(project, error);
     g_autoptr(cJSON) rows = db ? journal_sessions(db, NULL, error) : NULL;
+    g_autoptr(Revisions) tree = NULL;
     cJSON *row;
 
     cJSON_ArrayForEach (row, rows)
-        if (!add_live_facts(row, db, project, settings, error))
+        if (!add_live_facts(row, db, project, settings, &tree, error))
             return NULL;
     return g_steal_pointer(&rows);
 }
@@ -245,12 +266,41 @@ static gboolean prune(Db *db, const Project *project, const Settings *settings, 
     g_autoptr(Change) change = ws ? workspace_change(ws, error) : NULL;
     gboolean ok = change != NULL, is_spent = ok && !workspace_holds_work(ws);
 
+    if (ws)
+        workspace_expect(ws, NEXT_USE_LATE);
     g_clear_pointer(&ws, workspace_free);
     g_clear_pointer(&sandbox, sandbox_free);
     if (is_spent) {
         ok = sessions_remove(db, project, id, error);
         g_ptr_array_add(removed, g_strdup(id));
     }
+    close(lock);
+    return ok;
+}
+
+static gboolean is_listed(const cJSON *rows, const char *id)
+{
+    const cJSON *row;
+
+    cJSON_ArrayForEach (row, rows)
+        if (json_is(row, "id", id))
+            return TRUE;
+    return FALSE;
+}
+
+/* A kill before a session's first message leaves a folder, perhaps with half a copy in it. */
+static gboolean prune_unlisted(Db *db, const Project *project, const Settings *settings,
+                               const char *id, GError **error)
+{
+    int lock = sessions_is_open(project, id) ? -1 : sessions_lock(project, id, NULL);
+
+    if (lock < 0)
+        return TRUE;
+    /* It may have come on record, and closed, since the list was read. */
+    g_autoptr(cJSON) rows = journal_sessions(db, NULL, error);
+    g_autoptr(Change) change = sessions_peek(project, settings, id, NULL);
+    gboolean ok = rows && (is_listed(rows, id) || !change || change->files->len ||
+                           change->ignored->len || sessions_remove(db, project, id, error));
     close(lock);
     return ok;
 }
@@ -268,6 +318,11 @@ GPtrArray *sessions_prune(const Project *project, const Settings *settings, gint
     cJSON_ArrayForEach (row, rows)
         if (json_int(row, "updated", 0) <= before_ms &&
             !prune(db, project, settings, json_string(row, "id", ""), removed, error))
+            return NULL;
+    g_autofree char *all = project_session_dir(project, NULL);
+    g_autoptr(GDir) folder = g_dir_open(all, 0, NULL);
+    for (const char *id; folder && (id = g_dir_read_name(folder));)
+        if (!is_listed(rows, id) && !prune_unlisted(db, project, settings, id, error))
             return NULL;
     return g_steal_pointer(&removed);
 }

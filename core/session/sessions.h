@@ -4,7 +4,7 @@
 #include "core/base/project.h"
 #include "core/base/settings.h"
 #include "core/journal/state.h"
-#include "core/protocol/change.h"
+#include "core/workspace/workspace.h"
 
 /* Newest first: [{"id", "goal", "status", "updated" (ms since 1970), "steps", "branch",
  * "pending" (files), "open" (a belay holds it)}] */
@@ -28,6 +28,9 @@ gboolean sessions_replay(const Project *project, const char *session,
 /* What a session had pending at its last step. */
 Change *sessions_peek(const Project *project, const Settings *settings, const char *session,
                       GError **error);
+/* Its revision now, as workspace_peek_revision() finds it; NULL if no check has run. */
+char *sessions_peek_revision(const Project *project, const Settings *settings, const State *state,
+                             Revisions **shared);
 /* Removes sessions last used before `before_ms` that are not open and have nothing pending.
  * Returns their ids. */
 GPtrArray *sessions_prune(const Project *project, const Settings *settings, gint64 before_ms,

@@ -73,3 +73,47 @@ def test_an_install_that_fails_is_an_error(desk):
     desk.run([sh(ask_for(a="latest"))])
     run = desk.belay("accept", "--install", expect=1)
     assert "ValueError" in run.out + run.err and "latest" in desk.read("package.json")
+
+
+def statuses(desk):
+    return {desk.belay("sessions", "--json").json[0]["status"],
+            desk.belay("show", "report").out.split("\n")[0].split()[-1],
+            desk.belay("show", "handoff").out.split("\n")[2].split()[-1].rstrip(".")}
+
+
+def test_every_heading_goes_stale_together(desk):
+    desk.commit({"a": "yes\n", "b": "1\n2\n3\n4\n5\n"})
+    desk.run([sh("echo 6 >>b")], "--check", "grep -q yes a")
+    assert statuses(desk) == {"verified"}
+    desk.write({"a": "no\n"})
+    assert statuses(desk) == {"stale"}
+    desk.belay("verify", expect=1)
+    assert statuses(desk) == {"failed"}
+    desk.write({"a": "yes\n"})
+    assert statuses(desk) == {"verified"}
+    desk.write({"b": "0\n1\n2\n3\n4\n5\n"})
+    assert statuses(desk) == {"stale"}
+    desk.belay("verify")
+    desk.belay("accept")
+    assert statuses(desk) == {"verified"}
+    desk.write({"b": "other\n"})
+    assert statuses(desk) == {"stale"}
+
+
+def test_the_screen_goes_stale_past_the_watched_folders(desk):
+    desk.configure("[workspace]\nwatched_folders = 1\n")
+    desk.commit({"deep/er/a": "yes\n"})
+    server = desk.serve([sh("echo 1 >b")])
+    screen = desk.open(*server.options, "--check", "grep -q yes deep/er/a", "Go.")
+    screen.wait_for("verified")
+    desk.write({"deep/er/a": "no\n"})
+    screen.wait_for("stale")
+    assert statuses(desk) == {"stale"}
+
+
+def test_prune_removes_what_no_session_owns(desk):
+    desk.run([sh("echo 1 >a")])
+    sessions = next(desk.home.glob(".local/state/belay/projects/*/sessions"))
+    desk.write({"0badf00d/workspace/copy/project/files/big": "x"}, sessions)
+    desk.belay("sessions", "--prune", "--days", "0")
+    assert len(list(sessions.iterdir())) == 1 and "+1" in desk.belay("diff").out
