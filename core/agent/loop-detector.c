@@ -59,7 +59,9 @@ static guint64 hash_file(Workspace *ws, const char *path)
 
     if (content)
         return hash_pair(path, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
-    return error_is(error, BELAY_ERROR_NOT_FOUND) ? 0 : g_random_int();
+    /* A missing file has a hash of its own, or removing one file after another would look like
+     * coming back to the same content. */
+    return error_is(error, BELAY_ERROR_NOT_FOUND) ? ~hash_pair(path, NULL, 0) : g_random_int();
 }
 
 static guint count_visit(LoopDetector *loops, Workspace *ws, const GPtrArray *changed)

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -138,8 +139,6 @@ static Runner *runner_new(int *far_end, GError **error)
  * calling thread ended. */
 Runner *runner_spawn(int lock_fd, GError **error)
 {
-    const GSpawnFlags flags =
-        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
     g_autofree char *program = paths_libexec("belay-runner");
     g_autoptr(GError) cause = NULL;
     int far_end = -1;
@@ -147,12 +146,19 @@ Runner *runner_spawn(int lock_fd, GError **error)
 
     if (!runner)
         return NULL;
-    gboolean started = g_spawn_async_with_pipes_and_fds(
-        "/", STRINGS(program), STRINGS(NULL), flags, NULL, NULL, far_end, -1, -1, &lock_fd,
-        &(int){ WIRE_LOCK_FD }, 1, &runner->pid, NULL, NULL, NULL, &cause);
+    ChildSpec spec = { .argv = CHILD_ARGV(program),
+                       .folder = "/",
+                       .environment = CHILD_ARGV(NULL),
+                       .in = CHILD_FD(far_end),
+                       .extra_fds = &lock_fd,
+                       .extra_fd_numbers = &(int){ WIRE_LOCK_FD },
+                       .extra_fd_count = 1 };
+    Child child;
+    gboolean started = child_start(&spec, &child, &cause);
+    runner->pid = child.pid;
     close(far_end);
     if (!started)
-        error_set(error, BELAY_ERROR_SANDBOX, "%s. Install belay again.", cause->message);
+        error_set(error, BELAY_ERROR_SANDBOX, "%s Install belay again.", cause->message);
     return started ? g_steal_pointer(&runner) : NULL;
 }
 

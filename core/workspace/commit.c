@@ -55,7 +55,7 @@ static gboolean replay_path(const CommitJob *commit, int tree, const char *path,
     g_auto(Fd) parent =
         version_is_file(&merged.version) ? tree_make_folder(tree, above) : tree_folder(tree, above);
     if (version_is_file(&start) || version_is_file(&merged.version))
-        tree_erase(parent, path_name(path));
+        paths_remove_at(parent, path_name(path));
     return !version_is_file(&merged.version) ||
            sync_extract(ws, path, &merged.version, parent, path_name(path)) ||
            error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot prepare %s for the commit", path);

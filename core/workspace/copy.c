@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/fault.h"
+#include "core/base/paths.h"
 #include "core/workspace/layer.h"
 
 enum {
@@ -177,7 +178,7 @@ static gboolean copy_hide(ViewLayer *layer, const char *path)
 {
     g_auto(Fd) parent = tree_parent(layer->own, path);
 
-    return parent < 0 || tree_erase(parent, path_name(path));
+    return parent < 0 || paths_remove_at(parent, path_name(path));
 }
 
 static gboolean copy_drop(ViewLayer *layer G_GNUC_UNUSED, const char *path G_GNUC_UNUSED,

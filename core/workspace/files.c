@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 
+#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/workspace/private.h"
 
@@ -224,7 +225,7 @@ static gboolean write_unmounted(Workspace *ws, const ViewLocation *place, GBytes
     ViewLayer *layer = ws->layers[0];
 
     sandbox_release(ws->sandbox);
-    tree_erase(layer->home, LAYER_STAGED);
+    paths_remove_at(layer->home, LAYER_STAGED);
     g_auto(Fd) fd =
         openat(layer->home, LAYER_STAGED, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return fill(fd, content) &&

@@ -60,7 +60,7 @@ gboolean layer_place(ViewLayer *layer, const char *path)
     if (parent < 0)
         return FALSE;
     return renameat(layer->home, LAYER_STAGED, parent, name) == 0 ||
-           (errno == EISDIR && tree_erase(parent, name) &&
+           (errno == EISDIR && paths_remove_at(parent, name) &&
             renameat(layer->home, LAYER_STAGED, parent, name) == 0);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/xattr.h>
 
 #include "core/base/error.h"
+#include "core/base/paths.h"
 #include "core/workspace/layer.h"
 
 static const struct stat nothing;
@@ -167,7 +168,7 @@ static int overlay_open_folder(ViewLayer *layer, const char *path)
     gboolean replaces = tree_stat(parent, name, &st) && !S_ISDIR(st.st_mode);
     if (!S_ISDIR(st.st_mode)) {
         mode_t mode = real >= 0 && fstat(real, &st) == 0 ? st.st_mode | S_IRWXU : ACCESSPERMS;
-        if (!tree_erase(parent, name) || mkdirat(parent, name, mode) < 0)
+        if (!paths_remove_at(parent, name) || mkdirat(parent, name, mode) < 0)
             return -1;
     }
     g_auto(Fd) folder = tree_folder(parent, name);
@@ -181,7 +182,7 @@ static gboolean overlay_hide(ViewLayer *layer, const char *path)
     g_autofree char *above = path_parent(path);
     g_auto(Fd) parent = overlay_open_folder(layer, above);
 
-    return parent >= 0 && tree_erase(parent, path_name(path)) &&
+    return parent >= 0 && paths_remove_at(parent, path_name(path)) &&
            make_whiteout(parent, path_name(path));
 }
 
@@ -211,7 +212,7 @@ static gboolean overlay_drop(ViewLayer *layer, const char *path, gboolean whole)
     if (!tree_stat(parent, name, &own))
         return TRUE;
     if (whole || (!S_ISDIR(own.st_mode) && !S_ISDIR(real.st_mode)))
-        return tree_erase(parent, name);
+        return paths_remove_at(parent, name);
     /* A folder stays while anything in it differs. */
     g_auto(Fd) folder = overlay_open_folder(layer, path);
     return folder >= 0 && (unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno == ENOTEMPTY);
@@ -233,7 +234,7 @@ static gboolean sweep(ViewLayer *layer, int folder, const char *path, LayerKeep 
             if (!sweep(layer, inside, child, keep, data))
                 return FALSE;
             unlinkat(folder, node.name, AT_REMOVEDIR);
-        } else if (!tree_erase(folder, node.name)) {
+        } else if (!paths_remove_at(folder, node.name)) {
             return FALSE;
         }
     }

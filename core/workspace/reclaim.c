@@ -1,4 +1,5 @@
 /* Gives back the disk space that a session no longer needs. */
+#include "core/base/paths.h"
 #include "core/workspace/private.h"
 
 enum {
@@ -129,7 +130,7 @@ void reclaim_at_close(Workspace *ws)
 
     sandbox_release(ws->sandbox);
     if (is_copy || !has_work)
-        tree_erase(ws->home, "check");
+        paths_remove_at(ws->home, "check");
     if (has_work) {
         if (ws->output_bytes)
             drop_old_outputs(ws, ignored_cap(ws) / 2);

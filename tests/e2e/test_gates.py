@@ -56,6 +56,25 @@ def test_approved_deploy_runs_on_the_host(desk):
     assert desk.read("ran") == "-n web apply -f app.yml\n"
 
 
+def test_a_named_port_gates_what_could_harm_it(desk):
+    stand_in(desk, "alembic")
+    desk.commit({"Makefile": "fresh:\n\talembic downgrade base\n"})
+    assert not gates(desk.run([sh("alembic downgrade base")], *DENY))
+    desk.configure("[sandbox]\nports = 5432\n")
+    run = desk.run([sh("make fresh"), sh("alembic upgrade head"), sh("alembic current; cat ran")],
+                   *DENY)
+    assert gates(run) == [("delete", "make fresh"), ("service", "alembic upgrade head")]
+    assert "current" in run.server.results[2] and "head" not in run.server.results[2]
+
+
+def test_cleaning_file_by_file_neither_asks_nor_counts_as_a_loop(desk):
+    made = ["a.o", "b.o", "config.log", "config.status", "coverage.xml", "lcov.info"]
+    desk.commit({".gitignore": "\n".join(made)})
+    desk.write({name: "made\n" for name in made})
+    run = desk.run([sh(f"rm {name}") for name in made], *DENY)
+    assert not gates(run) and run.status == "finished"
+
+
 def test_rules_and_the_card(desk):
     stand_in(desk, "helm")
     desk.configure("\ufeff[Rules]\r\nAllow = helm upgrade *\r\ndeny = helm uninstall\r\n")
