@@ -15,6 +15,7 @@ libtui_a_SOURCES += \
 	tui/screen/commands/commands.c tui/screen/commands/commands.h \
 	tui/screen/commands/commit.c tui/screen/commands/commit.h \
 	tui/screen/commands/help.c tui/screen/commands/help.h \
+	tui/screen/commands/install.c tui/screen/commands/install.h \
 	tui/screen/commands/programs.c tui/screen/commands/programs.h \
 	tui/screen/commands/review.c tui/screen/commands/review.h \
 	tui/screen/commands/session.c tui/screen/commands/session.h \

@@ -27,9 +27,9 @@ struct Triggers {
     Trigger tree, jobs, pause;
 };
 
+/* Publishing merges them as far as the change needs. Jobs restart on them only at the next step. */
 static gboolean merge_edits(Request *request, GError **error G_GNUC_UNUSED)
 {
-    agent_view_refresh(request->agent, NULL);
     ready_send_if_branch_moved(session_ready(request->session));
     request->moved_view = TRUE;
     return TRUE;

@@ -413,7 +413,7 @@ void workspace_prepare(Workspace *ws)
 gboolean workspace_refresh(Workspace *ws, GError **error)
 {
     sync_want_view(ws);
-    return sync_refresh(ws, error);
+    return sync_refresh_view(ws, error);
 }
 
 int workspace_watch_fd(Workspace *ws)
@@ -445,7 +445,7 @@ CommandResult *workspace_run(Workspace *ws, const Command *command, Cancel *canc
 gboolean workspace_shell(Workspace *ws, int terminal, const char *term, Cancel *cancel,
                          GError **error)
 {
-    return sync_refresh(ws, error) && enter_view(ws, error) &&
+    return sync_refresh_view(ws, error) && enter_view(ws, error) &&
            sandbox_shell(ws->sandbox, terminal, term, cancel, error);
 }
 

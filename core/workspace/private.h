@@ -71,6 +71,7 @@ struct Workspace {
     Watcher *watcher, *copy_watcher; /* Each made on first use. */
     Watch *watch;                    /* Of the real tree's source. */
     guint quiet_epoch; /* The real tree was found unchanged since the fence at this epoch. */
+    guint apart_epoch; /* At this one it had changed, but in no lock file or ignore file. */
     Revisions *revisions;
     Change *change; /* The last one built, and a digest of what from. */
     char *change_key;
@@ -154,9 +155,12 @@ gboolean sync_extract(Workspace *ws, const char *path, const Version *version, i
 /* Places LAYER_STAGED so that build tools see a new file. */
 gboolean sync_place(Workspace *ws, ViewLayer *layer, const char *path);
 
-gboolean sync_absorb(Workspace *ws, GError **error);  /* And commit, if anything ran. */
-gboolean sync_refresh(Workspace *ws, GError **error); /* Leaves jobs alone if it can. */
-gboolean sync_ready(Workspace *ws, GError **error);   /* Refreshes only if it never has. */
+gboolean sync_absorb(Workspace *ws, GError **error); /* And commit, if anything ran. */
+/* Brings the entries up to date with the real tree. A running job keeps its older mount unless the
+ * user's edits bear on the entries. The second also gives commands a view with all those edits. */
+gboolean sync_refresh(Workspace *ws, GError **error);
+gboolean sync_refresh_view(Workspace *ws, GError **error);
+gboolean sync_ready(Workspace *ws, GError **error); /* Refreshes only if it never has. */
 /* To change entries: begin, which stops jobs and refreshes; then end, which commits if `ok` and
  * else forgets the changes. Once committed they stand, even if the layer cannot be written yet. */
 gboolean sync_begin(Workspace *ws, GError **error);

@@ -1,6 +1,7 @@
 /* Merges the user's edits into the entries, and writes the entries to the layer. */
 #include <errno.h>
 
+#include "core/protocol/lock-files.h"
 #include "core/workspace/private.h"
 
 enum {
@@ -442,14 +443,23 @@ typedef struct {
     gboolean found;
 } NewerSearch;
 
+/* Of Vim, Emacs and Kate. */
+static gboolean is_swap_file(const char *name)
+{
+    return g_pattern_match_simple(".*.sw?", name) || g_pattern_match_simple("#*#", name) ||
+           g_str_has_suffix(name, ".kate-swp");
+}
+
 static gboolean find_newer(TreeNode *node, gpointer data)
 {
     NewerSearch *search = data;
 
     if (search->found || (S_ISDIR(node->st.st_mode) && !classify_is_watched(node, search->ws)))
         return FALSE;
-    /* A server of the user's that writes its log would have jobs restart at every step. */
+    /* An editor's swap file, or the log of a server of the user's, would have jobs restart at every
+     * step. */
     search->found = tree_changed_since(&node->st, search->ws->fence_ns) &&
+                    !is_swap_file(node->name) &&
                     !(g_str_has_suffix(node->name, ".log") &&
                       classify(search->ws, node->path, FALSE) != PATH_SOURCE);
     return TRUE;
@@ -472,11 +482,11 @@ static gboolean user_has_edited(Workspace *ws)
     return search.found;
 }
 
-gboolean sync_refresh(Workspace *ws, GError **error)
+static gboolean refresh(Workspace *ws, gboolean (*needs_restart)(Workspace *ws), GError **error)
 {
     gboolean held = sandbox_is_held(ws->sandbox);
 
-    if (held && ws->fresh && !user_has_edited(ws)) {
+    if (held && ws->fresh && !needs_restart(ws)) {
         ws->touched = TRUE;
         return sync_absorb(ws, error);
     }
@@ -485,6 +495,59 @@ gboolean sync_refresh(Workspace *ws, GError **error)
     if (held)
         workspace_resume_jobs(ws);
     return TRUE;
+}
+
+/* A folder's own stamp moves with every save in it, and says nothing of the agent's work. */
+static gboolean real_side_moved(gpointer key G_GNUC_UNUSED, gpointer value, gpointer ws)
+{
+    const LedgerEntry *entry = value;
+    struct stat st = { 0 };
+
+    if (entry->bulk || classify_is_git(entry->path))
+        return FALSE;
+    tree_stat(((Workspace *)ws)->layers[0]->real, entry->path, &st);
+    if (S_ISDIR(st.st_mode) && S_ISDIR(entry->real.mode) && S_ISDIR(entry->shown.mode))
+        return FALSE;
+    return st.st_mode ? !entry->real.mode || tree_changed_since(&st, ((Workspace *)ws)->fence_ns)
+                      : entry->real.mode != 0;
+}
+
+static gboolean find_newer_rules(TreeNode *node, gpointer data)
+{
+    NewerSearch *search = data;
+
+    if (search->found || (S_ISDIR(node->st.st_mode) && !classify_is_watched(node, search->ws)))
+        return FALSE;
+    search->found = tree_changed_since(&node->st, search->ws->fence_ns) &&
+                    (lock_file_is(node->name) || g_str_equal(node->name, ".gitignore"));
+    return TRUE;
+}
+
+/* Whether the user's edits bear on what is pending, or on which dependencies a check gets. */
+static gboolean edits_meet_the_change(Workspace *ws)
+{
+    if (!user_has_edited(ws))
+        return FALSE;
+    g_autofree char *head = repository_head(ws->repository);
+    g_autoptr(GPtrArray) dormant = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_DORMANT);
+    NewerSearch search = { ws, g_strcmp0(head, ws->head) != 0 || dormant->len > 0 ||
+                                   g_hash_table_find(ws->entries, real_side_moved, ws) };
+    guint epoch = watch_epoch(ws->watch);
+
+    if (!epoch || epoch != ws->apart_epoch)
+        tree_walk(ws->layers[0]->real, "", find_newer_rules, &search);
+    ws->apart_epoch = search.found ? 0 : epoch;
+    return search.found;
+}
+
+gboolean sync_refresh(Workspace *ws, GError **error)
+{
+    return refresh(ws, edits_meet_the_change, error);
+}
+
+gboolean sync_refresh_view(Workspace *ws, GError **error)
+{
+    return refresh(ws, user_has_edited, error);
 }
 
 gboolean sync_ready(Workspace *ws, GError **error)

@@ -264,6 +264,22 @@ static void test_jobs(Rig *rig)
     user_runs(rig, "sed -i 1d f");
     assert_view(rig, "sed -n '1p;$p' f | xargs", "2 41");
     assert_told(rig, "Job 1 was restarted");
+
+    /* A save elsewhere leaves the job alone until a command needs the view. */
+    g_autofree char *before = workspace_revision(rig->ws, NULL);
+    user_runs(rig, "echo saved >notes");
+    assert_pending(rig, "f");
+    g_autofree char *after = workspace_revision(rig->ws, NULL);
+    g_assert_cmpstr(after, !=, before);
+    assert_text(notices(rig), "");
+    assert_view(rig, "cat notes", "saved");
+    assert_told(rig, "Job 1 was restarted");
+
+    /* One in a file that the agent changed is merged at once. */
+    user_runs(rig, "sed -i 1d f");
+    g_autoptr(Change) change = pending(rig);
+    g_assert_cmpuint(change->added, ==, 1);
+    assert_told(rig, "Job 1 was restarted");
 }
 
 int main(int argc, char **argv)

@@ -8,6 +8,7 @@
 #include "tui/screen/app/input.h"
 #include "tui/screen/commands/commands.h"
 #include "tui/screen/commands/commit.h"
+#include "tui/screen/commands/install.h"
 #include "tui/screen/commands/setup.h"
 
 enum {
@@ -180,6 +181,7 @@ void app_on_event(App *app, const Event *event)
     requests_on_event(parts->requests, event);
     if (json_is(json, "type", "commit_draft"))
         commit_on_draft(parts, json);
+    install_on_event(parts, json);
     ask_on_event(app->frame.ask, json);
     if (!terminal || !status_is_ready(parts->status))
         return;

@@ -99,6 +99,12 @@ gboolean typing_take_key(Typing *typing, const char *key, const Action *action)
     const char *text = key_typed_text(key);
     gboolean in_pane = parts->panes->focus != FOCUS_COMPOSER && !parts->ui->boxes->len;
 
+    /* A gate has taken the keys in the middle of what may be a sentence. */
+    if (text && typing->has_risky && typing->pane != parts->panes->focus) {
+        settle(typing, FALSE);
+        ui_flash(parts->ui, ROLE_WARNING,
+                 "The focus moved while you typed, so the keys before did nothing.");
+    }
     if (!text || !in_pane || starts_afresh(typing, text))
         typing_end(typing);
     if (!in_pane)

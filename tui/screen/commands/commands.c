@@ -4,6 +4,7 @@
 #include "tui/panes/notes.h"
 #include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/help.h"
+#include "tui/screen/commands/install.h"
 #include "tui/screen/commands/programs.h"
 #include "tui/screen/commands/review.h"
 #include "tui/screen/commands/session.h"
@@ -199,6 +200,7 @@ const SlashCommand commands[] = {
     { "send", "", "Send your comments on the change to the agent", send_comments, NULL, FALSE },
     { "commit", "[MESSAGE]", "Commit what you accepted, with your own git", command_commit, NULL,
       FALSE },
+    { "install", "", "Run the install that an accept named", command_install, NULL, FALSE },
     { "verify", "", "Run the checks on the view as it is now", verify, NULL, FALSE },
     { "check", "[COMMAND|off]", "Set the command that decides \"verified\"", command_check, NULL,
       FALSE },

@@ -77,6 +77,18 @@ static void add_commit_failure(const Banners *banners, Styled *line)
                     "sends git's output to the agent");
 }
 
+static void add_install(const Banners *banners, Styled *line)
+{
+    const cJSON *installs = banners->parts->dialog.installs;
+
+    if (!installs)
+        return;
+    styled_add(line, ROLE_WAITING, "Your files need ");
+    styled_add(line, ROLE_CODE, cJSON_GetStringValue(installs->child));
+    styled_add(line, ROLE_WAITING, installs->child->next ? " and more." : ".");
+    styled_add_hint(line, "/install", "offers to run it");
+}
+
 static void add_comments(const Banners *banners, Styled *line)
 {
     AppParts *parts = banners->parts;
@@ -219,7 +231,7 @@ static void add_proposal(const Banners *banners, Styled *line)
 GPtrArray *banners_make(const Banners *banners)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
-        add_guide, add_setup, add_queue,           add_commit_failure, add_comments,
+        add_guide, add_setup, add_queue,           add_commit_failure, add_install,  add_comments,
         add_plan,  add_news,  add_pending_session, add_trust,          add_proposal,
     };
     GPtrArray *lines = styled_rows_new();
