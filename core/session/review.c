@@ -92,6 +92,8 @@ gboolean review_accept(Agent *agent, const Selection *selection, GString *said, 
     if (!install_offer(agent, outcome->paths, said, done) &&
         (outcome->paths->len || !selection->paths))
         say_paths(said, "Left behind, so install or build again: ", outcome->left_behind, ".");
+    if (outcome->paths->len && !selection->paths && !selection->hunk)
+        say_paths(said, "Ignored by git, and applied only with --ignored: ", outcome->ignored, ".");
     if (outcome->conflicts->len == 0)
         return TRUE;
     g_autoptr(GString) problem = g_string_new(NULL);

@@ -15,6 +15,7 @@
 
 #include "core/base/paths.h"
 #include "core/workspace/check.h"
+#include "core/workspace/install.h"
 #include "tests/unit/workspace-rig.h"
 
 enum {
@@ -293,8 +294,24 @@ static void user_installs(World *world)
 
 /* The agent's moves */
 
+/* Resolving a conflict settles the slots in which the user has put something else. */
+static void note_resolved(World *world, int file)
+{
+    int real[SLOTS];
+
+    read_slots(world, world->real[file], real);
+    for (int v = 1; v <= world->last_value; v++) {
+        Value *value = &world->values[v];
+        if (value->file == file && value->demand == DEMAND_ABSENT &&
+            (real[value->slot] || !world->real[file]))
+            value->demand = DEMAND_NOTHING;
+    }
+}
+
 static void note_work(World *world, int file, const char *text)
 {
+    if (world->conflict[file])
+        note_resolved(world, file);
     for (int v = 1; v <= world->last_value; v++) {
         Value *value = &world->values[v];
         gboolean before = holds(world->view[file], v), after = holds(text, v);
@@ -362,14 +379,20 @@ static gboolean is_chosen(const Selection *selection, int chosen, int file)
     return (chosen < 0 || chosen == file) && (file != IGNORED || selection->ignored);
 }
 
-/* What has reached the real tree is no longer pending. */
+/* An accept settles the slots that it changes, or the whole file if that comes or goes. */
 static void note_accepted(World *world, int file)
 {
     g_autofree char *now = scratch_read(world->rig->scratch, names[file]);
+    int before[SLOTS], after[SLOTS];
 
-    for (int v = 1; v <= world->last_value; v++)
-        if (holds(now, v) != holds(world->real[file], v))
-            world->values[v].demand = DEMAND_NOTHING;
+    read_slots(world, world->real[file], before);
+    read_slots(world, now, after);
+    for (int v = 1; v <= world->last_value; v++) {
+        Value *value = &world->values[v];
+        if (value->file == file &&
+            (before[value->slot] != after[value->slot] || !now != !world->real[file]))
+            value->demand = DEMAND_NOTHING;
+    }
 }
 
 static void user_accepts(World *world)

@@ -50,10 +50,13 @@ static char *text_of(int file, const int *values)
     if (!values[0])
         return NULL;
     GString *text = g_string_new(NULL);
+    /* A file that is removed and made anew shares no line with the old one, so it wakes no dormant
+     * edit. test-workspace-promises.c covers those. */
+    int filler = files[file].slots == 1 ? values[0] : 0;
     for (int slot = 0; slot < files[file].slots; slot++) {
         g_string_append_printf(text, "value %d\n", values[slot]);
         for (int line = 0; line < 8; line++)
-            g_string_append_printf(text, "file %d, line %d.%d\n", file, slot, line);
+            g_string_append_printf(text, "file %d.%d, line %d.%d\n", file, filler, slot, line);
     }
     return g_string_free(text, FALSE);
 }

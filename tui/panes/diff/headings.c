@@ -298,6 +298,8 @@ void heading_lay_out_ignored(const DiffListing *listing, guint index, Layout *la
         layout_add_row(layout);
     styled_add(left, ROLE_TEXT, folder->folder);
     styled_add(left, ROLE_MUTED, "  ignored: applied only if you confirm it");
+    if (folder->overwritten)
+        styled_addf(right, ROLE_WARNING, "overwrites %u of yours, ", folder->overwritten);
     if (folder->deleted)
         styled_addf(right, ROLE_WARNING, "%u deleted, of ", folder->deleted);
     styled_addf(right, ROLE_MUTED, "%u file%s ", folder->files, folder->files == 1 ? "" : "s");
