@@ -280,14 +280,18 @@ def test_a_command_sees_what_the_user_saved_at_its_gate(desk):
 
 def test_a_check_runs_again_when_the_user_saved_during_it(desk):
     pause = Pause(desk)
-    desk.commit({"mine": "good\n"})
     check = f"grep good mine && {{ {pause.command}; }}"
-    process = desk.start("run", "--json", *desk.serve([sh("echo 1 >a")]).options, *pause.options,
-                         "--max-attempts", "1", "--check", check, "Go.")
-    process.wait_for_event("output", id="check")
-    desk.write({"mine": "bad\n"})
-    pause.end()
-    assert not process.finish(1).events("check")[-1]["ok"]
+    for saved, code, status in ("bad\n", 1, "failed"), ("still good\n", 0, "verified"):
+        pause.hold()
+        desk.write({"mine": "good\n"})
+        process = desk.start("run", "--json", *desk.serve([sh("echo 1 >a")]).options,
+                             *pause.options, "--max-attempts", "1", "--check", check, "Go.")
+        wait_for(lambda: any(pause.sign in event["text"]
+                             for event in process.so_far().events("output")), "the check")
+        desk.write({"mine": saved})
+        pause.end()
+        run = process.finish(code)
+        assert run.status == status and run.events("check")[-1]["ok"] == (code == 0)
 
 
 def test_what_came_while_the_model_thought_follows_its_reply(desk):
