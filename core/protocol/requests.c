@@ -24,6 +24,7 @@ const RequestSpec request_specs[] = {
     { "set_limits", NEEDS_NOTHING, "max_steps?:number max_cost?:number max_minutes?:number", "",
       "Raises budgets; `continue` then goes on" },
     { "compact", NEEDS_NOTHING, "", "", "Compacts before the next request, or now" },
+    { "retry_now", NEEDS_NOTHING, "", "", "Ends the wait before a failed request is sent again" },
     { "output", NEEDS_NOTHING, "ref:text", "", "Returns a whole output as `text`" },
     { "show", NEEDS_VIEW_IF_FREE, "what:text",
       "session?:text status?:text goal?:text tasks?:list facts?:list accepted?:switch",

@@ -23,6 +23,7 @@ static const struct {
     { "message", serve_message },
     { "output", serve_output },
     { "reject", serve_reject },
+    { "retry_now", serve_retry_now },
     { "run", serve_run },
     { "seen", serve_seen },
     { "send_comments", serve_send_comments },

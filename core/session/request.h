@@ -30,7 +30,8 @@ struct Request {
 
 /* serve-steering.c */
 Handler serve_message, serve_withdraw, serve_continue, serve_answer, serve_set_check,
-    serve_set_model, serve_set_mode, serve_set_limits, serve_set_plan, serve_fact, serve_compact;
+    serve_set_model, serve_set_mode, serve_set_limits, serve_set_plan, serve_fact, serve_compact,
+    serve_retry_now;
 /* serve-review.c */
 Handler serve_accept, serve_reject, serve_take_back, serve_edit, serve_commit, serve_draft_commit,
     serve_install, serve_sign_off, serve_verify;

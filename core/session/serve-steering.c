@@ -182,6 +182,12 @@ gboolean serve_set_mode(Request *request, GError **error)
     return TRUE;
 }
 
+gboolean serve_retry_now(Request *request, GError **error G_GNUC_UNUSED)
+{
+    models_retry_now(request->agent->models);
+    return TRUE;
+}
+
 gboolean serve_set_limits(Request *request, GError **error G_GNUC_UNUSED)
 {
     budget_raise(request->agent, request->args);

@@ -43,6 +43,7 @@ REQUESTS = [
     ("set_plan", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"text": ""}),
     ("fact", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"number": 1, "action": "pin"}),
     ("job", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"job": 1, "stop": True}),
+    ("retry_now", (NOW,) * 6, lambda s: {}),
     ("compact", (NOW, NOW, NOW, NOW, NOW, LATER), lambda s: {}),
     ("continue", (NOW, NO, NO, NO, NO, LATER), lambda s: {}),
     ("message", (NOW,) * 6, lambda s: {"text": "Never mind."}),

@@ -137,3 +137,13 @@ def test_a_session_with_a_person_asks_for_the_hour_cache(desk):
     desk.belay("run", *options, "Hello.")
     desk.open(*options).submit("Hello.")
     assert ['"1h"' in json.dumps(server.wait_for_request(n).json) for n in (1, 2)] == [False, True]
+
+
+def test_a_key_ends_the_countdown(desk):
+    server = desk.serve([refusal(529, "Overloaded", headers={"Retry-After": "500"}), "Through."])
+    terminal = desk.open(*server.options)
+    terminal.submit("Hello.")
+    terminal.wait_for("Trying again in 8:", "tries now")
+    terminal.press("Enter")
+    terminal.wait_for("Through.")
+    terminal.wait_until_gone("Trying again")

@@ -121,6 +121,8 @@ static void submit(gpointer self)
     g_autofree char *text = g_strchomp(g_strdup(editor_text(composer->editor)));
     if (!*text && composer->parts->in_setup) {
         setup_begin(composer->parts);
+    } else if (!*text && status_retry_left_ms(composer->parts->status)) {
+        requests_send(composer->parts->requests, "retry_now", NULL, NULL);
     } else if (!*text && can_continue(composer->parts)) {
         commands_run(composer->parts, "/continue");
     } else if (*text && dispatch(composer, text)) {

@@ -100,6 +100,19 @@ static void add_comments(const Banners *banners, Styled *line)
     styled_add_hint(line, "/send", count == 1 ? "sends it" : "sends them");
 }
 
+static void add_countdown(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+    int seconds = (int)((status_retry_left_ms(parts->status) + 999) / 1000);
+
+    if (!seconds)
+        return;
+    styled_addf(line, ROLE_WARNING, "Trying again in %d:%02d.", seconds / 60, seconds % 60);
+    if (editor_is_empty(parts->draft))
+        styled_add_hint(line, ui_key(parts->ui, "composer.send"), "tries now");
+    styled_add_hint(line, ui_key(parts->ui, "global.interrupt"), "stops");
+}
+
 static void add_guide(const Banners *banners, Styled *line)
 {
     AppParts *parts = banners->parts;
@@ -231,8 +244,9 @@ static void add_proposal(const Banners *banners, Styled *line)
 GPtrArray *banners_make(const Banners *banners)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
-        add_guide, add_setup, add_queue,           add_commit_failure, add_install,  add_comments,
-        add_plan,  add_news,  add_pending_session, add_trust,          add_proposal,
+        add_guide,          add_setup,           add_countdown, add_queue,
+        add_commit_failure, add_install,         add_comments,  add_plan,
+        add_news,           add_pending_session, add_trust,     add_proposal,
     };
     GPtrArray *lines = styled_rows_new();
 

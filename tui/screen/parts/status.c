@@ -91,8 +91,14 @@ static void on_undo(Status *status, const cJSON *event)
     }
 }
 
+static void on_retry(Status *status, const cJSON *event)
+{
+    status->retry_time = json_int(event, "time", 0) + json_int(event, "wait_ms", 0);
+}
+
 static void on_end(Status *status, const cJSON *event)
 {
+    status->retry_time = 0;
     replace(&status->outcome, json_string(event, "status", NULL));
     if (!status_is_ready(status) && status->first_time)
         status->turn_ms = json_int(event, "time", 0) - status->first_time;
@@ -109,8 +115,8 @@ static const struct {
     const char *type;
     void (*fold)(Status *status, const cJSON *event);
 } folds[] = {
-    { "user", on_user }, { "reply", on_reply }, { "call", on_call },
-    { "undo", on_undo }, { "end", on_end },     { "done", on_done },
+    { "user", on_user }, { "reply", on_reply }, { "call", on_call }, { "undo", on_undo },
+    { "end", on_end },   { "retry", on_retry }, { "done", on_done },
 };
 
 void status_fold(Status *status, const cJSON *event, gint64 now_ms)
@@ -160,6 +166,11 @@ gboolean status_has_work(const Status *status)
 {
     return status_is_busy(status) ||
            (status_number(status, "queue", "through") && !status->outcome);
+}
+
+gint64 status_retry_left_ms(const Status *status)
+{
+    return status_is_busy(status) ? MAX(status->retry_time - g_get_real_time() / 1000, 0) : 0;
 }
 
 const char *status_word(const Status *status)

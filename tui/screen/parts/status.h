@@ -16,6 +16,7 @@ typedef struct {
     char *last_reply;
     gboolean has_spoken; /* The user has sent a message since this screen opened. */
     gint64 step;
+    gint64 retry_time; /* When a failed request is sent again, by the journal's clock; or 0. */
     gint64 turn_began_ms, turn_ms; /* The first by the monotonic clock. */
     gint64 first_time;             /* The turn's start by the journal's clock. */
 } Status;
@@ -30,8 +31,9 @@ const char *status_text(const Status *status, const char *type, const char *key)
 gint64 status_number(const Status *status, const char *type, const char *key);
 
 gboolean status_is_ready(const Status *status);
-gboolean status_is_busy(const Status *status);  /* A turn is under way, at a gate too. */
-gboolean status_has_work(const Status *status); /* That, or a message waits for one. */
+gboolean status_is_busy(const Status *status);     /* A turn is under way, at a gate too. */
+gboolean status_has_work(const Status *status);    /* That, or a message waits for one. */
+gint64 status_retry_left_ms(const Status *status); /* 0 when no retry is awaited. */
 const char *status_word(const Status *status);
 /* "2 files wait for review", to g_free(); NULL when none does. */
 char *status_pending(const Status *status);
