@@ -62,7 +62,7 @@ CommandResult *call_run(Call *call, const Command *command, RunFlags flags, GErr
     live_output_begin(call->actor, call->id, &shown);
     const Command *chosen = flags & RUN_SHOWN ? &shown : command;
     CommandResult *result = flags & RUN_THROWN_AWAY
-                                ? workspace_run_check(agent->ws, chosen, NULL, agent->cancel, error)
+                                ? workspace_run_thrown_away(agent->ws, chosen, agent->cancel, error)
                                 : workspace_run(agent->ws, chosen, agent->cancel, error);
     live_output_end(call->actor);
     if (result && flags & RUN_SHOWN)

@@ -77,7 +77,7 @@ CommandResult *trial_check(Trial *trial, const char *command, const char *input,
         return NULL;
     }
     g_autoptr(CommandResult) result =
-        workspace_run_check(trial->workspace, &check, NULL, trial->cancel, error);
+        workspace_run_thrown_away(trial->workspace, &check, trial->cancel, error);
     return result && cancel_allows(trial->cancel, error) ? g_steal_pointer(&result) : NULL;
 }
 

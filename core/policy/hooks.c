@@ -67,7 +67,7 @@ static gboolean run_hook(const Hooks *hooks, const char *group, HookPoint point,
         .environment = (char *[]){ tool, root, changed, NULL },
     };
     g_autoptr(CommandResult) result =
-        workspace_run_check(hooks->workspace, &command, NULL, cancel, error);
+        workspace_run_thrown_away(hooks->workspace, &command, cancel, error);
 
     if (!result || !cancel_allows(cancel, error))
         return FALSE;

@@ -87,14 +87,9 @@ static CommandResult *run_on_copy(Workspace *ws, const Command *command, Cancel 
                : NULL;
 }
 
-CommandResult *workspace_run_check(Workspace *ws, const Command *command, const GPtrArray *restore,
-                                   Cancel *cancel, GError **error)
+CommandResult *workspace_run_thrown_away(Workspace *ws, const Command *command, Cancel *cancel,
+                                         GError **error)
 {
-    if (restore) {
-        g_autoptr(CheckOutcome) outcome =
-            workspace_check(ws, &(CheckRequest){ command, restore, FALSE }, cancel, error);
-        return outcome ? g_steal_pointer(&outcome->result) : NULL;
-    }
     if (!workspace_refresh(ws, error))
         return NULL;
     workspace_resume_jobs(ws);
@@ -339,7 +334,7 @@ static gboolean explain_failure(CheckTry *try, GError **error)
     }
     quiet.on_output = NULL;
     g_autoptr(CommandResult) in_view =
-        workspace_run_check(try->ws, &quiet, NULL, try->cancel, error);
+        workspace_run_thrown_away(try->ws, &quiet, try->cancel, error);
     if (!in_view || !command_result_passed(in_view))
         return in_view != NULL;
     g_autofree char *mentioned = name_suspects(suspects, output, TRUE);

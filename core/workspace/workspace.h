@@ -96,9 +96,9 @@ GPtrArray *workspace_user_files(Workspace *ws, const char *pattern, guint max);
 /* Commands. A timeout, a limit and a cancel are results; errors mean that it did not run. */
 
 CommandResult *workspace_run(Workspace *ws, const Command *command, Cancel *cancel, GError **error);
-/* On a layer that is thrown away, with the user's versions of `restore` (paths; or NULL). */
-CommandResult *workspace_run_check(Workspace *ws, const Command *command, const GPtrArray *restore,
-                                   Cancel *cancel, GError **error);
+/* On all that the view has, but its writes are thrown away. For a check, see check.h. */
+CommandResult *workspace_run_thrown_away(Workspace *ws, const Command *command, Cancel *cancel,
+                                         GError **error);
 Jobs *workspace_jobs(Workspace *ws);
 /* Starts the jobs that review or undo stopped. The next step or command does so by itself; call
  * this when the user has paused in a review and no step is coming. */

@@ -173,6 +173,8 @@ def second_check(desk: Desk, name: str, build: str, edits: list[str]) -> Figures
             (whole - confirming) / outside, f"times {outside:.0f} ms"
         yield f"{name}, {mode}: confirming run over the same outside", \
             confirming / outside_whole, f"times {outside_whole:.0f} ms"
+        yield f"{name}, {mode}: belay's own time around both", \
+            whole - check["ms"] - check.get("warm_ms", 0), "ms"
 
 
 def make_check(desk: Desk) -> Figures:

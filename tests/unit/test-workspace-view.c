@@ -124,8 +124,8 @@ static void test_git(Rig *rig)
 static char *thrown_away_output(Rig *rig, const char *text)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(CommandResult) result = workspace_run_check(
-        rig->ws, &(Command){ .text = text, .timeout_ms = 120000 }, NULL, NULL, &error);
+    g_autoptr(CommandResult) result = workspace_run_thrown_away(
+        rig->ws, &(Command){ .text = text, .timeout_ms = 120000 }, NULL, &error);
 
     g_assert_no_error(error);
     return g_strconcat(result->out, result->err, NULL);
