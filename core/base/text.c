@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "core/base/error.h"
-#include "core/base/glob.h"
 
 char *text_load(const char *path, GError **error)
 {
@@ -108,9 +107,4 @@ int text_compare(gconstpointer a, gconstpointer b)
 gboolean text_is_blank(const char *text)
 {
     return !text || text[strspn(text, " \t\r\n")] == '\0';
-}
-
-gboolean text_glob_matches(const char *pattern, const char *path)
-{
-    return glob_matches_path(pattern, path);
 }

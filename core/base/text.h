@@ -23,7 +23,3 @@ char *text_printable(const char *text);
 char *text_join(const GPtrArray *strings, const char *separator);
 int text_compare(gconstpointer a, gconstpointer b); /* For sorting an array of strings. */
 gboolean text_is_blank(const char *text);           /* NULL counts. */
-
-/* Matches a relative path: * and ? stay inside a folder, ** crosses folders, and a pattern with
- * no slash matches a name at any depth. */
-gboolean text_glob_matches(const char *pattern, const char *path);

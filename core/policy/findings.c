@@ -209,12 +209,14 @@ static Certainty inspect_program(Inspection *inspection, const SimpleCommand *si
         return CERTAINTY_KNOWN;
     g_autofree char *title = title_of(simple);
     NameMeaning meaning = judge_name(inspection, simple, title);
-    gboolean has_arguments = simple->words->len > simple_program(simple) + 1;
+    gboolean names_task = FALSE;
 
+    for (guint i = simple_program(simple) + 1; kind == PROGRAM_RUNS_TASKS && i < simple->words->len;
+         i++)
+        names_task |= *words_text(simple->words, i) != '-';
     if (meaning == NAME_READS)
         return CERTAINTY_KNOWN;
-    if (meaning != NAME_ORDINARY &&
-        (simple->remote || is_computed(simple) || (kind == PROGRAM_RUNS_TASKS && has_arguments)))
+    if (meaning != NAME_ORDINARY && (simple->remote || is_computed(simple) || names_task))
         return CERTAINTY_UNREAD;
     return CERTAINTY_UNKNOWN_PROGRAM;
 }

@@ -55,11 +55,11 @@ static NameMeaning meaning_of_word(const NameWords *words, const char *word)
     return meaning;
 }
 
-/* Paths, values and options that turn something off are left out. */
+/* Paths, values, short options and options that turn something off are left out. */
 static gboolean is_verb(const char *argument)
 {
     return !strpbrk(argument, "./=$") &&
-           !choice_matches("-[!-]*|--no*|--skip*|--without*", argument);
+           !choice_matches("-?|-[!-]?|-[!-]??|-[A-Z]*|--no*|--skip*|--without*", argument);
 }
 
 NameMeaning name_meaning(const NameWords *words, const char *text)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/glob.h"
 #include "core/base/text.h"
 
 #define MAX_DEPTH 16
@@ -36,7 +37,7 @@ typedef struct {
 
 static gboolean matches(const char *pattern, const char *path)
 {
-    return pattern && text_glob_matches(pattern, path);
+    return pattern && glob_matches_path(pattern, path);
 }
 
 static gboolean is_left_out(const Mirror *mirror, const char *path)

@@ -4,7 +4,7 @@
 #pragma once
 #include <glib.h>
 
-/* Patterns are as for text_glob_matches(), and may be NULL. */
+/* Patterns are as for glob_matches_path(), and may be NULL. */
 typedef struct {
     const char *linked; /* Folders that never change once they are there: one link each. */
     const char *copied; /* Small files that the tool rewrites in place. */

@@ -1,6 +1,7 @@
 /* Opening a workspace, and running commands in its view. */
 #include <sys/xattr.h>
 
+#include "core/base/glob.h"
 #include "core/base/origin.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -227,12 +228,12 @@ static gboolean change_mode(Workspace *ws, const LayerOps *from, const LayerOps 
     for (guint i = 0; i < entries->len; i++)
         if (!carry_over(ws, entries->pdata[i], error))
             return FALSE;
-    tree_erase(ws->home, to->name);
-    tree_erase(ws->home, "check");
+    paths_remove_at(ws->home, to->name);
+    paths_remove_at(ws->home, "check");
     ledger_set(ws->ledger, "mode", to->name);
     if (!sync_mark_busy(ws, error) || !ledger_commit(ws->ledger, error))
         return FALSE;
-    tree_erase(ws->home, from->name);
+    paths_remove_at(ws->home, from->name);
     return TRUE;
 }
 
@@ -355,7 +356,7 @@ static gboolean fork_node(TreeNode *node, gpointer data)
                        !tree_copy_file(node->parent, node->name, parent, node->name);
         return FALSE;
     }
-    if (text_glob_matches("overlay/*/work", node->path))
+    if (glob_matches_path("overlay/*/work", node->path))
         return FALSE;
     g_auto(Fd) source = tree_folder(node->parent, node->name);
     g_auto(Fd) folder = tree_make_folder(parent, node->name);

@@ -1,6 +1,7 @@
 /* Merges the user's edits into the entries, and writes the entries to the layer. */
 #include <errno.h>
 
+#include "core/base/paths.h"
 #include "core/protocol/lock-files.h"
 #include "core/workspace/private.h"
 
@@ -184,7 +185,7 @@ static gboolean write_version(Workspace *ws, const LedgerEntry *entry)
     }
     if (!version_is_file(&entry->shown) || !sync_has(ws, entry->path, &entry->shown))
         return TRUE;
-    return tree_erase(layer->home, LAYER_STAGED) &&
+    return paths_remove_at(layer->home, LAYER_STAGED) &&
            sync_extract(ws, entry->path, &entry->shown, layer->home, LAYER_STAGED) &&
            sync_place(ws, layer, path);
 }

@@ -7,7 +7,6 @@
 #include <sys/sendfile.h>
 
 #include "core/base/fault.h"
-#include "core/base/paths.h"
 #include "core/base/text.h"
 
 #define SECOND_NS G_GINT64_CONSTANT(1000000000)
@@ -247,11 +246,6 @@ gboolean tree_copy_file(int root, const char *path, int folder, const char *name
     }
     const struct timespec times[] = { st.st_atim, st.st_mtim };
     return made && utimensat(folder, name, times, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
-gboolean tree_erase(int folder, const char *name)
-{
-    return paths_remove_at(folder, name);
 }
 
 void tree_prune(int root, const char *path, const char *stop)

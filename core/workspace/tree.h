@@ -53,7 +53,6 @@ gboolean tree_copy_data(int from, int to);
 gboolean tree_same_data(int root, int other_root, const char *path);
 /* Copies what is no folder, with its mode and mtime, to a name that is free. */
 gboolean tree_copy_file(int root, const char *path, int folder, const char *name);
-gboolean tree_erase(int folder, const char *name); /* With all in it. Missing is no error. */
 /* Removes the empty folders from `path` up to, but not including, `stop`. */
 void tree_prune(int root, const char *path, const char *stop);
 
