@@ -5,6 +5,10 @@
 #include "core/base/text.h"
 #include "core/session/install.h"
 
+enum {
+    MAX_NAMED_ANSWERS = 12
+};
+
 static cJSON *review_event(const char *action, const GPtrArray *paths)
 {
     cJSON *event = json_typed("review");
@@ -46,6 +50,11 @@ static void say_answer(GString *said, const char *verb, const Selection *selecti
 
     if (selection->hunks && paths->len > 1 && !selection->file_id) {
         g_string_append_printf(said, "%s that edit in %u files.", verb, paths->len);
+        return;
+    }
+    if (!hunks && paths->len > MAX_NAMED_ANSWERS) {
+        g_string_append_printf(said, "%s: %s, %s and %u more files.", verb, (char *)paths->pdata[0],
+                               (char *)paths->pdata[1], paths->len - 2);
         return;
     }
     g_autofree char *before = g_strconcat(verb,

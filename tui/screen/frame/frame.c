@@ -142,17 +142,18 @@ static void draw_flash(Ui *ui, Canvas *screen, int end)
     g_autoptr(Styled) first = styled_of(ROLE_ACCENT, "▌ "), more = styled_of(ROLE_MUTED, " …");
 
     styled_wrap(flash, screen->width - 3, first, first, rows);
-    int height = MIN(MIN((int)rows->len, MAX_FLASH_ROWS), end);
+    int height = MIN(MIN((int)rows->len, MAX_FLASH_ROWS), end), cut = (int)rows->len - height;
     Canvas canvas = canvas_part(screen, (Rect){ 0, end - height, screen->width, height });
 
     canvas_clear(&canvas);
     canvas_tint(&canvas, (Rect){ 0, 0, canvas.width, height }, ROLE_BAR);
     for (int y = 0; y < height; y++) {
         canvas_move(&canvas, 0, y);
-        canvas_put_styled(&canvas, rows->pdata[y]);
+        /* A long one loses its middle, since its end says what to do next. */
+        canvas_put_styled(&canvas, rows->pdata[y < height / 2 ? y : y + cut]);
+        if (cut && y == height / 2 - 1)
+            canvas_put_styled(&canvas, more);
     }
-    if ((int)rows->len > height)
-        canvas_put_styled(&canvas, more);
 }
 
 /* Content under a box fades, so that the box is plainly what has the keys. */
