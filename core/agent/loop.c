@@ -81,7 +81,7 @@ static gboolean ask(Actor *actor, GError **error)
     for (int overflows = 0;; overflows++) {
         g_autoptr(GError) failure = NULL;
 
-        if (actor->listed_tools != tool_list_choose(actor, context_window(actor)))
+        if (tool_list_is_outdated(actor, context_window(actor)))
             actor_outdate_prompt(actor);
         if (!compact_to_fit(actor, error) || !agent_may_go_on(actor->agent, error))
             return FALSE;

@@ -25,3 +25,8 @@ GArray *tool_list_specs(const Actor *actor)
             g_array_append_val(specs, g_array_index(actor->specs, ToolSpec, i));
     return specs;
 }
+
+gboolean tool_list_is_outdated(const Actor *actor, gint64 window)
+{
+    return (actor->listed_tools == TOOL_EXTRA) != (tool_list_choose(actor, window) == TOOL_EXTRA);
+}
