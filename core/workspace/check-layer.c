@@ -314,6 +314,7 @@ static gboolean fill_layer(LayerFill *fill, GError **error)
     g_autoptr(GHashTable) before = tree_table_load(file, sizeof(PlacedFile));
     g_autoptr(GHashTable) after = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
+    unlink(file); /* It is only a cache, and replacing a file would wait for the disk. */
     fill->placed = before;
     fill->keeps_builds = fill->keeps_builds && !g_hash_table_find(before, went_back, fill);
     if (!layer->ops->reset(layer, tree_fence(layer->home, FILE_CLOCK), keep_in_check, fill,

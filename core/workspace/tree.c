@@ -356,6 +356,7 @@ gboolean tree_table_save(GHashTable *table, const char *file, gsize row_size, GE
         g_string_append_len(text, row, (gssize)row_size);
     }
     return fault_allows("a list of files", error) &&
-           g_file_set_contents_full(file, text->str, (gssize)text->len,
-                                    G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+           g_file_set_contents_full(
+               file, text->str, (gssize)text->len,
+               G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, error);
 }
