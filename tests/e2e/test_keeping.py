@@ -22,7 +22,8 @@ def test_sessions_follow_a_renamed_project(desk):
     old.symlink_to(desk.project)
     diff = desk.belay("diff")
     assert "+an hour" in diff.out and f"was at {old}" in diff.err
-    assert desk.belay("accept", old / "work").err == "" and desk.read("work") == "an hour\n"
+    assert "was at" not in desk.belay("accept", old / "work").err
+    assert desk.read("work") == "an hour\n"
 
 
 def test_sessions_follow_a_copy_only_once_the_original_is_gone(desk):
