@@ -18,7 +18,7 @@ struct SimpleCommand {
     gboolean remote; /* It runs on another machine, or in a container. */
 };
 
-void simple_free(gpointer simple);
+void simple_free(gpointer data);
 
 guint simple_program(const SimpleCommand *simple); /* Its index in `words`. */
 /* The program named at `index`, without its folder. */

@@ -11,7 +11,7 @@ typedef struct {
 
 Word *word_new_unknown(const char *text);
 Word *word_copy(const Word *word);                                       /* NULL for NULL. */
-void word_free(gpointer word);                                           /* Takes NULL. */
+void word_free(gpointer data);                                           /* Takes NULL. */
 GPtrArray *words_new(void);                                              /* Frees its Words. */
 void words_extend(GPtrArray *words, const GPtrArray *more, guint first); /* With copies. */
 const char *words_text(const GPtrArray *words, guint index);             /* "" past the end. */
