@@ -23,6 +23,8 @@ gint64 context_model_window(const Actor *actor)
 
     if (window == 0)
         window = settings_count(actor->agent->settings, "model", "context_window", 0);
+    if (window == 0 && !actor->model)
+        window = actor->agent->state->window;
     if (window == 0)
         window = UNKNOWN_WINDOW;
     return actor->count.window_cap ? MIN(window, actor->count.window_cap) : window;

@@ -139,8 +139,10 @@ static void fold_branch(State *state, const cJSON *event)
 
 static void fold_model(State *state, const cJSON *event)
 {
-    if (!json_get(event, "worker"))
-        keep_text(&state->model, event, "model");
+    if (json_get(event, "worker"))
+        return;
+    keep_text(&state->model, event, "model");
+    state->window = json_int(event, "window", 0);
 }
 
 static void fold_mode(State *state, const cJSON *event)

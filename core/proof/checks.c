@@ -15,6 +15,9 @@ enum {
     MAX_ROUNDS = 3, /* Of checking again because the user's edits moved the content meanwhile. */
 };
 
+static const char with_users_tests[] =
+    "The agent changed tests, so belay also runs the check with your versions of them.\n";
+
 static gboolean is_the_users(const State *state, CheckKind kind, const char *text, const char *task)
 {
     return card_has_check(state->card, kind, text) ||
@@ -122,6 +125,8 @@ static const cJSON *run_command(Actor *actor, const CheckRun *run, GError **erro
 
     actor_status(actor, "checking", run->text);
     live_output_begin(actor, "check", &command);
+    if (run->restore)
+        command.on_output(command.data, with_users_tests, strlen(with_users_tests), FALSE);
     g_autoptr(CheckOutcome) outcome = workspace_check(agent->ws, &request, agent->cancel, error);
     live_output_end(actor);
     agent_view_pass_notices(agent);

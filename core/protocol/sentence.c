@@ -39,7 +39,7 @@ static const SentenceForm forms[] = {
       .body = "text" },
     { "approval",
       .line = "gate ({kind}): {subject}[\n  {reason}][\n  at stake: {files}][\n  {warning}]" },
-    { "question", .line = "question: {text}" },
+    { "question", .line = "question: {text}[\n  choices: {choices}]" },
     { "answer", .line = "  answer: {decision}[: {text}]" },
     { "check",
       .line = "check by the {by}{original_tests?, with the user's own tests:}: {command}: "

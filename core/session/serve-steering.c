@@ -39,6 +39,9 @@ static gboolean take_message(Request *request, const char *text, GError **error)
     if (!turn_take_message(turn, text, error))
         return FALSE;
     request->received = request->agent->state->seq;
+    if (!turn_is_running(turn) && request->view_is_far)
+        json_set_string(request->done, "text",
+                        "The agent gets it once the running command, check or shell has ended.");
     if (turn_is_running(turn) || request->view_is_far)
         return TRUE;
     if (request->has_view)

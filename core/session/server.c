@@ -157,6 +157,7 @@ static gboolean greet(Server *server, Client *client, const cJSON *line, GError 
 /* `belay run` reports on an interrupted turn, and then ends by itself. */
 static void stop(Server *server)
 {
+    sessions_set_news(server->agent->db, server->agent->id, FALSE);
     if (server->owner_follows && !server->owner_is_gone)
         scheduler_interrupt(server->scheduler);
     else

@@ -188,6 +188,21 @@ cJSON *sessions_list(const Project *project, const Settings *settings, GError **
     return g_steal_pointer(&rows);
 }
 
+cJSON *sessions_open_beside(const Project *project, const char *session)
+{
+    g_autoptr(Db) db = db_open(project, NULL);
+    g_autoptr(cJSON) rows = db ? journal_sessions(db, NULL, NULL) : NULL;
+    cJSON *others = cJSON_CreateArray(), *row;
+
+    cJSON_ArrayForEach (row, rows) {
+        if (json_is(row, "id", session) || !sessions_is_open(project, json_string(row, "id", "")))
+            continue;
+        add_status(row, db, project);
+        cJSON_AddItemToArray(others, cJSON_Duplicate(row, TRUE));
+    }
+    return others;
+}
+
 void sessions_set_news(Db *db, const char *session, gboolean has_news)
 {
     g_autofree char *had = journal_noted(db, session, "news");

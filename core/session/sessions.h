@@ -9,6 +9,8 @@
 /* Newest first: [{"id", "goal", "status", "updated" (ms since 1970), "steps", "branch",
  * "pending" (files), "open" (a belay holds it)}] */
 cJSON *sessions_list(const Project *project, const Settings *settings, GError **error);
+/* Those rows, without "pending", for the sessions besides this one that a belay holds. */
+cJSON *sessions_open_beside(const Project *project, const char *session);
 /* A session has news when it has ended or come to a gate with nobody there, until a person is told.
  * The second returns the rows of those sessions, and counts that as telling. */
 void sessions_set_news(Db *db, const char *session, gboolean has_news);

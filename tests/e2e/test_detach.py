@@ -3,7 +3,7 @@ import json
 import os
 import signal
 
-from harness import Client, Pause, sh, wait_for
+from harness import Client, Pause, sh, tool, wait_for
 
 
 def detach(desk, script, *args):
@@ -143,7 +143,7 @@ def test_stop_ends_a_foreground_run_with_its_report(desk):
 def test_a_job_keeps_the_server_until_it_is_stopped(desk):
     detach(desk, [sh("sleep 600", background=True)])
     desk.belay("wait")
-    assert row(desk)["open"]
+    assert row(desk)["open"] and "jobs still running: 1" in desk.belay("wait").err
     desk.belay("stop")
     wait_for_no_server(desk)
 
@@ -281,3 +281,51 @@ def test_a_screen_says_so_when_its_server_is_killed(desk):
     pause.end()
     desk.belay("wait", expect=130)
     assert "cut short" in desk.run([], "--continue", task=None).server.results[0]
+
+
+def test_an_answer_never_guesses_between_sessions(desk):
+    desk.commit({"other": "x\n"})
+    older = detach(desk, [sh("rm README.md")])
+    assert f"belay approve {older}" in desk.belay("wait", expect=4).err
+    newer = detach(desk, [sh("rm other")])
+    assert f"--session {older}" in desk.belay("wait", expect=4).err
+    assert "More than one session waits" in desk.belay("approve", expect=2).err
+    assert "rm other" in desk.belay("deny", newer, "Keep it.").out
+    desk.belay("wait", newer)
+    assert "said: Keep it." in desk.server.results[0]
+    assert f"--session {older}" in desk.belay("approve", expect=2).err
+    assert f"--session {older}" in desk.belay("stop", "--json").err
+    desk.belay("stop", older)
+    desk.belay("approve", older)
+    assert "has an answer" in desk.belay("wait", older, expect=4).err
+    assert "were away, session " + older not in desk.run([]).err
+
+
+def test_a_question_is_answered_from_the_command_line(desk):
+    terminal, pause = working_screen(desk, tool("ask_user", question="Which?", choices=["A", "B"]))
+    terminal.type("half a thought")
+    terminal.wait_for("half a thought")
+    terminal.signal(signal.SIGHUP)
+    terminal.wait_for_exit()
+    pause.end()
+    asked = desk.belay("wait", expect=4).err
+    assert "choices: A, B" in asked and " ANSWER`" in asked
+    desk.belay("approve", expect=2)
+    desk.belay("approve", "B")
+    desk.belay("wait")
+    assert desk.server.results[-1] == "B"
+    again = desk.open("attach", "--theme", "light")
+    again.wait_for("Finished alone.")
+    assert any("half a thought" in path.read_text()
+               for path in desk.home.glob(".local/state/belay/projects/*/history*"))
+
+
+def test_stop_it_stops_though_another_screen_stays(desk):
+    first, pause = working_screen(desk)
+    second = desk.open("attach")
+    second.wait_for(pause.sign)
+    first.submit("/quit")
+    first.wait_for("Stop it")
+    first.press("Down", "Enter")
+    assert first.wait_for_exit() == 0 and "goes on" not in first.screen()
+    second.wait_for("interrupted")

@@ -37,6 +37,7 @@ REQUESTS = [
                 "from": str(s.desk.project / "README.md")}),
     ("draft_commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"message": "Add a"}),
+    ("install", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"installs": []}),
     ("verify", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("set_check", (NOW, NOW, LATER, LATER, NOW, LATER),
      lambda s: {"command": "true", "remember": False}),
@@ -293,6 +294,17 @@ def test_a_check_runs_again_when_the_user_saved_during_it(desk):
         pause.end()
         run = process.finish(code)
         assert run.status == status and run.events("check")[-1]["ok"] == (code == 0)
+
+
+def test_an_earlier_check_runs_again_when_the_user_saved_during_a_later_one(desk):
+    pause = Pause(desk)
+    process = desk.start("run", "--json", *desk.serve([sh("echo 1 >a")]).options, *pause.options,
+                         "--check", "test -e a", "--check", pause.command, "Go.")
+    wait_for(lambda: any(pause.sign in event["text"]
+                         for event in process.so_far().events("output")), "the second check")
+    desk.write({"mine": "new\n"})
+    pause.end()
+    assert process.finish().status == "verified"
 
 
 def test_what_came_while_the_model_thought_follows_its_reply(desk):

@@ -1,4 +1,5 @@
 /* belay approve and deny: the answer to a gate, whether or not its session is running. */
+#include "core/base/text.h"
 #include "core/protocol/sentence.h"
 #include "core/session/sessions.h"
 #include "tui/cli/client.h"
@@ -19,11 +20,53 @@ static gint64 choose_gate(const Cli *cli, Connection *connection, const cJSON *w
     return printed ? printed : json_int(waiting, "seq", 0);
 }
 
+/* `belay approve ID` names a session, as `belay wait ID` does. Only a whole id is taken so. */
+static char **take_session(Cli *cli)
+{
+    const char *word = cli->args[0];
+    g_autofree char *id =
+        word && !cli->names_session ? sessions_find(cli->project, word, NULL) : NULL;
+
+    if (!id || !g_str_equal(id, word))
+        return cli->args;
+    cli->agent.session = word;
+    cli->names_session = TRUE;
+    return cli->args + 1;
+}
+
+/* The latest session may not be the one whose gate the person has in mind. */
+static gboolean is_clearly_meant(const Cli *cli, Connection *connection, const cJSON *others,
+                                 GError **error)
+{
+    const cJSON *row;
+
+    cJSON_ArrayForEach (row, others)
+        if (json_is(row, "status", "waiting") &&
+            (connection_found_server(connection) ||
+             sessions_printed_gate(cli->project, json_string(row, "id", ""))))
+            return error_set(
+                error, BELAY_ERROR_USAGE,
+                "More than one session waits, so nothing was answered. For the latest, "
+                "add --session %s.",
+                connection_session(connection));
+    return TRUE;
+}
+
+static gboolean is_answer_enough(const cJSON *waiting, const char *decision, const char *text,
+                                 GError **error)
+{
+    return !json_is(waiting, "type", "question") || g_str_equal(decision, "no") ||
+           !text_is_blank(text) ||
+           error_set(error, BELAY_ERROR_USAGE,
+                     "The agent asks a question, so give the answer: belay approve \"ANSWER\". "
+                     "`belay deny` lets it choose.");
+}
+
 static int answer(Cli *cli, const char *decision)
 {
+    g_autofree char *comment = g_strjoinv(" ", take_session(cli));
     g_autoptr(GError) error = NULL;
     g_autoptr(Connection) connection = client_open_briefly(cli, &error);
-    g_autofree char *comment = g_strjoinv(" ", cli->args);
 
     if (!connection)
         return client_report_error(cli, error);
@@ -33,6 +76,14 @@ static int answer(Cli *cli, const char *decision)
 
     if (!json_true(status->json, "ok"))
         return client_report(cli, status->json);
+    g_autoptr(cJSON) others = client_other_open_sessions(cli, connection_session(connection));
+    if (waiting && is_clearly_meant(cli, connection, others, &error) &&
+        connection_found_server(connection))
+        is_answer_enough(waiting, decision, comment, &error);
+    if (error || !waiting)
+        client_name_others(others);
+    if (error)
+        return client_report_error(cli, error);
     cJSON *request = json_typed("answer");
     json_set_number(request, "gate", (double)gate);
     json_set_string(request, "decision", decision);
@@ -70,8 +121,8 @@ static int deny_run(Cli *cli)
 
 const Subcommand subcommand_approve = {
     .name = "approve",
-    .usage = "[ANSWER]",
-    .summary = "Say yes to the waiting gate",
+    .usage = "[ID] [ANSWER]",
+    .summary = "Say yes to the waiting gate, or answer a question",
     .options =
         (const GOptionEntry[]){
             { "always", 0, 0, G_OPTION_ARG_NONE, &always, "Also add the rule that the gate offers",
@@ -85,7 +136,7 @@ const Subcommand subcommand_approve = {
 
 const Subcommand subcommand_deny = {
     .name = "deny",
-    .usage = "[COMMENT]",
+    .usage = "[ID] [COMMENT]",
     .summary = "Say no to the waiting gate",
     .options = (const GOptionEntry[]){ GATE_OPTION, G_OPTION_ENTRY_NULL },
     .takes_session = TRUE,

@@ -26,8 +26,9 @@ typedef struct {
     SessionOptions agent; /* Filled in from the options. */
     char **args;          /* What is left after the options; never NULL. */
     gboolean json;
-    GPtrArray *overrides; /* What options set, for cli_enter(). */
-    Settings *kept_model; /* What options set for the session that is taken up; or NULL. */
+    gboolean names_session; /* `agent.session` was typed, and is not the latest by default. */
+    GPtrArray *overrides;   /* What options set, for cli_enter(). */
+    Settings *kept_model;   /* What options set for the session that is taken up; or NULL. */
     Recall recall;
 } Cli;
 

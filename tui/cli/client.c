@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/protocol/sentence.h"
+#include "core/session/sessions.h"
 
 /* Made once, and kept for the life of the process, since a signal may come at any time. */
 static Cancel *signalled;
@@ -137,4 +138,21 @@ Event *client_name_change(Connection *connection)
 
     json_set_string(request, "use", "name");
     return client_ask_take(connection, request, FALSE);
+}
+
+cJSON *client_other_open_sessions(const Cli *cli, const char *session)
+{
+    return cli->names_session ? cJSON_CreateArray() : sessions_open_beside(cli->project, session);
+}
+
+void client_name_others(const cJSON *others)
+{
+    const cJSON *row;
+
+    cJSON_ArrayForEach (row, others) {
+        g_autofree char *goal = text_headline(json_string(row, "goal", ""), 50);
+
+        cli_say("belay: Another session is open (%s: %s). For that one, add --session %s.",
+                json_string(row, "status", ""), goal, json_string(row, "id", ""));
+    }
 }

@@ -27,5 +27,11 @@ int client_do_take(const Cli *cli, Connection *connection, cJSON *request, gbool
 /* Asks which change is pending, for a request that must name it. See "diff" in docs/events.md. */
 Event *client_name_change(Connection *connection);
 
+/* A command that was given no session acts on the latest, which may not be the one that is meant.
+ * Returns the rows of sessions_list() for the others that have a server; none if one was named. */
+cJSON *client_other_open_sessions(const Cli *cli, const char *session);
+/* Names those on stderr. */
+void client_name_others(const cJSON *others);
+
 /* Prints text on stdout, harmless if that is a terminal, and ending in a newline. */
 void client_print(const char *text);

@@ -186,6 +186,7 @@ static gboolean fill_agent_options(Cli *cli, const Subcommand *command, GError *
     agent->session = resume ? resume : session;
     if (command->fits == options_name_a_session && cli->args[0])
         agent->session = cli->args[0];
+    cli->names_session = agent->session != NULL;
     if (!agent->session && (continues || command->takes_session))
         agent->session = "latest";
     if (agent->session && handoff)

@@ -3,6 +3,8 @@
 
 static const char *what_follows(const cJSON *status)
 {
+    if (json_is(json_get(status, "gate"), "type", "question"))
+        return "The agent gets it once its question has an answer: `belay approve ANSWER`.";
     if (json_get(status, "gate"))
         return "The agent gets it once the waiting gate has an answer. `belay wait` shows that.";
     return "The agent gets it at its next step. `belay wait` follows the session.";
@@ -22,13 +24,16 @@ static int say_run(Cli *cli)
         return client_report(cli, status->json);
     cJSON *request = json_typed("message");
     json_set_string(request, "text", cli->args[0]);
-    int code = client_do_take(cli, connection, request, FALSE);
+    g_autoptr(Event) done = client_ask_take(connection, request, FALSE);
+    g_autoptr(cJSON) others = client_other_open_sessions(cli, connection_session(connection));
+    int code = client_report(cli, done->json);
 
-    if (code == EXIT_OK && !cli->json)
+    if (code == EXIT_OK && !cli->json && !json_get(done->json, "text"))
         cli_say("%s", json_true(status->json, "in_turn")
                           ? what_follows(status->json)
                           : "The session was not working, so this starts a turn. `belay wait` "
                             "follows it.");
+    client_name_others(others);
     return code;
 }
 

@@ -35,6 +35,8 @@ static int stop_run(Cli *cli)
     const char *outcome = session ? stop(cli, session, &error) : NULL;
     if (!outcome)
         return client_report_error(cli, error);
+    g_autoptr(cJSON) others = client_other_open_sessions(cli, session);
+    client_name_others(others);
     json_set_bool(done, "ok", TRUE);
     json_set_printf(done, "text", "Session %s %s.", session, outcome);
     return client_report(cli, done);

@@ -7,6 +7,7 @@ typedef struct {
     Follower follower;
     const char *session;
     gint64 printed_gate;
+    guint running_jobs;
 } Waiter;
 
 static void print_unjournalled_end(Waiter *waiter, const char *status, const char *reason)
@@ -19,9 +20,22 @@ static void print_unjournalled_end(Waiter *waiter, const char *status, const cha
     follower_print(&waiter->follower, end);
 }
 
+static char *how_to_answer(const char *session, const cJSON *gate, gboolean in_turn)
+{
+    const char *then = in_turn ? "" : ", then go on with `belay run --continue`";
+
+    if (json_is(gate, "type", "question"))
+        return g_strdup_printf("A question waits. Answer it with `belay approve %s ANSWER`%s.",
+                               session, then);
+    return g_strdup_printf("A gate waits. Answer it with `belay approve %s` or `belay deny %s`%s.",
+                           session, session, then);
+}
+
 /* For a session at a gate or between turns. `gate` and `end` may be NULL. */
 static void print_standstill(Waiter *waiter, const cJSON *gate, const cJSON *end, gboolean in_turn)
 {
+    g_autofree char *advice = how_to_answer(waiter->session, gate, in_turn);
+
     if (gate && json_int(gate, "seq", 0) != waiter->printed_gate)
         follower_print(&waiter->follower, gate);
     if (gate && in_turn)
@@ -30,15 +44,21 @@ static void print_standstill(Waiter *waiter, const cJSON *gate, const cJSON *end
     if (end && !in_turn)
         follower_print(&waiter->follower, end);
     else if (gate)
-        print_unjournalled_end(
-            waiter, "waiting",
-            in_turn ? "A gate waits. Answer it with `belay approve` or `belay deny`."
-                    : "A gate waits. Answer it with `belay approve` or `belay deny`, then go on "
-                      "with `belay run --continue`.");
+        print_unjournalled_end(waiter, "waiting", advice);
     else
         print_unjournalled_end(waiter, "interrupted",
                                "The session stopped before its turn ended. `belay run --continue` "
                                "goes on.");
+}
+
+static guint count_running(const cJSON *jobs)
+{
+    const cJSON *job;
+    guint count = 0;
+
+    cJSON_ArrayForEach (job, jobs)
+        count += json_true(job, "running");
+    return count;
 }
 
 /* A gate's event does not tell whether it waits for a person, so the session is asked. Returns
@@ -52,6 +72,8 @@ static void follow(Waiter *waiter, Connection *connection)
 
         if (json_is(json, "type", "fatal"))
             return;
+        if (json_is(json, "type", "jobs"))
+            waiter->running_jobs = count_running(json_get(json, "jobs"));
         if (!json_is(json, "type", "done"))
             follower_print(&waiter->follower, json);
         else if (json_true(json, "ok") && (gate || !json_true(json, "in_turn")))
@@ -90,12 +112,21 @@ static int wait_run(Cli *cli)
         waiter.follower.answer = g_strdup(state->answer);
     if (state && !waiter.follower.end)
         print_standstill(&waiter, state->gate, state->end, FALSE);
+    if (state && state->end && !state->gate &&
+        json_int(state->last_answer, "seq", 0) > json_int(state->end, "seq", 0))
+        json_set_string(waiter.follower.end, "reason",
+                        "Its gate has an answer. Go on with `belay run --continue`.");
     g_auto(Follower) follower = waiter.follower;
     if (!follower.end)
         return cli_fail(error);
     g_autoptr(Change) pending =
         cli->json ? NULL : sessions_peek(cli->project, cli->settings, session, NULL);
+    g_autoptr(cJSON) others = client_other_open_sessions(cli, session);
     follower_sum_up(&follower, pending);
+    if (waiter.running_jobs)
+        cli_say("belay: Background jobs still running: %u. `belay stop %s` ends them.",
+                waiter.running_jobs, session);
+    client_name_others(others);
     return event_exit_code(json_string(follower.end, "status", ""));
 }
 

@@ -98,11 +98,14 @@ static gboolean go_on(Visit *visit, App *app)
 
     replace_take(&visit->farewell, describe_parting(visit, status));
     visit->wants_demo = next == NEXT_DEMO;
-    if (next == NEXT_STAY || next == NEXT_QUIT || next == NEXT_DETACH || next == NEXT_DEMO)
+    if (next == NEXT_STAY || next == NEXT_QUIT || next == NEXT_STOP || next == NEXT_DETACH ||
+        next == NEXT_DEMO)
         return FALSE;
-    if (visit->left_running && next == NEXT_SESSION)
-        replace_take(&visit->news, g_strdup_printf("Session %s goes on. /resume opens it again.",
-                                                   status_text(status, "ready", "session")));
+    if (status_has_work(status) && next == NEXT_SESSION)
+        replace_take(&visit->news,
+                     g_strdup_printf("Session %s %s. /resume opens it again.",
+                                     status_text(status, "ready", "session"),
+                                     visit->left_running ? "goes on" : "was stopped"));
     visit->can_go_back = status_is_ready(status);
     replace_take(&visit->previous,
                  status->points->len ? g_strdup(status_text(status, "ready", "session")) : NULL);
@@ -190,7 +193,9 @@ static gboolean leave_session(const Visit *visit, const App *app, Connection *co
 
     if (!stays && connection_stop(connection, TRUE))
         return FALSE;
-    return status_has_work(status);
+    if (next == NEXT_STOP)
+        connection_interrupt(connection);
+    return next != NEXT_STOP && status_has_work(status);
 }
 
 static gboolean show_session(Visit *visit)
@@ -295,6 +300,7 @@ const Subcommand subcommand_attach = {
     .name = "attach",
     .usage = "[ID]",
     .summary = "Open the workstation on a session, running or not",
+    .runs_agent = TRUE,
     .takes_session = TRUE,
     .is_screen = TRUE,
     .fits = options_name_a_session,

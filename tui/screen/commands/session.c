@@ -312,7 +312,7 @@ void command_detach(AppParts *parts, G_GNUC_UNUSED const char *arguments)
 
 static void on_parting(gpointer self, guint index)
 {
-    departure_set(&((AppParts *)self)->departure, index == 0 ? NEXT_DETACH : NEXT_QUIT, NULL);
+    departure_set(&((AppParts *)self)->departure, index == 0 ? NEXT_DETACH : NEXT_STOP, NULL);
 }
 
 void command_quit(AppParts *parts, G_GNUC_UNUSED const char *arguments)

@@ -39,8 +39,20 @@ Composer *composer_new(AppParts *parts, Ask *ask)
     return composer;
 }
 
+/* Text that was never sent goes into the history, so that a lost terminal does not take it along.
+ */
+static void keep_unsent(const Composer *composer)
+{
+    g_autoptr(cJSON) data = cJSON_CreateObject();
+
+    json_set_string(data, "text", editor_text(composer->editor));
+    history_append(&(BackgroundTask){ .project = composer->parts->project, .data = data }, NULL);
+}
+
 void composer_free(Composer *composer)
 {
+    if (composer->parts->ui->terminal && !editor_is_empty(composer->editor))
+        keep_unsent(composer);
     completion_free(composer->completion);
     g_ptr_array_unref(composer->history);
     g_free(composer->draft);

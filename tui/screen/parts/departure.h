@@ -5,7 +5,8 @@
 typedef enum {
     NEXT_STAY,
     NEXT_QUIT,
-    NEXT_DETACH,  /* The same, but the session goes on. */
+    NEXT_STOP,    /* The same, and its work stops even if another screen shows it. */
+    NEXT_DETACH,  /* Quit, but the session goes on. */
     NEXT_SESSION, /* The one named, or a new one. */
     NEXT_HANDOFF, /* A new one, from the handoff of the one named. */
     NEXT_RELOAD,  /* The one named or a new one, with the settings read again. */

@@ -122,7 +122,7 @@ static const struct {
 void status_fold(Status *status, const cJSON *event, gint64 now_ms)
 {
     const char *type = json_string(event, "type", "");
-    gboolean was_busy = status_is_busy(status);
+    gboolean was_busy = status_is_busy(status), was_ready = status_is_ready(status);
 
     for (gsize i = 0; i < G_N_ELEMENTS(folds); i++)
         if (g_str_equal(type, folds[i].type))
@@ -133,6 +133,12 @@ void status_fold(Status *status, const cJSON *event, gint64 now_ms)
         status->turn_ms = now_ms - status->turn_began_ms;
     else
         status->turn_began_ms = now_ms;
+    /* A turn that is under way when the screen attaches began at its message. */
+    if (status->just_attached && status_is_busy(status) && status->first_time) {
+        status->turn_ms = MAX(g_get_real_time() / 1000 - status->first_time, 0);
+        status->turn_began_ms = now_ms - status->turn_ms;
+    }
+    status->just_attached = !was_ready && status_is_ready(status);
 }
 
 const cJSON *status_latest(const Status *status, const char *type)

@@ -14,7 +14,8 @@ typedef struct {
     GArray *points;     /* RewindPoint, oldest first. */
     char *outcome;      /* How the last turn or check ended; NULL during one. */
     char *last_reply;
-    gboolean has_spoken; /* The user has sent a message since this screen opened. */
+    gboolean just_attached; /* The last event was the first "ready". */
+    gboolean has_spoken;    /* The user has sent a message since this screen opened. */
     gint64 step;
     gint64 retry_time; /* When a failed request is sent again, by the journal's clock; or 0. */
     gint64 turn_began_ms, turn_ms; /* The first by the monotonic clock. */
