@@ -123,7 +123,7 @@ gboolean serve_comment(Request *request, GError **error)
         place.content = place.is_old ? version->before : version->after;
         place.id = file_id_new_side(version->id);
     }
-    if (place.first && !id && !check_in_diff(file, &place, error))
+    if (place.first && file && !id && !check_in_diff(file, &place, error))
         return FALSE;
     if (place.last > lines_count(place.content))
         return error_set(error, BELAY_ERROR_USAGE, "%s has only %d lines.", place.path,

@@ -79,7 +79,7 @@ gboolean diff_range(DiffPane *pane, guint *first, guint *last);
 void diff_note_surprise(DiffPane *pane, const char *why);
 /* Puts the cursor on an item, and shows as much of its hunk as fits. */
 void diff_go_to_item(DiffPane *pane, guint item);
-void diff_go_to_file(DiffPane *pane, guint section);
+void diff_go_to_file(DiffPane *pane, guint index); /* Of its section. */
 /* Call it when the folds or the comments have changed. */
 void diff_refold(DiffPane *pane);
 /* Lists the pending change again, and keeps the cursor on what it was on. */
