@@ -122,10 +122,13 @@ def idle(desk: Desk) -> Figures:
     yield "start to a key's echo", first_frame(desk), "ms"
     screen = Screen(desk)
     screen.drain(2)
-    members = family(screen.popen.pid)
+    members = [pid for first in [screen.popen.pid, *desk.session_servers()]
+               for pid in family(first)]
     before = sum(status(pid, "voluntary_ctxt", "task/*/status") for pid in members)
     screen.drain(5)
     yield "idle memory, all processes", sum(status(pid, "VmRSS") for pid in members) / 1024, "MiB"
+    yield "the same, with shared pages counted once", sum(
+        status(pid, "Pss:", "smaps_rollup") for pid in members) / 1024, "MiB"
     yield "wake-ups in 5 idle seconds", sum(status(pid, "voluntary_ctxt", "task/*/status")
                                             for pid in members) - before, ""
     screen.close()
@@ -214,6 +217,23 @@ def long_session(desk: Desk) -> Figures:
     screen.close()
 
 
+def attaching(desk: Desk) -> Figures:
+    server = desk.serve([sh(f"echo {n}") for n in range(2000)] + [sh("sleep 599", timeout=600)])
+    desk.belay("run", "--detach", *server.options, "--max-steps", "9999", "Go.")
+    server.wait_for_request(2001)
+
+    def shown_after(text: str, *args: str) -> float:
+        screen = Screen(desk, *args)
+        milliseconds = screen.until(text)
+        screen.close()
+        return milliseconds
+    attach = statistics.median(shown_after("599", "--continue") for _ in range(9))
+    fresh = statistics.median(shown_after("ready") for _ in range(9))
+    yield "start to a session that is ready", fresh, "ms"
+    yield "attaching after 2,000 steps", attach, "ms"
+    yield "attaching over starting", attach / fresh, "times"
+
+
 def large_diff(desk: Desk) -> Figures:
     desk.run([sh("seq -f 'value_%g = 1' 49999 > big.py; echo 'omega = 1' >> big.py")])
     screen = Screen(desk, "--continue")
@@ -238,7 +258,7 @@ def flood(desk: Desk) -> Figures:
 
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, make_check, cargo_check, long_session,
-                    large_diff, flood):
+                    attaching, large_diff, flood):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

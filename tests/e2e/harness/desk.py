@@ -141,8 +141,7 @@ class Desk:
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGTERM)
             return not servers
-        if self._names:
-            wait_for(gone, "the sessions' servers to end")
+        wait_for(gone, "the sessions' servers to end")
 
     def scratch(self, name: str) -> Path:
         """An unused path outside HOME."""
