@@ -116,6 +116,12 @@ void allowlist_add_environment(Allowlist *allowlist, const Settings *settings)
     char **online = pass_on(g_strdupv(allowlist->offline_environment), online_addresses);
     allowlist->online_environment =
         add_chosen(pass_on(pass_on(online, registries), certificates), chosen);
+    /* Where Cargo.lock is missing or behind, cargo gives up unless it is told to use its cache. A
+     * named port or host may lead to a registry. */
+    g_auto(GStrv) hosts = settings_list(settings, "sandbox", "hosts", NULL);
+    if (!allowlist->ports->len && !*hosts)
+        allowlist->offline_environment =
+            g_environ_setenv(allowlist->offline_environment, "CARGO_NET_OFFLINE", "true", FALSE);
     for (const char *const *name = certificates; *name; name++)
         if (g_getenv(*name))
             allowlist_add(allowlist, ALLOWED_ONLINE, g_getenv(*name));

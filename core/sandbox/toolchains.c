@@ -133,6 +133,43 @@ static void allow_path_entry(Allowlist *allowlist, const char *entry)
     allow(allowlist, ALLOWED_FOLDER, entry, NULL);
 }
 
+/* A virtual environment links to the Python that made it, which need not be on PATH. A project can
+ * hold any pyvenv.cfg, so the folder counts only if it is Python's own. */
+static void allow_python_of(Allowlist *allowlist, const char *environment)
+{
+    g_autofree char *file = g_build_filename(environment, "pyvenv.cfg", NULL);
+    g_autofree char *text = NULL;
+
+    if (!g_file_test(file, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(file, &text, NULL, NULL))
+        return;
+    g_auto(GStrv) parts = g_regex_split_simple("^home *= *(/.*)/bin/?\\s*$", text,
+                                               G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    if (!parts[0] || !parts[1])
+        return;
+    g_autofree char *lib = g_build_filename(parts[1], "lib", NULL);
+    g_autofree char *bin = g_canonicalize_filename("bin", parts[1]);
+    g_autoptr(GDir) folder = g_dir_open(lib, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *library = g_build_filename(lib, name, NULL);
+        if (g_str_has_prefix(name, "py") && exists(library, "os.py"))
+            allow_path_entry(allowlist, bin);
+    }
+}
+
+static void allow_pythons(Allowlist *allowlist)
+{
+    static const char *const names[] = { ".venv", "venv", "env" };
+    const char *const folders[] = { allowlist->project->root, allowlist->project->start };
+
+    if (g_getenv("VIRTUAL_ENV"))
+        allow_python_of(allowlist, g_getenv("VIRTUAL_ENV"));
+    for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
+        for (gsize n = 0; n < G_N_ELEMENTS(names); n++) {
+            g_autofree char *environment = g_build_filename(folders[i], names[n], NULL);
+            allow_python_of(allowlist, environment);
+        }
+}
+
 void allowlist_add_toolchains(Allowlist *allowlist)
 {
     const char *path = g_getenv("PATH");
@@ -148,4 +185,5 @@ void allowlist_add_toolchains(Allowlist *allowlist)
             g_autofree char *clean = g_canonicalize_filename(*entry, NULL);
             allow_path_entry(allowlist, clean);
         }
+    allow_pythons(allowlist);
 }

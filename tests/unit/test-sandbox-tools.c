@@ -162,7 +162,33 @@ static void test_apparmor_command(Fixture *f)
                                        said, 0, 0));
 }
 
+static void test_python_of_an_environment(Fixture *f)
+{
+    scratch_write(home, "built/bin/python3", "#!/bin/sh\ncat ~/built/lib/python3.12/os.py\n");
+    scratch_write(home, "built/lib/python3.12/os.py", "library\n");
+    scratch_write(home, "other/bin/notes", "private");
+    scratch_write(home, "other/lib/python3.12/notes", "private");
+    g_autofree char *setup = g_strdup_printf(
+        "h=%s; mkdir -p .venv/bin venv; chmod +x $h/built/bin/python3; "
+        "ln -s $h/built/bin/python3 .venv/bin/python; echo home = $h/other/bin >venv/pyvenv.cfg; "
+        "printf 'home = %%s\\nversion = 3.12\\n' $h/built/bin >.venv/pyvenv.cfg",
+        home->project);
+    scratch_run(f->scratch, setup);
+    passes(f, "HOME=%s .venv/bin/python", home->project);
+    said(f, "library");
+    fails(f, "cat %s/other/bin/notes", home->project);
+    scratch_run(home, "rm -r built other");
+}
+
+static void test_cargo_is_told_it_is_offline(Fixture *f)
+{
+    g_assert_true(run_fresh(f, "test \"$CARGO_NET_OFFLINE\" = true"));
+    g_assert_true(run_with(f, ACCESS_NETWORK, "test -z \"$CARGO_NET_OFFLINE\""));
+}
+
 static const Case cases[] = {
+    { "python-of-an-environment", test_python_of_an_environment, CONFINED },
+    { "cargo-offline", test_cargo_is_told_it_is_offline, CONFINED },
     { "fresh", test_fresh, ALL },
     { "caches", test_caches, CONFINED },
     { "moved-toolchain", test_moved_toolchain, OVERLAY | LANDLOCK },
