@@ -77,14 +77,26 @@ static void find_written(Workspace *ws, Site *site)
 
 /* Giving way */
 
-static void give_way(Workspace *ws, LedgerEntry *entry, const char *reason)
+static gboolean is_pending_manifest(gpointer path, gpointer entry, gpointer ws)
+{
+    return entry_is_pending(entry) && ecosystem_of_file(path) &&
+           classify(ws, path, FALSE) == PATH_SOURCE;
+}
+
+/* Once the manifests are accepted, the user's install is the one that belay asked for. */
+static NoticeAudience who_misses_packages(Workspace *ws)
+{
+    return g_hash_table_find(ws->entries, is_pending_manifest, ws) ? TELL_BOTH : TELL_MODEL;
+}
+
+static void give_way(Workspace *ws, LedgerEntry *entry, NoticeAudience audience, const char *reason)
 {
     Site *site = site_new(NULL, "");
 
     site->target = g_strdup(entry->path);
     find_written(ws, site);
     if (g_hash_table_size(site->written))
-        ws_notice(ws, TELL_BOTH,
+        ws_notice(ws, audience,
                   "%s/ in the view is now the user's, since %s. What the agent installed there is "
                   "gone; install again if the change needs it.",
                   entry->path, reason);
@@ -146,7 +158,7 @@ void dependencies_follow_user(Workspace *ws, gboolean thorough)
         cJSON *stored = cJSON_DetachItemFromObjectCaseSensitive(old, entry->path);
         g_autoptr(cJSON) known = stored ? stored : cJSON_CreateObject();
         if (user_has_installed(ws, entry->path, known, thorough))
-            give_way(ws, entry, "the user changed theirs");
+            give_way(ws, entry, who_misses_packages(ws), "the user changed theirs");
         else
             json_set_take(folders, entry->path, g_steal_pointer(&known));
     }
@@ -194,7 +206,7 @@ void dependencies_follow_reject(Workspace *ws, const char *path, const Version *
         g_autofree char *folder = path_parent(entry->path);
         if (path_within(path, folder) && is_installed_by(ws, ecosystem, entry->path) &&
             manifest_differs(path, old, new))
-            give_way(ws, entry, reason);
+            give_way(ws, entry, TELL_BOTH, reason);
     }
 }
 
@@ -429,6 +441,7 @@ static Install *install_of(Workspace *ws, const Site *site)
         .ecosystem = site->ecosystem,
         .folder = folder,
         .files = files,
+        .changed = site->originals,
         .needs = site->needs,
         .manager = json_string(manifest, "packageManager", NULL),
         .target = site->target ? path_name(site->target) : NULL,

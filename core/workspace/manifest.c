@@ -101,6 +101,7 @@ void requirement_free(gpointer data)
     g_free(requirement->range);
     g_free(requirement->extras);
     g_free(requirement->group);
+    g_free(requirement->text);
     g_free(requirement->file);
     g_free(requirement);
 }
@@ -254,6 +255,7 @@ static void read_toml_string(const TomlReader *reader, const char *value, gboole
     if (requirement && (is_extra || is_group) && !requirement->group) {
         requirement->group = g_strdup(reader->key);
         requirement->is_extra = is_extra;
+        requirement->text = is_group ? g_strdup(value) : NULL;
     }
 }
 
@@ -384,7 +386,7 @@ static char *quote(const char *word)
 static void add_option(GPtrArray *words, const char *option, const char *value)
 {
     g_autofree char *quoted = quote(value);
-    g_autofree char *both = g_strjoin(" ", option, quoted, NULL);
+    g_autofree char *both = option ? g_strjoin(" ", option, quoted, NULL) : g_strdup(quoted);
 
     if (!g_ptr_array_find_with_equal_func(words, both, g_str_equal, NULL))
         g_ptr_array_add(words, g_steal_pointer(&both));
@@ -397,8 +399,8 @@ static void add_pip_source(GPtrArray *words, const InstallFacts *facts, const ch
 
     if (matches(REQUIREMENT_FILES, file))
         add_option(words, "-r", file + strlen(facts->folder) + (*facts->folder != '\0'));
-    else if (need && need->group && !extra)
-        add_option(words, "--group", need->group);
+    else if (need && need->text) /* pip has no --group before 25.1. */
+        add_option(words, NULL, need->text);
     else
         add_option(words, "-e", extra ? extra : ".");
 }
@@ -413,7 +415,8 @@ static char *pip_command(const InstallFacts *facts)
         add_pip_source(words, facts, need->file, need);
     }
     for (guint i = 0; !facts->needs->len && i < facts->files->len; i++)
-        add_pip_source(words, facts, facts->files->pdata[i], NULL);
+        if (!facts->target_exists || g_hash_table_contains(facts->changed, facts->files->pdata[i]))
+            add_pip_source(words, facts, facts->files->pdata[i], NULL);
     if (!words->len)
         return NULL;
     g_autofree char *sources = text_join(words, " ");

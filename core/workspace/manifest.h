@@ -33,6 +33,7 @@ typedef struct {
     /* The extra or group that it is part of; or NULL. */
     char *group;
     gboolean is_extra;
+    char *text;        /* For a member of one of Python's dependency groups: as it is written. */
     char *file;        /* The manifest's path, where it comes from one. */
     gboolean optional; /* An install may well leave it out. */
 } Requirement;
@@ -53,6 +54,7 @@ typedef struct {
     const Ecosystem *ecosystem;
     const char *folder;     /* Where the command will run, from the root. */
     const GPtrArray *files; /* The paths of the manifests and lock files for that folder. */
+    GHashTable *changed;    /* Its keys are those of `files` that the session changed. */
     const GPtrArray *needs; /* The Requirements that the user's folder may lack. */
     const char *manager;    /* What "packageManager" in package.json says; or NULL. */
     const char *target;     /* The dependency folder, from `folder`; or NULL. */

@@ -130,8 +130,9 @@ static void read_files(SiteJudge *judge)
     for (guint i = 0; i < site->files->len; i++) {
         const char *path = site->files->pdata[i];
         g_autofree char *text = side_text(judge->view, path);
-        gpointer original = text;
-        g_hash_table_lookup_extended(site->originals, path, NULL, &original);
+        gpointer original;
+        if (!g_hash_table_lookup_extended(site->originals, path, NULL, &original))
+            original = text;
         manifest_read(path, text, judge->now);
         manifest_read(path, original, judge->before);
         if (text && ecosystem_locks_with(site->ecosystem, path))
@@ -381,6 +382,20 @@ static void judge_packages(SiteJudge *judge)
         g_hash_table_foreach(judge->users->owners, add_if_owned, judge);
 }
 
+/* Several lists can name one package, and the install should not take them all for its sake. */
+static gboolean comes_another_way(const SiteJudge *judge, const Requirement *asked)
+{
+    if (asked->extras)
+        return FALSE;
+    for (guint i = 0; i < judge->now->len; i++) {
+        const Requirement *other = judge->now->pdata[i];
+        if (g_str_equal(other->name, asked->name) &&
+            !find(judge->before, other->name, other->range))
+            return TRUE;
+    }
+    return find(judge->site->needs, asked->name, NULL) != NULL;
+}
+
 void site_judge(Site *site, ViewLayer *view)
 {
     g_autoptr(GPtrArray) now = g_ptr_array_new_with_free_func(requirement_free);
@@ -407,7 +422,7 @@ void site_judge(Site *site, ViewLayer *view)
         gboolean is_new = !find(before, asked->name, asked->range);
         if (judge.ours)
             doubt_requirement(&judge, asked, is_new);
-        if (is_new || is_given(&judge, asked->name))
+        if (is_new || (is_given(&judge, asked->name) && !comes_another_way(&judge, asked)))
             g_ptr_array_add(site->needs, g_ptr_array_steal_index(now, i--));
     }
     if (site->target)

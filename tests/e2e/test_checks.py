@@ -62,7 +62,8 @@ def test_accept_names_the_install_and_runs_it(desk):
     assert "npm install" not in desk.belay("accept", "note", "--install").out
     assert "`npm install`" in desk.belay("accept").out
     assert desk.read("node_modules/b/package.json") is None
-    assert "installed" in desk.belay("accept", "--install").out
+    run = desk.belay("accept", "--install")
+    assert "installed" in run.out and "is gone" not in run.out + run.err
     assert desk.read("node_modules/b/package.json")
     assert "installed" not in desk.belay("accept", "--install").out
     desk.belay("verify")

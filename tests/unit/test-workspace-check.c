@@ -327,6 +327,21 @@ static void test_python_environment(Rig *rig)
     assert_text(printed(rig, PIP "cd $s; ls -d */v"), "tls/v web_kit/v");
 }
 
+static void test_other_lists_are_left_alone(Rig *rig)
+{
+    user_runs(rig, PIP
+              "echo .venv >.gitignore; mkdir .venv bench; touch .venv/pyvenv.cfg; "
+              "get old 1; printf 'plots\\nunit\\n' >bench/requirements.txt; touch pyproject.toml");
+    agent_runs(rig, PIP "printf '[dependency-groups]\\ntest = [\"unit>=1\"]\\n' >pyproject.toml; "
+                        "get unit 1");
+    assert_verdict(rig, PIP "cat $s/unit/v", "passes");
+    assert_text(installs(rig), ".venv/bin/python -m pip install 'unit>=1' (waits)");
+    rejects(rig, ALL);
+    user_runs(rig, "printf 'old\\ngone\\n' >requirements.txt");
+    agent_runs(rig, "echo old >requirements.txt");
+    assert_text(installs(rig), ".venv/bin/python -m pip install -r requirements.txt (waits)");
+}
+
 static void test_environment_at_the_copys_path(Rig *rig)
 {
     settings_set(rig->settings, "sandbox", "confinement", "none", ORIGIN_OPTION, "the test");
@@ -379,6 +394,7 @@ int main(int argc, char **argv)
     rig_add("rejected-manifest-takes-its-packages", test_rejected_manifest_takes_its_packages);
     rig_add("users-caches-drop-nothing", test_users_caches_drop_nothing);
     rig_add("python-environment", test_python_environment);
+    rig_add("other-lists-are-left-alone", test_other_lists_are_left_alone);
     rig_add("environment-at-the-copys-path", test_environment_at_the_copys_path);
     rig_add("names-the-install", test_names_the_install);
     rig_add("rejected-code-stays-out-of-builds", test_rejected_code_stays_out_of_builds);
