@@ -115,7 +115,7 @@ static gboolean is_news(const cJSON *task, const char *status)
 
 static gboolean plan_run(Call *call, GError **error)
 {
-
+    gint64 plan_before = call_state(call)->last_plan;
     const cJSON *updates = json_get(call->args, "tasks"), *update;
     g_autoptr(cJSON) graph = check_updates(call_state(call)->graph, updates, error)
                                  ? graph_merge(call_state(call)->graph, updates, error)
@@ -132,6 +132,11 @@ static gboolean plan_run(Call *call, GError **error)
     }
     if (!graph)
         return FALSE;
+    /* A task's check can wait at a gate, where the user may edit the plan. Their edit stands. */
+    if (call_state(call)->last_plan != plan_before)
+        return ok && error_set(error, BELAY_ERROR_CONFLICT,
+                               "The plan was changed while this call waited, so your update was "
+                               "not applied. Send it again if it still holds.");
     if (!call->failed)
         json_set_printf(call->result, "summary", "%d task%s", cJSON_GetArraySize(graph),
                         cJSON_GetArraySize(graph) == 1 ? "" : "s");

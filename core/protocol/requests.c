@@ -30,8 +30,9 @@ const RequestSpec request_specs[] = {
       "session?:text status?:text goal?:text tasks?:list facts?:list accepted?:switch",
       "Returns as `text`: `plan`, `plan_source`, `state`, `handoff`, `report`, `context`, `cost`, "
       "`permissions` or `trace`" },
-    { "diff", NEEDS_VIEW_IF_FREE, "step?:count use?:print|name", "id?:text record?:count",
-      "Returns the pending change, or one step's. `print` keeps it as the change `printed`; `name` "
+    { "diff", NEEDS_VIEW_IF_FREE, "step?:count use?:print|groups|name", "id?:text record?:count",
+      "Returns the pending change, or one step's. `print` keeps it as the change `printed` and "
+      "`groups` as `grouped`; `name` "
       "returns only its `id`" },
     { "comment", NEEDS_VIEW_IF_FREE,
       "text:text path?:text file_id?:text line?:count end_line?:count old?:switch", "",
@@ -45,9 +46,9 @@ const RequestSpec request_specs[] = {
     { "send_comments", NEEDS_VIEW_IF_FREE, "", "", "Sends the unsent comments as one message" },
     { "seen", NEEDS_VIEW_IF_FREE, "paths:texts file_ids:texts seen:switch", "",
       "Marks those versions as seen, or the files as not seen" },
-    { "unseen", NEEDS_VIEW_IF_FREE, "as_of?:count", "",
+    { "unseen", NEEDS_VIEW_IF_FREE, "as_of?:count use?:print", "",
       "Returns what has changed since it was seen. `as_of` leaves out what was seen after that "
-      "`seq`" },
+      "`seq`. `print` is as for `diff`" },
     { "shell", NEEDS_VIEW_IF_FREE, "term:text", "",
       "Runs a shell in the view, on the terminal whose descriptor comes with the request. Refused "
       "during a command" },

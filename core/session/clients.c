@@ -105,8 +105,9 @@ static gboolean take_line(Peer *peer, const char *text, gsize length, GError **e
 
     if (!cJSON_IsObject(line))
         return line && error_set(error, BELAY_ERROR_USAGE, "A line must be a JSON object.");
-    return host->on_line_take(host->data, &peer->client, g_steal_pointer(&line),
-                              lines_take_descriptor(peer->lines), error);
+    /* One read can bring a descriptor together with the lines before its own. */
+    int descriptor = json_is(line, "type", "shell") ? lines_take_descriptor(peer->lines) : -1;
+    return host->on_line_take(host->data, &peer->client, g_steal_pointer(&line), descriptor, error);
 }
 
 static gboolean take_lines(Peer *peer, GError **error)

@@ -4,6 +4,8 @@
 
 enum {
     TIMEOUT_MS = 60 * 1000,
+    GRACE_MS = 2000, /* For what is still to be told when the session is stopped. */
+
     MAX_OUTPUT_BYTES = 1 << 20,
 };
 
@@ -16,6 +18,8 @@ struct Notifier {
     Agent *agent;
     GQueue lines; /* The first is being told. */
     GThread *thread;
+    Cancel *all_told, *give_up;
+
     void (*wake)(gpointer data);
     gpointer data;
 };
@@ -25,12 +29,21 @@ Notifier *notifier_new(Agent *agent, void (*wake)(gpointer data), gpointer data)
     Notifier *notifier = g_new(Notifier, 1);
 
     *notifier = (Notifier){ .agent = agent, .wake = wake, .data = data };
+    notifier->all_told = cancel_new();
+    notifier->give_up = cancel_new();
+
     return notifier;
 }
 
 void notifier_free(Notifier *notifier)
 {
-    g_clear_pointer(&notifier->thread, g_thread_join);
+    if (notifier->thread) {
+        g_poll(&(GPollFD){ cancel_fd(notifier->all_told), G_IO_IN, 0 }, 1, GRACE_MS);
+        cancel_raise(notifier->give_up);
+        g_thread_join(notifier->thread);
+    }
+    cancel_free(notifier->all_told);
+    cancel_free(notifier->give_up);
     g_free(notifier);
 }
 
@@ -39,8 +52,10 @@ static const char *command_of(const Agent *agent)
     return settings_text(agent->settings, "notify", "command", NULL);
 }
 
-static gboolean run_command(const Agent *agent, const char *line, GError **error)
+static gboolean run_command(const Notifier *notifier, const char *line, GError **error)
 {
+    const Agent *agent = notifier->agent;
+
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "BELAY_SESSION", agent->id, TRUE);
     g_autoptr(ChildResult) result =
         child_run(&(ChildSpec){ .argv = CHILD_ARGV("/bin/sh", "-c", command_of(agent)),
@@ -50,6 +65,8 @@ static gboolean run_command(const Agent *agent, const char *line, GError **error
                   &(ChildRun){ .input = line,
                                .input_length = strlen(line),
                                .timeout_ms = TIMEOUT_MS,
+                               .cancel = notifier->give_up,
+
                                .max_output_bytes = MAX_OUTPUT_BYTES },
                   error);
 
@@ -66,13 +83,17 @@ static gpointer tell_all(gpointer data)
         g_autoptr(GError) error = NULL;
 
         locks_leave(agent->locks);
-        gboolean ok = run_command(agent, line, &error);
+        gboolean ok =
+            cancel_allows(notifier->give_up, &error) && run_command(notifier, line, &error);
         locks_enter(agent->locks);
-        if (!ok)
+        if (!ok && !error_is(error, BELAY_ERROR_CANCELLED))
+
             agent_notice(agent, "warning", "The [notify] command failed. %s", error->message);
         g_free(g_queue_pop_head(&notifier->lines));
     }
+    cancel_raise(notifier->all_told);
     notifier->wake(notifier->data);
+
     locks_leave(agent->locks);
     return NULL;
 }
@@ -94,6 +115,7 @@ void notifier_tell(Notifier *notifier, const cJSON *event)
         return;
     /* An earlier thread found the queue empty under this lock, so it needs the lock no more. */
     g_clear_pointer(&notifier->thread, g_thread_join);
+    cancel_reset(notifier->all_told);
     notifier->thread = g_thread_new("notify", tell_all, notifier);
 }
 

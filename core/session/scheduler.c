@@ -31,6 +31,7 @@ struct Scheduler {
     gboolean
         serving_waits;   /* It waits for a command or a model, so those behind it may wait long. */
     gboolean lead_works; /* In a turn, or in what follows one. */
+    gboolean interrupted_turn; /* The last interrupt found a turn, and not only a request. */
     gboolean is_closing;
 };
 
@@ -223,12 +224,21 @@ static void serve_first(Scheduler *scheduler)
     Work *work = scheduler->serving = g_queue_pop_head(&scheduler->waiting);
     g_autoptr(GError) error = NULL;
 
+    if (scheduler->is_closing)
+        cancel_raise(agent->cancel); /* The turn that ended has lowered it. */
     /* No turn begins while a request waits, so one that needs an idle agent still has that. */
-    run_handlers(scheduler, work, TRUE, &error);
+    if (scheduler->is_closing && work->was_deferred)
+        error_set(&error, BELAY_ERROR_CANCELLED, "The session was stopped before your %s.",
+                  work->spec->type);
+    else
+        run_handlers(scheduler, work, TRUE, &error);
+
     scheduler->serving = NULL;
     scheduler->serving_waits = FALSE;
-    if (!turn_is_under_way(scheduler->turn) && !scheduler->is_closing &&
-        !event_log_error(agent->log))
+    gboolean is_for_turn = turn_is_running(scheduler->turn) ||
+                           (turn_is_wanted(scheduler->turn) && scheduler->interrupted_turn);
+    if (!is_for_turn && !scheduler->is_closing && !event_log_error(agent->log))
+
         cancel_reset(agent->cancel);
     finish_take(scheduler, work, error);
 }
@@ -349,7 +359,8 @@ void scheduler_drop_deferred(Scheduler *scheduler, guint client)
 void scheduler_interrupt(Scheduler *scheduler)
 {
     scheduler_forget_client(scheduler, 0);
-    if (turn_is_under_way(scheduler->turn) || scheduler->serving || scheduler->waiting.length)
+    scheduler->interrupted_turn = turn_is_under_way(scheduler->turn);
+    if (scheduler->interrupted_turn || scheduler->serving || scheduler->waiting.length)
         agent_interrupt(scheduler->agent);
 }
 

@@ -225,6 +225,8 @@ gboolean serve_unseen(Request *request, GError **error)
 {
     g_autoptr(Change) change = pending_change(request, error);
 
+    if (change && json_is(request->args, "use", "print"))
+        shown_keep_as(SHOWN_PRINTED, request->agent, change);
     if (change)
         request->change = seen_unseen_change(rounds_seen(session_rounds(request->session)), change,
                                              json_int(request->args, "as_of", G_MAXINT64));

@@ -120,7 +120,10 @@ gboolean serve_diff(Request *request, GError **error)
                     (double)(request->has_view ? workspace_last_record(agent->ws)
                                                : agent_view_known_record(agent->view)));
     if (json_is(request->args, "use", "print"))
-        shown_keep_as_printed(agent, change);
+        shown_keep_as(SHOWN_PRINTED, agent, change);
+    if (json_is(request->args, "use", "groups"))
+        shown_keep_as(SHOWN_GROUPED, agent, change);
+
     if (!json_is(request->args, "use", "name"))
         request->change = g_steal_pointer(&change);
     return TRUE;

@@ -51,32 +51,35 @@ void shown_add(Shown *shown, const Change *change)
         cJSON_Delete(g_queue_pop_tail(&shown->listings));
 }
 
-void shown_keep_as_printed(const Agent *agent, const Change *change)
+void shown_keep_as(const char *name, const Agent *agent, const Change *change)
 {
     g_autofree char *id = change_id(change);
     g_autoptr(cJSON) listing = listing_new(change, id);
     g_autofree char *text = json_print(listing);
 
     /* Should this fail, an accept is held against an older listing, which takes no more. */
-    journal_note(agent->db, agent->id, SHOWN_PRINTED, text, NULL);
+    journal_note(agent->db, agent->id, name, text, NULL);
 }
 
 GHashTable *shown_find(const Shown *shown, const Agent *agent, const char *name, char **id,
                        GError **error)
 {
-    gboolean is_printed = g_str_equal(name, SHOWN_PRINTED);
-    g_autofree char *text = is_printed ? journal_noted(agent->db, agent->id, SHOWN_PRINTED) : NULL;
+    gboolean is_printed = g_str_equal(name, SHOWN_PRINTED) || g_str_equal(name, SHOWN_GROUPED);
+    g_autofree char *text = is_printed ? journal_noted(agent->db, agent->id, name) : NULL;
     g_autoptr(cJSON) printed = text ? cJSON_Parse(text) : NULL;
     const cJSON *listing = is_printed ? printed : find_listing(shown, name);
     const cJSON *files = json_get(listing, "files"), *file;
 
-    if (!listing) {
-        error_set(error, BELAY_ERROR_CONFLICT, "%s",
-                  is_printed ? "The agent is working, so an accept takes only what you have seen. "
-                               "Look at `belay diff` first."
-                             : "The change has moved on since it was shown. Look at it again.");
+    if (!listing && is_printed)
+        error_set(error, BELAY_ERROR_CONFLICT,
+                  "The agent is working, so an accept takes only what you have seen. Look at "
+                  "`belay diff%s` first.",
+                  g_str_equal(name, SHOWN_GROUPED) ? " --groups" : "");
+    else if (!listing)
+        error_set(error, BELAY_ERROR_CONFLICT,
+                  "The change has moved on since it was shown. Look at it again.");
+    if (!listing)
         return NULL;
-    }
     GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     cJSON_ArrayForEach (file, files)
         g_hash_table_insert(ids, g_strdup(file->string), g_strdup(file->valuestring));

@@ -3,8 +3,10 @@
 #pragma once
 #include "core/agent/agent.h"
 
-/* The name of the change that `belay diff` last printed. It outlasts the server. */
+/* The names of the change that `belay diff` last printed, and of the one whose groups it last
+ * listed. They outlast the server. */
 #define SHOWN_PRINTED "printed"
+#define SHOWN_GROUPED "grouped"
 
 typedef struct Shown Shown;
 
@@ -12,7 +14,7 @@ Shown *shown_new(void);
 void shown_free(Shown *shown);
 
 void shown_add(Shown *shown, const Change *change);
-void shown_keep_as_printed(const Agent *agent, const Change *change);
+void shown_keep_as(const char *name, const Agent *agent, const Change *change);
 
 /* For the change of that name, a table as Selection.shown takes it; unref it. `id` gets the
  * change's id. NULL, with BELAY_ERROR_CONFLICT, for one that was not shown or is long gone. */

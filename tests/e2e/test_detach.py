@@ -79,6 +79,16 @@ def test_the_second_answer_is_told_and_reaches_no_later_gate(desk):
     assert "-x" in desk.belay("diff").out
 
 
+def test_an_answer_given_twice_reaches_no_later_gate(desk):
+    desk.commit({"other": "x\n"})
+    session = detach(desk, [sh("rm README.md"), sh("rm other")])
+    desk.belay("wait", expect=4)
+    desk.belay("approve")
+    Client(desk, session).attach(from_seq=1).until("approval", subject="rm other")
+    assert "rm other" in desk.belay("approve", expect=1).err
+    assert "-x" not in desk.belay("diff").out
+
+
 def test_with_no_server_nothing_starts_a_turn(desk):
     desk.run([sh("rm README.md")], expect=4)
     assert desk.belay("wait", "--json", expect=4).status == "waiting"
@@ -107,7 +117,21 @@ def test_during_a_turn_accept_needs_a_diff_first(desk):
     detach(desk, [sh("echo 1 >a"), sh("rm README.md")])
     desk.belay("wait", expect=4)
     desk.belay("diff", "--stat")
+    desk.belay("diff", "--groups")
     assert "belay diff" in desk.belay("accept", expect=1).err and desk.read("a") is None
+    desk.belay("diff", "--unseen")
+    desk.belay("accept")
+    assert desk.read("a") == "1\n"
+
+
+def test_stop_drops_what_waited_for_the_command(desk):
+    in_command(desk)
+    desk.belay("diff")
+    accept = desk.start("accept")
+    wait_for(lambda: "waits until" in accept.so_far().err, "the accept to be deferred")
+    desk.belay("stop")
+    assert accept.finish(None).code != 0 and desk.read("a") is None
+
 
 
 def test_an_accept_that_was_given_up_is_not_carried_out(desk):
@@ -191,6 +215,13 @@ def test_notify_runs_at_a_gate_and_at_the_end(desk):
     desk.belay("deny")
     wait_for_no_server(desk)
     assert [event["type"] for event in events(2)] == ["approval", "end"]
+
+
+def test_a_notify_command_that_hangs_does_not_hold_the_session(desk):
+    desk.configure("[notify]\ncommand = sleep 600\n")
+    detach(desk, [sh("rm README.md")])
+    desk.belay("wait", expect=4)
+    assert desk.run([], "--continue", "--on-approval", "deny", task=None).status == "finished"
 
 
 def test_a_failing_notify_command_is_in_the_trace(desk):

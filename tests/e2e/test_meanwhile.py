@@ -338,3 +338,38 @@ def test_a_message_during_the_last_check_is_worked_on(desk):
     desk.belay("say", "One more thing.")
     pause.end()
     assert process.finish().status == "verified" and "late" in desk.belay("diff").out
+
+
+def test_a_plan_edited_at_the_gate_of_a_check_stands(desk):
+    task = {"id": "t", "title": "T", "check": "rm README.md", "status": "done"}
+    client = attached(desk, [tool("plan", tasks=[{"id": "t", "title": "Quince"}]),
+                             tool("plan", tasks=[task])])
+    gate = client.until("approval")
+    source = client.ask("show", what="plan_source")["text"]
+    assert client.ask("set_plan", text=source.replace("Quince", "Medlar"))["ok"]
+    client.ask("answer", gate=gate["seq"], decision="yes")
+    client.until("end")
+    assert "Medlar" in client.ask("show", what="plan")["text"]
+
+
+def test_interrupting_a_command_of_ones_own_spares_the_next_message(desk):
+    client, pause = attached(desk, ["Hello."]), "trap '' TERM; echo paused; sleep 600"
+    client.until("end")
+    since = len(client.events)
+    client.send("run", command=pause)
+    client.until("output", since)
+    client.send("interrupt")
+    client.send("message", text="And the quince?")
+    assert client.until("end", since)["status"] == "finished"
+
+
+def test_wait_ends_when_the_message_that_it_waits_for_is_withdrawn(desk):
+    client = attached(desk, ["Hello."])
+    client.until("end")
+    client.send("run", command="echo paused; sleep 600")
+    client.until("output")
+    client.ask("message", text="And the quince?")
+    waiter = desk.start("wait", "--json")
+    waiter.wait_for_event("status")
+    client.ask("withdraw", through=10**9)
+    assert waiter.finish().status == "finished"

@@ -94,8 +94,11 @@ static int answer(Cli *cli, const char *decision)
 
     if (other)
         cli_say("%s", other);
-    sessions_set_printed_gate(cli->project, connection_session(connection),
-                              other ? json_int(waiting, "seq", 0) : 0);
+    /* Otherwise the printed gate stays, so that a second answer to it reaches no later one. */
+    if (other || !connection_found_server(connection))
+        sessions_set_printed_gate(cli->project, connection_session(connection),
+                                  other ? json_int(waiting, "seq", 0) : 0);
+
     if (code == EXIT_OK && !cli->json)
         cli_say("%s", connection_found_server(connection)
                           ? "The session goes on. `belay wait` follows it."

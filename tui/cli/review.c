@@ -156,10 +156,11 @@ static int diff_run(Cli *cli)
                    : cli_fail(error);
     cJSON *request = json_typed(only_unseen ? "unseen" : "diff");
 
-    if (!only_unseen) {
+    if (!only_unseen)
         json_set_number(request, "step", MAX(step, 0));
-        json_set_string(request, "use", only_counts ? NULL : "print");
-    }
+    if (!only_counts)
+        json_set_string(request, "use", by_groups ? "groups" : "print");
+
     g_autoptr(Event) done = client_ask_take(connection, request, FALSE);
     g_clear_pointer(&connection, connection_free); /* A pager may take its time over the patch. */
     if (done->change)
@@ -211,8 +212,10 @@ static int name_and_send_take(const Cli *cli, Connection *connection, cJSON *tak
                              (json_is(request, "type", "accept") || json_get(request, "hunk") ||
                               json_get(request, "group"));
 
+    const char *printed = json_get(request, "group") ? SHOWN_GROUPED : SHOWN_PRINTED;
+
     json_set_string(request, "change",
-                    takes_printed ? SHOWN_PRINTED : json_string(named->json, "id", ""));
+                    takes_printed ? printed : json_string(named->json, "id", ""));
     g_autoptr(Event) done = client_ask_take(connection, g_steal_pointer(&request), FALSE);
     gboolean can_take_back = json_true(done->json, "can_take_back");
     int code = client_report(cli, done->json);

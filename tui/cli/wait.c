@@ -61,27 +61,42 @@ static guint count_running(const cJSON *jobs)
     return count;
 }
 
-/* A gate's event does not tell whether it waits for a person, so the session is asked. Returns
- * without an end if the server goes. */
+/* An event does not tell whether a gate waits for a person, or whether another turn follows an end,
+ * so the session is asked. Returns without an end if the server goes before it sent one. */
 static void follow(Waiter *waiter, Connection *connection)
 {
+    g_autoptr(cJSON) end = NULL; /* Held back until it is known to be the last. */
+
     connection_send_take(connection, json_typed("status"));
     while (!waiter->follower.end) {
         g_autoptr(Event) event = connection_wait(connection, NULL);
         const cJSON *json = event->json, *gate = json_get(json, "gate");
 
-        if (json_is(json, "type", "fatal"))
+        gboolean is_gate = json_is(json, "type", "approval") || json_is(json, "type", "question");
+
+        if (json_is(json, "type", "fatal")) {
+            if (end)
+                follower_print(&waiter->follower, end);
             return;
+        }
+
         if (json_is(json, "type", "jobs"))
             waiter->running_jobs = count_running(json_get(json, "jobs"));
-        if (!json_is(json, "type", "done"))
+        if (json_is(json, "type", "end")) {
+            cJSON_Delete(end);
+            end = cJSON_Duplicate(json, TRUE);
+        } else if (!json_is(json, "type", "done")) {
             follower_print(&waiter->follower, json);
-        else if (json_true(json, "ok") && (gate || !json_true(json, "in_turn")))
-            print_standstill(waiter, gate, json_get(json, "end"), json_true(json, "in_turn"));
-        if (json_is(json, "type", "approval") || json_is(json, "type", "question")) {
-            waiter->printed_gate = json_int(json, "seq", 0);
-            connection_send_take(connection, json_typed("status"));
+        } else if (json_true(json, "ok") && (gate || !json_true(json, "in_turn"))) {
+            print_standstill(waiter, gate, end ? end : json_get(json, "end"),
+                             json_true(json, "in_turn"));
+        } else if (json_true(json, "ok")) {
+            g_clear_pointer(&end, cJSON_Delete);
         }
+        if (is_gate)
+            waiter->printed_gate = json_int(json, "seq", 0);
+        if (is_gate || json_is(json, "type", "end") || json_is(json, "type", "withdrawn"))
+            connection_send_take(connection, json_typed("status"));
     }
 }
 
