@@ -223,8 +223,9 @@ static void judge_owner(gpointer path, gpointer data, gpointer judge_data)
             why = *package->version ? OTHER_VERSION : NOT_INSTALLED;
     }
     /* An install of what is nested in a package leaves that package's own receipt alone. */
-    gboolean nested = strstr((char *)path + strlen(package->home), "/node_modules/") != NULL &&
-                      judge->ours->format == PACKAGES_NODE;
+    gboolean nested = judge->ours->format == PACKAGES_NODE &&
+                      g_str_has_prefix(path, package->home) &&
+                      strstr((char *)path + strlen(package->home), "/node_modules/") != NULL;
     if (nested ? time_ns(st->st_mtim) > judge->installed_ns : is_by_hand(judge, package, st))
         why = NOT_INSTALLED;
     g_hash_table_insert(judge->verdicts, package->name, why);

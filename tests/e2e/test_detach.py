@@ -133,7 +133,6 @@ def test_stop_drops_what_waited_for_the_command(desk):
     assert accept.finish(None).code != 0 and desk.read("a") is None
 
 
-
 def test_an_accept_that_was_given_up_is_not_carried_out(desk):
     session, pause = in_command(desk)
     desk.belay("diff")
@@ -218,7 +217,7 @@ def test_notify_runs_at_a_gate_and_at_the_end(desk):
 
 
 def test_a_notify_command_that_hangs_does_not_hold_the_session(desk):
-    desk.configure("[notify]\ncommand = sleep 600\n")
+    desk.configure("[notify]\ncommand = if grep -q approval; then sleep 600; fi\n")
     detach(desk, [sh("rm README.md")])
     desk.belay("wait", expect=4)
     assert desk.run([], "--continue", "--on-approval", "deny", task=None).status == "finished"

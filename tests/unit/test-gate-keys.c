@@ -96,7 +96,9 @@ static void test_comment_stays_with_its_gate(Screen *screen, gconstpointer data 
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_setenv("XDG_CONFIG_HOME", "/nonexistent", TRUE);
+    g_setenv("XDG_STATE_HOME", "/nonexistent", TRUE);
+    g_test_init(&argc, &argv, NULL);
     g_test_add("/gate-keys/as-it-opens", Screen, NULL, set_up, test_key_as_it_opens, tear_down);
     g_test_add("/gate-keys/soon-after-another", Screen, NULL, set_up, test_key_soon_after_another,
                tear_down);
