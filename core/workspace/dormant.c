@@ -9,6 +9,7 @@
  * The real file may also get a third version of those lines. If some of what the agent removed is
  * back, the user is building on the old version, and that is a conflict. If not, they have taken
  * the change by hand and gone on from there, so their version stands and the edit stays dormant. */
+#include "core/workspace/manifest.h"
 #include "core/workspace/private.h"
 
 typedef struct {
@@ -234,7 +235,10 @@ gboolean dormant_merge(Workspace *ws, LedgerEntry *entry, DormantNews *news, GEr
         keep_rests(ws, edits, trials);
     if (all.wakes)
         count(&news->woke, entry->path);
-    if (add(ws, entry->path, &entry->base, &pending.rest) && !yields)
+    /* An install brings an ignored lock file up to date, and that is no news. */
+    const Ecosystem *ecosystem = kind == PATH_IGNORED ? ecosystem_of_file(entry->path) : NULL;
+    gboolean is_lock = ecosystem && ecosystem_locks_with(ecosystem, entry->path);
+    if (add(ws, entry->path, &entry->base, &pending.rest) && !yields && !is_lock)
         count(&news->slept, entry->path);
     if (yields)
         sync_tell_overlap(ws, entry->path);

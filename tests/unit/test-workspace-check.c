@@ -366,6 +366,16 @@ static void test_names_the_install(Rig *rig)
     assert_verdict(rig, "cat php/vendor/autoload.php", "passes");
 }
 
+static void test_install_rewrites_an_ignored_lock(Rig *rig)
+{
+    user_runs(rig, "echo Cargo.lock >.gitignore; echo a | tee Cargo.toml Cargo.lock");
+    agent_runs(rig, "echo b | tee -a Cargo.toml Cargo.lock");
+    accepts(rig, ALL);
+    user_runs(rig, "echo b >>Cargo.lock");
+    assert_view(rig, "xargs <Cargo.lock", "a b");
+    assert_text(notices(rig), "");
+}
+
 static void test_rejected_code_stays_out_of_builds(Rig *rig)
 {
     user_runs(rig, "printf 'target\\n*.o\\n' >.gitignore");
@@ -397,6 +407,7 @@ int main(int argc, char **argv)
     rig_add("other-lists-are-left-alone", test_other_lists_are_left_alone);
     rig_add("environment-at-the-copys-path", test_environment_at_the_copys_path);
     rig_add("names-the-install", test_names_the_install);
+    rig_add("install-rewrites-an-ignored-lock", test_install_rewrites_an_ignored_lock);
     rig_add("rejected-code-stays-out-of-builds", test_rejected_code_stays_out_of_builds);
     return g_test_run();
 }
