@@ -2,6 +2,7 @@
 
 #include "core/agent/budget.h"
 #include "core/agent/tool-list.h"
+#include "core/journal/journal.h"
 
 enum {
     UNKNOWN_WINDOW = 128000, /* The first overflow corrects it. */
@@ -17,13 +18,23 @@ enum {
 #define LOWEST_RATE 0.15
 #define HIGHEST_RATE 1.0
 
+/* The session's note of its last request: the pinned bytes, and the tokens for a hundred bytes. */
+#define MEASURE_NOTE "context-measure"
+
+/* A server is asked for its window only before the first request. Until then the journal knows. */
+static gboolean has_logged_window(const Actor *actor)
+{
+    return !actor->model || (!actor->model_ready && g_strcmp0(model_info(actor->model)->name,
+                                                              actor->agent->state->model) == 0);
+}
+
 gint64 context_model_window(const Actor *actor)
 {
     gint64 window = actor->model ? model_info(actor->model)->window : 0;
 
     if (window == 0)
         window = settings_count(actor->agent->settings, "model", "context_window", 0);
-    if (window == 0 && !actor->model)
+    if (window == 0 && has_logged_window(actor))
         window = actor->agent->state->window;
     if (window == 0)
         window = UNKNOWN_WINDOW;
@@ -112,6 +123,35 @@ gsize context_call_room(const Actor *actor)
     return CLAMP(left / open * 3 / 4, MIN_SHARE_BYTES, context_room(actor));
 }
 
+/* The figures are coarse, so that few steps write. If writing fails, only the meter loses by it. */
+static void note_measure(const Actor *actor)
+{
+    const Agent *agent = actor->agent;
+    g_autofree char *noted = journal_noted(agent->db, agent->id, MEASURE_NOTE);
+    g_autofree char *measure = g_strdup_printf("%zu %.0f", actor->pinned_bytes, rate(actor) * 100);
+
+    if (g_strcmp0(noted, measure) != 0)
+        journal_note(agent->db, agent->id, MEASURE_NOTE, measure, NULL);
+}
+
+/* A resumed session builds its pinned part only for its next request. Until then it is measured as
+ * its last request was. Returns a shallow copy, for measuring only. */
+static Actor as_last_measured(const Actor *actor)
+{
+    const Agent *agent = actor->agent;
+    g_autofree char *noted =
+        actor->pinned_bytes ? NULL : journal_noted(agent->db, agent->id, MEASURE_NOTE);
+    Actor copy = *actor;
+    char *rest;
+
+    if (!noted)
+        return copy;
+    copy.pinned_bytes = g_ascii_strtoull(noted, &rest, 10);
+    copy.count.tokens_per_byte = g_ascii_strtod(rest, NULL) / 100;
+    copy.count.counted_bytes = copy.pinned_bytes + copy.conversation->bytes;
+    return copy;
+}
+
 void context_count(Actor *actor, gsize sent_bytes, const Usage *usage)
 {
     if (usage->input <= 0)
@@ -120,6 +160,8 @@ void context_count(Actor *actor, gsize sent_bytes, const Usage *usage)
         CLAMP((double)usage->input / (double)sent_bytes, LOWEST_RATE, HIGHEST_RATE);
     actor->count.counted_bytes = sent_bytes;
     actor->count.cached_share = (double)usage->cached / (double)usage->input;
+    if (actor->role == ACTOR_LEAD)
+        note_measure(actor);
 }
 
 void context_learn_overflow(Actor *actor)
@@ -136,15 +178,15 @@ void context_learn_overflow(Actor *actor)
 
 void context_send_meter(Actor *actor)
 {
+    if (actor->role != ACTOR_LEAD)
+        return;
     const Agent *agent = actor->agent;
     const ConversationEntry *recap = actor->conversation->recap;
     Limits budget = budget_limits(agent);
-    gint64 used = context_used(actor);
-    gint64 pinned = context_tokens(actor, actor->pinned_bytes);
-    gint64 summary = recap ? context_tokens(actor, recap->bytes) : 0;
-
-    if (actor->role != ACTOR_LEAD)
-        return;
+    Actor measured = as_last_measured(actor);
+    gint64 used = context_used(&measured);
+    gint64 pinned = context_tokens(&measured, measured.pinned_bytes);
+    gint64 summary = recap ? context_tokens(&measured, recap->bytes) : 0;
     cJSON *event = json_typed("context");
     json_set_number(event, "window", (double)context_model_window(actor));
     json_set_number(event, "used", (double)used);

@@ -1,4 +1,6 @@
 """Review in rounds: comments, what was seen, groups of hunks, and the commit at the end."""
+import re
+
 from harness import sh, tool, wait_for
 
 TEXT = "".join(f"this is line {n}\n" for n in range(1, 41))
@@ -121,6 +123,21 @@ def test_three_rounds_on_the_screen(desk):
     asked = server.summaries[0].text
     assert "+driver.stop(2)" in asked
     assert desk.git("log", "-1", "--format=%s", "@~").strip() in asked
+
+
+def test_the_meter_reads_the_same_after_a_restart(desk):
+    def meter(terminal):
+        used, window = re.search(r"([\d.]+)k of (\w+)", terminal.wait_for("k of ")).groups()
+        return float(used), window
+
+    server = desk.serve([sh("echo x >f"), "Made."])
+    terminal = desk.open(*server.options, "Go")
+    terminal.wait_for("Made.", "finished")
+    used, window = meter(terminal)
+    terminal.submit("/quit")
+    terminal.wait_for_exit()
+    used_now, window_now = meter(desk.open("--continue", *server.options))
+    assert abs(used_now - used) < 0.15 and window_now == window
 
 
 def test_one_key_sends_the_agent_what_a_hook_said(desk):
