@@ -125,6 +125,29 @@ def test_three_rounds_on_the_screen(desk):
     assert desk.git("log", "-1", "--format=%s", "@~").strip() in asked
 
 
+def test_comments_on_tall_hunks_come_into_sight(desk):
+    server = desk.serve([sh("(echo; echo; seq 101 160) >a; seq 201 260 >b"), "Made.",
+                         sh("sed -i s/130/thirty/ a"), "Mended."])
+    terminal = desk.open(*server.options, "Go", size=(80, 24))
+    terminal.wait_for("Made.", "2 files wait")
+    terminal.press("F4")
+    terminal.wait_for("+ 101")
+    for text, last_line in (("Too long.", "+ 160"), ("This too.", "+ 260")):
+        terminal.press("c")
+        terminal.submit(text)
+        terminal.wait_for(last_line, "not sent", "┃ " + text)
+        terminal.press("J")
+    terminal.press("R")
+    wait_for(lambda: len(server.requests) == 4, "the second turn")
+    terminal.wait_for("finished")
+    terminal.press("g", ">")
+    terminal.wait_for("┃ Too long.", "changed since", "was: 101")
+    terminal.press(">")
+    terminal.wait_for("┃ This too.", "! unchanged")
+    terminal.press("<")
+    terminal.wait_for("┃ Too long.")
+
+
 def test_the_meter_reads_the_same_after_a_restart(desk):
     def meter(terminal):
         used, window = re.search(r"([\d.]+)k of (\w+)", terminal.wait_for("k of ")).groups()

@@ -254,6 +254,24 @@ void scroller_reveal(Scroller *scroller, guint first, guint last)
     arrange(scroller);
 }
 
+void scroller_show(Scroller *scroller, ScrollPlace place)
+{
+    if (!arrange(scroller) || !settle(scroller, &place))
+        return;
+    /* One row to spare, as a notice below the pane may take one. */
+    ScrollPlace top = moved(scroller, place, MIN(2 - scroller->height, 0));
+    if (!precedes(scroller->top, top))
+        return;
+    scroller->top = top;
+    scroller->cursor =
+        clamped(scroller->cursor, moved(scroller, top, top_margin(scroller)), bottom(scroller));
+}
+
+guint scroller_item_rows(Scroller *scroller, guint item)
+{
+    return last_row(scroller, item) + 1;
+}
+
 void scroller_skip(Scroller *scroller, int direction)
 {
     int item =

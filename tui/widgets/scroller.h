@@ -59,6 +59,10 @@ void scroller_forget_all(Scroller *scroller);
 int scroller_current(Scroller *scroller);
 /* Puts the cursor on `first`, and scrolls to show as much as fits of all up to `last`. */
 void scroller_reveal(Scroller *scroller, guint first, guint last);
+/* Scrolls down until a place shows. The cursor moves only if it would go out of sight. */
+void scroller_show(Scroller *scroller, ScrollPlace place);
+/* The rows of an item, which is laid out if need be. */
+guint scroller_item_rows(Scroller *scroller, guint item);
 /* Moves the cursor to the start of the next (1) or previous (-1) item. */
 void scroller_skip(Scroller *scroller, int direction);
 /* Puts the cursor on a place, and that place on row `y`. */

@@ -15,12 +15,13 @@ struct CommentRows {
     cJSON *comments;
     GArray *spots;
     GHashTable *anchors;
+    const cJSON *added; /* The newest of `comments` that is unsent and was not there before. */
 };
 
 CommentRows *comment_rows_new(void)
 {
-    CommentRows rows = { NULL, g_array_new(FALSE, FALSE, sizeof(CommentSpot)),
-                         g_hash_table_new(NULL, NULL) };
+    CommentRows rows = { .spots = g_array_new(FALSE, FALSE, sizeof(CommentSpot)),
+                         .anchors = g_hash_table_new(NULL, NULL) };
 
     return g_memdup2(&rows, sizeof rows);
 }
@@ -33,11 +34,27 @@ void comment_rows_free(CommentRows *rows)
     g_free(rows);
 }
 
+static gboolean has_id(const cJSON *comments, gint64 id)
+{
+    const cJSON *comment;
+
+    cJSON_ArrayForEach (comment, comments)
+        if (json_int(comment, "id", 0) == id)
+            return TRUE;
+    return FALSE;
+}
+
 void comment_rows_set(CommentRows *rows, const cJSON *comments)
 {
+    g_autoptr(cJSON) before = rows->comments;
+    const cJSON *comment;
+
     g_array_set_size(rows->spots, 0);
-    cJSON_Delete(rows->comments);
     rows->comments = cJSON_Duplicate(comments, TRUE);
+    rows->added = NULL;
+    cJSON_ArrayForEach (comment, rows->comments)
+        if (!json_true(comment, "sent") && !has_id(before, json_int(comment, "id", 0)))
+            rows->added = comment;
 }
 
 guint comment_rows_count(const CommentRows *rows, gboolean sent)
@@ -91,6 +108,14 @@ GHashTable *comment_rows_place(CommentRows *rows, const DiffListing *listing, gb
     return rows->anchors;
 }
 
+gconstpointer comment_rows_added(const CommentRows *rows)
+{
+    for (guint i = 0; i < rows->spots->len; i++)
+        if (g_array_index(rows->spots, CommentSpot, i).comment == rows->added)
+            return g_array_index(rows->spots, CommentSpot, i).anchor;
+    return NULL;
+}
+
 gboolean comment_rows_has(const CommentRows *rows, gconstpointer anchor)
 {
     return g_hash_table_contains(rows->anchors, anchor);
@@ -129,8 +154,9 @@ static void add_state(Styled *text, const cJSON *comment)
 
 static void lay_out_quote(const CommentSpot *spot, const Styled *margin, Layout *layout)
 {
-    g_auto(GStrv) lines =
-        g_strsplit(json_string(spot->comment, "quote", ""), "\n", QUOTED_LINES + 1);
+    const char *quote = json_string(spot->comment, "quote", "");
+    /* A hunk often begins with empty lines, which would fill the quote. */
+    g_auto(GStrv) lines = g_strsplit(quote + strspn(quote, " \t\r\n"), "\n", QUOTED_LINES + 1);
     gboolean is_same = json_is(spot->comment, "fate", "unchanged");
 
     for (int i = 0; !(spot->is_at_line && is_same) && lines[i] && (*lines[i] || lines[i + 1]);
@@ -178,6 +204,19 @@ const cJSON *comment_rows_at(const CommentRows *rows, ScrollPlace place)
             return spot->comment;
     }
     return NULL;
+}
+
+guint comment_rows_start(const CommentRows *rows, guint item)
+{
+    guint start = G_MAXUINT;
+
+    for (guint i = 0; i < rows->spots->len; i++) {
+        const CommentSpot *spot = &g_array_index(rows->spots, CommentSpot, i);
+
+        if (spot->item == item && spot->end_row)
+            start = MIN(start, spot->first_row);
+    }
+    return start;
 }
 
 const cJSON *comment_rows_last(const CommentRows *rows, guint item)

@@ -17,9 +17,13 @@ guint comment_rows_count(const CommentRows *rows, gboolean sent);
  * the one that the comments know. Returns the set of anchors, borrowed. */
 GHashTable *comment_rows_place(CommentRows *rows, const DiffListing *listing, gboolean is_pending);
 
+/* The anchor of the comment that the last comment_rows_set() added unsent; else NULL. */
+gconstpointer comment_rows_added(const CommentRows *rows);
 gboolean comment_rows_has(const CommentRows *rows, gconstpointer anchor);
 void comment_rows_lay_out(CommentRows *rows, gconstpointer anchor, guint item, Layout *layout);
 /* The comment that was laid out on that row; or NULL. */
 const cJSON *comment_rows_at(const CommentRows *rows, ScrollPlace place);
+/* The row on which a laid out item's first comment starts. */
+guint comment_rows_start(const CommentRows *rows, guint item);
 /* An item's last comment; or NULL. */
 const cJSON *comment_rows_last(const CommentRows *rows, guint item);

@@ -187,6 +187,89 @@ void commenting_delete(gpointer self)
     requests_send_take(((DiffPane *)self)->host->requests, request, NULL, NULL);
 }
 
+/* What the comments under an item may be anchored to. */
+typedef struct {
+    gconstpointer first, second;
+} Anchors;
+
+static Anchors anchors_of(DiffPane *pane, guint index)
+{
+    const Item *item = listing_item(diff_listing(pane), index);
+    const Piece *piece = listing_piece_at(diff_listing(pane), index);
+
+    if (item->kind == ITEM_FILE)
+        return (Anchors){ piece->file, NULL };
+    if (!item->line || !code_shows(&pane->style, piece, item->line))
+        return (Anchors){ 0 };
+    Pair row = code_row(&pane->style, piece, item->line);
+    return (Anchors){ row.old, row.new };
+}
+
+void commenting_show_added(gpointer self)
+{
+    DiffPane *pane = self;
+    gconstpointer anchor = pane->placed ? comment_rows_added(pane->comments) : NULL;
+    const Piece *piece = anchor ? diff_current_piece(pane) : NULL;
+
+    if (!piece)
+        return;
+    for (guint i = diff_current(pane); i <= piece->last_item; i++) {
+        Anchors anchors = anchors_of(pane, i);
+
+        if (anchors.first == anchor || anchors.second == anchor) {
+            scroller_show(pane->scroller, (ScrollPlace){ i, G_MAXUINT });
+            return;
+        }
+    }
+}
+
+static gboolean has_comments(DiffPane *pane, guint index)
+{
+    Anchors anchors = anchors_of(pane, index);
+
+    if (listing_item(diff_listing(pane), index)->kind == ITEM_PREFACE)
+        return comment_rows_has(pane->comments, NULL);
+    return !folds_hide(diff_listing(pane), index) &&
+           ((anchors.first && comment_rows_has(pane->comments, anchors.first)) ||
+            (anchors.second && comment_rows_has(pane->comments, anchors.second)));
+}
+
+static void visit(DiffPane *pane, int direction)
+{
+    int count = (int)diff_listing(pane)->items->len, item = MAX(diff_current(pane), 0);
+
+    for (int tried = 0; tried < count; tried++) {
+        item = (item + count + direction) % count;
+        if (!has_comments(pane, item))
+            continue;
+        guint rows = scroller_item_rows(pane->scroller, item);
+        ScrollPlace start = { item, comment_rows_start(pane->comments, item) };
+        int rows_left = (int)(rows - MIN(start.row, rows)), height = pane->scroller->height;
+
+        pane->placed = TRUE;
+        scroller_put_cursor(pane->scroller, start, CLAMP(height - rows_left, 1, height / 2 + 1));
+        return;
+    }
+}
+
+void commenting_next(gpointer self)
+{
+    visit(self, 1);
+}
+
+void commenting_previous(gpointer self)
+{
+    visit(self, -1);
+}
+
+gboolean commenting_can_visit(gpointer self)
+{
+    const DiffPane *pane = self;
+
+    return (!pane->of_step || diff_shows_unseen(pane)) &&
+           comment_rows_count(pane->comments, FALSE) + comment_rows_count(pane->comments, TRUE) > 0;
+}
+
 gboolean commenting_can_send(gpointer self)
 {
     return comment_rows_count(((DiffPane *)self)->comments, FALSE) > 0;

@@ -2,6 +2,7 @@
 
 #include "tui/panes/diff/actions.h"
 #include "tui/panes/diff/answers.h"
+#include "tui/panes/diff/commenting.h"
 #include "tui/panes/diff/draw.h"
 #include "tui/panes/diff/headings.h"
 #include "tui/panes/diff/pane.h"
@@ -155,6 +156,7 @@ static void diff_on_event(gpointer self, const Event *event)
         comment_rows_set(pane->comments, json_get(json, "comments"));
         ticks_set(pane->ticks, json);
         diff_refold(pane);
+        commenting_show_added(pane);
     } else if (g_str_equal(type, "change")) {
         cJSON_Delete(pane->evidence);
         pane->evidence = cJSON_Duplicate(json, TRUE);
