@@ -148,6 +148,20 @@ def test_comments_on_tall_hunks_come_into_sight(desk):
     terminal.wait_for("┃ Too long.")
 
 
+def test_going_to_the_top_and_answering_is_no_sentence(desk):
+    edited(desk)
+    terminal = desk.open("--continue", *desk.serve().options)
+    terminal.wait_for("1 file waits")
+    terminal.press("F4")
+    terminal.wait_for("y accept")
+    terminal.type("go")
+    terminal.wait_for("looked like a sentence", "> go")
+    terminal.press("C-u", "F4")
+    terminal.wait_for("y accept")
+    terminal.type("ga")
+    wait_for(lambda: "five" in desk.read("f"), "the accept")
+
+
 def test_the_meter_reads_the_same_after_a_restart(desk):
     def meter(terminal):
         used, window = re.search(r"([\d.]+)k of (\w+)", terminal.wait_for("k of ")).groups()

@@ -8,7 +8,7 @@ enum {
 };
 
 /* These move about in every pane, so they mix with any key. */
-#define MOVING_KEYS "jkJKG[]{} "
+#define MOVING_KEYS "jkJKgG[]{}<> "
 
 struct Typing {
     AppParts *parts;
@@ -123,6 +123,8 @@ gboolean typing_take_key(Typing *typing, const char *key, const Action *action)
 
         typing->is_mixed |= typing->kind && typing->kind != kind;
         typing->kind = kind;
+        /* Unlike the other keys that move, g is common in words: "go" is no pair of keys. */
+        typing->is_mixed |= !action && strchr(typing->text->str, 'g');
         typing->has_unbound |= !action;
     }
     /* A held key is about what is under the cursor now, so nothing may follow it. */
