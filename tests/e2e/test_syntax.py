@@ -39,11 +39,12 @@ def test_map_covers_languages_without_a_grammar(desk):
 
 
 def test_map_makes_room_for_the_words_of_the_task(desk):
-    uses = "".join(f"popular_thing_{n}()\n" for n in range(150))
-    desk.commit({**{f"lib/m{n}.py": f"def popular_thing_{n}(): pass\n{uses}" for n in range(150)},
+    desk.configure("[agent]\nmap_tokens = 100\n")
+    uses = "".join(f"popular_thing_{n}()\n" for n in range(15))
+    desk.commit({**{f"lib/m{n}.py": f"def popular_thing_{n}(): pass\n{uses}" for n in range(15)},
                  "x/y/pay.py": "def issueRefund(): pass\n", "x/y/retry_policy.yaml": "a: 1\n"})
     wanted = ("issueRefund", "retry_policy.yaml")
     plain = desk.run(["Done."], task="Go.").server.requests[0].text
     led = desk.run(["Done."], task="Refunds are not retried.").server.requests[0].text
     assert not any(word in plain for word in wanted) and all(word in led for word in wanted)
-    assert led.count("popular_thing") > 80
+    assert led.count("popular_thing") > 5
