@@ -146,6 +146,8 @@ def test_comments_on_tall_hunks_come_into_sight(desk):
     terminal.wait_for("┃ This too.", "! unchanged")
     terminal.press("<")
     terminal.wait_for("┃ Too long.")
+    terminal.press("N")
+    terminal.wait_for("no file was read to its end")
 
 
 def test_going_to_the_top_and_answering_is_no_sentence(desk):

@@ -84,6 +84,12 @@ static gboolean has_seen(gpointer self)
            ticks_count(pane->ticks, TICK_SEEN) + ticks_count(pane->ticks, TICK_CHANGED) > 0;
 }
 
+/* After a round of comments the key is expected to work, and so says why it cannot. */
+static gboolean can_ask_unseen(gpointer self)
+{
+    return has_seen(self) || comment_rows_count(((DiffPane *)self)->comments, TRUE) > 0;
+}
+
 static gboolean can_decide_file(gpointer self)
 {
     return diff_pending_file(self) != NULL;
@@ -240,8 +246,13 @@ static void fold(gpointer self)
 
 static void toggle_unseen(gpointer self)
 {
+    Ui *ui = ((DiffPane *)self)->host->ui;
+
     if (diff_shows_unseen(self))
         diff_show_pending(self);
+    else if (!has_seen(self))
+        ui_flash(ui, ROLE_TEXT, "All of it is new: no file was read to its end, or ticked with %s.",
+                 ui_key(ui, "diff.seen"));
     else
         diff_request_step(self, STEP_UNSEEN);
 }
@@ -360,7 +371,7 @@ const Action diff_actions[] = {
     { "sign-off", "S", "sign off", "Sign the card's sentences", sign_off, needs_review },
     { "next-hunk", "Space ]", "next", "Next hunk", next_hunk, has_files },
     { "unseen", "N", "what's new", "Only what changed since you looked, or all again",
-      toggle_unseen, has_seen },
+      toggle_unseen, can_ask_unseen },
     { "seen", "m", "seen", "Tick this file as seen, or untick it", toggle_seen, can_decide_file },
     { "split", "s", "split", "Split this hunk", answers_split, can_split },
     { "edit", "e", "edit", "Edit the agent's version in your editor", edit, can_edit },
