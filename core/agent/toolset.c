@@ -101,6 +101,7 @@ void actor_equip(Actor *actor)
         return;
     if (!toolset->tools)
         open_sources(actor->agent);
+    g_assert(toolset->tools);
     actor->tools = g_ptr_array_new();
     actor->specs = g_array_new(FALSE, FALSE, sizeof(ToolSpec));
     for (guint i = 0; i < toolset->tools->len; i++) {

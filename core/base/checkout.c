@@ -130,7 +130,7 @@ static CheckoutHead head_in_files(const Checkout *checkout)
         g_free(text);
         text = read_text(checkout->common_dir, head.ref);
     }
-    if (*text)
+    if (g_strcmp0(text, "") != 0)
         head.commit = g_steal_pointer(&text);
     else if (head.ref)
         head.commit = packed_commit(checkout, head.ref);
