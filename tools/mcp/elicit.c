@@ -57,7 +57,7 @@ static gboolean ask_field(Call *call, const char *heading, const cJSON *field, g
             return TRUE;
         cJSON *value = !*typed && usual ? cJSON_Duplicate(usual, TRUE)
                                         : mcp_field_read(field, typed, &problem);
-        if (value) {
+        if (!problem) {
             json_set_take(content, field->string, value);
             return TRUE;
         }
