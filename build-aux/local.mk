@@ -36,10 +36,12 @@ dist_zshcompletion_DATA = build-aux/completion/_belay
 TIDY = $(shell cd $(srcdir) && find core tools tui tests -name '*.c')
 # What single files are given when they are compiled.
 TIDY_DEFINES = $(foreach name,SOURCE_DIR DATA_DIR LIBEXEC_DIR BIN_DIR INPUTS SCRIPTS_DIR,-D$(name)='""')
+# The analyser's own limit of 225,000 steps for a function takes five times as long.
+TIDY_EFFORT = -Xclang -analyzer-config -Xclang max-nodes=20000
 
 %.tidy: %.c $(BUILT_SOURCES)
 	@clang-tidy --quiet $< -- -std=c11 -fno-caret-diagnostics $(DEFS) $(DEFAULT_INCLUDES) \
-		$(AM_CPPFLAGS) $(TIDY_DEFINES)
+		$(AM_CPPFLAGS) $(TIDY_DEFINES) $(TIDY_EFFORT)
 
 tidy: $(TIDY:.c=.tidy)
 
