@@ -134,14 +134,14 @@ gboolean pages_show(Agent *agent, const char *what, Look look, cJSON *answer, Ch
     return TRUE;
 }
 
-cJSON *pages_show_unopened(const Project *project, const Settings *settings, const char *agent,
+cJSON *pages_show_unopened(const Project *project, const Settings *settings, const char *session,
                            const char *what, GError **error)
 {
     const Page *page = find_page(what, error);
     g_autoptr(Db) db = page ? db_open(project, error) : NULL;
-    g_autoptr(State) state = db ? state_load(db, agent, NULL, NULL, error) : NULL;
+    g_autoptr(State) state = db ? state_load(db, session, NULL, NULL, error) : NULL;
     g_autoptr(cJSON) facts = state ? facts_load(db, project, NULL, error) : NULL;
-    g_autoptr(Change) change = facts ? sessions_peek(project, settings, agent, error) : NULL;
+    g_autoptr(Change) change = facts ? sessions_peek(project, settings, session, error) : NULL;
 
     if (!change)
         return NULL;

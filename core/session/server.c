@@ -188,7 +188,7 @@ static void serve_take(Server *server, const Client *client, cJSON *request, int
 
     if (spec && server->is_stopping)
         error_set(&error, BELAY_ERROR_CANCELLED, "The session is stopping, so nothing was done.");
-    if (!error && handlers_find(spec->type)) {
+    if (spec && !error && handlers_find(spec->type)) {
         triggers_note_request(server->triggers);
         scheduler_submit_take(server->scheduler, client->id, spec, request, descriptor);
         return;

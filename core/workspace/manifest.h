@@ -38,7 +38,7 @@ typedef struct {
     gboolean optional; /* An install may well leave it out. */
 } Requirement;
 
-void requirement_free(gpointer requirement);
+void requirement_free(gpointer data);
 /* Reads one of Python's, such as `requests[socks] >= 2; extra == "net"`; or NULL. */
 Requirement *requirement_parse(const char *text);
 /* FALSE only where `version` is plainly outside the range. */

@@ -31,7 +31,7 @@ GPtrArray *withheld_new(void);
 void withheld_add(GPtrArray *withheld, const char *path, const char *why);
 
 Site *site_new(const Ecosystem *ecosystem, const char *folder);
-void site_free(gpointer site);
+void site_free(gpointer data);
 void site_judge(Site *site, ViewLayer *view);
 /* Whether a file in the user's dependency folder was written since then. It looks at them all. */
 gboolean site_installed_since(const ViewLayer *view, const char *target, gint64 since_ns);

@@ -142,7 +142,7 @@ static void test_patches_apply(void)
         g_autofree char *result = patch_apply(cases[i].text, cases[i].hunks, &error);
 
         g_assert_cmpstr(result, ==, cases[i].result);
-        g_assert_true(result || strstr(error->message, cases[i].refusal));
+        g_assert_true(result || (cases[i].refusal && strstr(error->message, cases[i].refusal)));
     }
 }
 

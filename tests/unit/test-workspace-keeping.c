@@ -149,7 +149,7 @@ static struct {
     gboolean has_no_flags;
 } swapping;
 
-int renameat2(int from, const char *old, int to, const char *new, unsigned flags)
+int renameat2(int oldfd, const char *old, int newfd, const char *new, unsigned flags)
 {
     if (swapping.save)
         user_runs(swapping.rig, g_steal_pointer(&swapping.save));
@@ -157,7 +157,7 @@ int renameat2(int from, const char *old, int to, const char *new, unsigned flags
         errno = EINVAL;
         return -1;
     }
-    return (int)syscall(SYS_renameat2, from, old, to, new, flags);
+    return (int)syscall(SYS_renameat2, oldfd, old, newfd, new, flags);
 }
 
 static void assert_user_is_first(Rig *rig, const char *save, gboolean has_no_flags)

@@ -33,7 +33,8 @@ void mcp_headers_add_arguments(GStrvBuilder *headers, const cJSON *schema, const
 
         if (cJSON_IsObject(value))
             mcp_headers_add_arguments(headers, property, value);
-        if (!mark || !(cJSON_IsString(value) || cJSON_IsNumber(value) || cJSON_IsBool(value)))
+        if (!mark || !value ||
+            !(cJSON_IsString(value) || cJSON_IsNumber(value) || cJSON_IsBool(value)))
             continue;
         g_autofree char *name = g_strconcat("Mcp-Param-", mark, NULL);
         g_autofree char *text = cJSON_IsString(value) ? g_strdup(value->valuestring)
