@@ -167,7 +167,7 @@ static gboolean select_group(cJSON *request, const DiffListing *listing, const D
         if (!piece->group || !g_hash_table_contains(decision->seen, &piece->hash) ||
             !g_str_equal(piece->group->summary, decision->mark->path))
             continue;
-        if (piece->file != file) {
+        if (!file || piece->file != file) {
             file = piece->file;
             json_append_string(paths, file->path);
             json_append_string(ids, file->id);

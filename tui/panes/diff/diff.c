@@ -60,6 +60,7 @@ static void lay_out_item(gpointer self, guint index, Layout *layout)
         piece && listing->listed->len && piece->section == g_array_index(listing->listed, guint, 0);
     gboolean has_top = listing->group_rows->len || comment_rows_has(pane->comments, NULL);
 
+    g_assert(piece || (item->kind != ITEM_SUMMARY && item->kind != ITEM_FILE));
     switch (item->kind) {
     case ITEM_PREFACE:
         comment_rows_lay_out(pane->comments, NULL, index, layout);

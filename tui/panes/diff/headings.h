@@ -11,7 +11,7 @@ Styled *heading_summary_new(const ChangeFile *file, Tick tick, int width);
 /* `unfold_key` is named where the group or the file is folded. */
 void heading_lay_out_group(const DiffListing *listing, const GroupRow *row, const CodeStyle *style,
                            const char *unfold_key, Layout *layout);
-void heading_lay_out_file(const DiffListing *listing, guint section, Tick tick,
+void heading_lay_out_file(const DiffListing *listing, guint index, Tick tick,
                           const char *unfold_key, Layout *layout);
 void heading_lay_out_piece(const DiffListing *listing, const Piece *piece, Colours *colours,
                            Layout *layout);
