@@ -15,6 +15,7 @@ AM_TESTS_ENVIRONMENT = export BELAY='$(abs_builddir)/belay' G_SLICE=always-mallo
 if THREAD_SANITIZER
 libcore_a_SOURCES += tests/support/tsan.c
 TSAN_WRAPPED = g_mutex_lock g_mutex_unlock g_async_queue_lock g_async_queue_unlock \
+	g_async_queue_push g_async_queue_pop \
 	g_cond_wait g_cond_wait_until g_once_init_enter g_once_init_leave
 AM_LDFLAGS += $(TSAN_WRAPPED:%=-Wl,--wrap=%)
 endif

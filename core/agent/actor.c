@@ -21,6 +21,7 @@ void actor_free(Actor *actor)
     g_free(actor->name);
     g_free(actor->task);
     g_free(actor->model_key);
+    g_free(actor->known.name);
     g_free(actor->model_why);
     g_free(actor->noted);
     g_free(actor->system);

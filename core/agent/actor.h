@@ -30,6 +30,12 @@ struct Actor {
     char *model_key; /* What was asked for when `model` was opened. */
     char *model_why;
     gboolean model_ready;
+    /* A model learns about itself while it is asked, outside the session's lock. These copies are
+     * made under it, for those who read meanwhile. */
+    struct {
+        char *name;
+        gint64 window, max_request_bytes;
+    } known;
     gint64 logged_window;
 
     GPtrArray *tools;      /* Tool */

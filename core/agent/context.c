@@ -24,13 +24,13 @@ enum {
 /* A server is asked for its window only before the first request. Until then the journal knows. */
 static gboolean has_logged_window(const Actor *actor)
 {
-    return !actor->model || (!actor->model_ready && g_strcmp0(model_info(actor->model)->name,
-                                                              actor->agent->state->model) == 0);
+    return !actor->model ||
+           (!actor->model_ready && g_strcmp0(actor->known.name, actor->agent->state->model) == 0);
 }
 
 gint64 context_model_window(const Actor *actor)
 {
-    gint64 window = actor->model ? model_info(actor->model)->window : 0;
+    gint64 window = actor->known.window;
 
     if (window == 0)
         window = settings_count(actor->agent->settings, "model", "context_window", 0);
@@ -48,7 +48,7 @@ static double rate(const Actor *actor)
 
 gint64 context_window(const Actor *actor)
 {
-    gint64 bytes = actor->model ? model_info(actor->model)->max_request_bytes : 0;
+    gint64 bytes = actor->known.max_request_bytes;
     gint64 window = context_model_window(actor);
 
     return bytes ? MIN(window, context_tokens(actor, (gsize)bytes)) : window;

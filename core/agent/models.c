@@ -108,6 +108,18 @@ static Model *open_model(Actor *actor, const Choice *choice, GError **error)
     return model;
 }
 
+static void copy_what_is_known(Actor *actor, const Model *model)
+{
+    const ModelInfo *info = model_info(model);
+
+    if (model != actor->model)
+        return;
+    g_free(actor->known.name);
+    actor->known.name = g_strdup(info->name);
+    actor->known.window = info->window;
+    actor->known.max_request_bytes = info->max_request_bytes;
+}
+
 gboolean models_choose(Actor *actor, GError **error)
 {
     Choice choice = choose(actor);
@@ -131,6 +143,7 @@ gboolean models_choose(Actor *actor, GError **error)
     actor->model = model;
     actor->model_key = g_steal_pointer(&key);
     actor->model_ready = FALSE;
+    copy_what_is_known(actor, model);
     actor->count = (TokenCount){ 0 };
     return TRUE;
 }
@@ -186,6 +199,7 @@ static gboolean prepare(Actor *actor, Model *model, GError **error)
     locks_begin_wait(actor->agent->locks, WAIT_OUTSIDE);
     gboolean ok = model_prepare(model, &listener, actor->agent->cancel, error);
     locks_end_wait(actor->agent->locks, WAIT_OUTSIDE);
+    copy_what_is_known(actor, model);
     return ok;
 }
 
@@ -249,6 +263,7 @@ ModelReply *models_complete(Actor *actor, Model *model, const ModelRequest *requ
     locks_begin_wait(actor->agent->locks, WAIT_OUTSIDE);
     ModelReply *reply = model_complete(model, request, &listener, actor->agent->cancel, error);
     locks_end_wait(actor->agent->locks, WAIT_OUTSIDE);
+    copy_what_is_known(actor, model);
     return reply;
 }
 

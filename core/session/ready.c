@@ -38,7 +38,7 @@ static const char *model_name(const Agent *agent)
     if (models_chosen(agent->models))
         return models_chosen(agent->models);
     return agent->lead->model
-               ? model_info(agent->lead->model)->name
+               ? agent->lead->known.name
                : settings_text(agent->settings, "model", "name", agent->state->model);
 }
 

@@ -67,7 +67,8 @@ def test_a_step_in_the_trace_opens_to_its_diff_and_rewinds(desk):
     terminal = desk.open(*server.options, "Go", size=(130, 44))
     terminal.wait_for("Wrote.", "finished", "beta2")
     terminal.press("F3", "g", "J", "d")
-    assert "beta2" not in terminal.wait_for("step 1 only", "alpha2")
+    terminal.wait_for("step 1 only", "alpha2")
+    terminal.wait_until_gone("beta2")
     terminal.press("F3", "r", "Enter")
     terminal.wait_for("undone")
     patch = desk.belay("diff").out

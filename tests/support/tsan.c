@@ -24,6 +24,20 @@
 WRAP_LOCK(GMutex *, g_mutex_lock, g_mutex_unlock)
 WRAP_LOCK(GAsyncQueue *, g_async_queue_lock, g_async_queue_unlock)
 
+WRAP(void, g_async_queue_push, GAsyncQueue *queue, gpointer item)
+{
+    __tsan_release(queue);
+    __real_g_async_queue_push(queue, item);
+}
+
+WRAP(gpointer, g_async_queue_pop, GAsyncQueue *queue)
+{
+    gpointer item = __real_g_async_queue_pop(queue);
+
+    __tsan_acquire(queue);
+    return item;
+}
+
 WRAP(void, g_cond_wait, GCond *cond, GMutex *mutex)
 {
     __tsan_release(mutex);
