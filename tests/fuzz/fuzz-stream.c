@@ -4,6 +4,7 @@
 
 #include "core/model/reply-finish.h"
 #include "core/model/reply-reader.h"
+#include "core/model/request-body.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
