@@ -15,9 +15,6 @@ static const char *const migrations[] = {
     "  stale_since INTEGER NOT NULL DEFAULT 0);"
     "CREATE VIRTUAL TABLE words USING fts5 (text, content='');"
     "CREATE TABLE indexed (last INTEGER NOT NULL); INSERT INTO indexed VALUES (0);",
-    /* The index holds stems. The next search fills it again from the events. */
-    "DROP TABLE words; CREATE VIRTUAL TABLE words USING fts5 (text, content='', tokenize='porter');"
-    "UPDATE indexed SET last = 0;",
 };
 
 static char *db_path(const Project *project)

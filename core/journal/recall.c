@@ -43,12 +43,30 @@ char *recall_read(Db *db, const char *session, const char *ref, GError **error)
     return text;
 }
 
+/* A journal starts with an index of whole words. One of stems has the same columns and is made from
+ * the events, so any belay can use either, and the journal keeps its format. */
+static gboolean index_stems(Db *db, GError **error)
+{
+    g_autofree char *has_stems = NULL;
+
+    return sql_query(db, error, row_store, &has_stems,
+                     "SELECT 1 FROM sqlite_master WHERE name = 'words' AND instr(sql, 'porter')",
+                     "") &&
+           (has_stems ||
+            sql_script(
+                db,
+                "DROP TABLE words; UPDATE indexed SET last = 0;"
+                "CREATE VIRTUAL TABLE words USING fts5 (text, content='', tokenize='porter')",
+                error));
+}
+
 /* Indexing waits for the first search, so that a step never pays for it. */
 static gboolean catch_up(Db *db, GError **error)
 {
     if (!sql_begin(db, error))
         return FALSE;
     gboolean ok =
+        index_stems(db, error) &&
         sql_run(db, error,
                 "INSERT INTO words (rowid, text) SELECT id, " EVENT_TEXT " FROM events"
                 " WHERE id > (SELECT last FROM indexed)"

@@ -28,3 +28,6 @@ def test_a_journal_of_format_1_opens_whole(desk):
     assert "Tidy the shop." in run.server.requests[0].text
     assert "5000: quince" in run.server.results[-1]
     assert run.status == "verified" and desk.read("old/rows") is None
+    with closing(sqlite3.connect(state / "journal.db")) as db:
+        # The release can still open it, for someone who goes back or has both installed.
+        assert db.execute("PRAGMA user_version").fetchone() == (1,)
