@@ -43,6 +43,25 @@ def test_a_detached_run_ends_and_its_server_leaves(desk):
     assert "verified" in report.read_text() and desk.read("a") is None
 
 
+def test_wait_follows_a_turn_that_began_before_it_saw_the_last_one_end(desk):
+    second = Pause(desk)
+    session, pause = in_command(desk, ["One.", sh(second.command), "Two."], *second.options)
+    waiter = desk.start("wait", "--json", session)
+    waiter.wait_for_event("status")
+    waiter.popen.send_signal(signal.SIGSTOP)
+    client = Client(desk, session).attach("follower")
+    pause.end()
+    client.until("end")
+    desk.belay("say", "More.")
+    client.until("output", len(client.events))
+    waiter.popen.send_signal(signal.SIGCONT)
+    waiter.wait_for_event("received")
+    second.end()
+    run = waiter.finish()
+    assert run.events("reply")[-1]["text"] == "Two."
+    assert run.events("end") == run.events()[-1:]
+
+
 def test_detach_prints_json_and_reports_what_cannot_start(desk):
     assert "nowhere" in desk.belay("run", "--detach", "--provider", "nowhere", "Go", expect=2).err
     assert desk.belay("sessions", "--json").json == []

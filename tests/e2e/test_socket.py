@@ -1,7 +1,9 @@
 """A session's socket: who may use it, and that a bad client costs only itself."""
 import json
 import os
+import pty
 import signal
+import socket
 import stat
 import subprocess
 import sys
@@ -77,6 +79,18 @@ def test_half_a_request_does_nothing(desk):
     client.close()
     assert_unharmed(desk)
     assert "deleted" not in desk.belay("diff").out
+
+
+def test_a_terminal_goes_to_its_shell_and_not_to_the_line_before(desk):
+    client = Client(desk, at_gate(desk)).attach()
+    ours, theirs = pty.openpty()
+    desk.cleanup.callback(os.close, ours)
+    desk.cleanup.callback(os.close, theirs)
+    os.write(ours, b"touch typed; exit\n")
+    lines = [{"type": "status", "request": 1}, {"type": "shell", "request": 2, "term": "dumb"}]
+    socket.send_fds(client.socket, ["".join(json.dumps(line) + "\n" for line in lines).encode()],
+                    [theirs])
+    assert client.until("done", request=2).get("text") == "Changed in the view: typed"
 
 
 def test_silent_connections_lock_nobody_out(desk):
