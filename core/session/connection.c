@@ -124,6 +124,8 @@ Event *connection_poll(Connection *connection)
 {
     Event *event = connection->is_over ? NULL : next_event(connection);
 
+    if (event && !connection->session && json_is(event->json, "type", "welcome"))
+        connection->session = g_strdup(json_string(event->json, "session", ""));
     if (event && json_is(event->json, "type", "fatal")) {
         connection->is_over = TRUE;
         epoll_ctl(connection->epoll_fd, EPOLL_CTL_DEL, connection->socket, NULL);
@@ -305,10 +307,8 @@ static Greeting await_welcome(Connection *connection, GError **error)
                   (int)socket_peer(connection->socket));
         return GREETING_REFUSED;
     }
-    if (json_is(event->json, "type", "welcome")) {
-        connection->session = g_strdup(json_string(event->json, "session", ""));
+    if (json_is(event->json, "type", "welcome"))
         return GREETING_WELCOME;
-    }
     const char *message = json_string(event->json, "error", "");
     gboolean is_busy = json_true(event->json, "busy");
     gboolean is_lost = connection->is_lost;
@@ -337,6 +337,9 @@ Connection *connection_open(const ConnectionSpec *spec, GError **error)
 
     if (options->session && !id)
         return NULL;
+    /* No other belay can hold a session that is new, so there is nothing to try again. */
+    if (!id && spec->returns_at_once && !spec->only_attaches)
+        return start_server(spec, error);
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         g_autoptr(Connection) connection = id ? attach(spec, id) : NULL;
 

@@ -15,7 +15,10 @@ typedef struct {
      * are a thread, which connection_free() ends. */
     ServerKind kind;
     gboolean only_attaches; /* Start none, and fail with BELAY_ERROR_NOT_FOUND. */
-    const cJSON *extra;     /* See launch_server(). */
+    /* For a new session, do not wait for its server to start. "welcome" then comes as an event, and
+     * connection_session() is NULL until it has. */
+    gboolean returns_at_once;
+    const cJSON *extra; /* See launch_server(). */
 } ConnectionSpec;
 
 /* Attaches to the session's server, or starts one. It returns once that has the session, which may

@@ -144,6 +144,7 @@ static Connection *connect_to_session(const Cli *cli, gboolean only_attaches, GE
         .hello = { .role = CLIENT_SCREEN, .from_seq = 1, .stops_on_leaving = !keeps_running(cli) },
         .kind = cli->agent.script ? SERVER_PRIVATE : SERVER_STANDALONE,
         .only_attaches = only_attaches,
+        .returns_at_once = TRUE,
     };
 
     return connection_open(&spec, error);
