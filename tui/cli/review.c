@@ -290,17 +290,29 @@ const Subcommand subcommand_diff = {
     .run = diff_run,
 };
 
+#define HUNK_OPTION                                                                                \
+    {                                                                                              \
+        "hunk", 0, 0, G_OPTION_ARG_INT, &hunk, "Only this hunk of `belay diff`, from 1", "N"       \
+    }
+#define GROUP_OPTION                                                                               \
+    {                                                                                              \
+        "group", 0, 0, G_OPTION_ARG_INT, &group,                                                   \
+            "Only this group of `belay diff --groups`, from 1", "N"                                \
+    }
+#define IGNORED_OPTION                                                                             \
+    {                                                                                              \
+        "ignored", 0, 0, G_OPTION_ARG_NONE, &ignored, "Changed ignored files too", NULL            \
+    }
+
 const Subcommand subcommand_accept = {
     .name = "accept",
     .usage = "[PATH...]",
     .summary = "Apply pending changes to your files",
     .options =
         (const GOptionEntry[]){
-            { "hunk", 0, 0, G_OPTION_ARG_INT, &hunk, "Only this hunk of `belay diff`, from 1",
-              "N" },
-            { "group", 0, 0, G_OPTION_ARG_INT, &group,
-              "Only this group of `belay diff --groups`, from 1", "N" },
-            { "ignored", 0, 0, G_OPTION_ARG_NONE, &ignored, "Changed ignored files too", NULL },
+            HUNK_OPTION,
+            GROUP_OPTION,
+            IGNORED_OPTION,
             { "install", 0, 0, G_OPTION_ARG_NONE, &installs,
               "Then run the install that your files need", NULL },
             { "commit", 0, 0, G_OPTION_ARG_FILENAME, &commit_message,
@@ -317,11 +329,9 @@ const Subcommand subcommand_reject = {
     .summary = "Take pending changes out of the view",
     .options =
         (const GOptionEntry[]){
-            { "hunk", 0, 0, G_OPTION_ARG_INT, &hunk, "Only this hunk of `belay diff`, from 1",
-              "N" },
-            { "group", 0, 0, G_OPTION_ARG_INT, &group,
-              "Only this group of `belay diff --groups`, from 1", "N" },
-            { "ignored", 0, 0, G_OPTION_ARG_NONE, &ignored, "Changed ignored files too", NULL },
+            HUNK_OPTION,
+            GROUP_OPTION,
+            IGNORED_OPTION,
             { "comment", 'm', 0, G_OPTION_ARG_FILENAME, &comment, "Tell the model why", "TEXT" },
             G_OPTION_ENTRY_NULL,
         },
