@@ -121,7 +121,9 @@ static const cJSON *run_command(Actor *actor, const CheckRun *run, GError **erro
         .timeout_ms =
             1000 * settings_count(agent->settings, "agent", "check_seconds", DEFAULT_CHECK_SECONDS),
     };
-    CheckRequest request = { &command, run->restore, run->follows };
+    CheckRequest request = { .command = &command,
+                             .restore = run->restore,
+                             .follows = run->follows };
 
     actor_status(actor, "checking", run->text);
     live_output_begin(actor, "check", &command);

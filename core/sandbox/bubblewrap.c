@@ -124,12 +124,12 @@ static void add_caches(GArray *binds, const LocalSandbox *sandbox)
 {
     g_autofree char *own = tool_own_caches(sandbox);
 
-    add_bind(binds, "--bind", own, BOX_OWN_CACHES);
+    add_bind(binds, "--bind", seal_stand_in(sandbox, own), BOX_OWN_CACHES);
     for (guint i = 0; i < sandbox->caches->len; i++) {
         const Cache *cache = sandbox->caches->pdata[i];
         const char *slot = tool_cache_mount(sandbox, cache);
         if (slot) {
-            add_bind(binds, "--bind", slot, cache->path);
+            add_bind(binds, "--bind", seal_stand_in(sandbox, slot), cache->path);
         } else if (cache->real) {
             g_autofree char *original = tool_cache_original(sandbox, cache);
             add_read_only(binds, sandbox->allowlist,
@@ -179,6 +179,8 @@ static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, 
             add_allowed(binds, sandbox, view->fresh, allowed);
     }
     add_caches(binds, sandbox);
+    if (view->outbox)
+        add_bind(binds, "--bind", view->outbox, BOX_OUTBOX);
     for (guint i = 0; i < view->layers->len; i++) {
         const MountedLayer *layer = view->layers->pdata[i];
         if (!layer->inner)

@@ -109,6 +109,8 @@ static GPtrArray *list_own_folders(const LocalSandbox *sandbox, const MountedVie
     g_ptr_array_add(folders, scratch_folder(sandbox, view->fresh, "home"));
     g_ptr_array_add(folders, scratch_folder(sandbox, view->fresh, "tmp"));
     g_ptr_array_add(folders, tool_own_caches(sandbox));
+    if (view->outbox)
+        g_ptr_array_add(folders, g_strdup(view->outbox));
     for (guint i = 0; i < view->layers->len; i++)
         g_ptr_array_add(folders, g_strdup(((const MountedLayer *)view->layers->pdata[i])->place));
     return folders;

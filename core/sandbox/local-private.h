@@ -19,6 +19,7 @@
 
 #define BOX_RUNNER "/run/belay/belay-runner"
 #define BOX_PRELOAD "/run/belay/belay-rename.so"
+#define BOX_OUTBOX "/run/belay/outbox"
 #define BOX_OWN_CACHES "/run/belay/caches"
 #define BOX_USER_CACHES "/run/belay/user-caches" /* What the links in a mirror lead to. */
 
@@ -31,6 +32,7 @@ typedef struct {
 
 typedef struct {
     GPtrArray *layers; /* MountedLayer */
+    char *outbox;
     gboolean fresh, mounted;
 } MountedView;
 
@@ -53,6 +55,7 @@ typedef struct {
     /* Mount points, by the real path of what has an overlay. A fresh view's toolchains are second.
      */
     GHashTable *toolchain_mounts[2], *cache_mounts;
+    GHashTable *seals;          /* During a command in a sealed view; else NULL. */
     GHashTable *settings_files; /* As from home_read_settings(). */
     int network;                /* The box's namespace, for other boxes to join; or -1. */
     int view_fd;                /* Or -1. */
@@ -129,6 +132,13 @@ const char *tool_cache_mount(const LocalSandbox *sandbox, const Cache *cache); /
 /* Where commands can read the user's own cache, when it has no overlay. */
 char *tool_cache_original(const LocalSandbox *sandbox, const Cache *cache);
 char *tool_own_caches(const LocalSandbox *sandbox); /* Holds the caches without an overlay. */
+
+/* seal.c: around a command in a sealed view, inside local_sandbox_begin_fresh(). */
+
+gboolean seal_begin(LocalSandbox *sandbox, GError **error);
+/* What a box binds for a cache's mount point, or for tool_own_caches(): that, unless sealed. */
+const char *seal_stand_in(const LocalSandbox *sandbox, const char *folder);
+void seal_end(LocalSandbox *sandbox); /* Does nothing if there was no beginning. */
 
 /* copy-paths.c */
 

@@ -101,13 +101,19 @@ static CommandResult *run(gpointer place, const SandboxView *view, const Command
         return run_in(sandbox, sandbox->view, command, cancel, error);
     g_autoptr(MountedView) own = mounted_view_new(sandbox, view, "check");
     gboolean fresh = view->fresh && command->access != ACCESS_HOST;
-    CommandResult *result = !fresh || local_sandbox_begin_fresh(sandbox, error)
-                                ? run_in(sandbox, own, command, cancel, error)
-                                : NULL;
+    gboolean ready = !fresh || (local_sandbox_begin_fresh(sandbox, error) &&
+                                (!view->sealed || seal_begin(sandbox, error)));
+    CommandResult *result = ready ? run_in(sandbox, own, command, cancel, error) : NULL;
     runner_await(overlays_unmount(sandbox, own));
+    seal_end(sandbox);
     if (fresh)
         local_sandbox_end_fresh(sandbox);
     return result;
+}
+
+static const char *outbox(gconstpointer place, const char *folder)
+{
+    return confinement(place)->confinement == CONFINE_BUBBLEWRAP ? BOX_OUTBOX : folder;
 }
 
 static GPtrArray *leftovers(gpointer place, guint max)
@@ -139,6 +145,7 @@ const SandboxOps local_sandbox_ops = {
     .trim = trim,
     .view_fd = view_fd,
     .run = run,
+    .outbox = outbox,
     .leftovers = leftovers,
     .shell = shell,
     .jobs = jobs,

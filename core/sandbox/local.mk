@@ -23,6 +23,7 @@ libcore_a_SOURCES += \
 	core/sandbox/runner-client.c core/sandbox/runner-client.h \
 	core/sandbox/sandbox.c core/sandbox/sandbox.h \
 	core/sandbox/scratch.c \
+	core/sandbox/seal.c \
 	core/sandbox/shell.c \
 	core/sandbox/tool-layers.c \
 	core/sandbox/toolchains.c \

@@ -29,6 +29,7 @@ typedef struct {
     /* `view` is that of sandbox_run_in(), or NULL for the one that was set. */
     CommandResult *(*run)(gpointer place, const SandboxView *view, const Command *command,
                           Cancel *cancel, GError **error);
+    const char *(*outbox)(gconstpointer place, const char *folder);
     GPtrArray *(*leftovers)(gpointer place, guint max);
     gboolean (*shell)(gpointer place, int terminal, const char *term, Cancel *cancel,
                       GError **error);

@@ -37,6 +37,7 @@ MountedView *mounted_view_new(const LocalSandbox *sandbox, const SandboxView *so
     MountedView *view = g_new0(MountedView, 1);
 
     view->fresh = source->fresh;
+    view->outbox = g_strdup(source->outbox);
     view->layers = g_ptr_array_new_with_free_func(layer_free);
     for (const SandboxLayer *given = source->layers; given < source->layers + source->count;
          given++) {
@@ -55,6 +56,7 @@ MountedView *mounted_view_new(const LocalSandbox *sandbox, const SandboxView *so
 void mounted_view_free(MountedView *view)
 {
     g_ptr_array_unref(view->layers);
+    g_free(view->outbox);
     g_free(view);
 }
 

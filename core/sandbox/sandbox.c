@@ -122,6 +122,11 @@ CommandResult *sandbox_run_in(Sandbox *sandbox, const SandboxView *view, const C
     return result;
 }
 
+const char *sandbox_outbox(const Sandbox *sandbox, const char *folder)
+{
+    return sandbox->ops->outbox(sandbox->place, folder);
+}
+
 GPtrArray *sandbox_leftovers(Sandbox *sandbox, guint max)
 {
     return sandbox->ops->leftovers(sandbox->place, max);

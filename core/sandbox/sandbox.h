@@ -61,6 +61,8 @@ CommandResult *sandbox_run(Sandbox *sandbox, const Command *command, Cancel *can
  * them. The layers are the caller's to fill before and to remove after. */
 CommandResult *sandbox_run_in(Sandbox *sandbox, const SandboxView *view, const Command *command,
                               Cancel *cancel, GError **error);
+/* Where such a command finds `folder`, when that is its view's outbox. Borrowed. */
+const char *sandbox_outbox(const Sandbox *sandbox, const char *folder);
 /* Up to `max` files that the agent's commands left where a fresh view does not look, newest first.
  * They are named for a person: "~/.local/bin/tool", "/tmp/x". */
 GPtrArray *sandbox_leftovers(Sandbox *sandbox, guint max);

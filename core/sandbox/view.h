@@ -23,4 +23,9 @@ typedef struct {
     /* For sandbox_run_in(): the command gets a new HOME and /tmp, and the toolchains as the user
      * has them. It shares only the caches (caches.h) with the agent's commands. */
     gboolean fresh;
+    /* With `fresh`: it reads those caches, and what it writes to them is thrown away. Where no
+     * overlay can be mounted, that holds for the caches of builds only. */
+    gboolean sealed;
+    /* A folder on this machine that it may write to, as sandbox_outbox(); or NULL. */
+    const char *outbox;
 } SandboxView;

@@ -177,13 +177,18 @@ CheckPlan *check_plan_view(Workspace *ws)
     return plan_layers(ws, plan_any);
 }
 
+CheckPlan *check_plan_start(void)
+{
+    return plan_new();
+}
+
 /* Filling */
 
 typedef struct {
     Workspace *ws;
     ViewLayer *layer;
     GHashTable *items, *placed;
-    gboolean keeps_builds, kept_a_build;
+    gboolean is_project, keeps_builds, kept_a_build;
 } LayerFill;
 
 static gboolean is_in_place(const LayerFill *fill, const char *path, const struct stat *st)
@@ -195,17 +200,17 @@ static gboolean is_in_place(const LayerFill *fill, const char *path, const struc
            item->is_source == placed->is_source && stamp_matches(&placed->own, st);
 }
 
-static KeepAmount keep_in_check(ViewLayer *layer, const char *path, const struct stat *st,
-                                gpointer data)
+static KeepAmount keep_in_check(ViewLayer *layer G_GNUC_UNUSED, const char *path,
+                                const struct stat *st, gpointer data)
 {
     LayerFill *fill = data;
-    gboolean is_project = layer == fill->ws->check_layers[0];
 
-    if (is_project && g_strcmp0(path, fill->ws->hidden) == 0)
+    if (fill->is_project && g_strcmp0(path, fill->ws->hidden) == 0)
         return KEEP_OUT;
     if (is_in_place(fill, path, st))
         return KEEP_TREE;
-    if (!fill->keeps_builds || !is_project || !(S_ISDIR(st->st_mode) || S_ISREG(st->st_mode)) ||
+    if (!fill->keeps_builds || !fill->is_project ||
+        !(S_ISDIR(st->st_mode) || S_ISREG(st->st_mode)) ||
         classify(fill->ws, path, S_ISDIR(st->st_mode)) != PATH_BUILD)
         return KEEP_NOTHING;
     g_autofree char *folder = classify_product_folder(fill->ws, path, S_ISDIR(st->st_mode));
@@ -326,18 +331,113 @@ static gboolean fill_layer(LayerFill *fill, GError **error)
     return tree_table_save(after, file, sizeof(PlacedFile), error);
 }
 
-gboolean check_layer_fill(Workspace *ws, const CheckPlan *plan, gboolean *warm, GError **error)
+gboolean check_layer_fill(Workspace *ws, ViewLayer **layers, const CheckPlan *plan, gboolean *warm,
+                          GError **error)
 {
-    if (!ws->check_layers[ws->layer_count - 1] &&
-        !ws_open_layers(ws, ws->layers[0]->ops, "check", ws->check_layers, error))
+    if (!layers[ws->layer_count - 1] &&
+        !ws_open_layers(ws, ws->layers[0]->ops, "check", layers, error))
         return FALSE;
     for (guint i = 0; i < ws->layer_count; i++) {
-        LayerFill fill = {
-            .ws = ws, .layer = ws->check_layers[i], .items = plan->items[i], .keeps_builds = *warm
-        };
+        LayerFill fill = { .ws = ws,
+                           .layer = layers[i],
+                           .items = plan->items[i],
+                           .is_project = i == 0,
+                           .keeps_builds = *warm };
         if (!fill_layer(&fill, error))
             return FALSE;
         *warm = i ? *warm : fill.kept_a_build;
     }
     return TRUE;
+}
+
+/* Laying files over that */
+
+static gboolean stage(const ViewLayer *layer, const LaidFile *file)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(file->content, &size);
+
+    unlinkat(layer->home, LAYER_STAGED, 0);
+    if (S_ISLNK(file->mode)) {
+        g_autofree char *target = g_strndup(data, size);
+        return target && symlinkat(target, layer->home, LAYER_STAGED) == 0;
+    }
+    g_auto(Fd) staged = openat(layer->home, LAYER_STAGED, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                               file->mode & S_IXUSR ? 0755 : 0644);
+    return staged >= 0 && tree_write(staged, data, size);
+}
+
+gboolean check_layer_lay(Workspace *ws, ViewLayer *layer, LaidFiles *files, GError **error)
+{
+    guint count = 0;
+    g_autofree gpointer *paths = g_hash_table_get_keys_as_array(files, &count);
+    struct stat st;
+
+    /* Removals come first, since a file may take the place of a folder. */
+    for (guint n = 0; n < 2 * count; n++) {
+        const char *path = paths[n % count];
+        const LaidFile *file = g_hash_table_lookup(files, path);
+
+        if (n < count ? !file->content && layer->ops->locate(layer, path, &st) >= 0 &&
+                            !layer->ops->hide(layer, path)
+                      : file->content && !(stage(layer, file) && sync_place(ws, layer, path)))
+            return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot prepare %s for a check",
+                                   path);
+    }
+    tree_fence(layer->home, FILE_CLOCK);
+    return TRUE;
+}
+
+void check_layer_clear(Workspace *ws, ViewLayer **layers)
+{
+    g_autoptr(CheckPlan) nothing = check_plan_start();
+    gboolean warm = FALSE;
+
+    check_layer_fill(ws, layers, nothing, &warm, NULL);
+}
+
+/* Running */
+
+Command check_command(const Command *command)
+{
+    /* By this, test runners with a watch mode know that nobody is there, and end. */
+    static char *const unattended[] = { "CI=true", NULL };
+    Command check = *command;
+
+    check.environment = check.environment ? check.environment : unattended;
+    return check;
+}
+
+CommandResult *check_layer_run(Workspace *ws, ViewLayer *const *uppers, gboolean over_view,
+                               SandboxView view, const Command *command, Cancel *cancel,
+                               GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    SandboxLayer layers[MAX_LAYERS];
+
+    for (guint i = 0; i < ws->layer_count; i++) {
+        layers[i] = (SandboxLayer){ .target = uppers[i]->real_path,
+                                    .upper = uppers[i]->own_path,
+                                    .spare_parents = uppers[i]->spare_parents };
+        if (uppers[i]->ops == &overlay_ops) {
+            g_ptr_array_add(paths, g_build_filename(uppers[i]->home_path, "work", NULL));
+            layers[i].work = paths->pdata[i];
+            layers[i].below = over_view ? ws->layers[i]->own_path : NULL;
+        }
+    }
+    view.layers = layers;
+    view.count = ws->layer_count;
+    return sandbox_run_in(ws->sandbox, &view, command, cancel, error);
+}
+
+char *check_layer_history_path(const Workspace *ws)
+{
+    return g_build_filename(ws->folder, "check", "history-1.json", NULL);
+}
+
+void check_layer_forget_history(const Workspace *ws)
+{
+    g_autofree char *path = check_layer_history_path(ws);
+
+    unlink(path);
 }

@@ -18,26 +18,6 @@ enum {
 
 /* Running */
 
-static CommandResult *run_on(Workspace *ws, ViewLayer *const *uppers, gboolean over_view,
-                             gboolean fresh, const Command *command, Cancel *cancel, GError **error)
-{
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    SandboxLayer layers[MAX_LAYERS];
-
-    for (guint i = 0; i < ws->layer_count; i++) {
-        layers[i] = (SandboxLayer){ .target = uppers[i]->real_path,
-                                    .upper = uppers[i]->own_path,
-                                    .spare_parents = uppers[i]->spare_parents };
-        if (uppers[i]->ops == &overlay_ops) {
-            g_ptr_array_add(paths, g_build_filename(uppers[i]->home_path, "work", NULL));
-            layers[i].work = paths->pdata[i];
-            layers[i].below = over_view ? ws->layers[i]->own_path : NULL;
-        }
-    }
-    SandboxView view = { .layers = layers, .count = ws->layer_count, .fresh = fresh };
-    return sandbox_run_in(ws->sandbox, &view, command, cancel, error);
-}
-
 static KeepAmount keep_nothing(ViewLayer *layer G_GNUC_UNUSED, const char *path G_GNUC_UNUSED,
                                const struct stat *st G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
 {
@@ -52,22 +32,17 @@ static CommandResult *run_over_overlay(Workspace *ws, const Command *command, Ca
 
     for (guint i = 0; ready && i < ws->layer_count; i++)
         ready = overlay_ops.reset(uppers[i], 0, keep_nothing, NULL, error);
-    CommandResult *result = ready ? run_on(ws, uppers, TRUE, FALSE, command, cancel, error) : NULL;
+    CommandResult *result =
+        ready ? check_layer_run(ws, uppers, TRUE, (SandboxView){ 0 }, command, cancel, error)
+              : NULL;
     for (guint i = 0; i < MAX_LAYERS; i++)
         g_clear_pointer(&uppers[i], layer_free);
     return result;
 }
 
-/* What the build output in the check's layer comes from, and what warm starts have saved. It is
- * only a cache: without it, the next check starts cold. */
-static char *history_path(const Workspace *ws)
-{
-    return g_build_filename(ws->folder, "check", "history-1.json", NULL);
-}
-
 static cJSON *take_history(const Workspace *ws)
 {
-    g_autofree char *path = history_path(ws);
+    g_autofree char *path = check_layer_history_path(ws);
     cJSON *history = json_load(path, NULL);
 
     unlink(path); /* A run that is cut short leaves half a build. */
@@ -81,9 +56,10 @@ static CommandResult *run_on_copy(Workspace *ws, const Command *command, Cancel 
     g_autoptr(CheckPlan) plan = check_plan_view(ws);
     gboolean warm = FALSE;
 
-    cJSON_Delete(take_history(ws));
-    return check_layer_fill(ws, plan, &warm, error)
-               ? run_on(ws, ws->check_layers, FALSE, FALSE, command, cancel, error)
+    check_layer_forget_history(ws);
+    return check_layer_fill(ws, ws->check_layers, plan, &warm, error)
+               ? check_layer_run(ws, ws->check_layers, FALSE, (SandboxView){ 0 }, command, cancel,
+                                 error)
                : NULL;
 }
 
@@ -141,11 +117,17 @@ static void announce(const CheckTry *try, const char *reason)
 static gboolean run_once(CheckTry *try, gboolean *warm, GError **error)
 {
     CheckOutcome *outcome = try->outcome;
+    LaidFiles *laid = try->request->laid;
+    ViewLayer **layers = try->ws->check_layers;
+    SandboxView view = { .fresh = TRUE, .sealed = laid != NULL };
 
     g_clear_pointer(&outcome->result, command_result_free);
-    if (check_layer_fill(try->ws, try->plan, warm, error))
+    if (check_layer_fill(try->ws, layers, try->plan, warm, error) &&
+        (!laid || check_layer_lay(try->ws, layers[0], laid, error)))
         outcome->result =
-            run_on(try->ws, try->ws->check_layers, FALSE, TRUE, &try->command, try->cancel, error);
+            check_layer_run(try->ws, layers, FALSE, view, &try->command, try->cancel, error);
+    if (laid)
+        check_layer_clear(try->ws, layers);
     return outcome->result != NULL;
 }
 
@@ -179,7 +161,7 @@ static gboolean blames_leftovers(const CommandResult *result)
 static void save_history(const CheckTry *try, cJSON *history, gboolean continues)
 {
     gboolean passed = command_result_passed(try->outcome->result);
-    g_autofree char *path = history_path(try->ws);
+    g_autofree char *path = check_layer_history_path(try->ws);
 
     json_set_string(history, "passed", passed ? try->content : "");
     json_set_string(history, "failed", passed ? "" : try->content);
@@ -195,9 +177,11 @@ static gboolean run_and_confirm(CheckTry *try, GError **error)
 {
     g_autoptr(cJSON) history = take_history(try->ws);
     gboolean continues = holds_only_this(try, history);
-    gboolean warm = continues || is_worth_starting_warm(try, history);
+    gboolean warm = continues || (!try->request->laid && is_worth_starting_warm(try, history));
     CheckOutcome *outcome = try->outcome;
 
+    if (try->request->laid) /* It leaves no build, and so no history. */
+        return run_once(try, &warm, error);
     if (!run_once(try, &warm, error))
         return FALSE;
     gint64 first_ms = outcome->result->elapsed_ms;
@@ -260,7 +244,7 @@ static gboolean run_try(CheckTry *try, char **moved, GError **error)
     if (ran && !*moved && !g_str_equal(before, after))
         *moved = g_strdup("a dependency folder");
     if (*moved)
-        cJSON_Delete(take_history(ws));
+        check_layer_forget_history(ws);
     return ran;
 }
 
@@ -363,14 +347,11 @@ static void find_doubt(const CheckTry *try, const char *moved)
 CheckOutcome *workspace_check(Workspace *ws, const CheckRequest *request, Cancel *cancel,
                               GError **error)
 {
-    /* By this, test runners with a watch mode know that nobody is there, and end. */
-    static char *const unattended[] = { "CI=true", NULL };
     g_auto(CheckTry) try = {
-        .ws = ws, .request = request, .command = *request->command, .cancel = cancel
+        .ws = ws, .request = request, .command = check_command(request->command), .cancel = cancel
     };
     g_autofree char *moved = NULL;
 
-    try.command.environment = try.command.environment ? try.command.environment : unattended;
     for (int tries = 1;; tries++) {
         if (!run_try(&try, &moved, error))
             return NULL;
@@ -383,7 +364,7 @@ CheckOutcome *workspace_check(Workspace *ws, const CheckRequest *request, Cancel
     }
     if (command_result_passed(try.outcome->result))
         find_doubt(&try, moved);
-    else if (try.outcome->result->end == COMMAND_EXITED && !request->restore &&
+    else if (try.outcome->result->end == COMMAND_EXITED && !request->restore && !request->laid &&
              !explain_failure(&try, error))
         return NULL;
     return g_steal_pointer(&try.outcome);

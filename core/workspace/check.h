@@ -1,5 +1,6 @@
 /* Running a check on what the user would have after accepting everything and installing. */
 #pragma once
+#include "core/workspace/laid-files.h"
 #include "core/workspace/workspace.h"
 
 typedef struct {
@@ -8,6 +9,9 @@ typedef struct {
     const GPtrArray *restore;
     /* It follows another check of the same list, and may use what that one built. */
     gboolean follows;
+    /* Files for this check alone; or NULL. Neither they nor what it builds reach a cache or a later
+     * check, which then also lacks what earlier ones built. */
+    LaidFiles *laid;
 } CheckRequest;
 
 typedef struct {

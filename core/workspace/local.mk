@@ -17,6 +17,7 @@ libcore_a_SOURCES += \
 	core/workspace/history.c \
 	core/workspace/ignore.c core/workspace/ignore.h \
 	core/workspace/install.h \
+	core/workspace/laid-files.c core/workspace/laid-files.h \
 	core/workspace/layer.c core/workspace/layer.h \
 	core/workspace/ledger.c core/workspace/ledger.h \
 	core/workspace/manifest.c core/workspace/manifest.h \
@@ -33,6 +34,7 @@ libcore_a_SOURCES += \
 	core/workspace/review.c \
 	core/workspace/revision.c \
 	core/workspace/select.c core/workspace/select.h \
+	core/workspace/side-run.c core/workspace/side-run.h \
 	core/workspace/site.c core/workspace/site.h \
 	core/workspace/store.c core/workspace/store.h \
 	core/workspace/submodules.c core/workspace/submodules.h \

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/protocol/manifests.h"
 #include "core/workspace/private.h"
+#include "core/workspace/side-run.h"
 
 /* These change how existing tests run just by being there. */
 #define RUNNER_FILES "conftest.py;pytest.ini;GNUmakefile;sitecustomize.py"
@@ -44,12 +45,18 @@ static gboolean runs_a_check(const Workspace *ws, const char *path)
     return ws->runners && g_ptr_array_find_with_equal_func(ws->runners, path, g_str_equal, NULL);
 }
 
-static gboolean is_test_file(const Workspace *ws, const ChangeFile *file)
+gboolean workspace_is_test(const Workspace *ws, const char *path)
 {
     g_auto(GStrv) tests = settings_list(ws->settings, "workspace", "test_files", TEST_FILES);
+
+    return matches_any(tests, path) || runs_a_check(ws, path);
+}
+
+static gboolean is_test_file(const Workspace *ws, const ChangeFile *file)
+{
     g_auto(GStrv) runners = g_strsplit(RUNNER_FILES, ";", -1);
 
-    return (matches_any(tests, file->old_path) || runs_a_check(ws, file->old_path)) &&
+    return workspace_is_test(ws, file->old_path) &&
            (file->old_mode || matches_any(runners, file->path));
 }
 

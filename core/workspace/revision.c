@@ -1,6 +1,8 @@
 /* The revision is the XOR of a hash for each non-ignored file. So the real tree's part is worked
  * out once and then follows the watch, and the layer only swaps its own files in. */
+#include "core/base/text.h"
 #include "core/workspace/private.h"
+#include "core/workspace/side-run.h"
 
 typedef struct {
     guint8 bytes[32];
@@ -201,6 +203,14 @@ static gboolean real_is(const HashedFile *real, const char *path, const Version 
     return real ? memcmp(&sum, &real->sum, sizeof sum) == 0 : !version_is_file(version);
 }
 
+static char *name_sum(RevisionSum total)
+{
+    char *id = g_compute_checksum_for_data(G_CHECKSUM_SHA256, total.bytes, sizeof total.bytes);
+
+    id[24] = '\0';
+    return id;
+}
+
 /* `is_merged` says that the entries have taken in the real tree as it is. */
 static char *add_up(Workspace *ws, gboolean is_merged)
 {
@@ -229,14 +239,29 @@ static char *add_up(Workspace *ws, gboolean is_merged)
         if (version_is_file(&entry->shown) && is_source)
             toggle(&total, sum_of(entry->path, &entry->shown));
     }
-    char *id = g_compute_checksum_for_data(G_CHECKSUM_SHA256, total.bytes, sizeof total.bytes);
-    id[24] = '\0';
-    return id;
+    return name_sum(total);
 }
 
 char *workspace_revision(Workspace *ws, GError **error)
 {
     return sync_refresh(ws, error) ? add_up(ws, TRUE) : NULL;
+}
+
+char *workspace_start_revision(const Workspace *ws)
+{
+    return name_sum(ws->revisions->total);
+}
+
+GPtrArray *workspace_start_files(const Workspace *ws)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GHashTableIter iter;
+
+    g_hash_table_iter_init(&iter, ws->revisions->files);
+    for (gpointer path; g_hash_table_iter_next(&iter, &path, NULL);)
+        g_ptr_array_add(paths, g_strdup(path));
+    g_ptr_array_sort(paths, text_compare);
+    return paths;
 }
 
 char *workspace_peek_revision(const Project *project, const char *folder, const Settings *settings,

@@ -1,6 +1,7 @@
 /* What a check sees, and when it runs again. */
 #include "core/workspace/check.h"
 #include "core/workspace/install.h"
+#include "core/workspace/side-run.h"
 #include "tests/unit/workspace-rig.h"
 
 #define SLOW "sleep 0.6; " /* Long enough for a warm start to be worth trying. */
@@ -387,6 +388,61 @@ static void test_rejected_code_stays_out_of_builds(Rig *rig)
     assert_real(rig, "ls . target | xargs", ".: f target target: later");
 }
 
+static void lay(LaidFiles *files, const char *path, const char *text)
+{
+    g_autoptr(GBytes) content = text ? g_bytes_new(text, strlen(text)) : NULL;
+
+    laid_files_set(files, path, content, 0100644);
+}
+
+static void test_laid_files_are_for_one_check(Rig *rig)
+{
+    g_autoptr(LaidFiles) files = laid_files_new();
+
+    user_runs(rig, "echo target > .gitignore");
+    agent_runs(rig, "echo agent > a");
+    lay(files, "in/secret", "quince\n");
+    lay(files, "f", NULL);
+    assert_text(printed(rig, "mkdir target; echo built > target/x"), "");
+    assert_text(printed_with(rig, (CheckRequest){ .laid = files, .follows = TRUE },
+                             "cat a target/x in/secret; ls f; cp in/secret target"),
+                "agent built quince");
+    assert_text(printed_with(rig, (CheckRequest){ .follows = TRUE }, "ls"), "a f");
+    assert_view(rig, "ls | xargs", "a f");
+}
+
+static char *printed_aside(Rig *rig, SideRun run, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+
+    run.commands = &(Command){ .text = text, .timeout_ms = 120000 };
+    run.count = 1;
+    g_autoptr(SideOutcome) outcome = workspace_side_run(rig->ws, &run, NULL, &error);
+    g_assert_no_error(error);
+    g_assert_null(outcome->moved);
+    return g_strdelimit(g_strdup(((CommandResult *)outcome->results->pdata[0])->out), "\n", ' ');
+}
+
+static void test_side_run_leaves_only_its_outbox(Rig *rig)
+{
+    g_autoptr(LaidFiles) files = laid_files_new();
+    g_autofree char *seen_as = workspace_outbox_for_commands(rig->ws);
+    g_autofree char *outbox = workspace_outbox(rig->ws);
+    g_autofree char *sent = g_build_filename(outbox, "sent", NULL);
+    g_autofree char *text = g_strdup_printf(
+        "cat a ~/.cache/go-build/kept; touch b ~/.cache/go-build/probed '%s/sent'", seen_as);
+
+    agent_runs(rig, "echo agent > a; echo warm > ~/.cache/go-build/kept");
+    user_runs(rig, "touch go.mod");
+    lay(files, "a", "laid\n");
+    assert_text(printed_aside(rig, (SideRun){ .laid = files }, text), "laid warm");
+    g_assert_true(g_file_test(sent, G_FILE_TEST_EXISTS));
+    assert_text(printed_aside(rig, (SideRun){ .from_start = TRUE }, "ls"), "f go.mod");
+    g_assert_false(g_file_test(sent, G_FILE_TEST_EXISTS));
+    assert_text(printed(rig, "cat a; ls . ~/.cache/go-build/ | grep -v :"),
+                "agent a f go.mod  kept");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -409,5 +465,7 @@ int main(int argc, char **argv)
     rig_add("names-the-install", test_names_the_install);
     rig_add("install-rewrites-an-ignored-lock", test_install_rewrites_an_ignored_lock);
     rig_add("rejected-code-stays-out-of-builds", test_rejected_code_stays_out_of_builds);
+    rig_add("laid-files-are-for-one-check", test_laid_files_are_for_one_check);
+    rig_add("side-run-leaves-only-its-outbox", test_side_run_leaves_only_its_outbox);
     return g_test_run();
 }
