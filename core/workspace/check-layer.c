@@ -367,22 +367,28 @@ static gboolean stage(const ViewLayer *layer, const LaidFile *file)
     return staged >= 0 && tree_write(staged, data, size);
 }
 
-gboolean check_layer_lay(Workspace *ws, ViewLayer *layer, LaidFiles *files, GError **error)
+static gboolean lay_one(Workspace *ws, ViewLayer *layer, const char *path, const LaidFile *file)
 {
-    guint count = 0;
-    g_autofree gpointer *paths = g_hash_table_get_keys_as_array(files, &count);
     struct stat st;
 
-    /* Removals come first, since a file may take the place of a folder. */
-    for (guint n = 0; n < 2 * count; n++) {
-        const char *path = paths[n % count];
-        const LaidFile *file = g_hash_table_lookup(files, path);
+    if (file->content)
+        return stage(layer, file) && sync_place(ws, layer, path);
+    return layer->ops->locate(layer, path, &st) < 0 || layer->ops->hide(layer, path);
+}
 
-        if (n < count ? !file->content && layer->ops->locate(layer, path, &st) >= 0 &&
-                            !layer->ops->hide(layer, path)
-                      : file->content && !(stage(layer, file) && sync_place(ws, layer, path)))
-            return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot prepare %s for a check",
-                                   path);
+gboolean check_layer_lay(Workspace *ws, ViewLayer *layer, LaidFiles *files, GError **error)
+{
+    GHashTableIter iter;
+    const char *path;
+    const LaidFile *file;
+
+    /* Removals come first, since a file may take the place of a folder. */
+    for (gboolean writes = FALSE; writes <= TRUE; writes++) {
+        g_hash_table_iter_init(&iter, files);
+        while (g_hash_table_iter_next(&iter, (gpointer *)&path, (gpointer *)&file))
+            if ((file->content != NULL) == writes && !lay_one(ws, layer, path, file))
+                return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot prepare %s for a check",
+                                       path);
     }
     tree_fence(layer->home, FILE_CLOCK);
     return TRUE;
