@@ -26,7 +26,7 @@ typedef struct {
     const ChangeHunk *hunk;
     GPtrArray *edits;
     GArray *old, *new; /* Token */
-    Span old_text;
+    Span old_text, new_text;
 } EditSearch;
 
 static gsize span_length(Span span)
@@ -169,7 +169,9 @@ static void edit_free(gpointer data)
     g_free(edit->key);
     g_free(edit->old_key);
     g_free(edit->text);
+    g_free(edit->whole);
     g_free(edit->name);
+    g_free(edit->kept);
     g_free(edit);
 }
 
@@ -237,6 +239,26 @@ static char *plain_name(Span name)
     return plain;
 }
 
+/* The whole name, in `text`, of which `part` is a part. */
+static Span widen(Span part, Span text)
+{
+    while (part.start > text.start && is_name_byte(part.start[-1]))
+        part.start--;
+    while (part.end < text.end && is_name_byte(*part.end))
+        part.end++;
+    return part;
+}
+
+static void name_whole(const EditSearch *search, HunkEdit *edit, Span old, Span new)
+{
+    Span old_name = widen(old, search->old_text);
+
+    if (!span_length(old) || !span_length(new) || span_length(old_name) == span_length(old))
+        return;
+    g_autofree char *from = shown(old_name), *to = shown(widen(new, search->new_text));
+    edit->whole = g_strconcat(from, " → ", to, NULL);
+}
+
 static void add_rename(EditSearch *search, Span old, Span new)
 {
     /* "runners" to "drivers" is the same edit. */
@@ -249,11 +271,8 @@ static void add_rename(EditSearch *search, Span old, Span new)
                               g_strconcat(old_text, " → ", new_text, NULL));
 
     edit->old_key = from;
-    while (old.start > search->old_text.start && is_name_byte(old.start[-1]))
-        old.start--;
-    while (old.end < search->old_text.end && is_name_byte(*old.end))
-        old.end++;
-    edit->name = shown(old);
+    edit->name = shown(widen(old, search->old_text));
+    name_whole(search, edit, old, new);
 }
 
 static gboolean is_rename(Span old, Span new)
@@ -283,6 +302,7 @@ static void add_replacement(EditSearch *search, Span old, Span new)
 
     if (is_name(old))
         edit->old_key = plain_name(old);
+    name_whole(search, edit, old, new);
 }
 
 static void compare_gaps(EditSearch *search, const Token *old, const Token *new)
@@ -318,9 +338,11 @@ static void add_left_overs(EditSearch *search, guint first_edit)
             Span kept = token->common ? find_part(token->text, edit->old_key) : (Span){ 0 };
 
             if (kept.start != kept.end) {
-                g_autofree char *word = shown(kept);
-                add_take(search, g_strconcat("\tkeeps ", edit->old_key, NULL),
-                         g_strconcat("one ", word, " stays", NULL));
+                char *name = shown(token->text);
+                HunkEdit *left = add_take(search, g_strconcat("\tkeeps ", name, NULL),
+                                          g_strconcat("one ", name, " stays", NULL));
+
+                left->kept = name;
             }
         }
     }
@@ -361,6 +383,7 @@ static void compare(EditSearch *search, Span old, Span new)
         return;
     }
     search->old_text = old;
+    search->new_text = new;
     split(old, search->old);
     split(new, search->new);
     Token *a = (Token *)search->old->data, *b = (Token *)search->new->data;
@@ -428,6 +451,7 @@ static int compare_edits(gconstpointer a, gconstpointer b)
     const HunkEdit *left = *(HunkEdit *const *)a, *right = *(HunkEdit *const *)b;
     int order = strcmp(left->key, right->key);
 
+    order = order ? order : g_strcmp0(left->whole, right->whole);
     return order ? order : g_strcmp0(left->name, right->name);
 }
 

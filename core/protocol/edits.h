@@ -7,12 +7,16 @@
 #include "core/protocol/change.h"
 
 typedef struct {
-    char *key;         /* Equal for the same edit. */
-    char *old_key;     /* Equal for edits of the same words; NULL if it replaces none. */
-    char *text;        /* For a person: "runner → driver". Valid UTF-8, on one line. */
-    char *name;        /* The whole name in which it replaces a part; or NULL. */
+    char *key;     /* Equal for the same edit. */
+    char *old_key; /* Equal for edits of the same words; NULL if it replaces none. */
+    char *text;    /* For a person: "runner → driver". Valid UTF-8, on one line. */
+    char *whole;   /* With whole names, if `text` has parts: "BadData → InvalidData"; or NULL. */
+    char *name;    /* The whole name that it renames; or NULL. */
+    /* A name that stays on a line, though the line renames a part of it elsewhere; or NULL. That is
+     * a slip only if the change renames this very name somewhere, which the groups decide. */
+    char *kept;
     gboolean is_space; /* It changes only white space. */
 } HunkEdit;
 
-/* HunkEdit, sorted by key. A key repeats only with another `name`. */
+/* HunkEdit, sorted by key. A key repeats only with another `whole` or `name`. */
 GPtrArray *hunk_edits(const ChangeFile *file, const ChangeHunk *hunk);

@@ -18,13 +18,16 @@ struct HunkGroup {
     guint number;    /* From 1, in the order of HunkGroups.all. */
     GArray *members; /* GroupMember, in the order of the patch. */
     guint files;
-    char *summary;     /* "runner → driver" */
+    char *signature; /* Stands for it in any change. Not for a person. */
+    char *summary; /* "runner → driver", or "BadData → InvalidData, BadSign → InvalidSign" */
     GPtrArray *names;  /* The whole names in which it replaces a part, or the first few. */
     gboolean is_space; /* It changes only white space. */
     /* A much larger group that it is nearly like, and how it differs: "also 17 → 71". Or NULL. */
     const HunkGroup *like;
     char *difference;
-    GPtrArray *edits; /* HunkEdit, of its first member. */
+    GPtrArray *edits; /* HunkEdit, borrowed: one for each key. */
+    GPtrArray
+        *spellings; /* The same for each way in which its members spell them, up to a limit. */
 };
 
 typedef struct {

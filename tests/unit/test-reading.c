@@ -59,6 +59,35 @@ static void test_rename_to_more_words(void)
     g_assert_cmpstr(((HunkGroup *)groups->all->pdata[0])->summary, ==, "actor → job_agent");
 }
 
+static void test_whole_names_label_a_shared_part(void)
+{
+    g_autoptr(Change) change = change_new();
+
+    add(change, "a", "class BadData:\n", "class InvalidData:\n");
+    add(change, "b", "class BadSign(BadData):\n", "class InvalidSign(InvalidData):\n");
+    add(change, "c", "class BadHeader(BadSign):\n", "class BadHeader(InvalidSign):\n");
+    add(change, "slip", "except (BadSign, BadData):\n", "except (BadSign, InvalidData):\n");
+    change_finish(change);
+    g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
+    g_assert_cmpuint(groups->all->len, ==, 2);
+    const HunkGroup *group = groups->all->pdata[0], *slip = groups->all->pdata[1];
+    g_assert_cmpstr(group->summary, ==, "BadData → InvalidData, BadSign → InvalidSign");
+    g_assert_cmpstr(slip->difference, ==, "and also one BadSign stays");
+}
+
+static void test_two_renames_that_meet_are_no_exception(void)
+{
+    g_autoptr(Change) change = rename_new();
+
+    for (char name[] = "p"; *name < 's'; ++*name)
+        add(change, name, "load()\n", "read()\n");
+    add(change, "z", "runner.load()\n", "driver.read()\n");
+    change_finish(change);
+    g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
+    g_assert_cmpuint(groups->all->len, ==, 3);
+    g_assert_null(((HunkGroup *)groups->all->pdata[2])->like);
+}
+
 static void test_exceptions_stand_out(void)
 {
     static const char *const cases[][3] = {
@@ -290,6 +319,8 @@ static void test_lines_are_followed(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/reading/whole-names", test_whole_names_label_a_shared_part);
+    g_test_add_func("/reading/two-renames", test_two_renames_that_meet_are_no_exception);
     g_test_add_func("/groups/rename", test_rename_is_one_group);
     g_test_add_func("/groups/more-words", test_rename_to_more_words);
     g_test_add_func("/groups/exceptions", test_exceptions_stand_out);

@@ -1,7 +1,7 @@
 #include "tui/panes/diff/folds.h"
 
 struct Folds {
-    GHashTable *open_groups; /* Their summaries. */
+    GHashTable *open_groups; /* Their signatures. */
     GHashTable *open_files;  /* Their paths. */
 };
 
@@ -54,7 +54,7 @@ void folds_apply(const Folds *folds, DiffListing *listing, GHashTable *pinned)
         GroupRow *row = listing_group_row(listing, i);
 
         row->is_folded =
-            group_folds(row) && !g_hash_table_contains(folds->open_groups, row->group->summary);
+            group_folds(row) && !g_hash_table_contains(folds->open_groups, row->group->signature);
         if (row->is_folded)
             g_hash_table_add(folded, (gpointer)row->group);
     }
@@ -94,7 +94,7 @@ void folds_toggle(Folds *folds, const DiffListing *listing, guint item)
     GHashTable *open = piece ? folds->open_files : folds->open_groups;
     const char *key =
         piece ? piece->file->path
-              : listing_group_row(listing, listing_item(listing, item)->index)->group->summary;
+              : listing_group_row(listing, listing_item(listing, item)->index)->group->signature;
 
     if (!g_hash_table_remove(open, key))
         g_hash_table_add(open, g_strdup(key));

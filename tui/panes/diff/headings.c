@@ -236,9 +236,14 @@ void heading_lay_out_piece(const DiffListing *listing, const Piece *piece, Colou
         lay_out_difference(piece->group, layout);
 }
 
-static void add_names(Styled *text, const GPtrArray *names)
+static void add_names(Styled *text, const HunkGroup *group)
 {
-    for (guint i = 0; names->len > 1 && i < names->len; i++)
+    const GPtrArray *names = group->names;
+    gboolean says_more = FALSE;
+
+    for (guint i = 0; i < names->len; i++)
+        says_more |= !strstr(group->summary, names->pdata[i]);
+    for (guint i = 0; says_more && i < names->len; i++)
         styled_addf(text, ROLE_MUTED, "%s%s", i ? ", " : "in ", (char *)names->pdata[i]);
 }
 
@@ -274,7 +279,7 @@ void heading_lay_out_group(const DiffListing *listing, const GroupRow *row, cons
         lay_out_difference(group, layout);
     if (!row->is_folded)
         return;
-    add_names(names, group->names);
+    add_names(names, group);
     if (names->text->len)
         styled_wrap(names, layout->width, margin, margin, layout->rows);
     const Piece *example = listing_piece(listing, row->example);

@@ -307,7 +307,7 @@ static const char *path_of(const DiffListing *listing, const Item *item)
     if (item->kind == ITEM_PREFACE)
         return "";
     if (item->kind == ITEM_GROUP)
-        return listing_group_row(listing, item->index)->group->summary;
+        return listing_group_row(listing, item->index)->group->signature;
     if (item->kind == ITEM_IGNORED)
         return ((IgnoredFolder *)listing->change->ignored->pdata[item->index])->folder;
     return listing_piece(listing, item->index)->file->path;

@@ -70,7 +70,7 @@ typedef struct {
 /* Names an item so that it can be found in a later change. An accept shifts the old line numbers
  * and a reject or an edit the new ones, so either number identifies it. */
 typedef struct {
-    char *path; /* Or a group's summary. */
+    char *path; /* Or a group's signature. */
     guint section;
     ItemKind kind;
     guint64 hash;

@@ -154,7 +154,7 @@ static guint64 hash_in_question(DiffPane *pane)
     const Item *found = listing_item(pane->pending, item);
     if (found->kind == ITEM_GROUP) {
         const HunkGroup *group = listing_group_row(pane->pending, found->index)->group;
-        return (guint64)g_str_hash(group->summary) << 32 | group->members->len;
+        return (guint64)g_str_hash(group->signature) << 32 | group->members->len;
     }
     const Piece *piece = listing_piece_at(pane->pending, item);
     return piece ? piece->hash : 0;
