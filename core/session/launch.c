@@ -27,6 +27,8 @@ static cJSON *describe(const SessionOptions *options, const Hello *hello, const 
     json_set_take(json, "card", card ? cJSON_CreateString(card) : NULL);
     for (char *const *check = options->checks; check && *check; check++)
         cJSON_AddItemToArray(checks, cJSON_CreateString(*check));
+    if (options->folders)
+        json_set_strv(json, "folders", options->folders);
     json_set_number(json, "on_gate", options->on_gate);
     json_set_bool(json, "converses", options->converses);
     json_set_bool(json, "accept", options->accept);
@@ -91,6 +93,7 @@ gboolean launch_read(Launch *launch, GError **error)
     if (!launch->project || !hello_from_json(json_get(json, "hello"), NULL, &launch->hello, error))
         return FALSE;
     launch->settings = settings_from_json(json_get(json, "settings"));
+    launch->folders = json_strv(json, "folders");
     launch->checks = json_strv(json, "checks");
     launch->extra = json_get(json, "extra");
     launch->options = (SessionOptions){
@@ -100,6 +103,7 @@ gboolean launch_read(Launch *launch, GError **error)
         .handoff = json_string(json, "handoff", NULL),
         .card = json_string(json, "card", NULL),
         .checks = launch->checks,
+        .folders = launch->folders,
         .on_gate = (OnGate)json_int(json, "on_gate", ON_GATE_ASK),
         .converses = json_true(json, "converses"),
         .accept = json_true(json, "accept"),
@@ -112,5 +116,6 @@ void launch_clear(Launch *launch)
     g_clear_pointer(&launch->project, project_free);
     g_clear_pointer(&launch->settings, settings_free);
     g_strfreev(launch->checks);
+    g_strfreev(launch->folders);
     cJSON_Delete(launch->json);
 }

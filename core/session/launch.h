@@ -21,7 +21,7 @@ typedef struct {
     cJSON *json;
     Project *project;
     Settings *settings;
-    char **checks;
+    char **checks, **folders;
 } Launch;
 
 gboolean launch_read(Launch *launch, GError **error);

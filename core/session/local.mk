@@ -7,6 +7,7 @@ libcore_a_SOURCES += \
 	core/session/handoff.c core/session/handoff.h \
 	core/session/hello.c core/session/hello.h \
 	core/session/install.c core/session/install.h \
+	core/session/kept-folders.c core/session/kept-folders.h \
 	core/session/launch.c core/session/launch.h \
 	core/session/lines.c core/session/lines.h \
 	core/session/messages.c core/session/messages.h \

@@ -11,10 +11,11 @@ typedef struct {
     const Project *project;
     const Settings *settings;
     const Toolbox *toolbox;
-    const char *session; /* An id or the start of one, "latest", or NULL for a new session. */
-    const char *handoff; /* Begin a new session from this one's handoff, and take its layer. */
-    const char *card;    /* The path of a task card. */
-    char *const *checks; /* Commands from --check. */
+    const char *session;  /* An id or the start of one, "latest", or NULL for a new session. */
+    const char *handoff;  /* Begin a new session from this one's handoff, and take its layer. */
+    const char *card;     /* The path of a task card. */
+    char *const *checks;  /* Commands from --check. */
+    char *const *folders; /* From --add-dir, to be kept. `settings` has them too. */
     OnGate on_gate;
     /* The session is a conversation, as on a screen or in an editor, and not one task. The model
      * may then ask questions, and only a turn that changed something is checked. */

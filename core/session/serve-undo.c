@@ -7,6 +7,7 @@
 #include "core/agent/kept-model.h"
 #include "core/agent/models.h"
 #include "core/agent/view.h"
+#include "core/session/kept-folders.h"
 #include "core/session/request.h"
 #include "core/session/sessions.h"
 
@@ -112,6 +113,7 @@ static char *copy_session(Agent *agent, GError **error)
     gboolean ok =
         workspace_copy(agent->ws, layer, error) &&
         kept_model_save(agent->project, id, agent->settings, models_chosen(agent->models), error) &&
+        kept_folders_save(agent, agent->id, id, NULL, error) &&
         journal_copy(agent->db, agent->id, id, error);
     if (!ok)
         sessions_remove(agent->db, agent->project, id, NULL);

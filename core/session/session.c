@@ -13,12 +13,14 @@
 #include "core/agent/toolset.h"
 #include "core/agent/view.h"
 #include "core/session/handoff.h"
+#include "core/session/kept-folders.h"
 #include "core/session/messages.h"
 #include "core/session/sessions.h"
 #include "core/workspace/next-use.h"
 
 struct Session {
     const SessionOptions *options;
+    Settings *settings; /* Those of the options, and what the session has kept. */
     char *id, *folder;
     int lock_fd;
     Sandbox *sandbox;
@@ -188,7 +190,12 @@ static gboolean open_parts(Session *session, GError **error)
         return FALSE;
     if (!agent->state->id)
         log_beginning(agent, parent);
-    if (!handoff_take_layer(agent, error) || !open_view(session, error))
+    const char *source = parent ? parent->id : agent->id;
+    if (!(session->settings = kept_folders_apply(agent, source, warnings, error)))
+        return FALSE;
+    agent->settings = session->settings;
+    if (!handoff_take_layer(agent, error) || !open_view(session, error) ||
+        !kept_folders_save(agent, source, agent->id, options->folders, error))
         return FALSE;
     if (parent && !(handoff_inherit(agent, parent, error) &&
                     kept_model_save(agent->project, agent->id, agent->settings, NULL, error)))
@@ -265,5 +272,6 @@ void session_free(Session *session)
     cancel_free(agent->cancel);
     g_free(session->folder);
     g_free(session->id);
+    g_clear_pointer(&session->settings, settings_free);
     g_free(session);
 }

@@ -1,4 +1,6 @@
 """What a session keeps when it goes on in another belay, or is handed off."""
+import shutil
+
 from harness import Reply, sh, tool
 
 
@@ -15,6 +17,20 @@ def test_the_model_and_its_server_are_kept(desk):
     assert not other.requests
     desk.belay("run", "-c", "--base-url", other.url, "Elsewhere.")
     assert other.requests[0].json["model"] == "other"
+
+
+def test_added_folders_are_kept(desk):
+    for name in "lib", "more":
+        desk.write({"a": f"in {name}\n"}, desk.home / name)
+    desk.run([sh("echo 1 >f")], "--add-dir", desk.home / "lib", "--check",
+             f"cat {desk.home}/lib/a")
+    desk.belay("verify")
+    desk.run([], "-c", "--add-dir", desk.home / "more")
+    look = sh(f"cat {desk.home}/lib/a {desk.home}/more/a")
+    assert "in lib\nin more" in desk.run([look], "--handoff", "latest").events("result")[0]["text"]
+    shutil.rmtree(desk.home / "more")
+    assert "is gone" in desk.run([], "-c").events("notice")[0]["text"]
+    assert "in lib" not in desk.run([look]).events("result")[0]["text"]
 
 
 def test_the_cost_budget_is_kept(desk):

@@ -34,6 +34,7 @@ typedef struct {
 
 /* GOption writes here, and SessionOptions borrows from here for the life of the process. */
 static char *session, *resume, *handoff, *card, *on_approval, **checks;
+static GPtrArray *folders;
 static gboolean continues;
 
 static void override_free(gpointer data)
@@ -54,6 +55,8 @@ static gboolean take_setting(const char *flag, const char *value, gpointer cli, 
         override->option = &setting_options[i];
         override->value = is_folder ? g_canonicalize_filename(value, NULL) : g_strdup(value);
         g_ptr_array_add(((Cli *)cli)->overrides, override);
+        if (is_folder)
+            g_ptr_array_add(folders, g_strdup(override->value));
     }
     return TRUE;
 }
@@ -198,6 +201,8 @@ static gboolean fill_agent_options(Cli *cli, const Subcommand *command, GError *
     agent->handoff = handoff;
     agent->card = card;
     agent->checks = checks;
+    g_ptr_array_add(folders, NULL);
+    agent->folders = (char **)folders->pdata;
     agent->converses = command->is_screen;
     agent->on_gate = command->is_screen ? ON_GATE_ASK : denies ? ON_GATE_DENY : ON_GATE_STOP;
     return TRUE;
@@ -223,6 +228,7 @@ gboolean options_parse(Cli *cli, const Subcommand *command, char **argv, GError 
     g_autoptr(GArray) entries = entries_new(cli, command);
     GOptionGroup *group = g_option_group_new("belay", "", "", cli, NULL);
 
+    folders = g_ptr_array_new();
     cli->overrides = g_ptr_array_new_with_free_func(override_free);
     g_option_context_set_summary(context, command->summary);
     g_option_group_add_entries(group, &g_array_index(entries, GOptionEntry, 0));

@@ -1,0 +1,79 @@
+#include "core/session/kept-folders.h"
+
+#include "core/base/paths.h"
+
+/* The file has the format of the settings, with one line for each folder. */
+static char *folders_path(const Agent *agent, const char *session)
+{
+    g_autofree char *folder = project_session_dir(agent->project, session);
+
+    return g_build_filename(folder, "folders", NULL);
+}
+
+static void add_missing(GPtrArray *folders, char *const *more)
+{
+    for (; more && *more; more++)
+        if (!g_ptr_array_find_with_equal_func(folders, *more, g_str_equal, NULL))
+            g_ptr_array_add(folders, g_strdup(*more));
+}
+
+static gboolean load(const Agent *agent, const char *session, GPtrArray *folders, GError **error)
+{
+    g_autofree char *path = folders_path(agent, session);
+    g_autoptr(Settings) kept = settings_new();
+
+    if (!settings_load(kept, path, ORIGIN_OPTION, error))
+        return FALSE;
+    g_auto(GStrv) list = settings_list(kept, "sandbox", "read_only", NULL);
+    add_missing(folders, list);
+    return TRUE;
+}
+
+static gboolean save(const Agent *agent, const char *session, const GPtrArray *folders,
+                     GError **error)
+{
+    g_autofree char *path = folders_path(agent, session);
+    g_autoptr(GString) text = g_string_new("[sandbox]\n");
+
+    for (guint i = 0; i < folders->len; i++)
+        g_string_append_printf(text, "read_only = %s\n", (const char *)folders->pdata[i]);
+    return !folders->len || paths_write(path, text->str, error);
+}
+
+Settings *kept_folders_apply(const Agent *agent, const char *session, GPtrArray *warnings,
+                             GError **error)
+{
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) set = settings_list(agent->settings, "sandbox", "read_only", NULL);
+    g_autofree char *joined = g_strjoinv(";", set);
+    g_autoptr(GString) all = g_string_new(joined);
+
+    if (!load(agent, session, folders, error))
+        return NULL;
+    for (guint i = 0; i < folders->len; i++) {
+        const char *folder = folders->pdata[i];
+
+        if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(
+                warnings,
+                g_strdup_printf("%s, which --add-dir gave this session, is gone.", folder));
+        else if (!g_strv_contains((const char *const *)set, folder))
+            g_string_append_printf(all, ";%s", folder);
+    }
+    Settings *settings = settings_copy(agent->settings);
+    settings_set(settings, "sandbox", "read_only", all->str, ORIGIN_OPTION, "--add-dir");
+    return settings;
+}
+
+gboolean kept_folders_save(const Agent *agent, const char *from, const char *to, char *const *given,
+                           GError **error)
+{
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+
+    if (!load(agent, from, folders, error))
+        return FALSE;
+    guint count = folders->len;
+
+    add_missing(folders, given);
+    return (folders->len == count && g_str_equal(from, to)) || save(agent, to, folders, error);
+}
