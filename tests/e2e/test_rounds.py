@@ -150,6 +150,25 @@ def test_comments_on_tall_hunks_come_into_sight(desk):
     terminal.wait_for("no file was read to its end")
 
 
+def test_what_the_first_letters_of_a_slow_sentence_answered_is_taken_back(desk):
+    desk.commit({name: "old\n" for name in "abc"})
+    desk.run([sh("echo one >a; echo two >b; echo three >c")])
+    terminal = desk.open("--continue", *desk.serve().options)
+    terminal.wait_for("3 files wait")
+    terminal.press("F4")
+    terminal.wait_for("y accept")
+    terminal.press("y")
+    terminal.wait_for("accepted a hunk of a")
+    terminal.press("F4", "a")
+    terminal.wait_for("accepted b")
+    terminal.press("n")
+    terminal.wait_for("Nothing waits")
+    terminal.press("o")
+    terminal.wait_for("> ano", "Took back the accept of b")
+    assert [desk.read(name) for name in "abc"] == ["one\n", "old\n", "old\n"]
+    assert "+three" in desk.belay("diff").out
+
+
 def test_going_to_the_top_and_answering_is_no_sentence(desk):
     edited(desk)
     terminal = desk.open("--continue", *desk.serve().options)

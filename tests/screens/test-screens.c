@@ -8,6 +8,7 @@
 
 #define OUTPUT_MARK '|'
 #define TYPING_GAP_MS 150
+#define SLOW_GAP_MS 2000
 
 typedef struct {
     App *app;
@@ -120,14 +121,24 @@ static void run_wait(Stage *stage, const char *argument)
     pass_time(stage, strtol(argument, NULL, 10));
 }
 
-static void run_keys(Stage *stage, const char *argument)
+static void type_keys(Stage *stage, const char *argument, gint64 gap_ms)
 {
     for (const char *at = argument; *at; at++) {
         char key[] = { *at, '\0' };
 
-        pass_time(stage, TYPING_GAP_MS);
+        pass_time(stage, gap_ms);
         app_on_input(stage->app, &(Input){ .kind = INPUT_KEY, .text = *at == ' ' ? "Space" : key });
     }
+}
+
+static void run_keys(Stage *stage, const char *argument)
+{
+    type_keys(stage, argument, TYPING_GAP_MS);
+}
+
+static void run_slowly(Stage *stage, const char *argument)
+{
+    type_keys(stage, argument, SLOW_GAP_MS);
 }
 
 static char ground_letter(const Cell *cell)
@@ -232,10 +243,10 @@ static void run_line(Stage *stage, const char *line)
         const char *word;
         void (*run)(Stage *stage, const char *argument);
     } commands[] = {
-        { "event ", run_event },   { "done ", run_done }, { "file ", run_file },
-        { "press ", run_press },   { "type ", run_type }, { "draw ", run_draw },
-        { "focus ", run_focus },   { "keys ", run_keys }, { "wait ", run_wait },
-        { "screen ", run_screen },
+        { "event ", run_event },   { "done ", run_done },     { "file ", run_file },
+        { "press ", run_press },   { "type ", run_type },     { "draw ", run_draw },
+        { "focus ", run_focus },   { "keys ", run_keys },     { "wait ", run_wait },
+        { "screen ", run_screen }, { "slowly ", run_slowly },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {

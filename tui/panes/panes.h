@@ -37,7 +37,8 @@ typedef struct {
     const char *action;
     /* It runs at once, but while `Ui.in_burst` does nothing final before `PaneOps.settle`. */
     gboolean is_tentative;
-    const char *family; /* Actions of one family may follow each other quickly; or NULL. */
+    const char *family;      /* Actions of one family may follow each other quickly; or NULL. */
+    gboolean takes_terminal; /* Keys after it go to another program. */
 } KeyCare;
 
 /* Every function but `create` may be NULL. */
@@ -53,6 +54,10 @@ typedef struct {
     const KeyCare *risky; /* Ends with a zeroed row; or NULL. */
     /* Carries out what tentative actions began, or drops it if they were not `meant`. */
     void (*settle)(gpointer self, gboolean meant);
+    /* How many answers its keys have given so far. retract() takes back all but the first `count`,
+     * which a sentence gave, and says so if any had been sent. */
+    guint (*count_answers)(gpointer self);
+    void (*retract)(gpointer self, guint count);
     /* Esc. TRUE if the pane keeps the keys; else they go to the composer. */
     gboolean (*escape)(gpointer self);
 } PaneOps;

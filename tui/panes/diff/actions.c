@@ -403,8 +403,8 @@ const Action diff_actions[] = {
 };
 
 const KeyCare diff_risky[] = {
-    { "accept-hunk", TRUE, "hunk" },
-    { "reject-hunk", TRUE, "hunk" },
+    { "accept-hunk", .is_tentative = TRUE, .family = "hunk" },
+    { "reject-hunk", .is_tentative = TRUE, .family = "hunk" },
     { "accept-file", .is_tentative = TRUE },
     { "reject-file", .is_tentative = TRUE },
     { "accept-all", .is_tentative = TRUE },
@@ -415,7 +415,7 @@ const KeyCare diff_risky[] = {
     { .action = "delete-comment" },
     { .action = "seen" },
     { .action = "sign-off" },
-    { .action = "edit" },
+    { "edit", .takes_terminal = TRUE },
     { .action = "verify" },
     { .action = "commit" },
     { .action = "shell" },

@@ -168,6 +168,16 @@ void answers_settle(gpointer self, gboolean meant)
     }
 }
 
+guint answers_count(gpointer self)
+{
+    return decisions_count(((DiffPane *)self)->decisions);
+}
+
+void answers_retract(gpointer self, guint count)
+{
+    decisions_retract(((DiffPane *)self)->decisions, count);
+}
+
 void answers_accept_hunk(gpointer self)
 {
     decide(self, "accept", scope_here(self));

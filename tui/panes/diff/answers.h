@@ -12,4 +12,7 @@ void answers_reject_with_reason(gpointer self);
 void answers_take_back(gpointer self);
 void answers_split(gpointer self);
 
-void answers_settle(gpointer self, gboolean meant); /* As in PaneOps. */
+/* As in PaneOps. */
+void answers_settle(gpointer self, gboolean meant);
+guint answers_count(gpointer self);
+void answers_retract(gpointer self, guint count);

@@ -32,6 +32,9 @@ void decisions_set_listing(Decisions *decisions, const DiffListing *listing);
 void decisions_add_take(Decisions *decisions, Decision *decision);
 /* Those that were added during a burst of keys wait for this. It sends them, or drops them. */
 void decisions_settle(Decisions *decisions, gboolean meant);
+guint decisions_count(const Decisions *decisions); /* Of all that were ever added. */
+/* Drops or takes back all but the first `count` of those. */
+void decisions_retract(Decisions *decisions, guint count);
 /* The verb of a waiting decision that covers the piece; or NULL. */
 const char *decisions_about(const Decisions *decisions, const Piece *piece);
 /* The same for an item, which may be a group's row. */

@@ -301,5 +301,7 @@ const PaneOps diff_pane = {
     .wanted_rows = diff_wanted_rows,
     .risky = diff_risky,
     .settle = answers_settle,
+    .count_answers = answers_count,
+    .retract = answers_retract,
     .escape = diff_escape,
 };

@@ -9,6 +9,7 @@
 #include "tui/screen/commands/commands.h"
 #include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/install.h"
+#include "tui/screen/commands/session.h"
 #include "tui/screen/commands/setup.h"
 
 enum {
@@ -129,7 +130,7 @@ void app_set_time(App *app, gint64 now_ms)
     app->parts.ui->now_ms = now_ms;
     ask_settle(app->frame.ask, NULL);
     if (typing_timeout_ms(app->typing) == 0)
-        typing_end(app->typing);
+        typing_pause(app->typing);
 }
 
 /* Of two timeouts, where -1 is never. */
@@ -182,6 +183,7 @@ void app_on_event(App *app, const Event *event)
     if (json_is(json, "type", "commit_draft"))
         commit_on_draft(parts, json);
     install_on_event(parts, json);
+    command_quit_on_event(parts);
     ask_on_event(app->frame.ask, json);
     if (!terminal || !status_is_ready(parts->status))
         return;
@@ -194,7 +196,7 @@ void app_on_event(App *app, const Event *event)
 void app_on_input(App *app, const Input *input)
 {
     if (input->kind == INPUT_PASTE || input->kind == INPUT_CLICK)
-        typing_end(app->typing);
+        typing_break(app->typing);
     switch (input->kind) {
     case INPUT_KEY:
         input_key(&app->frame, app->typing, input->text);

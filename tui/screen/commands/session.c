@@ -310,6 +310,8 @@ void command_detach(AppParts *parts, G_GNUC_UNUSED const char *arguments)
                                 "screen. /quit stops it.");
 }
 
+#define PARTING_TITLE "The agent is not done"
+
 static void on_parting(gpointer self, guint index)
 {
     departure_set(&((AppParts *)self)->departure, index == 0 ? NEXT_DETACH : NEXT_STOP, NULL);
@@ -325,5 +327,15 @@ void command_quit(AppParts *parts, G_GNUC_UNUSED const char *arguments)
 
     g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Leave it working; belay attach comes back to it"));
     g_ptr_array_add(rows, styled_of(ROLE_TEXT, "Stop it; pending changes are kept"));
-    picker_open_take(parts->ui, "The agent is not done", rows, on_parting, parts);
+    picker_open_take(parts->ui, PARTING_TITLE, rows, on_parting, parts);
+}
+
+void command_quit_on_event(AppParts *parts)
+{
+    const Box *box = boxes_top(parts->ui->boxes);
+
+    if (!box || g_strcmp0(box->window.title, PARTING_TITLE) != 0 || status_has_work(parts->status))
+        return;
+    boxes_close(parts->ui->boxes);
+    ui_flash(parts->ui, ROLE_TEXT, "The agent has stopped meanwhile. /quit now leaves at once.");
 }

@@ -17,3 +17,5 @@ void command_reload(AppParts *parts, Next how);
 void command_detach(AppParts *parts, const char *arguments);
 /* Asks whether a session that is working should go on. */
 void command_quit(AppParts *parts, const char *arguments);
+/* After each event: closes the question of /quit once there is no work to leave or stop. */
+void command_quit_on_event(AppParts *parts);
