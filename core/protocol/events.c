@@ -127,7 +127,7 @@ const EventSpec event_specs[] = {
     { "context", EVENT_SNAPSHOT,
       "window:count used:count pinned:count summary:count recent:count compact_at:count "
       "cached:number step:count max_steps:count cost?:number max_cost?:number max_minutes?:number",
-      "The meter, in tokens; `cached` runs from 0 to 1" },
+      "The meter, in tokens; `cached` runs from 0 to 1, and is 0 while it is not known" },
     { "change", EVENT_LIVE,
       "id:text record:count files:count added:count removed:count "
       "evidence:none|unchecked|passed|failed|stale|needs_review evidence_text?:text",

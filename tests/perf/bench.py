@@ -244,6 +244,33 @@ def large_diff(desk: Desk) -> Figures:
     screen.close()
 
 
+def large_rename(desk: Desk) -> Figures:
+    body = "".join(f"runner_{n} = make(runner, {n})\n" + "keep\n" * 8 for n in range(10))
+    desk.commit({f"m{n}.py": body for n in range(500)} | {"z.py": "alpha = 1\n"})
+    desk.run([sh("sed -i s/runner/driver/g m*.py; echo 'omega = 1' >z.py")])
+    screen = Screen(desk, "--continue")
+    yield "5,000 hunks: resume to their group", screen.until("5000"), "ms"
+    os.write(screen.fd, b"\x1bOS")
+    screen.drain(1)
+    for name, key in ("a move", "j"), ("folding their group", "g\r"), ("a split", "Gs"):
+        waits = []
+        for _ in range(9):
+            # The echo of the last key shows that the screen has dealt with those before it.
+            waits.append(screen.until("¶", f"{key}q¶"))
+            os.write(screen.fd, b"\x15\x1bOS")
+            screen.drain(0.5)
+        yield f"5,000 hunks: {name}", statistics.median(waits), "ms"
+    os.write(screen.fd, b"Gyq")
+    echoes = []
+    for key in "¶§µ¿¡£¥©®±" * 20:
+        echoes.append(screen.until(key, key))
+        os.write(screen.fd, b"\x15")
+        screen.drain(0.01)
+    assert desk.read("z.py") == "omega = 1\n"
+    yield "5,000 hunks: the slowest key while an answer lands", max(echoes), "ms"
+    screen.close()
+
+
 def flood(desk: Desk) -> Figures:
     desk.serve([sh("while :; do seq 3000; sleep 0.001; done", timeout=60)])
     screen = Screen(desk, "Go.")
@@ -258,7 +285,7 @@ def flood(desk: Desk) -> Figures:
 
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, make_check, cargo_check, long_session,
-                    attaching, large_diff, flood):
+                    attaching, large_diff, large_rename, flood):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

@@ -58,6 +58,8 @@ static char *cost_text(const cJSON *context)
                        NULL);
 }
 
+/* 0 also stands for a share that is not known: before a request, or from a server that does not
+ * count it. So it is not shown. */
 static int cached_percent(const cJSON *context)
 {
     return (int)(100 * CLAMP(json_number(context, "cached", 0), 0, 1) + 0.5);
@@ -76,7 +78,7 @@ static Styled *figures_new(const cJSON *context, int detail)
         styled_addf(figures, ROLE_MUTED, " %s %s", parts[i].field,
                     tokens(context, parts[i].field).text);
     }
-    if (detail >= 2 && json_get(context, "cached"))
+    if (detail >= 2 && cached_percent(context))
         styled_addf(figures, ROLE_MUTED, " · %d%% cached", cached_percent(context));
     if (detail >= 1)
         styled_addf(figures, ROLE_MUTED, " · %s", cost);
@@ -131,7 +133,7 @@ void meter_lay_out(const cJSON *context, Layout *layout)
                "old output is hidden, then summarised");
 
     g_string_append_printf(totals, "step %.0f", json_number(context, "step", 0));
-    if (json_get(context, "cached"))
+    if (cached_percent(context))
         g_string_append_printf(totals, " · %d%% cached", cached_percent(context));
     g_string_append_printf(totals, " · %s", cost);
     if (!json_get(context, "cost"))

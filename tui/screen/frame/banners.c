@@ -7,18 +7,20 @@
 #include "tui/screen/ask/ask.h"
 
 enum {
-    QUOTE_CHARACTERS = 44
+    QUOTE_CHARACTERS = 88,
+    LEAST_QUOTE_CHARACTERS = 12,
 };
 
 struct Banners {
     AppParts *parts;
     const Ask *ask;
     cJSON *surroundings; /* What banners_look_around() found. */
+    int width;           /* Of a row. */
 };
 
 Banners *banners_new(AppParts *parts, const Ask *ask)
 {
-    return g_memdup2(&(Banners){ parts, ask, NULL }, sizeof(Banners));
+    return g_memdup2(&(Banners){ parts, ask, NULL, 0 }, sizeof(Banners));
 }
 
 void banners_free(Banners *banners)
@@ -54,6 +56,17 @@ static gboolean is_fresh(AppParts *parts)
     return status_is_ready(parts->status) && parts->status->points->len == 0;
 }
 
+/* Ends the line with as much of `quote` as leaves room for `tail` on the same row. */
+static void add_quote(const Banners *banners, Styled *line, const char *quote, const Styled *tail)
+{
+    int room = banners->width - styled_width(line) - styled_width(tail) - 1;
+    g_autofree char *cut =
+        text_headline(quote, CLAMP(room, LEAST_QUOTE_CHARACTERS, QUOTE_CHARACTERS));
+
+    styled_add(line, ROLE_TEXT, cut);
+    styled_add_styled(line, tail);
+}
+
 static void add_queue(const Banners *banners, Styled *line)
 {
     AppParts *parts = banners->parts;
@@ -62,10 +75,10 @@ static void add_queue(const Banners *banners, Styled *line)
     if (!*messages)
         return;
     g_autofree char *joined = g_strjoinv(" | ", messages);
-    g_autofree char *quote = text_headline(joined, 2 * QUOTE_CHARACTERS);
+    g_autoptr(Styled) tail = styled_of(ROLE_TEXT, "  ");
     styled_add(line, ROLE_ACCENT, "↳ queued: ");
-    styled_add(line, ROLE_TEXT, quote);
-    styled_add_hint(line, ui_key(parts->ui, "composer.withdraw"), "takes it back");
+    styled_add_hint(tail, ui_key(parts->ui, "composer.withdraw"), "takes it back");
+    add_quote(banners, line, joined, tail);
 }
 
 static void add_commit_failure(const Banners *banners, Styled *line)
@@ -142,7 +155,7 @@ static void add_plan(const Banners *banners, Styled *line)
         status_is_busy(parts->status) || is_fresh(parts))
         return;
     styled_add(line, ROLE_WAITING, "The plan waits for you.");
-    styled_add_hint(line, "/plan approve", "starts the work");
+    styled_add_hint(line, "/plan approve", "starts it");
     styled_add_hint(line, "/plan edit", "changes it");
 }
 
@@ -187,19 +200,19 @@ static void add_news(const Banners *banners, Styled *line)
     if (!first)
         return;
     const char *status = json_string(first, "status", "");
-    g_autofree char *goal = text_headline(json_string(first, "goal", ""), QUOTE_CHARACTERS);
+    g_autoptr(Styled) tail = styled_new();
 
     if (g_str_equal(status, "waiting"))
         styled_add(line, ROLE_WAITING, "Another session is waiting for you: ");
     else if (g_str_equal(status, "running"))
         styled_add(line, ROLE_RUNNING, "Another session is running: ");
     else
-        styled_addf(line, role_for_status(status),
-                    "A session ended as %s while you were away: ", status);
-    styled_add(line, ROLE_TEXT, goal);
+        styled_addf(line, role_for_status(status), "Another session ended as %s: ", status);
     if (count > 1)
-        styled_addf(line, ROLE_MUTED, " (and %d more)", count - 1);
-    styled_add_hint(line, "/resume", "opens it");
+        styled_addf(tail, ROLE_MUTED, " (and %d more)", count - 1);
+    styled_add(tail, ROLE_TEXT, "  ");
+    styled_add_hint(tail, "/resume", "opens it");
+    add_quote(banners, line, json_string(first, "goal", ""), tail);
 }
 
 static void add_pending_session(const Banners *banners, Styled *line)
@@ -217,11 +230,11 @@ static void add_pending_session(const Banners *banners, Styled *line)
         if (!files || json_is(session, "id", own) || json_true(session, "open") ||
             has_news(banners, session))
             continue;
-        g_autofree char *goal = text_headline(json_string(session, "goal", ""), QUOTE_CHARACTERS);
+        g_autoptr(Styled) tail = styled_of(ROLE_TEXT, "  ");
         styled_addf(line, ROLE_WAITING, "An earlier session has %d file%s pending: ", files,
                     files == 1 ? "" : "s");
-        styled_add(line, ROLE_TEXT, goal);
-        styled_add_hint(line, "/resume", "opens it");
+        styled_add_hint(tail, "/resume", "opens it");
+        add_quote(banners, line, json_string(session, "goal", ""), tail);
         return;
     }
 }
@@ -241,15 +254,15 @@ static void add_proposal(const Banners *banners, Styled *line)
     styled_add_hint(line, "/check off", "declines");
 }
 
-GPtrArray *banners_make(const Banners *banners)
+GPtrArray *banners_make(Banners *banners, int width)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
-        add_guide,          add_setup,           add_countdown, add_queue,
-        add_commit_failure, add_install,         add_comments,  add_plan,
-        add_news,           add_pending_session, add_trust,     add_proposal,
+        add_guide,    add_setup, add_countdown, add_queue, add_commit_failure,  add_install,
+        add_comments, add_plan,  add_news,      add_trust, add_pending_session, add_proposal,
     };
     GPtrArray *lines = styled_rows_new();
 
+    banners->width = width;
     for (gsize i = 0; i < G_N_ELEMENTS(makers); i++) {
         g_autoptr(Styled) line = styled_new();
 

@@ -9,4 +9,5 @@ void banners_free(Banners *banners);
 
 /* Looks, off the main thread, for sessions with pending changes and for settings to trust. */
 void banners_look_around(Banners *banners);
-GPtrArray *banners_make(const Banners *banners); /* Styled lines. */
+/* Styled lines, the most pressing first. What one quotes is cut so that it fits `width`. */
+GPtrArray *banners_make(Banners *banners, int width);

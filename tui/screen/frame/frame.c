@@ -9,6 +9,7 @@
 enum {
     MIN_ROWS_FOR_BARS = 6,
     MAX_FLASH_ROWS = 6,
+    ROWS_PER_BANNER_ROW = 8,
 };
 
 static void draw_scroll_bar(Canvas *screen, Rect rect, Extent extent, Role role)
@@ -118,12 +119,18 @@ static Rect take_bottom(Rect *area, int rows)
 
 static void draw_banners(Frame *frame, Canvas *screen, Rect *area)
 {
-    g_autoptr(GPtrArray) banners = banners_make(frame->banners);
+    g_autoptr(GPtrArray) banners = banners_make(frame->banners, area->width - 3);
     g_autoptr(GPtrArray) rows = styled_rows_new();
     g_autoptr(Styled) first = styled_of(ROLE_TEXT, "  "), rest = styled_of(ROLE_TEXT, "    ");
 
-    for (guint i = 0; i < banners->len; i++)
+    /* The first always shows. One that finds no room shows when those before it have gone. */
+    for (guint i = 0; i < banners->len; i++) {
+        int used = (int)rows->len;
+
         styled_wrap(banners->pdata[i], area->width - 1, first, rest, rows);
+        if (i > 0 && (int)rows->len > screen->height / ROWS_PER_BANNER_ROW)
+            g_ptr_array_set_size(rows, used);
+    }
     Canvas canvas = canvas_part(screen, take_bottom(area, MIN((int)rows->len, area->height / 3)));
     for (int y = 0; y < canvas.height; y++) {
         canvas_move(&canvas, 0, y);
