@@ -37,8 +37,8 @@ typedef struct {
     const char *action;
     /* It runs at once, but while `Ui.in_burst` does nothing final before `PaneOps.settle`. */
     gboolean is_tentative;
-    const char *family;      /* Actions of one family may follow each other quickly; or NULL. */
     gboolean takes_terminal; /* Keys after it go to another program. */
+    const char *family;      /* Actions of one family may follow each other quickly; or NULL. */
 } KeyCare;
 
 /* Every function but `create` may be NULL. */
