@@ -35,7 +35,8 @@ dist_zshcompletion_DATA = build-aux/completion/_belay
 # `make -j tidy` runs clang-tidy on every C file; `make core/base/json.tidy` on one.
 TIDY = $(shell cd $(srcdir) && find core tools tui tests -name '*.c')
 # What single files are given when they are compiled.
-TIDY_DEFINES = $(foreach name,SOURCE_DIR DATA_DIR LIBEXEC_DIR BIN_DIR INPUTS SCRIPTS_DIR,-D$(name)='""')
+TIDY_DEFINES = $(foreach name,SOURCE_DIR DATA_DIR LIBEXEC_DIR BIN_DIR INPUTS SCRIPTS_DIR \
+	SAMPLES_DIR,-D$(name)='""')
 # The analyser's own limit of 225,000 steps for a function takes five times as long.
 TIDY_EFFORT = -Xclang -analyzer-config -Xclang max-nodes=20000
 

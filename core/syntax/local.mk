@@ -6,6 +6,12 @@ libcore_a_SOURCES += \
 	core/syntax/keywords.c core/syntax/keywords.h \
 	core/syntax/map.c \
 	core/syntax/map-lines.c core/syntax/map-lines.h \
+	core/syntax/probe-languages.c core/syntax/probe-languages.h \
+	core/syntax/probe-lines.h \
+	core/syntax/probe-spot.c core/syntax/probe-spot.h \
+	core/syntax/probe-survey.c core/syntax/probe-survey.h \
+	core/syntax/probe-tests.c core/syntax/probe-tests.h \
+	core/syntax/probes.c core/syntax/probes.h \
 	core/syntax/query.c core/syntax/query.h \
 	core/syntax/sources.c core/syntax/sources.h \
 	core/syntax/syntax.h \
@@ -48,3 +54,8 @@ parsers/%.so: $(GRAMMARS)/pinned
 
 check_PROGRAMS += tests/unit/test-syntax
 tests_unit_test_syntax_SOURCES = tests/unit/test-syntax.c
+
+check_PROGRAMS += tests/unit/test-probes
+tests_unit_test_probes_SOURCES = tests/unit/test-probes.c
+tests/unit/test-probes.$(OBJEXT): AM_CPPFLAGS += \
+	-DSAMPLES_DIR='"$(abs_top_srcdir)/tests/fixtures/probes"'
