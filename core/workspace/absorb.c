@@ -198,17 +198,18 @@ static LedgerEntry *enter(AbsorbScan *scan, const char *key, const FoundPath *fo
     entry->base = entry->work = entry->shown = entry->real;
     if (classify_is_git(key) && scan->what == ABSORB_WORK)
         return entry;
-    if (!raced(scan, entry, found))
+    /* Where both sides removed a file, only its having been named shows that there was one. */
+    if (!raced(scan, entry, found) && (entry->real.mode || !named_has(ws, key)))
         return entry;
     Version earlier;
     gboolean hidden_by_chance =
         !found->st->st_mode && (found->covered || scan->what == ABSORB_TIDY);
-    if (hidden_by_chance && !is_under_file(ws, key)) {
+    if (named_find(ws, key, &earlier)) {
+        start_before_save(ws, entry, &earlier);
+    } else if (hidden_by_chance && !is_under_file(ws, key)) {
         /* The user put it in a folder that the agent had removed. */
         entry->shown_stamp = stamp_exact(found->st);
         sync_drop(ws, entry);
-    } else if (named_find(ws, key, &earlier)) {
-        start_before_save(ws, entry, &earlier);
     } else if (!S_ISDIR(entry->real.mode)) {
         entry->base = VERSION_UNKNOWN;
     }

@@ -272,6 +272,7 @@ gboolean workspace_write(Workspace *ws, const char *path, GBytes *content, GErro
     int view = held ? sandbox_view_fd(ws->sandbox, error) : -1;
     if (held && view < 0)
         return FALSE;
+    named_read_file(ws, place.path);
     ws->touched = TRUE;
     return (held ? write_in_place(view, place.path, content)
                  : write_unmounted(ws, &place, content)) ||

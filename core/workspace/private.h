@@ -199,7 +199,9 @@ void dormant_take_back_reject(Workspace *ws, gint64 batch);
 /* named.c */
 
 void named_read(Workspace *ws, const Command *command);
-/* The real file as it was at the fence, if a command has named it since. */
+void named_read_file(Workspace *ws, const char *path);
+gboolean named_has(const Workspace *ws, const char *path);
+/* The real file as it was at the fence, if it has been named since. */
 gboolean named_find(Workspace *ws, const char *path, Version *version);
 
 /* gitlayer.c */

@@ -61,6 +61,11 @@ gboolean sync_settle(Workspace *ws, LedgerEntry *entry, GError **error)
         sync_tell_overlap(ws, entry->path);
     if (kind != PATH_SOURCE)
         merged = (MergeResult){ .version = entry->real, .clean = TRUE };
+    /* An edit or an undo has ended a conflict, and the base is about to move. */
+    else if (merged.clean && !version_equal(&entry->base, &entry->real) &&
+             classify(ws, entry->path, FALSE) == PATH_SOURCE &&
+             !dormant_save_from_conflict(ws, entry, error))
+        return FALSE;
     if (merged.clean && version_equal(&merged.version, &entry->real)) {
         sync_drop(ws, entry);
         return TRUE;

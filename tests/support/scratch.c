@@ -6,8 +6,9 @@
 Scratch *scratch_new(void)
 {
     Scratch *scratch = g_new(Scratch, 1);
+    const char *folder = g_getenv("BELAY_TEST_FOLDER");
 
-    scratch->root = g_strdup("/var/tmp/belay-unit-XXXXXX");
+    scratch->root = g_build_filename(folder ? folder : "/var/tmp", "belay-unit-XXXXXX", NULL);
     g_assert_nonnull(g_mkdtemp(scratch->root));
     scratch->project = g_build_filename(scratch->root, "project", NULL);
     g_assert_no_errno(g_mkdir_with_parents(scratch->project, 0755));

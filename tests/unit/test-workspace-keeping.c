@@ -59,6 +59,18 @@ static void test_conflict_resolved_elsewhere(Rig *rig)
     assert_view(rig, WORDS, "new");
 }
 
+static void test_conflict_ended_by_an_edit(Rig *rig)
+{
+    user_runs(rig, "git branch old; sed -i '5a bug' f; git commit -qam more");
+    agent_runs(rig, "rm f");
+    user_runs(rig, "git checkout -q old");
+    assert_pending(rig, "!f");
+    agent_runs(rig, "seq 40 | sed s/^20$/new/ >f");
+    assert_pending(rig, "f");
+    user_runs(rig, "git checkout -q main");
+    assert_view(rig, WORDS, "new");
+}
+
 static void test_back_to_a_newer_version(Rig *rig)
 {
     fix_what_old_lacks(rig);
@@ -139,6 +151,22 @@ static void test_save_during_a_command(Rig *rig)
     assert_pending(rig, "d/same f !unnamed");
     accepts(rig, ALL);
     assert_real(rig, WORDS "; grep -h '[a-z]' d/same unnamed", "five mine\nfive\nmine");
+}
+
+static void test_save_during_a_write_or_a_removal(Rig *rig)
+{
+    g_autoptr(GBytes) content = g_bytes_new_static("one\n2\n3\n4\n", 10);
+
+    user_runs(rig, "mkdir d; seq 4 | tee written 'with space' both >d/edited; git add .;"
+                   "git commit -qm more");
+    g_free(view_output(rig, "sed -i s/1/one/ 'with space'; rm both d/edited; rmdir d"));
+    g_assert_true(workspace_write(rig->ws, "written", content, NULL));
+    user_runs(rig, "sed -i s/4/four/ written 'with space' d/edited; rm both");
+    effect_free(workspace_record(rig->ws, 1, NULL));
+    assert_pending(rig, "!d/edited with space written");
+    assert_view(rig, "cat w* | xargs", "one 2 3 four one 2 3 four");
+    user_runs(rig, "git stash -q");
+    assert_pending(rig, "both d/edited with space written");
 }
 
 /* An accept swaps each file in with renameat2(). Standing in for it lets the user save at the worst
@@ -326,12 +354,14 @@ int main(int argc, char **argv)
     rig_add("checkout-and-back", test_checkout_and_back);
     rig_add("stash-under-two-edits", test_stash_under_two_edits);
     rig_add("conflict-resolved-elsewhere", test_conflict_resolved_elsewhere);
+    rig_add("conflict-ended-by-an-edit", test_conflict_ended_by_an_edit);
     rig_add("back-to-a-newer-version", test_back_to_a_newer_version);
     rig_add("dormant-work-can-be-dropped", test_dormant_work_can_be_dropped);
     rig_add("change-taken-by-hand", test_change_taken_by_hand);
     rig_add("overlap-in-an-ignored-file", test_overlap_in_an_ignored_file);
     rig_add("what-counts-as-work", test_what_counts_as_work);
     rig_add("save-during-a-command", test_save_during_a_command);
+    rig_add("save-during-a-write-or-a-removal", test_save_during_a_write_or_a_removal);
     rig_add("save-before-the-swap", test_save_before_the_swap);
     rig_add("save-during-the-swap", test_save_during_the_swap);
     rig_add("save-in-an-ignored-folder", test_save_in_an_ignored_folder_under_a_job);

@@ -39,13 +39,14 @@ static const char *const names[FILES] = { "a", "b b", "d/e/c", "d/g", "local.ini
 typedef enum {
     DEMAND_NOTHING,
     DEMAND_PRESENT,
-    DEMAND_ABSENT
+    DEMAND_ABSENT,
+    DEMAND_WITHDRAWN, /* The agent took back its own line. It returns only as the user's. */
 } Demand;
 
 typedef struct {
     int file, slot;
-    Demand demand;         /* On the view, by the agent's pending work. */
-    gboolean ever_removed; /* By the agent. */
+    Demand demand;                    /* On the view, by the agent's pending work. */
+    gboolean ever_seen, ever_removed; /* By the agent. */
 } Value;
 
 typedef struct {
@@ -172,6 +173,8 @@ static void check_value(const World *world, int v)
         broken = "the agent wrote it, and it is gone";
     else if (value->demand == DEMAND_ABSENT && in_view && !conflict)
         broken = "the agent removed it, and it is back";
+    else if (value->demand == DEMAND_WITHDRAWN && in_view && !holds(world->real[value->file], v))
+        broken = "the agent took it back, and it is there again";
     else if (holds(world->real[value->file], v) && !in_view && !value->ever_removed &&
              (view || !conflict))
         broken = "an accept would take it from the user";
@@ -197,8 +200,10 @@ static void check_promises(World *world)
     for (int i = 0; i < FILES; i++)
         assert_real_file(world, names[i], world->real[i]);
     assert_real_file(world, INSTALLED, world->installed);
-    for (int v = 1; v <= world->last_value; v++)
+    for (int v = 1; v <= world->last_value; v++) {
+        world->values[v].ever_seen |= holds(world->view[world->values[v].file], v);
         check_value(world, v);
+    }
 }
 
 /* The user's moves */
@@ -315,10 +320,16 @@ static void note_work(World *world, int file, const char *text)
     for (int v = 1; v <= world->last_value; v++) {
         Value *value = &world->values[v];
         gboolean before = holds(world->view[file], v), after = holds(text, v);
+        /* A conflict is with the version that the agent last had, which may come back. */
+        value->ever_removed |=
+            !text && world->conflict[file] && value->file == file && value->ever_seen;
+        /* Removing a file resolves no conflict, and so says nothing of the user's side. */
         if (before && !after) {
-            value->demand = DEMAND_ABSENT;
+            value->demand = !holds(world->real[file], v)     ? DEMAND_WITHDRAWN
+                            : !text && world->conflict[file] ? DEMAND_NOTHING
+                                                             : DEMAND_ABSENT;
             value->ever_removed = TRUE;
-        } else if (after && (!before || value->demand == DEMAND_ABSENT)) {
+        } else if (after && (!before || value->demand >= DEMAND_ABSENT)) {
             value->demand = before ? DEMAND_NOTHING : DEMAND_PRESENT;
         }
     }

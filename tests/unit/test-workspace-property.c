@@ -27,6 +27,13 @@ typedef struct {
     int base[SLOTS], work[SLOTS], real[SLOTS];
 } File;
 
+/* When both sides remove a file, the agent's removal is dormant. */
+typedef enum {
+    REMOVAL_NONE,
+    REMOVAL_DORMANT,
+    REMOVAL_MAYBE, /* A review or an undo since may have dropped it. */
+} Removal;
+
 typedef struct {
     gint64 step;
     int file, slot, base, before, after;
@@ -36,6 +43,7 @@ typedef struct {
     Rig *rig;
     GRand *random;
     File files[FILES];
+    Removal removals[FILES];
     GArray *steps;
     int values;
 } World;
@@ -50,13 +58,10 @@ static char *text_of(int file, const int *values)
     if (!values[0])
         return NULL;
     GString *text = g_string_new(NULL);
-    /* A file that is removed and made anew shares no line with the old one, so it wakes no dormant
-     * edit. test-workspace-promises.c covers those. */
-    int filler = files[file].slots == 1 ? values[0] : 0;
     for (int slot = 0; slot < files[file].slots; slot++) {
         g_string_append_printf(text, "value %d\n", values[slot]);
         for (int line = 0; line < 8; line++)
-            g_string_append_printf(text, "file %d.%d, line %d.%d\n", file, filler, slot, line);
+            g_string_append_printf(text, "file %d, line %d.%d\n", file, slot, line);
     }
     return g_string_free(text, FALSE);
 }
@@ -94,6 +99,8 @@ static void compare(World *world)
 
     for (int i = 0; i < FILES; i++) {
         File *file = &world->files[i];
+        if (file->base[0] && !file->work[0] && !file->real[0])
+            world->removals[i] = REMOVAL_DORMANT;
         merge(file);
         g_autofree char *real = text_of(i, file->real);
         g_autofree char *work = text_of(i, file->work);
@@ -153,6 +160,32 @@ static void write_real(World *world, int number)
                                  : paths_write(path, text, NULL));
 }
 
+static void decide(File *file, int slot, gboolean accepting)
+{
+    if (accepting)
+        file->base[slot] = file->real[slot] = file->work[slot];
+    else
+        file->base[slot] = file->work[slot] = file->real[slot];
+}
+
+/* The user has made the file again, with lines that the agent removed. That is a conflict. */
+static void reject_woken_removal(World *world, int number)
+{
+    g_autofree char *summary = pending_summary(world->rig);
+    g_autofree char *conflict = g_strconcat("!", files[number].name, NULL);
+
+    g_assert_true(world->removals[number] == REMOVAL_MAYBE || strstr(summary, conflict));
+    rejects(world->rig, (Selection){ .paths = PATHS((char *)files[number].name) });
+    decide(&world->files[number], 0, FALSE);
+    world->removals[number] = REMOVAL_NONE;
+}
+
+static void doubt_removals(World *world)
+{
+    for (int i = 0; i < FILES; i++)
+        world->removals[i] = world->removals[i] ? REMOVAL_MAYBE : REMOVAL_NONE;
+}
+
 static void user_edits(World *world)
 {
     int number = pick(world, FILES), slot = pick(world, files[number].slots);
@@ -160,14 +193,8 @@ static void user_edits(World *world)
 
     file->real[slot] = pick(world, 4) ? new_value(world, number) : file->base[slot];
     write_real(world, number);
-}
-
-static void decide(File *file, int slot, gboolean accepting)
-{
-    if (accepting)
-        file->base[slot] = file->real[slot] = file->work[slot];
-    else
-        file->base[slot] = file->work[slot] = file->real[slot];
+    if (world->removals[number] && file->real[0])
+        reject_woken_removal(world, number);
 }
 
 /* Moves the model on by the chosen hunk of one file, and returns its number; or 0. */
@@ -197,6 +224,7 @@ static void review(World *world)
     Selection selection = { .paths = scope ? paths : NULL };
     File before[FILES];
 
+    doubt_removals(world);
     memcpy(before, world->files, sizeof before);
     if (scope > 2 && !(selection.hunk = decide_hunk(world, chosen, accepting)))
         return;
@@ -217,6 +245,7 @@ static void undo(World *world)
     gint64 target = world->rig->step - 1 - pick(world, 3);
 
     g_assert_true(workspace_undo_to(world->rig->ws, target, NULL));
+    doubt_removals(world);
     while (world->steps->len) {
         const Step *step = &g_array_index(world->steps, Step, world->steps->len - 1);
         File *file = &world->files[step->file];
