@@ -35,6 +35,7 @@ struct Catalog {
     char *unless;
     GHashTable *switches, *values;               /* A choice of programs, to a choice of options. */
     GPtrArray *programs[PROGRAM_ONLY_READS + 1]; /* Patterns, by ProgramKind. */
+    GHashTable *opaque; /* A choice of interpreters and file names, to a regular expression. */
     GPtrArray *lookups;
     NameWords names;
 };
@@ -141,6 +142,7 @@ static void read_lists(Catalog *catalog, GKeyFile *file)
     read_text(file, "all", "unless", &catalog->unless);
     read_options(file, "switches", catalog->switches);
     read_options(file, "values", catalog->values);
+    read_options(file, "opaque", catalog->opaque);
     read_patterns(file, "programs", "unknown", catalog->programs[PROGRAM_UNKNOWN]);
     read_patterns(file, "programs", "tasks", catalog->programs[PROGRAM_RUNS_TASKS]);
     read_patterns(file, "programs", "known", catalog->programs[PROGRAM_KNOWN]);
@@ -152,6 +154,7 @@ static void read_lists(Catalog *catalog, GKeyFile *file)
     read_text(file, "names", "reading", &catalog->names.reading);
     read_text(file, "names", "testing", &catalog->names.testing);
     read_text(file, "names", "ordinary", &catalog->names.ordinary);
+    read_text(file, "names", "plain", &catalog->names.plain);
 }
 
 static gboolean read_file(Catalog *catalog, const char *name, GError **error)
@@ -166,7 +169,7 @@ static gboolean read_file(Catalog *catalog, const char *name, GError **error)
     read_lists(catalog, file);
     g_auto(GStrv) titles = g_key_file_get_groups(file, NULL);
     for (char **title = titles; *title; title++)
-        if (!choice_matches("all|switches|values|programs|lookups|names", *title) &&
+        if (!choice_matches("all|switches|values|programs|lookups|names|opaque", *title) &&
             !add_group(catalog, file, *title))
             return error_set(error, BELAY_ERROR_FAILED, "%s: [%s] is no rule. Install belay again.",
                              path, *title);
@@ -181,6 +184,7 @@ Catalog *catalog_load(GError **error)
         .groups = g_ptr_array_new_with_free_func(group_free),
         .switches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .opaque = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .lookups = patterns_new(),
     };
     for (gsize i = 0; i < G_N_ELEMENTS(catalog->programs); i++)
@@ -197,6 +201,7 @@ void catalog_free(Catalog *catalog)
     g_free(catalog->unless);
     g_hash_table_unref(catalog->switches);
     g_hash_table_unref(catalog->values);
+    g_hash_table_unref(catalog->opaque);
     for (gsize i = 0; i < G_N_ELEMENTS(catalog->programs); i++)
         g_ptr_array_unref(catalog->programs[i]);
     g_ptr_array_unref(catalog->lookups);
@@ -206,6 +211,7 @@ void catalog_free(Catalog *catalog)
     g_free(catalog->names.reading);
     g_free(catalog->names.testing);
     g_free(catalog->names.ordinary);
+    g_free(catalog->names.plain);
     g_free(catalog);
 }
 
@@ -340,6 +346,23 @@ ProgramKind catalog_program_kind(const Catalog *catalog, const SimpleCommand *si
                                                                                      : kind;
     }
     return is_excused(catalog->unless, simple) ? PROGRAM_KNOWN : PROGRAM_UNKNOWN;
+}
+
+CodeKind catalog_code_kind(const Catalog *catalog, const SimpleCommand *simple, ScriptFiles *files)
+{
+    guint program = simple_program(simple);
+    const char *name = simple_name(simple, program);
+    const char *signs = g_hash_table_find(catalog->opaque, names_program, (char *)name);
+    g_autofree char *code = signs ? program_text_code(files, simple) : NULL;
+    g_autoptr(GRegex) regex =
+        code ? g_regex_new(signs, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL) : NULL;
+    g_autoptr(GError) error = NULL;
+
+    if (!signs)
+        return CODE_NONE;
+    return !regex || g_regex_match_full(regex, code, -1, 0, 0, NULL, &error) || error
+               ? CODE_OPAQUE
+               : CODE_SELF_CONTAINED;
 }
 
 gboolean catalog_knows_program(const Catalog *catalog, const char *name)

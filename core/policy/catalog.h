@@ -50,6 +50,15 @@ typedef enum {
 } ProgramKind;
 
 ProgramKind catalog_program_kind(const Catalog *catalog, const SimpleCommand *simple);
+
+/* Whether the text of a script, or of code on the command line, shows all that it does. */
+typedef enum {
+    CODE_NONE, /* The command is no interpreter and no script, or its language is not covered. */
+    CODE_SELF_CONTAINED,
+    CODE_OPAQUE, /* It uses a library, starts a program or sends data; or it cannot be read. */
+} CodeKind;
+
+CodeKind catalog_code_kind(const Catalog *catalog, const SimpleCommand *simple, ScriptFiles *files);
 gboolean catalog_knows_program(const Catalog *catalog, const char *name);
 const NameWords *catalog_name_words(const Catalog *catalog);
 /* For a command that only looks something up whatever its other arguments are, such as `gh issue

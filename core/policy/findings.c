@@ -38,12 +38,17 @@ static const Danger writes_elsewhere = { GATE_SERVICE,
                                          .reach = REACH_ANY };
 static const Danger unreadable = { GATE_SERVICE, "runs something that belay cannot read",
                                    .reach = REACH_ANY };
+static const Danger unknown = { GATE_SERVICE, "runs code whose effects belay cannot tell",
+                                .reach = REACH_SERVICES };
+static const Danger sends_text = { GATE_SERVICE, "sends text straight to a server",
+                                   .reach = REACH_ANY };
 
 /* How much belay could tell of a command that led to no finding. The least certain comes last. */
 typedef enum {
-    CERTAINTY_KNOWN, /* It and all that it runs are programs that the rules cover. */
-    CERTAINTY_UNKNOWN_PROGRAM,
-    CERTAINTY_UNREAD, /* It runs a task or a script whose text was not to be had. */
+    CERTAINTY_KNOWN,    /* It and all that it runs are programs that the rules cover. */
+    CERTAINTY_EVERYDAY, /* It runs something else, under a name such as `build` or `test`. */
+    CERTAINTY_UNKNOWN,  /* It runs something else, and nothing speaks for it. */
+    CERTAINTY_UNREAD,   /* It runs a task or a script whose text was not to be had. */
 } Certainty;
 
 typedef struct {
@@ -57,6 +62,7 @@ typedef struct {
     const SimpleCommand *typed;
     const char *file;
     guint depth;
+    Finding *doubt; /* The first cause of CERTAINTY_UNKNOWN for `typed`; or NULL. */
 } Inspection;
 
 static void finding_free(gpointer finding)
@@ -72,8 +78,8 @@ void findings_free(Findings *findings)
     g_free(findings);
 }
 
-static void add_finding(Inspection *inspection, const SimpleCommand *simple, const Danger *danger,
-                        gboolean is_guess)
+static Finding *finding_new(const Inspection *inspection, const SimpleCommand *simple,
+                            const Danger *danger, gboolean is_guess)
 {
     Finding *finding = g_new(Finding, 1);
 
@@ -82,7 +88,13 @@ static void add_finding(Inspection *inspection, const SimpleCommand *simple, con
                           .file = g_strdup(script_files_name(inspection->files, inspection->file)),
                           .danger = danger,
                           .is_guess = is_guess };
-    g_ptr_array_add(inspection->findings->list, finding);
+    return finding;
+}
+
+static void add_finding(Inspection *inspection, const SimpleCommand *simple, const Danger *danger,
+                        gboolean is_guess)
+{
+    g_ptr_array_add(inspection->findings->list, finding_new(inspection, simple, danger, is_guess));
 }
 
 /* Adds a finding if the name suggests harm that is within reach. */
@@ -156,9 +168,10 @@ static Certainty inspect_task(Inspection *inspection, const SimpleCommand *simpl
     if (certainty == CERTAINTY_KNOWN || inspection->findings->list->len > findings_before)
         return certainty;
     NameMeaning meaning = judge_name(inspection, simple, task->name);
-    gboolean is_everyday = meaning == NAME_ORDINARY || meaning == NAME_READS ||
-                           catalog_knows_program(inspection->catalog, task->name);
-    return is_everyday ? CERTAINTY_UNKNOWN_PROGRAM : certainty;
+    if (meaning == NAME_READS || catalog_knows_program(inspection->catalog, task->name) ||
+        name_is_everyday(catalog_name_words(inspection->catalog), task->name, TRUE))
+        return CERTAINTY_EVERYDAY;
+    return certainty;
 }
 
 static Certainty inspect_tasks(Inspection *inspection, const SimpleCommand *simple,
@@ -168,10 +181,14 @@ static Certainty inspect_tasks(Inspection *inspection, const SimpleCommand *simp
 
     for (guint i = 0; i < tasks->len; i++) {
         const Task *task = tasks->pdata[i];
+        gboolean had_doubt = inspection->doubt != NULL;
         Certainty own = inspect_task(inspection, simple, task);
 
         /* Nobody chose an unnamed task, such as the rule for a file that a goal needs. */
-        certainty = MAX(certainty, *task->name ? own : MIN(own, CERTAINTY_UNKNOWN_PROGRAM));
+        own = *task->name ? own : MIN(own, CERTAINTY_EVERYDAY);
+        if (own < CERTAINTY_UNKNOWN && !had_doubt)
+            g_clear_pointer(&inspection->doubt, finding_free);
+        certainty = MAX(certainty, own);
     }
     return certainty;
 }
@@ -201,24 +218,40 @@ static gboolean is_computed(const SimpleCommand *simple)
            !choice_matches("$(* init*|$(* env*|$(* hook*|$(* shellenv*|$(ssh-agent*", word);
 }
 
+static gboolean has_operand(const SimpleCommand *simple)
+{
+    for (guint i = simple_program(simple) + 1; i < simple->words->len; i++)
+        if (*words_text(simple->words, i) != '-')
+            return TRUE;
+    return FALSE;
+}
+
+static Certainty doubt(Inspection *inspection, const SimpleCommand *simple)
+{
+    if (!inspection->doubt)
+        inspection->doubt = finding_new(inspection, simple, &unknown, TRUE);
+    return CERTAINTY_UNKNOWN;
+}
+
 static Certainty inspect_program(Inspection *inspection, const SimpleCommand *simple)
 {
     ProgramKind kind = catalog_program_kind(inspection->catalog, simple);
+    CodeKind code = catalog_code_kind(inspection->catalog, simple, inspection->files);
 
     if (kind >= PROGRAM_KNOWN)
+        return code == CODE_OPAQUE && !program_text_is_source(simple) ? doubt(inspection, simple)
+                                                                      : CERTAINTY_KNOWN;
+    if (simple_is(simple, "[$`]*") && !is_computed(simple))
         return CERTAINTY_KNOWN;
     g_autofree char *title = title_of(simple);
-    NameMeaning meaning = judge_name(inspection, simple, title);
-    gboolean names_task = FALSE;
-
-    for (guint i = simple_program(simple) + 1; kind == PROGRAM_RUNS_TASKS && i < simple->words->len;
-         i++)
-        names_task |= *words_text(simple->words, i) != '-';
-    if (meaning == NAME_READS)
+    if (judge_name(inspection, simple, title) == NAME_READS)
         return CERTAINTY_KNOWN;
-    if (meaning != NAME_ORDINARY && (simple->remote || is_computed(simple) || names_task))
+    if (name_is_everyday(catalog_name_words(inspection->catalog), title, FALSE) ||
+        (kind == PROGRAM_RUNS_TASKS && !has_operand(simple)))
+        return CERTAINTY_EVERYDAY;
+    if (simple->remote || is_computed(simple) || kind == PROGRAM_RUNS_TASKS)
         return CERTAINTY_UNREAD;
-    return CERTAINTY_UNKNOWN_PROGRAM;
+    return code == CODE_SELF_CONTAINED ? CERTAINTY_EVERYDAY : doubt(inspection, simple);
 }
 
 static Certainty look_through(Inspection *inspection, const SimpleCommand *simple)
@@ -242,26 +275,49 @@ static Certainty inspect(Inspection *inspection, const SimpleCommand *simple)
     if (!danger && inspection->reach->kinds && simple->output_file && simple->output_is_remote &&
         !g_str_has_prefix(simple->output_file->text, "/tmp/"))
         danger = &writes_elsewhere;
+    if (!danger && inspection->reach->kinds && simple->output_file &&
+        choice_matches("/dev/tcp/*|/dev/udp/*", simple->output_file->text) &&
+        !simple_is(simple, ":|true"))
+        danger = &sends_text;
     /* Which of the user's files a script removes is told by its effect. */
     if (danger && (danger->files == REMOVES_NO_FILES || inspection->depth == 0 || simple->remote))
         add_finding(inspection, simple, danger, FALSE);
-    if (!danger && inspection->reach->kinds)
+    /* Code that removes a file may do more besides. */
+    if ((!danger || danger->files != REMOVES_NO_FILES) && inspection->reach->kinds)
         certainty = look_through(inspection, simple);
     script_files_note_output(inspection->files, simple);
     return certainty;
 }
 
+/* A finding that is about files asks only if the user has some at stake. */
+static gboolean asks_by_reach(const GPtrArray *findings, guint first)
+{
+    for (guint i = first; i < findings->len; i++)
+        if (((const Finding *)findings->pdata[i])->danger->files == REMOVES_NO_FILES)
+            return TRUE;
+    return FALSE;
+}
+
 static void inspect_typed(Inspection *inspection, const SimpleCommand *simple,
                           gboolean is_unreadable)
 {
-    const GPtrArray *list = inspection->findings->list;
+    GPtrArray *list = inspection->findings->list;
     guint first = list->len;
 
     inspection->typed = simple;
     g_hash_table_remove_all(inspection->seen);
-    if ((inspect(inspection, simple) == CERTAINTY_UNREAD || is_unreadable) && list->len == first)
+    Certainty certainty = inspect(inspection, simple);
+    if ((certainty == CERTAINTY_UNREAD || is_unreadable) && list->len == first)
         add_finding(inspection, simple, &unreadable, TRUE);
     gboolean is_edited = script_files_take_edited(inspection->files);
+    if (certainty == CERTAINTY_UNKNOWN && !asks_by_reach(list, first) &&
+        inspection->reach->doubts_programs) {
+        doubt(inspection, simple);
+        /* Nothing was learnt from the program's own text, so a rule for it outlasts an edit. */
+        is_edited &= inspection->doubt->found != simple;
+        g_ptr_array_add(list, g_steal_pointer(&inspection->doubt));
+    }
+    g_clear_pointer(&inspection->doubt, finding_free);
     for (guint i = first; i < list->len; i++)
         ((Finding *)list->pdata[i])->is_edited = is_edited;
 }

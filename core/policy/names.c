@@ -43,15 +43,14 @@ static NameMeaning meaning_of_word(const NameWords *words, const char *word)
         return meaning;
     if (choice_matches("--plan|--check|--pretend|--snapshot|--sql|--status|--list", word))
         return NAME_READS;
-    if (*word != '-' && choice_matches(words->reading, parts->pdata[parts->len - 1]))
+    /* Not so purge-logs. */
+    if (*word != '-' && choice_matches(words->reading, parts->pdata[parts->len - 1]) &&
+        !choice_matches(words->deleting, parts->pdata[0]))
         return NAME_READS;
     /* An option such as --db takes a value, and --release is a kind of build. */
     for (guint i = 0; i < parts->len; i++)
         if (*word != '-' || !choice_matches("db|database", parts->pdata[i]))
             meaning = MAX(meaning, meaning_of_part(words, parts->pdata[i], i == 0 && *word != '-'));
-    if (meaning == NAME_SAYS_NOTHING && *word != '-' &&
-        choice_matches(words->ordinary, parts->pdata[0]))
-        return NAME_ORDINARY;
     return meaning;
 }
 
@@ -70,12 +69,15 @@ NameMeaning name_meaning(const NameWords *words, const char *text)
     for (guint i = 0; list[i] && i <= MAX_ARGUMENTS; i++) {
         if (i > 0 && !is_verb(list[i]))
             continue;
-        if (meaning <= NAME_ORDINARY && choice_matches(words->testing, list[i]))
+        /* Further on, `add` or `build` may be the verb of anything. */
+        if (meaning == NAME_SAYS_NOTHING && choice_matches(words->testing, list[i]) &&
+            (i <= 1 || g_str_has_prefix(list[i], "test")))
             return NAME_READS;
         NameMeaning own = meaning_of_word(words, list[i]);
         /* A later word may be the value of an option, or the name of what is harmed. */
         if (own == NAME_READS && i <= 3 && (i == 0 || *list[i - 1] != '-') &&
-            meaning < NAME_DELETES)
+            meaning < NAME_DELETES &&
+            !(list[i + 1] && choice_matches(words->deleting, list[i + 1])))
             return NAME_READS;
         if (own != NAME_READS)
             meaning = MAX(meaning, own);
@@ -83,4 +85,45 @@ NameMeaning name_meaning(const NameWords *words, const char *text)
             return NAME_READS;
     }
     return meaning;
+}
+
+static gboolean is_everyday_word(const NameWords *words, const char *word, gboolean by_first_part)
+{
+    /* Gradle's :app:build names a module, and then the task. */
+    g_autoptr(GPtrArray) parts = split_name(*word == ':' ? strrchr(word, ':') : word);
+
+    for (guint i = 0; i < parts->len; i++) {
+        gboolean is_ordinary = choice_matches(words->ordinary, parts->pdata[i]);
+
+        if (is_ordinary && by_first_part && i == 0)
+            break;
+        if (!is_ordinary && !choice_matches(words->plain, parts->pdata[i]))
+            return FALSE;
+    }
+    return parts->len > 0;
+}
+
+gboolean name_is_everyday(const NameWords *words, const char *text, gboolean is_task)
+{
+    g_auto(GStrv) list = g_strsplit(text, " ", -1);
+    gboolean any = list[0] && is_everyday_word(words, list[0], is_task), follows_run = FALSE;
+
+    if (!list[0] || (any && is_task))
+        return any;
+    for (guint i = 1; list[i]; i++) {
+        const char *word = list[i];
+        gboolean is_everyday = is_everyday_word(words, word, TRUE);
+
+        if (*word == '-' || !word[strspn(word, G_CSET_DIGITS ".:")])
+            continue;
+        /* What follows `run` is what runs. Elsewhere a path or an option's value says nothing. */
+        if (!follows_run && (!is_verb(word) || (*list[i - 1] == '-' && !is_everyday)))
+            continue;
+        if (!is_everyday)
+            return FALSE;
+        follows_run |= g_str_equal(word, "run");
+        any |= follows_run || *list[i - 1] != '-' ||
+               (!list[i + 1] && choice_matches(words->ordinary, word));
+    }
+    return any;
 }

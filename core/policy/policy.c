@@ -5,6 +5,7 @@
 
 const SettingSpec policy_settings[] = {
     { "gates", "mode", SETTING_CHOICE, "normal|strict|plan" },
+    { "gates", "ask_unknown", SETTING_SWITCH, NULL },
     { "gates", "secret_files", SETTING_LIST, NULL },
     { "rules", "allow", SETTING_LIST, NULL },
     { "rules", "allow *", SETTING_LIST, NULL },

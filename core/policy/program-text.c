@@ -77,6 +77,11 @@ void tasks_read_script_file(ScriptFiles *files, const SimpleCommand *simple, GPt
         tasks_add_unread(tasks, simple_name(simple, simple_program(simple)));
 }
 
+gboolean program_text_is_source(const SimpleCommand *simple)
+{
+    return simple_is(simple, SOURCE_FILES);
+}
+
 char *program_text_source(ScriptFiles *files, const SimpleCommand *simple)
 {
     guint program = simple_program(simple);
@@ -169,4 +174,26 @@ char *program_text_fed(ScriptFiles *files, const SimpleCommand *simple, gboolean
         add_argument(&fed, simple, i);
     *is_complete = fed.is_complete;
     return g_string_free(fed.text, FALSE);
+}
+
+char *program_text_code(ScriptFiles *files, const SimpleCommand *simple)
+{
+    gboolean is_complete;
+
+    if (simple_is(simple, SOURCE_FILES))
+        return program_text_source(files, simple);
+    g_autofree char *fed = program_text_fed(files, simple, &is_complete);
+    g_autoptr(GString) code = g_string_new(fed);
+    gboolean is_inline = FALSE;
+
+    for (guint i = simple_program(simple) + 1; i < simple->words->len; i++) {
+        const char *word = words_text(simple->words, i);
+
+        g_string_append_printf(code, "%s\n", word);
+        /* With its code on the command line, what it is fed is data. */
+        is_inline |= choice_matches("-[cpr]|-*[eE]|--eval|--print", word) &&
+                     !choice_matches("[$`]*", words_text(simple->words, i + 1));
+    }
+    g_string_append(code, simple->input ? simple->input : "");
+    return is_complete || is_inline ? g_strdup(code->str) : NULL;
 }

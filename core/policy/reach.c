@@ -17,6 +17,8 @@ Reach *reach_new(const Settings *settings, Access access, gboolean is_confined)
         reach->kinds |= REACH_SERVICES;
     if (reach->is_unlimited || *reach->hosts)
         reach->kinds |= REACH_INTERNET;
+    reach->doubts_programs =
+        reach->kinds & REACH_SERVICES && settings_switch(settings, "gates", "ask_unknown", TRUE);
     return reach;
 }
 

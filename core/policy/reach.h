@@ -11,8 +11,9 @@ typedef enum {
 } ReachKind;
 
 typedef struct {
-    guint kinds;           /* A mask of ReachKind; 0 for a command that has only the view. */
-    gboolean is_unlimited; /* It has the host's whole network. */
+    guint kinds;              /* A mask of ReachKind; 0 for a command that has only the view. */
+    gboolean is_unlimited;    /* It has the host's whole network. */
+    gboolean doubts_programs; /* A program asks unless something speaks for it. */
     char **ports, **sockets, **hosts; /* What [sandbox] names. */
 } Reach;
 

@@ -83,9 +83,10 @@ static void note_file(const char *source, const Word *file, Redirection *redirec
 {
     gboolean is_input = choice_matches("<[!&(]*|0<[!&]*", source);
     Word **place = is_input ? &redirection->input_file : &redirection->output_file;
+    gboolean is_device = g_str_has_prefix(file->text, "/dev/") &&
+                         !choice_matches("/dev/tcp/*|/dev/udp/*", file->text);
 
-    if (!is_input &&
-        (!choice_matches(">[!&]*|1>[!&]*|&>*", source) || g_str_has_prefix(file->text, "/dev/")))
+    if (!is_input && (!choice_matches(">[!&]*|1>[!&]*|&>*", source) || is_device))
         return;
     word_free(*place);
     *place = word_copy(file);

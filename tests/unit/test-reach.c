@@ -131,6 +131,31 @@ static void test_reason(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     g_assert_nonnull(strstr(f->gate->reason, "dropdb --x [masked PASSWORD]"));
 }
 
+static void test_unknown_programs(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    set(f, "sandbox", "hosts", "pypi.org");
+    expect(f, "quince pear", "none");
+    set(f, "sandbox", "ports", "5432");
+    expect(f, "quince pear", "service");
+    expect(f, "quince status; quince --help; quince build; python main.py", "none");
+
+    agent_rewrites(f, "Makefile", "test:\n\tpear\nplum:\n\tls; quince\n");
+    expect(f, "make test", "none");
+    expect(f, "make test plum", "service");
+    g_assert_true(g_str_has_prefix(f->gate->reason, "\"make test plum\" runs \"quince\" from"));
+
+    agent_rewrites(f, "sums.py", "import os, json as j\nfrom csv import reader\n");
+    expect(f, "python sums.py", "none");
+    agent_rewrites(f, "sums.py", "import os, json as j, shop\n");
+    expect(f, "python sums.py", "service");
+    answer_always(f, "python sums.py");
+    expect(f, "python sums.py", "none");
+
+    set(f, "gates", "ask_unknown", "false");
+    expect(f, "quince pear", "none");
+    expect(f, "quince db wipe", "delete");
+}
+
 static void test_rules_look_through(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
     set(f, "sandbox", "ports", "5432");
@@ -216,6 +241,7 @@ int main(int argc, char **argv)
         { "/reach/nothing-in-reach", test_nothing_in_reach },
         { "/reach/each-way-to-reach", test_each_way_to_reach },
         { "/reach/reason", test_reason },
+        { "/reach/unknown-programs", test_unknown_programs },
         { "/reach/rules-look-through", test_rules_look_through },
         { "/reach/always-for-a-lookup", test_always_for_a_lookup },
         { "/reach/planning", test_planning },
