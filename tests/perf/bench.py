@@ -249,25 +249,24 @@ def large_rename(desk: Desk) -> Figures:
     desk.commit({f"m{n}.py": body for n in range(500)} | {"z.py": "alpha = 1\n"})
     desk.run([sh("sed -i s/runner/driver/g m*.py; echo 'omega = 1' >z.py")])
     screen = Screen(desk, "--continue")
-    yield "5,000 hunks: resume to their group", screen.until("5000"), "ms"
-    os.write(screen.fd, b"\x1bOS")
-    screen.drain(1)
-    for name, key in ("a move", "j"), ("folding their group", "g\r"), ("a split", "Gs"):
-        waits = []
-        for _ in range(9):
-            # The echo of the last key shows that the screen has dealt with those before it.
-            waits.append(screen.until("¶", f"{key}q¶"))
-            os.write(screen.fd, b"\x15\x1bOS")
-            screen.drain(0.5)
-        yield f"5,000 hunks: {name}", statistics.median(waits), "ms"
-    os.write(screen.fd, b"Gyq")
-    echoes = []
-    for key in "¶§µ¿¡£¥©®±" * 20:
-        echoes.append(screen.until(key, key))
-        os.write(screen.fd, b"\x15")
-        screen.drain(0.01)
-    assert desk.read("z.py") == "omega = 1\n"
-    yield "5,000 hunks: the slowest key while an answer lands", max(echoes), "ms"
+    screen.until("5000")
+
+    def work_ms(keys: str) -> float:
+        """The processor time of the screen's thread, which is how long the next key would wait."""
+        before = int(Path(f"/proc/{screen.popen.pid}/schedstat").read_text().split()[0])
+        os.write(screen.fd, keys.encode())
+        screen.drain(0.8)
+        return (int(Path(f"/proc/{screen.popen.pid}/schedstat").read_text().split()[0])
+                - before) / 1e6
+    work_ms("\x1bOS")
+    screen.drain(2)
+    for name, keys in ("a move", "jk" * 3), ("unfolding or folding", "\r" * 6):
+        yield f"5,000 hunks: {name}", statistics.median(work_ms(key) for key in keys), "ms"
+    yield "5,000 hunks: a split", work_ms("Gs"), "ms"
+    spent = work_ms("a")
+    while desk.read("z.py") != "omega = 1\n":
+        spent += work_ms("")
+    yield "5,000 hunks: an answer, and listing what is left", spent + work_ms(""), "ms"
     screen.close()
 
 

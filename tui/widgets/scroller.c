@@ -139,9 +139,12 @@ static gboolean shows(const Scroller *scroller, guint item)
 static int seek(const Scroller *scroller, int item, int direction)
 {
     for (int count = (int)scroller->ops->count(scroller->data); item >= 0 && item < count;
-         item += direction)
+         item += direction) {
         if (shows(scroller, item))
             return item;
+        if (scroller->ops->skip)
+            item = (int)scroller->ops->skip(scroller->data, item, direction);
+    }
     return -1;
 }
 

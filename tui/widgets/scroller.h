@@ -32,6 +32,9 @@ typedef struct {
     /* Whether the item's source holds `needle`, in any letter case. It may unfold the item.
      * NULL: the rows are searched. */
     gboolean (*holds)(gpointer data, guint item, const char *needle);
+    /* The last of a run of items that do not show, from `item` in `direction`; else `item`. It
+     * spares asking about each. May be NULL. */
+    guint (*skip)(gpointer data, guint item, int direction);
 } ScrollerOps;
 
 typedef struct {

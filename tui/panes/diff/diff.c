@@ -36,6 +36,11 @@ static gboolean shows_item(gpointer self, guint index)
     return !item->line || code_shows(&pane->style, listing_piece_at(listing, index), item->line);
 }
 
+static guint skip_folded(gpointer self, guint index, int direction)
+{
+    return folds_skip(diff_listing(self), index, direction);
+}
+
 static void lay_out_line(DiffPane *pane, guint index, Layout *layout)
 {
     const Piece *piece = listing_piece_at(diff_listing(pane), index);
@@ -125,6 +130,7 @@ static const ScrollerOps scroller_ops = {
     .shows = shows_item,
     .lay_out = lay_out_item,
     .holds = item_holds,
+    .skip = skip_folded,
 };
 
 /* Events */

@@ -46,6 +46,36 @@ static gboolean is_pinned(const DiffListing *listing, const Piece *piece, GHashT
     return FALSE;
 }
 
+static void note_runs(DiffListing *listing)
+{
+    g_array_set_size(listing->folded, 0);
+    for (guint i = 0; i < listing->items->len; i++) {
+        if (!folds_hide(listing, i))
+            continue;
+        ItemRun run = { i, i };
+
+        while (i + 1 < listing->items->len && folds_hide(listing, i + 1))
+            run.last = ++i;
+        g_array_append_val(listing->folded, run);
+    }
+}
+
+static int compare_with_run(const void *item, const void *run)
+{
+    guint index = *(const guint *)item;
+
+    return (index > ((const ItemRun *)run)->last) - (index < ((const ItemRun *)run)->first);
+}
+
+guint folds_skip(const DiffListing *listing, guint item, int direction)
+{
+    const GArray *runs = listing->folded;
+    const ItemRun *run =
+        runs->len ? bsearch(&item, runs->data, runs->len, sizeof(ItemRun), compare_with_run) : NULL;
+
+    return !run ? item : direction > 0 ? run->last : run->first;
+}
+
 void folds_apply(const Folds *folds, DiffListing *listing, GHashTable *pinned)
 {
     g_autoptr(GHashTable) folded = g_hash_table_new(NULL, NULL);
@@ -76,6 +106,7 @@ void folds_apply(const Folds *folds, DiffListing *listing, GHashTable *pinned)
         if (!section->is_hidden)
             g_array_append_val(listing->listed, s);
     }
+    note_runs(listing);
 }
 
 gboolean folds_can_toggle(const DiffListing *listing, guint item)
@@ -126,8 +157,10 @@ static gboolean is_stop(const DiffListing *listing, const Item *item)
 
 int folds_find_stop(const DiffListing *listing, int item, int direction)
 {
-    for (; item >= 0 && item < (int)listing->items->len; item += direction)
+    for (; item >= 0 && item < (int)listing->items->len; item += direction) {
         if (is_stop(listing, listing_item(listing, item)))
             return item;
+        item = (int)folds_skip(listing, item, direction);
+    }
     return -1;
 }

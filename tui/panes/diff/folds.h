@@ -21,6 +21,7 @@ void folds_toggle(Folds *folds, const DiffListing *listing, guint item);
 void folds_open_file(Folds *folds, const ChangeFile *file);
 
 gboolean folds_hide(const DiffListing *listing, guint item);
+guint folds_skip(const DiffListing *listing, guint item, int direction); /* As ScrollerOps.skip. */
 /* The first item from `item` on in `direction` that waits for an answer as a whole: a folded group,
  * a folded file or a piece. -1 if there is none. */
 int folds_find_stop(const DiffListing *listing, int item, int direction);

@@ -260,6 +260,7 @@ DiffListing *listing_build(Change *change, GPtrArray *cuts, const DiffListing *e
         .sections = g_array_new(FALSE, FALSE, sizeof(Section)),
         .group_rows = g_array_new(FALSE, FALSE, sizeof(GroupRow)),
         .listed = g_array_new(FALSE, FALSE, sizeof(guint)),
+        .folded = g_array_new(FALSE, FALSE, sizeof(ItemRun)),
         .section_of = g_hash_table_new(g_str_hash, g_str_equal),
     };
     g_array_append_vals(listing->items, &(Item){ .kind = ITEM_PREFACE }, 1);
@@ -287,6 +288,7 @@ void listing_destroy(DiffListing *listing)
     moved_blocks_free(listing->moves);
     g_hash_table_unref(listing->section_of);
     g_array_unref(listing->listed);
+    g_array_unref(listing->folded);
     g_array_unref(listing->group_rows);
     g_array_unref(listing->items);
     g_array_unref(listing->pieces);

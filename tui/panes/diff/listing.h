@@ -59,7 +59,12 @@ typedef struct {
 } GroupRow;
 
 typedef struct {
+    guint first, last;
+} ItemRun;
+
+typedef struct {
     Change *change;
+    GArray *folded; /* ItemRun: what folds_apply() has hidden, in order. */
     HunkGroups *groups;
     MovedBlocks *moves;
     GArray *items, *pieces, *sections, *group_rows;

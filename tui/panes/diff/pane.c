@@ -208,8 +208,12 @@ static void on_step_change(gpointer self, const Event *done)
     g_autoptr(Bookmark) cursor = pane->of_step && step == pane->step ? mark_cursor(pane) : NULL;
     int y = cursor ? scroller_cursor_y(pane->scroller) : 0;
 
+    /* What is unseen is often all that is pending, whose hunks are grouped already. */
+    DiffListing *listing =
+        listing_build(done->change, NULL, pane->of_step ? pane->of_step : pane->pending);
+
     listing_destroy(pane->of_step);
-    pane->of_step = listing_build(done->change, NULL, NULL);
+    pane->of_step = listing;
     pane->step = step;
     restore_cursor(pane, cursor, y);
     if (cursor)
