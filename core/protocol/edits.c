@@ -171,6 +171,7 @@ static void edit_free(gpointer data)
     g_free(edit->text);
     g_free(edit->whole);
     g_free(edit->name);
+    g_free(edit->name_key);
     g_free(edit->kept);
     g_free(edit);
 }
@@ -206,7 +207,13 @@ static char *shown(Span span)
     if (at == span.end && span_length(span) <= SHOWN_CHARACTERS)
         return g_strndup(span.start, span_length(span));
     g_autofree char *valid = g_utf8_make_valid(span.start, (gssize)span_length(span));
+    char *end = valid;
 
+    /* Line breaks and indentation would fill the label. */
+    for (const char *from = valid; *from; from++)
+        if (!g_ascii_isspace(*from) || !g_ascii_isspace(from[1]))
+            *end++ = *from;
+    *end = '\0';
     return text_headline(valid, SHOWN_CHARACTERS);
 }
 
@@ -272,6 +279,7 @@ static void add_rename(EditSearch *search, Span old, Span new)
 
     edit->old_key = from;
     edit->name = shown(widen(old, search->old_text));
+    edit->name_key = plain_name(widen(old, search->old_text));
     name_whole(search, edit, old, new);
 }
 

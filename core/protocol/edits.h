@@ -7,11 +7,12 @@
 #include "core/protocol/change.h"
 
 typedef struct {
-    char *key;     /* Equal for the same edit. */
-    char *old_key; /* Equal for edits of the same words; NULL if it replaces none. */
-    char *text;    /* For a person: "runner → driver". Valid UTF-8, on one line. */
-    char *whole;   /* With whole names, if `text` has parts: "BadData → InvalidData"; or NULL. */
-    char *name;    /* The whole name that it renames; or NULL. */
+    char *key;      /* Equal for the same edit. */
+    char *old_key;  /* Equal for edits of the same words; NULL if it replaces none. */
+    char *text;     /* For a person: "runner → driver". Valid UTF-8, on one line. */
+    char *whole;    /* With whole names, if `text` has parts: "BadData → InvalidData"; or NULL. */
+    char *name;     /* The whole name that it renames; or NULL. */
+    char *name_key; /* The `old_key` of an edit that replaces all of `name`; or NULL. */
     /* A name that stays on a line, though the line renames a part of it elsewhere; or NULL. That is
      * a slip only if the change renames this very name somewhere, which the groups decide. */
     char *kept;

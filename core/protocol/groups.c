@@ -181,15 +181,20 @@ static void find_like(HunkGroup *group, GHashTable *by_key, GHashTable *by_old)
         group->difference = describe("but without ", group->like, group);
 }
 
+static void offer(GHashTable *table, char *key, HunkGroup *group)
+{
+    if (key && !g_hash_table_contains(table, key))
+        g_hash_table_insert(table, key, group);
+}
+
 static void offer_as_like(HunkGroup *group, GHashTable *by_key, GHashTable *by_old)
 {
-    for (guint i = 0; group->members->len >= GROUP_MIN_HUNKS && i < group->edits->len; i++) {
-        HunkEdit *edit = group->edits->pdata[i];
+    for (guint i = 0; group->members->len >= GROUP_MIN_HUNKS && i < group->spellings->len; i++) {
+        const HunkEdit *edit = edit_at(group->spellings, i);
 
-        if (*edit->key != '\t' && !g_hash_table_contains(by_key, edit->key))
-            g_hash_table_insert(by_key, edit->key, group);
-        if (edit->old_key && !g_hash_table_contains(by_old, edit->old_key))
-            g_hash_table_insert(by_old, edit->old_key, group);
+        offer(by_key, *edit->key != '\t' ? edit->key : NULL, group);
+        offer(by_old, edit->old_key, group);
+        offer(by_old, edit->name_key, group);
     }
 }
 

@@ -146,8 +146,12 @@ gboolean review_take_back(Agent *agent, GString *said, GError **error)
     if (!outcome)
         return FALSE;
     review_log(agent, "take_back", outcome->paths);
-    say_paths(said, was_accept ? "Took back the accept of " : "Took back the rejection of ",
-              outcome->paths, ". It is pending again.");
+    const char *took = was_accept ? "Took back the accept of " : "Took back the rejection of ";
+
+    if (outcome->paths->len > MAX_NAMED_ANSWERS)
+        g_string_append_printf(said, "%s%u files. It is pending again.", took, outcome->paths->len);
+    else
+        say_paths(said, took, outcome->paths, ". It is pending again.");
     say_paths(said, "Left as it is, for your later edits: ", outcome->conflicts, ".");
     if (!was_accept) {
         g_autofree char *patch = quote_patch(agent, outcome);

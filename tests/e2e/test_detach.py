@@ -314,6 +314,14 @@ def test_quit_asks_and_can_stop(desk):
     assert terminal.wait_for_exit() == 0 and row(desk)["status"] == "interrupted"
 
 
+def test_the_question_of_quit_goes_when_the_turn_ends(desk):
+    terminal, pause = working_screen(desk)
+    terminal.submit("/quit")
+    terminal.wait_for("Leave it working")
+    pause.end()
+    assert "Leave it working" not in terminal.wait_for("has stopped meanwhile")
+
+
 def test_without_keep_running_the_session_ends_with_its_screen(desk):
     desk.configure("[screen]\nkeep_running = false\n")
     terminal, _ = working_screen(desk)

@@ -195,7 +195,16 @@ def test_the_meter_reads_the_same_after_a_restart(desk):
     terminal.submit("/quit")
     terminal.wait_for_exit()
     used_now, window_now = meter(desk.open("--continue", *server.options))
+    assert "cached" not in desk.terminals[-1].screen()
     assert abs(used_now - used) < 0.15 and window_now == window
+
+
+def test_banners_take_three_rows_of_a_small_screen(desk):
+    desk.commit({".belay/config": "[agent]\nmax_steps = 9\n", "Makefile": "test:\n"})
+    desk.run([sh("echo 1 >f")], task="Paint the door. " * 9)
+    screen = desk.open(*desk.serve().options, size=(80, 24)).wait_for("pending", "/trust", "Ctrl+T")
+    rows = screen.split("\n")
+    assert "Context" in rows[16] and re.search(r"pending: Paint.*…  /resume opens it", rows[18])
 
 
 def test_one_key_sends_the_agent_what_a_hook_said(desk):

@@ -93,6 +93,7 @@ static void test_exceptions_stand_out(void)
     static const char *const cases[][3] = {
         { "runner.go(17)\n", "driver.go(71)\n", "and also 17 → 71" },
         { "runner.go()\n", "drivr.go()\n", "but runner → drivr" },
+        { "x = runner_id\n", "x = (driver_id, 0)\n", "but runner_id → (driver_id, 0)" },
         { "runner.go()\n", "Driver.go()\n", "but runner → Driver" },
         { "runner.go(runner)\n", "driver.go(runner)\n", "and also one runner stays" },
         { "    runner.go()\n", "driver.go()\n", "and also indentation" },

@@ -4,9 +4,14 @@
 #include "tui/panes/diff/pane.h"
 #include "tui/widgets/prompt.h"
 
+/* The one under the cursor, or else the last of those on the cursor's line. */
 static const cJSON *comment_here(DiffPane *pane)
 {
-    return diff_current(pane) < 0 ? NULL : comment_rows_at(pane->comments, pane->scroller->cursor);
+    int item = diff_current(pane);
+    const cJSON *comment =
+        item < 0 ? NULL : comment_rows_at(pane->comments, pane->scroller->cursor);
+
+    return comment || item < 0 ? comment : comment_rows_last(pane->comments, item);
 }
 
 static const cJSON *unsent_here(DiffPane *pane)
@@ -165,25 +170,16 @@ void commenting_mark_range(gpointer self)
              ui_key(ui, "diff.comment"));
 }
 
-static const cJSON *comment_to_delete(DiffPane *pane)
-{
-    int item = diff_current(pane);
-
-    return item < 0             ? NULL
-           : comment_here(pane) ? comment_here(pane)
-                                : comment_rows_last(pane->comments, item);
-}
-
 gboolean commenting_can_delete(gpointer self)
 {
-    return comment_to_delete(self) != NULL;
+    return comment_here(self) != NULL;
 }
 
 void commenting_delete(gpointer self)
 {
     cJSON *request = json_typed("delete_comment");
 
-    json_set_copy(request, "comment", json_get(comment_to_delete(self), "id"));
+    json_set_copy(request, "comment", json_get(comment_here(self), "id"));
     requests_send_take(((DiffPane *)self)->host->requests, request, NULL, NULL);
 }
 

@@ -169,6 +169,8 @@ static void draw_empty(DiffPane *pane, Canvas *canvas)
     else if (pane->of_step)
         scroller_draw_empty(canvas, "This step changed no files. `%s` shows the pending change.",
                             ui_key(pane->host->ui, "diff.pending"));
+    else if (pane->steps->len > 0 && !pane->evidence)
+        scroller_draw_empty(canvas, "Reading the change…");
     else if (pane->steps->len > 0)
         scroller_draw_empty(
             canvas,

@@ -266,15 +266,22 @@ void heading_lay_out_group(const DiffListing *listing, const GroupRow *row, cons
                            const char *unfold_key, Layout *layout)
 {
     const HunkGroup *group = row->group;
-    g_autoptr(Styled) left = styled_of(ROLE_ACCENT, " ≈ "), right = styled_new();
+    g_autoptr(Styled) sign = styled_of(ROLE_ACCENT, " ≈ "), right = styled_new();
     g_autoptr(Styled) names = styled_new(), notes = styled_new(),
                       margin = styled_of(ROLE_TEXT, "   ");
 
-    styled_add(left, ROLE_STRONG, group->summary);
     styled_addf(right, ROLE_MUTED, "%u hunks in %u file%s ", group->members->len, group->files,
                 group->files == 1 ? "" : "s");
-    layout_tint(layout, layout->rows->len, 0, layout->width, ROLE_BAR);
-    layout_add_line(layout, left, right);
+    /* One key answers all that the label names, so none of it is cut off. */
+    g_autoptr(GPtrArray) label_rows = styled_rows_new();
+    g_autoptr(Styled) label = styled_of(ROLE_STRONG, group->summary), none = styled_new();
+
+    styled_wrap(label, MAX(layout->width - styled_width(right) - 1, layout->width / 2), sign,
+                margin, label_rows);
+    for (guint i = 0; i < label_rows->len; i++) {
+        layout_tint(layout, layout->rows->len, 0, layout->width, ROLE_BAR);
+        layout_add_line(layout, label_rows->pdata[i], i ? none : right);
+    }
     if (group->like)
         lay_out_difference(group, layout);
     if (!row->is_folded)
