@@ -14,6 +14,7 @@ libtui_a_SOURCES += \
 	tui/screen/ask/ask-text.c tui/screen/ask/ask-text.h \
 	tui/screen/ask/ask.c tui/screen/ask/ask.h \
 	tui/screen/commands/commands.c tui/screen/commands/commands.h \
+	tui/screen/commands/branch.c tui/screen/commands/branch.h \
 	tui/screen/commands/commit.c tui/screen/commands/commit.h \
 	tui/screen/commands/help.c tui/screen/commands/help.h \
 	tui/screen/commands/install.c tui/screen/commands/install.h \

@@ -202,7 +202,11 @@ static void decide_review(AcpSession *session, const char *choice)
         return;
     }
     session->phase = PHASE_SETTLING;
-    session->awaited = ask_agent(session, choice, "change", session->change_id);
+    cJSON *request = json_typed(choice);
+    json_set_string(request, "change", session->change_id);
+    if (g_str_equal(choice, "accept"))
+        json_set_bool(request, "here", TRUE);
+    session->awaited = connection_send_take(session->connection, request);
 }
 
 /* The agent's events */

@@ -176,7 +176,8 @@ gboolean call_remember(Call *call, const cJSON *fact, GError **error)
     Agent *agent = call->actor->agent;
 
     actor_log_take(call->actor, cJSON_Duplicate(fact, TRUE), NULL);
-    if (!agent_may_go_on(agent, error) || !facts_add(agent->db, agent->project, fact, error))
+    if (!agent_may_go_on(agent, error) ||
+        !facts_add(agent->db, agent->project, agent->ws, fact, error))
         return FALSE;
     prompt_review_facts(agent);
     return TRUE;

@@ -1,6 +1,7 @@
 #include "core/agent/view.h"
 
 #include "core/plan/graph.h"
+#include "core/workspace/branch.h"
 
 enum {
     LISTED_PATHS = 200
@@ -10,6 +11,7 @@ struct AgentView {
     char *revision;    /* As last found; NULL once the view may have moved. */
     Change *published; /* What the screens were last told; or NULL. */
     gint64 record;     /* The workspace's last record when the view last moved. */
+    char *branch_left;
 };
 
 AgentView *agent_view_new(void)
@@ -20,14 +22,37 @@ AgentView *agent_view_new(void)
 void agent_view_free(AgentView *view)
 {
     g_free(view->revision);
+    g_free(view->branch_left);
     g_clear_pointer(&view->published, change_unref);
     g_free(view);
+}
+
+static void note_branch(Agent *agent)
+{
+    const char *branch = workspace_branch(agent->ws);
+
+    g_free(agent->view->branch_left);
+    agent->view->branch_left = g_strdup(workspace_branch_left(agent->ws));
+    if (!branch || g_strcmp0(branch, agent->state->branch) == 0)
+        return;
+    if (agent->state->branch && agent->state->step)
+        actor_note(agent->lead, "workspace", "The user changed the branch from %s to %s.",
+                   agent->state->branch, branch);
+    cJSON *event = json_typed("branch");
+    json_set_string(event, "branch", branch);
+    agent_log_take(agent, event);
+}
+
+const char *agent_view_branch_left(const AgentView *view)
+{
+    return view->branch_left;
 }
 
 void agent_view_pass_notices(Agent *agent)
 {
     g_autoptr(GPtrArray) notices = workspace_take_notices(agent->ws);
 
+    note_branch(agent);
     for (guint i = 0; notices && i < notices->len; i++) {
         const WorkspaceNotice *notice = notices->pdata[i];
         if (notice->for_model)
@@ -148,6 +173,7 @@ void agent_view_publish(Agent *agent, gboolean exact)
         return;
     }
     view->published = change_ref(change);
+    note_branch(agent);
 
     if (!exact && earlier && change_has_same_files(change, earlier))
         view->revision = g_steal_pointer(&before);

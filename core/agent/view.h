@@ -18,6 +18,8 @@ const char *agent_view_revision(Agent *agent, GError **error);
 const char *agent_view_known_revision(const AgentView *view);
 /* workspace_last_record() as of the last agent_view_publish(). Needs no view. */
 gint64 agent_view_known_record(const AgentView *view);
+/* workspace_branch_left() when notices were last passed on. Needs no view. */
+const char *agent_view_branch_left(const AgentView *view);
 /* What the checks prove of the view as it is now. */
 Verdict agent_view_verdict(Agent *agent, const Change *change, char **why);
 

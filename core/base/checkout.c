@@ -119,9 +119,10 @@ static char *packed_commit(const Checkout *checkout, const char *ref)
     return g_strdup(strrchr(lines, '\n') + 1);
 }
 
-static CheckoutHead head_in_files(const Checkout *checkout)
+/* `start` is what the file of a reference holds. */
+static CheckoutHead resolve_in_files(const Checkout *checkout, const char *start)
 {
-    g_autofree char *text = read_text(checkout->git_dir, "HEAD");
+    g_autofree char *text = g_strdup(start);
     CheckoutHead head = { 0 };
 
     for (int i = 0; i < MAX_SYMBOLIC_REFS && after(text, "ref: "); i++) {
@@ -173,9 +174,31 @@ CheckoutHead checkout_head(const Checkout *checkout)
     if (!checkout)
         return (CheckoutHead){ 0 };
     g_autofree char *common = read_text(checkout->common_dir, "reftable/tables.list");
-    if (!*common)
-        return head_in_files(checkout);
+    if (!*common) {
+        g_autofree char *text = read_text(checkout->git_dir, "HEAD");
+        return resolve_in_files(checkout, text);
+    }
     g_autofree char *own = read_text(checkout->git_dir, "reftable/tables.list");
     g_autofree char *tables = g_strjoin("\n", checkout->git_dir, own, common, NULL);
     return head_in_tables(checkout, tables);
+}
+
+CheckoutHead checkout_head_or(const Checkout *checkout, const CheckoutHead *stand_in)
+{
+    if (stand_in && stand_in->commit)
+        return (CheckoutHead){ g_strdup(stand_in->ref), g_strdup(stand_in->commit) };
+    return checkout_head(checkout);
+}
+
+char *checkout_commit_of(const Checkout *checkout, const char *ref)
+{
+    if (!checkout)
+        return NULL;
+    g_autofree char *tables = read_text(checkout->common_dir, "reftable/tables.list");
+    g_autofree char *text = g_strconcat("ref: ", ref, NULL);
+    gboolean answered = TRUE;
+    if (*tables)
+        return ask_line(checkout, CHILD_ARGV("rev-parse", "-q", "--verify", ref), &answered);
+    g_auto(CheckoutHead) head = resolve_in_files(checkout, text);
+    return g_steal_pointer(&head.commit);
 }

@@ -21,6 +21,10 @@ typedef struct {
 
 /* Both fields are NULL where `checkout` is, or where HEAD cannot be read. */
 CheckoutHead checkout_head(const Checkout *checkout);
+/* A copy of `stand_in` instead, if that is not NULL and has a commit. */
+CheckoutHead checkout_head_or(const Checkout *checkout, const CheckoutHead *stand_in);
+/* The commit that a branch such as "refs/heads/main" names; NULL if there is no such branch. */
+char *checkout_commit_of(const Checkout *checkout, const char *ref);
 void checkout_head_clear(CheckoutHead *head);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CheckoutHead, checkout_head_clear)
 

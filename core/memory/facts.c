@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/workspace/branch.h"
 
 #define DAY_MS (G_TIME_SPAN_DAY / 1000)
 #define COLLECT_AFTER_MS (14 * DAY_MS)
@@ -80,10 +81,17 @@ static gboolean is_due(const cJSON *fact)
     return since && since < now_ms() - COLLECT_AFTER_MS && !json_true(fact, "pinned");
 }
 
+static char *branch_in_view(const Project *project, Workspace *ws)
+{
+    const char *left = ws ? workspace_branch_left(ws) : NULL;
+
+    return left ? g_strdup(left) : project_branch(project);
+}
+
 cJSON *facts_load(Db *db, const Project *project, Workspace *ws, GError **error)
 {
     g_autoptr(cJSON) facts = cJSON_CreateArray();
-    World world = { .project = project, .ws = ws, .branch = project_branch(project) };
+    World world = { .project = project, .ws = ws, .branch = branch_in_view(project, ws) };
     gboolean ok = sql_query(db, error, row_to_json, facts,
                             "SELECT * FROM facts ORDER BY pinned DESC, time DESC, number DESC", "");
 
@@ -102,9 +110,9 @@ cJSON *facts_load(Db *db, const Project *project, Workspace *ws, GError **error)
     return ok ? g_steal_pointer(&facts) : NULL;
 }
 
-gboolean facts_add(Db *db, const Project *project, const cJSON *fact, GError **error)
+gboolean facts_add(Db *db, const Project *project, Workspace *ws, const cJSON *fact, GError **error)
 {
-    g_autofree char *branch = project_branch(project);
+    g_autofree char *branch = branch_in_view(project, ws);
 
     return sql_run(db, error,
                    "INSERT INTO facts (fact, kind, basis, source, content, branch, time, expires)"

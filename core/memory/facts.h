@@ -14,7 +14,8 @@
 cJSON *facts_load(Db *db, const Project *project, Workspace *ws, GError **error);
 /* Takes fact, kind, basis, source, content and expires. Replaces a fact of the same text,
  * unless the user wrote it. */
-gboolean facts_add(Db *db, const Project *project, const cJSON *fact, GError **error);
+gboolean facts_add(Db *db, const Project *project, Workspace *ws, const cJSON *fact,
+                   GError **error);
 /* `action` is pin, unpin, drop, or correct with the new `text`. */
 gboolean facts_edit(Db *db, gint64 number, const char *action, const char *text, GError **error);
 

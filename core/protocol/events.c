@@ -10,7 +10,8 @@ const EventSpec event_specs[] = {
       "session:text project:text branch?:text commit?:text parent?:text step?:count "
       "decisions?:texts risks?:texts accepted?:texts",
       "The session begins. `parent` and the fields after it come from a handoff" },
-    { "branch", EVENT_JOURNALLED, "branch?:text", "The user has changed the branch" },
+    { "branch", EVENT_JOURNALLED, "branch?:text",
+      "The session has gone with the user to another branch" },
     { "card", EVENT_JOURNALLED, "card?:object checks:texts card_folder:text checks_folder:text",
       "The contract is set or changed. `checks` are commands, and the folders say where each runs, "
       "from the root" },
@@ -112,8 +113,9 @@ const EventSpec event_specs[] = {
     { "welcome", EVENT_LIVE, "session:text", "A client's hello is accepted" },
     { "ready", EVENT_SNAPSHOT,
       "session:text project:text branch?:text workspace?:text model?:text mode:text checks:texts "
-      "proposed_check?:text can_continue:switch",
-      "The session is open and any history is replayed; again when a field changes" },
+      "proposed_check?:text can_continue:switch session_branch?:text",
+      "The session is open and any history is replayed; again when a field changes. "
+      "`session_branch` is there while the user is on another" },
     { "fatal", EVENT_LIVE, "error:text exit_code:count busy:switch",
       "The session cannot be opened, has been stopped or has lost its server, or the journal "
       "cannot be written. `busy`: another belay holds it" },

@@ -54,11 +54,16 @@ const RequestSpec request_specs[] = {
       "during a command" },
     { "accept", NEEDS_VIEW,
       "change?:text paths?:texts file_ids?:texts hunk?:count file_hunk?:count first_line?:count "
-      "line_count?:count ignored?:switch group?:count file_hunks?:list",
-      "can_take_back?:switch installs?:texts",
+      "line_count?:count ignored?:switch group?:count file_hunks?:list here?:switch "
+      "branch?:text message?:text",
+      "can_take_back?:switch installs?:texts session_branch?:text git_refused?:switch",
       "Applies what was shown, which it names by `change` or by `paths` with their `file_ids`. "
       "`paths`, `hunk` or `file_hunk` (within the file), and the lines narrow it. So do `group`, "
-      "and `file_hunks` (a list for each path)" },
+      "and `file_hunks` (a list for each path). With `branch` and `message` it is committed there "
+      "instead. While "
+      "the user is on another branch, it needs `here`, or fails and names the `session_branch`" },
+    { "bring_here", NEEDS_VIEW, "branch:text", "",
+      "Moves the session to `branch`, which the user has checked out" },
     { "reject", NEEDS_VIEW,
       "change?:text paths?:texts file_ids?:texts hunk?:count file_hunk?:count first_line?:count "
       "line_count?:count ignored?:switch group?:count file_hunks?:list comment?:text",
@@ -70,8 +75,9 @@ const RequestSpec request_specs[] = {
     { "install", NEEDS_VIEW, "installs:texts", "",
       "Runs, on the real tree, these of the `installs` that an accept named" },
     { "commit", NEEDS_VIEW, "message:text", "git_refused?:switch", "Commits what was accepted" },
-    { "draft_commit", NEEDS_VIEW, "", "",
-      "Has the model draft a message for that. A `commit_draft` event follows" },
+    { "draft_commit", NEEDS_VIEW, "pending?:switch", "",
+      "Has the model draft a message for that, or for what is pending. A `commit_draft` event "
+      "follows" },
     { "sign_off", NEEDS_VIEW, "change:text", "", "Signs the card's sentences for that change" },
     { "verify", NEEDS_VIEW, "", "status?:text", "Runs the checks" },
     { "set_check", NEEDS_VIEW, "command:text remember:switch", "",

@@ -1,6 +1,7 @@
 #include "core/session/commit-draft.h"
 
 #include "core/agent/models.h"
+#include "core/agent/view.h"
 #include "core/base/child.h"
 #include "core/base/text.h"
 #include "core/protocol/reading-order.h"
@@ -136,15 +137,19 @@ static char *describe_change(const Agent *agent, const Change *change)
         "The latest task, of which this may be only a part:\n%s\n\nThe change:\n%s", task, clipped);
 }
 
-gboolean commit_draft_start(CommitDraft *draft, GError **error)
+gboolean commit_draft_start(CommitDraft *draft, gboolean of_pending, GError **error)
 {
     Agent *agent = draft->agent;
-    g_autoptr(Change) change = workspace_uncommitted(agent->ws);
+    g_autoptr(Change) change =
+        of_pending ? agent_view_change(agent, error) : workspace_uncommitted(agent->ws);
     const char *name =
         settings_text(agent->settings, "model", "summary", models_chosen(agent->models));
 
+    if (!change)
+        return FALSE;
     if (!change->files->len)
-        return error_set(error, BELAY_ERROR_NOT_FOUND, "Nothing accepted is waiting for a commit.");
+        return error_set(error, BELAY_ERROR_NOT_FOUND, "Nothing %s.",
+                         of_pending ? "is pending" : "accepted is waiting for a commit");
     if (draft->is_running)
         return TRUE;
     join(draft);

@@ -9,5 +9,6 @@ typedef struct CommitDraft CommitDraft;
 CommitDraft *commit_draft_new(Agent *agent);
 void commit_draft_free(CommitDraft *draft); /* Cancels it. Call it without the session's lock. */
 
-/* A "commit_draft" event follows, unless this fails. Needs the view. */
-gboolean commit_draft_start(CommitDraft *draft, GError **error);
+/* With `of_pending` it is for the pending change instead. A "commit_draft" event follows, unless
+ * this fails. Needs the view. */
+gboolean commit_draft_start(CommitDraft *draft, gboolean of_pending, GError **error);

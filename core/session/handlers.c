@@ -6,6 +6,7 @@ static const struct {
 } handlers[] = {
     { "accept", serve_accept },
     { "answer", serve_answer },
+    { "bring_here", serve_bring_here },
     { "comment", serve_comment },
     { "comments", serve_comments },
     { "commit", serve_commit },

@@ -1,4 +1,5 @@
 libcore_a_SOURCES += \
+	core/session/branch.c core/session/branch.h \
 	core/session/clients.c core/session/clients.h \
 	core/session/comments.c core/session/comments.h \
 	core/session/commit-draft.c core/session/commit-draft.h \

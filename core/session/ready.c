@@ -1,12 +1,13 @@
 #include "core/session/ready.h"
 
 #include "core/agent/models.h"
+#include "core/agent/view.h"
 #include "core/plan/propose.h"
 
 struct Ready {
     Agent *agent;
     char *workspace;
-    char *branch; /* As last sent. */
+    char *branch, *session_branch; /* As last sent. */
     gboolean proposes;
 };
 
@@ -25,6 +26,7 @@ void ready_free(Ready *ready)
 {
     g_free(ready->workspace);
     g_free(ready->branch);
+    g_free(ready->session_branch);
     g_free(ready);
 }
 
@@ -56,6 +58,7 @@ void ready_send(Ready *ready)
     json_set_string(event, "session", agent->id);
     json_set_string(event, "project", agent->project->root);
     json_set_string(event, "branch", branch);
+    json_set_string(event, "session_branch", agent_view_branch_left(agent->view));
     json_set_string(event, "mode", mode_name(policy_mode(agent->policy)));
     json_set_string(event, "model", model_name(agent));
     json_set_bool(event, "can_continue",
@@ -68,12 +71,15 @@ void ready_send(Ready *ready)
     agent_send_take(agent, event);
     g_free(ready->branch);
     ready->branch = g_steal_pointer(&branch);
+    g_free(ready->session_branch);
+    ready->session_branch = g_strdup(agent_view_branch_left(agent->view));
 }
 
 void ready_send_if_branch_moved(Ready *ready)
 {
     g_autofree char *branch = project_branch(ready->agent->project);
 
-    if (g_strcmp0(branch, ready->branch) != 0)
+    if (g_strcmp0(branch, ready->branch) != 0 ||
+        g_strcmp0(agent_view_branch_left(ready->agent->view), ready->session_branch) != 0)
         ready_send(ready);
 }

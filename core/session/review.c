@@ -49,12 +49,13 @@ static void say_answer(GString *said, const char *verb, const Selection *selecti
     guint hunks = selection->hunks ? selection->hunks->len : selection->hunk != 0;
 
     if (selection->hunks && paths->len > 1 && !selection->file_id) {
-        g_string_append_printf(said, "%s that edit in %u files.", verb, paths->len);
+        g_string_append_printf(said, "%s%s that edit in %u files.", said->len ? " " : "", verb,
+                               paths->len);
         return;
     }
     if (!hunks && paths->len > MAX_NAMED_ANSWERS) {
-        g_string_append_printf(said, "%s: %s, %s and %u more files.", verb, (char *)paths->pdata[0],
-                               (char *)paths->pdata[1], paths->len - 2);
+        g_string_append_printf(said, "%s%s: %s, %s and %u more files.", said->len ? " " : "", verb,
+                               (char *)paths->pdata[0], (char *)paths->pdata[1], paths->len - 2);
         return;
     }
     g_autofree char *before = g_strconcat(verb,
@@ -89,6 +90,9 @@ gboolean review_accept(Agent *agent, const Selection *selection, GString *said, 
     agent_view_pass_notices(agent);
     if (!outcome)
         return FALSE;
+    if (outcome->brought_from)
+        g_string_append_printf(said, "Brought the change from %s to %s, where the session now is.",
+                               outcome->brought_from, agent->state->branch);
     say_answer(said, "Accepted", selection, outcome->paths);
     if (outcome->paths->len) {
         log_answer(agent, "accept", selection, outcome, NULL);

@@ -126,6 +126,8 @@ static gboolean run_handlers(Scheduler *scheduler, Work *work, gboolean has_view
         turn_publish(scheduler->turn);
     if (has_view)
         agent_view_pass_notices(agent);
+    if (has_view && request->moved_view)
+        ready_send_if_branch_moved(session_ready(request->session));
     if (ok && event_log_error(agent->log))
         agent_may_go_on(agent, error);
     return FALSE;

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/proof/checks.h"
 #include "core/protocol/groups.h"
+#include "core/session/branch.h"
 #include "core/session/request.h"
 #include "core/session/review.h"
 
@@ -210,6 +211,7 @@ static gboolean choose(Request *request, Choice *choice, GError **error)
         .first_line = (guint)json_int(args, "first_line", 0),
         .line_count = (guint)json_int(args, "line_count", 0),
         .ignored = json_true(args, "ignored"),
+        .brings_here = json_true(args, "here"),
     };
     const Change *change = choice->change = agent_view_change(request->agent, error);
     if (!change || !(json_get(args, "change") ? choose_by_change(request, change, choice, error)
@@ -241,9 +243,18 @@ gboolean serve_accept(Request *request, GError **error)
 {
     g_auto(Choice) choice = { 0 };
     g_autoptr(GString) said = g_string_new(NULL);
-    gboolean ok = choose(request, &choice, error) &&
-                  review_accept(request->agent, &choice.selection, said, request->done, error);
+    Agent *agent = request->agent;
+    const char *branch = json_string(request->args, "branch", NULL);
+    gboolean ok =
+        choose(request, &choice, error) &&
+        (branch ? branch_accept_onto(agent, &choice.selection, branch,
+                                     json_string(request->args, "message", ""), said, error)
+                : review_accept(agent, &choice.selection, said, request->done, error));
 
+    if (!ok && error_is(*error, BELAY_ERROR_WAITING))
+        json_set_string(request->done, "session_branch", agent_view_branch_left(agent->view));
+    if (!ok && branch)
+        json_set_bool(request->done, "git_refused", error_is(*error, BELAY_ERROR_FAILED));
     return say(request, &choice, said, ok);
 }
 
@@ -327,7 +338,8 @@ gboolean serve_commit(Request *request, GError **error)
 
 gboolean serve_draft_commit(Request *request, GError **error)
 {
-    return commit_draft_start(session_commit_draft(request->session), error);
+    return commit_draft_start(session_commit_draft(request->session),
+                              json_true(request->args, "pending"), error);
 }
 
 gboolean serve_sign_off(Request *request, GError **error)

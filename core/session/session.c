@@ -16,6 +16,7 @@
 #include "core/session/kept-folders.h"
 #include "core/session/messages.h"
 #include "core/session/sessions.h"
+#include "core/workspace/branch.h"
 #include "core/workspace/next-use.h"
 
 struct Session {
@@ -144,7 +145,8 @@ static gboolean open_view(Session *session, GError **error)
     if (!session->sandbox)
         return FALSE;
     agent->ws = workspace_open(agent->project, folder, agent->settings, session->sandbox, error);
-    if (!agent->ws)
+    /* A session comes to its branch with its first step. An older belay did not store which. */
+    if (!agent->ws || (agent->state->step && !workspace_keep_to_branch(agent->ws, error)))
         return FALSE;
     agent->policy = policy_new(agent->project, agent->settings, agent->ws, error);
     if (!agent->policy)

@@ -30,7 +30,6 @@ struct Triggers {
 /* Publishing merges them as far as the change needs. Jobs restart on them only at the next step. */
 static gboolean merge_edits(Request *request, GError **error G_GNUC_UNUSED)
 {
-    ready_send_if_branch_moved(session_ready(request->session));
     request->moved_view = TRUE;
     return TRUE;
 }

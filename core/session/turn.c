@@ -11,6 +11,7 @@
 #include "core/plan/graph.h"
 #include "core/proof/checks.h"
 #include "core/protocol/events.h"
+#include "core/session/branch.h"
 #include "core/session/messages.h"
 #include "core/session/pages.h"
 #include "core/session/review.h"
@@ -145,29 +146,6 @@ static void join_messages(Agent *agent)
     budget_start_clock(agent->budget);
 }
 
-static gboolean follow_branch(Turn *turn, GError **error)
-{
-    Agent *agent = turn->agent;
-    g_autofree char *branch = project_branch(agent->project);
-    g_autofree char *old = g_strdup(agent->state->branch);
-
-    if (g_strcmp0(branch, old) == 0)
-        return TRUE;
-    cJSON *event = json_typed("branch");
-    json_set_string(event, "branch", branch);
-    agent_log_take(agent, event);
-    ready_send(turn->ready);
-    if (!old || !branch)
-        return TRUE;
-    actor_note(agent->lead, "workspace", "The user changed the branch from %s to %s.", old, branch);
-    prompt_review_facts(agent);
-    return !workspace_has_pending(agent->ws) ||
-           error_set(error, BELAY_ERROR_WAITING,
-                     "The branch changed from %s to %s with changes pending. Switch back, review "
-                     "them, or continue on this branch.",
-                     old, branch);
-}
-
 static gboolean between_steps(gpointer data, GError **error)
 {
     Turn *turn = data;
@@ -178,7 +156,9 @@ static gboolean between_steps(gpointer data, GError **error)
     else if (!agent_view_known_revision(agent->view) && event_log_notes_are_due(agent->log) &&
              cJSON_GetArraySize(prompt_facts(agent->prompt)))
         prompt_review_facts(agent);
-    if (!follow_branch(turn, error))
+    gboolean goes_on = branch_follow_user(agent, error);
+    ready_send_if_branch_moved(turn->ready);
+    if (!goes_on)
         return FALSE;
     if (!conversation_is_answered(agent->lead->conversation))
         pages_write(agent, LOOK_AT_FACTS);
@@ -301,6 +281,22 @@ static const char *status_after(const GError *error)
     return error_is(error, BELAY_ERROR_BUDGET) ? "budget" : "error";
 }
 
+/* Returns whether the change waits for the user to come back to its branch. A screen says so by
+ * itself, and keeps the verdict in sight. */
+static gboolean waits_for_branch(Turn *turn, Ending *ending)
+{
+    g_autofree char *why = branch_why_waiting(turn->agent), *earlier = NULL;
+
+    ready_send_if_branch_moved(turn->ready);
+    if (!why || turn->options->converses)
+        return why != NULL;
+    earlier = ending->reason;
+    ending->reason = g_strdup_printf("%s On its branch it is %s%s%s", why, ending->status,
+                                     earlier ? ": " : ".", earlier ? earlier : "");
+    ending->status = "waiting";
+    return TRUE;
+}
+
 static void accept_if_asked(Turn *turn, Ending *ending)
 {
     Agent *agent = turn->agent;
@@ -319,7 +315,8 @@ static void accept_if_asked(Turn *turn, Ending *ending)
         agent_notice(agent, "info", "%s", said->str);
     if (!ok) {
         g_free(ending->reason);
-        *ending = (Ending){ "failed", g_strdup(error->message), FALSE };
+        *ending = (Ending){ error_is(error, BELAY_ERROR_WAITING) ? "waiting" : "failed",
+                            g_strdup(error->message), FALSE };
     }
 }
 
@@ -388,7 +385,8 @@ void turn_run(Turn *turn)
 
     begin(turn);
     if (work(turn, &ending, &error)) {
-        accept_if_asked(turn, &ending);
+        if (!waits_for_branch(turn, &ending))
+            accept_if_asked(turn, &ending);
     } else {
         g_free(ending.reason);
         ending = (Ending){ status_after(error), g_strdup(error->message), FALSE };

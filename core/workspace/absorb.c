@@ -1,5 +1,5 @@
 /* Finds what is new in the layer, and gives each such path an entry with its base. */
-#include "core/workspace/private.h"
+#include "core/workspace/branch-private.h"
 
 #include "core/base/products.h"
 #include "core/base/text.h"
@@ -14,6 +14,8 @@ typedef struct {
     gint64 room; /* Bytes of ignored files that may still be stored. */
     guint unstored;
     char *first_unstored;
+    gboolean knows_tip;
+    char *tip; /* branch_tip_if_away(), once it is needed. */
     GError *failure;
 } AbsorbScan;
 
@@ -52,6 +54,8 @@ gboolean absorb_real(Workspace *ws, LedgerEntry *entry, gboolean *changed, GErro
     struct stat st = { 0 };
 
     *changed = FALSE;
+    if (entry_is_pinned(entry))
+        return TRUE;
     /* This follows links above the path, so it can only say that nothing happened. */
     if (fstatat(layer->real, path, &st, AT_SYMLINK_NOFOLLOW) < 0)
         st = (struct stat){ 0 };
@@ -186,6 +190,45 @@ static void start_before_save(Workspace *ws, LedgerEntry *entry, const Version *
               entry->path);
 }
 
+static gboolean was_made_after(const FoundPath *found, const struct stat *real)
+{
+    struct statx own;
+
+    return statx(found->layer->own, found->path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &own) < 0 ||
+           !(own.stx_mask & STATX_BTIME) ||
+           time_ns((struct timespec){ own.stx_btime.tv_sec, own.stx_btime.tv_nsec }) >=
+               time_ns(real->st_ctim);
+}
+
+/* If the user switched branch, or saved while away, as a command changed this file, the entry
+ * starts from the session's branch. Returns whether it does. */
+static gboolean start_on_branch(AbsorbScan *scan, LedgerEntry *entry, const FoundPath *found)
+{
+    Workspace *ws = scan->ws;
+    struct stat real;
+    Version earlier;
+
+    tree_stat(found->layer->real, found->path, &real);
+    if (scan->what != ABSORB_WORK || found->covered || S_ISDIR(real.st_mode) ||
+        S_ISDIR(found->st->st_mode) || (real.st_mode && !tree_changed_since(&real, ws->fence_ns)))
+        return FALSE;
+    if (!scan->knows_tip)
+        scan->tip = branch_tip_if_away(ws);
+    scan->knows_tip = TRUE;
+    if (!scan->tip || classify(ws, entry->path, FALSE) != PATH_SOURCE ||
+        (!named_find(ws, entry->path, &earlier) &&
+         !pins_committed(ws, scan->tip, entry->path, &earlier)))
+        return FALSE;
+    /* An overlay shows the user's new file at once. If the command began from that, it stays the
+     * base, and merging takes the other branch's lines out again. */
+    if (found->layer->ops == &copy_ops || !real.st_mode || !found->st->st_mode ||
+        !was_made_after(found, &real))
+        entry->base = entry->work = entry->shown = earlier;
+    entry->real = earlier;
+    entry->real_stamp = STAMP_UNKNOWN;
+    return TRUE;
+}
+
 static LedgerEntry *enter(AbsorbScan *scan, const char *key, const FoundPath *found)
 {
     Workspace *ws = scan->ws;
@@ -197,6 +240,8 @@ static LedgerEntry *enter(AbsorbScan *scan, const char *key, const FoundPath *fo
         return NULL;
     entry->base = entry->work = entry->shown = entry->real;
     if (classify_is_git(key) && scan->what == ABSORB_WORK)
+        return entry;
+    if (start_on_branch(scan, entry, found))
         return entry;
     /* Where both sides removed a file, only its having been named shows that there was one. */
     if (!raced(scan, entry, found) && (entry->real.mode || !named_has(ws, key)))
@@ -270,7 +315,7 @@ static gboolean absorb_path(AbsorbScan *scan, LedgerEntry *entry, const FoundPat
         remember_edit(scan, entry->path, &before, &(EditSide){ entry->base, now });
     }
     entry->shown_stamp = found->st->st_mode ? stamp_settled(found->st) : stamp_exact(found->st);
-    entry->due = !now.mode && !entry->real.mode ? DUE_DROP : DUE_NOTHING;
+    entry->due = !now.mode && !entry->real.mode && !entry_is_pinned(entry) ? DUE_DROP : DUE_NOTHING;
     if (version_equal(&entry->base, &entry->real)) {
         ledger_save_entry(ws->ledger, entry);
         return TRUE;
@@ -347,6 +392,7 @@ gboolean absorb(Workspace *ws, AbsorbKind what, GError **error)
     for (guint i = 0; i < ws->layer_count; i++)
         ws->layers[i]->ops->scan(ws->layers[i], visit, &scan);
     visit_missed(&scan);
+    g_free(scan.tip);
     g_autofree char *first = scan.first_unstored;
     if (scan.failure) {
         g_propagate_error(error, scan.failure);

@@ -4,6 +4,7 @@
 
 #include "core/base/glob.h"
 #include "core/base/text.h"
+#include "core/workspace/branch-private.h"
 #include "core/workspace/site.h"
 
 enum {
@@ -148,12 +149,44 @@ static void plan_site(CheckPlan *plan, const Site *site, const ViewLayer *view)
     }
 }
 
+static void plan_users_version(Workspace *ws, CheckPlan *plan, const char *path)
+{
+    int root = pins_real_root(ws, path);
+    struct stat st;
+
+    tree_stat(root, path, &st);
+    plan_add(plan->items[0], path, &st, root, TRUE);
+}
+
+/* The real tree is on another branch there, whether or not the agent has changed the path. */
+static void plan_pinned(gpointer key, gpointer value, gpointer data)
+{
+    const PlanScan *scan = data;
+    const LedgerEntry *entry = value;
+    const char *path = key;
+    const ViewLayer *layer = ws_layer(scan->ws, &path);
+    GHashTable *items = scan->plan->items[layer != scan->ws->layers[0]];
+    struct stat st = { 0 };
+
+    if (!entry_is_pinned(entry) || g_hash_table_contains(items, path))
+        return;
+    if (entry->shown.mode)
+        tree_stat(layer->own, path, &st);
+    if (version_equal(&entry->shown, &entry->work) && !classify_is_git(key) &&
+        version_is_file(&entry->shown) && entry_is_pending(entry) &&
+        (entry_in_conflict(entry) || classify(scan->ws, key, FALSE) != PATH_SOURCE))
+        plan_users_version(scan->ws, scan->plan, path); /* The agent's is withheld. */
+    else
+        plan_add(items, path, &st, layer->own, TRUE);
+}
+
 static CheckPlan *plan_layers(Workspace *ws, LayerVisit visit_project)
 {
     PlanScan scan = { ws, plan_new() };
 
     for (guint i = 0; i < ws->layer_count; i++)
         ws->layers[i]->ops->scan(ws->layers[i], i ? plan_any : visit_project, &scan);
+    g_hash_table_foreach(ws->entries, plan_pinned, &scan);
     return scan.plan;
 }
 
@@ -161,14 +194,11 @@ CheckPlan *check_plan_accepted(Workspace *ws, const GPtrArray *sites, const GPtr
 {
     CheckPlan *plan = plan_layers(ws, plan_accepted);
     const ViewLayer *view = ws->layers[0];
-    struct stat st;
 
     for (guint i = 0; i < sites->len; i++)
         plan_site(plan, sites->pdata[i], view);
-    for (guint i = 0; restore && i < restore->len; i++) {
-        tree_stat(view->real, restore->pdata[i], &st);
-        plan_add(plan->items[0], restore->pdata[i], &st, view->real, TRUE);
-    }
+    for (guint i = 0; restore && i < restore->len; i++)
+        plan_users_version(ws, plan, restore->pdata[i]);
     return plan;
 }
 

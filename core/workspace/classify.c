@@ -59,7 +59,7 @@ static char *read_view_rules(const char *folder, gpointer data)
         return read_real_rules(folder, ws);
     GString *rules = outside_rules(ws, folder);
     /* The layer comes first, since a scan asks about files before it has met their rules. */
-    if (layer) {
+    if (layer && !(entry && entry_is_pinned(entry) && entry->due == DUE_WRITE)) {
         g_auto(Fd) fd = tree_open(layer->ops->locate(layer, path, &st), path);
         append_rules(rules, tree_read(fd, MAX_RULES_BYTES));
     } else {
@@ -95,6 +95,15 @@ static gboolean rules_ignore(Workspace *ws, const char *path, gboolean is_folder
 {
     return ignore_matches(ws->real_rules, path, is_folder) ||
            ignore_matches(ws->view_rules, path, is_folder);
+}
+
+/* While the user is away, their index is another branch's. */
+static gboolean is_tracked(Workspace *ws, const char *path)
+{
+    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
+
+    return entry && entry_is_pinned(entry) ? entry->real.mode != 0
+                                           : repository_tracks(ws->repository, path);
 }
 
 static gboolean is_hidden(const Workspace *ws, const char *path)
@@ -162,7 +171,7 @@ char *classify_product_folder(Workspace *ws, const char *path, gboolean is_folde
 gboolean classify_is_bulk(Workspace *ws, const ViewLayer *layer, const char *path)
 {
     return !classify_is_git(path) && ignored_product(ws, layer, path).large &&
-           !repository_tracks(ws->repository, path);
+           !is_tracked(ws, path);
 }
 
 /* The five kinds */
@@ -172,7 +181,7 @@ PathKind classify(Workspace *ws, const char *path, gboolean is_folder)
     if (classify_is_git(path) || is_hidden(ws, path))
         return PATH_GIT;
     gboolean ignored = rules_ignore(ws, path, is_folder) || (is_folder && has_bulk_entry(ws, path));
-    if (!ignored || repository_tracks(ws->repository, path))
+    if (!ignored || is_tracked(ws, path))
         return PATH_SOURCE;
     g_autofree char *folder = classify_product_folder(ws, path, is_folder);
     if (folder)

@@ -11,11 +11,12 @@
 
 typedef struct {
     Workspace *ws;
-    GPtrArray *edits;  /* Oldest first. */
-    GPtrArray *paths;  /* Of those, each once. */
-    char *folder;      /* Scratch space. */
-    char *parent;      /* The commit that HEAD named before, or the empty tree. */
-    GPtrArray *mended; /* Those of `paths` that a hook changed before it refused. */
+    GPtrArray *edits;    /* Oldest first. */
+    GPtrArray *paths;    /* Of those, each once. */
+    char *folder;        /* Scratch space. */
+    char *parent;        /* The commit that HEAD named before, or the empty tree. */
+    GPtrArray *mended;   /* Those of `paths` that a hook changed before it refused. */
+    gboolean is_pending; /* The real files do not have the edits. */
 } CommitJob;
 
 /* git keeps no permissions but "executable", so the others must not look like a change. */
@@ -34,9 +35,13 @@ static gboolean replay_path(const CommitJob *commit, int tree, const char *path,
     if (!store_capture(&ws->store, tree, path, TRUE, &start, error) ||
         !store_capture(&ws->store, ws->layers[0]->real, path, FALSE, &real, error))
         return FALSE;
-    if (version_alike(&start, &real))
+    if (!commit->is_pending && version_alike(&start, &real))
         return TRUE; /* The user has committed or staged it already. */
-    merged.version = as_git_has_it(start);
+    /* A file that git takes to be unchanged may have other line ends than a checkout gives it. */
+    const LedgerEntry *entry = commit->is_pending ? g_hash_table_lookup(ws->entries, path) : NULL;
+    gboolean is_clean =
+        entry && !entry_is_pinned(entry) && repository_looks_clean(ws->repository, path);
+    merged.version = as_git_has_it(is_clean ? entry->real : start);
     for (guint i = 0; i < commit->edits->len && merged.clean; i++) {
         const LedgerEdit *edit = commit->edits->pdata[i];
         Version sides[] = { as_git_has_it(edit->before.work), merged.version,
@@ -46,6 +51,11 @@ static gboolean replay_path(const CommitJob *commit, int tree, const char *path,
                             error))
             return FALSE;
     }
+    if (!merged.clean && commit->is_pending)
+        return error_set(error, BELAY_ERROR_CONFLICT,
+                         "Nothing was committed: the change to %s builds on your own uncommitted "
+                         "work. Commit that first, or name the other files.",
+                         path);
     if (!merged.clean)
         return error_set(error, BELAY_ERROR_CONFLICT,
                          "Nothing was committed: what was accepted in %s builds on your own "
@@ -75,6 +85,20 @@ static gboolean replay(const CommitJob *commit, const GitIndex *index, const GPt
         if (!replay_path(commit, tree, paths->pdata[i], error))
             return FALSE;
     return git_index_import(index, paths, folder, error);
+}
+
+gboolean commit_stage_edits(Workspace *ws, const GitIndex *index, const char *folder,
+                            GPtrArray *edits, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    CommitJob commit = { .ws = ws, .edits = edits, .folder = (char *)folder, .is_pending = TRUE };
+
+    /* Deletions go first, since a file may take the place of their folder. */
+    for (guint i = 0; i < edits->len; i++) {
+        const LedgerEdit *edit = edits->pdata[i];
+        g_ptr_array_insert(paths, version_is_file(&edit->after.work) ? -1 : 0, edit->path);
+    }
+    return replay(&commit, index, paths, error);
 }
 
 /* Lists the paths to commit, and returns those in submodules. Ignored files are left out. */

@@ -6,6 +6,7 @@
 
 struct GitQuery {
     const Checkout *checkout;
+    const CheckoutHead *stand_in;
 
     GHashTable *tracked; /* The files of the index, and the folders above them. */
     FileStamp index_stamp;
@@ -20,11 +21,12 @@ struct GitQuery {
     char *excludes_file;
 };
 
-GitQuery *gitquery_new(const Checkout *checkout)
+GitQuery *gitquery_new(const Checkout *checkout, const CheckoutHead *stand_in)
 {
     GitQuery *query = g_new0(GitQuery, 1);
 
     query->checkout = checkout;
+    query->stand_in = stand_in;
     query->tracked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     query->committed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     query->index_stamp = STAMP_UNKNOWN;
@@ -105,7 +107,7 @@ static void add_committed(GitQuery *query, const char *line)
 
 static void list_head(GitQuery *query)
 {
-    g_auto(CheckoutHead) head = checkout_head(query->checkout);
+    g_auto(CheckoutHead) head = checkout_head_or(query->checkout, query->stand_in);
 
     query->head_is_current = TRUE;
     if (head.commit && g_strcmp0(head.commit, query->commit) == 0)
@@ -113,10 +115,11 @@ static void list_head(GitQuery *query)
     g_clear_pointer(&query->commit, g_free);
     g_hash_table_remove_all(query->committed);
     /* `symbolic-ref` fails for a branch that is broken, but not for one that has no commit yet. */
-    g_autoptr(GString) lines = checkout_ask(query->checkout,
-                                            head.commit ? CHILD_ARGV("ls-tree", "-r", "-z", "HEAD")
-                                                        : CHILD_ARGV("symbolic-ref", "HEAD"),
-                                            &query->head_failure);
+    g_autoptr(GString) lines =
+        checkout_ask(query->checkout,
+                     head.commit ? CHILD_ARGV("ls-tree", "-r", "-z", head.commit)
+                                 : CHILD_ARGV("symbolic-ref", "HEAD"),
+                     &query->head_failure);
     if (!lines || !head.commit)
         return;
     for (gsize at = 0; at < lines->len; at += strlen(lines->str + at) + 1)

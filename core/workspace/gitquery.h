@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct GitQuery GitQuery;
 
-GitQuery *gitquery_new(const Checkout *checkout); /* Which must outlive it. */
+/* Both must outlive it. For `stand_in`, see checkout_head_or(). */
+GitQuery *gitquery_new(const Checkout *checkout, const CheckoutHead *stand_in);
 void gitquery_free(GitQuery *query);
 /* HEAD may have moved, and what failed may be tried again. */
 void gitquery_forget(GitQuery *query);

@@ -2,6 +2,8 @@ libcore_a_SOURCES += \
 	core/workspace/absorb.c \
 	core/workspace/apply.c \
 	core/workspace/attributes.c core/workspace/attributes.h \
+	core/workspace/branch-commit.c \
+	core/workspace/branch.c core/workspace/branch.h core/workspace/branch-private.h \
 	core/workspace/check-layer.c core/workspace/check-layer.h \
 	core/workspace/check.c core/workspace/check.h \
 	core/workspace/classify.c \
@@ -28,6 +30,7 @@ libcore_a_SOURCES += \
 	core/workspace/overlay.c \
 	core/workspace/packages.c core/workspace/packages.h \
 	core/workspace/pending.c \
+	core/workspace/pins.c \
 	core/workspace/private.h \
 	core/workspace/reclaim.c core/workspace/next-use.h \
 	core/workspace/repository.c core/workspace/repository.h \
@@ -46,6 +49,8 @@ libcore_a_SOURCES += \
 WORKSPACE_RIG = tests/unit/workspace-rig.c tests/unit/workspace-rig.h
 check_PROGRAMS += tests/unit/test-workspace-review
 tests_unit_test_workspace_review_SOURCES = tests/unit/test-workspace-review.c $(WORKSPACE_RIG)
+check_PROGRAMS += tests/unit/test-workspace-branch
+tests_unit_test_workspace_branch_SOURCES = tests/unit/test-workspace-branch.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-keeping
 tests_unit_test_workspace_keeping_SOURCES = tests/unit/test-workspace-keeping.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-promises

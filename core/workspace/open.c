@@ -5,7 +5,7 @@
 #include "core/base/origin.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
-#include "core/workspace/private.h"
+#include "core/workspace/branch-private.h"
 
 const SettingSpec workspace_settings[] = {
     { "workspace", "mode", SETTING_CHOICE, "overlay|copy" },
@@ -169,7 +169,10 @@ static Workspace *open_ledger(const Project *project, const char *folder, const 
     ws->store.max_file_bytes = settings_count(settings, "workspace", "undo_file_bytes", 64000000);
     ws->ledger = ledger_open(folder, read_only, error);
     ws->entries = ws->ledger ? ledger_entries(ws->ledger, error) : NULL;
-    return ws->entries ? g_steal_pointer(&ws) : NULL;
+    if (!ws->entries)
+        return NULL;
+    branch_load(ws);
+    return g_steal_pointer(&ws);
 }
 
 /* A session keeps its mode unless told otherwise, or unless that mode no longer works. */
@@ -249,6 +252,7 @@ static gboolean open_view(Workspace *ws, GError **error)
     ws->busy = tree_stat(ws->home, FILE_BUSY, &st);
     ws->touched = tree_stat(ws->home, FILE_CLOCK, &st);
     ws->fence_ns = time_ns(st.st_mtim);
+    ws->branch->seen_ns = ws->fence_ns ? ws->fence_ns : g_get_real_time() * 1000;
     ws->thin = ops == &copy_ops && g_strcmp0(thin, "yes") == 0;
     if (!last)
         ledger_set(ws->ledger, "mode", ops->name);
@@ -319,6 +323,7 @@ void workspace_free(Workspace *ws)
     g_clear_pointer(&ws->entries, g_hash_table_unref);
     g_clear_pointer(&ws->dormant, g_hash_table_unref);
     g_clear_pointer(&ws->named, g_hash_table_unref);
+    g_clear_pointer(&ws->branch, branch_free);
     g_clear_pointer(&ws->ledger, ledger_free);
     ignore_free(ws->real_rules);
     ignore_free(ws->view_rules);

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/fault.h"
 #include "core/sandbox/sandbox.h"
+#include "core/workspace/git-index.h"
 #include "core/workspace/ignore.h"
 #include "core/workspace/layer.h"
 #include "core/workspace/ledger.h"
@@ -31,6 +32,11 @@ enum {
 /* Stands in an edit for the content of a build folder. */
 #define VERSION_BULK ((Version){ .mode = S_IFDIR, .id = "*" })
 
+/* The `real_stamp` of an entry whose real side is not the real file: see branch-private.h. */
+#define STAMP_PINNED ((FileStamp){ .ctime_ns = -2 })
+
+typedef struct SessionBranch SessionBranch;
+
 struct Workspace {
     const Project *project;
     const Settings *settings;
@@ -44,6 +50,7 @@ struct Workspace {
     GHashTable *dormant; /* What dormant.c has read from the ledger; NULL has it read again. */
     GHashTable *named;   /* What named.c has read since the fence; or NULL. */
     Repository *repository;
+    SessionBranch *branch;
     Ignore *real_rules, *view_rules;
     GHashTable *products; /* ProductKind, by folder, until the rules may have changed. */
     GPtrArray *notices;
@@ -138,6 +145,7 @@ gboolean absorb_real(Workspace *ws, LedgerEntry *entry, gboolean *changed, GErro
 /* sync.c: from entries into the layer. */
 
 gboolean entry_in_conflict(const LedgerEntry *entry);
+gboolean entry_is_pinned(const LedgerEntry *entry);
 /* The entry of a path, made from the real file if there is none. */
 LedgerEntry *sync_entry(Workspace *ws, const char *path, GError **error);
 /* Merges `real` into `work` and works out what is due. Call it after changing a version. */
@@ -186,6 +194,9 @@ typedef struct {
 gboolean dormant_merge(Workspace *ws, LedgerEntry *entry, DormantNews *news, GError **error);
 /* The paths with dormant edits and no entry whose real file changed since the last call. */
 GPtrArray *dormant_changed_paths(Workspace *ws);
+/* In sync.c: merges, settles and tells of a conflict, for an entry whose `real` has changed. */
+gboolean sync_follow(Workspace *ws, LedgerEntry *entry, gboolean was_in_conflict, DormantNews *news,
+                     GError **error);
 void dormant_tell(Workspace *ws, const DormantNews *news);
 /* Call it before the entry's conflict is taken as resolved. */
 gboolean dormant_save_from_conflict(Workspace *ws, const LedgerEntry *entry, GError **error);
@@ -224,6 +235,16 @@ gboolean entry_is_pending(const LedgerEntry *entry); /* Whatever its kind. */
 ChangeFile *pending_add(Workspace *ws, Change *change, const char *path, const Version *before,
                         const Version *after);
 Change *pending_change(Workspace *ws); /* As the entries are, without a refresh. */
+
+/* review.c */
+
+Outcome *outcome_new(void);
+
+/* commit.c */
+
+/* Stages in `index` what `edits`, which are still pending, do to its files. `folder` is scratch. */
+gboolean commit_stage_edits(Workspace *ws, const GitIndex *index, const char *folder,
+                            GPtrArray *edits, GError **error);
 
 /* marks.c */
 

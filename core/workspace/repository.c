@@ -7,15 +7,17 @@
 typedef struct {
     Checkout *checkout;
     GitQuery *query;
-    git_repository *library; /* NULL where libgit2 cannot open it. */
-    gboolean index_refused;  /* By libgit2, which would parse it again for every question. */
-    gboolean broken;         /* There is a .git, but it leads to no repository. */
+    git_repository *library;      /* NULL where libgit2 cannot open it. */
+    gboolean index_refused;       /* By libgit2, which would parse it again for every question. */
+    const CheckoutHead *stand_in; /* The repository's, for the project's own reader. */
+    gboolean broken;              /* There is a .git, but it leads to no repository. */
 } GitReader;
 
 struct Repository {
     char *root;
     Checkout *checkout;
-    GHashTable *readers; /* GitReader, by owner. */
+    GHashTable *readers;   /* GitReader, by owner. */
+    CheckoutHead stand_in; /* For HEAD, if it has a commit. */
     gboolean has_failed;
     char *problem;
 };
@@ -44,6 +46,7 @@ void repository_free(Repository *repository)
 {
     g_hash_table_unref(repository->readers);
     checkout_free(repository->checkout);
+    checkout_head_clear(&repository->stand_in);
     g_free(repository->root);
     g_free(repository->problem);
     g_free(repository);
@@ -94,10 +97,22 @@ const char *repository_common_dir(const Repository *repository)
     return repository->checkout ? repository->checkout->common_dir : NULL;
 }
 
+const Checkout *repository_checkout(const Repository *repository)
+{
+    return repository->checkout;
+}
+
+void repository_stand_at(Repository *repository, const char *ref, const char *commit)
+{
+    checkout_head_clear(&repository->stand_in);
+    repository->stand_in = (CheckoutHead){ g_strdup(ref), g_strdup(commit) };
+    repository_forget(repository);
+}
+
 /* The ledger stores this text, so its form must stay. */
 char *repository_head(const Repository *repository)
 {
-    g_auto(CheckoutHead) head = checkout_head(repository->checkout);
+    g_auto(CheckoutHead) head = checkout_head_or(repository->checkout, &repository->stand_in);
     const char *commit = head.commit ? head.commit : "";
 
     return head.ref ? g_strconcat("ref: ", head.ref, " ", commit, NULL) : g_strdup(commit);
@@ -124,7 +139,8 @@ static GitReader *reader_new(Repository *repository, const char *owner)
 
     reader->checkout = checkout_open(folder);
     if (reader->checkout) {
-        reader->query = gitquery_new(reader->checkout);
+        reader->stand_in = *owner ? NULL : &repository->stand_in;
+        reader->query = gitquery_new(reader->checkout, reader->stand_in);
         libgit_start();
         git_repository_open_ext(&reader->library, folder, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
     } else if (g_file_test(git, G_FILE_TEST_IS_REGULAR) || g_file_test(index, G_FILE_TEST_EXISTS)) {
@@ -215,8 +231,10 @@ static gboolean library_finds(const GitReader *reader, const char *path, Committ
 {
     g_autoptr(git_object) tree = NULL;
     git_tree_entry *item = NULL;
+    const char *commit = reader->stand_in ? reader->stand_in->commit : NULL;
+    g_autofree char *name = g_strconcat(commit ? commit : "HEAD", "^{tree}", NULL);
 
-    if (!reader->library || git_revparse_single(&tree, reader->library, "HEAD^{tree}") < 0)
+    if (!reader->library || git_revparse_single(&tree, reader->library, name) < 0)
         return FALSE;
     int code = git_tree_entry_bypath(&item, (git_tree *)tree, path);
     if (code == 0 && git_tree_entry_type(item) == GIT_OBJECT_BLOB) {

@@ -19,6 +19,9 @@ char *repository_take_problem(Repository *repository);
 const char *repository_git_dir(const Repository *repository); /* Absolute; NULL without git. */
 /* Where a worktree's objects are. */
 const char *repository_common_dir(const Repository *repository);
+const Checkout *repository_checkout(const Repository *repository); /* NULL without git. */
+/* Has what follows take HEAD to be the branch `ref` at `commit`; with no commit, the real HEAD. */
+void repository_stand_at(Repository *repository, const char *ref, const char *commit);
 /* Text that changes when HEAD names another branch or commit. Does not start libgit2. */
 char *repository_head(const Repository *repository);
 char *repository_excludes_file(Repository *repository); /* core.excludesFile, or its default. */

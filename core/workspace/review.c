@@ -1,10 +1,11 @@
 /* Accepting, rejecting, and taking either back. */
+#include "core/workspace/branch-private.h"
 #include "core/workspace/select.h"
 #include "core/workspace/submodules.h"
 
 #include "core/base/text.h"
 
-static Outcome *outcome_new(void)
+Outcome *outcome_new(void)
 {
     Outcome *outcome = g_new0(Outcome, 1);
 
@@ -26,6 +27,7 @@ void outcome_free(Outcome *outcome)
     g_ptr_array_unref(outcome->ignored);
     g_ptr_array_unref(outcome->left_behind);
     g_free(outcome->patch);
+    g_free(outcome->brought_from);
     g_free(outcome);
 }
 
@@ -139,14 +141,18 @@ Outcome *workspace_accept(Workspace *ws, const Selection *selection, GError **er
     if (expand_bulk(ws, selection, error))
         edits = select_edits(ws, selection, TRUE, outcome, error);
     g_autoptr(GPtrArray) held = edits ? submodules_hold_back(ws, selection, edits, outcome) : NULL;
-    if (!edits || !fill_befores(ws, edits, error)) {
+    if (!edits ||
+        (edits->len && ws->branch->away &&
+         !branch_bring_edits(ws, selection, edits, outcome, error)) ||
+        !fill_befores(ws, edits, error)) {
         sync_abort(ws);
         return NULL;
     }
     if (!(edits->len ? apply_edits(ws, edits, remember_accept, edits, error)
                      : sync_end(ws, TRUE, error)))
         return NULL;
-    accept_empty_folders(ws, selection, held);
+    if (!ws->branch->away)
+        accept_empty_folders(ws, selection, held);
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     for (guint i = 0; i < entries->len; i++) {
         const LedgerEntry *entry = entries->pdata[i];
@@ -304,6 +310,12 @@ static gboolean take_back_accept(Workspace *ws, GPtrArray *accepted, GError **er
 {
     g_autoptr(GPtrArray) edits = g_ptr_array_new_with_free_func(edit_free);
 
+    if (branch_commit_made(ws, accepted))
+        return branch_commit_take_back(ws, accepted, error);
+    if (ws->branch->away)
+        return error_set(error, BELAY_ERROR_CONFLICT,
+                         "That accept changed your files on %s. Switch back to take it back.",
+                         workspace_branch_left(ws));
     for (guint i = 0; i < accepted->len; i++)
         if (!plan_reverse(ws, accepted->pdata[i], edits, error))
             return sync_abort(ws);

@@ -1,7 +1,7 @@
 /* The revision is the XOR of a hash for each non-ignored file. So the real tree's part is worked
  * out once and then follows the watch, and the layer only swaps its own files in. */
 #include "core/base/text.h"
-#include "core/workspace/private.h"
+#include "core/workspace/branch-private.h"
 #include "core/workspace/side-run.h"
 
 typedef struct {
@@ -103,6 +103,14 @@ static void survey_real_tree(Workspace *ws)
 
 /* Following the watch */
 
+/* A check has its own copy of such a file. */
+static gboolean is_pinned_file(const Workspace *ws, const char *path)
+{
+    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
+
+    return entry && entry_is_pinned(entry) && version_is_file(&entry->shown);
+}
+
 static gboolean note_if_moved(TreeNode *node, gpointer data)
 {
     Workspace *ws = data;
@@ -110,7 +118,7 @@ static gboolean note_if_moved(TreeNode *node, gpointer data)
 
     if (revisions->moved || classify(ws, node->path, S_ISDIR(node->st.st_mode)) != PATH_SOURCE)
         return FALSE;
-    if (tree_changed_since(&node->st, revisions->guard_ns))
+    if (tree_changed_since(&node->st, revisions->guard_ns) && !is_pinned_file(ws, node->path))
         revisions->moved = g_strdup(*node->path ? node->path : ".");
     return TRUE;
 }
@@ -225,11 +233,13 @@ static char *add_up(Workspace *ws, gboolean is_merged)
         revisions->rules = g_steal_pointer(&rules);
     }
     RevisionSum total = revisions->total;
+    gboolean pins_hold = !is_merged && branch_is_as_pinned(ws);
     for (guint i = 0; i < entries->len; i++) {
         const LedgerEntry *entry = entries->pdata[i];
         const HashedFile *real = g_hash_table_lookup(revisions->files, entry->path);
         gboolean is_source = classify(ws, entry->path, FALSE) == PATH_SOURCE;
-        if (!is_merged && is_source && !real_is(real, entry->path, &entry->real)) {
+        if (!is_merged && is_source && !(pins_hold && entry_is_pinned(entry)) &&
+            !real_is(real, entry->path, &entry->real)) {
             if (entry_is_pending(entry) && !real_is(real, entry->path, &entry->shown))
                 return NULL;
             continue;

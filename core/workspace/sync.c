@@ -3,7 +3,7 @@
 
 #include "core/base/paths.h"
 #include "core/protocol/lock-files.h"
-#include "core/workspace/private.h"
+#include "core/workspace/branch-private.h"
 
 enum {
     MAX_ROUNDS = 6, /* Uncovering a folder can bring more to uncover. */
@@ -14,6 +14,11 @@ enum {
 gboolean entry_in_conflict(const LedgerEntry *entry)
 {
     return entry->marked || !version_equal(&entry->base, &entry->real);
+}
+
+gboolean entry_is_pinned(const LedgerEntry *entry)
+{
+    return entry->real_stamp.ctime_ns == STAMP_PINNED.ctime_ns;
 }
 
 LedgerEntry *sync_entry(Workspace *ws, const char *path, GError **error)
@@ -36,7 +41,7 @@ void sync_drop(Workspace *ws, LedgerEntry *entry)
 {
     entry->base = entry->work = entry->shown = entry->real;
     entry->marked = FALSE;
-    entry->due = DUE_DROP;
+    entry->due = entry_is_pinned(entry) ? DUE_WRITE : DUE_DROP;
     ledger_save_entry(ws->ledger, entry);
 }
 
@@ -326,8 +331,8 @@ void sync_want_view(Workspace *ws)
 
 /* Following the user */
 
-static gboolean follow(Workspace *ws, LedgerEntry *entry, gboolean was_in_conflict,
-                       DormantNews *news, GError **error)
+gboolean sync_follow(Workspace *ws, LedgerEntry *entry, gboolean was_in_conflict, DormantNews *news,
+                     GError **error)
 {
     if (!dormant_merge(ws, entry, news, error) || !sync_settle(ws, entry, error))
         return FALSE;
@@ -351,7 +356,7 @@ static gboolean merge_entry(Workspace *ws, LedgerEntry *entry, DormantNews *news
         return FALSE;
     if (changed && classify_is_git(entry->path))
         gitlayer_merge(ws, entry);
-    return !changed || follow(ws, entry, was_in_conflict, news, error);
+    return !changed || sync_follow(ws, entry, was_in_conflict, news, error);
 }
 
 static gboolean merge_entries(Workspace *ws, GError **error)
@@ -360,7 +365,7 @@ static gboolean merge_entries(Workspace *ws, GError **error)
     LedgerEntry *entry;
     DormantNews news = { 0 };
 
-    if (!gitlayer_follow_head(ws, error))
+    if (!branch_follow(ws, &news, error) || !gitlayer_follow_head(ws, error))
         return FALSE;
     g_hash_table_iter_init(&iter, ws->entries);
     while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&entry))
@@ -369,7 +374,7 @@ static gboolean merge_entries(Workspace *ws, GError **error)
     g_autoptr(GPtrArray) paths = dormant_changed_paths(ws);
     for (guint i = 0; i < paths->len; i++) {
         entry = sync_entry(ws, paths->pdata[i], error);
-        if (!entry || !follow(ws, entry, FALSE, &news, error))
+        if (!entry || !sync_follow(ws, entry, FALSE, &news, error))
             return FALSE;
     }
     dormant_tell(ws, &news);
@@ -388,6 +393,7 @@ static void hide_again(gpointer path G_GNUC_UNUSED, gpointer data, gpointer unus
 gboolean sync_abort(Workspace *ws)
 {
     ledger_rollback(ws->ledger);
+    branch_load(ws);
     g_clear_pointer(&ws->dormant, g_hash_table_unref);
     GHashTable *entries = ledger_entries(ws->ledger, NULL);
     if (entries) {
@@ -477,7 +483,7 @@ static gboolean user_has_edited(Workspace *ws)
     struct stat root;
 
     guint epoch = watch_epoch(ws_watch(ws));
-    if (g_strcmp0(head, ws->head) != 0)
+    if (g_strcmp0(head, ws->head) != 0 || workspace_branch_has_moved(ws))
         return TRUE;
     if (epoch && epoch == ws->quiet_epoch)
         return FALSE;
@@ -534,6 +540,8 @@ static gboolean edits_meet_the_change(Workspace *ws)
 {
     if (!user_has_edited(ws))
         return FALSE;
+    if (ws->branch->away)
+        return TRUE; /* They are to be kept out of the view. */
     g_autofree char *head = repository_head(ws->repository);
     g_autoptr(GPtrArray) dormant = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_DORMANT);
     NewerSearch search = { ws, g_strcmp0(head, ws->head) != 0 || dormant->len > 0 ||

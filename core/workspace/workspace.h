@@ -152,6 +152,8 @@ typedef struct {
     guint first_line, line_count;
     gboolean ignored;      /* Changed ignored files too. */
     gboolean skip_reverts; /* Leave hunks that revert the user's work pending. */
+    /* While the user is away (branch.h), an accept without this is BELAY_ERROR_WAITING. */
+    gboolean brings_here;
     /* ChangeFile.id by ChangeFile.path, of what the person saw; NULL for no limit. Other pending
      * files stay pending. A chosen file that now has another id is BELAY_ERROR_CONFLICT. */
     GHashTable *shown;
@@ -165,6 +167,7 @@ typedef struct {
     GPtrArray *ignored;     /* The agent's ignored files that were not applied, products aside. */
     GPtrArray *left_behind; /* Changed dependency folders that were not applied. */
     char *patch;            /* The same as valid UTF-8 diff text, for quoting. */
+    char *brought_from;     /* The branch that the session left for this accept; or NULL. */
 } Outcome;
 
 void outcome_free(Outcome *outcome);

@@ -125,15 +125,6 @@ def test_progress_is_no_circle(desk):
     assert desk.run(script).status == "finished"
 
 
-def test_a_branch_change_with_changes_pending_pauses(desk):
-    def switch(_request):
-        desk.git("checkout", "-q", "-b", "other")
-        return sh("true")
-    run = desk.run([sh("touch made"), switch], expect=4)
-    assert "other" in run.events("end")[0]["reason"] and len(run.server.requests) == 2
-    assert desk.run([], "--continue", task=None).status == "finished"
-
-
 def test_ctrl_c_ends_the_command_and_the_session_goes_on(desk):
     server = desk.serve([[sh("echo up; sleep 600"), sh("touch no")]])
     process = desk.start("run", "--json", *server.options, "Wait.")

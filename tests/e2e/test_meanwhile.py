@@ -37,6 +37,7 @@ REQUESTS = [
                 "from": str(s.desk.project / "README.md")}),
     ("draft_commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"message": "Add a"}),
+    ("bring_here", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"branch": "main"}),
     ("install", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"installs": []}),
     ("verify", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("set_check", (NOW, NOW, LATER, LATER, NOW, LATER),

@@ -278,7 +278,7 @@ def test_a_conflict_waits_for_the_agent(desk):
 
 
 @in_both_modes
-def test_a_change_of_branch_pauses(desk):
+def test_nothing_is_accepted_onto_another_branch(desk):
     desk.commit({"f": LINES})
     user(desk, "git checkout -qb other; git rm -q f; git commit -qm gone; git checkout -q main")
 

@@ -15,7 +15,7 @@ import sys
 import termios
 import time
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import BELAY, Call, Desk, Raw, Request, sh  # noqa: E402
@@ -73,7 +73,7 @@ def fill(desk: Desk, files: int) -> None:
 
 
 def run_steps(desk: Desk, count: int, command: str = "echo hi {}",
-              window: str = "200000") -> tuple[list[float], float]:
+              window: str = "200000", options: Sequence[str] = ()) -> tuple[list[float], float]:
     """The time from each reply to the next request, in ms, and belay's peak memory in MiB."""
     moments, peak = [], []
 
@@ -92,7 +92,7 @@ def run_steps(desk: Desk, count: int, command: str = "echo hi {}",
         return answer(body, headers, port)
     setattr(server, "answer", timed_answer)
     process = desk.start("run", *server.options, "--max-steps", "99999", "--context-window", window,
-                         "Go.")
+                         *options, "Go.")
     process.popen.wait()
     process.finish()
     later = iter(arrivals)
@@ -150,6 +150,26 @@ def copy_steps(desk: Desk) -> Figures:
         medians.append(statistics.median(run_steps(desk, 60, "echo {} > out")[0]))
         yield f"copy mode, {files:,} files: a step that writes a file", medians[-1], "ms"
     yield "copy mode: the large step over the small", medians[1] / medians[0], "times"
+
+
+def branch_steps(desk: Desk) -> Figures:
+    """Each session goes on twice in turn: with the user on its branch, and away."""
+    fill(desk, 5000)
+    for differing in 20, 1000:
+        desk.git("checkout", "-qb", f"hotfix-{differing}")
+        desk.commit({f"src/d{n % 200}/f{n}.py": "mended\n" for n in range(differing)})
+        desk.git("checkout", "-q", "main")
+        for mode in "overlay", "copy":
+            desk.configure(f"[workspace]\nmode = {mode}\n")
+            desk.run([sh("true")])
+            gaps: dict[str, list[float]] = {"main": [], f"hotfix-{differing}": []}
+            for branch in 2 * list(gaps):
+                desk.git("checkout", "-q", branch)
+                gaps[branch] += run_steps(desk, 40, options=["--continue"])[0]
+            desk.git("checkout", "-q", "main")
+            here, away = (statistics.median(some) for some in gaps.values())
+            yield f"{mode}: a step while away, {differing:,} files differ", away / here, \
+                f"times {here:.1f} ms"
 
 
 def timed(desk: Desk, folder: Path, command: str) -> float:
@@ -283,8 +303,8 @@ def flood(desk: Desk) -> Figures:
 
 
 def main() -> None:
-    for measure in (steps, idle, large_project, copy_steps, make_check, cargo_check, long_session,
-                    attaching, large_diff, large_rename, flood):
+    for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, cargo_check,
+                    long_session, attaching, large_diff, large_rename, flood):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

@@ -12,7 +12,7 @@
 
 static int hunk = NO_NUMBER, step = NO_NUMBER, group = NO_NUMBER;
 static gboolean ignored, installs, only_counts, by_groups, marks_seen, only_unseen;
-static char *comment, *commit_message;
+static char *comment, *commit_message, *branch;
 
 /* With no session nothing is pending, which is no error. */
 static gboolean has_no_session(const Cli *cli)
@@ -220,7 +220,7 @@ static int name_and_send_take(const Cli *cli, Connection *connection, cJSON *tak
     gboolean can_take_back = json_true(done->json, "can_take_back");
     int code = client_report(cli, done->json);
 
-    if (can_take_back && !cli->json && !commit_message)
+    if (can_take_back && !cli->json && (branch || !commit_message))
         cli_say("`belay undo --review` takes it back.%s",
                 group != NO_NUMBER ? " The groups that are left count from 1 again." : "");
     /* Before any commit, whose hooks may need the new packages. */
@@ -237,6 +237,10 @@ static int answer(Cli *cli, const char *type)
         error_set(&error, BELAY_ERROR_USAGE, "--hunk counts from 1, in the order of `belay diff`.");
     else if (group != NO_NUMBER && (hunk != NO_NUMBER || ignored))
         error_set(&error, BELAY_ERROR_USAGE, "--group goes with neither --hunk nor --ignored.");
+    else if (branch && (!commit_message || ignored || installs))
+        error_set(&error, BELAY_ERROR_USAGE,
+                  "--branch needs --commit MESSAGE. It leaves your files alone, so it goes with "
+                  "neither --ignored nor --install.");
     if (error || !add_paths(cli, request, &error))
         return cli_fail(error);
     if (has_no_session(cli)) {
@@ -250,11 +254,15 @@ static int answer(Cli *cli, const char *type)
         json_set_number(request, "group", MAX(group, 0));
     json_set_bool(request, "ignored", ignored);
     json_set_string(request, "comment", comment);
+    json_set_string(request, "branch", branch);
+    json_set_string(request, "message", branch ? commit_message : NULL);
+    if (g_str_equal(type, "accept"))
+        json_set_bool(request, "here", !branch);
     g_autoptr(Connection) connection = client_open_briefly(cli, &error);
     if (!connection)
         return client_report_error(cli, error);
     int code = name_and_send_take(cli, connection, g_steal_pointer(&request));
-    if (code != EXIT_OK || !commit_message)
+    if (code != EXIT_OK || !commit_message || branch)
         return code;
     cJSON *commit = json_typed("commit");
     json_set_string(commit, "message", commit_message);
@@ -317,6 +325,8 @@ const Subcommand subcommand_accept = {
               "Then run the install that your files need", NULL },
             { "commit", 0, 0, G_OPTION_ARG_FILENAME, &commit_message,
               "Then commit what was accepted", "MESSAGE" },
+            { "branch", 0, 0, G_OPTION_ARG_FILENAME, &branch,
+              "Commit on this branch, and leave your files alone", "NAME" },
             G_OPTION_ENTRY_NULL,
         },
     .takes_session = TRUE,

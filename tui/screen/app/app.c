@@ -6,6 +6,7 @@
 #include "tui/panes/tasks/tasks.h"
 #include "tui/panes/trace/trace.h"
 #include "tui/screen/app/input.h"
+#include "tui/screen/commands/branch.h"
 #include "tui/screen/commands/commands.h"
 #include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/install.h"
@@ -183,6 +184,7 @@ void app_on_event(App *app, const Event *event)
     if (json_is(json, "type", "commit_draft"))
         commit_on_draft(parts, json);
     install_on_event(parts, json);
+    branch_on_event(parts, json);
     command_quit_on_event(parts);
     ask_on_event(app->frame.ask, json);
     if (!terminal || !status_is_ready(parts->status))

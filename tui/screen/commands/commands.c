@@ -2,6 +2,7 @@
 
 #include "core/base/paths.h"
 #include "tui/panes/notes.h"
+#include "tui/screen/commands/branch.h"
 #include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/help.h"
 #include "tui/screen/commands/install.h"
@@ -200,6 +201,8 @@ const SlashCommand commands[] = {
     { "send", "", "Send your comments on the change to the agent", send_comments, NULL, FALSE },
     { "commit", "[MESSAGE]", "Commit what you accepted, with your own git", command_commit, NULL,
       FALSE },
+    { "branch", "[NAME]", "Commit the change on another branch, or bring it here", command_branch,
+      NULL, FALSE },
     { "install", "", "Run the install that an accept named", command_install, NULL, FALSE },
     { "verify", "", "Run the checks on the view as it is now", verify, NULL, FALSE },
     { "check", "[COMMAND|off]", "Set the command that decides \"verified\"", command_check, NULL,

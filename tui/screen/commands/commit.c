@@ -7,8 +7,6 @@ enum {
     MAX_FAILURE_BYTES = 12000
 };
 
-#define TITLE "Commit what you accepted"
-
 static void on_committed(gpointer self, const Event *done)
 {
     AppParts *parts = self;
@@ -38,7 +36,8 @@ static void commit_with(gpointer self, const char *message)
         ui_flash(parts->ui, ROLE_WARNING, "A commit needs a message, so nothing was committed.");
         return;
     }
-    cJSON *request = json_typed("commit");
+    cJSON *accept = g_steal_pointer(&parts->dialog.commit_accept);
+    cJSON *request = accept ? accept : json_typed("commit");
     json_set_string(request, "message", message);
     g_clear_pointer(&parts->dialog.commit_failure, g_free);
     g_free(parts->dialog.commit_message);
@@ -46,31 +45,58 @@ static void commit_with(gpointer self, const char *message)
     requests_send_take(parts->requests, request, on_committed, parts);
 }
 
+static char *make_title(const AppParts *parts)
+{
+    const char *branch = json_string(parts->dialog.commit_accept, "branch", NULL);
+
+    return branch ? g_strconcat("Commit the pending change on ", branch, NULL)
+                  : g_strdup("Commit what you accepted");
+}
+
 static void on_asked(gpointer self, const Event *done)
 {
+    g_autofree char *title = make_title(self);
+
     if (!json_true(done->json, "ok"))
-        prompt_fill(((AppParts *)self)->ui, commit_with, TITLE, NULL);
+        prompt_fill(((AppParts *)self)->ui, commit_with, title, NULL);
+}
+
+static void ask_for_message(AppParts *parts)
+{
+    /* A message that git refused is offered again. The demo has no model to ask. */
+    const char *earlier = parts->guide ? "" : parts->dialog.commit_message;
+    g_autofree char *title = make_title(parts);
+    g_autofree char *waiting = g_strconcat(title, ": type a message, or wait for a draft", NULL);
+
+    prompt_open(parts->ui, earlier ? title : waiting, earlier, commit_with, parts);
+    if (earlier)
+        return;
+    cJSON *request = json_typed("draft_commit");
+    json_set_bool(request, "pending", parts->dialog.commit_accept != NULL);
+    requests_send_take(parts->requests, request, on_asked, parts);
 }
 
 void command_commit(AppParts *parts, const char *arguments)
 {
-    /* A message that git refused is offered again. The demo has no model to ask. */
-    const char *earlier = parts->guide ? "" : parts->dialog.commit_message;
-
-    if (*arguments) {
+    g_clear_pointer(&parts->dialog.commit_accept, cJSON_Delete);
+    if (*arguments)
         commit_with(parts, arguments);
-    } else if (earlier) {
-        prompt_open(parts->ui, TITLE, earlier, commit_with, parts);
-    } else {
-        prompt_open(parts->ui, TITLE ": type a message, or wait for a draft", NULL, commit_with,
-                    parts);
-        requests_send_take(parts->requests, json_typed("draft_commit"), on_asked, parts);
-    }
+    else
+        ask_for_message(parts);
+}
+
+void commit_ask_for_accept_take(AppParts *parts, cJSON *request)
+{
+    cJSON_Delete(parts->dialog.commit_accept);
+    parts->dialog.commit_accept = request;
+    ask_for_message(parts);
 }
 
 void commit_on_draft(AppParts *parts, const cJSON *event)
 {
-    if (prompt_fill(parts->ui, commit_with, TITLE, json_string(event, "text", NULL)) &&
+    g_autofree char *title = make_title(parts);
+
+    if (prompt_fill(parts->ui, commit_with, title, json_string(event, "text", NULL)) &&
         !json_get(event, "text"))
         ui_flash(parts->ui, ROLE_WARNING, "The model gave no draft. %s",
                  json_string(event, "error", ""));

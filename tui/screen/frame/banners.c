@@ -102,6 +102,20 @@ static void add_install(const Banners *banners, Styled *line)
     styled_add_hint(line, "/install", "offers to run it");
 }
 
+static void add_branch(const Banners *banners, Styled *line)
+{
+    const Status *status = banners->parts->status;
+    const char *own = status_text(status, "ready", "session_branch");
+
+    if (!*own)
+        return;
+    styled_addf(line, ROLE_WAITING, "The agent stays on %s.", own);
+    styled_add_hint(line, "/branch",
+                    status_number(status, "change", "files")
+                        ? "commits its change, or brings it here"
+                        : "brings it here");
+}
+
 static void add_comments(const Banners *banners, Styled *line)
 {
     AppParts *parts = banners->parts;
@@ -257,7 +271,7 @@ static void add_proposal(const Banners *banners, Styled *line)
 GPtrArray *banners_make(Banners *banners, int width)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
-        add_guide,    add_setup, add_countdown, add_queue, add_commit_failure,  add_install,
+        add_guide,    add_setup, add_countdown, add_queue, add_commit_failure,  add_install, add_branch,
         add_comments, add_plan,  add_news,      add_trust, add_pending_session, add_proposal,
     };
     GPtrArray *lines = styled_rows_new();

@@ -13,10 +13,13 @@ typedef void (*HeaderField)(AppParts *parts, const Ask *ask, Styled *out);
 static void add_project(AppParts *parts, G_GNUC_UNUSED const Ask *ask, Styled *out)
 {
     const char *branch = status_text(parts->status, "ready", "branch");
+    const char *own = status_text(parts->status, "ready", "session_branch");
 
     styled_add(out, ROLE_TITLE, parts->project->name);
     if (*branch)
-        styled_addf(out, ROLE_MUTED, " · %s", branch);
+        styled_addf(out, ROLE_MUTED, " · %s", *own ? own : branch);
+    if (*own)
+        styled_addf(out, ROLE_WAITING, " (you: %s)", branch);
 }
 
 static void add_model(AppParts *parts, G_GNUC_UNUSED const Ask *ask, Styled *out)

@@ -6,6 +6,7 @@ void dialog_clear(Dialog *dialog)
     cJSON_Delete(dialog->chosen);
     cJSON_Delete(dialog->export);
     cJSON_Delete(dialog->installs);
+    cJSON_Delete(dialog->commit_accept);
     g_free(dialog->plan_draft);
     g_free(dialog->commit_message);
     g_free(dialog->commit_failure);

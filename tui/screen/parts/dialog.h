@@ -9,6 +9,7 @@ typedef struct {
     char *plan_draft;     /* An edit of the plan that the agent has not taken. */
     char *commit_message; /* That of a commit that has not been made. */
     char *commit_failure; /* What git said to it, until that is sent or tried again. */
+    cJSON *commit_accept; /* The accept onto a branch whose message is being typed. */
     cJSON *installs;      /* Those that the last accept named, until they are run. */
 } Dialog;
 
