@@ -52,7 +52,7 @@ void pins_renew_git_state(Workspace *ws); /* The next update pins HEAD and the i
 gboolean pins_committed(Workspace *ws, const char *tip, const char *path, Version *version);
 /* A root descriptor, borrowed, under which `path` is what the pending change starts from: the real
  * tree's, unless the path is pinned. -1 if there is no such file. */
-int pins_real_root(Workspace *ws, const char *path);
+int pins_real_root(const Workspace *ws, const char *path);
 /* Notes that the view holds uncommitted work of the user's at this pinned path; and such a
  * path, or NULL. */
 void pins_note_uncommitted(Workspace *ws, const char *path);

@@ -77,6 +77,7 @@ static void plan_add(GHashTable *items, const char *path, const struct stat *st,
 typedef struct {
     Workspace *ws;
     CheckPlan *plan;
+    gboolean from_start;
 } PlanScan;
 
 static gboolean plan_any(ViewLayer *layer, const char *path, const struct stat *st,
@@ -158,7 +159,8 @@ static void plan_users_version(Workspace *ws, CheckPlan *plan, const char *path)
     plan_add(plan->items[0], path, &st, root, TRUE);
 }
 
-/* The real tree is on another branch there, whether or not the agent has changed the path. */
+/* The real tree is on another branch there, so a plan that has not taken the agent's version of a
+ * pinned path needs the session's branch's. */
 static void plan_pinned(gpointer key, gpointer value, gpointer data)
 {
     const PlanScan *scan = data;
@@ -170,19 +172,21 @@ static void plan_pinned(gpointer key, gpointer value, gpointer data)
 
     if (!entry_is_pinned(entry) || g_hash_table_contains(items, path))
         return;
-    if (entry->shown.mode)
+    if (entry_is_pending(entry) && !classify_is_git(key) &&
+        (scan->from_start || version_is_file(&entry->shown))) {
+        plan_users_version(scan->ws, scan->plan, path);
+        return;
+    }
+    if (scan->from_start && S_ISDIR(entry->real.mode))
+        st.st_mode = S_IFDIR;
+    else if (entry->shown.mode)
         tree_stat(layer->own, path, &st);
-    if (version_equal(&entry->shown, &entry->work) && !classify_is_git(key) &&
-        version_is_file(&entry->shown) && entry_is_pending(entry) &&
-        (entry_in_conflict(entry) || classify(scan->ws, key, FALSE) != PATH_SOURCE))
-        plan_users_version(scan->ws, scan->plan, path); /* The agent's is withheld. */
-    else
-        plan_add(items, path, &st, layer->own, TRUE);
+    plan_add(items, path, &st, layer->own, TRUE);
 }
 
 static CheckPlan *plan_layers(Workspace *ws, LayerVisit visit_project)
 {
-    PlanScan scan = { ws, plan_new() };
+    PlanScan scan = { .ws = ws, .plan = plan_new() };
 
     for (guint i = 0; i < ws->layer_count; i++)
         ws->layers[i]->ops->scan(ws->layers[i], i ? plan_any : visit_project, &scan);
@@ -207,9 +211,12 @@ CheckPlan *check_plan_view(Workspace *ws)
     return plan_layers(ws, plan_any);
 }
 
-CheckPlan *check_plan_start(void)
+CheckPlan *check_plan_start(Workspace *ws)
 {
-    return plan_new();
+    PlanScan scan = { .ws = ws, .plan = plan_new(), .from_start = TRUE };
+
+    g_hash_table_foreach(ws->entries, plan_pinned, &scan);
+    return scan.plan;
 }
 
 /* Filling */
@@ -426,7 +433,7 @@ gboolean check_layer_lay(Workspace *ws, ViewLayer *layer, LaidFiles *files, GErr
 
 void check_layer_clear(Workspace *ws, ViewLayer **layers)
 {
-    g_autoptr(CheckPlan) nothing = check_plan_start();
+    g_autoptr(CheckPlan) nothing = plan_new();
     gboolean warm = FALSE;
 
     check_layer_fill(ws, layers, nothing, &warm, NULL);

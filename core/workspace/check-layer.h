@@ -11,8 +11,9 @@ typedef struct CheckPlan CheckPlan;
 CheckPlan *check_plan_accepted(Workspace *ws, const GPtrArray *sites, const GPtrArray *restore);
 /* All that the view has. */
 CheckPlan *check_plan_view(Workspace *ws);
-/* Nothing: the real tree as it is. */
-CheckPlan *check_plan_start(void);
+/* Nothing of the agent's: the real tree as it is, or the session's branch while the user is away.
+ */
+CheckPlan *check_plan_start(Workspace *ws);
 void check_plan_free(CheckPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckPlan, check_plan_free)
 

@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/workspace/branch.h"
 #include "core/workspace/install.h"
 
 #define FACT "dependencies"
@@ -470,7 +471,8 @@ GPtrArray *workspace_installs(Workspace *ws, GError **error)
     g_autoptr(GPtrArray) sites = sync_refresh(ws, error) ? dependencies_sites(ws, error) : NULL;
     GPtrArray *installs = sites ? g_ptr_array_new_with_free_func(install_free) : NULL;
 
-    for (guint i = 0; sites && i < sites->len; i++) {
+    /* The real tree is then another branch, whose manifests the session has not changed. */
+    for (guint i = 0; sites && !workspace_branch_left(ws) && i < sites->len; i++) {
         const Site *site = sites->pdata[i];
         Install *install = site->ecosystem && needs_install(ws, site) ? install_of(ws, site) : NULL;
         guint same;

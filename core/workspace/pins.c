@@ -496,7 +496,7 @@ gboolean pins_committed(Workspace *ws, const char *tip, const char *path, Versio
                      version, NULL);
 }
 
-int pins_real_root(Workspace *ws, const char *path)
+int pins_real_root(const Workspace *ws, const char *path)
 {
     const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
     SessionBranch *branch = ws->branch;

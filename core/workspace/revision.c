@@ -257,9 +257,26 @@ char *workspace_revision(Workspace *ws, GError **error)
     return sync_refresh(ws, error) ? add_up(ws, TRUE) : NULL;
 }
 
+static gboolean pins_source(const LedgerEntry *entry)
+{
+    return entry_is_pinned(entry) && version_is_file(&entry->real) && !classify_is_git(entry->path);
+}
+
 char *workspace_start_revision(const Workspace *ws)
 {
-    return name_sum(ws->revisions->total);
+    RevisionSum total = ws->revisions->total;
+    GHashTableIter iter;
+    const LedgerEntry *entry;
+
+    g_hash_table_iter_init(&iter, ws->entries);
+    while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&entry)) {
+        const HashedFile *real = g_hash_table_lookup(ws->revisions->files, entry->path);
+        if (real && entry_is_pinned(entry))
+            toggle(&total, real->sum);
+        if (pins_source(entry))
+            toggle(&total, sum_of(entry->path, &entry->real));
+    }
+    return name_sum(total);
 }
 
 GPtrArray *workspace_start_files(const Workspace *ws)
@@ -268,8 +285,15 @@ GPtrArray *workspace_start_files(const Workspace *ws)
     GHashTableIter iter;
 
     g_hash_table_iter_init(&iter, ws->revisions->files);
-    for (gpointer path; g_hash_table_iter_next(&iter, &path, NULL);)
-        g_ptr_array_add(paths, g_strdup(path));
+    for (gpointer path; g_hash_table_iter_next(&iter, &path, NULL);) {
+        const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
+        if (!entry || !entry_is_pinned(entry))
+            g_ptr_array_add(paths, g_strdup(path));
+    }
+    g_hash_table_iter_init(&iter, ws->entries);
+    for (gpointer path, entry; g_hash_table_iter_next(&iter, &path, &entry);)
+        if (pins_source(entry))
+            g_ptr_array_add(paths, g_strdup(path));
     g_ptr_array_sort(paths, text_compare);
     return paths;
 }

@@ -1,6 +1,7 @@
 #include "core/workspace/side-run.h"
 
 #include "core/base/paths.h"
+#include "core/workspace/branch-private.h"
 #include "core/workspace/check-layer.h"
 #include "core/workspace/dependencies.h"
 
@@ -26,7 +27,7 @@ char *workspace_outbox_for_commands(const Workspace *ws)
 
 GBytes *workspace_read_start(const Workspace *ws, const char *path, gsize max_bytes, guint *mode)
 {
-    g_auto(Fd) file = tree_open(ws->layers[0]->real, path);
+    g_auto(Fd) file = tree_open(pins_real_root(ws, path), path);
     struct stat st;
 
     if (file < 0 || fstat(file, &st) < 0 || !S_ISREG(st.st_mode))
@@ -38,7 +39,7 @@ GBytes *workspace_read_start(const Workspace *ws, const char *path, gsize max_by
 static CheckPlan *plan_run(Workspace *ws, const SideRun *run, GError **error)
 {
     if (run->from_start)
-        return check_plan_start();
+        return check_plan_start(ws);
     g_autoptr(GPtrArray) sites = dependencies_sites(ws, error);
     return sites ? check_plan_accepted(ws, sites, NULL) : NULL;
 }

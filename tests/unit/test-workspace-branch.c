@@ -1,6 +1,8 @@
 /* A view that keeps to its branch, and commits on a branch that is not checked out. */
+#include "core/base/text.h"
 #include "core/workspace/branch.h"
 #include "core/workspace/check.h"
+#include "core/workspace/side-run.h"
 #include "tests/unit/workspace-rig.h"
 
 #define WORDS "grep '[a-z]' f | xargs"
@@ -81,6 +83,23 @@ static void test_view_stays(Rig *rig)
     accepts(rig, ALL);
     assert_real(rig, FILES "; " WORDS, MAIN_FILES "\ntwenty");
     g_assert_false(workspace_holds_work(rig->ws));
+}
+
+static void test_starting_content(Rig *rig)
+{
+    make_branches(rig);
+    g_free(workspace_revision(rig->ws, NULL));
+    g_autofree char *start = workspace_start_revision(rig->ws);
+    agent_runs(rig, "sed -i s/^20$/twenty/ f; rm -r d");
+    user_runs(rig, "git checkout -q hotfix");
+
+    Command command = { .text = FILES "; " WORDS, .timeout_ms = 60000 };
+    g_autoptr(SideOutcome) outcome = workspace_side_run(
+        rig->ws, &(SideRun){ .from_start = TRUE, .commands = &command, .count = 1 }, NULL, NULL);
+    g_assert_cmpstr(((CommandResult *)outcome->results->pdata[0])->out, ==, MAIN_FILES "\n\n");
+    assert_text(workspace_start_revision(rig->ws), start);
+    g_autoptr(GPtrArray) files = workspace_start_files(rig->ws);
+    assert_text(text_join(files, " "), "d/e/own f same swap");
 }
 
 static void test_work_goes_on(Rig *rig)
@@ -244,6 +263,7 @@ int main(int argc, char **argv)
     scratch_move_home();
     g_test_init(&argc, &argv, NULL);
     rig_add("view-stays", test_view_stays);
+    rig_add("starting-content", test_starting_content);
     rig_add("work-goes-on", test_work_goes_on);
     rig_add("uncommitted-work", test_uncommitted_work);
     rig_add("switch-during-a-command", test_switch_during_a_command);

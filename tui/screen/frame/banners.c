@@ -271,8 +271,9 @@ static void add_proposal(const Banners *banners, Styled *line)
 GPtrArray *banners_make(Banners *banners, int width)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
-        add_guide,    add_setup, add_countdown, add_queue, add_commit_failure,  add_install, add_branch,
-        add_comments, add_plan,  add_news,      add_trust, add_pending_session, add_proposal,
+        add_guide,   add_setup,           add_countdown, add_queue, add_commit_failure,
+        add_install, add_branch,          add_comments,  add_plan,  add_news,
+        add_trust,   add_pending_session, add_proposal,
     };
     GPtrArray *lines = styled_rows_new();
 
