@@ -200,6 +200,28 @@ static gboolean was_made_after(const FoundPath *found, const struct stat *real)
                time_ns(real->st_ctim);
 }
 
+/* Where that fails, the entry is left to become a conflict. */
+static void take_out_users_lines(AbsorbScan *scan, LedgerEntry *entry, const FoundPath *found,
+                                 const Version *earlier)
+{
+    const Store *store = &scan->ws->store;
+    MergeResult merged;
+    Version now;
+
+    if (!store_capture(store, found->layer->own, found->path, TRUE, &now, NULL) ||
+        !merge_versions(store, &entry->real, &now, earlier, OVERLAP_MARK, &merged, NULL) ||
+        !merged.clean)
+        return;
+    entry->base = entry->real = *earlier;
+    entry->work = entry->shown = merged.version;
+    entry->real_stamp = STAMP_UNKNOWN;
+    entry->shown_stamp = stamp_exact(found->st);
+    entry->due = DUE_WRITE;
+    remember_edit(scan, entry->path, &(EditSide){ *earlier, *earlier },
+                  &(EditSide){ *earlier, merged.version });
+    ledger_save_entry(scan->ws->ledger, entry);
+}
+
 /* If the user switched branch, or saved while away, as a command changed this file, the entry
  * starts from the session's branch. Returns whether it does. */
 static gboolean start_on_branch(AbsorbScan *scan, LedgerEntry *entry, const FoundPath *found)
@@ -219,11 +241,12 @@ static gboolean start_on_branch(AbsorbScan *scan, LedgerEntry *entry, const Foun
         (!named_find(ws, entry->path, &earlier) &&
          !pins_committed(ws, scan->tip, entry->path, &earlier)))
         return FALSE;
-    /* An overlay shows the user's new file at once. If the command began from that, it stays the
-     * base, and merging takes the other branch's lines out again. */
+    /* An overlay shows the user's new file at once, so the command may have begun from that. */
     if (found->layer->ops == &copy_ops || !real.st_mode || !found->st->st_mode ||
         !was_made_after(found, &real))
         entry->base = entry->work = entry->shown = earlier;
+    else
+        take_out_users_lines(scan, entry, found, &earlier);
     entry->real = earlier;
     entry->real_stamp = STAMP_UNKNOWN;
     return TRUE;
