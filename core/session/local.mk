@@ -23,6 +23,7 @@ libcore_a_SOURCES += \
 	core/session/rounds.c core/session/rounds.h \
 	core/session/scheduler.c core/session/scheduler.h \
 	core/session/seen.c core/session/seen.h \
+	core/session/serve-branch.c \
 	core/session/serve-commands.c \
 	core/session/serve-install.c \
 	core/session/serve-review.c \

@@ -35,7 +35,7 @@ Handler serve_message, serve_withdraw, serve_continue, serve_answer, serve_set_c
 /* serve-review.c */
 Handler serve_accept, serve_reject, serve_take_back, serve_edit, serve_commit, serve_draft_commit,
     serve_install, serve_sign_off, serve_verify;
-/* branch.c */
+/* serve-branch.c */
 Handler serve_bring_here;
 /* serve-rounds.c */
 Handler serve_comment, serve_edit_comment, serve_delete_comment, serve_comments,

@@ -1,4 +1,4 @@
-/* What branch.c, pins.c and branch-commit.c share with the rest of the workspace.
+/* What branch-follow.c, pins.c and branch-commit.c share with the rest of the workspace.
  *
  * While the user is away, each path where their tree has left the session's branch is *pinned*: it
  * has an entry whose `real` side is the branch's version, and is not read from the real tree. So
@@ -23,7 +23,7 @@ struct SessionBranch {
     int originals; /* The folder of pins_real_root(); or -1. */
 };
 
-/* branch.c */
+/* branch-follow.c */
 
 void branch_load(Workspace *ws); /* Also after a rollback. */
 void branch_free(SessionBranch *branch);

@@ -3,7 +3,7 @@ libcore_a_SOURCES += \
 	core/workspace/apply.c \
 	core/workspace/attributes.c core/workspace/attributes.h \
 	core/workspace/branch-commit.c \
-	core/workspace/branch.c core/workspace/branch.h core/workspace/branch-private.h \
+	core/workspace/branch-follow.c core/workspace/branch.h core/workspace/branch-private.h \
 	core/workspace/check-layer.c core/workspace/check-layer.h \
 	core/workspace/check.c core/workspace/check.h \
 	core/workspace/classify.c \
