@@ -17,16 +17,14 @@ enum {
  * or the composer. Most words need no row: they soon meet a letter that is no key, such as t or o.
  * A row that ends in a space is a whole word. */
 static const char *const openers[] = {
-    "a com", "a few",  "a file", "a fun", "accep", "actual", "add ",   "adding", "adds ", "adjus",
-    "after", "again",  "agree",  "all ",  "also",  "alway",  "and ",   "any ",   "are ",  "argu",
-    "ask ",  "avoi",   "can ",   "chang", "check", "clean",  "commi",  "conti",  "could", "creat",
-    "dele",  "did ",   "didn",   "diff",  "disa",  "disc",   "disp",   "docs",   "drop",  "dupl",
-    "had ",  "hand",   "has ",   "have",  "may ",  "maybe",  "nah",    "name",   "need",  "never",
-    "new ",  "next",   "nice",   "npm",   "read ", "readm",  "really", "rebas",  "redo",  "reduc",
-    "refac", "reject", "remem",  "remov", "renam", "reord",  "repla",  "rerun",  "reset", "resol",
-    "resto", "retry",  "retur",  "reuse", "rever", "revie",  "rewor",  "rewri",  "right", "roll",
-    "run ",  "say ",   "sure",   "swap",  "sync",  "use ",   "wait",   "was ",   "what",  "which",
-    "why",   "wrap",   "write",  "wrong", "yea",   "yep",    "yes",
+    "a com", "a few", "a file", "a fun", "accep", "acces", "actual", "add ",   "adding", "adds ",
+    "adjus", "after", "again",  "agree", "all ",  "also",  "alway",  "and ",   "any ",   "are ",
+    "argu",  "ask ",  "avoi",   "can ",  "chang", "check", "clean",  "commi",  "conti",  "could",
+    "creat", "dele",  "did ",   "didn",  "diff",  "disa",  "disc",   "disp",   "docs",   "drop",
+    "dupl",  "had ",  "hand",   "has ",  "have",  "may ",  "maybe",  "nah",    "name",   "need",
+    "never", "new ",  "next",   "nice",  "npm",   "read ", "redo",   "revert", "right",  "roll",
+    "run ",  "say ",  "sure",   "swap",  "sync",  "use ",  "wait",   "was ",   "what",   "which",
+    "why",   "wrap",  "write",  "wrong", "yea",   "yep",   "yes",
 };
 
 static const Keystroke *key_at(const GArray *keys, guint index)
@@ -53,7 +51,7 @@ char *keystrokes_text(const GArray *keys, guint start)
     return g_string_free(text, FALSE);
 }
 
-gboolean keystrokes_have_risk(const GArray *keys, guint start)
+static gboolean has_risk(const GArray *keys, guint start)
 {
     for (guint i = start; i < keys->len; i++)
         if (key_at(keys, i)->is_risky)
@@ -99,6 +97,36 @@ guint keystrokes_sentence_start(const GArray *keys, guint start)
     return start;
 }
 
+/* The key r asks for a reason, and few reasons begin with e. These do. */
+static gboolean is_re_word(const char *text)
+{
+    return g_regex_match_simple(
+        "^r(?!e(?:x|mpt|rr|ach|ve|ith|lse|dit|nd|nou|nti|nsu|asi|asy|arl))e[a-z]{3}$", text, 0, 0);
+}
+
+/* Four different letters that spell a word are no run of keys, unless they are only answers. */
+static gboolean is_long_word(const GArray *keys, guint start, const char *text)
+{
+    guint different = 0, in_pane = 0;
+
+    for (guint i = 0; text[i]; i++) {
+        if (!g_ascii_islower(text[i]))
+            return FALSE;
+        different += strchr(text, text[i]) == text + i;
+        in_pane += key_at(keys, start + i)->in_pane;
+    }
+    return different >= 4 && in_pane >= 3 && strspn(text, "adnuyjk") + 1 < in_pane &&
+           reads_as_words(keys, start);
+}
+
+static gboolean is_listed(const char *text)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(openers); i++)
+        if (g_str_equal(text, openers[i]))
+            return TRUE;
+    return FALSE;
+}
+
 int keystrokes_find_opener(const GArray *keys)
 {
     for (guint count = 2; count <= MIN(keys->len, LONGEST_OPENER); count++) {
@@ -108,9 +136,9 @@ int keystrokes_find_opener(const GArray *keys)
             break;
         g_autofree char *text = uncapitalised(keys, start);
         g_strdelimit(text, ",.?!:", ' ');
-        for (gsize i = 0; key_at(keys, start)->in_pane && i < G_N_ELEMENTS(openers); i++)
-            if (g_str_equal(text, openers[i]))
-                return (int)start;
+        if (key_at(keys, start)->in_pane && has_risk(keys, start) &&
+            (is_listed(text) || is_re_word(text) || is_long_word(keys, start, text)))
+            return (int)start;
     }
     return -1;
 }

@@ -22,10 +22,9 @@ typedef struct {
 
 /* The keys from `start` on are text. Returns the first key that may be of the same sentence. */
 guint keystrokes_sentence_start(const GArray *keys, guint start);
-/* Where a common first word of a request begins that the last key has made plain; or -1. */
+/* Where a word begins that the last key has made plain, and that holds a risky key; or -1. A word
+ * that did no harm is left where it went, since it may be meant there. */
 int keystrokes_find_opener(const GArray *keys);
-/* Whether one of those from `start` on is risky. */
-gboolean keystrokes_have_risk(const GArray *keys, guint start);
 /* The time between the last key and the one before it; 0 if there is none. */
 gint64 keystrokes_last_gap_ms(const GArray *keys);
 char *keystrokes_text(const GArray *keys, guint start);

@@ -168,12 +168,11 @@ static void note_key(Typing *typing, const char *text, gboolean is_risky)
     typing->last_ms = key.ms;
 }
 
-/* A word that did no harm is left where it went, since it may be meant there. */
 static gboolean take_opener(Typing *typing)
 {
     int start = keystrokes_find_opener(typing->keys);
 
-    if (start < 0 || !keystrokes_have_risk(typing->keys, start))
+    if (start < 0)
         return FALSE;
     move_to_composer(typing, start);
     return TRUE;

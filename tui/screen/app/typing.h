@@ -1,7 +1,7 @@
 /* Tells a sentence that is typed into a pane by mistake from keys that are meant for the pane.
  *
  * At any speed, keys are a sentence once they hold a letter that is no key of the pane, or spell a
- * common first word (see keystrokes.h). The pane then takes back what the sentence has answered,
+ * word (see keystrokes.h). The pane then takes back what the sentence has answered,
  * and the text goes on in the composer.
  *
  * Keys that follow each other quickly are a burst. Until it ends, what its risky keys do is not
