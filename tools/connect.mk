@@ -34,7 +34,6 @@ libtools_a_SOURCES += \
 	tools/mcp/stdio.c \
 	tools/mcp/tokens.c tools/mcp/tokens.h \
 	tools/mcp/transport.c tools/mcp/transport.h \
-	tools/web/address.c tools/web/address.h \
 	tools/web/fetch.c \
 	tools/web/search.c \
 	tools/web/web.c tools/web/web.h

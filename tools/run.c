@@ -1,6 +1,7 @@
 /* run_command: a shell command in the view, or, once approved, with the network or on the host. */
 #include "core/agent/tool.h"
 #include "core/base/error.h"
+#include "tools/run-network.h"
 
 enum {
     DEFAULT_SECONDS = 120,
@@ -13,29 +14,6 @@ static Access access_of(const cJSON *args)
     if (json_is(args, "access", "host"))
         return ACCESS_HOST;
     return json_is(args, "access", "network") ? ACCESS_NETWORK : ACCESS_VIEW;
-}
-
-static gboolean failed_offline(const char *output)
-{
-    static const char *const signs[] = {
-        "Could not resolve",
-        "name resolution",
-        "Network is unreachable",
-        "network is unreachable",
-        "EAI_AGAIN",
-        "ENOTFOUND",
-        "ENETUNREACH",
-        "Name or service not known",
-        "Couldn't resolve",
-        "no such host",
-        "dns error",
-        "UnknownHostException",
-    };
-
-    for (gsize i = 0; i < G_N_ELEMENTS(signs); i++)
-        if (strstr(output, signs[i]))
-            return TRUE;
-    return FALSE;
 }
 
 /* Says a rule of the shell when the command seems to rely on its opposite. */
@@ -103,9 +81,8 @@ static gboolean run_to_its_end(Call *call, const Command *command, GError **erro
     call->failed = !command_result_passed(ran);
     if (ran->end == COMMAND_TIMED_OUT)
         g_string_append(call->text, "\nGive a longer timeout, or background: true for a server.");
-    if (call->failed && command->access == ACCESS_VIEW && failed_offline(text))
-        g_string_append(call->text, "\nThe sandbox has no network. If this needs it, run it again "
-                                    "with access: \"network\", which asks the user.");
+    if (call->failed && command->access == ACCESS_VIEW)
+        run_network_advise(call, command, ran);
     add_shell_rule(call, command->text, ran);
     if (thrown_away)
         g_string_append(call->text, "\nPlanning mode: any change to files was thrown away.");
@@ -129,20 +106,32 @@ static gboolean run_run(Call *call, GError **error)
     };
     if (background && policy_mode(env->policy) == MODE_PLAN)
         return error_set(error, BELAY_ERROR_REFUSED, "Planning mode starts no background job.");
-    if (!policy_judge_command(env->policy, command.text, &command.access, &gate, error) ||
+    g_autoptr(GArray) hosts = run_network_hosts(call, error);
+    if (!hosts ||
+        !policy_judge_command_with_hosts(env->policy, command.text, hosts, &command.access, &gate,
+                                         error) ||
         (gate && !call_ask(call, gate, error)))
         return FALSE;
-    return background ? start_job(call, &command, error) : run_to_its_end(call, &command, error);
+    gboolean is_narrowed = gate && call_got_only_registries(call);
+    command.access = is_narrowed ? ACCESS_VIEW : command.access;
+    command.hosts = is_narrowed ? NULL : hosts;
+    if (!(background ? start_job : run_to_its_end)(call, &command, error))
+        return FALSE;
+    if (is_narrowed)
+        g_string_append(call->text, "\nThe user allowed only the project's package registries. "
+                                    "Commands reach them from now on, with no access or hosts.");
+    return TRUE;
 }
 
 const Tool tool_run = {
     .name = "run_command",
     .description = "Run a new bash in the project: no stdin, no network. timeout is in seconds. "
-                   "background keeps a server running. Set access only if needed, as it asks the "
-                   "user: network, or host (their real files and credentials, to deploy).",
+                   "background keeps a server running. These ask the user: hosts to reach; access "
+                   "network (all of it) or host (their real files and credentials, to deploy).",
     .schema = "{\"type\":\"object\",\"required\":[\"command\"],\"properties\":{"
               "\"command\":{\"type\":\"string\"},\"timeout\":{\"type\":\"integer\"},"
               "\"background\":{\"type\":\"boolean\"},"
+              "\"hosts\":{\"type\":\"array\",\"items\":{\"type\":\"string\"}},"
               "\"access\":{\"type\":\"string\",\"enum\":[\"network\",\"host\"]}}}",
     .effect = TOOL_RUNS,
     .subject = "command",

@@ -27,6 +27,13 @@ gboolean call_ask(Call *call, const Gate *gate, GError **error)
     return agent_view_refresh(actor->agent, error) && agent_may_go_on(actor->agent, error);
 }
 
+gboolean call_got_only_registries(const Call *call)
+{
+    const OpenCall *open = conversation_next_call(call->actor->conversation);
+
+    return json_get(open_call_answer(open, open->asked), "registries") != NULL;
+}
+
 gboolean call_permit(Call *call, const char *object, GError **error)
 {
     g_autoptr(Gate) gate = NULL;

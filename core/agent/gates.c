@@ -64,13 +64,20 @@ cJSON *gates_event(Agent *agent, const Gate *gate)
     return approval;
 }
 
-static void log_answer(Actor *actor, const char *decision, const char *text, const char *by)
+static cJSON *answer_event(const Actor *actor, const char *decision)
 {
     cJSON *event = json_typed("answer");
 
     json_set_string(event, "id", json_string(actor->agent->state->gate, "id", ""));
     json_set_number(event, "gate", json_number(actor->agent->state->gate, "seq", 0));
     json_set_string(event, "decision", decision);
+    return event;
+}
+
+static void log_answer(Actor *actor, const char *decision, const char *text, const char *by)
+{
+    cJSON *event = answer_event(actor, decision);
+
     json_set_string(event, "text", text);
     json_set_string(event, "by", by);
     actor_log_take(actor, event, NULL);
@@ -162,6 +169,26 @@ gboolean gates_answer(Agent *agent, gint64 seq, const char *decision, const char
         return FALSE;
     log_answer(agent->gates->asker ? agent->gates->asker : agent->lead, decision,
                text_is_blank(text) ? NULL : text, NULL);
+    locks_wake_all(agent->locks);
+    return TRUE;
+}
+
+gboolean gates_answer_with_registries(Agent *agent, gint64 seq, GError **error)
+{
+    const cJSON *gate = agent->state->gate;
+    Actor *actor = agent->gates->asker ? agent->gates->asker : agent->lead;
+    g_auto(GStrv) names = json_strv(gate, "registries");
+
+    if (!gate || json_int(gate, "seq", 0) != seq)
+        return refuse_late_answer(agent->state, seq, error);
+    if (!*names)
+        return error_set(error, BELAY_ERROR_USAGE, "This gate offers no registries.");
+    g_autoptr(GArray) hosts = host_list_parse(names, error);
+    if (!hosts || !allowed_hosts_add(workspace_hosts(agent->ws), HOSTS_FOR_PROJECT, hosts, error))
+        return FALSE;
+    cJSON *event = answer_event(actor, "yes");
+    json_set_strv(event, "registries", names);
+    actor_log_take(actor, event, NULL);
     locks_wake_all(agent->locks);
     return TRUE;
 }

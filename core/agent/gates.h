@@ -29,3 +29,5 @@ char *gates_refusal(const cJSON *approval, const cJSON *answer);
  * BELAY_ERROR_CONFLICT if that gate no longer waits. Needs no view. */
 gboolean gates_answer(Agent *agent, gint64 seq, const char *decision, const char *text,
                       GError **error);
+/* Allows the gate's `registries` for the project. Its command then runs with no more than that. */
+gboolean gates_answer_with_registries(Agent *agent, gint64 seq, GError **error);

@@ -28,6 +28,7 @@ struct Prompt {
     char *map;
     gsize map_limit;
     cJSON *facts;
+    char *hosts; /* As at the first request, so that the server's cache of the prompt holds. */
 };
 
 static const char common[] =
@@ -65,6 +66,7 @@ void prompt_free(Prompt *prompt)
 {
     g_clear_pointer(&prompt->warmer, map_warmer_free);
     cJSON_Delete(prompt->facts);
+    g_free(prompt->hosts);
     g_free(prompt->map);
     g_free(prompt);
 }
@@ -101,6 +103,17 @@ static void append_contract(GString *out, const Agent *agent)
             g_string_append_printf(out, ", run in %s", folder);
         g_string_append_printf(out, ": %s\n", check->text);
     }
+}
+
+static void append_hosts(GString *out, const Agent *agent)
+{
+    if (!agent->prompt->hosts) {
+        g_autoptr(GArray) hosts = allowed_hosts_list(workspace_hosts(agent->ws));
+        agent->prompt->hosts = host_list_join(hosts, ", ");
+    }
+    if (*agent->prompt->hosts)
+        g_string_append_printf(out, "Commands reach these hosts without asking: %s\n",
+                               agent->prompt->hosts);
 }
 
 static void append_facts(GString *out, const Agent *agent, gsize max_bytes)
@@ -221,6 +234,7 @@ void prompt_build(Actor *actor)
     if (actor->role == ACTOR_LEAD && policy_mode(agent->policy) == MODE_PLAN)
         g_string_append(out, planning);
     append_contract(out, agent);
+    append_hosts(out, agent);
     append_preferences(out, agent, window / 6);
     append_section(out, "", instructions->str, window / 2, "read_file has the rest.");
     if (instructions->len > window / 2 && !actor->pinned_bytes && actor->role == ACTOR_LEAD)

@@ -83,6 +83,8 @@ typedef struct {
  * BELAY_ERROR_WAITING: pass the error on. After the last, the call is run again from its start
  * once there is an answer, and gates already answered do not ask again. */
 gboolean call_ask(Call *call, const Gate *gate, GError **error);
+/* After call_ask(): whether the person gave the gate's `registries`, and not what it asked for. */
+gboolean call_got_only_registries(const Call *call);
 /* policy_judge_tool() for this call, then call_ask() if there is something to ask. */
 gboolean call_permit(Call *call, const char *object, GError **error);
 /* The before_tool hooks for a call of `tool` with `args`, which this call stands for. */

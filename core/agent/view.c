@@ -48,11 +48,25 @@ const char *agent_view_branch_left(const AgentView *view)
     return view->branch_left;
 }
 
+void agent_view_pass_refusals(Agent *agent)
+{
+    g_autoptr(GArray) refused = allowed_hosts_take_news(workspace_hosts(agent->ws));
+    g_autofree char *names = host_list_join(refused, ", ");
+    g_autofree char *masked = refused->len ? policy_mask(agent->policy, names) : NULL;
+
+    if (masked)
+        agent_notice(agent, "warning", "A command was refused %s. %s allows a host.", masked,
+                     agent->audience.has_screen(agent->audience.data)
+                         ? "/hosts"
+                         : "`belay hosts --allow HOST`");
+}
+
 void agent_view_pass_notices(Agent *agent)
 {
     g_autoptr(GPtrArray) notices = workspace_take_notices(agent->ws);
 
     note_branch(agent);
+    agent_view_pass_refusals(agent);
     for (guint i = 0; notices && i < notices->len; i++) {
         const WorkspaceNotice *notice = notices->pdata[i];
         if (notice->for_model)

@@ -10,6 +10,8 @@ void agent_view_free(AgentView *view);
 /* Merges the user's edits into the view, and passes on what the workspace has to say. */
 gboolean agent_view_refresh(Agent *agent, GError **error);
 void agent_view_pass_notices(Agent *agent);
+/* The part of that which names newly refused hosts to the person. Needs no view. */
+void agent_view_pass_refusals(Agent *agent);
 
 Change *agent_view_change(Agent *agent, GError **error);
 /* Looks at the whole view. The result is borrowed until the next call of any function here. */

@@ -39,6 +39,7 @@ void gate_free(Gate *gate)
     g_ptr_array_unref(gate->files);
     g_free(gate->rule);
     g_free(gate->scope);
+    g_strfreev(gate->registries);
     g_free(gate);
 }
 
@@ -80,6 +81,8 @@ void gate_to_json(const Gate *gate, cJSON *event)
     json_set_strings(event, "files", gate->files);
     json_set_string(event, "rule", gate->rule);
     json_set_string(event, "scope", gate->scope);
+    if (gate->registries)
+        json_set_strv(event, "registries", gate->registries);
     json_set_bool(event, "host", gate->host);
     json_set_bool(event, "after", gate->after);
 }

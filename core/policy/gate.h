@@ -19,8 +19,10 @@ typedef struct {
     GPtrArray *files; /* Paths at stake; never NULL. */
     char *rule;       /* What "always" would allow, exactly; NULL where it is not offered. */
     char *scope;      /* Where and how long that rule would hold, in words. */
-    gboolean host;    /* A yes runs it on the real tree, with the user's credentials. */
-    gboolean after;   /* It has run: yes keeps what it did, and no undoes it. */
+    /* Hosts that the person may allow for the project in place of a yes; or NULL. */
+    char **registries;
+    gboolean host;  /* A yes runs it on the real tree, with the user's credentials. */
+    gboolean after; /* It has run: yes keeps what it did, and no undoes it. */
 } Gate;
 
 Gate *gate_new(GateKind kind, const char *subject, const char *reason);

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/policy/findings.h"
+#include "core/policy/host-gates.h"
 #include "core/policy/pattern.h"
 #include "core/policy/policy-private.h"
 #include "core/policy/policy.h"
@@ -29,6 +30,7 @@ typedef struct {
     GPtrArray *wanted; /* The rules that would let it through. */
     gboolean unwaivable;
     gboolean has_network; /* It asks for the network, and a rule grants that. */
+    const GArray *hosts;  /* Those that it asks for and that are not allowed yet. */
 } Judgement;
 
 static void add_once(GPtrArray *strings, const char *text)
@@ -136,7 +138,8 @@ static const Rule *find_restriction(const Judgement *judgement, const Findings *
         if (rule->ruling == ruling &&
             (rule->target == TARGET_COMMAND ||
              (rule->target == TARGET_HOST && judgement->access == ACCESS_HOST) ||
-             (rule->target == TARGET_NETWORK && judgement->access != ACCESS_VIEW)) &&
+             (rule->target == TARGET_NETWORK &&
+              (judgement->access != ACCESS_VIEW || judgement->hosts->len))) &&
             names_any(policy, rule, judgement->script, findings))
             return rule;
     }
@@ -326,6 +329,12 @@ static void judge_access(Judgement *judgement)
         add_cause(judgement, GATE_NETWORK, "It asks for the network, local services included.");
         add_once(judgement->wanted, "network: *");
     }
+    if (judgement->hosts->len && !is_network_granted(judgement)) {
+        g_autofree char *reason = host_gates_reason(judgement->hosts);
+        /* However many reasons there are already, the person must see which hosts. */
+        add_cause(judgement, GATE_NETWORK, NULL);
+        g_ptr_array_add(judgement->reasons, g_steal_pointer(&reason));
+    }
     if (policy->mode == MODE_STRICT && !is_all_allowed(judgement, TARGET_COMMAND, TRUE))
         add_cause(judgement, GATE_TOOL, "In strict mode every command asks.");
     if (!workspace_confines(policy->workspace)) {
@@ -346,7 +355,14 @@ static Gate *make_gate(const Judgement *judgement, const char *command)
     gate->host = judgement->access == ACCESS_HOST;
     for (guint i = 0; i < judgement->files->len; i++)
         g_ptr_array_add(gate->files, g_strdup(judgement->files->pdata[i]));
-    policy_offer(judgement->policy, gate, *rule && !judgement->unwaivable ? rule : NULL);
+    gboolean asks_for_hosts = judgement->hosts && judgement->hosts->len;
+    policy_offer(judgement->policy, gate,
+                 *rule && !judgement->unwaivable && !asks_for_hosts ? rule : NULL);
+    if (asks_for_hosts && judgement->kinds == 1U << GATE_NETWORK && !judgement->unwaivable)
+        host_gates_offer_rule(judgement->policy, gate, judgement->hosts);
+    /* This is a yes with less reach, so it fits whatever else the gate asks about. */
+    if (judgement->kinds & 1U << GATE_NETWORK && !policy_requires(judgement->policy, GATE_NETWORK))
+        host_gates_offer_registries(judgement->policy, gate, judgement->hosts);
     return gate;
 }
 
@@ -410,8 +426,10 @@ static gboolean find_causes(Judgement *judgement, GError **error)
     judgement->access = access_needed(judgement);
     judgement->has_network = judgement->access == ACCESS_NETWORK && is_network_granted(judgement);
 
-    g_autoptr(Reach) reach =
-        reach_new(policy->settings, judgement->access, workspace_confines(policy->workspace));
+    g_autoptr(GArray) hosts = allowed_hosts_list(workspace_hosts(policy->workspace));
+    host_list_extend(hosts, judgement->hosts);
+    g_autoptr(Reach) reach = reach_new(policy->settings, hosts, judgement->access,
+                                       workspace_confines(policy->workspace));
     g_autoptr(ScriptFiles) files =
         script_files_new(policy->project, policy->workspace, judgement->access == ACCESS_HOST);
     g_autoptr(Findings) findings =
@@ -451,11 +469,20 @@ static void start_judging(LastCommand *last, const char *command)
 gboolean policy_judge_command(Policy *policy, const char *command, Access *access, Gate **gate,
                               GError **error)
 {
+    return policy_judge_command_with_hosts(policy, command, NULL, access, gate, error);
+}
+
+gboolean policy_judge_command_with_hosts(Policy *policy, const char *command, const GArray *hosts,
+                                         Access *access, Gate **gate, GError **error)
+{
+    g_autoptr(GArray) lacking = allowed_hosts_lacking(workspace_hosts(policy->workspace),
+                                                      *access == ACCESS_VIEW ? hosts : NULL);
     g_autoptr(ShellScript) script = read_command(policy, command, error);
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(g_free);
-    Judgement judgement = { policy, script, *access, 0, reasons, files, wanted, FALSE, FALSE };
+    Judgement judgement = { policy, script, *access, 0,     reasons,
+                            files,  wanted, FALSE,   FALSE, lacking };
 
     *gate = NULL;
     if (!script)
@@ -529,7 +556,8 @@ Gate *policy_judge_effect(Policy *policy, const char *command, const Effect *eff
                                               "name. Keep that, or undo the command?",
                                               lost->len);
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
-    Judgement judgement = { policy, script, ACCESS_VIEW, 0, reasons, lost, wanted, !script, FALSE };
+    Judgement judgement = { policy, script, ACCESS_VIEW, 0,     reasons,
+                            lost,   wanted, !script,     FALSE, NULL };
 
     add_cause(&judgement, GATE_DELETE, reason);
     if (!judgement.unwaivable && is_all_allowed(&judgement, TARGET_COMMAND, TRUE))

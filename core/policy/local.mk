@@ -4,6 +4,7 @@ libcore_a_SOURCES += \
 	core/policy/findings.c core/policy/findings.h \
 	core/policy/gate.c core/policy/gate.h \
 	core/policy/hooks.c core/policy/hooks.h \
+	core/policy/host-gates.c core/policy/host-gates.h \
 	core/policy/judge-command.c \
 	core/policy/judge-tool.c \
 	core/policy/makefile.c core/policy/makefile.h \
@@ -14,6 +15,7 @@ libcore_a_SOURCES += \
 	core/policy/policy-private.c core/policy/policy-private.h \
 	core/policy/program-text.c core/policy/program-text.h \
 	core/policy/reach.c core/policy/reach.h \
+	core/policy/registries.c core/policy/registries.h \
 	core/policy/removal.c core/policy/removal.h \
 	core/policy/rule-slips.c core/policy/rule-slips.h \
 	core/policy/rules.c core/policy/rules.h \

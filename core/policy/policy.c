@@ -1,6 +1,7 @@
 #include "core/policy/policy.h"
 
 #include "core/base/error.h"
+#include "core/policy/host-gates.h"
 #include "core/policy/policy-private.h"
 
 const SettingSpec policy_settings[] = {
@@ -67,10 +68,14 @@ void policy_set_mode(Policy *policy, Mode mode)
 void policy_require(Policy *policy, guint kinds)
 {
     policy->required = kinds;
+    allowed_hosts_suspend_answers(workspace_hosts(policy->workspace),
+                                  policy_requires(policy, GATE_NETWORK));
 }
 
 gboolean policy_allow(Policy *policy, const char *rule, gboolean save, GError **error)
 {
+    if (host_gates_is_rule(rule))
+        return !save || host_gates_allow(policy, rule, error);
     return rules_allow(policy->rules, policy->project, rule, save, error);
 }
 
@@ -86,6 +91,10 @@ char *policy_describe(const Policy *policy)
         if (policy_requires(policy, kind))
             g_string_append_printf(out, "The card makes every **%s** gate ask.\n\n",
                                    gate_kind_name(kind));
+    g_autoptr(GArray) hosts = allowed_hosts_list(workspace_hosts(policy->workspace));
+    g_autofree char *names = host_list_join(hosts, "`, `");
+    if (hosts->len)
+        g_string_append_printf(out, "Commands reach `%s`; see /hosts.\n\n", names);
     g_string_append_printf(out, "## Rules\n\n%s%s", rules, *hooks ? "\n## Hooks\n\n" : "");
     for (char **name = hooks; *name; name++) {
         g_autofree char *group = g_strconcat("hook ", *name, NULL);

@@ -38,6 +38,9 @@ gboolean policy_judge_command(Policy *policy, const char *command, Access *acces
                               GError **error);
 gboolean policy_judge_tool(Policy *policy, const char *tool, ToolEffect effect, const char *object,
                            Gate **gate, GError **error);
+/* The first of those, for a command that asks to reach `hosts` (of NetHost; or NULL). */
+gboolean policy_judge_command_with_hosts(Policy *policy, const char *command, const GArray *hosts,
+                                         Access *access, Gate **gate, GError **error);
 /* The gate for deletions that the command's text did not announce; or NULL. */
 Gate *policy_judge_effect(Policy *policy, const char *command, const Effect *effect);
 

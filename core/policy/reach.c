@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/policy/pattern.h"
 
-Reach *reach_new(const Settings *settings, Access access, gboolean is_confined)
+Reach *reach_new(const Settings *settings, const GArray *hosts, Access access, gboolean is_confined)
 {
     Reach *reach = g_new(Reach, 1);
 
@@ -11,14 +11,19 @@ Reach *reach_new(const Settings *settings, Access access, gboolean is_confined)
         .is_unlimited = access != ACCESS_VIEW || !is_confined,
         .ports = settings_list(settings, "sandbox", "ports", NULL),
         .sockets = settings_list(settings, "sandbox", "sockets", NULL),
-        .hosts = settings_list(settings, "sandbox", "hosts", NULL),
+        .hosts = host_list_new(),
     };
+    host_list_extend(reach->hosts, hosts);
     if (reach->is_unlimited || *reach->ports || *reach->sockets)
         reach->kinds |= REACH_SERVICES;
-    if (reach->is_unlimited || *reach->hosts)
+    if (reach->is_unlimited || hosts->len)
         reach->kinds |= REACH_INTERNET;
     reach->doubts_programs =
         reach->kinds & REACH_SERVICES && settings_switch(settings, "gates", "ask_unknown", TRUE);
+    /* A database's client can reach such a host too, with no proxy. */
+    for (guint i = 0; i < hosts->len; i++)
+        if (host_is_loopback(&g_array_index(hosts, NetHost, i)))
+            reach->kinds |= REACH_SERVICES;
     return reach;
 }
 
@@ -26,7 +31,7 @@ void reach_free(Reach *reach)
 {
     g_strfreev(reach->ports);
     g_strfreev(reach->sockets);
-    g_strfreev(reach->hosts);
+    g_array_unref(reach->hosts);
     g_free(reach);
 }
 
@@ -40,8 +45,8 @@ char *reach_describe(const Reach *reach)
         g_ptr_array_add(places, g_strconcat("port ", *port, NULL));
     for (char **socket = reach->sockets; *socket; socket++)
         g_ptr_array_add(places, g_strdup(*socket));
-    for (char **host = reach->hosts; *host; host++)
-        g_ptr_array_add(places, g_strdup(*host));
+    if (reach->hosts->len)
+        g_ptr_array_add(places, host_list_join(reach->hosts, ", "));
     return text_join(places, ", ");
 }
 
@@ -63,11 +68,12 @@ static char *loopback_port(const char *word)
 
 static gboolean names_port(const Reach *reach, const char *port)
 {
-    g_autofree char *ending = g_strconcat(":", port, NULL);
-
-    for (char **host = reach->hosts; *host; host++)
-        if (g_str_has_suffix(*host, ending) || choice_matches("localhost|127.0.0.1", *host))
+    for (guint i = 0; i < reach->hosts->len; i++) {
+        const NetHost *host = &g_array_index(reach->hosts, NetHost, i);
+        if (host_is_loopback(host) &&
+            (!host->port || !*port || host->port == g_ascii_strtoll(port, NULL, 10)))
             return TRUE;
+    }
     return g_strv_contains((const char *const *)reach->ports, port);
 }
 

@@ -1,6 +1,7 @@
 /* What a command can reach outside the view, where undo cannot help. */
 #pragma once
 #include "core/base/settings.h"
+#include "core/net/host.h"
 #include "core/policy/simple-command.h"
 #include "core/sandbox/command.h"
 
@@ -14,10 +15,12 @@ typedef struct {
     guint kinds;              /* A mask of ReachKind; 0 for a command that has only the view. */
     gboolean is_unlimited;    /* It has the host's whole network. */
     gboolean doubts_programs; /* A program asks unless something speaks for it. */
-    char **ports, **sockets, **hosts; /* What [sandbox] names. */
+    char **ports, **sockets;  /* What [sandbox] names. */
+    GArray *hosts;            /* Of NetHost: those that it reaches through the proxy. */
 } Reach;
 
-Reach *reach_new(const Settings *settings, Access access, gboolean is_confined);
+Reach *reach_new(const Settings *settings, const GArray *hosts, Access access,
+                 gboolean is_confined);
 void reach_free(Reach *reach);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reach, reach_free)
 

@@ -45,14 +45,17 @@ const EventSpec event_specs[] = {
       "or secret" },
     { "approval", EVENT_JOURNALLED,
       "id:text kind:text subject:text reason:text files:texts rule?:text scope?:text host:switch "
-      "after:switch pending?:count evidence?:text warning?:text record?:count result?:object",
+      "after:switch pending?:count evidence?:text warning?:text record?:count result?:object "
+      "registries?:texts",
       "A gate, which an answer names by its `seq`. With `host` it has `pending` (files), "
       "`evidence` and `warning`. With `after` the call has run: `result` is its result, and "
-      "`record` what a refusal undoes" },
+      "`record` what a refusal undoes. `registries` are hosts that may be allowed in its place" },
     { "question", EVENT_JOURNALLED, "id:text text:text choices:texts",
       "The model asks the person" },
-    { "answer", EVENT_JOURNALLED, "id:text gate:count decision:yes|always|no text?:text by?:belay",
-      "A gate or a question is answered; `by` marks that nobody was asked" },
+    { "answer", EVENT_JOURNALLED,
+      "id:text gate:count decision:yes|always|no text?:text by?:belay registries?:texts",
+      "A gate or a question is answered; `by` marks that nobody was asked, and `registries` that "
+      "the command gets only those" },
     { "proceed", EVENT_JOURNALLED, "step:count id:text name:text subject?:text",
       "A call goes on after its gate" },
     { "result", EVENT_JOURNALLED,

@@ -38,9 +38,11 @@ static const SentenceForm forms[] = {
     { "result", .line = "  {ok?ok:failed}[: {summary}] ({ms} ms)[; changed {changed}]",
       .body = "text" },
     { "approval",
-      .line = "gate ({kind}): {subject}[\n  {reason}][\n  at stake: {files}][\n  {warning}]" },
+      .line =
+          "gate ({kind}): {subject}[\n  {reason}][\n  at stake: {files}][\n  {warning}]"
+          "[\n  `belay approve --registries` allows only these, for this project: {registries}]" },
     { "question", .line = "question: {text}[\n  choices: {choices}]" },
-    { "answer", .line = "  answer: {decision}[: {text}]" },
+    { "answer", .line = "  answer: {decision}[: {text}][, with only {registries}]" },
     { "check",
       .line = "check by the {by}{original_tests?, with the user's own tests:}: {command}: "
               "{ok?passed:failed}[ ({ms} ms)]",

@@ -41,6 +41,12 @@ gboolean allowlist_is_added(const Allowlist *allowlist, const char *real);
 /* `path` with the start that is an alias replaced by the project's own path. */
 char *allowlist_without_alias(const Allowlist *allowlist, const char *path);
 
+/* Whether [sandbox] environment gives commands a proxy variable of the user's choice. */
+gboolean allowlist_names_proxy(const Allowlist *allowlist);
+/* Points a command at belay's proxy, with the user's mirrors and certificates. Takes and returns
+ * the environment, as g_environ_setenv() does. */
+char **environment_add_proxy(char **environment, int port);
+
 /* The largest parts of `real` that hold none of `left_out`. All are paths without links. */
 GPtrArray *path_split_around(const char *real, const GPtrArray *left_out);
 /* What is left of `path` below `folder`: "" or "/REST". NULL if it is elsewhere. */

@@ -5,6 +5,8 @@ void command_result_free(CommandResult *result)
     g_free(result->out);
     g_free(result->err);
     g_free(result->limit);
+    g_clear_pointer(&result->refused, g_array_unref);
+    g_free(result->refusals);
     g_free(result);
 }
 
@@ -21,6 +23,7 @@ char *command_result_text(const CommandResult *result)
 
     append_stream(text, "", result->out);
     append_stream(text, "[stderr]\n", result->err);
+    append_stream(text, "", result->refusals);
     switch (result->end) {
     case COMMAND_EXITED:
         g_string_append_printf(text, "[exit code %d]", result->exit_code);

@@ -3,7 +3,7 @@
 #include "core/base/cancel.h"
 
 typedef enum {
-    ACCESS_VIEW,    /* The view, and no network. */
+    ACCESS_VIEW,    /* The view, and of the network only the allowed hosts. */
     ACCESS_NETWORK, /* The view, and the host's network. */
     ACCESS_HOST,    /* The real tree, with the user's own environment. */
 } Access;
@@ -15,6 +15,7 @@ typedef struct {
     const char *folder;       /* In the real tree; NULL is where belay was started. */
     GBytes *input;            /* Its stdin, for a hook; NULL is /dev/null. */
     char *const *environment; /* More NAME=VALUE pairs; or NULL. */
+    const GArray *hosts;      /* Of NetHost: more that this command alone may reach; or NULL. */
     /* Raw bytes as they come, on the caller's thread; may be NULL. */
     void (*on_output)(gpointer data, const char *bytes, gsize length, gboolean is_stderr);
     gpointer data;
@@ -35,6 +36,9 @@ typedef struct {
     char *out, *err;
     char *limit; /* COMMAND_OVER_LIMIT: a sentence that names the limit. */
     gint64 elapsed_ms;
+    /* The hosts that the proxy refused it, and a line on each; or NULL. */
+    GArray *refused;
+    char *refusals;
 } CommandResult;
 
 void command_result_free(CommandResult *result);

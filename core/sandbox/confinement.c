@@ -28,3 +28,13 @@ const char *sandbox_probe_summary(const SandboxProbe *probe, gboolean overlay)
     }
     g_assert_not_reached();
 }
+
+char *sandbox_summary_with_hosts(const char *summary, guint hosts)
+{
+    const char *offline = strstr(summary, ", no network");
+    int kept = (int)(offline ? (gsize)(offline - summary) : strlen(summary));
+
+    if (!hosts || strstr(summary, "unconfined"))
+        return g_strdup(summary);
+    return g_strdup_printf("%.*s, %u host%s", kept, summary, hosts, hosts == 1 ? "" : "s");
+}

@@ -21,3 +21,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxProbe, sandbox_probe_free)
 
 /* For the screen's title: "overlay, no network", "copy, Landlock", "copy, unconfined". */
 const char *sandbox_probe_summary(const SandboxProbe *probe, gboolean overlay);
+/* That summary for a sandbox whose commands may reach `hosts` hosts: "overlay, 2 hosts". */
+char *sandbox_summary_with_hosts(const char *summary, guint hosts);

@@ -116,15 +116,57 @@ void allowlist_add_environment(Allowlist *allowlist, const Settings *settings)
     char **online = pass_on(g_strdupv(allowlist->offline_environment), online_addresses);
     allowlist->online_environment =
         add_chosen(pass_on(pass_on(online, registries), certificates), chosen);
-    /* Where Cargo.lock is missing or behind, cargo gives up unless it is told to use its cache. A
-     * named port or host may lead to a registry. */
-    g_auto(GStrv) hosts = settings_list(settings, "sandbox", "hosts", NULL);
-    if (!allowlist->ports->len && !*hosts)
-        allowlist->offline_environment =
-            g_environ_setenv(allowlist->offline_environment, "CARGO_NET_OFFLINE", "true", FALSE);
     for (const char *const *name = certificates; *name; name++)
         if (g_getenv(*name))
-            allowlist_add(allowlist, ALLOWED_ONLINE, g_getenv(*name));
+            allowlist_add(allowlist, ALLOWED_FOLDER, g_getenv(*name));
     if (resolver)
         allowlist_add(allowlist, ALLOWED_ONLINE, resolver);
+}
+
+gboolean allowlist_names_proxy(const Allowlist *allowlist)
+{
+    for (const char *const *name = online_addresses; *name; name++)
+        if (g_environ_getenv(allowlist->offline_environment, *name))
+            return TRUE;
+    return FALSE;
+}
+
+/* Java reads no variable for a proxy, but its build tools each take options from one. */
+static char **tell_java_tools(char **environment, int port)
+{
+    static const char *const names[] = { "GRADLE_OPTS", "MAVEN_OPTS" };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *given = g_environ_getenv(environment, names[i]);
+        g_autofree char *options = g_strdup_printf(
+            "%s -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%d -Dhttps.proxyHost=127.0.0.1 "
+            "-Dhttps.proxyPort=%d -Daether.connector.http.useSystemProperties=true",
+            given ? given : "", port, port);
+        environment = g_environ_setenv(environment, names[i], g_strchug(options), TRUE);
+    }
+    return environment;
+}
+
+char **environment_add_proxy(char **environment, int port)
+{
+    /* npm's own variables win over a proxy in .npmrc, and Yarn 2 reads only its own. */
+    static const char *const addresses[] = {
+        "http_proxy",      "https_proxy",      "HTTP_PROXY",
+        "HTTPS_PROXY",     "npm_config_proxy", "npm_config_https_proxy",
+        "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY",
+    };
+    static const char *const exemptions[] = { "no_proxy", "NO_PROXY", "npm_config_noproxy" };
+    g_autofree char *url = g_strdup_printf("http://127.0.0.1:%d", port);
+    g_auto(GStrv) mirrors = pass_on(pass_on(NULL, registries), certificates);
+
+    for (char **pair = mirrors; pair && *pair; pair++) {
+        g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], FALSE);
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(addresses); i++)
+        environment = g_environ_setenv(environment, addresses[i], url, TRUE);
+    for (gsize i = 0; i < G_N_ELEMENTS(exemptions); i++)
+        environment =
+            g_environ_setenv(environment, exemptions[i], "localhost,127.0.0.1,::1,0.0.0.0", FALSE);
+    return tell_java_tools(environment, port);
 }

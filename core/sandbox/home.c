@@ -117,7 +117,7 @@ void home_allow_certificates(Allowlist *allowlist)
         g_auto(GStrv) parts = g_regex_split_simple("^\\s*(?:cafile|cert)\\s*=\\s*(/.*\\S)", text,
                                                    G_REGEX_MULTILINE, 0);
         if (parts[0] && parts[1])
-            allowlist_add(allowlist, ALLOWED_ONLINE, parts[1]);
+            allowlist_add(allowlist, ALLOWED_FOLDER, parts[1]);
     }
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     int id;
     char *text, **environment;
     Access access;
+    GArray *hosts;
     gboolean suspended, serves;
     Cancel *cancel;
     GThread *thread;
@@ -88,6 +89,15 @@ static void note(Job *job, const char *sentence)
     keep_output(job, line, strlen(line), TRUE);
 }
 
+static void note_refusal(gpointer data, const char *sentence)
+{
+    Job *job = data;
+
+    note(job, sentence);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&job->jobs->lock);
+    announce(job->jobs);
+}
+
 static gpointer follow(gpointer data)
 {
     Job *job = data;
@@ -109,12 +119,17 @@ static gpointer follow(gpointer data)
 
 static gboolean launch(Job *job, GError **error)
 {
-    Command command = { .text = job->text, .access = job->access, .environment = job->environment };
+    Command command = { .text = job->text,
+                        .access = job->access,
+                        .environment = job->environment,
+                        .hosts = job->hosts };
 
     job->process = job->jobs->ops->launch(job->jobs->place, &command, error);
     if (!job->process)
         return FALSE;
     job->process->on_port = open_port;
+    if (job->process->proxy)
+        command_proxy_watch(job->process->proxy, note_refusal, job);
     cancel_reset(job->cancel);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&job->jobs->lock);
     gint64 deadline = g_get_monotonic_time() + (job->serves ? SERVER_SETTLE_US : SETTLE_US);
@@ -149,6 +164,7 @@ static void job_free(gpointer data)
     cancel_free(job->cancel);
     g_free(job->text);
     g_strfreev(job->environment);
+    g_array_unref(job->hosts);
     g_string_free(job->output, TRUE);
     g_array_unref(job->ports);
     g_array_unref(job->relays);
@@ -192,10 +208,12 @@ int jobs_start(Jobs *jobs, const Command *command, GError **error)
                   .text = g_strdup(command->text),
                   .environment = g_strdupv((char **)command->environment),
                   .access = command->access,
+                  .hosts = host_list_new(),
                   .cancel = cancel_new(),
                   .relays = runner_relays_new(),
                   .output = g_string_new(NULL),
                   .ports = g_array_new(FALSE, FALSE, sizeof(Port)) };
+    host_list_extend(job->hosts, command->hosts);
     if (!launch(job, error)) {
         job_free(job);
         return 0;

@@ -16,7 +16,8 @@ char *jobs_output(Jobs *jobs, int id, GError **error);
 cJSON *jobs_list(Jobs *jobs);
 /* The same, for whoever waits on jobs_fd(). */
 cJSON *jobs_describe(Jobs *jobs);
-/* Readable when a job has started, ended or opened a port, until jobs_describe(). */
+/* Readable when a job has started, ended, opened a port or been refused a host, until
+ * jobs_describe(). */
 int jobs_fd(Jobs *jobs);
 
 /* For the place that owns the jobs. */

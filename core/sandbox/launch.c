@@ -27,7 +27,8 @@ static gboolean works_in_copy(const LocalSandbox *sandbox, const Command *comman
 }
 
 static char **list_environment(const LocalSandbox *sandbox, const MountedView *view,
-                               const Command *command, gboolean on_terminal)
+                               const Command *command, const Process *process,
+                               const WireMessage *request)
 {
     const Allowlist *allowlist = sandbox->allowlist;
     char **environment = command->access == ACCESS_HOST ? g_get_environ()
@@ -35,9 +36,15 @@ static char **list_environment(const LocalSandbox *sandbox, const MountedView *v
                              ? g_strdupv(allowlist->online_environment)
                              : g_strdupv(allowlist->offline_environment);
 
+    if (process->proxy)
+        environment = environment_add_proxy(environment, request->open_ports[0]);
+    /* Where Cargo.lock is missing or behind, cargo gives up unless it is told to use its cache. A
+     * named port or host may lead to a registry. */
+    if (command->access == ACCESS_VIEW && !allowlist->ports->len && !process->has_hosts)
+        environment = g_environ_setenv(environment, "CARGO_NET_OFFLINE", "true", FALSE);
     if (command->access != ACCESS_HOST && mounted_view_root(view)->work)
         environment = g_environ_setenv(environment, "LD_PRELOAD", BOX_PRELOAD, TRUE);
-    if (!on_terminal)
+    if (!(request->flags & WIRE_TERMINAL))
         environment = set_pairs(environment, unattended);
     environment = set_pairs(environment, (const char *const *)command->environment);
     if (works_in_copy(sandbox, command))
@@ -48,7 +55,7 @@ static char **list_environment(const LocalSandbox *sandbox, const MountedView *v
 
 /* The strings of a WIRE_RUN. The command starts in the root if a step has deleted its folder. */
 static char **list_strings(const LocalSandbox *sandbox, const MountedView *view,
-                           const Command *command, WireMessage *request)
+                           const Command *command, const Process *process, WireMessage *request)
 {
     const Project *project = sandbox->project;
     gboolean moved = works_in_copy(sandbox, command);
@@ -63,8 +70,7 @@ static char **list_strings(const LocalSandbox *sandbox, const MountedView *view,
     g_autofree char *bash = g_file_test("/bin/bash", G_FILE_TEST_IS_EXECUTABLE)
                                 ? g_strdup("/bin/bash")
                                 : local_sandbox_find_program(sandbox, "bash");
-    g_auto(GStrv) environment =
-        list_environment(sandbox, view, command, request->flags & WIRE_TERMINAL);
+    g_auto(GStrv) environment = list_environment(sandbox, view, command, process, request);
     g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
 
     g_strv_builder_add_many(strings, start, moved ? mounted_view_root(view)->place : project->root,
@@ -120,7 +126,7 @@ static Process *process_new(const LocalSandbox *sandbox, unsigned flags)
 {
     Process *process = g_new(Process, 1);
 
-    *process = (Process){ .reply = -1, .streams = { -1, -1 } };
+    *process = (Process){ .reply = -1, .streams = { -1, -1 }, .relays = runner_relays_new() };
     /* The user's own shell has no limits. A job has none on disk use, which is measured as the fall
      * in free space: over a long time, other programs add to that. */
     if (!(flags & WIRE_TERMINAL))
@@ -146,9 +152,11 @@ Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Co
     request.flags = flags | (terminal >= 0 ? WIRE_TERMINAL : 0);
     g_autoptr(Process) process = process_new(sandbox, request.flags);
     const Runner *runner = confine(sandbox, view, command->access, process, &request, error);
-    if (!runner)
+    if (!runner || !launch_proxy(sandbox, view, command, runner, process, &request, error)) {
+        wire_close(&request);
         return NULL;
-    g_auto(GStrv) strings = list_strings(sandbox, view, command, &request);
+    }
+    g_auto(GStrv) strings = list_strings(sandbox, view, command, process, &request);
     memcpy(request.limits, process->limits, sizeof request.limits);
     if (terminal < 0)
         request.fds[FD_OBJECT] = fcntl(sandbox->lock, F_DUPFD_CLOEXEC, 0);

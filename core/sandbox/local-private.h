@@ -42,8 +42,9 @@ typedef struct {
     char *folder, *tmp_folder;
     int lock;
     Allowlist *allowlist;
-    GPtrArray *caches; /* Cache */
-    gboolean is_trial; /* It runs no command, so its HOME stays empty. */
+    AllowedHosts *hosts; /* Borrowed. With NULL, commands have no proxy. */
+    GPtrArray *caches;   /* Cache */
+    gboolean is_trial;   /* It runs no command, so its HOME stays empty. */
     gint64 limits[LIMIT_COUNT];
     MountedView *view; /* NULL until one is set. */
     Jobs *jobs;
@@ -170,6 +171,13 @@ gboolean landlock_confine(const LocalSandbox *sandbox, const MountedView *view, 
 Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Command *command,
                               unsigned flags, int terminal, GError **error);
 extern const JobOps local_sandbox_job_ops; /* Their `place` is a LocalSandbox. */
+
+/* launch-proxy.c */
+
+/* Sets the process's `proxy`, if it is to have one, and the request's `open_ports`. `runner` is the
+ * one that will run the command. */
+gboolean launch_proxy(const LocalSandbox *sandbox, const MountedView *view, const Command *command,
+                      const Runner *runner, Process *process, WireMessage *request, GError **error);
 
 /* shell.c */
 

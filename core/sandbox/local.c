@@ -6,12 +6,15 @@
 #include "core/sandbox/local-private.h"
 #include "core/sandbox/probe.h"
 
-static gpointer open_place(const Project *project, const Settings *settings, const char *folder,
-                           GError **error)
+static gpointer open_place(const Project *project, const Settings *settings, AllowedHosts *hosts,
+                           const char *folder, GError **error)
 {
     g_autoptr(SandboxProbe) probe = sandbox_probe(project, settings);
+    LocalSandbox *sandbox = local_sandbox_new(project, settings, probe, folder, error);
 
-    return local_sandbox_new(project, settings, probe, folder, error);
+    if (sandbox)
+        sandbox->hosts = hosts;
+    return sandbox;
 }
 
 static void close_place(gpointer place)

@@ -1,9 +1,11 @@
 libcore_a_SOURCES += \
+	core/sandbox/allowed-hosts.c core/sandbox/allowed-hosts.h \
 	core/sandbox/allowlist.c core/sandbox/allowlist.h \
 	core/sandbox/apparmor.c core/sandbox/apparmor.h \
 	core/sandbox/bubblewrap.c \
 	core/sandbox/caches.c core/sandbox/caches.h \
 	core/sandbox/command.c core/sandbox/command.h \
+	core/sandbox/command-proxy.c core/sandbox/command-proxy.h \
 	core/sandbox/confinement.c core/sandbox/confinement.h \
 	core/sandbox/copy-paths.c \
 	core/sandbox/environment.c \
@@ -12,6 +14,7 @@ libcore_a_SOURCES += \
 	core/sandbox/jobs.c core/sandbox/jobs.h \
 	core/sandbox/landlock.c \
 	core/sandbox/launch.c \
+	core/sandbox/launch-proxy.c \
 	core/sandbox/lifetime.c \
 	core/sandbox/local.c core/sandbox/local.h \
 	core/sandbox/local-private.h \
@@ -32,7 +35,7 @@ libcore_a_SOURCES += \
 	core/sandbox/wire.c core/sandbox/wire.h
 
 libtools_a_SOURCES += tools/job.c
-libtui_a_SOURCES += tui/cli/doctor.c
+libtui_a_SOURCES += tui/cli/doctor.c tui/cli/hosts.c
 
 nobase_dist_pkgdata_DATA += core/sandbox/apparmor-profile.in
 

@@ -2,6 +2,7 @@
 #pragma once
 #include "core/base/project.h"
 #include "core/base/settings.h"
+#include "core/sandbox/allowed-hosts.h"
 #include "core/sandbox/confinement.h"
 #include "core/sandbox/jobs.h"
 #include "core/sandbox/view.h"
@@ -12,8 +13,8 @@ typedef struct {
     /* Whether the settings ask for this place. NULL in the last row, which is the default. */
     gboolean (*is_chosen)(const Settings *settings);
     /* Keeps its files in `folder`. A failure is final: belay tries no other place. */
-    gpointer (*open)(const Project *project, const Settings *settings, const char *folder,
-                     GError **error);
+    gpointer (*open)(const Project *project, const Settings *settings, AllowedHosts *hosts,
+                     const char *folder, GError **error);
     void (*close)(gpointer place);
     const SandboxProbe *(*confinement)(gconstpointer place);
     const char *(*tmp_folder)(gconstpointer place);

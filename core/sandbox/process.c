@@ -131,7 +131,8 @@ static int follow(Wait *wait, const Cancel *cancel, gint64 started_ms)
         struct pollfd fds[] = { { process->streams[0], POLLIN, 0 },
                                 { process->streams[1], POLLIN, 0 },
                                 { process->reply, POLLIN, 0 },
-                                { stopping ? -1 : cancel_fd(cancel), POLLIN, 0 } };
+                                { stopping ? -1 : cancel_fd(cancel), POLLIN, 0 },
+                                { command_proxy_fd(process->proxy), POLLIN, 0 } };
 
         if (poll(fds, G_N_ELEMENTS(fds), stopping || left_ms <= 0 ? -1 : MIN(left_ms, G_MAXINT)) <
             0)
@@ -143,6 +144,8 @@ static int follow(Wait *wait, const Cancel *cancel, gint64 started_ms)
             return problem;
         if (fds[3].revents)
             stop(wait, COMMAND_CANCELLED);
+        if (fds[4].revents)
+            command_proxy_accept(process->proxy);
     }
 }
 
@@ -157,6 +160,7 @@ CommandResult *process_wait(Process *process, const Command *command, Cancel *ca
         wait.captures[stream] = (Capture){ g_string_new(NULL), g_string_new(NULL), 0 };
     result->exit_code = 128 + SIGKILL;
     int problem = follow(&wait, cancel, started_ms);
+    command_proxy_finish(process->proxy, result);
     for (int stream = 0; stream < 2; stream++)
         for (int reads = 0; reads < MAX_FINAL_READS && read_stream(&wait, stream); reads++)
             continue;
@@ -179,6 +183,8 @@ void process_free(Process *process)
         runner_end_request(process->reply);
     fd_clear(&process->streams[0]);
     fd_clear(&process->streams[1]);
+    g_clear_pointer(&process->proxy, command_proxy_free);
+    g_clear_pointer(&process->relays, g_array_unref);
     g_clear_pointer(&process->own_box, runner_free);
     g_free(process);
 }

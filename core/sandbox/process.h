@@ -1,12 +1,15 @@
 /* A command that a runner has been asked to run. One thread at a time. */
 #pragma once
-#include "core/sandbox/command.h"
+#include "core/sandbox/command-proxy.h"
 #include "core/sandbox/runner-client.h"
 
 typedef struct Process {
     int reply;
-    int streams[2];  /* The read ends of its stdout and stderr; -1 on a terminal. */
-    Runner *own_box; /* Ends with it; or NULL. */
+    int streams[2];      /* The read ends of its stdout and stderr; -1 on a terminal. */
+    Runner *own_box;     /* Ends with it; or NULL. */
+    CommandProxy *proxy; /* Likewise. Whoever waits for the command must accept for it. */
+    GArray *relays;      /* Likewise. */
+    gboolean has_hosts;  /* Any host was allowed to it when it started. */
     gint64 limits[LIMIT_COUNT];
     /* For a job, whose output is then not kept. Gets the command's `data`. */
     void (*on_port)(gpointer data, int port);

@@ -7,6 +7,7 @@ const SettingSpec sandbox_settings[] = {
     { "sandbox", "read_only", SETTING_LIST, NULL },
     { "sandbox", "hidden", SETTING_LIST, NULL },
     { "sandbox", "ports", SETTING_LIST, NULL },
+    { "sandbox", "hosts", SETTING_LIST, NULL },
     { "sandbox", "sockets", SETTING_LIST, NULL },
     { "sandbox", "environment", SETTING_LIST, NULL },
     { "sandbox", "max_output_mib", SETTING_COUNT, NULL },
@@ -22,6 +23,7 @@ static const SandboxOps *const places[] = { &local_sandbox_ops };
 struct Sandbox {
     const SandboxOps *ops;
     gpointer place;
+    AllowedHosts *hosts;
 };
 
 static const SandboxOps *choose_place(const Settings *settings)
@@ -40,19 +42,31 @@ Sandbox *sandbox_new(const Project *project, const Settings *settings, const cha
     g_autofree char *folder = g_build_filename(parent, "sandbox", NULL);
     Sandbox sandbox = { .ops = choose_place(settings) };
 
-    sandbox.place = sandbox.ops->open(project, settings, folder, error);
-    return sandbox.place ? g_memdup2(&sandbox, sizeof sandbox) : NULL;
+    sandbox.hosts = allowed_hosts_new(project, settings, error);
+    if (!sandbox.hosts)
+        return NULL;
+    sandbox.place = sandbox.ops->open(project, settings, sandbox.hosts, folder, error);
+    if (sandbox.place)
+        return g_memdup2(&sandbox, sizeof sandbox);
+    allowed_hosts_free(sandbox.hosts);
+    return NULL;
 }
 
 void sandbox_free(Sandbox *sandbox)
 {
     sandbox->ops->close(sandbox->place);
+    allowed_hosts_free(sandbox->hosts);
     g_free(sandbox);
 }
 
 const SandboxProbe *sandbox_confinement(const Sandbox *sandbox)
 {
     return sandbox->ops->confinement(sandbox->place);
+}
+
+AllowedHosts *sandbox_hosts(const Sandbox *sandbox)
+{
+    return sandbox->hosts;
 }
 
 const char *sandbox_tmp_folder(const Sandbox *sandbox)

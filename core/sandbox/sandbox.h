@@ -3,6 +3,7 @@
 #pragma once
 #include "core/base/project.h"
 #include "core/base/settings.h"
+#include "core/sandbox/allowed-hosts.h"
 #include "core/sandbox/confinement.h"
 #include "core/sandbox/jobs.h"
 #include "core/sandbox/view.h"
@@ -21,6 +22,7 @@ void sandbox_free(Sandbox *sandbox); /* Returns once all is ended and unmounted.
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
 const SandboxProbe *sandbox_confinement(const Sandbox *sandbox);
+AllowedHosts *sandbox_hosts(const Sandbox *sandbox); /* Any thread, at any time. */
 /* Says what the view is made of, which is copied. Call it before any function below. It releases
  * the view that was set before. */
 void sandbox_set_view(Sandbox *sandbox, const SandboxView *view);

@@ -55,7 +55,7 @@ static void copy_size(int terminal, int inner)
 }
 
 /* Until the shell has ended and all that it printed is out, or the user's terminal has gone. */
-static void copy_until_end(int terminal, int inner, int reply, Cancel *cancel)
+static void copy_until_end(int terminal, int inner, const Process *process, Cancel *cancel)
 {
     Transfer output = { .from = inner, .to = terminal }, input = { .from = terminal, .to = inner };
     gboolean exited = FALSE;
@@ -63,15 +63,18 @@ static void copy_until_end(int terminal, int inner, int reply, Cancel *cancel)
     for (gboolean open = TRUE; open && !cancel_is_raised(cancel);) {
         struct pollfd fds[] = { transfer_awaits(&output),
                                 transfer_awaits(&input),
-                                { exited ? -1 : reply, POLLIN, 0 },
+                                { exited ? -1 : process->reply, POLLIN, 0 },
                                 { terminal, 0, 0 },
-                                { cancel_fd(cancel), POLLIN, 0 } };
+                                { cancel_fd(cancel), POLLIN, 0 },
+                                { command_proxy_fd(process->proxy), POLLIN, 0 } };
 
         if (exited)
             fds[1].fd = -1; /* What is typed now is for whatever comes after the shell. */
         copy_size(terminal, inner);
         if (poll(fds, G_N_ELEMENTS(fds), RESIZE_CHECK_MS) == 0 && exited && fds[0].fd == inner)
             break;
+        if (fds[5].revents)
+            command_proxy_accept(process->proxy);
         exited |= fds[2].revents != 0;
         open = !fds[3].revents && (!fds[0].revents || transfer_advance(&output)) &&
                (exited || !fds[1].revents || transfer_advance(&input));
@@ -111,7 +114,7 @@ gboolean local_sandbox_shell(LocalSandbox *sandbox, int terminal, const char *te
         struct termios raw = saved;
         cfmakeraw(&raw);
         tcsetattr(terminal, TCSADRAIN, &raw);
-        copy_until_end(terminal, inner, process->reply, cancel);
+        copy_until_end(terminal, inner, process, cancel);
         tcsetattr(terminal, TCSADRAIN, &saved);
     }
     fd_clear(&inner);

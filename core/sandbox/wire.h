@@ -6,6 +6,7 @@
 
 /* A runner holds the sandbox's lock open here for as long as anything that it started lives. */
 #define WIRE_LOCK_FD 3
+#define WIRE_OPEN_PORTS 16
 
 /* A request brings its own FD_REPLY socket. What it started ends when belay shuts that socket. */
 typedef enum {
@@ -67,6 +68,9 @@ typedef struct {
     unsigned flags;
     int fds[FD_COUNT];           /* -1 where there is none. */
     int64_t limits[LIMIT_COUNT]; /* 0 for no limit. */
+    /* Ports on the host's 127.0.0.1 that a command under Landlock may connect to: its proxy's, and
+     * then those among the allowed hosts. The rest are 0. */
+    int open_ports[WIRE_OPEN_PORTS];
 } WireMessage;
 
 WireMessage wire_message(WireKind kind, int value);

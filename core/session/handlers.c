@@ -20,6 +20,7 @@ static const struct {
     { "edit_comment", serve_edit_comment },
     { "fact", serve_fact },
     { "fork", serve_fork },
+    { "hosts", serve_hosts },
     { "job", serve_job },
     { "message", serve_message },
     { "output", serve_output },

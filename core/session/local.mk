@@ -7,6 +7,7 @@ libcore_a_SOURCES += \
 	core/session/handlers.c core/session/handlers.h \
 	core/session/handoff.c core/session/handoff.h \
 	core/session/hello.c core/session/hello.h \
+	core/session/hosts-report.c core/session/hosts-report.h \
 	core/session/install.c core/session/install.h \
 	core/session/kept-folders.c core/session/kept-folders.h \
 	core/session/launch.c core/session/launch.h \
@@ -25,6 +26,7 @@ libcore_a_SOURCES += \
 	core/session/seen.c core/session/seen.h \
 	core/session/serve-branch.c \
 	core/session/serve-commands.c \
+	core/session/serve-hosts.c \
 	core/session/serve-install.c \
 	core/session/serve-review.c \
 	core/session/serve-rounds.c \

@@ -8,6 +8,7 @@ struct Ready {
     Agent *agent;
     char *workspace;
     char *branch, *session_branch; /* As last sent. */
+    guint hosts;                   /* Likewise. */
     gboolean proposes;
 };
 
@@ -67,7 +68,10 @@ void ready_send(Ready *ready)
     for (guint i = 0; i < checks->len; i++)
         json_append_string(commands, ((const Check *)checks->pdata[i])->text);
     json_set_string(event, "proposed_check", proposal);
-    json_set_string(event, "workspace", ready->workspace);
+    g_autoptr(GArray) hosts = allowed_hosts_list(workspace_hosts(agent->ws));
+    g_autofree char *workspace = sandbox_summary_with_hosts(ready->workspace, hosts->len);
+    json_set_string(event, "workspace", workspace);
+    ready->hosts = hosts->len;
     agent_send_take(agent, event);
     g_free(ready->branch);
     ready->branch = g_steal_pointer(&branch);
@@ -81,5 +85,13 @@ void ready_send_if_branch_moved(Ready *ready)
 
     if (g_strcmp0(branch, ready->branch) != 0 ||
         g_strcmp0(agent_view_branch_left(ready->agent->view), ready->session_branch) != 0)
+        ready_send(ready);
+}
+
+void ready_send_if_hosts_changed(Ready *ready)
+{
+    g_autoptr(GArray) hosts = allowed_hosts_list(workspace_hosts(ready->agent->ws));
+
+    if (hosts->len != ready->hosts)
         ready_send(ready);
 }

@@ -37,6 +37,8 @@ Handler serve_accept, serve_reject, serve_take_back, serve_edit, serve_commit, s
     serve_install, serve_sign_off, serve_verify;
 /* serve-branch.c */
 Handler serve_bring_here;
+/* serve-hosts.c */
+Handler serve_hosts;
 /* serve-rounds.c */
 Handler serve_comment, serve_edit_comment, serve_delete_comment, serve_comments,
     serve_send_comments, serve_seen, serve_unseen;

@@ -116,6 +116,16 @@ static gboolean settle_call(Request *request, GError **error G_GNUC_UNUSED)
     return TRUE;
 }
 
+static gboolean give_answer(Agent *agent, const cJSON *args, GError **error)
+{
+    gint64 gate = json_int(args, "gate", 0);
+
+    if (json_is(args, "decision", "registries"))
+        return gates_answer_with_registries(agent, gate, error);
+    return gates_answer(agent, gate, json_string(args, "decision", ""),
+                        json_string(args, "text", NULL), error);
+}
+
 gboolean serve_answer(Request *request, GError **error)
 {
     Turn *turn = session_turn(request->session);
@@ -125,9 +135,9 @@ gboolean serve_answer(Request *request, GError **error)
         g_strdup_printf("%s: %s", g_str_equal(decision, "no") ? "Refused" : "Approved",
                         json_string(gate, "subject", json_string(gate, "text", "")));
 
-    if (!gates_answer(request->agent, json_int(request->args, "gate", 0), decision,
-                      json_string(request->args, "text", NULL), error))
+    if (!give_answer(request->agent, request->args, error))
         return FALSE;
+    ready_send_if_hosts_changed(session_ready(request->session));
     json_set_string(request->done, "text", said);
     if (turn_is_running(turn))
         return TRUE;

@@ -40,6 +40,7 @@ static gboolean announce_jobs(Request *request, GError **error G_GNUC_UNUSED)
 
     json_set_take(event, "jobs", jobs_describe(workspace_jobs(request->agent->ws)));
     agent_send_take(request->agent, event);
+    agent_view_pass_refusals(request->agent);
     return TRUE;
 }
 

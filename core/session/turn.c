@@ -331,6 +331,7 @@ static void begin(Turn *turn)
     turn->running = TRUE;
     turn->wanted = FALSE;
     budget_start_clock(agent->budget);
+    ready_send_if_hosts_changed(turn->ready);
     loop_detector_reset(agent->lead->loops);
     actor_status(agent->lead, "thinking", NULL);
     if (messages_open_new_work(agent) && open &&

@@ -455,6 +455,11 @@ gboolean workspace_shell(Workspace *ws, int terminal, const char *term, Cancel *
            sandbox_shell(ws->sandbox, terminal, term, cancel, error);
 }
 
+AllowedHosts *workspace_hosts(Workspace *ws)
+{
+    return sandbox_hosts(ws->sandbox);
+}
+
 Jobs *workspace_jobs(Workspace *ws)
 {
     return sandbox_jobs(ws->sandbox);

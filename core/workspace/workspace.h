@@ -31,6 +31,7 @@ gboolean workspace_copy(Workspace *ws, const char *folder, GError **error);
 const char *workspace_summary(Workspace *ws);
 /* FALSE where nothing can confine a command: each must then be approved before it is run. */
 gboolean workspace_confines(Workspace *ws);
+AllowedHosts *workspace_hosts(Workspace *ws); /* Any thread, at any time. */
 
 /* The paths of the scripts that the user's checks run, which are marked as tests are. */
 void workspace_set_runners_take(Workspace *ws, GPtrArray *paths);

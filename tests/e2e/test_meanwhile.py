@@ -17,6 +17,7 @@ REQUESTS = [
     ("diff", (NOW,) * 6, lambda s: {}),
     ("output", (NOW,) * 6, lambda s: {"ref": f"e{s.client.until('result')['seq']}"}),
     ("set_mode", (NOW,) * 6, lambda s: {"mode": "normal"}),
+    ("hosts", (NOW,) * 6, lambda s: {"allow": ["example.org"], "for": "session"}),
     ("set_model", (NOW,) * 6, lambda s: {"model": "scripted"}),
     ("set_limits", (NOW,) * 6, lambda s: {"max_steps": 300}),
     ("answer", (NO,) * 6, lambda s: {"gate": 1, "decision": "yes"}),

@@ -4,15 +4,18 @@
 usage: bench.py [NAME]...
 """
 import fcntl
+import http.server
 import os
 import pty
 import select
 import shutil
+import ssl
 import statistics
 import struct
 import subprocess
 import sys
 import termios
+import threading
 import time
 from pathlib import Path
 from typing import Iterator, Sequence
@@ -302,9 +305,49 @@ def flood(desk: Desk) -> Figures:
     screen.close()
 
 
+class Download(http.server.BaseHTTPRequestHandler):
+    """Sends as many MiB as its path says."""
+
+    def do_GET(self) -> None:
+        block, count = bytes(1 << 20), int(self.path[1:])
+        self.send_response(200)
+        self.send_header("Content-Length", str(count << 20))
+        self.end_headers()
+        for _ in range(count):
+            self.wfile.write(block)
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def proxy(desk: Desk) -> Figures:
+    """The same curl in the sandbox, by turns through the proxy and with the host's network."""
+    desk.write({"key.cnf": "[req]\ndistinguished_name = name\n[name]\n"})
+    timed(desk, desk.project,
+          "openssl req -x509 -config key.cnf -newkey rsa:2048 -nodes -subj /CN=a"
+          " -addext subjectAltName=IP:127.0.0.2 -keyout key -out certificate")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(desk.project / "certificate", desk.project / "key")
+    desk.configure("[sandbox]\nhosts = 127.0.0.2\n[rules]\nallow = network: *\n")
+    for scheme in "https", "http":
+        with http.server.HTTPServer(("127.0.0.2", 0), Download) as site:
+            if scheme == "https":
+                site.socket = tls.wrap_socket(site.socket, server_side=True)
+            threading.Thread(target=site.serve_forever, daemon=True).start()
+            curl = ("curl -sf --cacert certificate -o /tmp/download -w '%{speed_download}\\n' "
+                    f"{scheme}://127.0.0.2:{site.server_port}/256 && rm /tmp/download #")
+            run = desk.run([sh(f"{curl}{n}", **access) for n in range(11)
+                            for access in ({}, {"access": "network"})])
+            site.shutdown()
+        rates = [float(result.split()[0]) / 2**20 for result in run.server.results]
+        yield f"{scheme}: a download through the proxy over a direct one", statistics.median(
+            ours / direct for ours, direct in zip(rates[::2], rates[1::2])
+        ), f"times {statistics.median(rates[1::2]):.0f} MiB/s"
+
+
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, cargo_check,
-                    long_session, attaching, large_diff, large_rename, flood):
+                    long_session, attaching, large_diff, large_rename, flood, proxy):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

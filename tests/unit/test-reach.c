@@ -98,10 +98,13 @@ static void test_nothing_in_reach(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 
 static void test_each_way_to_reach(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
-    set(f, "sandbox", "hosts", "api.example.org");
+    AllowedHosts *allowed = workspace_hosts(f->workspace);
+    g_autoptr(GArray) hosts = host_list_parse((char *[]){ "api.example.org", NULL }, NULL);
+
+    g_assert_true(allowed_hosts_add(allowed, HOSTS_FOR_SESSION, hosts, NULL));
     expect(f, "curl -X DELETE https://api.example.org/a", "delete");
     expect(f, "rails db:migrate", "none");
-    set(f, "sandbox", "hosts", "");
+    g_assert_true(allowed_hosts_forget(allowed, hosts, NULL));
     set(f, "sandbox", "sockets", "/run/postgresql");
     expect(f, "rails db:migrate", "service");
     expect(f, "gh issue close 1", "none");

@@ -1,7 +1,7 @@
 /* Pure functions only: nothing here opens a socket. */
 #include <arpa/inet.h>
 
-#include "tools/web/address.h"
+#include "core/net/address.h"
 #include "tools/web/html.h"
 
 static gboolean socket_address_is_private(const char *text)

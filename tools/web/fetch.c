@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
-#include "tools/web/address.h"
+#include "core/net/address.h"
 #include "tools/web/web.h"
 
 enum {

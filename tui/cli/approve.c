@@ -4,7 +4,7 @@
 #include "core/session/sessions.h"
 #include "tui/cli/client.h"
 
-static gboolean always;
+static gboolean always, registries;
 static int named_gate;
 
 /* A running session may have moved on to a gate that nobody here has seen. So the answer is for the
@@ -108,7 +108,7 @@ static int answer(Cli *cli, const char *decision)
 
 static int approve_run(Cli *cli)
 {
-    return answer(cli, always ? "always" : "yes");
+    return answer(cli, registries ? "registries" : always ? "always" : "yes");
 }
 
 static int deny_run(Cli *cli)
@@ -130,6 +130,8 @@ const Subcommand subcommand_approve = {
         (const GOptionEntry[]){
             { "always", 0, 0, G_OPTION_ARG_NONE, &always, "Also add the rule that the gate offers",
               NULL },
+            { "registries", 0, 0, G_OPTION_ARG_NONE, &registries,
+              "Allow only the project's registries, from now on", NULL },
             GATE_OPTION,
             G_OPTION_ENTRY_NULL,
         },

@@ -22,6 +22,7 @@ static const SettingOption setting_options[] = {
     { "mode", "MODE", "normal, strict (always ask) or plan (read only)", "gates", "mode", FALSE },
     { "workspace", "MODE", "overlay or copy", "workspace", "mode", TRUE },
     { "add-dir", "FOLDER", "Let the agent read a folder (repeats)", "sandbox", "read_only", TRUE },
+    { "allow-host", "HOST", "Let commands reach a host (repeats)", "sandbox", "hosts", TRUE },
     { "theme", "NAME", "The screen's colours", "screen", "theme", FALSE },
     { "email", "ADDRESS", "Mail the report", "email", "to", TRUE },
     { "smtp-url", "URL", "The mail server", "email", "smtp_url", TRUE },
@@ -110,7 +111,8 @@ void options_apply(const Cli *cli, Settings *settings)
         if (kept_wins && g_str_equal(option->group, "model"))
             continue;
         const char *old = settings_text(settings, option->group, option->key, NULL);
-        gboolean adds = old && g_str_equal(option->name, "add-dir");
+        gboolean adds = old && (g_str_equal(option->name, "add-dir") ||
+                                g_str_equal(option->name, "allow-host"));
         g_autofree char *value =
             g_strconcat(adds ? old : "", adds ? ";" : "", override->value, NULL);
         g_autofree char *flag = g_strconcat("--", option->name, NULL);

@@ -31,7 +31,7 @@ int relay(Request *request);
  * readable while one waits. It is -1 where the kernel cannot do that. */
 bool restrict_self(const WireMessage *message, int *calls);
 /* `reachable` is FD_REACHABLE's strings with WIRE_CHECK_CONNECTS, and else NULL. */
-void sockets_answer(int calls, char *const *reachable);
+void sockets_answer(int calls, const WireMessage *message, char *const *reachable);
 
 /* The descendants of a subreaper: of this process, unless another is named. */
 

@@ -43,6 +43,7 @@ typedef struct {
     int calls;
     struct seccomp_notif call;
     char *const *reachable;
+    const int *open_ports;
 } HeldCall;
 
 static bool read_address(const struct seccomp_notif *call, Address *address)
@@ -135,10 +136,27 @@ static bool is_reachable(const HeldCall *held, const char *name)
     return false;
 }
 
+/* A rule of Landlock's would open such a port on every host. */
+static bool is_open_port(const HeldCall *held, const Address *address)
+{
+    const struct in6_addr *six = &address->six.sin6_addr;
+    in_addr_t four = address->any.sa_family == AF_INET ? address->four.sin_addr.s_addr
+                     : IN6_IS_ADDR_V4MAPPED(six)       ? six->s6_addr32[3]
+                                                       : INADDR_NONE;
+
+    for (int i = 0; i < WIRE_OPEN_PORTS && held->open_ports[i]; i++)
+        if (held->open_ports[i] == ntohs(address->four.sin_port))
+            return four == htonl(INADDR_LOOPBACK);
+    return false;
+}
+
 static int connect_tcp(const HeldCall *held, const Address *address)
 {
     int port = ntohs(address->four.sin_port); /* Both families keep it in the same place. */
     char number[8];
+
+    if (is_open_port(held, address))
+        return connect_for(held, address, SOCK_STREAM);
     /* Jobs and other commands are the runner's descendants too. */
     Descendants sandbox = descendants_list(getppid(), SIZE_MAX);
     bool own = is_loopback(address) && !ports_has_outside_listener(&sandbox, port);
@@ -228,9 +246,9 @@ static int answer_udp_socket(const HeldCall *held)
     return number;
 }
 
-void sockets_answer(int calls, char *const *reachable)
+void sockets_answer(int calls, const WireMessage *message, char *const *reachable)
 {
-    HeldCall held = { .calls = calls, .reachable = reachable };
+    HeldCall held = { .calls = calls, .open_ports = message->open_ports, .reachable = reachable };
 
     if (ioctl(calls, SECCOMP_IOCTL_NOTIF_RECV, &held.call) != 0)
         return;

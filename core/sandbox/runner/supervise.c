@@ -179,7 +179,7 @@ static bool watch(Supervisor *supervisor, int timer, int64_t free_at_start_mib)
         if (!reap(supervisor) || (supervisor->exit_code >= 0 && !job))
             break;
         if (fds[3].revents & POLLIN)
-            sockets_answer(supervisor->calls, supervisor->reachable);
+            sockets_answer(supervisor->calls, message, supervisor->reachable);
         if (!fds[2].revents)
             continue;
         if (!within_limits(supervisor, free_at_start_mib))

@@ -371,6 +371,8 @@ static void on_answer(Entries *entries, const cJSON *event)
     const char *verdict = refused ? "refused" : "approved once";
     if (g_str_equal(entry->label, "asks")) {
         verdict = refused ? "not answered" : "you answered";
+    } else if (json_get(event, "registries")) {
+        verdict = "allowed the project's registries";
     } else if (json_is(event, "decision", "always")) {
         verdict = "approved always";
         text = rule ? rule : "";

@@ -94,6 +94,17 @@ static Styled *list_files(const cJSON *event)
     return list;
 }
 
+static Styled *list_registries(const cJSON *event)
+{
+    g_auto(GStrv) hosts = json_strv(event, "registries");
+    g_autofree char *names = g_strjoinv(" ", hosts);
+    Styled *list = revealed(ROLE_CODE, names);
+
+    if (*hosts)
+        styled_add(list, ROLE_TEXT, "  the project's registries, from now on");
+    return list;
+}
+
 static void add_review_first(AppParts *parts, GPtrArray *rows, int width)
 {
     g_autofree char *pending = status_pending(parts->status);
@@ -150,6 +161,7 @@ static void add_gate(AppParts *parts, const cJSON *event, GPtrArray *rows, int w
         styled_addf(rule, ROLE_TEXT, "  %s", json_string(event, "scope", ""));
         add_field_take(rows, width, "Always", rule);
     }
+    add_field_take(rows, width, "Or only", list_registries(event));
 }
 
 static void add_question(const cJSON *event, int selected, GPtrArray *rows, int width)

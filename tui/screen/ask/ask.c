@@ -212,6 +212,11 @@ static gboolean has_rule(gpointer self)
     return at_gate(self) && json_string(((Ask *)self)->event, "rule", NULL);
 }
 
+static gboolean has_registries(gpointer self)
+{
+    return at_gate(self) && json_get(((Ask *)self)->event, "registries");
+}
+
 static gboolean at_host_gate(gpointer self)
 {
     return at_gate(self) && json_true(((Ask *)self)->event, "host");
@@ -259,6 +264,11 @@ static void say_always(gpointer self)
     answer(self, "always", NULL);
 }
 
+static void say_registries(gpointer self)
+{
+    answer(self, "registries", NULL);
+}
+
 static void say_no(gpointer self)
 {
     answer(self, "no", NULL);
@@ -266,7 +276,8 @@ static void say_no(gpointer self)
 
 void ask_hold(Ask *ask, const Action *action, const char *key)
 {
-    if (action->run != say_yes && action->run != say_always && action->run != say_no) {
+    if (action->run != say_yes && action->run != say_always && action->run != say_registries &&
+        action->run != say_no) {
         action->run(ask); /* It only opens something. */
         return;
     }
@@ -332,6 +343,8 @@ const Action ask_actions[] = {
     { "yes", "y", "once", "Approve once", say_yes, at_gate },
     { "always", "a", "always", "Approve, and add the rule that the box shows", say_always,
       has_rule },
+    { "registries", "g", "registries", "Allow only the project's registries, from now on",
+      say_registries, has_registries },
     { "no", "n", "no", "Refuse", say_no, at_gate },
     { "comment", "c", "no, and say why", "Refuse with a comment for the agent", say_why_not,
       at_gate },
@@ -373,6 +386,8 @@ static Styled *answers(const Ask *ask, gboolean focused)
         add_answer(ask, row, "gate.yes", after ? "keep" : "once");
         if (json_string(ask->event, "rule", NULL))
             add_answer(ask, row, "gate.always", "always");
+        if (json_get(ask->event, "registries"))
+            add_answer(ask, row, "gate.registries", "registries");
         add_answer(ask, row, "gate.no", after ? "undo" : "no");
         add_answer(ask, row, "gate.comment", after ? "undo, and say why" : "no, and say why");
         if (ask_guard_ms(ask) > 0) {

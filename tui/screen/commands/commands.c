@@ -5,6 +5,7 @@
 #include "tui/screen/commands/branch.h"
 #include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/help.h"
+#include "tui/screen/commands/hosts.h"
 #include "tui/screen/commands/install.h"
 #include "tui/screen/commands/programs.h"
 #include "tui/screen/commands/review.h"
@@ -233,6 +234,8 @@ const SlashCommand commands[] = {
     { "cost", "", "Show tokens and money spent", cost, NULL, FALSE },
     { "jobs", "", "Read, open or stop background jobs", command_jobs, NULL, FALSE },
     { "permissions", "", "Show the rules that allow, ask and deny", permissions, NULL, FALSE },
+    { "hosts", "[HOST...]", "Show and allow the hosts that commands reach", command_hosts, NULL,
+      FALSE },
     { "trust", "", "Read this project's own settings, and trust them", command_trust, NULL, TRUE },
     { "init", "", "Have the agent write AGENTS.md", init, NULL, FALSE },
     { "tasks", "", "Go to the Tasks pane", tasks, NULL, FALSE },

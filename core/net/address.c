@@ -1,4 +1,4 @@
-#include "tools/web/address.h"
+#include "core/net/address.h"
 
 #include <arpa/inet.h>
 
@@ -76,4 +76,20 @@ gboolean address_is_named(const char *text, const char *place)
     g_autofree char *pattern = g_strdup_printf("(?<![\\w.-])%s(?![\\w-]|[.:]\\w)", literal);
 
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+gboolean address_is_in_range(const char *address, const char *range)
+{
+    g_auto(GStrv) parts = g_strsplit(range, "/", 2);
+    int family = strchr(address, ':') ? AF_INET6 : AF_INET;
+    AddressRange parsed = { { 0 }, 0 };
+    guint8 bytes[16];
+    guint64 bits;
+
+    if (!parts[0] || !parts[1] || inet_pton(family, address, bytes) != 1 ||
+        inet_pton(family, parts[0], parsed.prefix) != 1 ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 0, family == AF_INET ? 32 : 128, &bits, NULL))
+        return FALSE;
+    parsed.bits = (int)bits;
+    return is_in(&parsed, bytes);
 }

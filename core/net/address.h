@@ -9,3 +9,5 @@ gboolean address_is_private(const struct sockaddr *address);
 gboolean address_name_is_private(const char *host);
 /* Whether `text` has `place` (HOST or HOST:PORT) whole, not as a part of a longer one. */
 gboolean address_is_named(const char *text, const char *place);
+/* Whether a literal address is in a range such as 10.0.0.0/8. FALSE if either is anything else. */
+gboolean address_is_in_range(const char *address, const char *range);
