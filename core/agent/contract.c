@@ -2,6 +2,10 @@
 
 #include "core/policy/runners.h"
 
+enum {
+    DEFAULT_CHECK_SECONDS = 1800,
+};
+
 static char **default_checks(const Agent *agent)
 {
     g_auto(GStrv) checks = settings_keys(agent->settings, "checks");
@@ -23,6 +27,11 @@ char *contract_folder(const Agent *agent, const char *command)
     const char *field =
         g_strv_contains((const char **)added, command) ? "checks_folder" : "card_folder";
     return g_canonicalize_filename(json_string(contract, field, "."), agent->project->root);
+}
+
+gint64 contract_check_ms(const Agent *agent)
+{
+    return 1000 * settings_count(agent->settings, "agent", "check_seconds", DEFAULT_CHECK_SECONDS);
 }
 
 static void name_runners(Agent *agent)

@@ -12,3 +12,4 @@ void contract_inherit(Agent *agent, const State *parent);
 
 /* Where a check of the contract runs; NULL for any other command. */
 char *contract_folder(const Agent *agent, const char *command);
+gint64 contract_check_ms(const Agent *agent); /* How long any check may take. */

@@ -259,6 +259,8 @@ static Settings *settings_for(const Settings *given, const Roster *roster)
         if (settings_origin(given, group, "run") == ORIGIN_PROJECT)
             settings_set(settings, group, "run", "", ORIGIN_OPTION, "bench");
     }
+    /* A trial is scored by its own check, and the extra runs would count as its time. */
+    settings_set(settings, "proof", "mode", "never", ORIGIN_OPTION, "bench");
     settings_set(settings, "sandbox", "hidden", hidden, ORIGIN_OPTION, "bench");
     return settings;
 }

@@ -372,6 +372,8 @@ static const struct {
     { "mode", fold_mode, TRUE },
     { "limits", fold_limits, TRUE },
     { "check", fold_check, TRUE },
+    { "baseline", fold_check, TRUE },
+    { "proof", fold_check, TRUE },
     { "review", fold_review, TRUE },
     { "undo", fold_undo, TRUE },
 };

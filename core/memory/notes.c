@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/plan/evidence.h"
 #include "core/plan/graph.h"
+#include "core/protocol/proof-words.h"
 
 enum {
     LISTED_FILES = 100
@@ -77,6 +78,15 @@ void notes_append_fact(GString *out, const cJSON *fact)
     g_string_append(out, ")\n");
 }
 
+static void append_proof(GString *out, const cJSON *proof)
+{
+    if (!proof)
+        return;
+    g_autofree char *summary = proof_words_summary(proof), *details = proof_words_details(proof);
+    g_string_append_printf(out, "- Proof: %s.%s%s\n", summary, *details ? " " : "",
+                           g_strdelimit(details, "\n", ' '));
+}
+
 void notes_append_checks(GString *out, const Digest *digest)
 {
     const State *state = digest->state;
@@ -98,6 +108,7 @@ void notes_append_checks(GString *out, const Digest *digest)
                 json_string(result, "revision", ""), json_number(result, "seq", 0));
         g_string_append_c(out, '\n');
     }
+    append_proof(out, evidence_proof(state->evidence, state->card, digest->revision));
 }
 
 void notes_append_pending(GString *out, const Digest *digest)

@@ -235,6 +235,19 @@ gboolean card_has_check(const Card *card, CheckKind kind, const char *text)
     return FALSE;
 }
 
+char **card_open_commands(const Card *card)
+{
+    g_autoptr(GStrvBuilder) commands = g_strv_builder_new();
+
+    for (guint i = 0; i < card->checks->len; i++) {
+        const Check *check = card->checks->pdata[i];
+
+        if (check->kind == CHECK_RUN)
+            g_strv_builder_add(commands, check->text);
+    }
+    return g_strv_builder_end(commands);
+}
+
 void card_add_command(Card *card, const char *command)
 {
     if (!card_has_check(card, CHECK_RUN, command))

@@ -35,5 +35,7 @@ void card_free(Card *card);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Card, card_free)
 
 gboolean card_has_check(const Card *card, CheckKind kind, const char *text);
+/* The commands that belay runs again for a baseline or a proof, in order. g_strfreev() them. */
+char **card_open_commands(const Card *card);
 /* Adds a command, unless the card has it. It is no part of `json`. */
 void card_add_command(Card *card, const char *command);

@@ -1,6 +1,7 @@
 #include "core/plan/evidence.h"
 
 #include "core/base/text.h"
+#include "core/protocol/proof-words.h"
 
 const char *evidence_verdict_name(Verdict verdict)
 {
@@ -39,11 +40,48 @@ const cJSON *evidence_find(const cJSON *evidence, const char *command, const cha
     const cJSON *result, *newest = NULL;
 
     cJSON_ArrayForEach (result, evidence)
-        if (json_is(result, "command", command) &&
+        if (json_is(result, "type", "check") && json_is(result, "command", command) &&
             (!revision || json_is(result, "revision", revision)) &&
             json_true(result, "original_tests") == original_tests)
             newest = result;
     return newest;
+}
+
+/* A later try that found out less takes nothing back. */
+static gboolean tells_less(const cJSON *later, const cJSON *earlier)
+{
+    return earlier && ((json_get(later, "partial") && !json_get(earlier, "partial")) ||
+                       (cJSON_GetArraySize(json_get(earlier, "lost_tests")) && !json_get(later, "tests")));
+}
+
+const cJSON *evidence_proof(const cJSON *evidence, const Card *card, const char *revision)
+{
+    g_auto(GStrv) commands = card_open_commands(card);
+    const cJSON *proof, *best = NULL;
+
+    cJSON_ArrayForEach (proof, evidence) {
+        if (!revision || !json_is(proof, "type", "proof") || !json_is(proof, "revision", revision))
+            continue;
+        g_auto(GStrv) proven = json_strv(proof, "checks");
+        if (g_strv_equal((const char **)proven, (const char **)commands) && !tells_less(proof, best))
+            best = proof;
+    }
+    return best;
+}
+
+static const char *describe_failure(const cJSON *evidence, const char *command, const char *revision)
+{
+    const cJSON *row, *baseline = NULL;
+
+    cJSON_ArrayForEach (row, evidence)
+        if (json_is(row, "type", "baseline") && json_is(row, "command", command) &&
+            json_is(row, "revision", revision))
+            baseline = row;
+    if (json_is(baseline, "result", "failed"))
+        return "fails on this revision, and failed before the change too";
+    return json_is(baseline, "result", "passed")
+               ? "fails on this revision, but passed before the change"
+               : "fails on this revision";
 }
 
 GPtrArray *evidence_test_files(const Change *change)
@@ -78,7 +116,7 @@ Verdict evidence_judge_check(const cJSON *evidence, const Check *check, const ch
     }
     if (!json_true(result, "ok")) {
         *state = json_get(result, "lacked") ? "passes only with what an accept does not give"
-                                            : "fails on this revision";
+                                            : describe_failure(evidence, check->text, revision);
         return VERDICT_FAILED;
     }
     if (json_get(result, "doubt")) {
@@ -99,6 +137,17 @@ Verdict evidence_judge_check(const cJSON *evidence, const Check *check, const ch
     }
     *state = check->kind == CHECK_SENTENCE ? "is signed off" : "passed on this revision";
     return VERDICT_PASSED;
+}
+
+static Verdict weigh_proof(const cJSON *proof, Verdict verdict, char **why)
+{
+    g_autofree char *lost = proof_words_name_lost(proof);
+
+    if (!lost || (verdict != VERDICT_PASSED && verdict != VERDICT_NEEDS_REVIEW))
+        return verdict;
+    g_autofree char *other = *why;
+    *why = verdict == VERDICT_PASSED ? g_strdup(lost) : g_strconcat(other, "; ", lost, NULL);
+    return VERDICT_NEEDS_REVIEW;
 }
 
 Verdict evidence_judge(const cJSON *evidence, const Card *card, const char *revision,
@@ -125,7 +174,7 @@ Verdict evidence_judge(const cJSON *evidence, const Card *card, const char *revi
                    : g_strdup_printf(check->kind == CHECK_RUN ? "%s %s%s%s" : "\"%s\" %s%s%s", name,
                                      state, cause ? ": " : "", cause ? cause : "");
     }
-    return worst;
+    return weigh_proof(evidence_proof(evidence, card, revision), worst, why);
 }
 
 const char *evidence_status(const char *ended, Verdict verdict)

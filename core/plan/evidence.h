@@ -1,5 +1,5 @@
-/* What the results of checks prove about a revision. Evidence is an array of "check" events,
- * oldest first, without their output. */
+/* What the results of checks prove about a revision. Evidence is an array of "check", "baseline"
+ * and "proof" events, oldest first, without their output. */
 #pragma once
 #include "core/plan/card.h"
 #include "core/protocol/change.h"
@@ -21,6 +21,9 @@ void evidence_add(cJSON *evidence, const cJSON *event);
 /* The newest result of a check, on `revision` or, for NULL, on any. */
 const cJSON *evidence_find(const cJSON *evidence, const char *command, const char *revision,
                            gboolean original_tests);
+
+/* The proof that holds for `revision` (may be NULL) and the card's commands; or NULL. */
+const cJSON *evidence_proof(const cJSON *evidence, const Card *card, const char *revision);
 
 /* The paths in `change` whose user's versions the checks must also pass with. */
 GPtrArray *evidence_test_files(const Change *change);

@@ -8,10 +8,10 @@
 #include "core/base/glob.h"
 #include "core/base/text.h"
 #include "core/plan/graph.h"
+#include "core/proof/baseline.h"
 #include "core/workspace/check.h"
 
 enum {
-    DEFAULT_CHECK_SECONDS = 1800,
     MAX_ROUNDS = 3, /* Of checking again because the user's edits moved the content meanwhile. */
 };
 
@@ -118,8 +118,7 @@ static const cJSON *run_command(Actor *actor, const CheckRun *run, GError **erro
     Command command = {
         .text = run->text,
         .folder = folder,
-        .timeout_ms =
-            1000 * settings_count(agent->settings, "agent", "check_seconds", DEFAULT_CHECK_SECONDS),
+        .timeout_ms = contract_check_ms(agent),
     };
     CheckRequest request = { .command = &command,
                              .restore = run->restore,
@@ -242,6 +241,7 @@ gboolean checks_verify(Agent *agent, Verdict *verdict, char **why, GString *feed
 
         g_string_truncate(feedback, 0);
         if (!change || !run_the_users(agent, change, revision, feedback, error) ||
+            (feedback->len && !baseline_take(agent, feedback, error)) ||
             !renew_stale_tasks(agent, revision, error))
             return FALSE;
         g_free(*why);

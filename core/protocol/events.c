@@ -74,6 +74,12 @@ const EventSpec event_specs[] = {
       "warm_ms?:count lacked?:text doubt?:text",
       "Evidence. `lacked` is what a failed check needs that an accept does not give, `doubt` why a "
       "pass may not hold, and `warm_ms` the time of an earlier run that this one confirms" },
+    { "baseline", EVENT_JOURNALLED,
+      "command:text revision:text start:text result:failed|passed|unknown ms?:count why?:text output?:text",
+      "How a check that fails on `revision` does on `start`, the revision without the pending change. It has `ms` if it was run for this" },
+    { "proof", EVENT_JOURNALLED,
+      "revision:text start:text checks:texts before:failed|passed|unknown new_tests:switch lines?:count ran?:count unknown_lines?:count not_run:list tests?:count lost_tests:texts why:texts partial?:not_asked|cut_short output?:text runs:count ms:count",
+      "What a pass proves; [proof.md](proof.md#for-scripts) has the fields" },
     { "attempt", EVENT_JOURNALLED, "attempt:count max_attempts:count",
       "A failed check goes back to the model" },
     { "fact", EVENT_JOURNALLED,
@@ -123,8 +129,8 @@ const EventSpec event_specs[] = {
       "The session cannot be opened, has been stopped or has lost its server, or the journal "
       "cannot be written. `busy`: another belay holds it" },
     { "status", EVENT_SNAPSHOT,
-      "status:thinking|running|checking|compacting|waiting|idle detail?:text",
-      "What the agent does now" },
+      "status:thinking|running|checking|proving|compacting|waiting|idle detail?:text",
+      "What the agent does now. For `proving`, `detail` is the status that the pass gave" },
     { "delta", EVENT_LIVE, "text?:text reasoning?:text",
       "Part of a reply. A `retry`, `reply` or `end` voids those before it" },
     { "output", EVENT_LIVE, "id:text text:text",
@@ -135,7 +141,7 @@ const EventSpec event_specs[] = {
       "The meter, in tokens; `cached` runs from 0 to 1, and is 0 while it is not known" },
     { "change", EVENT_LIVE,
       "id:text record:count files:count added:count removed:count "
-      "evidence:none|unchecked|passed|failed|stale|needs_review evidence_text?:text",
+      "evidence:none|unchecked|passed|failed|stale|needs_review evidence_text?:text proof?:object",
       "What is pending, and whether the checks passed on exactly that. An accept names its `id`, "
       "and an undo its `record`" },
     { "review_state", EVENT_LIVE, "comments:list seen:texts changed:texts",

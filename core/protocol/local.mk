@@ -5,6 +5,7 @@ libcore_a_SOURCES += \
 	core/protocol/fields.c core/protocol/fields.h \
 	core/protocol/figures.c core/protocol/figures.h \
 	core/protocol/patch.c \
+	core/protocol/proof-words.c core/protocol/proof-words.h \
 	core/protocol/requests.c core/protocol/requests.h \
 	core/protocol/sentence.c core/protocol/sentence.h
 

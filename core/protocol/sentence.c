@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/protocol/figures.h"
+#include "core/protocol/proof-words.h"
 
 enum {
     LINE_CHARACTERS = 160,
@@ -47,6 +48,8 @@ static const SentenceForm forms[] = {
       .line = "check by the {by}{original_tests?, with the user's own tests:}: {command}: "
               "{ok?passed:failed}[ ({ms} ms)]",
       .body = "output" },
+    { "baseline", .line = "  without the change: {result}[. {why}]", .body = "output", .trace = "{command}: {result}" },
+    { "proof", .line = "proof: {before|proof}[\n  {why|details}]", .body = "output", .trace = "{before|proof}", .chat = "Proof: {before|proof}.[ {why|details}]" },
     { "attempt", .line = "attempt {attempt} of {max_attempts}",
       .trace = "attempt {attempt} of {max_attempts}: the failure goes back to the model" },
     { "fact", .line = "remembered: {fact}[ ({source})]", .only_whole = TRUE },
@@ -100,12 +103,26 @@ static char *as_rewound(const cJSON *event, const char *key)
     return g_strdup(json_true(event, key) ? "files and conversation" : "the conversation");
 }
 
+static char *as_proof(const cJSON *event, const char *key G_GNUC_UNUSED)
+{
+    return proof_words_summary(event);
+}
+
+static char *as_details(const cJSON *event, const char *key G_GNUC_UNUSED)
+{
+    g_autofree char *details = proof_words_details(event);
+    GString *indented = g_string_new(details);
+
+    g_string_replace(indented, "\n", "\n  ", 0);
+    return g_string_free(indented, FALSE);
+}
+
 static const struct {
     const char *name;
     char *(*apply)(const cJSON *event, const char *key);
 } filters[] = {
     { "headline", as_headline }, { "duration", as_duration }, { "tokens", as_tokens },
-    { "past", as_past },         { "rewound", as_rewound },
+    { "past", as_past },         { "rewound", as_rewound }, { "proof", as_proof }, { "details", as_details },
 };
 
 static char *field_text(const cJSON *event, const char *spec)

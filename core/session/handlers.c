@@ -6,6 +6,7 @@ static const struct {
 } handlers[] = {
     { "accept", serve_accept },
     { "answer", serve_answer },
+    { "ask_for_tests", serve_ask_for_tests },
     { "bring_here", serve_bring_here },
     { "comment", serve_comment },
     { "comments", serve_comments },
@@ -24,6 +25,7 @@ static const struct {
     { "job", serve_job },
     { "message", serve_message },
     { "output", serve_output },
+    { "prove", serve_prove },
     { "reject", serve_reject },
     { "retry_now", serve_retry_now },
     { "run", serve_run },

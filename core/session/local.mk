@@ -17,6 +17,7 @@ libcore_a_SOURCES += \
 	core/session/options.h \
 	core/session/outlets.c core/session/outlets.h \
 	core/session/pages.c core/session/pages.h \
+	core/session/proving.c core/session/proving.h \
 	core/session/ready.c core/session/ready.h \
 	core/session/request.h \
 	core/session/review.c core/session/review.h \
@@ -28,6 +29,7 @@ libcore_a_SOURCES += \
 	core/session/serve-commands.c \
 	core/session/serve-hosts.c \
 	core/session/serve-install.c \
+	core/session/serve-proof.c \
 	core/session/serve-review.c \
 	core/session/serve-rounds.c \
 	core/session/serve-show.c \

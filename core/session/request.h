@@ -23,6 +23,7 @@ struct Request {
     /* Out, for a request that was served at once: the rest of its work, which needs the view. The
      * "done" then follows that. */
     Handler *then;
+    gboolean makes_way; /* Out, with the view: `then` comes after the requests that wait. */
     gboolean
         moved_view;  /* Out: what is pending, or proven of it, is sent again before the "done". */
     gint64 received; /* For `then`: the seq of the message that it brought. */
@@ -34,7 +35,9 @@ Handler serve_message, serve_withdraw, serve_continue, serve_answer, serve_set_c
     serve_retry_now;
 /* serve-review.c */
 Handler serve_accept, serve_reject, serve_take_back, serve_edit, serve_commit, serve_draft_commit,
-    serve_install, serve_sign_off, serve_verify;
+    serve_install, serve_sign_off;
+/* serve-proof.c */
+Handler serve_verify, serve_prove, serve_ask_for_tests;
 /* serve-branch.c */
 Handler serve_bring_here;
 /* serve-hosts.c */

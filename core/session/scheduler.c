@@ -16,6 +16,7 @@ typedef struct {
     cJSON *args;
     guint client;
     gboolean was_deferred;
+    gboolean made_way; /* It has begun, and lets others go first. */
 } Work;
 
 struct Scheduler {
@@ -85,7 +86,22 @@ static void finish_take(Scheduler *scheduler, Work *work, const GError *error)
 
 static gboolean is_stalled(const Scheduler *scheduler)
 {
-    return locks_view_is_busy(scheduler->agent->locks) || scheduler->serving_waits;
+    return (locks_view_is_busy(scheduler->agent->locks) || scheduler->serving_waits) &&
+           !proving_makes_way(turn_proving(scheduler->turn));
+}
+
+/* Call it when the queue has changed. What can do without the view stops no proof. */
+static void name_waiter(Scheduler *scheduler)
+{
+    Waiter waiter = WAITER_NONE;
+
+    for (const GList *link = scheduler->waiting.head; link; link = link->next) {
+        const Work *work = link->data;
+
+        if (!work->made_way && (work->need != NEEDS_VIEW_IF_FREE || work->request.terminal >= 0))
+            waiter = MAX(waiter, work->spec ? WAITER_REQUEST : WAITER_CHORE);
+    }
+    proving_set_waiter(turn_proving(scheduler->turn), waiter);
 }
 
 static void say_deferred(Scheduler *scheduler, Work *work)
@@ -104,6 +120,7 @@ static void say_deferred(Scheduler *scheduler, Work *work)
 static void enqueue_take(Scheduler *scheduler, Work *work)
 {
     g_queue_push_tail(&scheduler->waiting, work);
+    name_waiter(scheduler);
     locks_wake_all(scheduler->agent->locks);
 }
 
@@ -115,11 +132,12 @@ static gboolean run_handlers(Scheduler *scheduler, Work *work, gboolean has_view
     gboolean ok;
 
     request->has_view = has_view;
+    request->makes_way = FALSE;
     request->view_is_far = !has_view && is_stalled(scheduler);
     do {
         ok = work->next(request, error);
         work->next = g_steal_pointer(&request->then);
-    } while (ok && work->next && has_view);
+    } while (ok && work->next && has_view && !request->makes_way);
     if (ok && work->next)
         return TRUE;
     if (has_view && request->moved_view)
@@ -159,6 +177,7 @@ void scheduler_poll(Scheduler *scheduler)
             continue;
         }
         g_queue_delete_link(&scheduler->waiting, link);
+        name_waiter(scheduler);
         serve_at_once_take(scheduler, work);
     }
 }
@@ -174,7 +193,9 @@ void scheduler_submit_take(Scheduler *scheduler, guint client, const RequestSpec
     work->request.args = work->args = request;
     work->request.terminal = terminal;
     work->request.cancel = terminal >= 0 ? cancel_new() : NULL;
-    if (spec->need == NEEDS_IDLE && turn_is_under_way(scheduler->turn))
+    if (spec->need == NEEDS_IDLE && turn_only_proves(scheduler->turn) && !turn_is_wanted(scheduler->turn))
+        proving_give_up(turn_proving(scheduler->turn));
+    else if (spec->need == NEEDS_IDLE && turn_is_under_way(scheduler->turn))
         error_set(&error, BELAY_ERROR_BUSY, "The agent is working. Interrupt it first.");
     if (error)
         finish_take(scheduler, work, error);
@@ -226,14 +247,15 @@ static void serve_first(Scheduler *scheduler)
     Work *work = scheduler->serving = g_queue_pop_head(&scheduler->waiting);
     g_autoptr(GError) error = NULL;
 
+    name_waiter(scheduler);
     if (scheduler->is_closing)
         cancel_raise(agent->cancel); /* The turn that ended has lowered it. */
     /* No turn begins while a request waits, so one that needs an idle agent still has that. */
-    if (scheduler->is_closing && work->was_deferred)
+    if (scheduler->is_closing && work->was_deferred && !work->made_way)
         error_set(&error, BELAY_ERROR_CANCELLED, "The session was stopped before your %s.",
                   work->spec->type);
     else
-        run_handlers(scheduler, work, TRUE, &error);
+        work->made_way = run_handlers(scheduler, work, TRUE, &error);
 
     scheduler->serving = NULL;
     scheduler->serving_waits = FALSE;
@@ -242,7 +264,18 @@ static void serve_first(Scheduler *scheduler)
     if (!is_for_turn && !scheduler->is_closing && !event_log_error(agent->log))
 
         cancel_reset(agent->cancel);
-    finish_take(scheduler, work, error);
+    if (work->made_way)
+        enqueue_take(scheduler, work);
+    else
+        finish_take(scheduler, work, error);
+}
+
+/* What needs an idle agent is taken during a turn that only proves, and waits for its end. */
+static gboolean can_serve(const Scheduler *scheduler)
+{
+    const Work *first = scheduler->waiting.head ? scheduler->waiting.head->data : NULL;
+
+    return first && !(first->need == NEEDS_IDLE && turn_is_running(scheduler->turn));
 }
 
 /* All that waited is served in one hold of the view, so that the lead cannot come between an accept
@@ -254,13 +287,13 @@ static gpointer serve_with_view(gpointer data)
 
     locks_enter(locks);
     while (scheduler->waiting.length || !scheduler->is_closing) {
-        if (!scheduler->waiting.length) {
+        if (!can_serve(scheduler)) {
             locks_sleep(locks);
             continue;
         }
         scheduler->view_is_due = TRUE;
         locks_take_view(locks);
-        for (guint left = scheduler->waiting.length; left && scheduler->waiting.length; left--)
+        for (guint left = scheduler->waiting.length; left && can_serve(scheduler); left--)
             serve_first(scheduler);
         if (!turn_is_wanted(scheduler->turn))
             after_work(scheduler);
@@ -299,6 +332,7 @@ static gpointer lead(gpointer data)
         after_work(scheduler);
         scheduler->lead_works = FALSE;
         locks_give_view(locks);
+        locks_wake_all(locks);
         scheduler->host.wake(scheduler->host.data);
     }
     locks_leave(locks);
@@ -351,16 +385,18 @@ void scheduler_drop_deferred(Scheduler *scheduler, guint client)
         Work *work = link->data;
 
         next = link->next;
-        if (work->client == client && work->was_deferred && work->spec->need >= NEEDS_VIEW) {
+        if (work->client == client && work->was_deferred && !work->made_way && work->spec->need >= NEEDS_VIEW) {
             g_queue_delete_link(&scheduler->waiting, link);
             work_free(work);
         }
     }
+    name_waiter(scheduler);
 }
 
 void scheduler_interrupt(Scheduler *scheduler)
 {
     scheduler_forget_client(scheduler, 0);
+    proving_give_up(turn_proving(scheduler->turn));
     scheduler->interrupted_turn = turn_is_under_way(scheduler->turn);
     if (scheduler->interrupted_turn || scheduler->serving || scheduler->waiting.length)
         agent_interrupt(scheduler->agent);
@@ -380,6 +416,7 @@ void scheduler_free(Scheduler *scheduler)
     scheduler->is_closing = TRUE;
     gates_leave_open(scheduler->agent->gates);
     scheduler_forget_client(scheduler, 0);
+    proving_give_up(turn_proving(scheduler->turn));
     agent_interrupt(scheduler->agent);
     locks_leave(locks);
     g_thread_join(scheduler->lead_thread);

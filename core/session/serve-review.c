@@ -358,26 +358,3 @@ gboolean serve_sign_off(Request *request, GError **error)
     json_set_string(request->done, "text", "Signed off for this revision.");
     return TRUE;
 }
-
-gboolean serve_verify(Request *request, GError **error)
-{
-    Agent *agent = request->agent;
-    g_autoptr(GString) feedback = g_string_new(NULL);
-    g_autofree char *why = NULL;
-    Verdict verdict = VERDICT_FAILED;
-    gboolean ok = checks_run_hooks(agent, feedback, error);
-
-    request->moved_view = TRUE;
-    if (ok && feedback->len)
-        why = g_strdup(g_strchomp(feedback->str));
-    else
-        ok = ok && checks_verify(agent, &verdict, &why, feedback, error);
-    turn_send_status(session_turn(request->session));
-    if (!ok)
-        return FALSE;
-    const char *status = verdict_status(verdict);
-    json_set_string(request->done, "status", status);
-    json_set_printf(request->done, "text", "%s: %s", status,
-                    why ? why : "no check is set. Give one with --check");
-    return TRUE;
-}

@@ -11,16 +11,22 @@
 #include "core/plan/graph.h"
 #include "core/proof/checks.h"
 #include "core/protocol/events.h"
+#include "core/protocol/proof-words.h"
 #include "core/session/branch.h"
 #include "core/session/messages.h"
 #include "core/session/pages.h"
 #include "core/session/review.h"
 #include "core/session/sessions.h"
 
+enum {
+    MAX_PROOF_ROUNDS = 2, /* Of checking and proving, while the user's edits move the content. */
+};
+
 struct Turn {
     Agent *agent;
     const SessionOptions *options;
     Ready *ready;
+    Proving *proving;
     gboolean running, wanted, has_delivered;
     char *revision; /* Before the oldest unfinished turn; NULL: check whatever happens. */
     int mark_fd;    /* Tells other processes that a turn is under way; or -1. */
@@ -31,6 +37,7 @@ Turn *turn_new(Agent *agent, const SessionOptions *options, Ready *ready)
     Turn *turn = g_new(Turn, 1);
 
     *turn = (Turn){ .agent = agent, .options = options, .ready = ready, .mark_fd = -1 };
+    turn->proving = proving_new(agent);
     return turn;
 }
 
@@ -38,6 +45,7 @@ void turn_free(Turn *turn)
 {
     if (turn->mark_fd >= 0)
         close(turn->mark_fd);
+    proving_free(turn->proving);
     g_free(turn->revision);
     g_free(turn);
 }
@@ -68,13 +76,39 @@ gboolean turn_is_under_way(const Turn *turn)
     return turn->running || turn->wanted;
 }
 
+Proving *turn_proving(Turn *turn)
+{
+    return turn->proving;
+}
+
+/* An exit code or an accept goes by the status, which the proof can change. */
+static gboolean needs_its_proof(const Turn *turn)
+{
+    return !turn->options->converses || turn->options->accept;
+}
+
+gboolean turn_only_proves(const Turn *turn)
+{
+    return turn->running && proving_status(turn->proving) && !needs_its_proof(turn);
+}
+
+/* In a conversation the message is for the next turn, so this one must still accept its change. */
+static gboolean proof_outranks_messages(const Turn *turn)
+{
+    return turn->running && turn->options->converses && turn->options->accept;
+}
+
 static gboolean take(Turn *turn, const char *text, gboolean review, GError **error)
 {
-    if (!messages_receive(turn->agent, text, turn->running, review, error))
+    gboolean steers = turn->running && !turn_only_proves(turn);
+
+    if (!messages_receive(turn->agent, text, steers, review, error))
         return FALSE;
     /* A turn that is being interrupted takes no more messages, so this one needs the next. */
-    if (!turn->running || cancel_is_raised(turn->agent->cancel))
+    if (!steers || cancel_is_raised(turn->agent->cancel))
         turn_set_wanted(turn, TRUE);
+    if (!proof_outranks_messages(turn))
+        proving_give_up(turn->proving);
     return TRUE;
 }
 
@@ -91,8 +125,9 @@ gboolean turn_take_review(Turn *turn, const char *text, GError **error)
 void turn_send_status(Turn *turn)
 {
     const char *working = gates_asker(turn->agent->gates) ? "waiting" : "thinking";
+    const char *proven = proving_status(turn->proving);
 
-    actor_status(turn->agent->lead, turn->running ? working : "idle", NULL);
+    actor_status(turn->agent->lead, proven ? "proving" : turn->running ? working : "idle", proven);
 }
 
 static void age_plan(Agent *agent)
@@ -225,6 +260,80 @@ static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **er
     return TRUE;
 }
 
+static gboolean tries_again(Agent *agent, const Ending *ending, const GString *feedback)
+{
+    return (g_str_equal(ending->status, "failed") || g_str_equal(ending->status, "needs_review")) &&
+           feedback->len && agent->state->attempt < budget_limits(agent).attempts;
+}
+
+static ProvingEnd prove(Turn *turn, const Ending *ending)
+{
+    Agent *agent = turn->agent;
+    ProvingEnd end;
+
+    if (!proving_begin(turn->proving, ending->unchecked ? PROVE_IF_CUT_SHORT : PROVE_BY_MODE,
+                       ending->status))
+        return PROVING_DONE;
+    if (agent->state->inbox->child && !proof_outranks_messages(turn))
+        proving_give_up(turn->proving);
+    while ((end = proving_go_on(turn->proving)) == PROVING_MAKES_WAY)
+        while (proving_makes_way(turn->proving) && !proving_is_given_up(turn->proving))
+            locks_sleep_outside(agent->locks);
+    return end;
+}
+
+static void doubt(Ending *ending, const char *why)
+{
+    g_autofree char *earlier = ending->reason;
+    gboolean has_other = g_str_equal(ending->status, "needs_review") && earlier;
+
+    ending->reason = !has_other             ? g_strdup(why)
+                     : strstr(earlier, why) ? g_strdup(earlier)
+                                            : g_strconcat(earlier, "; ", why, NULL);
+    ending->status = "needs_review";
+}
+
+static void weigh_proof(Agent *agent, Ending *ending, gint64 since_seq)
+{
+    const State *state = agent->state;
+    const cJSON *proof =
+        evidence_proof(state->evidence, state->card, agent_view_known_revision(agent->view));
+    g_autofree char *lost = proof_words_name_lost(proof);
+
+    if (lost && json_int(proof, "seq", 0) > since_seq)
+        doubt(ending, lost);
+}
+
+/* Judges the attempt, and then finds how much a pass proves. */
+static gboolean judge_and_prove(Turn *turn, Ending *ending, GString *feedback, GError **error)
+{
+    Agent *agent = turn->agent;
+
+    for (int round = 0; round <= MAX_PROOF_ROUNDS; round++) {
+        g_string_truncate(feedback, 0);
+        if (!judge(turn, ending, feedback, error))
+            return FALSE;
+        if (g_str_equal(ending->status, "failed") || tries_again(agent, ending, feedback) ||
+            (ending->unchecked && needs_its_proof(turn)))
+            return TRUE;
+        if (round == MAX_PROOF_ROUNDS)
+            break;
+        gint64 seq = agent->state->seq;
+        ProvingEnd end = prove(turn, ending);
+        weigh_proof(agent, ending, seq);
+        if (end == PROVING_DONE || !needs_its_proof(turn))
+            return TRUE;
+        if (!agent_may_go_on(agent, error))
+            return FALSE;
+        if (!turn->options->converses && agent->state->inbox->child)
+            return TRUE; /* The work goes on with it. */
+    }
+    proving_skip(turn->proving);
+    if (turn->options->accept)
+        doubt(ending, "your files kept changing during the proof");
+    return TRUE;
+}
+
 static void log_attempt(Agent *agent, const char *feedback)
 {
     cJSON *event = json_typed("attempt");
@@ -247,17 +356,15 @@ static gboolean work(Turn *turn, Ending *ending, GError **error)
         g_autoptr(GString) feedback = g_string_new(NULL);
 
         if (!actor_run(agent->lead, between_steps, turn, error) ||
-            !judge(turn, ending, feedback, error))
+            !judge_and_prove(turn, ending, feedback, error))
             return FALSE;
         const State *state = agent->state;
         gboolean ran_out = !conversation_is_answered(agent->lead->conversation) &&
                            state->card->max_rounds &&
                            state->attempt_steps >= state->card->max_rounds;
         gboolean failed = g_str_equal(ending->status, "failed");
-        gboolean in_doubt = g_str_equal(ending->status, "needs_review");
 
-        if ((failed || in_doubt) && feedback->len &&
-            state->attempt < budget_limits(agent).attempts) {
+        if (tries_again(agent, ending, feedback)) {
             log_attempt(agent, feedback->str);
         } else if (ran_out && (failed || g_str_equal(ending->status, "finished"))) {
             return error_set(error, BELAY_ERROR_BUDGET,
@@ -400,8 +507,9 @@ void turn_run(Turn *turn)
         cancel_reset(agent->cancel);
     context_send_meter(agent->lead);
     /* What the user typed too late for this turn starts the next, unless they then interrupted. */
-    gboolean goes_on = json_true(agent->state->inbox->child, "steering") && !agent->state->gate &&
-                       (turn->wanted || !g_str_equal(ending.status, "interrupted"));
+    const cJSON *message = agent->state->inbox->child;
+    gboolean goes_on = message && !agent->state->gate &&
+                       (turn->wanted || (json_true(message, "steering") && !g_str_equal(ending.status, "interrupted")));
 
     log_end(agent, &ending);
     turn_set_wanted(turn, goes_on);

@@ -1,6 +1,7 @@
 /* A turn: the lead works on what the user asked, belay checks it, and the turn ends with a status.
  * Needs the session's lock. */
 #pragma once
+#include "core/session/proving.h"
 #include "core/session/ready.h"
 
 typedef struct Turn Turn;
@@ -13,6 +14,11 @@ void turn_set_wanted(Turn *turn, gboolean wanted);
 gboolean turn_is_wanted(const Turn *turn);
 gboolean turn_is_running(const Turn *turn);
 gboolean turn_is_under_way(const Turn *turn); /* Either of those. */
+
+/* The session's one proof at a time, which a request between turns may also work on. */
+Proving *turn_proving(Turn *turn);
+/* Whether all that is left of the turn is a proof that nothing depends on. */
+gboolean turn_only_proves(const Turn *turn);
 
 /* Receives a message, and sees to it that a turn will take it. */
 gboolean turn_take_message(Turn *turn, const char *text, GError **error);

@@ -27,6 +27,8 @@ REQUESTS = [
                 "conversation": False}),
     ("run", (NOW, NO, NO, NO, NO, LATER), lambda s: {"command": "true"}),
     ("fork", (NOW, NO, NO, NO, NO, LATER), lambda s: {}),
+    ("prove", (NOW, NO, NO, NO, NO, LATER), lambda s: {"verify": False}),
+    ("ask_for_tests", (NO,) * 6, lambda s: {"proof": 1}),
     ("sign_off", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"change": s.shown["id"]}),
     ("take_back", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"review": s.review}),
     ("accept", (NOW, NOW, LATER, LATER, NOW, LATER),

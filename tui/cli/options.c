@@ -94,11 +94,13 @@ void options_forget_model(Cli *cli)
 
 void options_apply(const Cli *cli, Settings *settings)
 {
-    const char *model = g_getenv("BELAY_MODEL");
+    const char *model = g_getenv("BELAY_MODEL"), *proof = g_getenv("BELAY_PROOF");
     gboolean kept_wins = FALSE;
 
     if (model && *model)
         settings_set(settings, "model", "name", model, ORIGIN_ENVIRONMENT, "BELAY_MODEL");
+    if (proof && *proof)
+        settings_set(settings, "proof", "mode", proof, ORIGIN_ENVIRONMENT, "BELAY_PROOF");
     for (const char *const *key = kept_model_keys; cli->kept_model && *key; key++) {
         const char *value = settings_text(cli->kept_model, "model", *key, NULL);
         if (value)

@@ -7,7 +7,7 @@ extern const Subcommand subcommand_workstation, subcommand_demo, subcommand_run,
     subcommand_attach, subcommand_wait, subcommand_say, subcommand_stop, subcommand_comment,
     subcommand_hosts;
 extern const SettingSpec mail_settings[], screen_settings[], mcp_settings[], web_settings[],
-    model_settings[], sandbox_settings[], notify_settings[];
+    model_settings[], sandbox_settings[], notify_settings[], proof_settings[];
 
 const Subcommand *const subcommands[] = {
     &subcommand_workstation,
@@ -48,5 +48,6 @@ const SettingSpec *const setting_specs[] = {
     mcp_settings,
     web_settings,
     notify_settings,
+    proof_settings,
     NULL,
 };

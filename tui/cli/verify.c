@@ -1,7 +1,7 @@
 /* belay verify: the checks, on the view as it is now. */
 #include "tui/cli/client.h"
 
-static gboolean signs_off;
+static gboolean signs_off, proves;
 
 static int sign_off(const Cli *cli, Connection *connection)
 {
@@ -24,7 +24,12 @@ static int verify_run(Cli *cli)
     if (!connection)
         return client_report_error(cli, error);
     int code = signs_off ? sign_off(cli, connection) : EXIT_OK;
-    return code == EXIT_OK ? client_do_take(cli, connection, json_typed("verify"), TRUE) : code;
+    if (code != EXIT_OK)
+        return code;
+    cJSON *request = json_typed(proves ? "prove" : "verify");
+    if (proves)
+        json_set_bool(request, "verify", TRUE);
+    return client_do_take(cli, connection, request, TRUE);
 }
 
 const Subcommand subcommand_verify = {
@@ -34,6 +39,7 @@ const Subcommand subcommand_verify = {
         (const GOptionEntry[]){
             { "sign-off", 0, 0, G_OPTION_ARG_NONE, &signs_off, "First sign the card's sentences",
               NULL },
+            { "proof", 0, 0, G_OPTION_ARG_NONE, &proves, "Then find how much a pass proves, whatever [proof] mode says", NULL },
             G_OPTION_ENTRY_NULL,
         },
     .takes_session = TRUE,

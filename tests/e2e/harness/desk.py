@@ -102,6 +102,7 @@ class Desk:
         self.env = {"HOME": str(self.home), "PATH": "/usr/local/bin:/usr/bin:/bin",
                     "LANG": "C.UTF-8", "TERM": "xterm-256color", "OPENAI_API_KEY": API_KEY,
                     "G_DEBUG": "fatal-criticals", "G_SLICE": "always-malloc",
+                    "BELAY_PROOF": "never",  # Its extra runs are for the tests that are about them.
                     "BELAY_CHECK_EVENTS": str(self.root / "unlisted-events")}
         self.cleanup.callback(self._check_events)
         self.cleanup.callback(self._stop_servers)

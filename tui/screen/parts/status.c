@@ -104,6 +104,13 @@ static void on_end(Status *status, const cJSON *event)
         status->turn_ms = json_int(event, "time", 0) - status->first_time;
 }
 
+/* The pass is known, and the screen shows it while its proof is made. */
+static void on_status(Status *status, const cJSON *event)
+{
+    if (json_is(event, "status", "proving"))
+        replace(&status->outcome, json_string(event, "detail", NULL));
+}
+
 /* The answer to "verify". That to "show" has a status too, which is no news. */
 static void on_done(Status *status, const cJSON *event)
 {
@@ -116,7 +123,7 @@ static const struct {
     void (*fold)(Status *status, const cJSON *event);
 } folds[] = {
     { "user", on_user }, { "reply", on_reply }, { "call", on_call }, { "undo", on_undo },
-    { "end", on_end },   { "retry", on_retry }, { "done", on_done },
+    { "end", on_end },   { "retry", on_retry }, { "done", on_done }, { "status", on_status },
 };
 
 void status_fold(Status *status, const cJSON *event, gint64 now_ms)
@@ -165,7 +172,12 @@ gboolean status_is_busy(const Status *status)
 {
     const cJSON *latest = status_latest(status, "status");
 
-    return latest && !json_is(latest, "status", "idle");
+    return latest && !json_is(latest, "status", "idle") && !status_is_proving(status);
+}
+
+gboolean status_is_proving(const Status *status)
+{
+    return json_is(status_latest(status, "status"), "status", "proving");
 }
 
 gboolean status_has_work(const Status *status)
@@ -192,7 +204,8 @@ const char *status_word(const Status *status)
     const char *const verdicts[] = { "verified", "finished", "needs_review", "failed", NULL };
     if (!g_strv_contains(verdicts, status->outcome))
         return status->outcome;
-    if (g_str_equal(evidence, "stale") || g_str_equal(evidence, "failed"))
+    if (g_str_equal(evidence, "stale") || g_str_equal(evidence, "failed") ||
+        (g_str_equal(evidence, "needs_review") && g_str_equal(status->outcome, "verified")))
         return evidence;
     return g_str_equal(evidence, "passed") && !g_str_equal(status->outcome, "failed")
                ? "verified"

@@ -33,6 +33,7 @@ gint64 status_number(const Status *status, const char *type, const char *key);
 
 gboolean status_is_ready(const Status *status);
 gboolean status_is_busy(const Status *status);     /* A turn is under way, at a gate too. */
+gboolean status_is_proving(const Status *status);  /* That does not count as busy. */
 gboolean status_has_work(const Status *status);    /* That, or a message waits for one. */
 gint64 status_retry_left_ms(const Status *status); /* 0 when no retry is awaited. */
 const char *status_word(const Status *status);

@@ -1,0 +1,314 @@
+#include "core/proof/probe-set.h"
+
+#include <sys/stat.h>
+
+#include "core/base/glob.h"
+#include "core/base/text.h"
+#include "core/proof/old-content.h"
+#include "core/syntax/probes.h"
+#include "core/syntax/sources.h"
+
+enum {
+    MAX_FILE_BYTES = 2 << 20,
+    MAX_TEST_FILES = 5000,
+    NAMED_GAPS = 3,
+};
+
+/* What tests read is no test, and a probe in it would fail them. */
+static const char *const test_data[] = { "**/testdata/**", "**/*fixtures*/**", "**/*snapshots*/**",
+                                         "**/vendor/**",   "**/node_modules/**" };
+
+typedef struct {
+    const Workspace *ws;
+    ProbeSet *set;
+    char *folder;
+    guint next_file, test_files, gaps;
+} Placing;
+
+/* One file, while it gets its probes. */
+typedef struct {
+    const char *path;     /* Where it is laid. */
+    const char *known_as; /* Its path after the change. */
+    GBytes *content;
+    guint mode;
+} Subject;
+
+static void probe_clear(gpointer data)
+{
+    PlacedProbe *probe = data;
+
+    g_free(probe->path);
+    g_free(probe->name);
+}
+
+static Placing placing_begin(const Workspace *ws, LaidFiles *files)
+{
+    ProbeSet *set = g_new(ProbeSet, 1);
+
+    *set = (ProbeSet){ .files = files,
+                       .statements = g_array_new(FALSE, FALSE, sizeof(PlacedProbe)),
+                       .tests = g_array_new(FALSE, FALSE, sizeof(PlacedProbe)),
+                       .gaps = g_ptr_array_new_with_free_func(g_free) };
+    g_array_set_clear_func(set->statements, probe_clear);
+    g_array_set_clear_func(set->tests, probe_clear);
+    return (Placing){ .ws = ws, .set = set, .folder = workspace_outbox_for_commands(ws) };
+}
+
+static ProbeSet *placing_end(Placing *placing)
+{
+    if (placing->gaps > NAMED_GAPS)
+        g_ptr_array_add(placing->set->gaps, g_strdup_printf("%u more files could not be probed.",
+                                                            placing->gaps - NAMED_GAPS));
+    g_free(placing->folder);
+    return placing->set;
+}
+
+void probe_set_free(ProbeSet *set)
+{
+    g_hash_table_unref(set->files);
+    g_array_unref(set->statements);
+    g_array_unref(set->tests);
+    g_ptr_array_unref(set->gaps);
+    g_free(set);
+}
+
+static void note_gap(Placing *placing, const char *path, const char *why)
+{
+    if (placing->gaps++ < NAMED_GAPS)
+        g_ptr_array_add(placing->set->gaps, g_strdup_printf("%s: %s", path, why));
+}
+
+/* NULL, and a gap, if the file can get none. It adds to those that the file has already. */
+static Probed *try_probes(Placing *placing, const Subject *subject, ProbeKind kind,
+                          const GArray *wanted)
+{
+    const LaidFile *laid = g_hash_table_lookup(placing->set->files, subject->path);
+    ProbeRequest request = { .path = subject->path,
+                             .wanted = wanted,
+                             .kind = kind,
+                             .folder = placing->folder,
+                             .file = ++placing->next_file };
+    g_autoptr(GError) error = NULL;
+
+    request.text = g_bytes_get_data(laid ? laid->content : subject->content, &request.length);
+    request.text = request.text ? request.text : "";
+    Probed *probed = probes_place(&request, &error);
+    if (!probed)
+        note_gap(placing, subject->known_as, error->message);
+    return probed;
+}
+
+static void keep_probes(Placing *placing, const Subject *subject, const Probed *probed,
+                        GArray *list)
+{
+    if (!probed->probes->len)
+        return;
+    g_autoptr(GBytes) content = g_bytes_new(probed->text->str, probed->text->len);
+
+    laid_files_set(placing->set->files, subject->path, content, subject->mode);
+    for (guint i = 0; i < probed->probes->len; i++) {
+        const Probe *probe = &g_array_index(probed->probes, Probe, i);
+        PlacedProbe placed = { .path = g_strdup(subject->known_as),
+                               .name = g_strdup(probe->name),
+                               .file = placing->next_file,
+                               .line = probe->line };
+
+        g_array_append_val(list, placed);
+    }
+}
+
+/* Statements */
+
+static GArray *added_lines(const ChangeFile *file)
+{
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(guint));
+
+    for (guint h = 0; h < file->hunks->len; h++) {
+        const GArray *lines = ((const ChangeHunk *)file->hunks->pdata[h])->lines;
+
+        for (guint i = 0; i < lines->len; i++) {
+            const ChangeLine *line = &g_array_index(lines, ChangeLine, i);
+            g_autofree char *text = g_strndup(line->text, line->length);
+            guint number = (guint)line->new_line;
+
+            if (line->origin == '+' && !text_is_blank(text))
+                g_array_append_val(numbers, number);
+        }
+    }
+    return numbers;
+}
+
+static gboolean is_program(const ChangeFile *file)
+{
+    gsize size = 0;
+    const char *text = g_bytes_get_data(file->after, &size);
+
+    return sources_is_code(file->path) || (size > 2 && memcmp(text, "#!", 2) == 0);
+}
+
+static void probe_statements(Placing *placing, const ChangeFile *file)
+{
+    Subject subject = { file->path, file->path, file->after, file->new_mode };
+
+    if (!file->added || !file->after || !S_ISREG(file->new_mode) ||
+        file_role(placing->ws, file->path) != ROLE_OF_SOURCE)
+        return;
+    g_autoptr(GArray) wanted = added_lines(file);
+    gboolean is_known = probes_know_language(file->path);
+    if (!wanted->len || !(is_known || is_program(file)))
+        return;
+    g_autoptr(Probed) probed =
+        is_known ? try_probes(placing, &subject, PROBES_STATEMENTS, wanted) : NULL;
+
+    placing->set->unknown_lines += probed ? probed->unprobed->len : wanted->len;
+    if (!is_known)
+        note_gap(placing, file->path, "belay has no probes for its language.");
+    if (!probed)
+        return;
+    if (probed->unprobed->len)
+        note_gap(placing, file->path, "Some changed statements can hold no probe.");
+    keep_probes(placing, &subject, probed, placing->set->statements);
+}
+
+/* Tests */
+
+/* Rust keeps its tests beside the code. */
+static gboolean may_hold_tests(const Workspace *ws, const char *path)
+{
+    if (!probes_know_language(path) || !(g_str_has_suffix(path, ".rs") || workspace_is_test(ws, path)))
+        return FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(test_data); i++)
+        if (glob_matches_path(test_data[i], path))
+            return FALSE;
+    return TRUE;
+}
+
+static void probe_tests(Placing *placing, const Subject *subject)
+{
+    gsize size = 0;
+    const char *text = g_bytes_get_data(subject->content, &size);
+
+    if (!size || (g_str_has_suffix(subject->path, ".rs") && !memmem(text, size, "test", 4)))
+        return;
+    if (placing->test_files++ == MAX_TEST_FILES)
+        g_ptr_array_add(placing->set->gaps,
+                        g_strdup_printf("Only the first %d files of tests were watched.",
+                                        MAX_TEST_FILES));
+    g_autoptr(Probed) probed = placing->test_files <= MAX_TEST_FILES
+                                   ? try_probes(placing, subject, PROBES_TESTS, NULL)
+                                   : NULL;
+    if (probed)
+        keep_probes(placing, subject, probed, placing->set->tests);
+}
+
+/* By the paths on either side. */
+static GHashTable *index_files(const Change *change)
+{
+    GHashTable *files = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < change->files->len; i++) {
+        ChangeFile *file = change->files->pdata[i];
+
+        g_hash_table_insert(files, file->old_path, file);
+        g_hash_table_insert(files, file->path, file);
+    }
+    return files;
+}
+
+ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, const Cancel *cancel)
+{
+    Placing placing = placing_begin(ws, laid_files_new());
+    g_autoptr(GHashTable) changed = index_files(change);
+    g_autoptr(GPtrArray) paths = workspace_start_files(ws);
+
+    for (guint i = 0; i < change->files->len && !cancel_is_raised(cancel); i++) {
+        const ChangeFile *file = change->files->pdata[i];
+
+        probe_statements(&placing, file);
+        if (file->after && S_ISREG(file->new_mode) && may_hold_tests(ws, file->path))
+            probe_tests(&placing, &(Subject){ file->path, file->path, file->after, file->new_mode });
+    }
+    for (guint i = 0; i < paths->len && !cancel_is_raised(cancel); i++) {
+        Subject subject = { .path = paths->pdata[i], .known_as = paths->pdata[i] };
+
+        if (g_hash_table_contains(changed, subject.path) || !may_hold_tests(ws, subject.path))
+            continue;
+        g_autoptr(GBytes) content = subject.content =
+            workspace_read_start(ws, subject.path, MAX_FILE_BYTES, &subject.mode);
+        if (content)
+            probe_tests(&placing, &subject);
+    }
+    g_autoptr(ProbeSet) set = placing_end(&placing);
+    return cancel_is_raised(cancel) ? NULL : g_steal_pointer(&set);
+}
+
+/* `names` are those of the file's tests that are asked about. */
+static void probe_old_tests(Placing *placing, const ChangeFile *file, const char *path,
+                            GHashTable *names)
+{
+    Subject subject = { .path = file ? file->old_path : path, .known_as = path };
+    g_autoptr(GBytes) real =
+        file ? NULL : workspace_read_start(placing->ws, path, MAX_FILE_BYTES, &subject.mode);
+    GArray *tests = placing->set->tests;
+    guint first = tests->len;
+
+    subject.content = file ? file->before : real;
+    subject.mode = file ? file->old_mode : subject.mode;
+    if (subject.content && S_ISREG(subject.mode))
+        probe_tests(placing, &subject);
+    for (guint i = tests->len; i-- > first;)
+        if (!g_hash_table_contains(names, g_array_index(tests, PlacedProbe, i).name))
+            g_array_remove_index(tests, i);
+}
+
+ProbeSet *probe_set_for_start(const Workspace *ws, const Change *change, const ProbeSet *now)
+{
+    Placing placing = placing_begin(ws, old_content_whole(change));
+    g_autoptr(GHashTable) changed = index_files(change);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < now->tests->len; i++) {
+        const PlacedProbe *test = &g_array_index(now->tests, PlacedProbe, i);
+
+        if (!test->ran)
+            g_hash_table_add(names, test->name);
+        if (i + 1 < now->tests->len && test[1].file == test->file)
+            continue;
+        if (g_hash_table_size(names))
+            probe_old_tests(&placing, g_hash_table_lookup(changed, test->path), test->path, names);
+        g_hash_table_remove_all(names);
+    }
+    return placing_end(&placing);
+}
+
+/* Reading */
+
+static void mark(GArray *probes, const ProbeMarks *marks)
+{
+    for (guint i = 0; i < probes->len; i++) {
+        PlacedProbe *probe = &g_array_index(probes, PlacedProbe, i);
+
+        probe->ran = probe_marks_has(marks, probe->file, probe->line);
+    }
+}
+
+gboolean probe_set_read(ProbeSet *set, const Workspace *ws, GError **error)
+{
+    g_autofree char *folder = workspace_outbox(ws);
+    g_autoptr(ProbeMarks) marks = probe_marks_read(folder, error);
+
+    if (!marks)
+        return FALSE;
+    mark(set->statements, marks);
+    mark(set->tests, marks);
+    return TRUE;
+}
+
+guint probes_count_ran(const GArray *probes)
+{
+    guint count = 0;
+
+    for (guint i = 0; i < probes->len; i++)
+        count += g_array_index(probes, PlacedProbe, i).ran;
+    return count;
+}

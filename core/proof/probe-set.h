@@ -1,0 +1,31 @@
+/* The probes of one run: in which files they stand, and which of them ran. It reads the real tree,
+ * so it needs the view, and it may take long, so let go of the session's lock. */
+#pragma once
+#include "core/base/cancel.h"
+#include "core/workspace/side-run.h"
+
+typedef struct {
+    char *path;
+    char *name; /* A test's; else NULL. */
+    guint file, line;
+    gboolean ran;
+} PlacedProbe;
+
+typedef struct {
+    LaidFiles *files;
+    GArray *statements, *tests; /* PlacedProbe, by path and line. */
+    guint unknown_lines;        /* Changed lines that could get none. */
+    GPtrArray *gaps;            /* Sentences on what could get none. */
+} ProbeSet;
+
+/* For the new content: in each changed statement, and in every test. NULL once cancelled. */
+ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, const Cancel *cancel);
+/* For the starting content, all of which `files` then puts back: in the tests that `now` has too
+ * and that did not run there. Their paths are the new ones. */
+ProbeSet *probe_set_for_start(const Workspace *ws, const Change *change, const ProbeSet *now);
+void probe_set_free(ProbeSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeSet, probe_set_free)
+
+/* Sets `ran` from what the last side run left. */
+gboolean probe_set_read(ProbeSet *set, const Workspace *ws, GError **error);
+guint probes_count_ran(const GArray *probes);

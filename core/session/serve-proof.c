@@ -1,0 +1,153 @@
+/* The requests that run the checks between turns, and those about what a pass proves. */
+#include "core/agent/view.h"
+#include "core/proof/checks.h"
+#include "core/protocol/proof-words.h"
+#include "core/session/request.h"
+
+enum {
+    NAMED_LINES = 200, /* In a message to the model. */
+};
+
+static const cJSON *present_proof(const Agent *agent)
+{
+    return evidence_proof(agent->state->evidence, agent->state->card,
+                          agent_view_known_revision(agent->view));
+}
+
+static void answer(Request *request, Verdict verdict, const char *why)
+{
+    const char *status = verdict_status(verdict);
+
+    json_set_string(request->done, "status", status);
+    json_set_printf(request->done, "text", "%s: %s", status,
+                    why ? why : "no check is set. Give one with --check");
+}
+
+/* The proof may have changed the verdict, and so may what the user did meanwhile. */
+static gboolean answer_with_proof(Request *request, GError **error)
+{
+    Agent *agent = request->agent;
+    g_autoptr(Change) change = agent_view_change(agent, error);
+    g_autofree char *why = NULL;
+
+    request->moved_view = TRUE;
+    turn_send_status(session_turn(request->session));
+    if (!change)
+        return FALSE;
+    Verdict verdict = agent_view_verdict(agent, change, &why);
+    if (verdict == VERDICT_STALE || verdict == VERDICT_UNCHECKED)
+        return error_set(error, BELAY_ERROR_CONFLICT,
+                         "The content has changed since the checks ran. Verify it again.");
+    answer(request, verdict, why);
+    json_set_copy(request->done, "proof", present_proof(agent));
+    return TRUE;
+}
+
+static gboolean go_on_proving(Request *request, GError **error)
+{
+    Turn *turn = session_turn(request->session);
+
+    if (turn_is_wanted(turn))
+        proving_give_up(turn_proving(turn));
+    if (proving_go_on(turn_proving(turn)) == PROVING_MAKES_WAY) {
+        request->then = go_on_proving;
+        request->makes_way = TRUE;
+        return TRUE;
+    }
+    return answer_with_proof(request, error) && agent_may_go_on(request->agent, error);
+}
+
+static gboolean run_checks(Request *request, Verdict *verdict, GError **error)
+{
+    Agent *agent = request->agent;
+    g_autoptr(GString) feedback = g_string_new(NULL);
+    g_autofree char *why = NULL;
+    gboolean ok = checks_run_hooks(agent, feedback, error);
+
+    request->moved_view = TRUE;
+    *verdict = VERDICT_FAILED;
+    if (ok && feedback->len)
+        why = g_strdup(g_strchomp(feedback->str));
+    else
+        ok = ok && checks_verify(agent, verdict, &why, feedback, error);
+    if (ok)
+        answer(request, *verdict, why);
+    return ok;
+}
+
+static gboolean verify(Request *request, ProveWhen when, GError **error)
+{
+    Turn *turn = session_turn(request->session);
+    Verdict verdict;
+    gboolean ok = run_checks(request, &verdict, error);
+
+    /* A turn proves what it ends with. */
+    if (ok && (verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW) &&
+        !turn_is_under_way(turn) && proving_begin(turn_proving(turn), when, verdict_status(verdict)))
+        request->then = go_on_proving;
+    else
+        turn_send_status(turn);
+    if (ok)
+        json_set_copy(request->done, "proof", present_proof(request->agent));
+    return ok;
+}
+
+gboolean serve_verify(Request *request, GError **error)
+{
+    return verify(request, PROVE_BY_MODE, error);
+}
+
+gboolean serve_prove(Request *request, GError **error)
+{
+    Agent *agent = request->agent;
+    g_autoptr(Change) change = agent_view_change(agent, error);
+    g_autofree char *why = NULL;
+
+    if (!change)
+        return FALSE;
+    Verdict verdict = agent_view_verdict(agent, change, &why);
+    if (!change->files->len)
+        agent_notice(agent, "info", "Nothing is pending, so there is no change to prove.");
+    if (json_true(request->args, "verify") ||
+        (verdict != VERDICT_PASSED && verdict != VERDICT_NEEDS_REVIEW) ||
+        !proving_begin(turn_proving(session_turn(request->session)), PROVE_ON_DEMAND,
+                       verdict_status(verdict)))
+        return verify(request, PROVE_ON_DEMAND, error);
+    request->then = go_on_proving;
+    return TRUE;
+}
+
+static char *ask_for_tests(const cJSON *proof)
+{
+    g_autofree char *not_run = proof_words_not_run(proof, NAMED_LINES);
+    g_autofree char *lost = proof_words_name_lost(proof);
+    GString *text = g_string_new(NULL);
+
+    if (lost)
+        g_string_append_printf(text, "With your change, %s. Make them run again, or tell me why "
+                                     "they should not.\n\n", lost);
+    if (not_run)
+        g_string_append_printf(text,
+                               "The checks never run these changed lines: %s. Add tests that run "
+                               "them and assert on what they do. If a line is not needed, remove "
+                               "it.\n\n",
+                               not_run);
+    if (json_is(proof, "before", "passed"))
+        g_string_append(text, "The checks pass without your change to the source too. If it "
+                              "changes what the code does, add a test that fails without it.");
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+gboolean serve_ask_for_tests(Request *request, GError **error)
+{
+    const cJSON *proof = present_proof(request->agent);
+
+    if (json_int(proof, "seq", -1) != json_int(request->args, "proof", 0))
+        return error_set(error, BELAY_ERROR_CONFLICT,
+                         "That proof is not of the change as it is now. Verify it again.");
+    g_autofree char *text = ask_for_tests(proof);
+    if (!*text)
+        return error_set(error, BELAY_ERROR_USAGE, "The proof shows nothing that lacks a test.");
+    json_set_string(request->done, "text", "The agent is asked for tests.");
+    return turn_take_review(session_turn(request->session), text, error);
+}
