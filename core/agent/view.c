@@ -165,7 +165,9 @@ void agent_view_announce_take(Agent *agent, Change *change)
     json_set_string(event, "evidence", evidence_verdict_name(verdict));
     json_set_string(event, "evidence_text", why);
     if (verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW)
-        json_set_copy(event, "proof", evidence_proof(agent->state->evidence, agent->state->card, agent->view->revision));
+        json_set_copy(
+            event, "proof",
+            evidence_proof(agent->state->evidence, agent->state->card, agent->view->revision));
     agent->audience.send_take(agent->audience.data, event, change);
 }
 

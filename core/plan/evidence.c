@@ -50,8 +50,9 @@ const cJSON *evidence_find(const cJSON *evidence, const char *command, const cha
 /* A later try that found out less takes nothing back. */
 static gboolean tells_less(const cJSON *later, const cJSON *earlier)
 {
-    return earlier && ((json_get(later, "partial") && !json_get(earlier, "partial")) ||
-                       (cJSON_GetArraySize(json_get(earlier, "lost_tests")) && !json_get(later, "tests")));
+    return earlier &&
+           ((json_get(later, "partial") && !json_get(earlier, "partial")) ||
+            (cJSON_GetArraySize(json_get(earlier, "lost_tests")) && !json_get(later, "tests")));
 }
 
 const cJSON *evidence_proof(const cJSON *evidence, const Card *card, const char *revision)
@@ -63,13 +64,15 @@ const cJSON *evidence_proof(const cJSON *evidence, const Card *card, const char 
         if (!revision || !json_is(proof, "type", "proof") || !json_is(proof, "revision", revision))
             continue;
         g_auto(GStrv) proven = json_strv(proof, "checks");
-        if (g_strv_equal((const char **)proven, (const char **)commands) && !tells_less(proof, best))
+        if (g_strv_equal((const char **)proven, (const char **)commands) &&
+            !tells_less(proof, best))
             best = proof;
     }
     return best;
 }
 
-static const char *describe_failure(const cJSON *evidence, const char *command, const char *revision)
+static const char *describe_failure(const cJSON *evidence, const char *command,
+                                    const char *revision)
 {
     const cJSON *row, *baseline = NULL;
 

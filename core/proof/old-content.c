@@ -8,14 +8,14 @@
 #include "core/syntax/probes.h"
 
 static const char *const manifests[] = {
-    "package.json", "pyproject.toml", "setup.cfg", "requirements*.txt", "Cargo.toml",
-    "go.mod",       "go.sum",         "pom.xml",   "build.gradle*",     "Gemfile",
-    "composer.json", NULL,
+    "package.json",  "pyproject.toml", "setup.cfg",     "requirements*.txt",
+    "Cargo.toml",    "go.mod",         "go.sum",        "pom.xml",
+    "build.gradle*", "Gemfile",        "composer.json", NULL,
 };
 
 static const char *const build_files[] = {
-    "[Mm]akefile*", "GNUmakefile", "*.mk",  "CMakeLists.txt", "*.cmake",  "meson.build",
-    "BUILD",        "BUILD.bazel", "[Jj]ustfile", "Rakefile", NULL,
+    "[Mm]akefile*", "GNUmakefile", "*.mk",        "CMakeLists.txt", "*.cmake", "meson.build",
+    "BUILD",        "BUILD.bazel", "[Jj]ustfile", "Rakefile",       NULL,
 };
 
 static gboolean is_among(const char *const *patterns, const char *path)
@@ -122,8 +122,8 @@ static gboolean carry_tests_back(OldSource *old, const ChangeFile *file)
                         (differ && !file->old_mode);
 
     if (left_out && !old->pass_doubt)
-        old->pass_doubt = g_strdup_printf(
-            "The new tests in %s cannot be taken out of its new code.", file->path);
+        old->pass_doubt =
+            g_strdup_printf("The new tests in %s cannot be taken out of its new code.", file->path);
     if (differ && file->old_mode) {
         g_string_append_len(before.source, after.tests->str, (gssize)after.tests->len);
         g_autoptr(GBytes) joined = g_bytes_new(before.source->str, before.source->len);
@@ -162,7 +162,8 @@ OldSource old_content_with_new_tests(const Workspace *ws, const Change *change)
         const ChangeFile *file = change->files->pdata[i];
         FileRole role = file_role(ws, file->path);
 
-        has_tests |= role == ROLE_OF_TEST || (role == ROLE_OF_SOURCE && carry_tests_back(&old, file));
+        has_tests |=
+            role == ROLE_OF_TEST || (role == ROLE_OF_SOURCE && carry_tests_back(&old, file));
         lists_other_tests |= role == ROLE_OF_TEST && file->status != FILE_MODIFIED;
     }
     /* A new test may need its row in a build file, and its packages. But where no source changed,

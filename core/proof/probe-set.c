@@ -16,7 +16,7 @@ enum {
 
 /* What tests read is no test, and a probe in it would fail them. */
 static const char *const test_data[] = { "**/testdata/**", "**/*fixtures*/**", "**/*snapshots*/**",
-                                         "**/vendor/**",   "**/node_modules/**" };
+                                         "**/vendor/**", "**/node_modules/**" };
 
 typedef struct {
     const Workspace *ws;
@@ -175,7 +175,8 @@ static void probe_statements(Placing *placing, const ChangeFile *file)
 /* Rust keeps its tests beside the code. */
 static gboolean may_hold_tests(const Workspace *ws, const char *path)
 {
-    if (!probes_know_language(path) || !(g_str_has_suffix(path, ".rs") || workspace_is_test(ws, path)))
+    if (!probes_know_language(path) ||
+        !(g_str_has_suffix(path, ".rs") || workspace_is_test(ws, path)))
         return FALSE;
     for (gsize i = 0; i < G_N_ELEMENTS(test_data); i++)
         if (glob_matches_path(test_data[i], path))
@@ -191,9 +192,9 @@ static void probe_tests(Placing *placing, const Subject *subject)
     if (!size || (g_str_has_suffix(subject->path, ".rs") && !memmem(text, size, "test", 4)))
         return;
     if (placing->test_files++ == MAX_TEST_FILES)
-        g_ptr_array_add(placing->set->gaps,
-                        g_strdup_printf("Only the first %d files of tests were watched.",
-                                        MAX_TEST_FILES));
+        g_ptr_array_add(
+            placing->set->gaps,
+            g_strdup_printf("Only the first %d files of tests were watched.", MAX_TEST_FILES));
     g_autoptr(Probed) probed = placing->test_files <= MAX_TEST_FILES
                                    ? try_probes(placing, subject, PROBES_TESTS, NULL)
                                    : NULL;
@@ -226,7 +227,8 @@ ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, const 
 
         probe_statements(&placing, file);
         if (file->after && S_ISREG(file->new_mode) && may_hold_tests(ws, file->path))
-            probe_tests(&placing, &(Subject){ file->path, file->path, file->after, file->new_mode });
+            probe_tests(&placing,
+                        &(Subject){ file->path, file->path, file->after, file->new_mode });
     }
     for (guint i = 0; i < paths->len && !cancel_is_raised(cancel); i++) {
         Subject subject = { .path = paths->pdata[i], .known_as = paths->pdata[i] };

@@ -54,7 +54,8 @@ Proof *proof_new(Agent *agent)
     if (!*proof->commands || !(proof->revision = g_strdup(agent_view_revision(agent, NULL))))
         return NULL;
     for (char **command = proof->commands; *command; command++)
-        if (!json_true(evidence_find(agent->state->evidence, *command, proof->revision, FALSE), "ok"))
+        if (!json_true(evidence_find(agent->state->evidence, *command, proof->revision, FALSE),
+                       "ok"))
             return NULL;
     proof->start = workspace_start_revision(agent->ws);
     proof->change = agent_view_change(agent, NULL);
@@ -174,8 +175,8 @@ static void sort_by_result(Proof *proof, const SideOutcome *outcome)
             g_ptr_array_add(proof->take_probes, proof->commands[i]);
         if (run_result_of(result) != RUN_FAILED)
             continue;
-        say_why(proof,
-                "With probes, `%s` fails: it is flaky, or refuses them as a linter would.", name);
+        say_why(proof, "With probes, `%s` fails: it is flaky, or refuses them as a linter would.",
+                name);
         if (!proof->output)
             proof->output = extra_run_output(proof->agent, result);
     }
@@ -256,8 +257,9 @@ static void run_start(Proof *proof, Cancel *cancel)
     if (!outcome)
         return;
     /* What ran before a hang did run. */
-    proof->knows_tests = read_marks(proof, proof->then) &&
-                         (run_result_of(last_result(outcome)) != RUN_UNKNOWN || any_ran(proof->then));
+    proof->knows_tests =
+        read_marks(proof, proof->then) &&
+        (run_result_of(last_result(outcome)) != RUN_UNKNOWN || any_ran(proof->then));
     weigh_start(proof, outcome);
 }
 
@@ -343,8 +345,8 @@ static void run_confirm(Proof *proof, Cancel *cancel)
 static void weigh_blind_spot(Proof *proof)
 {
     const char *blind_spot = extra_runs_blind_spot(proof->agent);
-    gboolean lacks_lines = proof->knows_lines && probes_count_ran(proof->now->statements) <
-                                                     proof->now->statements->len;
+    gboolean lacks_lines = proof->knows_lines &&
+                           probes_count_ran(proof->now->statements) < proof->now->statements->len;
 
     if (blind_spot && (proof->before == RUN_PASSED || lacks_lines))
         say_why(proof, "%s", blind_spot);
@@ -360,7 +362,8 @@ ProofState proof_advance(Proof *proof, Cancel *cancel)
                                                          [STAGE_CONFIRM] = run_confirm };
     g_auto(GStrv) commands = card_open_commands(proof->agent->state->card);
 
-    if (proof->is_moot || g_strcmp0(agent_view_revision(proof->agent, NULL), proof->revision) != 0 ||
+    if (proof->is_moot ||
+        g_strcmp0(agent_view_revision(proof->agent, NULL), proof->revision) != 0 ||
         !g_strv_equal((const char **)commands, (const char **)proof->commands))
         return PROOF_IS_MOOT;
     if (proof->stage != STAGE_DONE) {

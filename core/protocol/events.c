@@ -75,10 +75,14 @@ const EventSpec event_specs[] = {
       "Evidence. `lacked` is what a failed check needs that an accept does not give, `doubt` why a "
       "pass may not hold, and `warm_ms` the time of an earlier run that this one confirms" },
     { "baseline", EVENT_JOURNALLED,
-      "command:text revision:text start:text result:failed|passed|unknown ms?:count why?:text output?:text",
-      "How a check that fails on `revision` does on `start`, the revision without the pending change. It has `ms` if it was run for this" },
+      "command:text revision:text start:text result:failed|passed|unknown ms?:count why?:text "
+      "output?:text",
+      "How a check that fails on `revision` does on `start`, the revision without the pending "
+      "change. It has `ms` if it was run for this" },
     { "proof", EVENT_JOURNALLED,
-      "revision:text start:text checks:texts before:failed|passed|unknown new_tests:switch lines?:count ran?:count unknown_lines?:count not_run:list tests?:count lost_tests:texts why:texts partial?:not_asked|cut_short output?:text runs:count ms:count",
+      "revision:text start:text checks:texts before:failed|passed|unknown new_tests:switch "
+      "lines?:count ran?:count unknown_lines?:count not_run:list tests?:count lost_tests:texts "
+      "why:texts partial?:not_asked|cut_short output?:text runs:count ms:count",
       "What a pass proves; [proof.md](proof.md#for-scripts) has the fields" },
     { "attempt", EVENT_JOURNALLED, "attempt:count max_attempts:count",
       "A failed check goes back to the model" },

@@ -30,7 +30,8 @@ const RequestSpec request_specs[] = {
     { "compact", NEEDS_NOTHING, "", "", "Compacts before the next request, or now" },
     { "retry_now", NEEDS_NOTHING, "", "", "Ends the wait before a failed request is sent again" },
     { "ask_for_tests", NEEDS_NOTHING, "proof:count", "",
-      "Asks the agent to test what the `proof` with that `seq` found untested, if that still holds" },
+      "Asks the agent to test what the `proof` with that `seq` found untested, if that still "
+      "holds" },
     { "output", NEEDS_NOTHING, "ref:text", "", "Returns a whole output as `text`" },
     { "show", NEEDS_VIEW_IF_FREE, "what:text",
       "session?:text status?:text goal?:text tasks?:list facts?:list accepted?:switch",
@@ -85,7 +86,8 @@ const RequestSpec request_specs[] = {
       "Has the model draft a message for that, or for what is pending. A `commit_draft` event "
       "follows" },
     { "sign_off", NEEDS_VIEW, "change:text", "", "Signs the card's sentences for that change" },
-    { "verify", NEEDS_VIEW, "", "status?:text proof?:object", "Runs the checks and, between turns, the proof that `[proof] mode` calls for" },
+    { "verify", NEEDS_VIEW, "", "status?:text proof?:object",
+      "Runs the checks and, between turns, the proof that `[proof] mode` calls for" },
     { "set_check", NEEDS_VIEW, "command:text remember:switch", "",
       "Sets the check; an empty command declines the proposal" },
     { "set_plan", NEEDS_VIEW, "text?:text approve?:count", "",
@@ -96,7 +98,8 @@ const RequestSpec request_specs[] = {
     { "job", NEEDS_VIEW, "job:count stop:switch", "",
       "Returns a job's output as `text`, or stops it" },
     { "prove", NEEDS_IDLE, "verify:switch", "status?:text proof?:object",
-      "Makes the proof in any mode. The checks run first if they have not passed on this content, or with `verify`" },
+      "Makes the proof in any mode. The checks run first if they have not passed on this content, "
+      "or with `verify`" },
     { "continue", NEEDS_IDLE, "", "",
       "Sends the unsent comments; else goes on with an unfinished turn, or with the card's goal" },
     { "undo", NEEDS_IDLE, "record:count files:switch conversation:switch step?:number",

@@ -48,8 +48,10 @@ static const SentenceForm forms[] = {
       .line = "check by the {by}{original_tests?, with the user's own tests:}: {command}: "
               "{ok?passed:failed}[ ({ms} ms)]",
       .body = "output" },
-    { "baseline", .line = "  without the change: {result}[. {why}]", .body = "output", .trace = "{command}: {result}" },
-    { "proof", .line = "proof: {before|proof}[\n  {why|details}]", .body = "output", .trace = "{before|proof}", .chat = "Proof: {before|proof}.[ {why|details}]" },
+    { "baseline", .line = "  without the change: {result}[. {why}]", .body = "output",
+      .trace = "{command}: {result}" },
+    { "proof", .line = "proof: {before|proof}[\n  {why|details}]", .body = "output",
+      .trace = "{before|proof}", .chat = "Proof: {before|proof}.[ {why|details}]" },
     { "attempt", .line = "attempt {attempt} of {max_attempts}",
       .trace = "attempt {attempt} of {max_attempts}: the failure goes back to the model" },
     { "fact", .line = "remembered: {fact}[ ({source})]", .only_whole = TRUE },
@@ -122,7 +124,8 @@ static const struct {
     char *(*apply)(const cJSON *event, const char *key);
 } filters[] = {
     { "headline", as_headline }, { "duration", as_duration }, { "tokens", as_tokens },
-    { "past", as_past },         { "rewound", as_rewound }, { "proof", as_proof }, { "details", as_details },
+    { "past", as_past },         { "rewound", as_rewound },   { "proof", as_proof },
+    { "details", as_details },
 };
 
 static char *field_text(const cJSON *event, const char *spec)

@@ -193,7 +193,8 @@ void scheduler_submit_take(Scheduler *scheduler, guint client, const RequestSpec
     work->request.args = work->args = request;
     work->request.terminal = terminal;
     work->request.cancel = terminal >= 0 ? cancel_new() : NULL;
-    if (spec->need == NEEDS_IDLE && turn_only_proves(scheduler->turn) && !turn_is_wanted(scheduler->turn))
+    if (spec->need == NEEDS_IDLE && turn_only_proves(scheduler->turn) &&
+        !turn_is_wanted(scheduler->turn))
         proving_give_up(turn_proving(scheduler->turn));
     else if (spec->need == NEEDS_IDLE && turn_is_under_way(scheduler->turn))
         error_set(&error, BELAY_ERROR_BUSY, "The agent is working. Interrupt it first.");
@@ -385,7 +386,8 @@ void scheduler_drop_deferred(Scheduler *scheduler, guint client)
         Work *work = link->data;
 
         next = link->next;
-        if (work->client == client && work->was_deferred && !work->made_way && work->spec->need >= NEEDS_VIEW) {
+        if (work->client == client && work->was_deferred && !work->made_way &&
+            work->spec->need >= NEEDS_VIEW) {
             g_queue_delete_link(&scheduler->waiting, link);
             work_free(work);
         }

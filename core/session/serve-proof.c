@@ -83,7 +83,8 @@ static gboolean verify(Request *request, ProveWhen when, GError **error)
 
     /* A turn proves what it ends with. */
     if (ok && (verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW) &&
-        !turn_is_under_way(turn) && proving_begin(turn_proving(turn), when, verdict_status(verdict)))
+        !turn_is_under_way(turn) &&
+        proving_begin(turn_proving(turn), when, verdict_status(verdict)))
         request->then = go_on_proving;
     else
         turn_send_status(turn);
@@ -124,8 +125,10 @@ static char *ask_for_tests(const cJSON *proof)
     GString *text = g_string_new(NULL);
 
     if (lost)
-        g_string_append_printf(text, "With your change, %s. Make them run again, or tell me why "
-                                     "they should not.\n\n", lost);
+        g_string_append_printf(text,
+                               "With your change, %s. Make them run again, or tell me why "
+                               "they should not.\n\n",
+                               lost);
     if (not_run)
         g_string_append_printf(text,
                                "The checks never run these changed lines: %s. Add tests that run "

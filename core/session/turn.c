@@ -509,7 +509,8 @@ void turn_run(Turn *turn)
     /* What the user typed too late for this turn starts the next, unless they then interrupted. */
     const cJSON *message = agent->state->inbox->child;
     gboolean goes_on = message && !agent->state->gate &&
-                       (turn->wanted || (json_true(message, "steering") && !g_str_equal(ending.status, "interrupted")));
+                       (turn->wanted || (json_true(message, "steering") &&
+                                         !g_str_equal(ending.status, "interrupted")));
 
     log_end(agent, &ending);
     turn_set_wanted(turn, goes_on);

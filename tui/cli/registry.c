@@ -38,16 +38,7 @@ const Subcommand *const subcommands[] = {
 };
 
 const SettingSpec *const setting_specs[] = {
-    agent_settings,
-    mail_settings,
-    model_settings,
-    policy_settings,
-    sandbox_settings,
-    workspace_settings,
-    screen_settings,
-    mcp_settings,
-    web_settings,
-    notify_settings,
-    proof_settings,
-    NULL,
+    agent_settings,   mail_settings,      model_settings,  policy_settings,
+    sandbox_settings, workspace_settings, screen_settings, mcp_settings,
+    web_settings,     notify_settings,    proof_settings,  NULL,
 };

@@ -39,7 +39,8 @@ const Subcommand subcommand_verify = {
         (const GOptionEntry[]){
             { "sign-off", 0, 0, G_OPTION_ARG_NONE, &signs_off, "First sign the card's sentences",
               NULL },
-            { "proof", 0, 0, G_OPTION_ARG_NONE, &proves, "Then find how much a pass proves, whatever [proof] mode says", NULL },
+            { "proof", 0, 0, G_OPTION_ARG_NONE, &proves,
+              "Then find how much a pass proves, whatever [proof] mode says", NULL },
             G_OPTION_ENTRY_NULL,
         },
     .takes_session = TRUE,

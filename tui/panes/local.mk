@@ -16,11 +16,13 @@ libtui_a_SOURCES += \
 	tui/panes/diff/pairing.c tui/panes/diff/pairing.h \
 	tui/panes/diff/pane.c tui/panes/diff/pane.h \
 	tui/panes/diff/ticks.c tui/panes/diff/ticks.h \
+	tui/panes/diff/untested.c tui/panes/diff/untested.h \
 	tui/panes/diff/words.c tui/panes/diff/words.h \
 	tui/panes/notes.c tui/panes/notes.h \
 	tui/panes/output.c tui/panes/output.h \
 	tui/panes/panes.c tui/panes/panes.h \
 	tui/panes/printout.c tui/panes/printout.h \
+	tui/panes/proof-summary.c tui/panes/proof-summary.h \
 	tui/panes/requests.c tui/panes/requests.h \
 	tui/panes/tasks/lanes.c tui/panes/tasks/lanes.h \
 	tui/panes/tasks/rows.c tui/panes/tasks/rows.h \

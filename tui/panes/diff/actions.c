@@ -3,6 +3,7 @@
 #include "tui/panes/diff/answers.h"
 #include "tui/panes/diff/commenting.h"
 #include "tui/panes/diff/pane.h"
+#include "tui/panes/diff/untested.h"
 #include "tui/widgets/external-editor.h"
 #include "tui/widgets/picker.h"
 
@@ -378,6 +379,13 @@ const Action diff_actions[] = {
     { "take-back", "u", "take back", "Take back the last accept or reject", answers_take_back,
       shows_pending },
     { "verify", "v", "verify", "Run the checks on what is shown", verify, shows_pending },
+    { "next-untested", ")", NULL, "Next changed line that never ran", untested_next,
+      untested_can_visit },
+    { "previous-untested", "(", NULL, "Previous changed line that never ran", untested_previous,
+      untested_can_visit },
+    { "ask-for-tests", "+", NULL, "Ask the agent to test what the proof found untested",
+      untested_ask, untested_can_ask },
+    { "prove", "=", NULL, "Find how much the pass proves", untested_prove, untested_can_prove },
     { "commit", "C", "commit", "Commit what you accepted", commit, shows_pending },
     { "range", "V", "range", "Begin a range of lines to comment on", commenting_mark_range,
       on_line },
@@ -417,6 +425,8 @@ const KeyCare diff_risky[] = {
     { .action = "sign-off" },
     { "edit", .takes_terminal = TRUE },
     { .action = "verify" },
+    { .action = "ask-for-tests" },
+    { .action = "prove" },
     { .action = "commit" },
     { .action = "shell" },
     { 0 },

@@ -6,13 +6,14 @@
 #define MAX_SHOWN_BYTES 16384
 /* A narrower pane has one column of line numbers. */
 #define TWO_NUMBERS_WIDTH 64
+#define UNTESTED_LABEL "never ran "
 
 /* One line, while it is written into rows. */
 typedef struct {
     const ChangeLine *line; /* NULL: this side is empty. */
     gsize length;           /* Without a line end that goes without saying. */
     guint8 *classes, *changed;
-    gboolean shows_spaces, is_moved;
+    gboolean shows_spaces, is_moved, is_untested;
     guint rows; /* That it has begun. */
     gsize at;
     int column;
@@ -40,6 +41,19 @@ static gsize shown_length(const Piece *piece, const ChangeLine *line)
     return MIN(length, MAX_SHOWN_BYTES);
 }
 
+char *code_line_key(const char *path, int new_line)
+{
+    return g_strdup_printf("%d %s", new_line, path);
+}
+
+gboolean code_is_untested(const CodeStyle *style, const Piece *piece, const ChangeLine *line)
+{
+    if (!line || line->origin != '+' || !style->untested || !g_hash_table_size(style->untested))
+        return FALSE;
+    g_autofree char *key = code_line_key(piece->file->path, line->new_line);
+    return g_hash_table_contains(style->untested, key);
+}
+
 static Pen pen_for(const CodeStyle *style, const Piece *piece, const ChangeLine *line)
 {
     Pen pen = { .line = line };
@@ -48,6 +62,7 @@ static Pen pen_for(const CodeStyle *style, const Piece *piece, const ChangeLine 
         return pen;
     pen.is_moved = moved_blocks_at(style->moves, line) != NULL;
     const ChangeLine *partner = pen.is_moved ? NULL : pairing_partner(piece->pairing, line);
+    pen.is_untested = code_is_untested(style, piece, line);
     pen.length = shown_length(piece, line);
     pen.classes = colours_classify(style->colours, piece->file, line, pen.length);
     pen.changed = partner ? words_changed(line, partner) : NULL;
@@ -150,8 +165,15 @@ static void put_line(Layout *layout, Pen *pen, int end, gboolean wraps)
         role = ROLE_HUNK;
     else if (origin != ' ')
         layout_tint(layout, y, x, end - x, origin == '+' ? ROLE_ADDED_LINE : ROLE_REMOVED_LINE);
-    styled_addf(row, role, "%c%s", origin, pen->rows++ > 0 ? "↳" : " ");
+    styled_addf(row, role, "%c", origin);
+    styled_add(row, pen->is_untested ? ROLE_WARNING : role,
+               pen->rows++ > 0    ? "↳"
+               : pen->is_untested ? "!"
+                                  : " ");
     put_text(layout, pen, end - x - 2, wraps);
+    int room = end - styled_width(row);
+    if (pen->is_untested && pen->at == pen->length && room > (int)strlen(UNTESTED_LABEL))
+        styled_addf(row, ROLE_WARNING, "%*s", room, UNTESTED_LABEL);
 }
 
 static int number_digits(const ChangeFile *file)

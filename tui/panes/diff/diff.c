@@ -6,6 +6,7 @@
 #include "tui/panes/diff/draw.h"
 #include "tui/panes/diff/headings.h"
 #include "tui/panes/diff/pane.h"
+#include "tui/panes/diff/untested.h"
 
 #define SHIFT_COLUMNS 8
 
@@ -167,10 +168,12 @@ static void diff_on_event(gpointer self, const Event *event)
     } else if (g_str_equal(type, "change")) {
         cJSON_Delete(pane->evidence);
         pane->evidence = cJSON_Duplicate(json, TRUE);
+        untested_update(pane);
         if (event->change)
             diff_relist(pane, event->change);
     } else if (g_str_equal(type, "status") && !json_get(json, "worker")) {
         pane->checking = json_is(json, "status", "checking");
+        pane->proving = json_is(json, "status", "proving");
     } else if (g_str_equal(type, "result")) {
         note_step(pane, json);
     } else if (g_str_equal(type, "undo") && json_true(json, "files")) {
@@ -241,6 +244,7 @@ static gpointer diff_create(const Host *host)
     pane->steps = g_array_new(FALSE, FALSE, sizeof(gint64));
     pane->cuts = g_ptr_array_new_with_free_func((GDestroyNotify)bookmark_free);
     pane->folds = folds_new();
+    pane->untested = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     pane->decisions = decisions_new(host);
     pane->comments = comment_rows_new();
     pane->ticks = ticks_new(host->requests);
@@ -271,6 +275,7 @@ static void diff_destroy(gpointer self)
     bookmark_free(pane->pending_cursor);
     bookmark_free(pane->burst_start);
     cJSON_Delete(pane->evidence);
+    g_hash_table_unref(pane->untested);
     colours_free(pane->style.colours);
     g_free(pane);
 }

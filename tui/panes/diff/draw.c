@@ -2,6 +2,7 @@
 
 #include "tui/panes/diff/headings.h"
 #include "tui/panes/diff/pane.h"
+#include "tui/panes/diff/untested.h"
 
 enum {
     SIDEBAR_FROM_WIDTH = 124,
@@ -233,8 +234,15 @@ void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
     pane->focused = focused;
     diff_note_visit(pane);
     fit_width(pane, canvas->width);
-    if (height < canvas->height)
+    if (height < canvas->height && height > 4 && untested_has_row(pane)) {
+        Canvas above = canvas_part(canvas, (Rect){ 0, 0, canvas->width, height });
+        Canvas last = canvas_part(canvas, (Rect){ 0, height--, canvas->width, 1 });
+
+        draw_evidence(pane, &above);
+        untested_draw_row(pane, &last);
+    } else if (height < canvas->height) {
         draw_evidence(pane, canvas);
+    }
     Canvas whole = canvas_part(canvas, (Rect){ 0, 0, canvas->width, height });
     Canvas code = canvas_part(canvas, (Rect){ pane->sidebar_width, 0, canvas->width, height });
     scroller_resize(pane->scroller, code.width, code.height);

@@ -32,6 +32,7 @@ void diff_refold(DiffPane *pane)
     folds_apply(pane->folds, listing,
                 comment_rows_place(pane->comments, has_comments ? listing : NULL, !pane->of_step));
     pane->style.moves = listing->moves;
+    pane->style.untested = has_comments ? pane->untested : NULL; /* A step has other lines. */
     scroller_forget_all(pane->scroller);
 }
 

@@ -43,8 +43,9 @@ struct DiffPane {
     Bookmark *pending_cursor; /* Where to come back to from a step. */
     Bookmark *range_start;    /* Of the lines for a comment; NULL while none are marked. */
 
-    cJSON *evidence; /* The last "change" event. */
-    gboolean checking;
+    cJSON *evidence;      /* The last "change" event. */
+    GHashTable *untested; /* From its proof; see CodeStyle. */
+    gboolean checking, proving;
     /* The newest event, and the newest when this round began: when the user came to Diff, or sent
      * comments. What they have seen since then still counts as new to them. */
     gint64 last_seq, round_seq;

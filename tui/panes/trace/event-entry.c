@@ -1,5 +1,6 @@
 #include "tui/panes/trace/event-entry.h"
 
+#include "core/protocol/proof-words.h"
 #include "core/protocol/sentence.h"
 
 static void finish_user(TraceEntry *entry, const cJSON *event)
@@ -33,6 +34,15 @@ static void finish_end(TraceEntry *entry, const cJSON *event)
     entry->label = entry->status = g_intern_string(json_string(event, "status", ""));
 }
 
+static void finish_proof(TraceEntry *entry, const cJSON *event)
+{
+    g_autofree char *details = proof_words_details(event);
+    g_autofree char *body = g_strjoin("\n", details, json_string(event, "output", NULL), NULL);
+
+    entry_set_body(entry, *body ? body : NULL);
+    entry->status = cJSON_GetArraySize(json_get(event, "lost_tests")) ? "warning" : NULL;
+}
+
 /* How each looks. Its words are in core/protocol/sentence.c. Any other event that has words for the
  * trace there is drawn as the last row says. */
 static const struct {
@@ -48,6 +58,8 @@ static const struct {
     { "fatal", ENTRY_NOTICE, .status = "error" },
     { "retry", ENTRY_NOTICE, .label = "retry", .status = "warning" },
     { "attempt", ENTRY_EVENT, .label = "again", .status = "warning" },
+    { "baseline", ENTRY_EVENT, .label = "before the change", .summary = "why", .body = "output" },
+    { "proof", ENTRY_EVENT, .label = "proof", .finish = finish_proof },
     { "model", ENTRY_EVENT, .label = "model", .summary = "why" },
     { "compaction", ENTRY_EVENT, .label = "context", .body = "summary" },
     { "worker_start", ENTRY_EVENT, .label = "starts", .summary = "role", .body = "task",

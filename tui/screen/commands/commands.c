@@ -78,6 +78,14 @@ static void verify(AppParts *parts, G_GNUC_UNUSED const char *arguments)
     requests_send(parts->requests, "verify", NULL, NULL);
 }
 
+static void prove(AppParts *parts, G_GNUC_UNUSED const char *arguments)
+{
+    cJSON *request = json_typed("prove");
+
+    json_set_bool(request, "verify", FALSE);
+    requests_send_take(parts->requests, request, NULL, NULL);
+}
+
 static void sign_off(AppParts *parts, G_GNUC_UNUSED const char *arguments)
 {
     requests_send_take(parts->requests, requests_about_shown(parts->requests, "sign_off"), NULL,
@@ -206,6 +214,7 @@ const SlashCommand commands[] = {
       NULL, FALSE },
     { "install", "", "Run the install that an accept named", command_install, NULL, FALSE },
     { "verify", "", "Run the checks on the view as it is now", verify, NULL, FALSE },
+    { "prove", "", "Find how much the pass proves", prove, NULL, FALSE },
     { "check", "[COMMAND|off]", "Set the command that decides \"verified\"", command_check, NULL,
       FALSE },
     { "sign-off", "", "Sign the card's sentences for this revision", sign_off, NULL, FALSE },

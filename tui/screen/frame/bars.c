@@ -1,11 +1,15 @@
 #include "tui/screen/frame/bars.h"
 
 #include "core/protocol/figures.h"
+#include "tui/panes/proof-summary.h"
 #include "tui/screen/ask/ask.h"
 
 enum {
     GAP = 2,
     SPIN_MS = 250,
+    /* The ranks of the header's fields down to which the proof stays whole, and stays at all. */
+    WHOLE_PROOF_RANK = 3,
+    SHORT_PROOF_RANK = 1,
 };
 
 typedef void (*HeaderField)(AppParts *parts, const Ask *ask, Styled *out);
@@ -69,6 +73,21 @@ static void add_status(AppParts *parts, const Ask *ask, Styled *out)
                             : glyph_for_status(word(parts));
 
     styled_addf(out, role_for_status(word(parts)), "%s %s", glyph, word(parts));
+}
+
+static void add_proof(AppParts *parts, int rank, Styled *out)
+{
+    const cJSON *proof = json_get(status_latest(parts->status, "change"), "proof");
+    gboolean is_pass =
+        g_str_equal(word(parts), "verified") || g_str_equal(word(parts), "needs_review");
+
+    if (rank < SHORT_PROOF_RANK || !is_pass || !(proof || status_is_proving(parts->status)))
+        return;
+    styled_add(out, ROLE_MUTED, " · ");
+    if (status_is_proving(parts->status))
+        styled_add(out, ROLE_MUTED, "proving…");
+    else
+        proof_summary_add(out, proof, rank < WHOLE_PROOF_RANK);
 }
 
 static void add_step(AppParts *parts, G_GNUC_UNUSED const Ask *ask, Styled *out)
@@ -139,6 +158,8 @@ void bars_draw_header(AppParts *parts, const Ask *ask, Canvas *screen)
 
             if (fields[i].rank <= rank)
                 fields[i].add(parts, ask, part);
+            if (fields[i].add == add_status)
+                add_proof(parts, rank, part);
             add_spaced(fields[i].at_right ? right : left, part);
         }
         if (rank == 0 || styled_width(left) + GAP + styled_width(right) < row.width) {
