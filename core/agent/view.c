@@ -164,10 +164,11 @@ void agent_view_announce_take(Agent *agent, Change *change)
     json_set_number(event, "removed", change->removed);
     json_set_string(event, "evidence", evidence_verdict_name(verdict));
     json_set_string(event, "evidence_text", why);
-    if (verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW)
-        json_set_copy(
-            event, "proof",
-            evidence_proof(agent->state->evidence, agent->state->card, agent->view->revision));
+    const cJSON *proof =
+        evidence_proof(agent->state->evidence, agent->state->card, agent->view->revision);
+    if ((verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW) &&
+        evidence_proof_covers(proof, change))
+        json_set_copy(event, "proof", proof);
     agent->audience.send_take(agent->audience.data, event, change);
 }
 

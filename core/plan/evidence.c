@@ -71,6 +71,19 @@ const cJSON *evidence_proof(const cJSON *evidence, const Card *card, const char 
     return best;
 }
 
+gboolean evidence_proof_covers(const cJSON *proof, const Change *change)
+{
+    const cJSON *paths = json_get(proof, "paths"), *path;
+    guint found = 0;
+
+    /* Both are sorted by path. */
+    cJSON_ArrayForEach (path, paths)
+        found += found < change->files->len &&
+                 g_strcmp0(cJSON_GetStringValue(path),
+                           ((const ChangeFile *)change->files->pdata[found])->path) == 0;
+    return proof && found == change->files->len;
+}
+
 static const char *describe_failure(const cJSON *evidence, const char *command,
                                     const char *revision)
 {

@@ -24,6 +24,8 @@ const cJSON *evidence_find(const cJSON *evidence, const char *command, const cha
 
 /* The proof that holds for `revision` (may be NULL) and the card's commands; or NULL. */
 const cJSON *evidence_proof(const cJSON *evidence, const Card *card, const char *revision);
+/* Whether it (may be NULL) is about all of `change`, which grows when an accept is taken back. */
+gboolean evidence_proof_covers(const cJSON *proof, const Change *change);
 
 /* The paths in `change` whose user's versions the checks must also pass with. */
 GPtrArray *evidence_test_files(const Change *change);

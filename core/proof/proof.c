@@ -82,7 +82,7 @@ const cJSON *proof_find_earlier(const Proof *proof)
     const State *state = proof->agent->state;
     const cJSON *earlier = evidence_proof(state->evidence, state->card, proof->revision);
 
-    return json_is(earlier, "start", proof->start) ? earlier : NULL;
+    return evidence_proof_covers(earlier, proof->change) ? earlier : NULL;
 }
 
 const char *proof_reason_to_wait(const Proof *proof)
@@ -424,7 +424,9 @@ cJSON *proof_event(const Proof *proof, const char *partial, const char *why)
     cJSON *event = json_typed("proof");
 
     json_set_string(event, "revision", proof->revision);
-    json_set_string(event, "start", proof->start);
+    cJSON *paths = cJSON_AddArrayToObject(event, "paths");
+    for (guint i = 0; i < proof->change->files->len; i++)
+        json_append_string(paths, ((const ChangeFile *)proof->change->files->pdata[i])->path);
     json_set_strv(event, "checks", proof->commands);
     json_set_string(event, "before", run_result_name(proof->before));
     json_set_bool(event, "new_tests", proof->old.files != NULL);

@@ -10,7 +10,7 @@ Proof *proof_new(Agent *agent);
 void proof_free(Proof *proof);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Proof, proof_free)
 
-/* The "proof" event that is journalled for this very change and these checks; or NULL. */
+/* The "proof" event that is journalled for this change and these checks; or NULL. */
 const cJSON *proof_find_earlier(const Proof *proof);
 /* A sentence on why it should wait until the user asks for it; or NULL. It is static. */
 const char *proof_reason_to_wait(const Proof *proof);

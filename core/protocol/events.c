@@ -80,7 +80,7 @@ const EventSpec event_specs[] = {
       "How a check that fails on `revision` does on `start`, the revision without the pending "
       "change. It has `ms` if it was run for this" },
     { "proof", EVENT_JOURNALLED,
-      "revision:text start:text checks:texts before:failed|passed|unknown new_tests:switch "
+      "revision:text paths:texts checks:texts before:failed|passed|unknown new_tests:switch "
       "lines?:count ran?:count unknown_lines?:count not_run:list tests?:count lost_tests:texts "
       "why:texts partial?:not_asked|cut_short output?:text runs:count ms:count",
       "What a pass proves; [proof.md](proof.md#for-scripts) has the fields" },

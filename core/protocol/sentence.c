@@ -107,7 +107,10 @@ static char *as_rewound(const cJSON *event, const char *key)
 
 static char *as_proof(const cJSON *event, const char *key G_GNUC_UNUSED)
 {
-    return proof_words_summary(event);
+    g_autofree char *summary = proof_words_summary(event);
+
+    /* The line's label has said that. */
+    return g_strdup(summary + (g_str_has_prefix(summary, "proof ") ? strlen("proof ") : 0));
 }
 
 static char *as_details(const cJSON *event, const char *key G_GNUC_UNUSED)

@@ -104,7 +104,7 @@ void untested_draw_row(const DiffPane *pane, Canvas *row)
 {
     const cJSON *proof = proof_of(pane);
     const char *why = cJSON_GetStringValue(cJSON_GetArrayItem(json_get(proof, "why"), 0));
-    g_autoptr(Styled) text = styled_of(ROLE_TEXT, " "), hints = styled_new();
+    g_autoptr(Styled) text = styled_of(ROLE_TEXT, " "), hints = styled_of(ROLE_TEXT, " ");
     Ui *ui = pane->host->ui;
 
     if (pane->proving) {
