@@ -85,10 +85,15 @@ static GPtrArray *sorted_keys(GHashTable *table)
     return keys;
 }
 
+GHashTable *lock_file_packages(const char *path, GBytes *content)
+{
+    return scan(content, pattern_of(path));
+}
+
 static GPtrArray *list_packages(const ChangeFile *file)
 {
-    g_autoptr(GHashTable) old = scan(file->before, pattern_of(file->path));
-    g_autoptr(GHashTable) new = scan(file->after, pattern_of(file->path));
+    g_autoptr(GHashTable) old = lock_file_packages(file->path, file->before);
+    g_autoptr(GHashTable) new = lock_file_packages(file->path, file->after);
     g_autoptr(GPtrArray) old_names = sorted_keys(old), new_names = sorted_keys(new);
     GPtrArray *changes = g_ptr_array_new_with_free_func(g_free);
     int added = 0;
@@ -109,17 +114,18 @@ static GPtrArray *list_packages(const ChangeFile *file)
 }
 
 /* A package can come from elsewhere with no change to its version. */
-static void add_new_hosts(GString *summary, const ChangeFile *file)
+GPtrArray *lock_file_new_hosts(GBytes *before, GBytes *after)
 {
     const char *pattern =
         "(?:resolved|tarball|source|registry|remote|url)\\W{1,12}[\\w+]+://([^/\\s\"']+)(/?)";
-    g_autoptr(GHashTable) old = scan(file->before, pattern), new = scan(file->after, pattern);
+    g_autoptr(GHashTable) old = scan(before, pattern), new = scan(after, pattern);
     g_autoptr(GPtrArray) hosts = sorted_keys(new);
+    GPtrArray *added = g_ptr_array_new_with_free_func(g_free);
 
-    for (guint i = 0, count = 0; i < hosts->len; i++)
+    for (guint i = 0; i < hosts->len; i++)
         if (!g_hash_table_contains(old, hosts->pdata[i]))
-            g_string_append_printf(summary, "%s%s",
-                                   count++ ? ", " : "; new host: ", (char *)hosts->pdata[i]);
+            g_ptr_array_add(added, g_strdup(hosts->pdata[i]));
+    return added;
 }
 
 char *lock_file_summary(const ChangeFile *file)
@@ -132,6 +138,8 @@ char *lock_file_summary(const ChangeFile *file)
         g_string_append_printf(summary, "%s%s", i ? ", " : "", (char *)changes->pdata[i]);
     if (changes->len > NAMED_PACKAGES)
         g_string_append_printf(summary, " and %u more", changes->len - NAMED_PACKAGES);
-    add_new_hosts(summary, file);
+    g_autoptr(GPtrArray) hosts = lock_file_new_hosts(file->before, file->after);
+    for (guint i = 0; i < hosts->len; i++)
+        g_string_append_printf(summary, "%s%s", i ? ", " : "; new host: ", (char *)hosts->pdata[i]);
     return g_utf8_make_valid(summary->str, -1);
 }

@@ -63,7 +63,7 @@ const RequestSpec request_specs[] = {
       "change?:text paths?:texts file_ids?:texts hunk?:count file_hunk?:count first_line?:count "
       "line_count?:count ignored?:switch group?:count file_hunks?:list here?:switch "
       "branch?:text message?:text",
-      "can_take_back?:switch installs?:texts session_branch?:text git_refused?:switch",
+      "can_take_back?:switch installs?:list session_branch?:text git_refused?:switch",
       "Applies what was shown, which it names by `change` or by `paths` with their `file_ids`. "
       "`paths`, `hunk` or `file_hunk` (within the file), and the lines narrow it. So do `group`, "
       "and `file_hunks` (a list for each path). With `branch` and `message` it is committed there "
@@ -79,8 +79,11 @@ const RequestSpec request_specs[] = {
       "Takes back the last accept or reject, if the last `review` event has that `seq`" },
     { "edit", NEEDS_VIEW, "path:text file_id:text from:text", "",
       "Replaces a file in the view by the file `from`" },
-    { "install", NEEDS_VIEW, "installs:texts", "",
-      "Runs, on the real tree, these of the `installs` that an accept named" },
+    { "installs", NEEDS_VIEW, "", "installs?:list",
+      "Lists the installs that are due, as an accept does: each a `command`, and sentences on its "
+      "`packages`" },
+    { "install", NEEDS_VIEW, "installs:list", "",
+      "Runs, on the real tree, these of the `installs` that were listed" },
     { "commit", NEEDS_VIEW, "message:text", "git_refused?:switch", "Commits what was accepted" },
     { "draft_commit", NEEDS_VIEW, "pending?:switch", "",
       "Has the model draft a message for that, or for what is pending. A `commit_draft` event "

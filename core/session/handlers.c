@@ -12,6 +12,7 @@ static const struct {
     { "comments", serve_comments },
     { "commit", serve_commit },
     { "install", serve_install },
+    { "installs", serve_installs },
     { "compact", serve_compact },
     { "continue", serve_continue },
     { "delete_comment", serve_delete_comment },

@@ -1,26 +1,31 @@
 #include "core/session/install.h"
 
-#include "core/base/text.h"
-#include "core/workspace/install.h"
 #include "core/workspace/manifest.h"
 
 GPtrArray *install_list_due(Agent *agent, GError **error)
 {
     locks_begin_wait(agent->locks, WAIT_FOR_DISK);
-    g_autoptr(GPtrArray) installs = workspace_installs(agent->ws, error);
+    GPtrArray *installs = workspace_installs(agent->ws, error);
     locks_end_wait(agent->locks, WAIT_FOR_DISK);
-    GPtrArray *lines = installs ? g_ptr_array_new_with_free_func(g_free) : NULL;
 
-    for (guint i = 0; installs && i < installs->len; i++) {
-        const Install *install = installs->pdata[i];
-        g_autofree char *path = g_strconcat("./", install->folder, NULL);
-        g_autofree char *quoted = g_shell_quote(path);
-        if (!install->waits)
-            g_ptr_array_add(lines, *install->folder
-                                       ? g_strdup_printf("cd %s && %s", quoted, install->command)
-                                       : g_strdup(install->command));
-    }
-    return lines;
+    for (guint i = installs ? installs->len : 0; i-- > 0;)
+        if (((Install *)installs->pdata[i])->waits)
+            g_ptr_array_remove_index(installs, i);
+    return installs;
+}
+
+cJSON *install_describe(const Install *install)
+{
+    g_autofree char *path = g_strconcat("./", install->folder, NULL);
+    g_autofree char *quoted = g_shell_quote(path);
+    cJSON *json = cJSON_CreateObject();
+
+    if (*install->folder)
+        json_set_printf(json, "command", "cd %s && %s", quoted, install->command);
+    else
+        json_set_string(json, "command", install->command);
+    json_set_string(json, "packages", install->packages);
+    return json;
 }
 
 gboolean install_offer(Agent *agent, const GPtrArray *accepted, GString *said, cJSON *done)
@@ -32,13 +37,20 @@ gboolean install_offer(Agent *agent, const GPtrArray *accepted, GString *said, c
     /* Finding them reads every package, which is too slow for each hunk. */
     if (!has_manifest && workspace_has_pending(agent->ws))
         return FALSE;
-    g_autoptr(GPtrArray) lines = install_list_due(agent, NULL);
-    if (!lines || !lines->len)
+    g_autoptr(GPtrArray) due = install_list_due(agent, NULL);
+    g_autoptr(cJSON) list = cJSON_CreateArray();
+    if (!due || !due->len)
         return FALSE;
-    g_autofree char *list = text_join(lines, "` and `");
-    g_string_append_printf(said, "%sYour files need `%s`, which `belay accept --install` runs.",
-                           said->len ? " " : "", list);
+    for (guint i = 0; i < due->len; i++) {
+        cJSON *install = install_describe(due->pdata[i]);
+        g_string_append_printf(said, "%sYour files need `%s`. %s", said->len ? " " : "",
+                               json_string(install, "command", ""),
+                               json_string(install, "packages", ""));
+        cJSON_AddItemToArray(list, install);
+    }
     if (done)
-        json_set_strings(done, "installs", lines);
+        json_set_take(done, "installs", g_steal_pointer(&list));
+    else
+        g_string_append(said, " `belay accept --install` runs that.");
     return TRUE;
 }

@@ -35,7 +35,7 @@ Handler serve_message, serve_withdraw, serve_continue, serve_answer, serve_set_c
     serve_retry_now;
 /* serve-review.c */
 Handler serve_accept, serve_reject, serve_take_back, serve_edit, serve_commit, serve_draft_commit,
-    serve_install, serve_sign_off;
+    serve_install, serve_installs, serve_sign_off;
 /* serve-proof.c */
 Handler serve_verify, serve_prove, serve_ask_for_tests;
 /* serve-branch.c */

@@ -1,4 +1,4 @@
-/* The request that runs an install on the real tree. */
+/* The requests that list the installs that are due, and run them on the real tree. */
 #include "core/agent/live-output.h"
 #include "core/agent/view.h"
 #include "core/base/text.h"
@@ -34,23 +34,45 @@ static gboolean run_install(Agent *agent, const char *text, GString *said, GErro
     return TRUE;
 }
 
-/* It runs outside the sandbox, so it must be a command that belay named and the person saw. */
+gboolean serve_installs(Request *request, GError **error)
+{
+    g_autoptr(GPtrArray) due = install_list_due(request->agent, error);
+    cJSON *list = due ? cJSON_AddArrayToObject(request->done, "installs") : NULL;
+
+    for (guint i = 0; due && i < due->len; i++)
+        cJSON_AddItemToArray(list, install_describe(due->pdata[i]));
+    return due != NULL;
+}
+
+static const Install *find_shown(const GPtrArray *due, const cJSON *shown, GError **error)
+{
+    for (guint i = 0; i < due->len; i++) {
+        g_autoptr(cJSON) now = install_describe(due->pdata[i]);
+        if (cJSON_Compare(now, shown, TRUE))
+            return due->pdata[i];
+    }
+    error_set(error, BELAY_ERROR_CONFLICT,
+              "`%s` is no longer due with the packages that were shown, so nothing was run.",
+              json_string(shown, "command", ""));
+    return NULL;
+}
+
+/* It runs outside the sandbox, so it must be a command that belay named, for packages that the
+ * person saw. */
 gboolean serve_install(Request *request, GError **error)
 {
     Agent *agent = request->agent;
-    g_auto(GStrv) shown = json_strv(request->args, "installs");
+    const cJSON *shown, *all = json_get(request->args, "installs");
     g_autoptr(GPtrArray) due = install_list_due(agent, error);
     g_autoptr(GString) said = g_string_new(NULL);
     gboolean ok = due != NULL;
 
     request->moved_view = TRUE;
-    for (char **text = shown; ok && *text; text++)
-        ok = g_ptr_array_find_with_equal_func(due, *text, g_str_equal, NULL) ||
-             error_set(error, BELAY_ERROR_CONFLICT,
-                       "`%s` is not an install that your files need now, so nothing was run.",
-                       *text);
-    for (char **text = shown; ok && *text; text++)
-        ok = run_install(agent, *text, said, error);
+    cJSON_ArrayForEach (shown, all)
+        ok = ok && find_shown(due, shown, error);
+    cJSON_ArrayForEach (shown, all)
+        ok = ok && run_install(agent, json_string(shown, "command", ""), said, error) &&
+             workspace_note_installed(agent->ws, find_shown(due, shown, NULL), error);
     turn_send_status(session_turn(request->session));
     if (said->len)
         json_set_string(request->done, "text", said->str);

@@ -2,8 +2,6 @@
 
 #include "core/base/json.h"
 #include "core/base/text.h"
-#include "core/workspace/branch.h"
-#include "core/workspace/install.h"
 
 #define FACT "dependencies"
 
@@ -327,8 +325,7 @@ static gboolean has_lock(const Ecosystem *ecosystem, const GPtrArray *files)
     return FALSE;
 }
 
-/* The members of a workspace share one lock file, and are installed where that is. */
-static char *find_install_folder(Workspace *ws, const Site *site, GPtrArray *files)
+char *dependencies_install_folder(Workspace *ws, const Site *site, GPtrArray *files)
 {
     g_autofree char *folder = g_strdup(site->folder);
     gboolean may_be_member = site->ecosystem->format != PACKAGES_PYTHON || !site->target;
@@ -371,7 +368,8 @@ GPtrArray *dependencies_sites(Workspace *ws, GError **error)
     for (guint i = 0; i < sites->len; i++) {
         Site *site = sites->pdata[i];
         g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-        g_autofree char *folder = site->ecosystem ? find_install_folder(ws, site, files) : NULL;
+        g_autofree char *folder =
+            site->ecosystem ? dependencies_install_folder(ws, site, files) : NULL;
         site->is_member = folder && !g_str_equal(folder, site->folder);
         site_judge(site, ws->layers[0]);
     }
@@ -395,94 +393,4 @@ char *dependencies_stamp(Workspace *ws, const GPtrArray *sites)
                                    g_hash_table_size(site->given));
     }
     return g_string_free(stamp, FALSE);
-}
-
-/* Naming the install */
-
-static void install_free(gpointer data)
-{
-    Install *install = data;
-
-    g_free(install->folder);
-    g_free(install->command);
-    g_free(install);
-}
-
-static gboolean is_pending(const Workspace *ws, const char *path)
-{
-    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
-
-    return entry && entry_is_pending(entry);
-}
-
-static gboolean needs_install(Workspace *ws, const Site *site)
-{
-    GHashTableIter iter;
-    gpointer path;
-    struct stat st;
-
-    g_hash_table_iter_init(&iter, site->originals);
-    while (g_hash_table_iter_next(&iter, &path, NULL))
-        if (!site->target || is_pending(ws, path) || !side_stat(real_side(ws), path, &st) ||
-            !site_installed_since(ws->layers[0], site->target, time_ns(st.st_mtim)))
-            return TRUE;
-    return g_hash_table_size(site->given) > 0;
-}
-
-static Install *install_of(Workspace *ws, const Site *site)
-{
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *folder = find_install_folder(ws, site, files);
-    g_autofree char *package_json = path_join(folder, "package.json");
-    g_autofree char *text =
-        site->ecosystem->format == PACKAGES_NODE ? side_text(view_side(ws), package_json) : NULL;
-    g_autoptr(cJSON) manifest = text ? json_parse(text, -1, NULL) : NULL;
-    struct stat st;
-    char *command = manifest_install_command(&(InstallFacts){
-        .ecosystem = site->ecosystem,
-        .folder = folder,
-        .files = files,
-        .changed = site->originals,
-        .needs = site->needs,
-        .manager = json_string(manifest, "packageManager", NULL),
-        .target = site->target ? path_name(site->target) : NULL,
-        .target_exists = site->target && side_stat(real_side(ws), site->target, &st),
-    });
-
-    if (!command)
-        return NULL;
-    Install *install = g_new(Install, 1);
-    *install = (Install){ .folder = g_steal_pointer(&folder), .command = command };
-    for (guint i = 0; i < site->files->len; i++)
-        install->waits |= g_hash_table_contains(site->originals, site->files->pdata[i]) &&
-                          is_pending(ws, site->files->pdata[i]);
-    return install;
-}
-
-static gboolean is_same_install(gconstpointer one, gconstpointer other)
-{
-    const Install *a = one, *b = other;
-
-    return g_str_equal(a->folder, b->folder) && g_str_equal(a->command, b->command);
-}
-
-GPtrArray *workspace_installs(Workspace *ws, GError **error)
-{
-    g_autoptr(GPtrArray) sites = sync_refresh(ws, error) ? dependencies_sites(ws, error) : NULL;
-    GPtrArray *installs = sites ? g_ptr_array_new_with_free_func(install_free) : NULL;
-
-    /* The real tree is then another branch, whose manifests the session has not changed. */
-    for (guint i = 0; sites && !workspace_branch_left(ws) && i < sites->len; i++) {
-        const Site *site = sites->pdata[i];
-        Install *install = site->ecosystem && needs_install(ws, site) ? install_of(ws, site) : NULL;
-        guint same;
-        if (install &&
-            g_ptr_array_find_with_equal_func(installs, install, is_same_install, &same)) {
-            ((Install *)installs->pdata[same])->waits |= install->waits;
-            install_free(install);
-        } else if (install) {
-            g_ptr_array_add(installs, install);
-        }
-    }
-    return installs;
 }

@@ -25,31 +25,21 @@ const Ecosystem ecosystems[] = {
     { 0 },
 };
 
-/* The first row whose file is there names the install. pip, which has no file of its own, is for
- * the Python projects that match none. */
-static const struct {
-    const char *file, *command;
-    const char *into_folder;   /* In place of `command` where there is a dependency folder. */
-    const char *extra, *group; /* The options that add one of Python's. */
-} installers[] = {
-    { .file = "pnpm-lock.yaml", .command = "pnpm install" },
-    { .file = "pnpm-workspace.yaml", .command = "pnpm install" },
-    { .file = "yarn.lock", .command = "yarn install" },
-    { .file = "bun.lock", .command = "bun install" },
-    { .file = "bun.lockb", .command = "bun install" },
-    { .file = "package.json", .command = "npm install" },
-    { .file = "uv.lock", .command = "uv sync", .extra = "--extra", .group = "--group" },
-    { .file = "poetry.lock", .command = "poetry install", .extra = "--extras" },
-    { .file = "pdm.lock", .command = "pdm install" },
-    { .file = "Pipfile", .command = "pipenv install --dev" },
-    { .file = "Cargo.toml", .command = "cargo fetch" },
-    { .file = "composer.json", .command = "composer install" },
-    { .file = "go.mod", .command = "go mod download", .into_folder = "go mod vendor" },
-    { .file = "Gemfile", .command = "bundle install" },
-    { .file = "mix.exs", .command = "mix deps.get" },
-    { .file = "Podfile", .command = "pod install" },
-    { .file = "bower.json", .command = "bower install" },
-    { .file = ".terraform.lock.hcl", .command = "terraform init" },
+const char *const manifest_install_scripts[] = {
+    "preinstall",
+    "install",
+    "postinstall",
+    "preprepare",
+    "prepare",
+    "postprepare",
+    "prepublish",
+    "pre-install-cmd",
+    "post-install-cmd",
+    "pre-update-cmd",
+    "post-update-cmd",
+    "pre-autoload-dump",
+    "post-autoload-dump",
+    NULL,
 };
 
 /* Files */
@@ -355,6 +345,9 @@ static char *install_text(const char *path, const char *text)
     for (gsize i = 0; i < G_N_ELEMENTS(steering); i++)
         if (json_get(json, steering[i]))
             g_ptr_array_add(lines, json_print(json_get(json, steering[i])));
+    for (const char *const *name = manifest_install_scripts; *name; name++)
+        if (json_get(json_get(json, "scripts"), *name))
+            g_ptr_array_add(lines, json_print(json_get(json_get(json, "scripts"), *name)));
     g_ptr_array_sort(lines, text_compare);
     return text_join(lines, "\n");
 }
@@ -368,14 +361,6 @@ gboolean manifest_differs(const char *path, const char *before, const char *afte
 }
 
 /* Naming the install */
-
-static gboolean has_file(const InstallFacts *facts, const char *name)
-{
-    for (guint i = 0; i < facts->files->len; i++)
-        if (g_str_equal(path_name(facts->files->pdata[i]), name))
-            return TRUE;
-    return FALSE;
-}
 
 static char *quote(const char *word)
 {
@@ -427,26 +412,83 @@ static char *pip_command(const InstallFacts *facts)
                            target, sources);
 }
 
-char *manifest_install_command(const InstallFacts *facts)
+#define NODE_MANAGER(name) "\"packageManager\"\\s*:\\s*\"" name "@"
+#define PYTHON_TOOL(name) "(^|\\n)\\[tool\\." name "[].]"
+
+typedef struct {
+    const char *file; /* A pattern of names: one of the folder's manifests and lock files. */
+    const char *says; /* If set, the main manifest must also match this expression. */
+    const char *command;
+    const char *into_folder;   /* In place of `command` where there is a dependency folder. */
+    const char *extra, *group; /* The options that add one of Python's. */
+    char *(*compose)(const InstallFacts *facts); /* In place of all those. */
+} Installer;
+
+/* The first row that fits names the install. */
+static const Installer installers[] = {
+    { .file = "package.json", .says = NODE_MANAGER("npm"), .command = "npm install" },
+    { .file = "package.json", .says = NODE_MANAGER("pnpm"), .command = "pnpm install" },
+    { .file = "package.json", .says = NODE_MANAGER("yarn"), .command = "yarn install" },
+    { .file = "package.json", .says = NODE_MANAGER("bun"), .command = "bun install" },
+    { .file = "pnpm-lock.yaml;pnpm-workspace.yaml", .command = "pnpm install" },
+    { .file = "yarn.lock", .command = "yarn install" },
+    { .file = "bun.lock;bun.lockb", .command = "bun install" },
+    { .file = "package.json", .command = "npm install" },
+    { .file = "uv.lock", .command = "uv sync", .extra = "--extra", .group = "--group" },
+    { .file = "poetry.lock", .command = "poetry install", .extra = "--extras" },
+    { .file = "pdm.lock", .command = "pdm install" },
+    { .file = "Pipfile", .command = "pipenv install --dev" },
+    { .file = "pyproject.toml",
+      .says = PYTHON_TOOL("poetry"),
+      .command = "poetry install",
+      .extra = "--extras" },
+    { .file = "pyproject.toml",
+      .says = PYTHON_TOOL("uv"),
+      .command = "uv sync",
+      .extra = "--extra",
+      .group = "--group" },
+    { .file = "pyproject.toml;setup.py;setup.cfg;" REQUIREMENT_FILES, .compose = pip_command },
+    { .file = "Cargo.toml", .command = "cargo fetch" },
+    { .file = "composer.json", .command = "composer install" },
+    { .file = "go.mod", .command = "go mod download", .into_folder = "go mod vendor" },
+    { .file = "Gemfile", .command = "bundle install" },
+    { .file = "mix.exs", .command = "mix deps.get" },
+    { .file = "Podfile", .command = "pod install" },
+    { .file = "bower.json", .command = "bower install" },
+    { .file = ".terraform.lock.hcl", .command = "terraform init" },
+};
+
+static gboolean fits(const Installer *installer, const InstallFacts *facts)
+{
+    if (installer->says &&
+        !g_regex_match_simple(installer->says, facts->manifest ? facts->manifest : "", G_REGEX_RAW,
+                              0))
+        return FALSE;
+    for (guint i = 0; i < facts->files->len; i++)
+        if (matches(installer->file, facts->files->pdata[i]))
+            return TRUE;
+    return FALSE;
+}
+
+static char *compose(const Installer *installer, const InstallFacts *facts)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
 
-    if (facts->manager && g_regex_match_simple("^(pnpm|yarn|bun)@", facts->manager, 0, 0))
-        return g_strdup_printf("%.*s install", (int)strcspn(facts->manager, "@"), facts->manager);
-    for (gsize i = 0; i < G_N_ELEMENTS(installers) && !words->len; i++) {
-        if (!has_file(facts, installers[i].file))
-            continue;
-        g_ptr_array_add(words, g_strdup(facts->target && installers[i].into_folder
-                                            ? installers[i].into_folder
-                                            : installers[i].command));
-        for (guint n = 0; n < facts->needs->len; n++) {
-            const Requirement *need = facts->needs->pdata[n];
-            const char *option = need->is_extra ? installers[i].extra : installers[i].group;
-            if (need->group && option)
-                add_option(words, option, need->group);
-        }
+    g_ptr_array_add(words, g_strdup(facts->target && installer->into_folder ? installer->into_folder
+                                                                            : installer->command));
+    for (guint i = 0; i < facts->needs->len; i++) {
+        const Requirement *need = facts->needs->pdata[i];
+        const char *option = need->is_extra ? installer->extra : installer->group;
+        if (need->group && option)
+            add_option(words, option, need->group);
     }
-    if (words->len)
-        return text_join(words, " ");
-    return facts->ecosystem->format == PACKAGES_PYTHON ? pip_command(facts) : NULL;
+    return text_join(words, " ");
+}
+
+char *manifest_install_command(const InstallFacts *facts)
+{
+    for (const Installer *each = installers; each < installers + G_N_ELEMENTS(installers); each++)
+        if (fits(each, facts))
+            return each->compose ? each->compose(facts) : compose(each, facts);
+    return NULL;
 }

@@ -45,6 +45,9 @@ Requirement *requirement_parse(const char *text);
 gboolean requirement_allows(const Requirement *requirement, const char *version);
 char *requirement_python_name(const char *name);
 
+/* The "scripts" of package.json and composer.json that an install runs; the last is NULL. */
+extern const char *const manifest_install_scripts[];
+
 /* Adds what the manifest at `path` asks for to `requirements`. NULL text adds nothing. */
 void manifest_read(const char *path, const char *text, GPtrArray *requirements);
 /* Whether two versions of a manifest or lock file may install different things. */
@@ -56,7 +59,7 @@ typedef struct {
     const GPtrArray *files; /* The paths of the manifests and lock files for that folder. */
     GHashTable *changed;    /* Its keys are those of `files` that the session changed. */
     const GPtrArray *needs; /* The Requirements that the user's folder may lack. */
-    const char *manager;    /* What "packageManager" in package.json says; or NULL. */
+    const char *manifest;   /* The text of its package.json or pyproject.toml; or NULL. */
     const char *target;     /* The dependency folder, from `folder`; or NULL. */
     gboolean target_exists; /* In the real tree. */
 } InstallFacts;

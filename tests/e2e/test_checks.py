@@ -60,13 +60,32 @@ def test_accept_names_the_install_and_runs_it(desk):
     desk.run([sh(f"{ask_for(a='1', b='2')}; npm install; echo 1 >note")],
              "--check", "test -d node_modules/b")
     assert "npm install" not in desk.belay("accept", "note", "--install").out
-    assert "`npm install`" in desk.belay("accept").out
+    run = desk.belay("accept")
+    assert "`npm install`. New: b 2." in run.out and "--install" in run.err
     assert desk.read("node_modules/b/package.json") is None
     run = desk.belay("accept", "--install")
     assert "installed" in run.out and "is gone" not in run.out + run.err
+    assert "New: b 2." in run.out and "--install" not in run.out + run.err
     assert desk.read("node_modules/b/package.json")
     assert "installed" not in desk.belay("accept", "--install").out
     desk.belay("verify")
+
+
+def test_the_screen_offers_the_install_for_the_packages_that_it_shows(desk):
+    start_node(desk)
+    server = desk.serve([sh(ask_for(a="1", b="2")), "Added."])
+    screen = desk.open(*server.options, "Go.")
+    screen.wait_for("Added.", "finished")
+    screen.submit("/accept")
+    screen.wait_for("Install outside the sandbox")
+    desk.write({"package.json": json.dumps({"dependencies": {"a": "1", "b": "2", "c": "3"}})})
+    screen.press("Down", "Enter")
+    screen.wait_for("nothing was run")
+    screen.submit("/install")
+    screen.wait_for("Install outside the sandbox", "New: b 2, c 3.")
+    screen.press("Down", "Enter")
+    screen.wait_for("Ran `npm install`")
+    assert desk.read("node_modules/c/package.json")
 
 
 def test_an_install_that_fails_is_an_error(desk):

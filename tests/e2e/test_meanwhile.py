@@ -41,6 +41,7 @@ REQUESTS = [
     ("draft_commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"message": "Add a"}),
     ("bring_here", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"branch": "main"}),
+    ("installs", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("install", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"installs": []}),
     ("verify", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("set_check", (NOW, NOW, LATER, LATER, NOW, LATER),

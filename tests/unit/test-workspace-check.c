@@ -377,6 +377,70 @@ static void test_install_rewrites_an_ignored_lock(Rig *rig)
     assert_text(notices(rig), "");
 }
 
+/* Each row is the user's files, the agent's change, and the install with what it brings. */
+static void test_each_package_manager(Rig *rig)
+{
+    static const char *const projects[][3] = {
+        { "echo '{\"dependencies\":{\"a\":\"1\",\"gone\":\"1\"}}' >package.json",
+          "echo '{\"dependencies\":{\"a\":\"2\",\"b\":\"^1\"},\"scripts\":{\"prepare\":\"x\"}}'"
+          " >package.json",
+          "npm install: New: b ^1. Changed: a 1 → 2. Removed: gone. Changed scripts that an "
+          "install runs: prepare in package.json." },
+        { "echo {} >package.json; echo pnpm-lock.yaml >.gitignore; touch pnpm-lock.yaml",
+          "printf %s '{\"dependencies\":{\"b\\n`\":\"1\"}}' >package.json",
+          "pnpm install: New: b   1." },
+        { "echo {} >package.json; touch yarn.lock",
+          "echo '{\"scripts\":{\"postinstall\":\"x\"}}' >package.json;"
+          "printf 'c@^1:\\n  version \"1.2\"\\n  resolved \"https://far.example/c\"\\n' >yarn.lock",
+          "yarn install: New: c 1.2. Hosts that are new in the lock file: far.example. Changed "
+          "scripts that an install runs: postinstall in package.json." },
+        { "printf '[project]\\n' >pyproject.toml; touch uv.lock",
+          "echo 'dependencies = [\"My_Lib\"]' >>pyproject.toml;"
+          "printf 'name = \"%s\"\\nversion = \"3\"\\n' my-lib under >uv.lock",
+          "uv sync: New: my-lib 3, under 3." },
+        { "printf '[tool.poetry.dependencies]\\r\\n' >pyproject.toml",
+          "printf 'idna = \"^3\"\\r\\n' >>pyproject.toml", "poetry install: New: idna ^3." },
+        { "echo six >requirements.txt",
+          "printf 'idna==3 \\\\\\n --hash=sha256:0\\ngit+https://far.example/x\\n' "
+          ">>requirements.txt",
+          "python3 -m pip install -r requirements.txt: New: git+https://far.example/x, idna ==3." },
+        { "printf '[package]\\nname = \"p\"\\n[dependencies]\\n' >Cargo.toml",
+          "printf 'itoa = \"1\"\\n\\nlog = { version = \"2\" }\\n[dev-dependencies.x]\\npath = "
+          "\"x\"\\n'"
+          " >>Cargo.toml",
+          "cargo fetch: New: itoa 1, log 2, x." },
+        { "printf 'module m\\ngo 1.22\\n' >go.mod",
+          "printf 'require a.org/a v1.0.0\\nrequire (\\n\\tb.org/b v2.0.0 // indirect\\n)\\n' "
+          ">>go.mod",
+          "go mod download: New: a.org/a v1.0.0, b.org/b v2.0.0." },
+        { "echo \"gem 'rake'\" >Gemfile", "echo \"  gem 'rack', '~> 3'\" >>Gemfile",
+          "bundle install: New: rack ~> 3." },
+        { "echo {} >composer.json",
+          "echo '{\"name\":\"me/p\",\"require\":{\"psr/log\":\"^3\"}}' >composer.json",
+          "composer install: New: psr/log ^3." },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(projects); i++) {
+        g_autofree char *before = g_strdup_printf("mkdir %zu; cd %zu; %s", i, i, projects[i][0]);
+        g_autofree char *change = g_strdup_printf("cd %zu; %s", i, projects[i][1]);
+        user_runs(rig, before);
+        agent_runs(rig, change);
+        accepts(rig, ALL);
+        g_autoptr(GPtrArray) due = workspace_installs(rig->ws, NULL);
+        g_assert_cmpuint(due->len, ==, 1);
+        const Install *install = due->pdata[0];
+        g_autofree char *folder = g_strdup_printf("%zu/", i);
+        g_autoptr(GString) said = g_string_new(NULL);
+        g_string_printf(said, "%s: %s", install->command, install->packages);
+        g_string_replace(said, folder, "", 0);
+        g_assert_cmpstr(said->str, ==, projects[i][2]);
+        g_assert_true(workspace_note_installed(rig->ws, install, NULL));
+    }
+    agent_runs(rig, "echo \"gem 'puma'\" >>8/Gemfile");
+    g_autoptr(GPtrArray) due = workspace_installs(rig->ws, NULL);
+    g_assert_cmpstr(((Install *)due->pdata[0])->packages, ==, "New: puma.");
+}
+
 static void test_rejected_code_stays_out_of_builds(Rig *rig)
 {
     user_runs(rig, "printf 'target\\n*.o\\n' >.gitignore");
@@ -464,6 +528,7 @@ int main(int argc, char **argv)
     rig_add("environment-at-the-copys-path", test_environment_at_the_copys_path);
     rig_add("names-the-install", test_names_the_install);
     rig_add("install-rewrites-an-ignored-lock", test_install_rewrites_an_ignored_lock);
+    rig_add("each-package-manager", test_each_package_manager);
     rig_add("rejected-code-stays-out-of-builds", test_rejected_code_stays_out_of_builds);
     rig_add("laid-files-are-for-one-check", test_laid_files_are_for_one_check);
     rig_add("side-run-leaves-only-its-outbox", test_side_run_leaves_only_its_outbox);

@@ -223,6 +223,8 @@ static int name_and_send_take(const Cli *cli, Connection *connection, cJSON *tak
     if (can_take_back && !cli->json && (branch || !commit_message))
         cli_say("`belay undo --review` takes it back.%s",
                 group != NO_NUMBER ? " The groups that are left count from 1 again." : "");
+    if (json_get(done->json, "installs") && !installs && !cli->json)
+        cli_say("`belay accept --install` runs the install, outside the sandbox.");
     /* Before any commit, whose hooks may need the new packages. */
     return code == EXIT_OK && installs ? install(cli, connection, json_get(done->json, "installs"))
                                        : code;

@@ -97,7 +97,7 @@ static void add_install(const Banners *banners, Styled *line)
     if (!installs)
         return;
     styled_add(line, ROLE_WAITING, "Your files need ");
-    styled_add(line, ROLE_CODE, cJSON_GetStringValue(installs->child));
+    styled_add(line, ROLE_CODE, json_string(installs->child, "command", ""));
     styled_add(line, ROLE_WAITING, installs->child->next ? " and more." : ".");
     styled_add_hint(line, "/install", "offers to run it");
 }
