@@ -145,6 +145,8 @@ Effect *agent_view_record(Agent *agent, gint64 step, cJSON *result, GError **err
         set_paths(result, "deleted", effect->deleted);
         json_set_number(result, "added", effect->added);
         json_set_number(result, "removed", effect->removed);
+        if (effect->counted_in_part)
+            json_set_bool(result, "counted_in_part", TRUE);
     }
     return effect;
 }

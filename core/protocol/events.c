@@ -60,10 +60,12 @@ const EventSpec event_specs[] = {
       "A call goes on after its gate" },
     { "result", EVENT_JOURNALLED,
       "step:count id:text name:text ok:switch text:text summary:text ms?:count ref?:text "
-      "exit_code?:number changed?:texts deleted?:texts added?:count removed?:count images?:list "
+      "exit_code?:number changed?:texts deleted?:texts added?:count removed?:count "
+      "counted_in_part?:switch images?:list "
       "lasting?:switch cut_short?:switch error?:malformed|unknown_tool|refused|interrupted|failed",
       "A call ends. `text` is what the model sees, and `ref` names the whole output if that is "
-      "longer. A compaction keeps a `lasting` one. `cut_short`: belay was killed while it ran" },
+      "longer. A compaction keeps a `lasting` one. `cut_short`: belay was killed while it ran. "
+      "`counted_in_part`: the step was too large for `added` and `removed` to cover it all" },
     { "plan", EVENT_JOURNALLED, "tasks:list",
       "The whole graph, after any change. A task has `id`, `title`, `status`, `depends_on`, "
       "`check`, `check_by`, `inputs`, `outputs`, `owner`, `tries`, `steps`, `revision` and "

@@ -47,17 +47,36 @@ static gboolean changes_source(Workspace *ws, const LedgerEdit *edit)
            classify(ws, edit->path, FALSE) == PATH_SOURCE;
 }
 
-static Change *change_of(Workspace *ws, const GPtrArray *net, guint max_files, gint64 max_bytes)
+/* What is left to spend on counting a step's lines. */
+typedef struct {
+    guint files;
+    gint64 bytes;
+    gboolean ran_out;
+} CountBudget;
+
+static gboolean spend(CountBudget *budget, const LedgerEdit *edit)
+{
+    gint64 size = edit->before.work.size + edit->after.work.size;
+
+    if (!budget->files || size > budget->bytes) {
+        budget->ran_out = TRUE;
+        return FALSE;
+    }
+    budget->files--;
+    budget->bytes -= size;
+    return TRUE;
+}
+
+/* Without a `budget`, the change is whole. */
+static Change *change_of(Workspace *ws, const GPtrArray *net, CountBudget *budget)
 {
     Change *change = change_new();
 
-    for (guint i = 0; i < net->len && change->files->len < max_files; i++) {
+    for (guint i = 0; i < net->len && !(budget && budget->ran_out && !budget->files); i++) {
         const LedgerEdit *edit = net->pdata[i];
-        gint64 size = edit->before.work.size + edit->after.work.size;
-        if (size <= max_bytes && changes_source(ws, edit)) {
+
+        if (changes_source(ws, edit) && (!budget || spend(budget, edit)))
             pending_add(ws, change, edit->path, &edit->before.work, &edit->after.work);
-            max_bytes -= size;
-        }
     }
     change_finish(change);
     return change;
@@ -69,7 +88,7 @@ Change *workspace_step_change(Workspace *ws, gint64 step, GError **error)
         return NULL;
     g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_OF_STEP, step);
     g_autoptr(GPtrArray) net = net_edits(edits);
-    return change_of(ws, net, G_MAXUINT, G_MAXINT64);
+    return change_of(ws, net, NULL);
 }
 
 Change *workspace_accepted(Workspace *ws)
@@ -79,7 +98,7 @@ Change *workspace_accepted(Workspace *ws)
 
     g_ptr_array_extend_and_steal(edits, later);
     g_autoptr(GPtrArray) net = net_edits(edits);
-    return change_of(ws, net, G_MAXUINT, G_MAXINT64);
+    return change_of(ws, net, NULL);
 }
 
 Change *workspace_uncommitted(Workspace *ws)
@@ -87,7 +106,7 @@ Change *workspace_uncommitted(Workspace *ws)
     g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_ACCEPT);
     g_autoptr(GPtrArray) net = net_edits(edits);
 
-    return change_of(ws, net, G_MAXUINT, G_MAXINT64);
+    return change_of(ws, net, NULL);
 }
 
 /* Recording */
@@ -168,12 +187,14 @@ Effect *workspace_record(Workspace *ws, gint64 step, GError **error)
     reclaim_after_record(ws, edits);
 
     g_autoptr(GPtrArray) net = net_edits(edits);
-    g_autoptr(Change) change = change_of(ws, net, COUNT_MAX_FILES, COUNT_MAX_BYTES);
+    CountBudget budget = { .files = COUNT_MAX_FILES, .bytes = COUNT_MAX_BYTES };
+    g_autoptr(Change) change = change_of(ws, net, &budget);
     Effect *effect = g_new(Effect, 1);
     *effect = (Effect){ .changed = g_ptr_array_new_with_free_func(g_free),
                         .deleted = g_ptr_array_new_with_free_func(g_free),
                         .added = change->added,
                         .removed = change->removed,
+                        .counted_in_part = budget.ran_out,
                         .record = batch };
     find_changed(net, effect);
     find_deleted(ws, net, change, effect);

@@ -58,7 +58,8 @@ typedef struct {
     GPtrArray *changed;   /* Paths, ignored ones too; a build folder counts as one. */
     GPtrArray *deleted;   /* The user's non-ignored files that went, renames aside. */
     guint added, removed; /* Lines, where they are cheap to count. */
-    gint64 record;        /* Names this record, also after a restart; 0 if it stored nothing. */
+    gboolean counted_in_part;
+    gint64 record; /* Names this record, also after a restart; 0 if it stored nothing. */
 } Effect;
 
 void effect_free(Effect *effect);

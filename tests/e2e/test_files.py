@@ -279,3 +279,10 @@ def test_file_tools_share_the_temporary_files_of_commands(desk):
         assert results[2].split() == ["a.sh", "far", "log", "near"]
         assert all("outside the project" in text for text in results[3:])
         assert not os.path.exists(f"/tmp/{desk.root.name}") and desk.belay("diff").out == ""
+
+
+def test_a_step_too_large_to_count_says_so(desk):
+    run = desk.run([sh(f"for n in $(seq {count}); do echo {count} >f$n; done")
+                    for count in (200, 201)])
+    assert [(result["added"], result.get("counted_in_part")) for result in run.events("result")] \
+        == [(200, None), (200, True)]

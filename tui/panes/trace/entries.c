@@ -297,6 +297,7 @@ static void on_result(Entries *entries, const cJSON *event)
     entry_set_paths(entry, event);
     entry->added = json_int(event, "added", 0);
     entry->removed = json_int(event, "removed", 0);
+    entry->counted_in_part = json_true(event, "counted_in_part");
     finish(entries, entry, event, "text");
 }
 

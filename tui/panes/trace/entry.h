@@ -37,6 +37,7 @@ typedef struct {
     char *ref; /* Names the whole output, when `body` is less than that. */
     char **changed, **deleted;
     guint added, removed;
+    gboolean counted_in_part;
     StepUsage *usage; /* Only the first entry of a step has it. */
     bool in_step, open, undone;
 } TraceEntry;

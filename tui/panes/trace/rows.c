@@ -130,7 +130,7 @@ static Styled *outcome_new(const TraceEntry *entry)
     if (*summary)
         styled_addf(outcome, stands_out ? status_role(entry) : ROLE_MUTED, "  %s", summary);
     if (entry->added || entry->removed) {
-        styled_add(outcome, ROLE_TEXT, "  ");
+        styled_add(outcome, ROLE_MUTED, entry->counted_in_part ? "  at least " : "  ");
         styled_add_counts(outcome, entry->added, entry->removed);
     }
     return outcome;
