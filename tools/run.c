@@ -1,6 +1,7 @@
 /* run_command: a shell command in the view, or, once approved, with the network or on the host. */
 #include "core/agent/tool.h"
 #include "core/base/error.h"
+#include "core/workspace/commits.h"
 #include "tools/run-network.h"
 
 enum {
@@ -70,6 +71,8 @@ static gboolean run_to_its_end(Call *call, const Command *command, GError **erro
 {
     const ToolEnv *env = call->env;
     gboolean thrown_away = policy_mode(env->policy) == MODE_PLAN;
+    gboolean lacks_commits =
+        command->access == ACCESS_HOST && workspace_has_commits(env->workspace);
     g_autoptr(CommandResult) ran =
         call_run(call, command, RUN_SHOWN | (thrown_away ? RUN_THROWN_AWAY : 0), error);
 
@@ -83,6 +86,9 @@ static gboolean run_to_its_end(Call *call, const Command *command, GError **erro
         g_string_append(call->text, "\nGive a longer timeout, or background: true for a server.");
     if (call->failed && command->access == ACCESS_VIEW)
         run_network_advise(call, command, ran);
+    if (lacks_commits)
+        g_string_append(call->text, "\nThis ran in the user's repository, which did not have your "
+                                    "commits: they have not taken them yet.");
     add_shell_rule(call, command->text, ran);
     if (thrown_away)
         g_string_append(call->text, "\nPlanning mode: any change to files was thrown away.");

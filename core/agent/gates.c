@@ -3,6 +3,7 @@
 #include "core/agent/budget.h"
 #include "core/agent/view.h"
 #include "core/base/text.h"
+#include "core/protocol/commit-rows.h"
 
 struct Gates {
     OnGate on_gate;
@@ -33,6 +34,31 @@ const Actor *gates_asker(const Gates *gates)
     return gates->asker;
 }
 
+/* How the real repository differs from the one that the model saw, or "". */
+static char *describe_difference(const cJSON *commits, guint pending)
+{
+    const int max_rows = 12;
+    g_autofree char *rows = commit_rows_text(commits, max_rows);
+    GString *text = g_string_new(NULL);
+
+    if (json_get(commits, "id"))
+        g_string_printf(text,
+                        "Take the agent's commits first, with `belay accept --commits`: your "
+                        "repository lacks them, so this would use the old history.\n%s\n",
+                        rows);
+    for (const char *const *key = commit_notes; *key; key++)
+        if (json_get(commits, *key))
+            g_string_append_printf(text, "%s ", json_string(commits, *key, ""));
+    if (pending && text->len)
+        g_string_append_printf(text, "%u of your files %s not as the agent has %s. ", pending,
+                               pending == 1 ? "is" : "are", pending == 1 ? "it" : "them");
+    else if (pending)
+        g_string_append(text, "Review and accept first: changes are pending, so this would use the "
+                              "old code. ");
+    g_string_replace(text, "\n", "\n  ", 0);
+    return g_string_free(text, FALSE);
+}
+
 /* A command on the host sees the real tree, which lacks whatever is still pending. */
 static void add_real_tree(Agent *agent, cJSON *approval)
 {
@@ -43,15 +69,16 @@ static void add_real_tree(Agent *agent, cJSON *approval)
     const char *evidence = verdict == VERDICT_PASSED
                                ? "The checks passed on the real tree."
                                : "The checks have not passed on the real tree.";
+    g_autoptr(Commits) commits = agent_view_commits(agent, NULL);
+    const cJSON *listing = commits ? commits_listing(commits) : NULL;
+    g_autofree char *difference = describe_difference(listing, pending);
 
+    json_set_copy(approval, "commits", json_get(listing, "id"));
     json_set_number(approval, "pending", pending);
     json_set_string(approval, "evidence", evidence);
     json_set_printf(approval, "warning",
                     "%sIt runs on the real tree with your credentials, and undo cannot help. %s",
-                    pending ? "Review and accept first: changes are pending, so this would use the "
-                              "old code. "
-                            : "",
-                    evidence);
+                    difference, evidence);
 }
 
 cJSON *gates_event(Agent *agent, const Gate *gate)

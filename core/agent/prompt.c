@@ -41,7 +41,7 @@ static const char common[] =
 
 static const char *const role_instructions[] = {
     [ACTOR_LEAD] = "- Test your work. When you stop, belay runs the user's checks. Never weaken a "
-                   "test to pass it. Do not commit.\n"
+                   "test to pass it. Commit only if asked.\n"
                    "- When done or blocked, reply briefly without a tool call.\n",
     [ACTOR_WRITER] = "- You are a worker with one task. Do only that, then reply without a tool "
                      "call: what you changed, what you tested, and what is left.\n",

@@ -10,6 +10,7 @@ enum {
 struct AgentView {
     char *revision;    /* As last found; NULL once the view may have moved. */
     Change *published; /* What the screens were last told; or NULL. */
+    cJSON *commits;    /* Likewise, their listing. */
     gint64 record;     /* The workspace's last record when the view last moved. */
     char *branch_left;
 };
@@ -24,6 +25,7 @@ void agent_view_free(AgentView *view)
     g_free(view->revision);
     g_free(view->branch_left);
     g_clear_pointer(&view->published, change_unref);
+    cJSON_Delete(view->commits);
     g_free(view);
 }
 
@@ -91,6 +93,27 @@ Change *agent_view_change(Agent *agent, GError **error)
     Change *change = workspace_change(agent->ws, error);
     locks_end_wait(agent->locks, WAIT_FOR_DISK);
     return change;
+}
+
+Commits *agent_view_commits(Agent *agent, GError **error)
+{
+    locks_begin_wait(agent->locks, WAIT_FOR_DISK);
+    Commits *commits = workspace_commits(agent->ws, error);
+    locks_end_wait(agent->locks, WAIT_FOR_DISK);
+    return commits;
+}
+
+static void list_commits(Agent *agent)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Commits) commits = agent_view_commits(agent, &error);
+    cJSON *listing =
+        commits ? cJSON_Duplicate(commits_listing(commits), TRUE) : cJSON_CreateObject();
+
+    if (!commits)
+        json_set_printf(listing, "obstacle", "Cannot list the agent's commits. %s", error->message);
+    cJSON_Delete(agent->view->commits);
+    agent->view->commits = listing;
 }
 
 const char *agent_view_revision(Agent *agent, GError **error)
@@ -166,6 +189,7 @@ void agent_view_announce_take(Agent *agent, Change *change)
     json_set_number(event, "removed", change->removed);
     json_set_string(event, "evidence", evidence_verdict_name(verdict));
     json_set_string(event, "evidence_text", why);
+    json_set_copy(event, "commits", agent->view->commits);
     const cJSON *proof =
         evidence_proof(agent->state->evidence, agent->state->card, agent->view->revision);
     if ((verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW) &&
@@ -188,6 +212,7 @@ void agent_view_publish(Agent *agent, gboolean exact)
     view->record = workspace_last_record(agent->ws);
     if (!agent->audience.has_screen(agent->audience.data))
         return;
+    list_commits(agent);
     Change *change = agent_view_change(agent, &error);
     if (!change) {
         agent_notice(agent, "error", "Cannot show the change. %s", error->message);

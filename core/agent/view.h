@@ -3,6 +3,7 @@
 #pragma once
 #include "core/agent/actor.h"
 #include "core/plan/evidence.h"
+#include "core/workspace/commits.h"
 
 AgentView *agent_view_new(void);
 void agent_view_free(AgentView *view);
@@ -14,6 +15,7 @@ void agent_view_pass_notices(Agent *agent);
 void agent_view_pass_refusals(Agent *agent);
 
 Change *agent_view_change(Agent *agent, GError **error);
+Commits *agent_view_commits(Agent *agent, GError **error);
 /* Looks at the whole view. The result is borrowed until the next call of any function here. */
 const char *agent_view_revision(Agent *agent, GError **error);
 /* What that last found; NULL once the view may have moved. Needs no view. */

@@ -76,26 +76,47 @@ static char **git_environment(void)
     return g_environ_setenv(environment, "GIT_NO_LAZY_FETCH", "1", TRUE);
 }
 
-GString *checkout_ask(const Checkout *checkout, const char *const *args, GError **error)
+static GString *run_git(const Checkout *checkout, const CheckoutRun *run, gboolean is_question,
+                        const char *const *args, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_auto(GStrv) environment = git_environment();
     g_autoptr(GError) failure = NULL;
 
     g_strv_builder_add_many(builder, "git", "--no-optional-locks", "--literal-pathspecs", "-c",
-                            "core.fsmonitor=", "-c", "protocol.allow=never", NULL);
+                            "core.fsmonitor=", "-c", "protocol.allow=never", "-c",
+                            "core.hooksPath=/dev/null", NULL);
+    for (const char *const *variable = run->variables; variable && *variable; variable++) {
+        g_auto(GStrv) pair = g_strsplit(*variable, "=", 2);
+        environment = g_environ_setenv(environment, pair[0], pair[1], TRUE);
+    }
     g_strv_builder_addv(builder, (const char **)args);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     ChildSpec spec = { .argv = (const char *const *)argv,
                        .folder = checkout->root,
                        .environment = (const char *const *)environment };
-    g_autoptr(ChildResult) result =
-        child_run(&spec, &(ChildRun){ .timeout_ms = ASK_TIMEOUT_MS }, &failure);
+    ChildRun limits = { .input = run->input ? run->input->str : NULL,
+                        .input_length = run->input ? run->input->len : 0,
+                        .timeout_ms = is_question ? ASK_TIMEOUT_MS : 0 };
+    g_autoptr(ChildResult) result = child_run(&spec, &limits, &failure);
     if (result && child_check(result, &failure))
         return g_string_new_len(result->out->str, (gssize)result->out->len);
-    error_set(error, result && result->code == 1 ? BELAY_ERROR_NOT_FOUND : BELAY_ERROR_FAILED, "%s",
-              failure->message);
+    error_set(error,
+              is_question && result && result->code == 1 ? BELAY_ERROR_NOT_FOUND
+                                                         : BELAY_ERROR_FAILED,
+              "%s", failure->message);
     return NULL;
+}
+
+GString *checkout_ask(const Checkout *checkout, const char *const *args, GError **error)
+{
+    return run_git(checkout, &(CheckoutRun){ 0 }, TRUE, args, error);
+}
+
+GString *checkout_run(const Checkout *checkout, const CheckoutRun *run, const char *const *args,
+                      GError **error)
+{
+    return run_git(checkout, run, FALSE, args, error);
 }
 
 /* HEAD */

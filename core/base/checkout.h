@@ -32,3 +32,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CheckoutHead, checkout_head_clear)
  * takes no lock, fetches nothing and starts no file monitor. Exit code 1 is how git answers "no" or
  * "not set": it gives NULL with BELAY_ERROR_NOT_FOUND, as no other failure does. */
 GString *checkout_ask(const Checkout *checkout, const char *const *args, GError **error);
+
+typedef struct {
+    const char *const *variables; /* Added to git's environment, each as NAME=VALUE; or NULL. */
+    const GString *input;         /* Or NULL. */
+} CheckoutRun;
+
+/* The same for a command that may write, or wait for a passphrase. It has no time limit, runs no
+ * hook, and every failure is BELAY_ERROR_FAILED. */
+GString *checkout_run(const Checkout *checkout, const CheckoutRun *run, const char *const *args,
+                      GError **error);

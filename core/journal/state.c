@@ -293,8 +293,8 @@ static void fold_review(State *state, const cJSON *event)
     if (event_moves_take_back(event))
         state->last_review = state->seq;
     if (json_is(event, "action", "reject"))
-        keep_sentence(state->decisions, "The user rejected a change to %s. %s", list,
-                      json_string(event, "comment", ""));
+        keep_sentence(state->decisions, "The user rejected %s%s. %s", *list ? "a change to " : "",
+                      json_string(event, "commits", list), json_string(event, "comment", ""));
     for (char **path = paths; *path; path++) {
         if (json_is(event, "action", "accept"))
             g_hash_table_add(state->accepted, g_strdup(*path));

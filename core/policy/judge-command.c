@@ -11,6 +11,7 @@
 #include "core/policy/policy.h"
 #include "core/policy/removal.h"
 #include "core/policy/shell.h"
+#include "core/workspace/commits.h"
 
 #define MAX_FILES_SHOWN 200
 #define MAX_REASONS 4
@@ -295,7 +296,8 @@ static void judge_host(Judgement *judgement)
     if (!is_all_allowed(judgement, TARGET_HOST, TRUE) || judgement->unwaivable ||
         policy->mode == MODE_PLAN)
         return;
-    if (deploys && workspace_has_pending(policy->workspace))
+    if (deploys &&
+        (workspace_has_pending(policy->workspace) || workspace_has_commits(policy->workspace)))
         add_cause(judgement, GATE_DEPLOY, "A rule allows it, but it would ship the old code.");
     else
         judgement->kinds = 0;

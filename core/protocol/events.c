@@ -46,9 +46,10 @@ const EventSpec event_specs[] = {
     { "approval", EVENT_JOURNALLED,
       "id:text kind:text subject:text reason:text files:texts rule?:text scope?:text host:switch "
       "after:switch pending?:count evidence?:text warning?:text record?:count result?:object "
-      "registries?:texts",
+      "registries?:texts commits?:text",
       "A gate, which an answer names by its `seq`. With `host` it has `pending` (files), "
-      "`evidence` and `warning`. With `after` the call has run: `result` is its result, and "
+      "`evidence` and `warning`, and as `commits` the id of those that wait. With `after` the call "
+      "has run: `result` is its result, and "
       "`record` what a refusal undoes. `registries` are hosts that may be allowed in its place" },
     { "question", EVENT_JOURNALLED, "id:text text:text choices:texts",
       "The model asks the person" },
@@ -102,8 +103,10 @@ const EventSpec event_specs[] = {
       "name:text role:write|research ok:switch summary?:text changed?:texts doubt?:text",
       "A worker ends" },
     { "review", EVENT_JOURNALLED,
-      "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text",
-      "The person reviews; `hunk` marks that it was only one" },
+      "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text "
+      "commits?:text",
+      "The person reviews; `hunk` marks that it was only one, and `commits` names those that it "
+      "was about" },
     { "comment", EVENT_JOURNALLED,
       "action:add|edit|delete|send comment?:count text?:text path?:text version?:text line?:count "
       "end_line?:count old?:switch content?:text quote?:text",
@@ -147,9 +150,10 @@ const EventSpec event_specs[] = {
       "The meter, in tokens; `cached` runs from 0 to 1, and is 0 while it is not known" },
     { "change", EVENT_LIVE,
       "id:text record:count files:count added:count removed:count "
-      "evidence:none|unchecked|passed|failed|stale|needs_review evidence_text?:text proof?:object",
+      "evidence:none|unchecked|passed|failed|stale|needs_review evidence_text?:text proof?:object "
+      "commits?:object",
       "What is pending, and whether the checks passed on exactly that. An accept names its `id`, "
-      "and an undo its `record`" },
+      "and an undo its `record`. `commits` is a [listing](git.md#the-listing)" },
     { "review_state", EVENT_LIVE, "comments:list seen:texts changed:texts",
       "Follows each `change`: the files that are as they were seen, and those that have changed "
       "since. A comment has `id`, `text`, `sent`, `path`, `line`, `end_line`, `old`, `quote` and "

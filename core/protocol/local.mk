@@ -1,6 +1,7 @@
 libcore_a_SOURCES += \
 	core/protocol/change-json.c core/protocol/change-json.h \
 	core/protocol/change.c core/protocol/change.h \
+	core/protocol/commit-rows.c core/protocol/commit-rows.h \
 	core/protocol/events.c core/protocol/events.h \
 	core/protocol/fields.c core/protocol/fields.h \
 	core/protocol/figures.c core/protocol/figures.h \

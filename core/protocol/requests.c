@@ -41,6 +41,9 @@ const RequestSpec request_specs[] = {
       "Returns the pending change, or one step's. `print` keeps it as the change `printed` and "
       "`groups` as `grouped`; `name` "
       "returns only its `id`" },
+    { "commits", NEEDS_VIEW_IF_FREE, "use?:print commits?:text row?:count", "commits?:object",
+      "Returns the listing of the agent's commits, which `print` keeps as `printed`. With a "
+      "listing's id and a `row`, from 0, returns that row's change" },
     { "comment", NEEDS_VIEW_IF_FREE,
       "text:text path?:text file_id?:text line?:count end_line?:count old?:switch", "",
       "Keeps a comment on the change, a file of it or some lines. `file_id` names the version that "
@@ -75,6 +78,10 @@ const RequestSpec request_specs[] = {
       "change?:text paths?:texts file_ids?:texts hunk?:count file_hunk?:count first_line?:count "
       "line_count?:count ignored?:switch group?:count file_hunks?:list comment?:text",
       "can_take_back?:switch", "The same, but takes it out of the view" },
+    { "take_commits", NEEDS_VIEW, "commits:text", "can_take_back?:switch installs?:texts",
+      "Takes the commits of the listing with that id into the real repository" },
+    { "reject_commits", NEEDS_VIEW, "commits:text comment?:text", "can_take_back?:switch",
+      "Takes them out of the view, and leaves its files" },
     { "take_back", NEEDS_VIEW, "review:count", "",
       "Takes back the last accept or reject, if the last `review` event has that `seq`" },
     { "edit", NEEDS_VIEW, "path:text file_id:text from:text", "",

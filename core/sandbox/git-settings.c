@@ -170,7 +170,27 @@ static ChildResult *list_settings(const char *git, const char *folder)
     return result && result->code == 0 ? g_steal_pointer(&result) : NULL;
 }
 
-void git_settings_add_files(GHashTable *files, const char *git, const Allowlist *allowlist)
+/* The sandbox has no key, so a repository that asks for signatures could get no commit there. The
+ * user's git signs the commits that they take. */
+static void turn_off_signing(const GArray *settings, Allowlist *allowlist)
+{
+    static const char *const variables[][2] = {
+        { "GIT_CONFIG_COUNT", "2" },       { "GIT_CONFIG_KEY_0", "commit.gpgSign" },
+        { "GIT_CONFIG_VALUE_0", "false" }, { "GIT_CONFIG_KEY_1", "tag.gpgSign" },
+        { "GIT_CONFIG_VALUE_1", "false" },
+    };
+    gboolean signs = FALSE;
+
+    for (guint i = 0; i < settings->len; i++) {
+        const GitSetting *setting = &g_array_index(settings, GitSetting, i);
+        signs |= !g_str_equal(setting->scope, "global") && !g_str_equal(setting->value, "false") &&
+                 g_strv_contains(CHILD_ARGV("commit.gpgsign", "tag.gpgsign"), setting->key);
+    }
+    for (gsize i = 0; signs && i < G_N_ELEMENTS(variables); i++)
+        allowlist_set_variable(allowlist, variables[i][0], variables[i][1]);
+}
+
+void git_settings_add_files(GHashTable *files, const char *git, Allowlist *allowlist)
 {
     g_autoptr(ChildResult) result = list_settings(git, allowlist->project->root);
 
@@ -190,6 +210,7 @@ void git_settings_add_files(GHashTable *files, const char *git, const Allowlist 
         g_hash_table_insert(values, (char *)setting->key, (char *)setting->value);
     }
     g_hash_table_insert(files, g_strdup("/.gitconfig"), write_settings(settings, values));
+    turn_off_signing(settings, allowlist);
     for (gsize i = 0; i < G_N_ELEMENTS(named_files); i++)
         add_named_file(files, allowlist, g_hash_table_lookup(values, named_files[i].key),
                        named_files[i].name);

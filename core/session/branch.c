@@ -34,6 +34,10 @@ char *branch_why_waiting(Agent *agent)
     agent_view_pass_notices(agent);
     if (!is_pending || !own)
         return NULL;
+    if (workspace_has_commits(agent->ws))
+        return g_strdup_printf("The change is for the branch %s, and you are on %s. `belay accept "
+                               "--commits` takes the agent's commits there.",
+                               own, here);
     return g_strdup_printf("The change is for the branch %s, and you are on %s. `belay accept "
                            "--branch %s --commit MESSAGE` commits it there, and `belay accept` "
                            "brings it here.",

@@ -27,6 +27,7 @@ libcore_a_SOURCES += \
 	core/session/seen.c core/session/seen.h \
 	core/session/serve-branch.c \
 	core/session/serve-commands.c \
+	core/session/serve-commits.c \
 	core/session/serve-hosts.c \
 	core/session/serve-install.c \
 	core/session/serve-proof.c \

@@ -201,6 +201,27 @@ gboolean messages_open_new_work(const Agent *agent)
     return FALSE;
 }
 
+/* The first request has no room for this, so it comes with a message that seems to need it. */
+static void attach_git_rules(const Agent *agent, cJSON *event)
+{
+    g_autofree char *branch = project_branch(agent->project);
+
+    if (!branch || !g_regex_match_simple(
+                       "\\b(git|(re)?commit(s|ted|ting)?|rebas\\w+|cherry.?pick\\w*|squash\\w*|"
+                       "amend|branch(es)?|push|pull request|PR|merge\\b.*\\b(main|master|"
+                       "conflicts?))\\b",
+                       json_string(event, "text", ""), G_REGEX_CASELESS, 0))
+        return;
+    json_set_printf(
+        event, "attached",
+        "%s\n\n[belay] If this calls for it, use git in the sandbox as usual: commit, "
+        "branch, merge, cherry-pick, rebase, and resolve conflicts. There is no editor. "
+        "Leave the identity and settings alone, and end on a branch. The user reviews "
+        "your commits and takes them. A push asks them to, and runs in their "
+        "repository, whose HEAD stays on %s: run it alone, and name the branch.",
+        json_string(event, "attached", ""), branch);
+}
+
 static void join_first(Agent *agent)
 {
     const cJSON *inbox = agent->state->inbox;
@@ -216,6 +237,7 @@ static void join_first(Agent *agent)
     for (guint i = 0; i < mentions->len; i++)
         attach(agent, event, &g_array_index(mentions, Mention, i));
     named_files_attach(agent->lead, event);
+    attach_git_rules(agent, event);
     /* The person may have withdrawn it while its files were read. */
     if (json_int(inbox->child, "seq", 0) == json_int(received, "seq", 0))
         agent_log_take(agent, g_steal_pointer(&event));

@@ -42,6 +42,8 @@ Handler serve_verify, serve_prove, serve_ask_for_tests;
 Handler serve_bring_here;
 /* serve-hosts.c */
 Handler serve_hosts;
+/* serve-commits.c */
+Handler serve_commits, serve_take_commits, serve_reject_commits;
 /* serve-rounds.c */
 Handler serve_comment, serve_edit_comment, serve_delete_comment, serve_comments,
     serve_send_comments, serve_seen, serve_unseen;

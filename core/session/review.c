@@ -66,6 +66,19 @@ static void say_answer(GString *said, const char *verb, const Selection *selecti
     say_paths(said, before, paths, ".");
 }
 
+/* An answer on files leaves the commits, which must not pass for answered. */
+static void say_commits(Agent *agent, const Selection *selection, const char *verb, GString *said)
+{
+    g_autoptr(Commits) commits = selection->paths || selection->hunk || selection->hunks
+                                     ? NULL
+                                     : agent_view_commits(agent, NULL);
+
+    if (commits && commits_are_waiting(commits))
+        g_string_append_printf(said, "%sStill waiting: %s. That takes `belay %s --commits`.",
+                               said->len ? " " : "",
+                               json_string(commits_listing(commits), "summary", ""), verb);
+}
+
 static void say_if_unproven(Agent *agent, GString *said)
 {
     g_autoptr(Change) rest =
@@ -107,6 +120,7 @@ gboolean review_accept(Agent *agent, const Selection *selection, GString *said, 
         say_paths(said, "Left behind, so install or build again: ", outcome->left_behind, ".");
     if (outcome->paths->len && !selection->paths && !selection->hunk)
         say_paths(said, "Ignored by git, and applied only with --ignored: ", outcome->ignored, ".");
+    say_commits(agent, selection, "accept", said);
     if (outcome->conflicts->len == 0)
         return TRUE;
     g_autoptr(GString) problem = g_string_new(NULL);
@@ -114,6 +128,22 @@ gboolean review_accept(Agent *agent, const Selection *selection, GString *said, 
               "In conflict with your own edits, and left as you have it: ", outcome->conflicts,
               ". Reject that change, or ask the agent to redo it.");
     return error_set(error, BELAY_ERROR_CONFLICT, "%s", problem->str);
+}
+
+void review_follow_take(Agent *agent, const Change *before, GString *said, cJSON *done)
+{
+    g_autoptr(Change) rest = agent_view_change(agent, NULL);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    if (!before || !rest || change_has_same_files(before, rest))
+        return;
+    for (guint i = 0; i < before->files->len; i++)
+        g_ptr_array_add(paths, ((ChangeFile *)before->files->pdata[i])->path);
+    if (rest->files->len)
+        g_string_append_printf(said, " %u file%s still pending.", rest->files->len,
+                               rest->files->len == 1 ? " is" : "s are");
+    say_if_unproven(agent, said);
+    install_offer(agent, paths, said, done);
 }
 
 static char *quote_patch(const Agent *agent, const Outcome *outcome)
@@ -131,6 +161,7 @@ gboolean review_reject(Agent *agent, const Selection *selection, const char *com
         return FALSE;
     say_answer(said, "Rejected", selection, outcome->paths);
     say_paths(said, "Left pending, as it came after what you were shown: ", outcome->unseen, ".");
+    say_commits(agent, selection, "reject", said);
     if (outcome->paths->len == 0)
         return TRUE;
     g_autofree char *patch = quote_patch(agent, outcome);
@@ -142,8 +173,26 @@ gboolean review_reject(Agent *agent, const Selection *selection, const char *com
     return TRUE;
 }
 
+static gboolean take_back_commits(Agent *agent, GString *said, GError **error)
+{
+    locks_begin_wait(agent->locks, WAIT_FOR_DISK);
+    g_autofree char *text = workspace_take_back_commits(agent->ws, error);
+    locks_end_wait(agent->locks, WAIT_FOR_DISK);
+    if (!text)
+        return FALSE;
+    cJSON *event = review_event("take_back", NULL);
+    json_set_string(event, "commits", "the answer on the commits");
+    agent_log_take(agent, event);
+    actor_note(agent->lead, "review",
+               "The user took back their answer on your commits, which wait for them again.");
+    g_string_append(said, text);
+    return TRUE;
+}
+
 gboolean review_take_back(Agent *agent, GString *said, GError **error)
 {
+    if (workspace_last_answered_commits(agent->ws))
+        return take_back_commits(agent, said, error);
     gboolean was_accept = FALSE;
     g_autoptr(Outcome) outcome = workspace_take_back(agent->ws, &was_accept, error);
 

@@ -9,6 +9,9 @@ gboolean review_accept(Agent *agent, const Selection *selection, GString *said, 
                        GError **error);
 gboolean review_reject(Agent *agent, const Selection *selection, const char *comment, GString *said,
                        GError **error);
+/* Adds what an accept would say of the real files, now that commits have been taken. `before` is
+ * what was pending until then, or NULL. */
+void review_follow_take(Agent *agent, const Change *before, GString *said, cJSON *done);
 gboolean review_take_back(Agent *agent, GString *said, GError **error);
 /* Journals an action that needs no more than its name. `paths` may be NULL. */
 void review_log(Agent *agent, const char *action, const GPtrArray *paths);

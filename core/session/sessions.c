@@ -123,6 +123,14 @@ Change *sessions_peek(const Project *project, const Settings *settings, const ch
                                                   : change_new();
 }
 
+Commits *sessions_peek_commits(const Project *project, const Settings *settings,
+                               const char *session)
+{
+    g_autofree char *layer = sessions_layer(project, session);
+
+    return workspace_peek_commits(project, layer, settings);
+}
+
 char *sessions_peek_revision(const Project *project, const Settings *settings, const State *state,
                              Revisions **shared)
 {

@@ -4,7 +4,7 @@
 #include "core/base/project.h"
 #include "core/base/settings.h"
 #include "core/journal/state.h"
-#include "core/workspace/workspace.h"
+#include "core/workspace/commits.h"
 
 /* Newest first: [{"id", "goal", "status", "updated" (ms since 1970), "steps", "branch",
  * "pending" (files), "open" (a belay holds it)}] */
@@ -30,6 +30,9 @@ gboolean sessions_replay(const Project *project, const char *session,
 /* What a session had pending at its last step. */
 Change *sessions_peek(const Project *project, const Settings *settings, const char *session,
                       GError **error);
+/* Likewise its commits; NULL if it has none, or they cannot be read. */
+Commits *sessions_peek_commits(const Project *project, const Settings *settings,
+                               const char *session);
 /* Its revision now, as workspace_peek_revision() finds it; NULL if no check has run. */
 char *sessions_peek_revision(const Project *project, const Settings *settings, const State *state,
                              Revisions **shared);

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/workspace/attributes.h"
 #include "core/workspace/private.h"
+#include "core/workspace/take-steps.h"
 
 enum {
     MAX_SINGLE_SYNCS = 64, /* Past this, flushing the file system is faster. */
@@ -311,7 +312,7 @@ gboolean apply_recover(Workspace *ws, GError **error)
         return TRUE;
     g_autoptr(GPtrArray) undecided = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_APPLYING);
     g_autoptr(GPtrArray) decided = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_APPLIED);
-    if (!go_back(ws, undecided, error))
+    if (!take_steps_recover(ws, error) || !go_back(ws, undecided, error))
         return FALSE;
     for (guint i = 0; i < decided->len; i++)
         remove_temporary(ws, decided->pdata[i]);

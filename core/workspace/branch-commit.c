@@ -47,7 +47,7 @@ static gboolean is_being_rebased(const char *git_dir, const char *ref)
     return FALSE;
 }
 
-static gboolean any_rebases(const Workspace *ws, const char *ref)
+gboolean branch_is_being_rebased(const Workspace *ws, const char *ref)
 {
     const char *common = repository_common_dir(ws->repository);
     g_autofree char *folder = g_build_filename(common, "worktrees", NULL);
@@ -74,7 +74,7 @@ static gboolean check_unused(const Workspace *ws, const char *ref, GError **erro
             error, BELAY_ERROR_CONFLICT,
             "Nothing was done: %s is checked out in %s. Switch that to another branch.", name,
             place);
-    return place && (!any_rebases(ws, ref) ||
+    return place && (!branch_is_being_rebased(ws, ref) ||
                      error_set(error, BELAY_ERROR_CONFLICT,
                                "Nothing was done: %s is being rebased. Finish that first.", name));
 }
@@ -191,8 +191,7 @@ static char *fact_of(gint64 batch)
     return g_strdup_printf("branch-commit-1:%" G_GINT64_FORMAT, batch);
 }
 
-/* What the view is a change to moves, and what it shows stays. */
-static gboolean move_base(Workspace *ws, const char *path, const Version *to, GError **error)
+gboolean branch_move_base(Workspace *ws, const char *path, const Version *to, GError **error)
 {
     LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
 
@@ -217,7 +216,7 @@ static gboolean remember(const BranchJob *job, GPtrArray *edits, const char *com
         edit->kind = EDIT_COMMITTED;
         edit->batch = batch;
         ledger_save_edit(ws->ledger, edit);
-        if (!move_base(ws, edit->path, &edit->after.work, error))
+        if (!branch_move_base(ws, edit->path, &edit->after.work, error))
             return FALSE;
     }
     branch_set(ws, job->ref, commit, TRUE);
@@ -317,7 +316,7 @@ static gboolean make_pending_again(Workspace *ws, const GPtrArray *edits, GError
         if (!entry ||
             !merge_versions(&ws->store, &edit->after.work, &entry->real, &edit->before.work,
                             OVERLAP_THEIRS, &merged, error) ||
-            !move_base(ws, edit->path, &merged.version, error))
+            !branch_move_base(ws, edit->path, &merged.version, error))
             return FALSE;
     }
     ledger_delete_edits(ws->ledger, edits);

@@ -60,6 +60,9 @@ char *pins_uncommitted(Workspace *ws);
 
 /* branch-commit.c */
 
+gboolean branch_is_being_rebased(const Workspace *ws, const char *ref); /* In any worktree. */
+/* Pins the entry at `path` to `to`: what the view is a change to moves, and what it shows stays. */
+gboolean branch_move_base(Workspace *ws, const char *path, const Version *to, GError **error);
 /* Whether these edits of one review are a commit on a branch; and taking that back, which ends. */
 gboolean branch_commit_made(Workspace *ws, const GPtrArray *edits);
 gboolean branch_commit_take_back(Workspace *ws, const GPtrArray *edits, GError **error);

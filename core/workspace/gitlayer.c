@@ -1,20 +1,35 @@
-/* What commands did to .git. It is never accepted, and means nothing once the user's HEAD moves. */
+/* What commands did to .git. Its files are never accepted, and they are set aside once the user's
+ * HEAD moves, or a branch that the agent has moved too. commits.h is how its commits get out. */
 #include "core/base/paths.h"
-#include "core/workspace/private.h"
+#include "core/workspace/ref-moves.h"
 
-/* The path within the git folder, or NULL for an entry that is elsewhere. */
-static const char *within_git(const char *path)
+const char *gitlayer_within(const char *path)
 {
     if (g_str_has_prefix(path, OUTER_GIT "/"))
         return path + strlen(OUTER_GIT "/");
     return g_str_has_prefix(path, ".git/") ? path + strlen(".git/") : NULL;
 }
 
+static gboolean is_loose_ref(const char *inner)
+{
+    return g_str_has_prefix(inner, "refs/heads/") || g_str_has_prefix(inner, "refs/tags/");
+}
+
+gboolean gitlayer_stores_refs(const char *inner)
+{
+    const char *in_worktree =
+        g_str_has_prefix(inner, "worktrees/") ? strchr(inner + strlen("worktrees/"), '/') : NULL;
+    const char *own = in_worktree ? in_worktree + 1 : inner;
+
+    return is_loose_ref(inner) || g_str_equal(inner, "packed-refs") || g_str_equal(own, "HEAD") ||
+           g_str_has_prefix(own, "reftable/");
+}
+
 /* Stashes and commits both leave a reference, or a line in a log of one. */
 static gboolean holds_history(gpointer path, gpointer data, gpointer unused G_GNUC_UNUSED)
 {
     const LedgerEntry *entry = data;
-    const char *inner = within_git(path);
+    const char *inner = gitlayer_within(path);
 
     return inner && version_is_file(&entry->work) && !version_equal(&entry->work, &entry->base) &&
            (g_str_has_prefix(inner, "refs/") || g_str_equal(path_name(inner), "HEAD")) &&
@@ -33,7 +48,10 @@ void gitlayer_merge(Workspace *ws, LedgerEntry *entry)
     gboolean stays = g_str_equal(path_name(entry->path), "index")
                          ? g_hash_table_find(ws->entries, has_moved_head, NULL) != NULL
                          : g_str_equal(path_name(entry->path), "stash");
+    const char *inner = gitlayer_within(entry->path);
 
+    /* The user's git has packed the ref, as it does when it collects garbage. */
+    stays |= inner && is_loose_ref(inner) && !entry->real.mode;
     if (stays && !version_equal(&entry->work, &entry->base))
         entry->base = entry->real;
 }
@@ -63,7 +81,7 @@ static gboolean copy_history(Workspace *ws, const GPtrArray *entries, int root)
 
     for (guint i = 0; i < entries->len; i++) {
         const LedgerEntry *entry = entries->pdata[i];
-        const char *inner = within_git(entry->path);
+        const char *inner = gitlayer_within(entry->path);
         if (!inner || !is_history(inner) || !S_ISREG(entry->work.mode) ||
             !sync_has(ws, entry->path, &entry->work))
             continue;
@@ -87,12 +105,19 @@ static gboolean set_aside(Workspace *ws, const GPtrArray *entries, GError **erro
     g_auto(Fd) root = g_mkdtemp(folder) ? tree_root(folder) : -1;
     if (root < 0 || !copy_history(ws, entries, root))
         return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write %s", folder);
-    ws_notice(
-        ws, TELL_USER,
-        "Your HEAD moved, so the stashes and commits that the agent made in the view were set "
-        "aside. To see them: git --git-dir='%s' log --all",
-        folder);
+    ws_notice(ws, TELL_USER,
+              "Your HEAD moved, or a branch did, so the stashes and commits that the agent made in "
+              "the view "
+              "were set aside. To see them: git --git-dir='%s' log --all",
+              folder);
     return TRUE;
+}
+
+/* The agent's new objects do no harm, and with them it can make its commits again. */
+static gboolean holds_new_objects(const LedgerEntry *entry, const char *inner)
+{
+    return entry->work.mode && !version_is_file(&entry->real) &&
+           g_regex_match_simple("^(modules/.+/|lfs/)?objects($|/(?!info))", inner, G_REGEX_RAW, 0);
 }
 
 static gboolean clear_git_layer(Workspace *ws, gboolean had_history, GError **error)
@@ -102,30 +127,60 @@ static gboolean clear_git_layer(Workspace *ws, gboolean had_history, GError **er
 
     if (had_history && !set_aside(ws, entries, error))
         return FALSE;
+    g_autofree char *tips = ref_moves_set_aside(ws);
     for (guint i = 0; i < entries->len; i++) {
         LedgerEntry *entry = entries->pdata[i];
-        if (within_git(entry->path) || g_strcmp0(entry->path, ".git") == 0) {
-            mattered = TRUE;
-            sync_drop(ws, entry);
-        }
+        const char *inner = gitlayer_within(entry->path);
+        if (inner ? holds_new_objects(entry, inner) : g_strcmp0(entry->path, ".git") != 0)
+            continue;
+        mattered |= version_is_file(&entry->work);
+        sync_drop(ws, entry);
     }
     ledger_forget_steps(ws->ledger, ".git");
     ledger_forget_steps(ws->ledger, OUTER_GIT);
     if (mattered)
         ws_notice(
             ws, TELL_MODEL,
-            "The user's HEAD moved, so .git in the view is the user's again: what you staged, "
-            "stashed or committed there was set aside. Your changes to files remain.");
+            "The user's HEAD moved, or a branch did, so .git in the view is the user's again: what "
+            "you staged, stashed or committed there was set aside. Your changes to files "
+            "remain.%s%s",
+            *tips ? " You had these, which git can still reach by id: " : "", tips);
     return TRUE;
+}
+
+/* Whether the user's git has written a file of refs that the agent's has written too. */
+static gboolean refs_collide(gpointer path, gpointer data, gpointer ws)
+{
+    const LedgerEntry *entry = data;
+    const char *inner = gitlayer_within(path), *in_layer = path;
+    struct stat st;
+    Version now;
+
+    if (!inner || !entry_is_pending(entry) || entry_is_pinned(entry) ||
+        !gitlayer_stores_refs(inner))
+        return FALSE;
+    int real = ws_layer(ws, &in_layer)->real;
+    return tree_stat(real, in_layer, &st) && !stamp_matches(&entry->real_stamp, &st) &&
+           store_capture(&((Workspace *)ws)->store, real, in_layer, FALSE, &now, NULL) &&
+           !version_is_unread(&entry->real) && !version_alike(&now, &entry->real) &&
+           !version_alike(&now, &entry->work);
+}
+
+void gitlayer_expect_head(Workspace *ws)
+{
+    g_free(ws->head);
+    ws->head = repository_head(ws->repository);
+    ledger_set(ws->ledger, "head", ws->head);
 }
 
 gboolean gitlayer_follow_head(Workspace *ws, GError **error)
 {
     g_autofree char *known = ledger_get(ws->ledger, "head");
 
+    ref_moves_follow_view(ws);
     g_free(ws->head);
     ws->head = repository_head(ws->repository);
-    if (g_strcmp0(known, ws->head) == 0)
+    if (g_strcmp0(known, ws->head) == 0 && !g_hash_table_find(ws->entries, refs_collide, ws))
         return TRUE;
     ledger_set(ws->ledger, "head", ws->head);
     return !known ||

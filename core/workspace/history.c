@@ -1,5 +1,5 @@
 /* Records what each step did to the view, and takes steps back. */
-#include "core/workspace/private.h"
+#include "core/workspace/ref-moves.h"
 
 #include "core/base/text.h"
 
@@ -118,10 +118,24 @@ void effect_free(Effect *effect)
     g_free(effect);
 }
 
+/* A checkout, a merge or a rebase removes files as a matter of course. */
+static gboolean moves_head(const GPtrArray *net)
+{
+    for (guint i = 0; i < net->len; i++) {
+        const LedgerEdit *edit = net->pdata[i];
+        const char *inner = gitlayer_within(edit->path);
+        if (inner && (gitlayer_stores_refs(inner) || g_str_equal(path_name(inner), "MERGE_HEAD")) &&
+            !version_alike(&edit->before.work, &edit->after.work))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void find_deleted(Workspace *ws, const GPtrArray *net, const Change *change, Effect *effect)
 {
     /* Contents that a path gained, and the old paths of renames with edits. */
     g_autoptr(GHashTable) moved = g_hash_table_new(g_str_hash, g_str_equal);
+    gboolean by_git = moves_head(net);
 
     for (guint i = 0; i < change->files->len; i++)
         if (((ChangeFile *)change->files->pdata[i])->status == FILE_RENAMED)
@@ -135,7 +149,8 @@ static void find_deleted(Workspace *ws, const GPtrArray *net, const Change *chan
         const LedgerEdit *edit = net->pdata[i];
         if (version_is_file(&edit->before.base) && !version_is_file(&edit->after.work) &&
             changes_source(ws, edit) && !g_hash_table_contains(moved, edit->path) &&
-            !g_hash_table_contains(moved, edit->before.work.id))
+            !g_hash_table_contains(moved, edit->before.work.id) &&
+            !(by_git && repository_looks_clean(ws->repository, edit->path)))
             g_ptr_array_add(effect->deleted, g_strdup(edit->path));
     }
     g_ptr_array_sort(effect->deleted, text_compare);
@@ -170,6 +185,7 @@ Effect *workspace_record(Workspace *ws, gint64 step, GError **error)
     ws->touched |= ws->fresh;
     if (!sync_absorb(ws, error))
         return NULL;
+    ref_moves_follow_view(ws);
     g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_UNCLAIMED);
     gint64 batch = edits->len ? ledger_new_batch(ws->ledger) : 0;
     for (guint i = 0; i < edits->len; i++) {

@@ -8,6 +8,12 @@ libcore_a_SOURCES += \
 	core/workspace/check.c core/workspace/check.h \
 	core/workspace/classify.c \
 	core/workspace/commit.c \
+	core/workspace/commits-answer.c \
+	core/workspace/commits-checkout.c \
+	core/workspace/commits-diff.c \
+	core/workspace/commits-list.c \
+	core/workspace/commits-sign.c \
+	core/workspace/commits.h core/workspace/commits-private.h \
 	core/workspace/copy-table.c core/workspace/copy-table.h \
 	core/workspace/copy.c \
 	core/workspace/dormant.c \
@@ -33,6 +39,8 @@ libcore_a_SOURCES += \
 	core/workspace/pending.c \
 	core/workspace/pins.c \
 	core/workspace/private.h \
+	core/workspace/quarantine.c core/workspace/quarantine.h \
+	core/workspace/ref-moves.c core/workspace/ref-moves.h \
 	core/workspace/reclaim.c core/workspace/next-use.h \
 	core/workspace/repository.c core/workspace/repository.h \
 	core/workspace/review.c \
@@ -43,6 +51,7 @@ libcore_a_SOURCES += \
 	core/workspace/store.c core/workspace/store.h \
 	core/workspace/submodules.c core/workspace/submodules.h \
 	core/workspace/sync.c \
+	core/workspace/take-steps.c core/workspace/take-steps.h \
 	core/workspace/tree.c core/workspace/tree.h \
 	core/workspace/watch.c core/workspace/watch.h \
 	core/workspace/workspace.h

@@ -147,3 +147,24 @@ gboolean merge_keeps_removed(const Store *store, const Version *from, const Vers
             return TRUE;
     return FALSE;
 }
+
+gboolean merge_keeps_added(const Store *store, const Version *from, const Version *to,
+                           const Version *version)
+{
+    g_autoptr(GBytes) from_text = load_text(store, from);
+    g_autoptr(GBytes) to_text = load_text(store, to);
+    g_autoptr(GBytes) text = load_text(store, version);
+
+    if (!to_text || !text)
+        return FALSE;
+    g_autoptr(GHashTable) before = telling_lines(from_text);
+    g_autoptr(GHashTable) after = telling_lines(to_text);
+    g_autoptr(GHashTable) now = telling_lines(text);
+    GHashTableIter iter;
+    gpointer line;
+    g_hash_table_iter_init(&iter, after);
+    while (g_hash_table_iter_next(&iter, &line, NULL))
+        if (!g_hash_table_contains(before, line) && !g_hash_table_contains(now, line))
+            return FALSE;
+    return TRUE;
+}

@@ -23,3 +23,7 @@ gboolean merge_has_markers(const Store *store, const Version *version);
  * lines to compare, whether both `from` and `version` are files. */
 gboolean merge_keeps_removed(const Store *store, const Version *from, const Version *to,
                              const Version *version);
+/* Whether `version` has every line that the change from `from` to `to` added. FALSE for files that
+ * have no lines to compare. */
+gboolean merge_keeps_added(const Store *store, const Version *from, const Version *to,
+                           const Version *version);

@@ -337,6 +337,7 @@ void workspace_free(Workspace *ws)
     g_free(ws->hidden);
     g_free(ws->head);
     g_free(ws->change_key);
+    cJSON_Delete(ws->commit_rows);
     g_clear_pointer(&ws->runners, g_ptr_array_unref);
     g_free(ws);
 }
@@ -380,6 +381,7 @@ gboolean workspace_copy(Workspace *ws, const char *folder, GError **error)
     g_auto(Fd) busy = openat(to, FILE_BUSY, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     WorkspaceFork fork = { .to = to, .failed = busy < 0 };
     tree_walk(ws->home, "store", fork_node, &fork);
+    tree_walk(ws->home, FOLDER_QUARANTINE, fork_node, &fork);
     tree_walk(ws->home, ws->layers[0]->ops->name, fork_node, &fork);
     if (fork.failed)
         return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot copy the changes to %s", folder);

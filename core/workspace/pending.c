@@ -1,4 +1,5 @@
 /* The entries as a Change: from the real tree to the view. */
+#include "core/workspace/commits.h"
 #include "core/workspace/private.h"
 
 enum {
@@ -173,7 +174,7 @@ gboolean workspace_holds_work(Workspace *ws)
     if (!sync_refresh(ws, NULL))
         return TRUE;
     g_autoptr(GPtrArray) dormant = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_DORMANT);
-    return dormant->len || g_hash_table_find(ws->entries, is_work, ws);
+    return dormant->len || g_hash_table_find(ws->entries, is_work, ws) || workspace_has_commits(ws);
 }
 
 gboolean workspace_knows(Workspace *ws, const char *path)

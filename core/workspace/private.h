@@ -7,6 +7,7 @@
 #pragma once
 #include "core/base/error.h"
 #include "core/base/fault.h"
+#include "core/base/json.h"
 #include "core/sandbox/sandbox.h"
 #include "core/workspace/git-index.h"
 #include "core/workspace/ignore.h"
@@ -26,8 +27,9 @@ enum {
 };
 
 /* In the workspace's folder. */
-#define FILE_CLOCK "clock" /* Its mtime is the fence. */
-#define FILE_BUSY "busy"   /* There while the layer may be behind the ledger. */
+#define FILE_CLOCK "clock"             /* Its mtime is the fence. */
+#define FILE_BUSY "busy"               /* There while the layer may be behind the ledger. */
+#define FOLDER_QUARANTINE "quarantine" /* See quarantine.h. */
 
 /* Stands in an edit for the content of a build folder. */
 #define VERSION_BULK ((Version){ .mode = S_IFDIR, .id = "*" })
@@ -83,6 +85,7 @@ struct Workspace {
     Change *change; /* The last one built, and a digest of what from. */
     char *change_key;
     GPtrArray *runners; /* Or NULL. */
+    cJSON *commit_rows; /* The last that commits-list.c made, with a digest of what from. */
 };
 
 /* workspace.c */
@@ -219,6 +222,12 @@ gboolean named_find(Workspace *ws, const char *path, Version *version);
 
 void gitlayer_merge(Workspace *ws, LedgerEntry *entry); /* For an entry whose real side changed. */
 gboolean gitlayer_follow_head(Workspace *ws, GError **error);
+/* HEAD has moved by belay's own doing, so nothing is to be set aside. */
+void gitlayer_expect_head(Workspace *ws);
+/* An entry's path within the git folder, or NULL for one that is elsewhere. */
+const char *gitlayer_within(const char *path);
+/* Whether a file at that inner path says where HEAD, a branch or a tag is. */
+gboolean gitlayer_stores_refs(const char *inner);
 
 /* history.c */
 
@@ -228,6 +237,14 @@ gboolean history_revert(Workspace *ws, const LedgerEntry *entry, const LedgerEdi
 
 /* Takes `edit` out of both sides of `later`, an edit of the same path, in memory. */
 gboolean history_take_out(Workspace *ws, const LedgerEdit *edit, LedgerEdit *later, GError **error);
+
+/* review.c */
+
+/* Takes the real files from the `after` of each edit back to its `before`, as apply_edits() does.
+ */
+gboolean review_reverse(Workspace *ws, const GPtrArray *accepted,
+                        gboolean (*decide)(Workspace *ws, gpointer data, GError **error),
+                        gpointer data, GError **error);
 
 /* pending.c */
 

@@ -306,20 +306,16 @@ static gboolean plan_reverse(Workspace *ws, const LedgerEdit *accepted, GPtrArra
     return TRUE;
 }
 
-static gboolean take_back_accept(Workspace *ws, GPtrArray *accepted, GError **error)
+gboolean review_reverse(Workspace *ws, const GPtrArray *accepted,
+                        gboolean (*decide)(Workspace *ws, gpointer data, GError **error),
+                        gpointer data, GError **error)
 {
     g_autoptr(GPtrArray) edits = g_ptr_array_new_with_free_func(edit_free);
 
-    if (branch_commit_made(ws, accepted))
-        return branch_commit_take_back(ws, accepted, error);
-    if (ws->branch->away)
-        return error_set(error, BELAY_ERROR_CONFLICT,
-                         "That accept changed your files on %s. Switch back to take it back.",
-                         workspace_branch_left(ws));
     for (guint i = 0; i < accepted->len; i++)
         if (!plan_reverse(ws, accepted->pdata[i], edits, error))
             return sync_abort(ws);
-    if (!apply_edits(ws, edits, forget_accept, accepted, error))
+    if (!apply_edits(ws, edits, decide, data, error))
         return FALSE;
     for (guint i = 0; i < accepted->len; i++) {
         const LedgerEdit *edit = accepted->pdata[i];
@@ -328,6 +324,17 @@ static gboolean take_back_accept(Workspace *ws, GPtrArray *accepted, GError **er
         tree_prune(ws->layers[0]->real, folder, was_there);
     }
     return TRUE;
+}
+
+static gboolean take_back_accept(Workspace *ws, GPtrArray *accepted, GError **error)
+{
+    if (branch_commit_made(ws, accepted))
+        return branch_commit_take_back(ws, accepted, error);
+    if (ws->branch->away)
+        return error_set(error, BELAY_ERROR_CONFLICT,
+                         "That accept changed your files on %s. Switch back to take it back.",
+                         workspace_branch_left(ws));
+    return review_reverse(ws, accepted, forget_accept, accepted, error);
 }
 
 static Outcome *outcome_of(Workspace *ws, const GPtrArray *edits, gboolean was_accept)

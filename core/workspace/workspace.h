@@ -56,7 +56,7 @@ GPtrArray *workspace_take_notices(Workspace *ws);
 
 typedef struct {
     GPtrArray *changed;   /* Paths, ignored ones too; a build folder counts as one. */
-    GPtrArray *deleted;   /* The user's non-ignored files that went, renames aside. */
+    GPtrArray *deleted;   /* The user's non-ignored files that went; not by a rename or checkout. */
     guint added, removed; /* Lines, where they are cheap to count. */
     gboolean counted_in_part;
     gint64 record; /* Names this record, also after a restart; 0 if it stored nothing. */

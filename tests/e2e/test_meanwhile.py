@@ -15,6 +15,7 @@ REQUESTS = [
     ("status", (NOW,) * 6, lambda s: {}),
     ("show", (NOW,) * 6, lambda s: {"what": "state"}),
     ("diff", (NOW,) * 6, lambda s: {}),
+    ("commits", (NOW,) * 6, lambda s: {}),
     ("output", (NOW,) * 6, lambda s: {"ref": f"e{s.client.until('result')['seq']}"}),
     ("set_mode", (NOW,) * 6, lambda s: {"mode": "normal"}),
     ("hosts", (NOW,) * 6, lambda s: {"allow": ["example.org"], "for": "session"}),
@@ -65,6 +66,8 @@ REQUESTS = [
 ]
 # These end the wait, so each has a session of its own in each state.
 ENDING_REQUESTS = ["interrupt", "stop"]
+# Either leaves nothing for the other, so each has a session of its own too.
+ANSWERS_ON_COMMITS = ["take_commits", "reject_commits"]
 
 
 def file_id(diff, path):
@@ -199,7 +202,7 @@ for _state in STATES:
 def test_the_table_has_every_request(desk):
     listed = (SOURCE / "docs/events.md").read_text().split("## Requests")[1]
     assert sorted(re.findall(r"(?m)^\| `(\w+)`", listed)) == \
-        sorted([row[0] for row in REQUESTS] + ENDING_REQUESTS)
+        sorted([row[0] for row in REQUESTS] + ENDING_REQUESTS + ANSWERS_ON_COMMITS)
 
 
 def attached(desk, script, *args):
@@ -210,6 +213,19 @@ def attached(desk, script, *args):
     client = Client(desk, session).attach()
     go.set()
     return client
+
+
+def test_an_answer_on_commits_waits_for_a_command_and_is_for_what_was_shown(desk):
+    for name in ANSWERS_ON_COMMITS:
+        pause = Pause(desk)
+        client = attached(desk, [sh(f"git branch {name}"), sh(f"{pause.command}; git tag later")],
+                          *pause.options)
+        client.until("output")
+        number = client.send(name, commits=client.ask("commits")["commits"]["id"])
+        client.until("deferred", request=number)
+        pause.end()
+        assert "moved on" in client.until("done", request=number)["error"]
+        assert name not in desk.git("branch")
 
 
 def test_an_accept_must_name_what_was_shown(desk):

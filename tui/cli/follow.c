@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/protocol/sentence.h"
+#include "tui/cli/commits.h"
 
 void follower_clear(Follower *follower)
 {
@@ -54,4 +55,5 @@ void follower_sum_up(const Follower *follower, const Change *pending)
                 "--resume %s`. `belay show report` has the report.",
                 pending->files->len, pending->files->len == 1 ? "file waits" : "files wait",
                 pending->added, pending->removed, json_string(follower->end, "session", ""));
+    commits_mention(follower->cli, json_string(follower->end, "session", ""));
 }

@@ -5,6 +5,7 @@ libtui_a_SOURCES += \
 	tui/cli/client.c tui/cli/client.h \
 	tui/cli/follow.c tui/cli/follow.h \
 	tui/cli/comment.c \
+	tui/cli/commits.c tui/cli/commits.h \
 	tui/cli/groups.c tui/cli/groups.h \
 	tui/cli/mail.c tui/cli/mail.h \
 	tui/cli/options.c tui/cli/options.h \

@@ -5,13 +5,13 @@
 #include "core/base/error.h"
 #include "core/session/sessions.h"
 #include "core/session/shown.h"
-#include "tui/cli/client.h"
+#include "tui/cli/commits.h"
 #include "tui/cli/groups.h"
 
 #define NO_NUMBER G_MININT
 
 static int hunk = NO_NUMBER, step = NO_NUMBER, group = NO_NUMBER;
-static gboolean ignored, installs, only_counts, by_groups, marks_seen, only_unseen;
+static gboolean of_commits, ignored, installs, only_counts, by_groups, marks_seen, only_unseen;
 static char *comment, *commit_message, *branch;
 
 /* With no session nothing is pending, which is no error. */
@@ -116,6 +116,8 @@ static int mark_seen(const Cli *cli, const Change *change)
 
 static gboolean check_diff_options(GError **error)
 {
+    if (of_commits && (step != NO_NUMBER || marks_seen || only_unseen || by_groups))
+        return error_set(error, BELAY_ERROR_USAGE, "--commits goes only with --stat.");
     if (step != NO_NUMBER && (marks_seen || only_unseen || by_groups))
         return error_set(
             error, BELAY_ERROR_USAGE,
@@ -145,9 +147,11 @@ static int diff_run(Cli *cli)
     if (!check_diff_options(&error))
         return cli_fail(error);
     if (has_no_session(cli)) {
-        fputs(by_groups && cli->json ? "[]\n" : "", stdout);
+        fputs(!cli->json ? "" : by_groups ? "[]\n" : of_commits ? "{}\n" : "", stdout);
         return EXIT_OK;
     }
+    if (of_commits)
+        return commits_print(cli, !only_counts);
     g_autoptr(Connection) connection = client_open_briefly(cli, &error);
 
     if (!connection)
@@ -169,6 +173,8 @@ static int diff_run(Cli *cli)
         return mark_seen(cli, done->change);
     if (done->change && !done->change->files->len && step == NO_NUMBER)
         name_other_sessions(cli);
+    if (done->change && step == NO_NUMBER && fflush(stdout) == 0)
+        commits_mention(cli, cli->agent.session);
     return client_outcome(done->json);
 }
 
@@ -271,14 +277,41 @@ static int answer(Cli *cli, const char *type)
     return client_do_take(cli, connection, commit, FALSE);
 }
 
+static int answer_commits(Cli *cli, const char *type)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (*cli->args || hunk != NO_NUMBER || group != NO_NUMBER || ignored || commit_message ||
+        branch) {
+        error_set(&error, BELAY_ERROR_USAGE,
+                  "--commits is about all of the agent's commits, so it goes with no path and "
+                  "nothing else that chooses or commits files.");
+        return cli_fail(error);
+    }
+    if (has_no_session(cli)) {
+        cli_say("No commits are waiting.");
+        return EXIT_OK;
+    }
+    g_autoptr(Connection) connection = client_open_briefly(cli, &error);
+    if (!connection)
+        return client_report_error(cli, error);
+    g_autoptr(Event) done = commits_answer(connection, type, comment);
+    gboolean can_take_back = json_true(done->json, "can_take_back");
+    int code = client_report(cli, done->json);
+    if (can_take_back && !cli->json)
+        cli_say("`belay undo --review` takes it back.");
+    return code == EXIT_OK && installs ? install(cli, connection, json_get(done->json, "installs"))
+                                       : code;
+}
+
 static int accept_run(Cli *cli)
 {
-    return answer(cli, "accept");
+    return of_commits ? answer_commits(cli, "take_commits") : answer(cli, "accept");
 }
 
 static int reject_run(Cli *cli)
 {
-    return answer(cli, "reject");
+    return of_commits ? answer_commits(cli, "reject_commits") : answer(cli, "reject");
 }
 
 const Subcommand subcommand_diff = {
@@ -287,6 +320,8 @@ const Subcommand subcommand_diff = {
     .options =
         (const GOptionEntry[]){
             { "step", 0, 0, G_OPTION_ARG_INT, &step, "Print what one step changed", "N" },
+            { "commits", 0, 0, G_OPTION_ARG_NONE, &of_commits,
+              "Print the agent's commits, and the branches that it moved", NULL },
             { "groups", 0, 0, G_OPTION_ARG_NONE, &by_groups,
               "List the hunks that make the same edit", NULL },
             { "seen", 0, 0, G_OPTION_ARG_NONE, &marks_seen, "Mark what is printed as seen", NULL },
@@ -323,6 +358,8 @@ const Subcommand subcommand_accept = {
             HUNK_OPTION,
             GROUP_OPTION,
             IGNORED_OPTION,
+            { "commits", 0, 0, G_OPTION_ARG_NONE, &of_commits,
+              "Take the agent's commits, as commits", NULL },
             { "install", 0, 0, G_OPTION_ARG_NONE, &installs,
               "Then run the install that your files need", NULL },
             { "commit", 0, 0, G_OPTION_ARG_FILENAME, &commit_message,
@@ -344,6 +381,8 @@ const Subcommand subcommand_reject = {
             HUNK_OPTION,
             GROUP_OPTION,
             IGNORED_OPTION,
+            { "commits", 0, 0, G_OPTION_ARG_NONE, &of_commits,
+              "Drop the agent's commits, and leave its files pending", NULL },
             { "comment", 'm', 0, G_OPTION_ARG_FILENAME, &comment, "Tell the model why", "TEXT" },
             G_OPTION_ENTRY_NULL,
         },

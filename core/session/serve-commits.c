@@ -1,0 +1,115 @@
+/* The requests about the agent's commits. As with any accept, an answer names what was shown. */
+#include "core/agent/view.h"
+#include "core/session/request.h"
+#include "core/session/review.h"
+#include "core/session/sessions.h"
+
+/* The note of the listing that `belay diff --commits` last printed. */
+#define PRINTED_NOTE "printed commits"
+
+static gboolean show_row(Request *request, const Commits *commits, GError **error)
+{
+    const char *id = json_string(commits ? commits_listing(commits) : NULL, "id", NULL);
+
+    if (!id || !json_is(request->args, "commits", id))
+        return error_set(error, BELAY_ERROR_CONFLICT,
+                         "The commits have moved on since they were shown. Look at them again.");
+    request->change = commits_row_change(commits, json_int(request->args, "row", 0), error);
+    return request->change != NULL;
+}
+
+gboolean serve_commits(Request *request, GError **error)
+{
+    Agent *agent = request->agent;
+    g_autoptr(Commits) commits =
+        request->has_view ? agent_view_commits(agent, error)
+                          : sessions_peek_commits(agent->project, agent->settings, agent->id);
+    const cJSON *listing = commits ? commits_listing(commits) : NULL;
+
+    if (!commits && request->has_view)
+        return FALSE;
+    if (json_get(request->args, "row"))
+        return show_row(request, commits, error);
+    json_set_copy(request->done, "commits", listing);
+    if (json_is(request->args, "use", "print"))
+        journal_note(agent->db, agent->id, PRINTED_NOTE, json_string(listing, "id", ""), NULL);
+    return TRUE;
+}
+
+/* The id that the request names. A gate that offers the commits has shown them too. */
+static char *find_shown(const Request *request, const char *now, GError **error)
+{
+    const Agent *agent = request->agent;
+
+    if (!json_is(request->args, "commits", SHOWN_PRINTED))
+        return g_strdup(json_string(request->args, "commits", ""));
+    char *printed = json_is(agent->state->gate, "commits", now)
+                        ? g_strdup(now)
+                        : journal_noted(agent->db, agent->id, PRINTED_NOTE);
+    if (!printed)
+        error_set(error, BELAY_ERROR_CONFLICT,
+                  "The agent is working, so an answer is only for what you have seen. Look at "
+                  "`belay diff --commits` first.");
+    return printed;
+}
+
+/* Returns what the workspace said. */
+static char *answer(Request *request, const char *action,
+                    char *(*carry_out)(Workspace *ws, const char *id, GError **error),
+                    GError **error)
+{
+    Agent *agent = request->agent;
+    g_autoptr(Commits) commits = agent_view_commits(agent, error);
+    const cJSON *listing = commits ? commits_listing(commits) : NULL;
+    g_autofree char *id =
+        commits ? find_shown(request, json_string(listing, "id", ""), error) : NULL;
+
+    request->moved_view = TRUE;
+    if (!id)
+        return NULL;
+    locks_begin_wait(agent->locks, WAIT_FOR_COMMAND); /* Signing may wait for a passphrase. */
+    char *said = carry_out(agent->ws, id, error);
+    locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
+    agent_view_pass_notices(agent);
+    if (!said)
+        return NULL;
+    cJSON *event = json_typed("review");
+    json_set_string(event, "action", action);
+    json_set_copy(event, "commits", json_get(listing, "summary"));
+    json_set_copy(event, "comment", json_get(request->args, "comment"));
+    agent_log_take(agent, event);
+    json_set_bool(request->done, "can_take_back", TRUE);
+    json_set_string(request->done, "text", said);
+    return said;
+}
+
+gboolean serve_take_commits(Request *request, GError **error)
+{
+    g_autoptr(Change) before = agent_view_change(request->agent, NULL);
+    g_autofree char *said = answer(request, "accept", workspace_take_commits, error);
+
+    if (!said)
+        return FALSE;
+    actor_note(request->agent->lead, "review",
+               "The user took your commits into their repository, and was told: %s", said);
+    g_autoptr(GString) text = g_string_new(said);
+    review_follow_take(request->agent, before, text, request->done);
+    if (before)
+        rounds_follow_answer(session_rounds(request->session), before);
+    json_set_string(request->done, "text", text->str);
+    return TRUE;
+}
+
+gboolean serve_reject_commits(Request *request, GError **error)
+{
+    const char *comment = json_string(request->args, "comment", "");
+    g_autofree char *said = answer(request, "reject", workspace_reject_commits, error);
+
+    if (said)
+        actor_note(
+            request->agent->lead, "review",
+            "The user rejected your commits, so HEAD, the index and the branches in the view "
+            "are theirs again. Your changes to files remain, uncommitted.%s%s",
+            *comment ? " They said: " : "", comment);
+    return said != NULL;
+}
