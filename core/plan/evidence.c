@@ -157,7 +157,7 @@ Verdict evidence_judge_check(const cJSON *evidence, const Check *check, const ch
 
 static Verdict weigh_proof(const cJSON *proof, Verdict verdict, char **why)
 {
-    g_autofree char *lost = proof_words_name_lost(proof);
+    g_autofree char *lost = proof_words_name_lost(proof, PROOF_NAMES_IN_A_REASON);
 
     if (!lost || (verdict != VERDICT_PASSED && verdict != VERDICT_NEEDS_REVIEW))
         return verdict;

@@ -10,7 +10,7 @@
 
 enum {
     MAX_FILE_BYTES = 2 << 20,
-    MAX_TEST_FILES = 5000,
+    MAX_PLACING_SECONDS = 10, /* For the tests that have not changed. */
     NAMED_GAPS = 3,
 };
 
@@ -22,7 +22,7 @@ typedef struct {
     const Workspace *ws;
     ProbeSet *set;
     char *folder;
-    guint next_file, test_files, gaps;
+    guint gaps;
 } Placing;
 
 /* One file, while it gets its probes. */
@@ -87,7 +87,7 @@ static Probed *try_probes(Placing *placing, const Subject *subject, ProbeKind ki
                              .wanted = wanted,
                              .kind = kind,
                              .folder = placing->folder,
-                             .file = ++placing->next_file };
+                             .file = ++placing->set->numbered_files };
     g_autoptr(GError) error = NULL;
 
     request.text = g_bytes_get_data(laid ? laid->content : subject->content, &request.length);
@@ -110,7 +110,7 @@ static void keep_probes(Placing *placing, const Subject *subject, const Probed *
         const Probe *probe = &g_array_index(probed->probes, Probe, i);
         PlacedProbe placed = { .path = g_strdup(subject->known_as),
                                .name = g_strdup(probe->name),
-                               .file = placing->next_file,
+                               .file = placing->set->numbered_files,
                                .line = probe->line };
 
         g_array_append_val(list, placed);
@@ -142,8 +142,9 @@ static gboolean is_program(const ChangeFile *file)
 {
     gsize size = 0;
     const char *text = g_bytes_get_data(file->after, &size);
+    gboolean is_setting = *file->path == '.' || strstr(file->path, "/."); /* .gitignore, say. */
 
-    return sources_is_code(file->path) || (size > 2 && memcmp(text, "#!", 2) == 0);
+    return (sources_is_code(file->path) && !is_setting) || (size > 2 && memcmp(text, "#!", 2) == 0);
 }
 
 static void probe_statements(Placing *placing, const ChangeFile *file)
@@ -191,13 +192,7 @@ static void probe_tests(Placing *placing, const Subject *subject)
 
     if (!size || (g_str_has_suffix(subject->path, ".rs") && !memmem(text, size, "test", 4)))
         return;
-    if (placing->test_files++ == MAX_TEST_FILES)
-        g_ptr_array_add(
-            placing->set->gaps,
-            g_strdup_printf("Only the first %d files of tests were watched.", MAX_TEST_FILES));
-    g_autoptr(Probed) probed = placing->test_files <= MAX_TEST_FILES
-                                   ? try_probes(placing, subject, PROBES_TESTS, NULL)
-                                   : NULL;
+    g_autoptr(Probed) probed = try_probes(placing, subject, PROBES_TESTS, NULL);
     if (probed)
         keep_probes(placing, subject, probed, placing->set->tests);
 }
@@ -216,11 +211,59 @@ static GHashTable *index_files(const Change *change)
     return files;
 }
 
-ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, const Cancel *cancel)
+/* A check that names a file or a folder most likely runs the tests there. */
+static gboolean is_named(const char *path, const char *commands)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+
+    name[strcspn(name, ".")] = '\0';
+    return (*name && strstr(commands, name)) || (strchr(folder, '/') && strstr(commands, folder));
+}
+
+static GPtrArray *list_unchanged_tests(const Workspace *ws, const Change *change,
+                                       char *const *commands)
+{
+    g_autoptr(GHashTable) changed = index_files(change);
+    g_autoptr(GPtrArray) all = workspace_start_files(ws);
+    g_autofree char *words = g_strjoinv(" ", (char **)commands);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    int named = 0;
+
+    for (guint i = 0; i < all->len; i++) {
+        const char *path = all->pdata[i];
+
+        if (!g_hash_table_contains(changed, path) && may_hold_tests(ws, path))
+            g_ptr_array_insert(paths, is_named(path, words) ? named++ : -1, g_strdup(path));
+    }
+    return paths;
+}
+
+static void probe_unchanged_tests(Placing *placing, const GPtrArray *paths, const Cancel *cancel)
+{
+    gint64 deadline = g_get_monotonic_time() + MAX_PLACING_SECONDS * G_TIME_SPAN_SECOND;
+    guint done = 0;
+
+    for (; done < paths->len && !cancel_is_raised(cancel) && g_get_monotonic_time() < deadline;
+         done++) {
+        Subject subject = { .path = paths->pdata[done], .known_as = paths->pdata[done] };
+        g_autoptr(GBytes) content = subject.content =
+            workspace_read_start(placing->ws, subject.path, MAX_FILE_BYTES, &subject.mode);
+
+        if (content)
+            probe_tests(placing, &subject);
+    }
+    if (done < paths->len)
+        g_ptr_array_add(
+            placing->set->gaps,
+            g_strdup_printf("There was time to watch only %u of %u files for lost tests.", done,
+                            paths->len));
+}
+
+ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, char *const *commands,
+                               const Cancel *cancel)
 {
     Placing placing = placing_begin(ws, laid_files_new());
-    g_autoptr(GHashTable) changed = index_files(change);
-    g_autoptr(GPtrArray) paths = workspace_start_files(ws);
+    g_autoptr(GPtrArray) paths = list_unchanged_tests(ws, change, commands);
 
     for (guint i = 0; i < change->files->len && !cancel_is_raised(cancel); i++) {
         const ChangeFile *file = change->files->pdata[i];
@@ -230,35 +273,35 @@ ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, const 
             probe_tests(&placing,
                         &(Subject){ file->path, file->path, file->after, file->new_mode });
     }
-    for (guint i = 0; i < paths->len && !cancel_is_raised(cancel); i++) {
-        Subject subject = { .path = paths->pdata[i], .known_as = paths->pdata[i] };
-
-        if (g_hash_table_contains(changed, subject.path) || !may_hold_tests(ws, subject.path))
-            continue;
-        g_autoptr(GBytes) content = subject.content =
-            workspace_read_start(ws, subject.path, MAX_FILE_BYTES, &subject.mode);
-        if (content)
-            probe_tests(&placing, &subject);
-    }
+    probe_unchanged_tests(&placing, paths, cancel);
     g_autoptr(ProbeSet) set = placing_end(&placing);
     return cancel_is_raised(cancel) ? NULL : g_steal_pointer(&set);
 }
 
-/* `names` are those of the file's tests that are asked about. */
-static void probe_old_tests(Placing *placing, const ChangeFile *file, const char *path,
-                            GHashTable *names)
+/* Adds the probes of one file as it was. If it has not changed, they are those that it has `now`.
+ */
+static void probe_old_tests(Placing *placing, const ChangeFile *file, const ProbeSet *now,
+                            const PlacedProbe *first, const PlacedProbe *last)
 {
-    Subject subject = { .path = file ? file->old_path : path, .known_as = path };
-    g_autoptr(GBytes) real =
-        file ? NULL : workspace_read_start(placing->ws, path, MAX_FILE_BYTES, &subject.mode);
-    GArray *tests = placing->set->tests;
-    guint first = tests->len;
+    if (file && file->before && S_ISREG(file->old_mode))
+        probe_tests(placing,
+                    &(Subject){ file->old_path, file->path, file->before, file->old_mode });
+    if (file)
+        return;
+    const LaidFile *laid = g_hash_table_lookup(now->files, first->path);
 
-    subject.content = file ? file->before : real;
-    subject.mode = file ? file->old_mode : subject.mode;
-    if (subject.content && S_ISREG(subject.mode))
-        probe_tests(placing, &subject);
-    for (guint i = tests->len; i-- > first;)
+    laid_files_set(placing->set->files, first->path, laid->content, laid->mode);
+    for (const PlacedProbe *test = first; test <= last; test++) {
+        PlacedProbe copy = { g_strdup(test->path), g_strdup(test->name), test->file, test->line,
+                             FALSE };
+
+        g_array_append_val(placing->set->tests, copy);
+    }
+}
+
+static void keep_named(GArray *tests, guint from, GHashTable *names)
+{
+    for (guint i = tests->len; i-- > from;)
         if (!g_hash_table_contains(names, g_array_index(tests, PlacedProbe, i).name))
             g_array_remove_index(tests, i);
 }
@@ -267,18 +310,23 @@ ProbeSet *probe_set_for_start(const Workspace *ws, const Change *change, const P
 {
     Placing placing = placing_begin(ws, old_content_whole(change));
     g_autoptr(GHashTable) changed = index_files(change);
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) idle = g_hash_table_new(g_str_hash, g_str_equal);
 
-    for (guint i = 0; i < now->tests->len; i++) {
+    placing.set->numbered_files = now->numbered_files;
+    for (guint i = 0, first = 0; i < now->tests->len; i++) {
         const PlacedProbe *test = &g_array_index(now->tests, PlacedProbe, i);
+        guint before = placing.set->tests->len;
 
         if (!test->ran)
-            g_hash_table_add(names, test->name);
+            g_hash_table_add(idle, test->name);
         if (i + 1 < now->tests->len && test[1].file == test->file)
             continue;
-        if (g_hash_table_size(names))
-            probe_old_tests(&placing, g_hash_table_lookup(changed, test->path), test->path, names);
-        g_hash_table_remove_all(names);
+        if (g_hash_table_size(idle))
+            probe_old_tests(&placing, g_hash_table_lookup(changed, test->path), now,
+                            &g_array_index(now->tests, PlacedProbe, first), test);
+        keep_named(placing.set->tests, before, idle);
+        g_hash_table_remove_all(idle);
+        first = i + 1;
     }
     return placing_end(&placing);
 }

@@ -13,13 +13,16 @@ typedef struct {
 
 typedef struct {
     LaidFiles *files;
-    GArray *statements, *tests; /* PlacedProbe, by path and line. */
-    guint unknown_lines;        /* Changed lines that could get none. */
-    GPtrArray *gaps;            /* Sentences on what could get none. */
+    GArray *statements, *tests; /* PlacedProbe, file by file. */
+    guint numbered_files;
+    guint unknown_lines; /* Changed lines that could get none. */
+    GPtrArray *gaps;     /* Sentences on what could get none. */
 } ProbeSet;
 
-/* For the new content: in each changed statement, and in every test. NULL once cancelled. */
-ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, const Cancel *cancel);
+/* For the new content: in each changed statement, and in every test. Where there are too many,
+ * those that `commands` name come first. NULL once cancelled. */
+ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, char *const *commands,
+                               const Cancel *cancel);
 /* For the starting content, all of which `files` then puts back: in the tests that `now` has too
  * and that did not run there. Their paths are the new ones. */
 ProbeSet *probe_set_for_start(const Workspace *ws, const Change *change, const ProbeSet *now);

@@ -190,7 +190,7 @@ static void run_probes(Proof *proof, Cancel *cancel)
         locks_begin_wait(agent->locks, WAIT_FOR_COMMAND);
         old_source_clear(&proof->old);
         proof->old = old_content_with_new_tests(agent->ws, proof->change);
-        proof->now = probe_set_for_change(agent->ws, proof->change, cancel);
+        proof->now = probe_set_for_change(agent->ws, proof->change, proof->commands, cancel);
         locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
         return;
     }

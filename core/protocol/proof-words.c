@@ -1,8 +1,7 @@
 #include "core/protocol/proof-words.h"
 
 enum {
-    NAMED_TESTS = 3,
-    NAMED_LINES = 40,
+    NAMED_IN_DETAILS = 40,
 };
 
 char *proof_words_lost(const cJSON *proof, ProofStrength *strength)
@@ -21,7 +20,9 @@ char *proof_words_before(const cJSON *proof, ProofStrength *strength)
         *strength = PROOF_UNKNOWN;
         return g_strdup(json_get(proof, "lines") ? "before unknown" : "proof unknown");
     }
-    *strength = failed ? PROOF_STRONG : PROOF_WEAK;
+    /* The test that failed may be one of those that no longer run. */
+    *strength =
+        failed && !cJSON_GetArraySize(json_get(proof, "lost_tests")) ? PROOF_STRONG : PROOF_WEAK;
     return g_strdup(failed ? "failed before" : "passed before too");
 }
 
@@ -55,7 +56,7 @@ char *proof_words_summary(const cJSON *proof)
     return g_string_free(text, FALSE);
 }
 
-char *proof_words_name_lost(const cJSON *proof)
+char *proof_words_name_lost(const cJSON *proof, guint max)
 {
     g_auto(GStrv) names = json_strv(proof, "lost_tests");
     guint count = g_strv_length(names);
@@ -66,10 +67,10 @@ char *proof_words_name_lost(const cJSON *proof)
     g_string_printf(text, "%u %s", count,
                     count == 1 ? "test that ran before no longer runs"
                                : "tests that ran before no longer run");
-    for (guint i = 0; i < MIN(count, NAMED_TESTS); i++)
+    for (guint i = 0; i < MIN(count, max); i++)
         g_string_append_printf(text, "%s%s", i ? ", " : ": ", names[i]);
-    if (count > NAMED_TESTS)
-        g_string_append_printf(text, " and %u more", count - NAMED_TESTS);
+    if (count > max)
+        g_string_append_printf(text, " and %u more", count - max);
     return g_string_free(text, FALSE);
 }
 
@@ -97,8 +98,8 @@ char *proof_words_not_run(const cJSON *proof, guint max)
 
 char *proof_words_details(const cJSON *proof)
 {
-    g_autofree char *lost = proof_words_name_lost(proof);
-    g_autofree char *not_run = proof_words_not_run(proof, NAMED_LINES);
+    g_autofree char *lost = proof_words_name_lost(proof, NAMED_IN_DETAILS);
+    g_autofree char *not_run = proof_words_not_run(proof, NAMED_IN_DETAILS);
     g_auto(GStrv) reasons = json_strv(proof, "why");
     GString *text = g_string_new(NULL);
 

@@ -5,7 +5,9 @@
 #include "core/session/request.h"
 
 enum {
-    NAMED_LINES = 200, /* In a message to the model. */
+    /* In a message to the model. */
+    NAMED_LINES = 200,
+    NAMED_TESTS = 20,
 };
 
 static const cJSON *present_proof(const Agent *agent)
@@ -121,7 +123,7 @@ gboolean serve_prove(Request *request, GError **error)
 static char *ask_for_tests(const cJSON *proof)
 {
     g_autofree char *not_run = proof_words_not_run(proof, NAMED_LINES);
-    g_autofree char *lost = proof_words_name_lost(proof);
+    g_autofree char *lost = proof_words_name_lost(proof, NAMED_TESTS);
     GString *text = g_string_new(NULL);
 
     if (lost)

@@ -298,7 +298,7 @@ static void weigh_proof(Agent *agent, Ending *ending, gint64 since_seq)
     const State *state = agent->state;
     const cJSON *proof =
         evidence_proof(state->evidence, state->card, agent_view_known_revision(agent->view));
-    g_autofree char *lost = proof_words_name_lost(proof);
+    g_autofree char *lost = proof_words_name_lost(proof, PROOF_NAMES_IN_A_REASON);
 
     if (lost && json_int(proof, "seq", 0) > since_seq)
         doubt(ending, lost);
@@ -321,6 +321,11 @@ static gboolean judge_and_prove(Turn *turn, Ending *ending, GString *feedback, G
         gint64 seq = agent->state->seq;
         ProvingEnd end = prove(turn, ending);
         weigh_proof(agent, ending, seq);
+        if (end == PROVING_MOOT && !needs_its_proof(turn) && ending->reason) {
+            g_autofree char *then = ending->reason;
+            ending->reason =
+                g_strconcat(then, ". The content or the checks changed afterwards.", NULL);
+        }
         if (end == PROVING_DONE || !needs_its_proof(turn))
             return TRUE;
         if (!agent_may_go_on(agent, error))

@@ -1,6 +1,7 @@
 """How much a pass proves, whether a failure is old, and that nobody waits for either."""
 import os
 import select
+import signal
 
 from harness import Client, in_both_modes, sh
 from harness.waiting import PATIENCE_S
@@ -68,7 +69,7 @@ def a_real_fix_with_a_spare_function(desk):
     desk.write({"users": "kept\n"}, cache)
     caches = "~/.cache/go-build ~/.cache/ccache"
     check = f"for c in {caches}; do cat calc.py >>$c/seen || exit; done; {UNITTEST}"
-    proof = proof_of(desk, f"{FIX}; {NEW_TEST}; {HALF}; echo 'puts 1' >x.rb; echo Hi >>README.md",
+    proof = proof_of(desk, f"{FIX}; {NEW_TEST}; {HALF}; echo 'puts 1' >x.rb; echo o >>.gitignore",
                      check=check)
     assert (proof["before"], proof["lines"], proof["ran"]) == ("failed", 2, 1), proof
     assert proof["not_run"] == [{"path": "calc.py", "line": 6}] and proof["unknown_lines"] == 1
@@ -170,6 +171,17 @@ def test_an_edit_during_the_proof_is_checked_before_an_accept(desk):
     dial.feed("011")
     run = process.finish(expect=1)
     assert not run.events("proof") and "a - b" in desk.read("calc.py")
+
+
+def test_an_interrupted_proof_accepts_nothing(desk):
+    calculator(desk)
+    dial = Dial(desk, "0")
+    process = desk.start("run", "--json", *desk.serve([sh(FIX)]).options, *dial.options, "--accept",
+                         "--check", dial.command, "Fix it.")
+    dial.wait_for_runs(2)
+    process.popen.send_signal(signal.SIGINT)
+    assert process.finish(expect=130).events("proof")[0]["partial"] == "cut_short"
+    assert "a - b" in desk.read("calc.py")
 
 
 def test_the_screen_shows_a_pass_at_once_and_the_proof_makes_way(desk):

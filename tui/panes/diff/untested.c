@@ -2,6 +2,10 @@
 
 #include "tui/panes/proof-summary.h"
 
+enum {
+    LINES_BELOW = 4, /* That come into sight with the line that a key goes to. */
+};
+
 static const cJSON *proof_of(const DiffPane *pane)
 {
     return json_get(pane->evidence, "proof");
@@ -65,7 +69,8 @@ static void visit(DiffPane *pane, gboolean forwards)
             folds_open_file(pane->folds, piece->file);
             diff_refold(pane);
         }
-        diff_go_to_item(pane, index);
+        pane->placed = TRUE;
+        scroller_reveal(pane->scroller, index, MIN(index + LINES_BELOW, piece->last_item));
         return;
     }
     ui_flash(pane->host->ui, ROLE_MUTED, "None of the lines that never ran is shown here.");
@@ -104,7 +109,7 @@ void untested_draw_row(const DiffPane *pane, Canvas *row)
 {
     const cJSON *proof = proof_of(pane);
     const char *why = cJSON_GetStringValue(cJSON_GetArrayItem(json_get(proof, "why"), 0));
-    g_autoptr(Styled) text = styled_of(ROLE_TEXT, " "), hints = styled_of(ROLE_TEXT, " ");
+    g_autoptr(Styled) text = styled_of(ROLE_TEXT, " "), hints = styled_of(ROLE_TEXT, "  ");
     Ui *ui = pane->host->ui;
 
     if (pane->proving) {

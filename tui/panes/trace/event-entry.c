@@ -59,7 +59,7 @@ static const struct {
     { "retry", ENTRY_NOTICE, .label = "retry", .status = "warning" },
     { "attempt", ENTRY_EVENT, .label = "again", .status = "warning" },
     { "baseline", ENTRY_EVENT, .label = "before the change", .summary = "why", .body = "output" },
-    { "proof", ENTRY_EVENT, .label = "proof", .finish = finish_proof },
+    { "proof", ENTRY_EVENT, .label = "proof:", .finish = finish_proof },
     { "model", ENTRY_EVENT, .label = "model", .summary = "why" },
     { "compaction", ENTRY_EVENT, .label = "context", .body = "summary" },
     { "worker_start", ENTRY_EVENT, .label = "starts", .summary = "role", .body = "task",
