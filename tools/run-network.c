@@ -89,10 +89,11 @@ void run_network_advise(Call *call, const Command *command, const CommandResult 
                         "\nThe allowed hosts are reached only through $HTTPS_PROXY. If this cannot "
                         "use it, run it again with access: \"network\", which asks the user.");
     else if (needed->len)
-        g_string_append_printf(call->text,
-                               "\n%sIf this needs them, run it again with hosts: [\"%s\"], which "
-                               "asks the user.",
-                               ran->refused ? "" : "The sandbox reaches no hosts. ", names);
+        g_string_append_printf(
+            call->text,
+            "\n%sIf the task needs that, run it again with hosts: [\"%s\"], which "
+            "asks the user.",
+            ran->refused ? "" : "The sandbox reaches no hosts. ", names);
     else if (!ran->refused)
         g_string_append(call->text,
                         "\nThe sandbox has no network. If this needs it, run it again with hosts: "

@@ -53,7 +53,7 @@ const char *agent_view_branch_left(const AgentView *view)
 void agent_view_pass_refusals(Agent *agent)
 {
     g_autoptr(GArray) refused = allowed_hosts_take_news(workspace_hosts(agent->ws));
-    g_autofree char *names = host_list_join(refused, ", ");
+    g_autofree char *names = allowed_hosts_describe(workspace_hosts(agent->ws), refused);
     g_autofree char *masked = refused->len ? policy_mask(agent->policy, names) : NULL;
 
     if (masked)

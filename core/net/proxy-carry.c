@@ -239,10 +239,13 @@ static gboolean pass_rest(ProxySocket *from, const ProxySocket *to)
 
     if (!send_bytes(to, from->bytes, from->length) || pipe2(ends, O_CLOEXEC) != 0)
         return FALSE;
-    while (size != 0 && await(from, POLLIN, NO_DEADLINE)) {
+    for (gint64 passed = 0; size != 0 && await(from, POLLIN, NO_DEADLINE); passed += MAX(size, 0)) {
         size = splice(from->fd, NULL, ends[1], NULL, SPLICE_BYTES, SPLICE_F_NONBLOCK);
         if (size < 0 ? errno != EAGAIN : !empty_pipe(ends[0], to, size))
             break;
+        /* Only for a large download, since all of a user's pipes share one limit. */
+        if (passed < SPLICE_BYTES && passed + size >= SPLICE_BYTES)
+            fcntl(ends[1], F_SETPIPE_SZ, SPLICE_BYTES);
     }
     close(ends[0]);
     close(ends[1]);

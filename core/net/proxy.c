@@ -173,11 +173,9 @@ static void serve(Proxy *proxy, ProxySocket *client)
     int fd = open_server(proxy, request, allowed, &proxy_fields, &error);
     g_autoptr(ProxySocket) server = fd < 0 ? NULL : proxy_socket_new_take(fd, proxy->closed);
 
-    /* Where no host is allowed it hangs up, as a dead network would. Tools then turn to their
-     * caches, which they do not after a 403. */
     if (server)
         carry_exchange(client, server, request, proxy_fields);
-    else if (allowed->len)
+    else
         carry_refusal(client, error);
 }
 

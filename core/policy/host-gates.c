@@ -5,20 +5,12 @@
 /* No rule for a command starts with a word that ends in a colon. */
 #define RULE_PREFIX "hosts: "
 
-char *host_gates_reason(const GArray *hosts)
+char *host_gates_reason(const Policy *policy, const GArray *hosts)
 {
-    g_autofree char *names = host_list_join(hosts, ", ");
-    GString *reason = g_string_new(NULL);
+    g_autofree char *names = allowed_hosts_describe(workspace_hosts(policy->workspace), hosts);
 
-    g_string_printf(reason, "It asks to reach %s, and could send there whatever it can read.",
-                    names);
-    for (guint i = 0; i < hosts->len; i++) {
-        const NetHost *host = &g_array_index(hosts, NetHost, i);
-        if (host_is_private(host))
-            g_string_append_printf(reason, " %s is %s.", host->name,
-                                   host_is_loopback(host) ? "this machine" : "a private address");
-    }
-    return g_string_free(reason, FALSE);
+    return g_strdup_printf("It asks to reach %s, and could send there whatever it can read.",
+                           names);
 }
 
 void host_gates_offer_registries(const Policy *policy, Gate *gate, const GArray *hosts)

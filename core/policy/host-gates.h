@@ -4,7 +4,7 @@
 #include "core/policy/policy-private.h"
 
 /* Why a command that asks for `hosts` must be approved. */
-char *host_gates_reason(const GArray *hosts);
+char *host_gates_reason(const Policy *policy, const GArray *hosts);
 void host_gates_offer_rule(const Policy *policy, Gate *gate, const GArray *hosts);
 /* Offers them if they could serve the command. `hosts` is what it asks for, and is empty if that is
  * the whole network. */

@@ -332,7 +332,7 @@ static void judge_access(Judgement *judgement)
         add_once(judgement->wanted, "network: *");
     }
     if (judgement->hosts->len && !is_network_granted(judgement)) {
-        g_autofree char *reason = host_gates_reason(judgement->hosts);
+        g_autofree char *reason = host_gates_reason(judgement->policy, judgement->hosts);
         /* However many reasons there are already, the person must see which hosts. */
         add_cause(judgement, GATE_NETWORK, NULL);
         g_ptr_array_add(judgement->reasons, g_steal_pointer(&reason));

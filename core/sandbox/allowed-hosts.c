@@ -15,6 +15,7 @@ struct AllowedHosts {
 
     GMutex lock;
     GArray *for_session, *refused, *news;
+    GHashTable *leads; /* By a refused address, the listed name that led to it. */
 };
 
 static GArray *read_store(const AllowedHosts *hosts, GError **error)
@@ -58,12 +59,14 @@ AllowedHosts *allowed_hosts_new(const Project *project, const Settings *settings
         return NULL;
     }
     g_autoptr(AllowedHosts) hosts = g_new(AllowedHosts, 1);
-    *hosts = (AllowedHosts){ .folder = g_strdup(project->state_dir),
-                             .store = g_build_filename(project->state_dir, STORE_NAME, NULL),
-                             .in_settings = in_settings,
-                             .for_session = host_list_new(),
-                             .refused = host_list_new(),
-                             .news = host_list_new() };
+    *hosts =
+        (AllowedHosts){ .folder = g_strdup(project->state_dir),
+                        .store = g_build_filename(project->state_dir, STORE_NAME, NULL),
+                        .in_settings = in_settings,
+                        .for_session = host_list_new(),
+                        .refused = host_list_new(),
+                        .news = host_list_new(),
+                        .leads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
     g_mutex_init(&hosts->lock);
     g_autoptr(GArray) stored = read_store(hosts, error);
     return stored ? g_steal_pointer(&hosts) : NULL;
@@ -77,6 +80,7 @@ void allowed_hosts_free(AllowedHosts *hosts)
     g_array_unref(hosts->for_session);
     g_array_unref(hosts->refused);
     g_array_unref(hosts->news);
+    g_hash_table_unref(hosts->leads);
     g_mutex_clear(&hosts->lock);
     g_free(hosts);
 }
@@ -183,10 +187,12 @@ void allowed_hosts_suspend_answers(AllowedHosts *hosts, gboolean suspended)
     hosts->suspends_answers = suspended;
 }
 
-void allowed_hosts_note_refusal(AllowedHosts *hosts, const NetHost *host)
+void allowed_hosts_note_refusal(AllowedHosts *hosts, const NetHost *host, const NetHost *through)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&hosts->lock);
 
+    if (through)
+        g_hash_table_insert(hosts->leads, g_strdup(host->name), g_strdup(through->name));
     if (host_list_covers(hosts->refused, host))
         return;
     if (hosts->refused->len == MAX_REFUSED)
@@ -212,4 +218,23 @@ GArray *allowed_hosts_take_news(AllowedHosts *hosts)
 
     hosts->news = host_list_new();
     return news;
+}
+
+char *allowed_hosts_describe(AllowedHosts *hosts, const GArray *list)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&hosts->lock);
+    GString *out = g_string_new(NULL);
+
+    for (guint i = 0; i < list->len; i++) {
+        const NetHost *host = &g_array_index(list, NetHost, i);
+        const char *name = g_hash_table_lookup(hosts->leads, host->name);
+        g_autofree char *text = host_text(host);
+
+        g_string_append_printf(out, "%s%s", i ? ", " : "", text);
+        if (host_is_private(host))
+            g_string_append_printf(out, " (%s%s%s%s)",
+                                   host_is_loopback(host) ? "this machine" : "a private address",
+                                   name ? ", where " : "", name ? name : "", name ? " leads" : "");
+    }
+    return g_string_free(out, FALSE);
 }

@@ -34,6 +34,9 @@ gboolean allowed_hosts_forget(AllowedHosts *hosts, const GArray *unwanted, GErro
 /* For a card by which the network always asks: only the settings then count. */
 void allowed_hosts_suspend_answers(AllowedHosts *hosts, gboolean suspended);
 
-void allowed_hosts_note_refusal(AllowedHosts *hosts, const NetHost *host);
+/* `through` is the listed name that led to it, or NULL. */
+void allowed_hosts_note_refusal(AllowedHosts *hosts, const NetHost *host, const NetHost *through);
 GArray *allowed_hosts_refused(AllowedHosts *hosts);   /* In this session, and not allowed since. */
 GArray *allowed_hosts_take_news(AllowedHosts *hosts); /* Those first refused since the last call. */
+/* For a person: "a.org, 10.1.2.3:443 (a private address, where b.org leads)". */
+char *allowed_hosts_describe(AllowedHosts *hosts, const GArray *list);

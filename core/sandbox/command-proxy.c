@@ -36,7 +36,7 @@ static void on_refusal(gpointer data, const NetHost *missing, const NetHost *thr
                 : g_strdup_printf("belay refused %s: it is not an allowed host", text);
     host_list_add(proxy->refused, &listed);
     g_string_append_printf(proxy->sentences, "[%s]\n", sentence);
-    allowed_hosts_note_refusal(proxy->hosts, &listed);
+    allowed_hosts_note_refusal(proxy->hosts, &listed, through);
     if (proxy->tell)
         proxy->tell(proxy->data, sentence);
 }

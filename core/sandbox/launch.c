@@ -26,6 +26,15 @@ static gboolean works_in_copy(const LocalSandbox *sandbox, const Command *comman
     return command->access != ACCESS_HOST && sandbox->probe->confinement != CONFINE_BUBBLEWRAP;
 }
 
+/* Where Cargo.lock is missing or behind, cargo gives up unless it is told to use its cache. npm
+ * turns to its own when there is no network, but not after a proxy's refusal. */
+static char **use_caches(char **environment, gboolean has_proxy)
+{
+    if (has_proxy)
+        environment = g_environ_setenv(environment, "npm_config_prefer_offline", "true", FALSE);
+    return g_environ_setenv(environment, "CARGO_NET_OFFLINE", "true", FALSE);
+}
+
 static char **list_environment(const LocalSandbox *sandbox, const MountedView *view,
                                const Command *command, const Process *process,
                                const WireMessage *request)
@@ -38,10 +47,9 @@ static char **list_environment(const LocalSandbox *sandbox, const MountedView *v
 
     if (process->proxy)
         environment = environment_add_proxy(environment, request->open_ports[0]);
-    /* Where Cargo.lock is missing or behind, cargo gives up unless it is told to use its cache. A
-     * named port or host may lead to a registry. */
+    /* A named port or host may lead to a registry. */
     if (command->access == ACCESS_VIEW && !allowlist->ports->len && !process->has_hosts)
-        environment = g_environ_setenv(environment, "CARGO_NET_OFFLINE", "true", FALSE);
+        environment = use_caches(environment, process->proxy != NULL);
     if (command->access != ACCESS_HOST && mounted_view_root(view)->work)
         environment = g_environ_setenv(environment, "LD_PRELOAD", BOX_PRELOAD, TRUE);
     if (!(request->flags & WIRE_TERMINAL))

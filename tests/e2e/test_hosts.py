@@ -139,8 +139,9 @@ def test_a_name_leads_to_a_private_address_only_if_that_is_listed(desk):
     site = Site(desk, "127.0.0.1")
     name = f"localhost:{site.server_port}"
     script = [sh(client(f"get('{name}'); tunnel('{name}')"))]
-    result = desk.run(script, "--allow-host", "localhost").server.results[0]
-    assert "belay refused localhost: it leads to" in result and not site.seen
+    run = desk.run(script, "--allow-host", name)
+    assert "belay refused localhost: it leads to" in run.server.results[0] and not site.seen
+    assert "(this machine, where localhost leads)" in run.events("notice")[-1]["text"]
 
     result = desk.run(script, "--allow-host", name, "--allow-host", site.host).server.results[0]
     assert "served /page" in result and "served /tunnelled" in result
@@ -233,7 +234,7 @@ def test_a_jobs_refused_host_is_allowed_on_the_screen(desk):
     screen = desk.open(*server.options, "Start it.")
     screen.wait_for("It runs.", f"was refused {site.host}", "no network")
     screen.submit("/hosts")
-    screen.wait_for("Commands reach those marked")
+    screen.wait_for("Choose one to change that")
     screen.press("Enter")
     screen.wait_for("Until this session closes")
     screen.press("Enter")

@@ -161,7 +161,7 @@ static void add_gate(AppParts *parts, const cJSON *event, GPtrArray *rows, int w
         styled_addf(rule, ROLE_TEXT, "  %s", json_string(event, "scope", ""));
         add_field_take(rows, width, "Always", rule);
     }
-    add_field_take(rows, width, "Or only", list_registries(event));
+    add_field_take(rows, width, "Or allow", list_registries(event));
 }
 
 static void add_question(const cJSON *event, int selected, GPtrArray *rows, int width)

@@ -114,10 +114,11 @@ static void on_listed(gpointer self, const Event *done)
         return;
     }
     dialog_offer_take(&parts->dialog, g_steal_pointer(&choices));
-    picker_open_full_take(
-        parts->ui,
-        &(Pick){ "Hosts", "Commands reach those marked ●, and no other.", on_chosen, NULL, parts },
-        g_steal_pointer(&rows));
+    picker_open_full_take(parts->ui,
+                          &(Pick){ "Hosts",
+                                   "Those marked ● are allowed. Choose one to change that.",
+                                   on_chosen, NULL, parts },
+                          g_steal_pointer(&rows));
 }
 
 void command_hosts(AppParts *parts, const char *arguments)
