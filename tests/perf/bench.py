@@ -335,7 +335,7 @@ def proxy(desk: Desk) -> Figures:
                 site.socket = tls.wrap_socket(site.socket, server_side=True)
             threading.Thread(target=site.serve_forever, daemon=True).start()
             curl = ("curl -sf --cacert certificate -o /tmp/download -w '%{speed_download}\\n' "
-                    f"{scheme}://127.0.0.2:{site.server_port}/256 && rm /tmp/download #")
+                    f"{scheme}://127.0.0.2:{site.server_port}/64 && rm /tmp/download #")
             run = desk.run([sh(f"{curl}{n}", **access) for n in range(11)
                             for access in ({}, {"access": "network"})])
             site.shutdown()
