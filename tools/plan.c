@@ -1,5 +1,6 @@
 /* plan: the model proposes changes to the task graph, and belay holds it to the graph's rules. */
 #include "core/plan/graph.h"
+#include "core/plan/outputs.h"
 #include "core/proof/checks.h"
 
 static gboolean is_status(const char *status)
@@ -9,6 +10,7 @@ static gboolean is_status(const char *status)
     return g_strv_contains(statuses, status);
 }
 
+/* The id of a dependency that the update drops, and that failed or waits for the user. */
 static const char *dropped_failure(const cJSON *graph, const cJSON *task, const cJSON *update)
 {
     const cJSON *dependencies =
@@ -18,14 +20,24 @@ static const char *dropped_failure(const cJSON *graph, const cJSON *task, const 
 
     cJSON_ArrayForEach (id, dependencies) {
         const cJSON *needed = graph_find(graph, id->valuestring);
-        if ((json_is(needed, "status", "failed") || json_is(needed, "status", "blocked")) &&
+        if ((json_is(needed, "status", "failed") || json_is(needed, "status", "blocked") ||
+             (task_is_the_users(needed) && !task_is_met(needed))) &&
             !g_strv_contains((const char *const *)kept, id->valuestring))
             return id->valuestring;
     }
     return NULL;
 }
 
-/* A check that the user wrote into the plan is theirs to change. */
+static gboolean takes_over(const cJSON *task, const cJSON *update)
+{
+    const char *title = json_string(update, "title", NULL);
+
+    return task_is_the_users(task) &&
+           ((json_string(update, "owner", NULL) && !task_is_the_users(update)) ||
+            (title && !json_is(task, "title", title)));
+}
+
+/* A check that the user wrote into the plan is theirs to change, and so is a task of theirs. */
 static gboolean check_updates(const cJSON *graph, const cJSON *updates, GError **error)
 {
     const cJSON *update;
@@ -43,6 +55,11 @@ static gboolean check_updates(const cJSON *graph, const cJSON *updates, GError *
         if (check && json_is(task, "check_by", "user") && !json_is(task, "check", check))
             return error_set(error, BELAY_ERROR_REFUSED,
                              "The user set the check of \"%s\". The plan is unchanged.", id);
+        if (takes_over(task, update))
+            return error_set(error, BELAY_ERROR_REFUSED,
+                             "\"%s\" is the user's task, so its owner and title are theirs to "
+                             "change. The plan is unchanged.",
+                             id);
         if (dropped_failure(graph, task, update))
             return error_set(error, BELAY_ERROR_REFUSED,
                              "\"%s\" depends on \"%s\", which has not passed. Mend that, or tell "
@@ -56,6 +73,11 @@ static const char *obstacle(const Call *call, const cJSON *task, const char *sta
 {
     if (task_is_out_of_tries(task))
         return "its check failed three times, so it now needs the user. Stop, and tell them";
+    /* The user's own check may speak for them. */
+    if (task_is_the_users(task) && !json_is(task, "check_by", "user") &&
+        (g_str_equal(status, "done") || task_is_met(task)))
+        return "it is the user's task. Tell them what it needs; they close it with /sign-off, or "
+               "`belay verify --sign-off`";
     if (g_str_equal(status, "done") && policy_mode(call->env->policy) == MODE_PLAN)
         return "the plan is not approved yet";
     return NULL;
@@ -65,7 +87,16 @@ static gboolean finish(Call *call, cJSON *task, GError **error)
 {
     const State *state = call_state(call);
     const char *check = json_string(task, "check", NULL);
+    g_autofree char *missing = outputs_find_missing(task, call->env->project, call->env->workspace);
 
+    if (missing) {
+        g_string_append_printf(call->text,
+                               "Refused: \"%s\" cannot be done while its outputs lack %s. Make "
+                               "that, or correct the outputs.\n",
+                               json_string(task, "id", ""), missing);
+        call->failed = TRUE;
+        return TRUE;
+    }
     if (!check) {
         task_set_status(task, "done", state->step);
         return TRUE;
@@ -120,8 +151,11 @@ static gboolean plan_run(Call *call, GError **error)
     g_autoptr(cJSON) graph = check_updates(call_state(call)->graph, updates, error)
                                  ? graph_merge(call_state(call)->graph, updates, error)
                                  : NULL;
-    gboolean ok = graph != NULL;
+    gboolean ok = TRUE;
 
+    if (!graph)
+        return FALSE;
+    graph_note_replaced(graph, call_state(call)->graph);
     cJSON_ArrayForEach (update, updates) {
         g_autofree char *id = task_id(update);
         cJSON *task = graph_find(graph, id);
@@ -130,8 +164,6 @@ static gboolean plan_run(Call *call, GError **error)
         if (ok && is_news(task, status))
             ok = set_status(call, graph, task, status, error);
     }
-    if (!graph)
-        return FALSE;
     /* A task's check can wait at a gate, where the user may edit the plan. Their edit stands. */
     if (call_state(call)->last_plan != plan_before)
         return ok && error_set(error, BELAY_ERROR_CONFLICT,

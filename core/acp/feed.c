@@ -194,7 +194,7 @@ static void on_check(AcpFeed *feed, const cJSON *event)
                     json_is(event, "by", "model") ? "The model's check" : "Your check",
                     json_string(event, "command", ""));
     json_set_string(call, "kind", "execute");
-    acp_call_add_text(call, json_string(event, "output", ""));
+    acp_call_add_text(call, json_string(event, "hidden_output", json_string(event, "output", "")));
     acp_update_take(feed->session, call);
 }
 

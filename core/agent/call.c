@@ -195,6 +195,11 @@ char *call_recall_ref(const Call *call, const char *ref, GError **error)
     return recall_read(call->actor->agent->db, call->actor->agent->id, ref, error);
 }
 
+gint64 call_find_output(const Call *call, RecallTest test, gconstpointer data)
+{
+    return recall_find_output(call->actor->agent->db, call->actor->agent->id, test, data);
+}
+
 char *call_recall_words(const Call *call, const char *ref, const char *query, GError **error)
 {
     const Agent *agent = call->actor->agent;

@@ -21,7 +21,8 @@ char *contract_folder(const Agent *agent, const char *command)
 {
     const cJSON *contract = agent->state->contract;
 
-    if (!card_has_check(agent->state->card, CHECK_RUN, command))
+    if (!card_has_check(agent->state->card, CHECK_RUN, command) &&
+        !card_has_check(agent->state->card, CHECK_HIDDEN, command))
         return NULL;
     g_auto(GStrv) added = json_strv(contract, "checks");
     const char *field =
@@ -43,8 +44,8 @@ static void name_runners(Agent *agent)
         const Check *check = checks->pdata[i];
         g_autofree char *folder = contract_folder(agent, check->text);
 
-        if (check->kind == CHECK_RUN)
-            runners_find(agent->project, folder, check->text, paths);
+        if (check_command_line(check))
+            runners_find(agent->project, folder, check_command_line(check), paths);
     }
     workspace_set_runners_take(agent->ws, paths);
 }

@@ -98,6 +98,11 @@ static void append_contract(GString *out, const Agent *agent)
         const Check *check = card->checks->pdata[i];
         g_autofree char *folder = contract_folder(agent, check->text);
 
+        if (check->kind == CHECK_HIDDEN) {
+            g_string_append_printf(out, "Required: %s, of which you learn only whether it passes\n",
+                                   check->text);
+            continue;
+        }
         g_string_append(out, check->kind == CHECK_RUN ? "The user's check" : "Required");
         if (check->kind == CHECK_RUN && !g_str_equal(folder, agent->project->start))
             g_string_append_printf(out, ", run in %s", folder);

@@ -2,6 +2,7 @@
  * session's lock and the view. So it waits only through the call_ functions, which let go of them.
  */
 #pragma once
+#include "core/journal/recall.h"
 #include "core/journal/state.h"
 #include "core/policy/policy.h"
 
@@ -124,6 +125,8 @@ const char *call_revision(Call *call, GError **error);
 void call_set_plan_take(Call *call, cJSON *graph);
 /* Journals a "fact" event, and keeps the fact for the project. */
 gboolean call_remember(Call *call, const cJSON *fact, GError **error);
-/* See recall_read(), and recall_search() or, with a `ref`, recall_search_ref(). */
+/* See recall_read(), recall_find_output(), and recall_search() or, with a `ref`,
+ * recall_search_ref(). */
 char *call_recall_ref(const Call *call, const char *ref, GError **error);
+gint64 call_find_output(const Call *call, RecallTest test, gconstpointer data);
 char *call_recall_words(const Call *call, const char *ref, const char *query, GError **error);

@@ -32,7 +32,8 @@ static cJSON *card_of(const cJSON *trace)
     for (char **command = commands; *command; command++)
         json_set_string(json_append_object(checks), "run", *command);
     cJSON_ArrayForEach (check, json_get(given, "acceptance_checks"))
-        if (!g_strv_contains((const char *const *)commands, json_string(check, "run", "")))
+        if (json_get(check, "hidden") ||
+            !g_strv_contains((const char *const *)commands, json_string(check, "run", "")))
             cJSON_AddItemToArray(checks, cJSON_Duplicate(check, TRUE));
     json_set_take(card, "acceptance_checks", checks);
     if (*goal)
@@ -104,6 +105,52 @@ static gboolean keep_start(const Project *project, const cJSON *session, const c
     return TRUE;
 }
 
+static gboolean changed_files(const cJSON *event)
+{
+    return trace_is(event, "result") && json_get(event, "changed");
+}
+
+/* What the user's checks said of the starting content: "failed" if any did, "passed", or NULL. */
+static const char *result_at_start(const cJSON *trace)
+{
+    const char *result = NULL;
+    gboolean has_changed = FALSE;
+    const cJSON *event;
+
+    cJSON_ArrayForEach (event, trace) {
+        gboolean is_first_check =
+            !has_changed && trace_is(event, "check") && json_is(event, "by", "user");
+
+        if (trace_is(event, "review") && json_is(event, "action", "accept"))
+            break; /* From here on, a baseline is of other content. */
+        has_changed |= changed_files(event);
+        if (is_first_check ? !json_true(event, "ok")
+                           : trace_is(event, "baseline") && json_is(event, "result", "failed"))
+            return "failed";
+        if (is_first_check || (trace_is(event, "baseline") && json_is(event, "result", "passed")))
+            result = "passed";
+    }
+    return result;
+}
+
+/* Checks that pass on the start would score a model that did nothing as if it had done the task. */
+static void guard_against_idling(const cJSON *trace, cJSON *bench, GPtrArray *warnings)
+{
+    const char *result = result_at_start(trace);
+    gboolean has_failed = trace_has_failed(trace), needs_change = has_failed;
+    const cJSON *event;
+
+    cJSON_ArrayForEach (event, trace)
+        needs_change |= changed_files(event);
+    json_set_bool(bench, "needs_change", needs_change);
+    if (g_strcmp0(result, "passed") == 0 || (!result && has_failed && trace_last(trace, "check")))
+        g_ptr_array_add(
+            warnings, g_strdup_printf("The card's checks %s on its start, so a change that misses "
+                                      "the goal can pass them too. Add one that fails until the "
+                                      "work is done.",
+                                      result ? "already pass" : "may already pass"));
+}
+
 static gboolean write_for_editing(const char *path, const cJSON *value, GError **error)
 {
     char *printed = cJSON_Print(value);
@@ -137,6 +184,7 @@ char *cards_capture(const Project *project, const cJSON *trace, const char *suit
                                            "acceptance_checks, or the card cannot be scored."));
     g_autoptr(cJSON) bench = cJSON_CreateObject();
     g_autofree char *extras = g_build_filename(folder, CARDS_EXTRAS, NULL);
+    guard_against_idling(trace, bench, warnings);
     gboolean written = keep_start(project, session, folder, bench, warnings, error) &&
                        write_for_editing(extras, bench, error) &&
                        write_for_editing(path, card, error);

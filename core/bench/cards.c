@@ -22,11 +22,13 @@ static gboolean check_extras(const char *path, const cJSON *bench, GError **erro
     cJSON_ArrayForEach (field, bench)
         if (!(cJSON_IsString(field) && g_strv_contains(texts, field->string)) &&
             !(cJSON_IsArray(field) && g_strv_contains(lists, field->string)) &&
+            !(cJSON_IsBool(field) && g_str_equal(field->string, "needs_change")) &&
             !g_str_equal(field->string, "version"))
-            return error_set(error, BELAY_ERROR_USAGE,
-                             "%s: \"%s\" is wrong. The file takes the texts repository, "
-                             "commit and check, and the lists remove and copy.",
-                             path, field->string);
+            return error_set(
+                error, BELAY_ERROR_USAGE,
+                "%s: \"%s\" is wrong. The file takes the texts repository, "
+                "commit and check, the lists remove and copy, and the switch needs_change.",
+                path, field->string);
     return TRUE;
 }
 
@@ -78,6 +80,11 @@ static gboolean load_folder(const char *folder, GPtrArray *tasks, GPtrArray *sec
     for (guint i = 0; names && i < names->len; i++)
         if (!add_entry(suite, names->pdata[i], tasks, error))
             return FALSE;
+    for (guint i = 0; i < tasks->len; i++) {
+        g_autoptr(Card) card = card_new(((const Task *)tasks->pdata[i])->card);
+
+        card_list_hidden(card, secrets);
+    }
     g_ptr_array_add(secrets, g_steal_pointer(&suite));
     return names != NULL;
 }
@@ -208,6 +215,8 @@ static gboolean grade(Trial *trial, GError **error)
                             json_true(failing, "original_tests") ? " on the original tests" : "");
     if (g_str_equal(trial->status, "failed"))
         return trial_decide(trial, GRADE_FAILED, "A hook refused the result.");
+    if (json_true(trial->task->record, "needs_change") && g_bytes_get_size(trial->patch) == 0)
+        return trial_decide(trial, GRADE_FAILED, "Nothing changed, and the card needs a change.");
     if (hidden && !run_hidden_check(trial, hidden, &passed, error))
         return FALSE;
     if (hidden && !passed)

@@ -5,7 +5,7 @@
 #include "core/base/project.h"
 
 #define CARDS_EXTRAS "bench.json" /* In NAME/: where the task starts, and its hidden check. */
-#define CARDS_VERSION 1           /* Of that file. */
+#define CARDS_VERSION 2           /* Of that file. 2 added needs_change. */
 
 /* Writes a session, given as its events, as a card in `suite`, a folder that need not exist.
  * Returns the card's path, and adds to `warnings` what it could not keep. */

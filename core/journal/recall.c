@@ -43,6 +43,30 @@ char *recall_read(Db *db, const char *session, const char *ref, GError **error)
     return text;
 }
 
+gint64 recall_find_output(Db *db, const char *session, RecallTest test, gconstpointer data)
+{
+    SqlRow *row = sql_prepare(
+        db, NULL,
+        "SELECT seq, coalesce(json_extract(json, '$.name'), iif(type = 'user', 'attached', type)),"
+        " coalesce(iif(type = 'result', (SELECT json_extract(json, '$.subject') FROM events"
+        "   WHERE session = ?1 AND seq < made.seq AND type = 'call'"
+        "   AND json_extract(json, '$.id') = json_extract(made.json, '$.id')"
+        "   ORDER BY seq DESC LIMIT 1), json_extract(json, '$.command')), ''),"
+        " iif(type = 'user', coalesce(json_extract(json, '$.attached'), ''), " EVENT_TEXT ")"
+        " FROM events AS made WHERE session = ?1 AND (type = 'user' OR"
+        " (type IN ('result', 'check') AND json_extract(json, '$.ok'))) ORDER BY seq DESC",
+        "s", session);
+
+    while (sql_next(db, row, NULL)) {
+        if (!test(row_text(row, 1), row_text(row, 2), row_text(row, 3), data))
+            continue;
+        gint64 seq = sqlite3_column_int64(row, 0);
+        sqlite3_reset(row);
+        return seq;
+    }
+    return 0;
+}
+
 /* A journal starts with an index of whole words. One of stems has the same columns and is made from
  * the events, so any belay can use either, and the journal keeps its format. */
 static gboolean index_stems(Db *db, GError **error)

@@ -27,6 +27,7 @@ State *state_new(void)
     state->inbox = cJSON_CreateArray();
     state->graph = cJSON_CreateArray();
     state->evidence = cJSON_CreateArray();
+    state->failures = cJSON_CreateObject();
     state->requests = g_ptr_array_new_with_free_func(request_free);
     state->rules = g_ptr_array_new_with_free_func(g_free);
     state->decisions = g_ptr_array_new_with_free_func(g_free);
@@ -42,10 +43,11 @@ State *state_new(void)
 
 void state_free(State *state)
 {
-    char *strings[] = { state->id,    state->parent, state->branch,
-                        state->model, state->mode,   state->answer };
-    cJSON *values[] = { state->limits,   state->end,      state->gate,  state->graph,
-                        state->evidence, state->contract, state->inbox, state->last_answer };
+    char *strings[] = { state->id,   state->parent, state->branch, state->model,
+                        state->mode, state->answer, state->summary };
+    cJSON *values[] = { state->limits,   state->end,        state->gate,  state->graph,
+                        state->evidence, state->contract,   state->inbox, state->last_answer,
+                        state->failures, state->failed_call };
     GPtrArray *lists[] = { state->requests, state->rules, state->decisions, state->risks,
                            state->changed,  state->read,  state->refused };
 
@@ -111,6 +113,7 @@ void state_bequeath(const State *state, cJSON *event)
 
     json_set_strings(event, "decisions", state->decisions);
     json_set_strings(event, "risks", state->risks);
+    json_set_string(event, "summary", state->summary);
     json_set_strv(event, "accepted", (char **)accepted);
     g_hash_table_foreach(state->workers, add_unfinished, json_get(event, "risks"));
 }
@@ -128,6 +131,7 @@ static void fold_session(State *state, const cJSON *event)
         g_hash_table_add(state->accepted, g_strdup(*path));
     keep_text(&state->id, event, "session");
     keep_text(&state->parent, event, "parent");
+    keep_text(&state->summary, event, "summary");
     keep_text(&state->branch, event, "branch");
     state->step = json_int(event, "step", 0);
 }
@@ -204,6 +208,7 @@ static void fold_user(State *state, const cJSON *event)
     state->turn_steps = state->attempt_steps = 0;
     state->attempt = 1;
     keep_json(&state->end, NULL);
+    keep_json(&state->failed_call, NULL);
     g_clear_pointer(&state->answer, g_free);
 }
 
@@ -239,6 +244,8 @@ static void fold_result(State *state, const cJSON *event)
         keep_newest(state->changed, *path);
     if (json_is(state->gate, "id", json_string(event, "id", "")))
         keep_json(&state->gate, NULL);
+    if (!json_true(event, "ok") && !json_get(event, "worker"))
+        keep_json(&state->failed_call, event);
     if (json_true(event, "cut_short"))
         keep_sentence(state->risks, "A %s call at step %.0f was cut short, and may be half done.",
                       json_string(event, "name", ""), json_number(event, "step", 0));
@@ -277,6 +284,21 @@ static void fold_plan(State *state, const cJSON *event)
 static void fold_check(State *state, const cJSON *event)
 {
     evidence_add(state->evidence, event);
+}
+
+static void fold_failure(State *state, const cJSON *event)
+{
+    const char *command = json_string(event, "command", "");
+
+    cJSON_DeleteItemFromObjectCaseSensitive(state->failures, command);
+    if (!json_true(event, "ok"))
+        json_set_string(state->failures, command, json_string(event, "output", ""));
+}
+
+static void fold_compaction(State *state, const cJSON *event)
+{
+    if (json_get(event, "summary") && !json_get(event, "worker"))
+        keep_text(&state->summary, event, "summary");
 }
 
 static void fold_attempt(State *state, const cJSON *event)
@@ -359,6 +381,7 @@ static const struct {
     { "answer", fold_answer, FALSE },
     { "plan", fold_plan, FALSE },
     { "attempt", fold_attempt, FALSE },
+    { "compaction", fold_compaction, FALSE },
     { "worker_start", fold_worker_start, FALSE },
     { "worker_end", fold_worker_end, FALSE },
     { "end", fold_end, FALSE },
@@ -371,6 +394,7 @@ static const struct {
     { "model", fold_model, TRUE },
     { "mode", fold_mode, TRUE },
     { "limits", fold_limits, TRUE },
+    { "check", fold_failure, TRUE },
     { "check", fold_check, TRUE },
     { "baseline", fold_check, TRUE },
     { "proof", fold_check, TRUE },
@@ -471,6 +495,13 @@ const char *state_goal(const State *state)
     return state->requests->len
                ? ((const UserRequest *)state->requests->pdata[goal_index(state)])->text
                : state->card->goal;
+}
+
+gint64 state_goal_seq(const State *state)
+{
+    return state->requests->len
+               ? ((const UserRequest *)state->requests->pdata[goal_index(state)])->seq
+               : 0;
 }
 
 char *state_whole_goal(const State *state)

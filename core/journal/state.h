@@ -38,6 +38,9 @@ typedef struct {
     cJSON *graph, *evidence;
     GPtrArray *requests; /* UserRequest */
     char *answer;        /* The model's last words to the user. */
+    char *summary;       /* Of the lead's steps that a compaction dropped; or NULL. */
+    cJSON *failures;     /* The output of each check whose last run failed, by its command. */
+    cJSON *failed_call;  /* The last "result" that went badly since the user's message; or NULL. */
 
     /* Strings, oldest first. */
     GPtrArray *rules;             /* From "always" answers. */
@@ -60,6 +63,7 @@ State *state_load(Db *db, const char *session, EventFunc on_event, gpointer data
 
 /* The request that began the latest piece of work, else the card's goal; or NULL. */
 const char *state_goal(const State *state);
+gint64 state_goal_seq(const State *state);  /* Of that request; or 0. */
 char *state_whole_goal(const State *state); /* With the messages that followed it. */
 /* Adds to the "session" event of a successor what it takes over besides the plan and the card. */
 void state_bequeath(const State *state, cJSON *event);

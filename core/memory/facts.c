@@ -8,6 +8,11 @@
 #define COLLECT_AFTER_MS (14 * DAY_MS)
 #define SOURCE_LIMIT_BYTES ((gsize)16 << 20)
 
+/* A quote is a row of `notes`, so the journal keeps its format. Its key has the fact's time, since
+ * a belay that knows no quotes may replace the fact. */
+#define QUOTE_OWNER "'facts'"
+#define QUOTE_KEY "facts.number || ' ' || facts.time"
+
 static gint64 now_ms(void)
 {
     return g_get_real_time() / 1000;
@@ -30,22 +35,25 @@ typedef struct {
 static const char *why_stale(const cJSON *fact, World *world)
 {
     gint64 expires = json_int(fact, "expires", 0);
+    gboolean on_check = json_is(fact, "basis", "check");
+    /* Where there is content to compare, that decides, whatever the branch is called. */
+    gboolean is_of_branch = json_is(fact, "basis", "none") && !json_get(fact, "content");
 
     if (!json_true(fact, "pinned")) {
         if (expires && expires <= now_ms())
             return "its time ran out";
-        if (!json_is(fact, "basis", "user") && !json_is(fact, "branch", world->branch))
+        if (is_of_branch && !json_is(fact, "branch", world->branch))
             return "it was noted on another branch";
     }
     if (!world->ws)
         return json_int(fact, "stale_since", 0) ? "its source changed" : NULL;
-    if (json_is(fact, "basis", "path")) {
+    if (!on_check && json_get(fact, "content")) {
         g_autofree char *path =
             g_canonicalize_filename(json_string(fact, "source", ""), world->project->root);
         g_autofree char *id = facts_file_id(world->ws, path);
         return json_is(fact, "content", id) ? NULL : "its source changed";
     }
-    if (json_is(fact, "basis", "check")) {
+    if (on_check) {
         if (!world->revision)
             world->revision = workspace_revision(world->ws, NULL);
         return json_is(fact, "content", world->revision) ? NULL
@@ -93,7 +101,10 @@ cJSON *facts_load(Db *db, const Project *project, Workspace *ws, GError **error)
     g_autoptr(cJSON) facts = cJSON_CreateArray();
     World world = { .project = project, .ws = ws, .branch = branch_in_view(project, ws) };
     gboolean ok = sql_query(db, error, row_to_json, facts,
-                            "SELECT * FROM facts ORDER BY pinned DESC, time DESC, number DESC", "");
+                            "SELECT facts.*, value AS quote FROM facts LEFT JOIN notes"
+                            " ON session = " QUOTE_OWNER " AND key = " QUOTE_KEY
+                            " ORDER BY pinned DESC, time DESC, number DESC",
+                            "");
 
     for (cJSON *fact = facts->child, *next; ok && fact; fact = next) {
         json_set_bool(fact, "pinned", json_int(fact, "pinned", 0) != 0);
@@ -110,6 +121,19 @@ cJSON *facts_load(Db *db, const Project *project, Workspace *ws, GError **error)
     return ok ? g_steal_pointer(&facts) : NULL;
 }
 
+/* Also drops the quotes of facts that are gone. */
+static gboolean keep_quote(Db *db, const cJSON *fact, GError **error)
+{
+    return sql_run(db, error,
+                   "INSERT OR REPLACE INTO notes SELECT " QUOTE_OWNER ", " QUOTE_KEY ", ?2"
+                   " FROM facts WHERE fact = ?1 AND basis != 'user'",
+                   "ss", json_string(fact, "fact", ""), json_string(fact, "quote", NULL)) &&
+           sql_run(db, error,
+                   "DELETE FROM notes WHERE session = " QUOTE_OWNER
+                   " AND key NOT IN (SELECT " QUOTE_KEY " FROM facts)",
+                   "");
+}
+
 gboolean facts_add(Db *db, const Project *project, Workspace *ws, const cJSON *fact, GError **error)
 {
     g_autofree char *branch = branch_in_view(project, ws);
@@ -122,7 +146,8 @@ gboolean facts_add(Db *db, const Project *project, Workspace *ws, const cJSON *f
                    "ssssssii", json_string(fact, "fact", ""), json_string(fact, "kind", "fact"),
                    json_string(fact, "basis", "none"), json_string(fact, "source", NULL),
                    json_string(fact, "content", NULL), branch, now_ms(),
-                   json_int(fact, "expires", 0));
+                   json_int(fact, "expires", 0)) &&
+           keep_quote(db, fact, error);
 }
 
 gboolean facts_edit(Db *db, gint64 number, const char *action, const char *text, GError **error)

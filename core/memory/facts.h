@@ -7,12 +7,13 @@
 /* A fact is an object with number, fact, kind (fact, decision or risk), basis (none, path, url,
  * check or user), source, content, branch, time, expires, pinned, and status (verified, sourced,
  * hypothesis or stale) with `why` when stale. `content` is an id of what the source held: the
- * file's hash, or the revision on which the check passed. */
+ * file's hash, or the revision on which the check passed. A hypothesis that names a file has it
+ * too. `quote` is the passage that was found in the source. */
 
 /* Pinned facts first, then the newest. Compares each with its source in `ws`, and drops those
  * that have long been stale. With no `ws`, facts are as last compared. */
 cJSON *facts_load(Db *db, const Project *project, Workspace *ws, GError **error);
-/* Takes fact, kind, basis, source, content and expires. Replaces a fact of the same text,
+/* Takes fact, kind, basis, source, content, quote and expires. Replaces a fact of the same text,
  * unless the user wrote it. */
 gboolean facts_add(Db *db, const Project *project, Workspace *ws, const cJSON *fact,
                    GError **error);

@@ -75,6 +75,8 @@ static const char *task_risk(const cJSON *task)
         { "blocked", "needs a person" },
     };
 
+    if (task_is_the_users(task) && task_is_met(task))
+        return NULL;
     for (gsize i = 0; i < G_N_ELEMENTS(risks); i++)
         if (json_is(task, "status", risks[i][0]))
             return risks[i][1];
@@ -133,12 +135,21 @@ static char *next_for_a_person(const Digest *digest, Verdict verdict, const char
         if (json_is(task, "status", "blocked"))
             return g_strdup_printf("Decide how to go on with the blocked task %s: %s.",
                                    json_string(task, "id", ""), json_string(task, "title", ""));
+    cJSON_ArrayForEach (task, state->graph)
+        if (state->end && task_is_the_users(task) && !task_is_met(task) &&
+            !graph_unmet_dependency(state->graph, task))
+            return g_strdup_printf("Do your task %s: %s. `belay verify --sign-off` then closes it.",
+                                   json_string(task, "id", ""), json_string(task, "title", ""));
     if (state->end && state->refused->len) {
         g_autofree char *list = text_join(state->refused, "`, `");
         return g_strdup_printf(
             "Decide on what needed approval, and so was refused: `%s`.%s", list,
             digest->change && digest->change->files->len ? " Then review the change." : "");
     }
+    if (json_is(state->end, "status", "needs_review"))
+        return g_strdup_printf("Decide whether the work is done: %s. `belay run --continue TEXT` "
+                               "sends the agent on.",
+                               json_string(state->end, "reason", ""));
     return NULL;
 }
 
@@ -194,22 +205,27 @@ static void append_reading(GString *out, const Digest *digest)
 
     for (char **input = inputs; *input; input++)
         g_string_append_printf(out, "- %s (input of the next task)\n", *input);
-    notes_append_pending(out, digest);
+    if (digest->change ? digest->change->files->len : digest->state->changed->len)
+        g_string_append(out, "- The changed files under Outputs\n");
     append_list(out, digest->state->read, READ_FIRST_FILES, " (read lately)");
 }
 
 static const struct {
     const char *title;
-    void (*append)(GString *out, const Digest *digest);
+    NotesPart append;
+    gboolean is_optional;
 } sections[] = {
-    { "Goal", append_goal },
-    { "Checks", notes_append_checks },
-    { "Tasks", append_tasks },
-    { "Verified and sourced facts", append_verified },
-    { "Decisions and trade-offs", append_decisions },
-    { "Open risks and claims without evidence", append_risks },
-    { "Next action", append_next },
-    { "Read first", append_reading },
+    { "Goal", append_goal, FALSE },
+    { NOTES_SUMMARY_TITLE, notes_append_summary, TRUE },
+    { "Checks", notes_append_checks, FALSE },
+    { "Last error", notes_append_error, TRUE },
+    { "Tasks", append_tasks, FALSE },
+    { "Outputs", notes_append_outputs, FALSE },
+    { "Verified and sourced facts", append_verified, FALSE },
+    { "Decisions and trade-offs", append_decisions, FALSE },
+    { "Open risks and claims without evidence", append_risks, FALSE },
+    { "Next action", append_next, FALSE },
+    { "Read first", append_reading, FALSE },
 };
 
 char *notes_handoff(const Digest *digest)
@@ -222,10 +238,11 @@ char *notes_handoff(const Digest *digest)
                            state->branch ? state->branch : "",
                            state->end ? notes_status(digest, NULL) : "unfinished");
     for (gsize i = 0; i < G_N_ELEMENTS(sections); i++) {
-        g_autoptr(GString) body = g_string_new(NULL);
-        sections[i].append(body, digest);
-        g_string_append_printf(out, "\n## %s\n\n%s\n", sections[i].title,
-                               body->len ? g_strchomp(body->str) : "None.");
+        gsize before = out->len;
+
+        notes_append_section(out, digest, sections[i].title, sections[i].append);
+        if (out->len == before && !sections[i].is_optional)
+            g_string_append_printf(out, "\n## %s\n\nNone.\n", sections[i].title);
     }
     notes_append_own(out, digest, "HANDOFF.md");
     return g_string_free(out, FALSE);

@@ -6,7 +6,9 @@
 #include "core/protocol/proof-words.h"
 
 enum {
-    LISTED_FILES = 100
+    LISTED_FILES = 100,
+    QUOTE_CHARACTERS = 120,
+    STATE_BYTES = 1200, /* Of the goal, and of the model's last words. */
 };
 
 char *notes_from_project(const Project *project, const char *name)
@@ -70,7 +72,14 @@ void notes_append_fact(GString *out, const cJSON *fact)
                            json_true(fact, "pinned") ? ", pinned" : "", text);
     if (json_get(fact, "why"))
         g_string_append_printf(out, "%s; ", json_string(fact, "why", ""));
-    g_string_append_printf(out, "%s, %s", json_string(fact, "source", "no source"), noted);
+    g_string_append(out, json_string(fact, "source", "no source"));
+    if (json_get(fact, "quote")) {
+        /* The Notes pane finds where the source starts by counting brackets. */
+        g_autofree char *quote = text_headline(json_string(fact, "quote", ""), QUOTE_CHARACTERS);
+        g_string_append_printf(out, ": \"%s\"",
+                               g_strdelimit(g_strdelimit(quote, "(", '['), ")", ']'));
+    }
+    g_string_append_printf(out, ", %s", noted);
     if (json_get(fact, "branch"))
         g_string_append_printf(out, " on %s", json_string(fact, "branch", ""));
     if (json_int(fact, "expires", 0) && !json_true(fact, "pinned"))
@@ -147,6 +156,27 @@ char *notes_plan(const Digest *digest)
     return g_string_free(out, FALSE);
 }
 
+static void append_answer(GString *out, const Digest *digest)
+{
+    if (text_is_blank(digest->state->answer))
+        return;
+    g_autofree char *words =
+        text_clip(digest->state->answer, STATE_BYTES, "The report has it all.");
+    notes_append_quote(out, words);
+}
+
+static void append_standing(GString *out, const Digest *digest)
+{
+    g_autofree char *goal = state_whole_goal(digest->state), *reason = NULL;
+    g_autofree char *shown = goal ? text_clip(goal, STATE_BYTES, "HANDOFF has it all.") : NULL;
+    const char *status = notes_status(digest, &reason);
+
+    if (shown)
+        notes_append_quote(out, shown);
+    if (digest->state->end)
+        g_string_append_printf(out, "\n[%s] %s\n", status, reason);
+}
+
 char *notes_state(const Digest *digest)
 {
     GString *out = g_string_new("# STATE\n\n## Facts\n\n");
@@ -156,8 +186,13 @@ char *notes_state(const Digest *digest)
         notes_append_fact(out, fact);
     if (cJSON_GetArraySize(digest->facts) == 0)
         g_string_append(out, "None yet.\n");
+    notes_append_section(out, digest, "Goal", append_standing);
     g_string_append(out, "\n## Evidence\n\n");
     notes_append_checks(out, digest);
+    notes_append_section(out, digest, "Last error", notes_append_error);
+    notes_append_section(out, digest, "Outputs", notes_append_outputs);
+    notes_append_section(out, digest, NOTES_SUMMARY_TITLE, notes_append_summary);
+    notes_append_section(out, digest, "The model's last words (not evidence)", append_answer);
     notes_append_own(out, digest, "STATE.md");
     return g_string_free(out, FALSE);
 }

@@ -25,6 +25,15 @@ const char *notes_status(const Digest *digest, char **reason);
 char *notes_from_project(const Project *project, const char *name);
 
 /* Parts that several of them share. */
+#define NOTES_SUMMARY_TITLE "The model's summary of earlier steps (not evidence)"
+typedef void (*NotesPart)(GString *out, const Digest *digest);
+
+/* Leaves out a section that would be empty. */
+void notes_append_section(GString *out, const Digest *digest, const char *title, NotesPart part);
+void notes_append_summary(GString *out, const Digest *digest);
+void notes_append_error(GString *out, const Digest *digest);
+void notes_append_outputs(GString *out, const Digest *digest);
+void notes_append_fenced(GString *out, const char *language, const char *text);
 void notes_append_fact(GString *out, const cJSON *fact);
 void notes_append_checks(GString *out, const Digest *digest);
 void notes_append_pending(GString *out, const Digest *digest);

@@ -44,6 +44,17 @@ static char **recipients(const Settings *settings)
     return g_strv_builder_end(addresses);
 }
 
+/* The address in [email] from, which may be written NAME <ADDRESS>; else the first recipient. */
+static char *sender(const Settings *settings, const char *recipient, char **name)
+{
+    const char *from = settings_text(settings, "email", "from", recipient);
+    const char *open = g_str_has_suffix(from, ">") ? strrchr(from, '<') : NULL;
+    g_autofree char *given = g_strndup(from, open ? open - from : 0);
+
+    *name = g_strdup(*g_strstrip(g_strdelimit(given, "\"", ' ')) ? given : "belay");
+    return open ? g_strndup(open + 1, strlen(open) - 2) : g_strdup(from);
+}
+
 static gboolean check_address(const char *address, const char *where, GError **error)
 {
     if (g_regex_match_simple("^[\\w.!#$%&'*+/=?^`{|}~-]+@[\\w.-]+\\z", address, G_REGEX_RAW, 0))
@@ -88,14 +99,14 @@ static gboolean check_login(const Settings *settings, GError **error)
 gboolean mail_check(const Settings *settings, GError **error)
 {
     g_auto(GStrv) to = recipients(settings);
-    const char *from = setting(settings, "from");
 
     if (!*to)
         return error_set(error, BELAY_ERROR_USAGE, "Mail needs an address: pass --email ADDRESS.");
     for (char **address = to; *address; address++)
         if (!check_address(*address, "--email, or [email] to,", error))
             return FALSE;
-    if (from && !check_address(from, "[email] from", error))
+    g_autofree char *name = NULL, *from = sender(settings, to[0], &name);
+    if (!check_address(from, "The address in --email-from, or [email] from,", error))
         return FALSE;
     g_autoptr(GUri) server = parse_server(settings, error);
     return server && check_login(settings, error);
@@ -155,8 +166,8 @@ static gboolean transmit(CURL *curl, const Settings *settings, const Mail *mail,
                          GError **error)
 {
     g_auto(GStrv) to = recipients(settings);
-    const char *from = settings_text(settings, "email", "from", to[0]);
-    struct curl_slist *envelope = NULL, *headers = mime_headers(mail, from, to);
+    g_autofree char *name = NULL, *from = sender(settings, to[0], &name);
+    struct curl_slist *envelope = NULL, *headers = mime_headers(mail, name, from, to);
     curl_mime *body =
         mime_body(curl, mail,
                   settings_count(settings, "email", "max_attached_bytes", DEFAULT_ATTACHED_BYTES));

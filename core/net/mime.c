@@ -16,12 +16,13 @@ static gboolean is_plain(const char *text)
     return !strstr(text, "=?");
 }
 
-static char *encode_subject(const char *subject)
+/* The text as one line, in encoded words unless it is plain and has none of `specials`. */
+static char *encode_header(const char *text, const char *specials)
 {
-    g_autofree char *headline = text_headline(subject, SUBJECT_CHARACTERS);
+    g_autofree char *headline = text_headline(text, SUBJECT_CHARACTERS);
     g_autofree char *line = text_printable(headline);
 
-    if (is_plain(line))
+    if (is_plain(line) && !strpbrk(line, specials))
         return g_steal_pointer(&line);
     GString *out = g_string_new(NULL);
     for (const char *at = line, *end = line; *at; at = end) {
@@ -52,15 +53,16 @@ static char *date_now(void)
                            months + 3 * (g_date_time_get_month(now) - 1), rest);
 }
 
-struct curl_slist *mime_headers(const Mail *mail, const char *from, char **to)
+struct curl_slist *mime_headers(const Mail *mail, const char *name, const char *from, char **to)
 {
+    g_autofree char *phrase = encode_header(name, "()<>[]:;@\\,.\"");
     g_autofree char *id = g_uuid_string_random();
     struct curl_slist *headers = curl_slist_append(NULL, "Auto-Submitted: auto-generated");
 
     headers = add_header_take(headers, "Date", date_now());
-    headers = add_header_take(headers, "From", g_strdup_printf("belay <%s>", from));
+    headers = add_header_take(headers, "From", g_strdup_printf("%s <%s>", phrase, from));
     headers = add_header_take(headers, "To", g_strjoinv(",\r\n ", to));
-    headers = add_header_take(headers, "Subject", encode_subject(mail->subject));
+    headers = add_header_take(headers, "Subject", encode_header(mail->subject, ""));
     return add_header_take(headers, "Message-ID",
                            g_strdup_printf("<%s%s>", id, strrchr(from, '@')));
 }

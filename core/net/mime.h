@@ -17,6 +17,6 @@ typedef struct {
     guint attachment_count;
 } Mail;
 
-/* `from` and each of `to` are plain addresses. */
-struct curl_slist *mime_headers(const Mail *mail, const char *from, char **to);
+/* `from` and each of `to` are plain addresses. `name` is the sender's, and may be any text. */
+struct curl_slist *mime_headers(const Mail *mail, const char *name, const char *from, char **to);
 curl_mime *mime_body(CURL *curl, const Mail *mail, gsize max_attached_bytes);

@@ -1,6 +1,9 @@
 #include "core/plan/card.h"
 
+#include <stdlib.h>
+
 #include "core/base/error.h"
+#include "core/base/paths.h"
 #include "core/base/settings.h"
 #include "core/base/text.h"
 #include "core/policy/gate.h"
@@ -8,10 +11,18 @@
 const char *check_kind_name(CheckKind kind)
 {
     static const char *const names[] = {
-        [CHECK_RUN] = "run", [CHECK_PATHS] = "paths", [CHECK_SENTENCE] = "sentence"
+        [CHECK_RUN] = "run",
+        [CHECK_PATHS] = "paths",
+        [CHECK_SENTENCE] = "sentence",
+        [CHECK_HIDDEN] = "hidden",
     };
 
     return names[kind];
+}
+
+const char *check_command_line(const Check *check)
+{
+    return check->kind == CHECK_RUN ? check->text : check->command;
 }
 
 static gboolean wrong(GError **error, const char *expected)
@@ -60,14 +71,23 @@ static gboolean is_words(const cJSON *value, GError **error)
     return ok || wrong(error, "an array of strings");
 }
 
+/* A person may write a key in any letter case. */
+static const char *text_in(const cJSON *item, const char *key)
+{
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItem(item, key));
+
+    return text_is_blank(text) ? NULL : text;
+}
+
 static gboolean is_check(const cJSON *item)
 {
     if (cJSON_IsString(item))
         return !text_is_blank(item->valuestring);
+    if (cJSON_GetArraySize(item) == 2)
+        return text_in(item, "run") && text_in(item, "hidden");
     if (!cJSON_IsObject(item) || cJSON_GetArraySize(item) != 1)
         return FALSE;
-    return !text_is_blank(cJSON_GetStringValue(cJSON_GetObjectItem(item, "run"))) ||
-           is_words(cJSON_GetObjectItem(item, "paths"), NULL);
+    return text_in(item, "run") || is_words(cJSON_GetObjectItem(item, "paths"), NULL);
 }
 
 static gboolean is_checks(const cJSON *value, GError **error)
@@ -77,7 +97,9 @@ static gboolean is_checks(const cJSON *value, GError **error)
 
     cJSON_ArrayForEach (item, value)
         ok = ok && is_check(item);
-    return ok || wrong(error, "an array of {\"run\": COMMAND}, {\"paths\": [GLOB]} and sentences");
+    return ok ||
+           wrong(error, "an array of {\"run\": COMMAND}, {\"run\": COMMAND, \"hidden\": FOLDER}, "
+                        "{\"paths\": [GLOB]} and sentences");
 }
 
 static gboolean read_gate_kinds(const cJSON *phrases, guint *all, GError **error)
@@ -182,6 +204,30 @@ static gboolean take_field(cJSON *valid, const cJSON *value, const char *place, 
     return TRUE;
 }
 
+/* The card is kept in the journal, where a path from the card's own folder would lead nowhere. */
+static gboolean resolve_hidden(const char *path, cJSON *checks, GError **error)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL), *base = g_path_get_dirname(whole);
+    cJSON *item;
+
+    cJSON_ArrayForEach (item, checks) {
+        if (!text_in(item, "hidden"))
+            continue;
+        g_autofree char *named = paths_expand_home(text_in(item, "hidden"));
+        g_autofree char *folder =
+            g_path_is_absolute(named) ? g_strdup(named) : g_build_filename(base, named, NULL);
+        g_autofree char *real = realpath(folder, NULL);
+
+        if (!real || !g_file_test(real, G_FILE_TEST_IS_DIR))
+            return error_set(error, BELAY_ERROR_USAGE,
+                             "names %s as hidden, which is no folder. Give its path from the card.",
+                             folder);
+        cJSON_DeleteItemFromObject(item, "hidden");
+        json_set_string(item, "hidden", real);
+    }
+    return TRUE;
+}
+
 Card *card_load(const char *path, GPtrArray *warnings, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -198,7 +244,8 @@ Card *card_load(const char *path, GPtrArray *warnings, GError **error)
     }
     cJSON_ArrayForEach (value, given) {
         g_autofree char *place = place_of(path, text, &rest, value->string);
-        if (!take_field(valid, value, place, warnings, &cause)) {
+        if (!take_field(valid, value, place, warnings, &cause) ||
+            !resolve_hidden(path, json_get(valid, "acceptance_checks"), &cause)) {
             error_set(error, BELAY_ERROR_USAGE, "%s %s", place, cause->message);
             return NULL;
         }
@@ -212,6 +259,8 @@ static void check_free(gpointer data)
 
     g_free(check->text);
     g_strfreev(check->paths);
+    g_free(check->command);
+    g_free(check->folder);
     g_free(check);
 }
 
@@ -254,10 +303,34 @@ void card_add_command(Card *card, const char *command)
         add_check(card, CHECK_RUN, command);
 }
 
+void card_list_hidden(const Card *card, GPtrArray *folders)
+{
+    for (guint i = 0; i < card->checks->len; i++) {
+        const Check *check = card->checks->pdata[i];
+
+        if (check->kind == CHECK_HIDDEN)
+            g_ptr_array_add(folders, g_strdup(check->folder));
+    }
+}
+
+static void add_hidden(Card *card, const cJSON *item)
+{
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new_with_free_func(g_free);
+
+    card_list_hidden(card, earlier);
+    g_autofree char *name = g_strdup_printf("hidden check %u", earlier->len + 1);
+    Check *check = add_check(card, CHECK_HIDDEN, name);
+
+    check->command = g_strdup(text_in(item, "run"));
+    check->folder = g_strdup(text_in(item, "hidden"));
+}
+
 static void read_check(Card *card, const cJSON *item)
 {
     if (cJSON_IsString(item)) {
         add_check(card, CHECK_SENTENCE, item->valuestring);
+    } else if (text_in(item, "hidden")) {
+        add_hidden(card, item);
     } else if (cJSON_IsString(item->child)) {
         card_add_command(card, item->child->valuestring);
     } else if (item->child) {

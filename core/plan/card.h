@@ -6,15 +6,20 @@ typedef enum {
     CHECK_RUN,      /* A command that must exit 0. */
     CHECK_PATHS,    /* A limit on the paths that may change. */
     CHECK_SENTENCE, /* A person signs it off. */
+    CHECK_HIDDEN,   /* A command with files of its own. The model sees neither, nor its output. */
 } CheckKind;
 
 typedef struct {
     CheckKind kind;
-    char *text;   /* The command, the sentence, or the patterns as one line. */
-    char **paths; /* CHECK_PATHS */
+    /* The command, the sentence, the patterns as one line, or a name such as "hidden check 2". The
+     * model may be shown it. */
+    char *text;
+    char **paths;           /* CHECK_PATHS */
+    char *command, *folder; /* CHECK_HIDDEN; the folder is absolute, and has no links. */
 } Check;
 
 const char *check_kind_name(CheckKind kind);
+const char *check_command_line(const Check *check); /* NULL for a kind that runs none. */
 
 /* A budget of 0 is unset; so is a cost below 0. */
 typedef struct {
@@ -37,5 +42,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Card, card_free)
 gboolean card_has_check(const Card *card, CheckKind kind, const char *text);
 /* The commands that belay runs again for a baseline or a proof, in order. g_strfreev() them. */
 char **card_open_commands(const Card *card);
+/* Adds the folders of the hidden checks to an array of strings that it owns. */
+void card_list_hidden(const Card *card, GPtrArray *folders);
 /* Adds a command, unless the card has it. It is no part of `json`. */
 void card_add_command(Card *card, const char *command);

@@ -31,6 +31,7 @@ void evidence_add(cJSON *evidence, const cJSON *event)
     cJSON *copy = cJSON_Duplicate(event, TRUE);
 
     cJSON_DeleteItemFromObjectCaseSensitive(copy, "output");
+    cJSON_DeleteItemFromObjectCaseSensitive(copy, "hidden_output");
     cJSON_AddItemToArray(evidence, copy);
 }
 
@@ -115,12 +116,22 @@ GPtrArray *evidence_test_files(const Change *change)
     return paths;
 }
 
+/* Results go by a check's text, which a command of the model's or an earlier card may share. */
+static gboolean is_result_of(const cJSON *result, const Check *check)
+{
+    return json_is(result, "kind", check_kind_name(check->kind)) &&
+           (check->kind != CHECK_HIDDEN ||
+            (json_is(result, "run", check->command) && json_is(result, "hidden", check->folder)));
+}
+
 Verdict evidence_judge_check(const cJSON *evidence, const Check *check, const char *revision,
                              const Change *change, const char **state)
 {
     g_autoptr(GPtrArray) tests = evidence_test_files(change);
     const cJSON *result = revision ? evidence_find(evidence, check->text, revision, FALSE) : NULL;
 
+    if (!is_result_of(result, check))
+        result = NULL;
     if (!result && check->kind == CHECK_SENTENCE) {
         *state = "waits for your sign-off";
         return VERDICT_NEEDS_REVIEW;
@@ -139,7 +150,7 @@ Verdict evidence_judge_check(const cJSON *evidence, const Check *check, const ch
         *state = "passed, but that may not hold for your files";
         return VERDICT_NEEDS_REVIEW;
     }
-    if (check->kind == CHECK_RUN && tests->len) {
+    if (check_command_line(check) && tests->len) {
         const cJSON *original = evidence_find(evidence, check->text, revision, TRUE);
         if (json_get(original, "doubt")) {
             *state = "passed with your own tests, but that may not hold for your files";
@@ -187,8 +198,8 @@ Verdict evidence_judge(const cJSON *evidence, const Card *card, const char *revi
         g_free(*why);
         *why = verdict == VERDICT_PASSED && card->checks->len > 1
                    ? g_strdup_printf("%u checks passed on this revision", card->checks->len)
-                   : g_strdup_printf(check->kind == CHECK_RUN ? "%s %s%s%s" : "\"%s\" %s%s%s", name,
-                                     state, cause ? ": " : "", cause ? cause : "");
+                   : g_strdup_printf(check_command_line(check) ? "%s %s%s%s" : "\"%s\" %s%s%s",
+                                     name, state, cause ? ": " : "", cause ? cause : "");
     }
     return weigh_proof(evidence_proof(evidence, card, revision), worst, why);
 }

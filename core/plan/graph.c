@@ -3,6 +3,11 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+enum {
+    MAX_REPLACED = 6,
+    REPLACED_CHARACTERS = 160,
+};
+
 static const char *const text_fields[] = { "title", "check", "owner" };
 static const char *const list_fields[] = { "depends_on", "inputs", "outputs" };
 
@@ -128,6 +133,12 @@ gboolean task_is_met(const cJSON *task)
            json_is(task, "status", "stale");
 }
 
+gboolean task_is_the_users(const cJSON *task)
+{
+    return g_regex_match_simple("^\\s*(the |a )?(user|human|person)\\s*$",
+                                json_string(task, "owner", ""), G_REGEX_CASELESS, 0);
+}
+
 const char *graph_unmet_dependency(const cJSON *graph, const cJSON *task)
 {
     const cJSON *dependencies = json_get(task, "depends_on"), *id;
@@ -186,6 +197,51 @@ void task_set_result(cJSON *task, gboolean ok, const char *revision, gint64 step
     task_set_status(task, "verified", step);
     json_set_string(task, "revision", revision);
     json_set_number(task, "passed_step", (double)step);
+}
+
+char *graph_close_users_tasks(cJSON *graph, gint64 step)
+{
+    g_autoptr(cJSON) before = cJSON_Duplicate(graph, TRUE);
+    g_autoptr(GPtrArray) titles = g_ptr_array_new();
+    cJSON *task;
+
+    cJSON_ArrayForEach (task, graph) {
+        if (!task_is_the_users(task) || task_is_met(task) || graph_unmet_dependency(before, task))
+            continue;
+        task_set_status(task, "done", step);
+        g_ptr_array_add(titles, (char *)json_string(task, "title", ""));
+    }
+    return titles->len ? text_join(titles, "; ") : NULL;
+}
+
+/* The first ones stay, since they are what the task set out to meet. */
+static void add_replaced(cJSON *task, const char *what, const char *text, const char *remark)
+{
+    cJSON *list = json_get(task, "replaced");
+    g_autofree char *line = text_headline(text, REPLACED_CHARACTERS);
+    g_autofree char *entry = g_strdup_printf("%s `%s`%s", what, line, remark);
+
+    if (cJSON_GetArraySize(list) == MAX_REPLACED)
+        cJSON_DeleteItemFromArray(list, MAX_REPLACED - 1);
+    json_append_string(list ? list : cJSON_AddArrayToObject(task, "replaced"), entry);
+}
+
+void graph_note_replaced(cJSON *graph, const cJSON *before)
+{
+    const cJSON *old;
+
+    cJSON_ArrayForEach (old, before) {
+        cJSON *task = graph_find(graph, json_string(old, "id", ""));
+        const char *check = json_string(old, "check", NULL);
+        g_auto(GStrv) promised = json_strv(old, "outputs"), kept = json_strv(task, "outputs");
+
+        if (check && !json_is(task, "check", check))
+            add_replaced(task, "the check", check,
+                         json_int(old, "tries", 0) ? GRAPH_FAILED_REMARK : "");
+        for (char **output = promised; *output; output++)
+            if (!g_strv_contains((const char *const *)kept, *output))
+                add_replaced(task, "the output", *output, "");
+    }
 }
 
 gboolean graph_age(cJSON *graph, const char *revision)
@@ -257,12 +313,14 @@ void graph_describe(const cJSON *graph, GString *out)
         append_field(out, task, "owner", "; owner ", "");
         append_field(out, task, "inputs", "; reads ", "");
         append_field(out, task, "outputs", "; makes ", "");
+        append_field(out, task, "missing", " (missing: ", ")");
         append_field(out, task, "check",
                      json_is(task, "check_by", "user") ? "; check `" : "; the model's check `",
                      "`");
         if (json_get(task, "passed_step"))
             g_string_append_printf(out, " passed at step %.0f",
                                    json_number(task, "passed_step", 0));
+        append_field(out, task, "replaced", "; the model took back ", "");
         g_string_append_c(out, '\n');
     }
 }
@@ -287,12 +345,20 @@ char *graph_to_source(const cJSON *graph)
             append_source_line(out, task, text_fields[i]);
         for (gsize i = 0; i < G_N_ELEMENTS(list_fields); i++)
             append_source_line(out, task, list_fields[i]);
+        if (task_is_the_users(task))
+            g_string_append_printf(out, "done = %s\n", task_is_met(task) ? "yes" : "no");
     }
     return g_string_free(out, FALSE);
 }
 
 static gboolean read_source_line(cJSON *task, const char *key, char *value, GError **error)
 {
+    if (!g_ascii_strcasecmp(key, "done")) {
+        json_set_bool(task, "done", !g_ascii_strcasecmp(g_strstrip(value), "yes"));
+        return json_true(task, "done") || !g_ascii_strcasecmp(value, "no") ||
+               error_set(error, BELAY_ERROR_USAGE, "In [%s], done must be yes or no.",
+                         json_string(task, "id", ""));
+    }
     for (gsize i = 0; i < G_N_ELEMENTS(text_fields); i++) {
         if (!g_ascii_strcasecmp(key, text_fields[i])) {
             json_set_string(task, text_fields[i], g_strstrip(value));

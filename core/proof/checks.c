@@ -9,9 +9,11 @@
 #include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "core/proof/baseline.h"
+#include "core/proof/hidden.h"
 #include "core/workspace/check.h"
 
 enum {
+    HIDDEN_OUTPUT_BYTES = 30000,
     MAX_ROUNDS = 3, /* Of checking again because the user's edits moved the content meanwhile. */
 };
 
@@ -77,7 +79,8 @@ typedef struct {
     const char *text, *task;
     const GPtrArray *restore; /* As in CheckRequest. */
     gboolean follows;
-    GString *feedback; /* Or NULL. */
+    GString *feedback;   /* Or NULL. */
+    const Check *hidden; /* Or NULL. */
 } CheckRun;
 
 static gboolean was_doubted(const State *state, const char *doubt)
@@ -90,11 +93,31 @@ static gboolean was_doubted(const State *state, const char *doubt)
     return FALSE;
 }
 
+/* Recall, and all else that the model is sent, reads `output`. Only clients read the other. */
+static void log_hidden_take(Actor *actor, const CheckRun *run, cJSON *event, gboolean ok,
+                            const char *output)
+{
+    g_autofree char *masked = policy_mask(actor->agent->policy, output);
+    g_autofree char *kept = text_clip(masked, HIDDEN_OUTPUT_BYTES, "");
+
+    json_set_string(event, "run", run->hidden->command);
+    json_set_string(event, "hidden", run->hidden->folder);
+    json_set_string(event, "hidden_output", kept);
+    log_result_take(actor, event, ok, "", NULL);
+    if (!ok && run->feedback)
+        g_string_append_printf(run->feedback,
+                               "belay ran the user's %s, and it failed. You cannot see it or its "
+                               "output, so do not look for it. Read the task again, and think of "
+                               "cases that your change does not handle.\n",
+                               run->text);
+}
+
 static void log_outcome(Actor *actor, const CheckRun *run, const CheckOutcome *outcome)
 {
     const CommandResult *result = outcome->result;
     g_autofree char *output = command_result_text(result);
-    cJSON *event = check_event(actor->agent, CHECK_RUN, run->text, run->task, outcome->revision);
+    cJSON *event = check_event(actor->agent, run->hidden ? CHECK_HIDDEN : CHECK_RUN, run->text,
+                               run->task, outcome->revision);
     /* A model that could not install the first time cannot the second. */
     gboolean is_news = !outcome->doubt || !was_doubted(actor->agent->state, outcome->doubt);
 
@@ -105,7 +128,10 @@ static void log_outcome(Actor *actor, const CheckRun *run, const CheckOutcome *o
     json_set_bool(event, "original_tests", run->restore != NULL);
     json_set_string(event, "lacked", outcome->lacked);
     json_set_string(event, "doubt", outcome->doubt);
-    log_result_take(actor, event, command_result_passed(result), output, run->feedback);
+    if (run->hidden)
+        log_hidden_take(actor, run, event, command_result_passed(result), output);
+    else
+        log_result_take(actor, event, command_result_passed(result), output, run->feedback);
     if (run->feedback && outcome->advice && is_news)
         g_string_append_printf(run->feedback, "%s\n", outcome->advice);
 }
@@ -115,18 +141,26 @@ static const cJSON *run_command(Actor *actor, const CheckRun *run, GError **erro
 {
     Agent *agent = actor->agent;
     g_autofree char *folder = contract_folder(agent, run->text);
+    g_autoptr(LaidFiles) laid = run->hidden ? hidden_read(run->hidden->folder, error) : NULL;
     Command command = {
-        .text = run->text,
+        .text = run->hidden ? run->hidden->command : run->text,
         .folder = folder,
         .timeout_ms = contract_check_ms(agent),
     };
     CheckRequest request = { .command = &command,
                              .restore = run->restore,
-                             .follows = run->follows };
+                             .follows = run->follows,
+                             .laid = laid,
+                             .alone = run->hidden != NULL };
 
+    if (run->hidden && !laid)
+        return NULL;
     actor_status(actor, "checking", run->text);
     live_output_begin(actor, "check", &command);
-    if (run->restore)
+    /* Live output is also kept in a file, from which the model is told of a call cut short. */
+    if (run->hidden)
+        command.on_output = NULL;
+    else if (run->restore)
         command.on_output(command.data, with_users_tests, strlen(with_users_tests), FALSE);
     g_autoptr(CheckOutcome) outcome = workspace_check(agent->ws, &request, agent->cancel, error);
     live_output_end(actor);
@@ -177,12 +211,48 @@ static void check_paths(Agent *agent, const Check *check, const Change *change,
                     strays->len == 0, strays->str, feedback);
 }
 
+/* They come last, since nothing that was built outlasts one. And while an open check fails, the
+ * model has better things to go by. */
+static gboolean run_hidden(Agent *agent, const GPtrArray *tests, GString *feedback, GError **error)
+{
+    const GPtrArray *checks = agent->state->card->checks;
+
+    for (guint i = 0; i < checks->len; i++) {
+        const Check *check = checks->pdata[i];
+        CheckRun run = {
+            .text = check->text, .follows = TRUE, .feedback = feedback, .hidden = check
+        };
+
+        if (check->kind != CHECK_HIDDEN)
+            continue;
+        const cJSON *result = run_command(agent->lead, &run, error);
+        run.restore = tests;
+        run.feedback = NULL;
+        if (!result ||
+            (json_true(result, "ok") && tests->len && !run_command(agent->lead, &run, error)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean has_failure(const State *state, gint64 since_seq)
+{
+    const cJSON *result;
+
+    cJSON_ArrayForEach (result, state->evidence)
+        if (json_int(result, "seq", 0) > since_seq && cJSON_IsFalse(json_get(result, "ok")) &&
+            !json_true(result, "original_tests"))
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean run_the_users(Agent *agent, const Change *change, const char *revision,
                               GString *feedback, GError **error)
 {
     const GPtrArray *checks = agent->state->card->checks;
     g_autoptr(GPtrArray) tests = evidence_test_files(change);
     CheckRun run = { .feedback = feedback };
+    gint64 seq = agent->state->seq;
 
     for (guint i = 0; i < checks->len; i++) {
         const Check *check = checks->pdata[i];
@@ -200,7 +270,7 @@ static gboolean run_the_users(Agent *agent, const Change *change, const char *re
         if (check->kind == CHECK_RUN && !run_command(agent->lead, &run, error))
             return FALSE;
     }
-    return TRUE;
+    return has_failure(agent->state, seq) || run_hidden(agent, tests, feedback, error);
 }
 
 static gboolean renew_stale_tasks(Agent *agent, const char *revision, GError **error)
@@ -281,6 +351,14 @@ gboolean checks_sign_off(Agent *agent, GError **error)
                         "Signed off by the user.", NULL);
         signed_off++;
     }
-    return signed_off ||
-           error_set(error, BELAY_ERROR_USAGE, "The card has no sentence to sign off.");
+    g_autoptr(cJSON) graph = cJSON_Duplicate(agent->state->graph, TRUE);
+    g_autofree char *closed = graph_close_users_tasks(graph, agent->state->step);
+    if (closed) {
+        agent_log_plan_take(agent, g_steal_pointer(&graph));
+        actor_note(agent->lead, "plan", "The user has done their part of the plan: %s.", closed);
+        agent_notice(agent, "info", "Marked as done by you: %s.", closed);
+    }
+    return signed_off || closed ||
+           error_set(error, BELAY_ERROR_USAGE,
+                     "The card has no sentence to sign off, and no task of yours is due.");
 }

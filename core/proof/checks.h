@@ -17,5 +17,6 @@ gboolean checks_permit(Call *call, const char *command, GError **error);
 const cJSON *checks_run(Actor *actor, const char *command, const char *task, GString *feedback,
                         GError **error);
 
-/* Signs the card's sentences for the revision as it is. */
+/* Signs the card's sentences for the revision as it is, and closes the user's tasks that are due.
+ */
 gboolean checks_sign_off(Agent *agent, GError **error);

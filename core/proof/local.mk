@@ -2,6 +2,7 @@ libcore_a_SOURCES += \
 	core/proof/baseline.c core/proof/baseline.h \
 	core/proof/checks.c core/proof/checks.h \
 	core/proof/extra-runs.c core/proof/extra-runs.h \
+	core/proof/hidden.c core/proof/hidden.h \
 	core/proof/old-content.c core/proof/old-content.h \
 	core/proof/probe-set.c core/proof/probe-set.h \
 	core/proof/proof.c core/proof/proof.h

@@ -8,7 +8,7 @@
 const EventSpec event_specs[] = {
     { "session", EVENT_JOURNALLED,
       "session:text project:text branch?:text commit?:text parent?:text step?:count "
-      "decisions?:texts risks?:texts accepted?:texts",
+      "decisions?:texts risks?:texts accepted?:texts summary?:text",
       "The session begins. `parent` and the fields after it come from a handoff" },
     { "branch", EVENT_JOURNALLED, "branch?:text",
       "The session has gone with the user to another branch" },
@@ -69,14 +69,17 @@ const EventSpec event_specs[] = {
       "`counted_in_part`: the step was too large for `added` and `removed` to cover it all" },
     { "plan", EVENT_JOURNALLED, "tasks:list",
       "The whole graph, after any change. A task has `id`, `title`, `status`, `depends_on`, "
-      "`check`, `check_by`, `inputs`, `outputs`, `owner`, `tries`, `steps`, `revision` and "
-      "`passed_step`" },
+      "`check`, `check_by`, `inputs`, `outputs`, `owner`, `tries`, `replaced`, `missing`, `steps`, "
+      "`revision` and `passed_step`" },
     { "check", EVENT_JOURNALLED,
-      "command:text kind:run|paths|sentence by:user|model task?:text revision:text step:count "
-      "ok:switch output:text ref?:text exit_code?:number ms?:count original_tests?:switch "
-      "warm_ms?:count lacked?:text doubt?:text",
+      "command:text kind:run|paths|sentence|hidden by:user|model task?:text revision:text "
+      "step:count ok:switch output:text ref?:text exit_code?:number ms?:count "
+      "original_tests?:switch warm_ms?:count lacked?:text doubt?:text run?:text hidden?:text "
+      "hidden_output?:text",
       "Evidence. `lacked` is what a failed check needs that an accept does not give, `doubt` why a "
-      "pass may not hold, and `warm_ms` the time of an earlier run that this one confirms" },
+      "pass may not hold, and `warm_ms` the time of an earlier run that this one confirms. "
+      "For a hidden check, `command` is its name and `output` is empty; `run`, `hidden` and "
+      "`hidden_output` are its command, folder and output, which no model is sent" },
     { "baseline", EVENT_JOURNALLED,
       "command:text revision:text start:text result:failed|passed|unknown ms?:count why?:text "
       "output?:text",
@@ -90,9 +93,9 @@ const EventSpec event_specs[] = {
     { "attempt", EVENT_JOURNALLED, "attempt:count max_attempts:count",
       "A failed check goes back to the model" },
     { "fact", EVENT_JOURNALLED,
-      "fact:text kind:text expires:number source?:text basis?:text content?:text",
+      "fact:text kind:text expires:number source?:text basis?:text content?:text quote?:text",
       "The model remembers something. `basis` is what the source is, and `content` an id of what "
-      "it held" },
+      "it held. `quote` is the passage that belay found there" },
     { "compaction", EVENT_JOURNALLED,
       "tokens_before:count tokens_after:count hidden:count dropped:count summary?:text recap?:text "
       "usage?:object",

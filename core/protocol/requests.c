@@ -95,7 +95,8 @@ const RequestSpec request_specs[] = {
     { "draft_commit", NEEDS_VIEW, "pending?:switch", "",
       "Has the model draft a message for that, or for what is pending. A `commit_draft` event "
       "follows" },
-    { "sign_off", NEEDS_VIEW, "change:text", "", "Signs the card's sentences for that change" },
+    { "sign_off", NEEDS_VIEW, "change:text", "",
+      "Signs the card's sentences for that change, and closes the user's tasks that are due" },
     { "verify", NEEDS_VIEW, "", "status?:text proof?:object",
       "Runs the checks and, between turns, the proof that `[proof] mode` calls for" },
     { "set_check", NEEDS_VIEW, "command:text remember:switch", "",

@@ -45,8 +45,9 @@ static const SentenceForm forms[] = {
     { "question", .line = "question: {text}[\n  choices: {choices}]" },
     { "answer", .line = "  answer: {decision}[: {text}][, with only {registries}]" },
     { "check",
-      .line = "check by the {by}{original_tests?, with the user's own tests:}: {command}: "
-              "{ok?passed:failed}[ ({ms} ms)]",
+      .line =
+          "check by the {by}{original_tests?, with the user's own tests:}: {command}[ ({run})]: "
+          "{ok?passed:failed}[ ({ms} ms)]",
       .body = "output" },
     { "baseline", .line = "  without the change: {result}[. {why}]", .body = "output",
       .trace = "{command}: {result}" },
@@ -176,7 +177,8 @@ static void fill(GString *out, const char *form, const cJSON *event)
 static void append_details(GString *out, const cJSON *event, const char *body_field)
 {
     const cJSON *calls = json_get(event, "calls"), *call;
-    const char *body = body_field ? json_string(event, body_field, "") : "";
+    const char *body =
+        json_string(event, "hidden_output", body_field ? json_string(event, body_field, "") : "");
     g_autoptr(GString) indented = g_string_new(body);
 
     if (json_get(event, "usage"))

@@ -12,6 +12,7 @@ libcore_a_SOURCES += \
 	core/session/kept-folders.c core/session/kept-folders.h \
 	core/session/launch.c core/session/launch.h \
 	core/session/lines.c core/session/lines.h \
+	core/session/loose-ends.c core/session/loose-ends.h \
 	core/session/messages.c core/session/messages.h \
 	core/session/notify.c core/session/notify.h \
 	core/session/options.h \

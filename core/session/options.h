@@ -2,9 +2,10 @@
 #pragma once
 #include "core/agent/gates.h"
 
-/* Hands on the report of a turn that no client waits for. It runs without the session's lock. */
-typedef gboolean (*DeliverReport)(gpointer data, const char *goal, const char *report,
-                                  const Change *change, GError **error);
+/* Hands on the report of a turn that no client waits for. `page` is the answer to a "show" of
+ * it. It runs without the session's lock. */
+typedef gboolean (*DeliverReport)(gpointer data, const cJSON *page, const Change *change,
+                                  GError **error);
 
 /* All that it points to is borrowed, and must outlive the session. */
 typedef struct {

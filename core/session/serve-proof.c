@@ -2,6 +2,7 @@
 #include "core/agent/view.h"
 #include "core/proof/checks.h"
 #include "core/protocol/proof-words.h"
+#include "core/session/loose-ends.h"
 #include "core/session/request.h"
 
 enum {
@@ -19,10 +20,13 @@ static const cJSON *present_proof(const Agent *agent)
 static void answer(Request *request, Verdict verdict, const char *why)
 {
     const char *status = verdict_status(verdict);
+    g_autofree char *reason = g_strdup(why);
 
+    if (verdict != VERDICT_NONE)
+        status = loose_ends_weigh(request->agent, status, FALSE, &reason);
     json_set_string(request->done, "status", status);
     json_set_printf(request->done, "text", "%s: %s", status,
-                    why ? why : "no check is set. Give one with --check");
+                    reason ? reason : "no check is set. Give one with --check");
 }
 
 /* The proof may have changed the verdict, and so may what the user did meanwhile. */

@@ -228,6 +228,9 @@ static cJSON *edited_graph(const cJSON *graph, const char *source, GError **erro
         const char *check = json_string(task, "check", NULL);
         if (check && !json_is(graph_find(graph, json_string(task, "id", "")), "check", check))
             json_set_string(task, "check_by", "user");
+        const cJSON *done = json_get(graph_find(updates, json_string(task, "id", "")), "done");
+        if (done && cJSON_IsTrue(done) != task_is_met(task))
+            task_set_status(task, cJSON_IsTrue(done) ? "done" : "todo", 0);
     }
     return edited;
 }

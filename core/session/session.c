@@ -12,6 +12,7 @@
 #include "core/agent/prompt.h"
 #include "core/agent/toolset.h"
 #include "core/agent/view.h"
+#include "core/proof/hidden.h"
 #include "core/session/handoff.h"
 #include "core/session/kept-folders.h"
 #include "core/session/messages.h"
@@ -196,6 +197,10 @@ static gboolean open_parts(Session *session, GError **error)
     if (!(session->settings = kept_folders_apply(agent, source, warnings, error)))
         return FALSE;
     agent->settings = session->settings;
+    if (!hidden_conceal((parent ? parent : agent->state)->card, agent->project, session->settings,
+                        error) ||
+        (card && !hidden_conceal(card, agent->project, session->settings, error)))
+        return FALSE;
     if (!handoff_take_layer(agent, error) || !open_view(session, error) ||
         !kept_folders_save(agent, source, agent->id, options->folders, error))
         return FALSE;

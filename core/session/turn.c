@@ -13,6 +13,7 @@
 #include "core/protocol/events.h"
 #include "core/protocol/proof-words.h"
 #include "core/session/branch.h"
+#include "core/session/loose-ends.h"
 #include "core/session/messages.h"
 #include "core/session/pages.h"
 #include "core/session/review.h"
@@ -234,6 +235,12 @@ static void weigh_tasks(const cJSON *graph, Ending *ending, GString *feedback)
     }
 }
 
+static void weigh_loose_ends(Turn *turn, Ending *ending)
+{
+    ending->status =
+        loose_ends_weigh(turn->agent, ending->status, turn->options->converses, &ending->reason);
+}
+
 /* Judges the attempt. `feedback` is left empty unless another could help. */
 static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **error)
 {
@@ -245,6 +252,7 @@ static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **er
         *ending = (Ending){ .status = "finished", .unchecked = TRUE };
         if (policy_mode(agent->policy) == MODE_PLAN && !turn->options->converses)
             ending->reason = g_strdup("`belay run --continue --mode normal` carries out the plan.");
+        weigh_loose_ends(turn, ending);
         return TRUE;
     }
     if (!checks_run_hooks(agent, feedback, error))
@@ -257,6 +265,7 @@ static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **er
         return FALSE;
     ending->status = verdict_status(verdict);
     weigh_tasks(agent->state->graph, ending, feedback);
+    weigh_loose_ends(turn, ending);
     return TRUE;
 }
 
@@ -482,8 +491,7 @@ static void deliver_report(Turn *turn)
     turn->has_delivered = TRUE;
     if (pages_show(agent, "report", LOOK_AT_VIEW, page, &change, &error)) {
         locks_begin_wait(agent->locks, WAIT_OUTSIDE);
-        turn->options->deliver(turn->options->deliver_data, json_string(page, "goal", ""),
-                               json_string(page, "text", ""), change, &error);
+        turn->options->deliver(turn->options->deliver_data, page, change, &error);
         locks_end_wait(agent->locks, WAIT_OUTSIDE);
     }
     if (error)

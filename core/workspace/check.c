@@ -226,7 +226,12 @@ static gboolean plan_try(CheckTry *try, char **stamp, GError **error)
     try->plan = check_plan_accepted(ws, try->sites, try->request->restore);
     *stamp = dependencies_stamp(ws, try->sites);
     try->content = g_strjoin(" ", try->outcome->revision, *stamp, NULL);
-    workspace_resume_jobs(ws);
+    if (try->request->alone) {
+        ws->touched |= sandbox_is_held(ws->sandbox);
+        sandbox_release(ws->sandbox);
+    } else {
+        workspace_resume_jobs(ws);
+    }
     return TRUE;
 }
 

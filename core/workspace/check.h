@@ -12,6 +12,8 @@ typedef struct {
     /* Files for this check alone; or NULL. Neither they nor what it builds reach a cache or a later
      * check, which then also lacks what earlier ones built. */
     LaidFiles *laid;
+    /* Background jobs are stopped until the next step, so that it can hand them nothing. */
+    gboolean alone;
 } CheckRequest;
 
 typedef struct {

@@ -96,3 +96,9 @@ def test_a_failed_session_becomes_a_card(desk):
     assert "uncommitted\nhere\nat first\n" in seen and "gone" not in seen
     assert "'answer': No such file" in seen.replace("‘", "'").replace("’", "'")
     assert "exists" in desk.belay("bench", "card", "--out", desk.home / "cards", expect=2).err
+
+
+def test_a_card_from_a_failure_is_not_solved_by_doing_nothing(desk):
+    desk.run([sh("touch broken")], "--check", "test ! -e broken", "--max-attempts", "1", expect=1)
+    assert "pass on its start" in desk.belay("bench", "card", "--out", desk.home / "cards").err
+    assert bench(desk, [], desk.home / "cards")[1] == ["failed"]

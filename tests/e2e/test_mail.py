@@ -50,7 +50,9 @@ def test_the_report_goes_out_over_starttls_with_a_login(desk):
     desk.run([tool("write_file", path='doc/grün "1".txt', content=".\n"), sh("touch empty"),
               sh("head -c 9000 /dev/zero > big.bin")], *inbox.options, task=GOAL)
     mail, = inbox.mails
-    assert mail["Subject"].split() == GOAL.split() and mail["Bcc"] is None and mail["Date"].datetime
+    assert mail["Subject"].split() == f"[{desk.project.name}] finished: {GOAL}".split()
+    assert mail["Bcc"] is None and mail["Date"].datetime
+    assert mail["From"] == "belay <me@example.org>"
     files, body = attachments(mail), mail.get_body(("plain",)).get_content()
     assert 'doc/grün "1".txt' in body and "past the limit of 5000 bytes: big.bin" in body
     desk.git("apply", "--check", input=files.pop("change.patch").decode())
@@ -63,9 +65,12 @@ def test_a_failed_send_can_be_repeated_and_a_gate_is_reported(desk):
     run = desk.run([sh("echo x > made"), sh("rm README.md")], *inbox.options, expect=4)
     assert "belay show report --email" in run.err and not inbox.mails
     inbox.verdict = "250 OK"
-    desk.belay("show", "report", *inbox.options)
+    desk.belay("show", "report", *inbox.options, "--email-from", '"Shop, Ltd." <ci@example.org>')
     mail, = inbox.mails
-    assert mail["Subject"] == "Tidy the shop." and attachments(mail)["made"] == b"x\n"
+    assert mail["Subject"] == f"[{desk.project.name}] waiting: Tidy the shop."
+    sender, = mail["From"].addresses
+    assert (sender.display_name, sender.addr_spec) == ("Shop, Ltd.", "ci@example.org")
+    assert attachments(mail)["made"] == b"x\n"
     assert "rm README.md" in mail.get_body(("plain",)).get_content()
 
 

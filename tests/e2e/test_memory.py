@@ -14,16 +14,18 @@ def statuses(desk):
 
 
 def test_a_fact_is_only_as_good_as_its_source(desk):
-    desk.commit({"port": "80\n"})
-    desk.run([[remember("file", source="port:1"), remember("web", source="https://example.org"),
-               remember("check", source="test -f port"), remember("guess", source="a feeling"),
-               remember("old", expires="2001-01-01")]], "--check", "test -f port")
-    assert statuses(desk) == {"file": "sourced", "web": "sourced", "check": "verified",
+    desk.commit({"port": "port 80\n"})
+    desk.run([tool("read_file", path="port"),
+              [remember("file", source="port:1", quote="port 80"),
+               remember("check passes", source="test -f port"),
+               remember("guess", source="a feeling"), remember("old", expires="2001-01-01")]],
+             "--check", "test -f port")
+    assert statuses(desk) == {"file": "sourced", "check passes": "verified",
                               "guess": "hypothesis", "old": "stale"}
     desk.write({"port": "81\n"})
-    assert statuses(desk)["file"] == statuses(desk)["check"] == "stale"
+    assert statuses(desk)["file"] == statuses(desk)["check passes"] == "stale"
     prompt = desk.run([]).server.requests[0].text
-    assert "[sourced] web" in prompt and "[hypothesis] guess" in prompt and "] file" not in prompt
+    assert "[hypothesis] guess" in prompt and "] file" not in prompt
     desk.git("checkout", "-q", "-b", "other")
     assert set(statuses(desk).values()) == {"stale"}
 
@@ -75,7 +77,7 @@ def counting(steps):
 def test_goal_and_plan_outlast_compactions(desk):
     first = [tool("plan", tasks=[{"id": "a", "title": "Count the pears"}])]
     server = desk.serve(first + counting(60), window=8192, summary="Some were counted.")
-    run = desk.run(server, "--context-window", "8192", task="Never bruise the quince.")
+    run = desk.run(server, "--context-window", "8192", task="Never bruise the quince.", expect=4)
     assert not server.too_long and len(server.summaries) >= 2
     assert all("Never bruise the quince." in r.text for r in server.requests)
     assert all("Count the pears" in r.text for r in server.requests[1:])
@@ -83,7 +85,8 @@ def test_goal_and_plan_outlast_compactions(desk):
     broken = sum(new.json["messages"][:len(old.json["messages"])] != old.json["messages"]
                  for old, new in pairs)
     assert broken == len(run.events("compaction")) <= 12
-    resumed = desk.run([], "-c", "--context-window", "8192").server.requests[0].json["messages"]
+    resumed = desk.run([], "-c", "--context-window", "8192",
+                       expect=4).server.requests[0].json["messages"]
     last = server.requests[-1].json["messages"]
     assert resumed[:len(last)] == last or "dropped" in resumed[1]["content"]
 

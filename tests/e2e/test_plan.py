@@ -66,7 +66,7 @@ def test_a_cycle_or_an_unknown_dependency_is_refused_whole(desk):
         plan({"id": "a"}),
         plan({"id": "b", "depends_on": ["a"]}, {"id": "a", "depends_on": ["b"]}),
         plan({"id": "c", "depends_on": ["z"]}), plan({"id": "a", "status": "verified"}),
-    ]).server.results
+    ], expect=4).server.results
     assert "a -> b -> a" in results[1] and '"z"' in results[2] and "only belay" in results[3]
     assert statuses(desk) == {"a": "todo"}
 
@@ -110,6 +110,6 @@ def test_planning_mode_changes_nothing(desk):
 
 def test_the_models_check_passes_the_gates(desk):
     run = desk.run([plan({"id": "a", "check": "true"}, {"id": "b", "check": "git push"}),
-                    done("a"), done("b")], "--mode", "strict", "--on-approval", "deny")
+                    done("a"), done("b")], "--mode", "strict", "--on-approval", "deny", expect=4)
     assert [gate["subject"] for gate in run.events("approval")] == ["true"]
     assert not run.events("check") and "cannot be one" in run.server.results[2]

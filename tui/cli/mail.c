@@ -42,12 +42,13 @@ static void add_files(GString *body, GArray *attachments, const Change *change)
     }
 }
 
-gboolean cli_mail_report(const SessionOptions *options, const char *goal, const char *report,
-                         const Change *change, GError **error)
+gboolean cli_mail_report(const SessionOptions *options, const cJSON *page, const Change *change,
+                         GError **error)
 {
     if (!mail_is_wanted(options->settings))
         return TRUE;
-    g_autofree char *clipped = text_clip(report, REPORT_BYTES, "`belay show report` has it all.");
+    g_autofree char *clipped =
+        text_clip(json_string(page, "text", ""), REPORT_BYTES, "`belay show report` has it all.");
     g_autoptr(GString) body = g_string_new(clipped);
     g_autoptr(GArray) attachments = g_array_new(FALSE, FALSE, sizeof(Attachment));
     g_autoptr(GBytes) patch = change && change->files->len ? change_patch(change) : NULL;
@@ -57,8 +58,12 @@ gboolean cli_mail_report(const SessionOptions *options, const char *goal, const 
         g_array_append_val(attachments, attachment);
         add_files(body, attachments, change);
     }
+    const char *goal = json_string(page, "goal", "");
+    g_autofree char *subject =
+        g_strdup_printf("[%s] %s%s%s", options->project->name, json_string(page, "status", ""),
+                        text_is_blank(goal) ? "" : ": ", goal);
     Mail mail = {
-        .subject = text_is_blank(goal) ? options->project->name : goal,
+        .subject = subject,
         .body = body->str,
         .attachments = (const Attachment *)(gpointer)attachments->data,
         .attachment_count = attachments->len,

@@ -25,6 +25,7 @@ static const SettingOption setting_options[] = {
     { "allow-host", "HOST", "Let commands reach a host (repeats)", "sandbox", "hosts", TRUE },
     { "theme", "NAME", "The screen's colours", "screen", "theme", FALSE },
     { "email", "ADDRESS", "Mail the report", "email", "to", TRUE },
+    { "email-from", "ADDRESS", "The mail's sender", "email", "from", TRUE },
     { "smtp-url", "URL", "The mail server", "email", "smtp_url", TRUE },
 };
 

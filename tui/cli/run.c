@@ -84,8 +84,8 @@ static int finish(const Follower *follower, Connection *connection, const Change
         g_clear_error(&error);
     }
     /* The exit code stays that of the work, which a failed send does not touch. */
-    if (!cli_mail_report(&follower->cli->agent, json_string(done->json, "goal", ""), report,
-                         accepted ? accepted : done->change, &error))
+    if (!cli_mail_report(&follower->cli->agent, done->json, accepted ? accepted : done->change,
+                         &error))
         cli_fail(error);
     return code;
 }

@@ -14,15 +14,14 @@ static void on_signal(int number G_GNUC_UNUSED)
 }
 
 /* What `belay run` does at its end, for a run that has detached. */
-static gboolean deliver(gpointer data, const char *goal, const char *report, const Change *change,
-                        GError **error)
+static gboolean deliver(gpointer data, const cJSON *page, const Change *change, GError **error)
 {
     const Launch *launch = data;
     const char *path = json_string(launch->extra, "report", NULL);
-    gboolean is_written = !path || g_file_set_contents(path, report, -1, error);
+    gboolean is_written =
+        !path || g_file_set_contents(path, json_string(page, "text", ""), -1, error);
 
-    return cli_mail_report(&launch->options, goal, report, change, is_written ? error : NULL) &&
-           is_written;
+    return cli_mail_report(&launch->options, page, change, is_written ? error : NULL) && is_written;
 }
 
 int serve_main(void)

@@ -95,8 +95,7 @@ static int show_run(Cli *cli)
     if (g_str_equal(what, "report") &&
         settings_origin(cli->settings, "email", "to") == ORIGIN_OPTION &&
         !(cli_mail_check(cli, &error) &&
-          cli_mail_report(&cli->agent, json_string(done->json, "goal", ""),
-                          json_string(done->json, "text", ""), done->change, &error)))
+          cli_mail_report(&cli->agent, done->json, done->change, &error)))
         return cli_fail(error);
     return EXIT_OK;
 }

@@ -37,8 +37,8 @@ const Subcommand subcommand_verify = {
     .summary = "Run the checks on the view as it is now",
     .options =
         (const GOptionEntry[]){
-            { "sign-off", 0, 0, G_OPTION_ARG_NONE, &signs_off, "First sign the card's sentences",
-              NULL },
+            { "sign-off", 0, 0, G_OPTION_ARG_NONE, &signs_off,
+              "First sign the card's sentences and your tasks", NULL },
             { "proof", 0, 0, G_OPTION_ARG_NONE, &proves,
               "Then find how much a pass proves, whatever [proof] mode says", NULL },
             G_OPTION_ENTRY_NULL,

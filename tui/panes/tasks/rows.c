@@ -89,6 +89,8 @@ static void add_details(Layout *layout, const Styled *margin, const cJSON *task,
     add_list(layout, margin, "after", json_get(task, "depends_on"));
     add_list(layout, margin, "inputs", json_get(task, "inputs"));
     add_list(layout, margin, "outputs", json_get(task, "outputs"));
+    add_list(layout, margin, "missing", json_get(task, "missing"));
+    add_list(layout, margin, "the model took back", json_get(task, "replaced"));
     add_list(layout, margin, "steps", json_get(task, "steps"));
     if (!*check) {
         add_field(layout, margin, "check", ROLE_TEXT, "none, so done is only the model's word");
@@ -111,6 +113,10 @@ static void add_standing(Styled *styled, const cJSON *task)
     add_owner(styled, task, " · ", "");
     if (tries > 0)
         styled_addf(styled, ROLE_MUTED, " · %.0f failed %s", tries, tries == 1 ? "try" : "tries");
+    if (json_get(task, "missing"))
+        styled_add(styled, ROLE_WARNING, " · output missing");
+    if (json_get(task, "replaced"))
+        styled_add(styled, ROLE_WARNING, " · terms changed");
 }
 
 void task_lay_out(const LaneRow *row, const cJSON *evidence, Detail detail, Layout *layout)

@@ -324,9 +324,11 @@ static void on_check(Entries *entries, const cJSON *event)
     if (json_is(event, "by", "model"))
         g_string_append(summary, " (model's check)");
     TraceEntry *entry = add(entries, event, ENTRY_CHECK, "check");
-    entry->subject = g_strdup(json_string(event, "command", ""));
+    gboolean hidden = json_is(event, "kind", "hidden");
+    entry->subject = g_strconcat(hidden ? "hidden: " : "",
+                                 json_string(event, hidden ? "run" : "command", ""), NULL);
     entry->summary = g_strdup(summary->str);
-    finish(entries, entry, event, "output");
+    finish(entries, entry, event, hidden ? "hidden_output" : "output");
 }
 
 /* Gates */

@@ -217,7 +217,7 @@ const SlashCommand commands[] = {
     { "prove", "", "Find how much the pass proves", prove, NULL, FALSE },
     { "check", "[COMMAND|off]", "Set the command that decides \"verified\"", command_check, NULL,
       FALSE },
-    { "sign-off", "", "Sign the card's sentences for this revision", sign_off, NULL, FALSE },
+    { "sign-off", "", "Sign the card's sentences and your tasks", sign_off, NULL, FALSE },
     { "undo", "[STEP]", "Take back the last step that changed files", command_undo, NULL, FALSE },
     { "rewind", "[STEP]", "Go back to any step: files, conversation or both", command_rewind, NULL,
       FALSE },
