@@ -65,12 +65,14 @@ static void add_real_tree(Agent *agent, cJSON *approval)
     g_autoptr(Change) change = agent_view_change(agent, NULL);
     guint pending = change ? change->files->len : 0;
     g_autofree char *why = NULL;
-    Verdict verdict = pending ? VERDICT_UNCHECKED : agent_view_verdict(agent, change, &why);
+    g_autoptr(Commits) commits = agent_view_commits(agent, NULL);
+    const cJSON *listing = commits ? commits_listing(commits) : NULL;
+    Verdict verdict = pending || json_get(listing, "elsewhere")
+                          ? VERDICT_UNCHECKED
+                          : agent_view_verdict(agent, change, &why);
     const char *evidence = verdict == VERDICT_PASSED
                                ? "The checks passed on the real tree."
                                : "The checks have not passed on the real tree.";
-    g_autoptr(Commits) commits = agent_view_commits(agent, NULL);
-    const cJSON *listing = commits ? commits_listing(commits) : NULL;
     g_autofree char *difference = describe_difference(listing, pending);
 
     json_set_copy(approval, "commits", json_get(listing, "id"));

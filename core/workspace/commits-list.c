@@ -470,6 +470,8 @@ static void describe_head(const Commits *commits, cJSON *listing)
                         "The agent has %u commit%s on no branch. To take those, ask it to put them "
                         "on one.",
                         unnamed, plural(unnamed));
+    if (unnamed && !json_get(commits->record, "busy"))
+        json_set_number(listing, "unnamed", unnamed);
 }
 
 static gboolean list(Commits *commits, GError **error)

@@ -260,6 +260,32 @@ def test_a_push_takes_two_approvals_even_where_a_rule_allows_it(desk):
     assert "cherry-pick" in server.requests[0].text
 
 
+def test_on_the_screen_each_commit_has_its_diff_and_a_gate_offers_them(desk):
+    diverge(desk)
+    user(desk, "git init -q --bare ../remote; git remote add origin ../remote")
+    terminal = desk.open(*desk.serve([sh(REBASE), sh("git push origin work"), "Pushed."]).options)
+    terminal.submit("Rebase it, and push.")
+    terminal.wait_for("Take the commits first", "grow (differs from")
+    terminal.wait_until_gone("in a moment")
+    terminal.press("r")
+    terminal.wait_for("reads them")
+    terminal.press("H")
+    terminal.wait_for("git range-diff", "+fifty")
+    terminal.press(".")
+    terminal.wait_for("Its patch and its message are those of")
+    terminal.press("T")
+    terminal.wait_for("Took 2 commits on work")
+    terminal.press("u")
+    terminal.wait_for("back where they were")
+    terminal.press("i")
+    for key, result in ("t", "Took 2 commits on work"), ("y", "Pushed."):
+        terminal.wait_for("no, and say why")
+        terminal.wait_until_gone("in a moment")
+        terminal.press(key)
+        terminal.wait_for(result)
+    assert subjects(desk, "origin/work")[:3] == ["g", "grow", "spell"]
+
+
 def test_during_a_turn_only_the_commits_that_were_printed_are_taken(desk):
     server = desk.serve([sh(ADD.format("a")), sh("rm README.md"), sh(ADD.format("b")),
                          sh("rm ./README.md")])

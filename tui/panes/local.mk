@@ -7,6 +7,7 @@ libtui_a_SOURCES += \
 	tui/panes/diff/colours.c tui/panes/diff/colours.h \
 	tui/panes/diff/comment-rows.c tui/panes/diff/comment-rows.h \
 	tui/panes/diff/commenting.c tui/panes/diff/commenting.h \
+	tui/panes/diff/commit-list.c tui/panes/diff/commit-list.h \
 	tui/panes/diff/decisions.c tui/panes/diff/decisions.h \
 	tui/panes/diff/diff.c tui/panes/diff/diff.h \
 	tui/panes/diff/draw.c tui/panes/diff/draw.h \

@@ -20,6 +20,7 @@ struct Requests {
     GHashTable *waiting; /* Those sent, by number. */
     gboolean interrupt;
     char *newest_change, *drawn_change;
+    char *newest_commits, *drawn_commits;
     gint64 record, review;
 };
 
@@ -38,6 +39,8 @@ void requests_free(Requests *requests)
     g_hash_table_unref(requests->waiting);
     g_free(requests->newest_change);
     g_free(requests->drawn_change);
+    g_free(requests->newest_commits);
+    g_free(requests->drawn_commits);
     g_free(requests);
 }
 
@@ -49,6 +52,8 @@ cJSON *requests_about_shown(const Requests *requests, const char *type)
         json_set_number(request, "record", (double)requests->record);
     else if (g_str_equal(type, "take_back"))
         json_set_number(request, "review", (double)requests->review);
+    else if (g_str_has_suffix(type, "_commits"))
+        json_set_string(request, "commits", requests->drawn_commits ? requests->drawn_commits : "");
     else
         json_set_string(request, "change", requests->drawn_change ? requests->drawn_change : "");
     return request;
@@ -130,6 +135,8 @@ void requests_on_event(Requests *requests, const Event *event)
     } else if (json_is(json, "type", "change")) {
         g_free(requests->newest_change);
         requests->newest_change = g_strdup(json_string(json, "id", ""));
+        g_free(requests->newest_commits);
+        requests->newest_commits = g_strdup(json_string(json_get(json, "commits"), "id", ""));
         requests->record = json_int(json, "record", 0);
     }
 }
@@ -138,4 +145,6 @@ void requests_on_drawn(Requests *requests)
 {
     g_free(requests->drawn_change);
     requests->drawn_change = g_strdup(requests->newest_change);
+    g_free(requests->drawn_commits);
+    requests->drawn_commits = g_strdup(requests->newest_commits);
 }

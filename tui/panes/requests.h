@@ -12,7 +12,8 @@ Requests *requests_new(Flash *flash);
 void requests_free(Requests *requests);
 
 /* A request that names its object as the screen has it: "accept", "reject" and "sign_off" the
- * change that was last drawn, "undo" the last record, and "take_back" the last review. */
+ * change that was last drawn, an answer on commits those, "undo" the last record, and "take_back"
+ * the last review. */
 cJSON *requests_about_shown(const Requests *requests, const char *type);
 
 /* With no `on_done`, the answer's text or error is flashed. With one, only an error is; `on_done`

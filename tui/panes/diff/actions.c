@@ -2,6 +2,7 @@
 
 #include "tui/panes/diff/answers.h"
 #include "tui/panes/diff/commenting.h"
+#include "tui/panes/diff/commit-list.h"
 #include "tui/panes/diff/pane.h"
 #include "tui/panes/diff/untested.h"
 #include "tui/widgets/external-editor.h"
@@ -21,7 +22,7 @@ static gboolean shows_step(gpointer self)
 
 static gboolean shows_one_step(gpointer self)
 {
-    return shows_step(self) && !diff_shows_unseen(self);
+    return shows_step(self) && ((DiffPane *)self)->step > 0;
 }
 
 static gboolean shows_pending(gpointer self)
@@ -114,7 +115,7 @@ static gboolean needs_review(gpointer self)
 
 static gboolean has_steps(gpointer self)
 {
-    return ((DiffPane *)self)->steps->len > 0;
+    return ((DiffPane *)self)->steps->len > 0 && !commit_list_is_open(self);
 }
 
 /* Editing and copying */
@@ -352,6 +353,18 @@ static void toggle_wrap(gpointer self)
 const Action diff_actions[] = {
     { "send-comments", "R", "send comments", "Send all comments to the agent", commenting_send,
       commenting_can_send },
+    { "next-commit", ".", "next commit", "The next row of the agent's commits", commit_list_next,
+      commit_list_is_open },
+    { "previous-commit", ",", "previous", "The row before", commit_list_previous,
+      commit_list_is_open },
+    { "commits", "H", "commits", "Read the agent's commits one by one", commit_list_open,
+      commit_list_is_closed },
+    { "take-commits", "T", "take commits", "Take the agent's commits into your repository",
+      commit_list_take, commit_list_has_rows },
+    { "reject-commits", "X", NULL, "Drop the agent's commits, and keep their files pending",
+      commit_list_reject, commit_list_has_rows },
+    { "commit-message", "L", NULL, "This commit's whole message", commit_list_show_message,
+      commit_list_has_message },
     { "pending", "p Backspace", "pending change", "Back to the pending change", show_pending,
       shows_step },
     { "open-file", "Enter", "open", "Go to this file", open_file, on_summary },
@@ -419,6 +432,8 @@ const KeyCare diff_risky[] = {
     { "reject-all", .is_tentative = TRUE },
     { "reject-why", .is_tentative = TRUE },
     { "take-back", .is_tentative = TRUE },
+    { .action = "take-commits" },
+    { .action = "reject-commits" },
     { .action = "send-comments" },
     { .action = "delete-comment" },
     { .action = "seen" },

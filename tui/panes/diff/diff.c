@@ -3,6 +3,7 @@
 #include "tui/panes/diff/actions.h"
 #include "tui/panes/diff/answers.h"
 #include "tui/panes/diff/commenting.h"
+#include "tui/panes/diff/commit-list.h"
 #include "tui/panes/diff/draw.h"
 #include "tui/panes/diff/headings.h"
 #include "tui/panes/diff/pane.h"
@@ -166,6 +167,7 @@ static void diff_on_event(gpointer self, const Event *event)
         diff_refold(pane);
         commenting_show_added(pane);
     } else if (g_str_equal(type, "change")) {
+        commit_list_follow(pane, json);
         cJSON_Delete(pane->evidence);
         pane->evidence = cJSON_Duplicate(json, TRUE);
         untested_update(pane);
@@ -187,7 +189,7 @@ static int diff_wanted_rows(gpointer self)
 {
     const DiffListing *listing = diff_listing(self);
 
-    return (int)(listing->items->len - 1 + listing->sections->len);
+    return (int)(listing->items->len - 1 + listing->sections->len) + commit_list_wanted_rows(self);
 }
 
 static Extent diff_extent(gpointer self)
@@ -213,8 +215,13 @@ static void diff_click(gpointer self, int x, int y)
 {
     DiffPane *pane = self;
     const DiffListing *listing = diff_listing(pane);
-    guint row = pane->sidebar_top + y;
 
+    if (y < pane->list_height) {
+        commit_list_click(pane, y);
+        return;
+    }
+    y -= pane->list_height;
+    guint row = pane->sidebar_top + y;
     if (x < pane->sidebar_width) {
         if (row < listing->listed->len)
             diff_go_to_file(pane, g_array_index(listing->listed, guint, row));

@@ -1,5 +1,6 @@
 #include "tui/panes/diff/draw.h"
 
+#include "tui/panes/diff/commit-list.h"
 #include "tui/panes/diff/headings.h"
 #include "tui/panes/diff/pane.h"
 #include "tui/panes/diff/untested.h"
@@ -42,6 +43,10 @@ void diff_describe(gpointer self, Styled *left, Styled *right)
 
     if (diff_shows_unseen(pane))
         styled_add(left, ROLE_ACCENT, "since you looked  ");
+    else if (commit_list_shown_row(pane))
+        styled_addf(left, ROLE_ACCENT, "%s %s  ",
+                    json_string(commit_list_shown_row(pane), "kind", ""),
+                    json_string(commit_list_shown_row(pane), "name", ""));
     else if (pane->of_step)
         styled_addf(left, ROLE_ACCENT, "step %" G_GINT64_FORMAT " only  ", pane->step);
     if (files > 0)
@@ -163,7 +168,9 @@ static void fit_width(DiffPane *pane, int width)
 
 static void draw_empty(DiffPane *pane, Canvas *canvas)
 {
-    if (diff_shows_unseen(pane))
+    if (commit_list_has_rows(pane))
+        commit_list_draw_no_diff(pane, canvas);
+    else if (diff_shows_unseen(pane))
         scroller_draw_empty(
             canvas, "Nothing has changed since you looked. `%s` shows the whole pending change.",
             ui_key(pane->host->ui, "diff.pending"));
@@ -226,12 +233,10 @@ static void note_drawn(DiffPane *pane)
     ticks_send(pane->ticks, listing, pane->pending);
 }
 
-void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
+static void draw_change(DiffPane *pane, Canvas *canvas, gboolean focused)
 {
-    DiffPane *pane = self;
     int height = canvas->height - (has_evidence_row(pane) && canvas->height > 2);
 
-    pane->focused = focused;
     diff_note_visit(pane);
     fit_width(pane, canvas->width);
     if (height < canvas->height && height > 4 && untested_has_row(pane)) {
@@ -264,4 +269,15 @@ void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
     draw_sticky_heading(pane, &code);
     if (pane->sidebar_width)
         draw_sidebar(pane, &whole, current);
+}
+
+void diff_draw(gpointer self, Canvas *canvas, gboolean focused)
+{
+    DiffPane *pane = self;
+
+    pane->focused = focused;
+    commit_list_draw(pane, canvas);
+    Canvas rest = canvas_part(
+        canvas, (Rect){ 0, pane->list_height, canvas->width, canvas->height - pane->list_height });
+    draw_change(pane, &rest, focused);
 }

@@ -236,18 +236,24 @@ void diff_note_visit(DiffPane *pane)
                  changed == 1 ? " has" : "s have", ui_key(pane->host->ui, "diff.unseen"));
 }
 
+void diff_request_as_step_take(DiffPane *pane, gint64 step, cJSON *request)
+{
+    pane->wanted_step = step;
+    g_queue_push_tail(&pane->asked_steps, GINT_TO_POINTER((int)step));
+    requests_send_take(pane->host->requests, request, on_step_change, pane);
+}
+
 void diff_request_step(DiffPane *pane, gint64 step)
 {
     cJSON *request = json_typed(step == STEP_UNSEEN ? "unseen" : "diff");
 
     pane->wanted_step = step;
-    g_queue_push_tail(&pane->asked_steps, GINT_TO_POINTER((int)step));
     diff_note_visit(pane);
     if (step == STEP_UNSEEN)
         json_set_number(request, "as_of", (double)pane->round_seq);
     else
         json_set_number(request, "step", (double)step);
-    requests_send_take(pane->host->requests, request, on_step_change, pane);
+    diff_request_as_step_take(pane, step, request);
 }
 
 void diff_show_pending(DiffPane *pane)

@@ -14,6 +14,8 @@ typedef enum {
 
 /* As a step: what changed since the user looked. */
 #define STEP_UNSEEN (-1)
+/* This and the steps below it: the rows of commit-list.h. */
+#define STEP_FIRST_COMMIT_ROW (-2)
 
 /* What an open prompt or editor is about. */
 typedef struct {
@@ -50,6 +52,10 @@ struct DiffPane {
      * comments. What they have seen since then still counts as new to them. */
     gint64 last_seq, round_seq;
     guint visit; /* Panes.visits at that time. */
+
+    /* The list of commits: its first row on screen, how many are, and its height with its notes. */
+    int list_top, list_rows, list_height;
+    gint64 commits_changed_us;
 
     CodeStyle style;
     Sides sides;
@@ -88,5 +94,7 @@ void diff_relist(DiffPane *pane, Change *change);
 /* Begins a round if the user has come from another pane since the last call. */
 void diff_note_visit(DiffPane *pane);
 void diff_request_step(DiffPane *pane, gint64 step);
+/* Shows the change that the request returns as that step. */
+void diff_request_as_step_take(DiffPane *pane, gint64 step, cJSON *request);
 void diff_show_pending(DiffPane *pane);
 void subject_clear(Subject *subject);

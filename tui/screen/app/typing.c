@@ -1,6 +1,7 @@
 #include "tui/screen/app/typing.h"
 
 #include "tui/screen/app/keystrokes.h"
+#include "tui/screen/ask/ask.h"
 #include "tui/terminal/keys.h"
 
 enum {
@@ -294,6 +295,15 @@ static gboolean take_other_key(Typing *typing, const char *key)
     return was_text;
 }
 
+/* A gate takes a key only after a pause, so such a key ends no word that began in a pane. */
+static gboolean answers_gate(const Action *action)
+{
+    for (const Action *own = ask_actions; own->name; own++)
+        if (own == action)
+            return TRUE;
+    return FALSE;
+}
+
 gboolean typing_take_key(Typing *typing, const char *key, const Action *action)
 {
     AppParts *parts = typing->parts;
@@ -312,6 +322,8 @@ gboolean typing_take_key(Typing *typing, const char *key, const Action *action)
         settle(typing, TRUE);
     if (was_in_pane && parts->ui->boxes->len)
         return TRUE; /* The key before opened a box, which the user has not seen yet. */
+    if (answers_gate(action))
+        forget_keys(typing);
     if (!text)
         return FALSE;
     return is_in_pane(typing) ? take_key_in_pane(typing, key, action)

@@ -1,10 +1,12 @@
 #include "tui/screen/ask/ask-text.h"
 
+#include "core/protocol/commit-rows.h"
 #include "tui/widgets/markdown.h"
 
 enum {
     LABEL_WIDTH = 10,
     MAX_FILES = 8,
+    MAX_COMMIT_ROWS = 6,
 };
 
 static const struct {
@@ -105,17 +107,41 @@ static Styled *list_registries(const cJSON *event)
     return list;
 }
 
+static void add_commits_first(AppParts *parts, const cJSON *commits, Styled *text)
+{
+    g_autofree char *list = commit_rows_text(commits, MAX_COMMIT_ROWS);
+
+    styled_add(text, ROLE_WAITING, "Take the commits first: ");
+    styled_addf(text, ROLE_TEXT,
+                "your repository lacks them, so this would use the old history.\n%s\n", list);
+    for (const char *const *key = commit_notes; *key; key++)
+        if (json_get(commits, *key))
+            styled_addf(text, ROLE_WARNING, "%s\n", json_string(commits, *key, ""));
+    if (!json_get(commits, "obstacle"))
+        styled_add_hint(text, ui_key(parts->ui, "gate.take-commits"), "take them");
+    styled_add_hint(text, ui_key(parts->ui, "gate.review"), "review");
+}
+
 static void add_review_first(AppParts *parts, GPtrArray *rows, int width)
 {
     g_autofree char *pending = status_pending(parts->status);
     g_autoptr(Styled) text = styled_new();
+    const cJSON *commits = status_commits(parts->status);
+    const cJSON *review = status_latest(parts->status, "review");
 
-    if (pending) {
+    if (json_get(commits, "id")) {
+        add_commits_first(parts, commits, text);
+    } else if (json_get(commits, "elsewhere")) {
+        styled_addf(text, ROLE_WARNING, "%s That is what this command sees.",
+                    json_string(commits, "elsewhere", ""));
+        if (pending)
+            styled_addf(text, ROLE_TEXT, " %s.", pending);
+    } else if (pending) {
         styled_add(text, ROLE_WAITING, "Review and accept first: ");
         styled_addf(text, ROLE_TEXT, "%s, so this would run on the old code.\n", pending);
         styled_add_hint(text, ui_key(parts->ui, "gate.review"), "review");
         styled_add_hint(text, ui_key(parts->ui, "gate.commit"), "commit what you accepted");
-    } else if (g_str_equal(status_text(parts->status, "review", "action"), "accept")) {
+    } else if (json_is(review, "action", "accept") && !json_get(review, "commits")) {
         styled_add(text, ROLE_WARNING, "What you accepted is in your files, but not committed.");
         styled_add_hint(text, ui_key(parts->ui, "gate.commit"), "commit it");
     } else {
@@ -130,6 +156,11 @@ static Styled *describe_evidence(AppParts *parts, const cJSON *event)
 {
     gint64 pending = status_number(parts->status, "change", "files");
 
+    if (json_get(status_commits(parts->status), "elsewhere"))
+        return styled_of(ROLE_TEXT,
+                         g_str_equal(status_text(parts->status, "change", "evidence"), "passed")
+                             ? "They passed on the agent's files, which are not yours."
+                             : "No pass is on record for the agent's files, or for yours.");
     if (pending == json_int(event, "pending", 0))
         return styled_of(ROLE_TEXT, json_string(event, "evidence", ""));
     if (pending == 0 && g_str_equal(status_text(parts->status, "change", "evidence"), "passed"))

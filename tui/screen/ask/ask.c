@@ -222,16 +222,24 @@ static gboolean at_host_gate(gpointer self)
     return at_gate(self) && json_true(((Ask *)self)->event, "host");
 }
 
+static gboolean has_commits(gpointer self)
+{
+    return at_host_gate(self) && json_get(status_commits(((Ask *)self)->parts->status), "id");
+}
+
 static gboolean has_pending(gpointer self)
 {
-    return at_host_gate(self) && status_number(((Ask *)self)->parts->status, "change", "files");
+    return has_commits(self) ||
+           (at_host_gate(self) && status_number(((Ask *)self)->parts->status, "change", "files"));
 }
 
 static gboolean can_commit(gpointer self)
 {
-    return at_host_gate(self) &&
+    const cJSON *review = status_latest(((Ask *)self)->parts->status, "review");
+
+    return at_host_gate(self) && !has_commits(self) &&
            (has_pending(self) ||
-            g_str_equal(status_text(((Ask *)self)->parts->status, "review", "action"), "accept"));
+            (json_is(review, "action", "accept") && !json_get(review, "commits")));
 }
 
 static gboolean has_keys(gpointer self)
@@ -274,10 +282,17 @@ static void say_no(gpointer self)
     answer(self, "no", NULL);
 }
 
+static void take_commits(gpointer self)
+{
+    Requests *requests = ((Ask *)self)->parts->requests;
+
+    requests_send_take(requests, requests_about_shown(requests, "take_commits"), NULL, NULL);
+}
+
 void ask_hold(Ask *ask, const Action *action, const char *key)
 {
     if (action->run != say_yes && action->run != say_always && action->run != say_registries &&
-        action->run != say_no) {
+        action->run != say_no && action->run != take_commits) {
         action->run(ask); /* It only opens something. */
         return;
     }
@@ -336,6 +351,8 @@ static void down(gpointer self)
 }
 
 const Action ask_actions[] = {
+    { "take-commits", "t", "take commits", "Take the agent's commits before a command on the host",
+      take_commits, has_commits },
     { "review", "r", "review first", "Review the change before a command on the host", review,
       has_pending },
     { "commit", "m", "commit", "Commit what was accepted, before such a command", commit,

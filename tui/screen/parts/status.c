@@ -212,10 +212,19 @@ const char *status_word(const Status *status)
                : status->outcome;
 }
 
+const cJSON *status_commits(const Status *status)
+{
+    return json_get(status_latest(status, "change"), "commits");
+}
+
 char *status_pending(const Status *status)
 {
     int files = (int)status_number(status, "change", "files");
+    const char *commits = json_string(status_commits(status), "summary", NULL);
 
+    if (commits)
+        return g_strdup_printf("%s %s for review", commits,
+                               g_regex_match_simple("^(a|1) ", commits, 0, 0) ? "waits" : "wait");
     return files ? g_strdup_printf("%d %s for review", files,
                                    files == 1 ? "file waits" : "files wait")
                  : NULL;

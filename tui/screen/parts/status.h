@@ -37,5 +37,6 @@ gboolean status_is_proving(const Status *status);  /* That does not count as bus
 gboolean status_has_work(const Status *status);    /* That, or a message waits for one. */
 gint64 status_retry_left_ms(const Status *status); /* 0 when no retry is awaited. */
 const char *status_word(const Status *status);
-/* "2 files wait for review", to g_free(); NULL when none does. */
+const cJSON *status_commits(const Status *status); /* Their listing; or NULL. */
+/* "2 files wait for review", or the same of commits, to g_free(); NULL when none does. */
 char *status_pending(const Status *status);
