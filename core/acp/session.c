@@ -33,6 +33,7 @@ struct AcpSession {
     const char *stop_reason;
     char *evidence;
     char *review_id;
+    char *commits;   /* Words for those that wait; or NULL. */
     char *change_id; /* Of the change that the editor is asked about. */
     gint64 gate;     /* The seq of the gate or question that it is asked. */
 };
@@ -121,6 +122,7 @@ void acp_session_free(AcpSession *session)
     g_free(session->id);
     g_free(session->evidence);
     g_free(session->review_id);
+    g_free(session->commits);
     g_free(session->change_id);
     g_free(session);
 }
@@ -302,6 +304,20 @@ static void on_change(AcpSession *session, const Event *event)
 {
     g_free(session->evidence);
     session->evidence = g_strdup(json_string(event->json, "evidence_text", NULL));
+    g_free(session->commits);
+    session->commits = g_strdup(json_string(json_get(event->json, "commits"), "summary", NULL));
+}
+
+/* The protocol has a way to show changed files, but none for commits. */
+static void mention_commits(const AcpSession *session)
+{
+    g_autofree char *text = g_strdup_printf(
+        "\n\nThe agent has made %s. In a terminal, `belay diff --commits` shows that, and `belay "
+        "accept --commits` takes it.\n",
+        session->commits ? session->commits : "");
+
+    if (session->commits)
+        acp_say(session->id, "agent_message_chunk", text);
 }
 
 static void on_end(AcpSession *session, const Event *event)
@@ -318,6 +334,7 @@ static void on_end(AcpSession *session, const Event *event)
     } else if (json_is(event->json, "status", "error")) {
         refuse(session, json_string(event->json, "reason", "The model server failed."));
     } else {
+        mention_commits(session);
         prepare_review(session);
     }
 }

@@ -212,12 +212,12 @@ void agent_view_publish(Agent *agent, gboolean exact)
     view->record = workspace_last_record(agent->ws);
     if (!agent->audience.has_screen(agent->audience.data))
         return;
-    list_commits(agent);
     Change *change = agent_view_change(agent, &error);
     if (!change) {
         agent_notice(agent, "error", "Cannot show the change. %s", error->message);
         return;
     }
+    list_commits(agent);
     view->published = change_ref(change);
     note_branch(agent);
 

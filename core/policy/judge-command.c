@@ -11,6 +11,7 @@
 #include "core/policy/policy.h"
 #include "core/policy/removal.h"
 #include "core/policy/shell.h"
+#include "core/workspace/branch.h"
 #include "core/workspace/commits.h"
 
 #define MAX_FILES_SHOWN 200
@@ -297,7 +298,8 @@ static void judge_host(Judgement *judgement)
         policy->mode == MODE_PLAN)
         return;
     if (deploys &&
-        (workspace_has_pending(policy->workspace) || workspace_has_commits(policy->workspace)))
+        (workspace_has_pending(policy->workspace) || workspace_has_commits(policy->workspace) ||
+         workspace_branch_left(policy->workspace)))
         add_cause(judgement, GATE_DEPLOY, "A rule allows it, but it would ship the old code.");
     else
         judgement->kinds = 0;

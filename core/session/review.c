@@ -4,6 +4,7 @@
 #include "core/agent/view.h"
 #include "core/base/text.h"
 #include "core/session/install.h"
+#include "core/workspace/branch.h"
 
 enum {
     MAX_NAMED_ANSWERS = 12
@@ -134,6 +135,7 @@ void review_follow_take(Agent *agent, const Change *before, GString *said, cJSON
 {
     g_autoptr(Change) rest = agent_view_change(agent, NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_autofree char *why = NULL;
 
     if (!before || !rest || change_has_same_files(before, rest))
         return;
@@ -142,8 +144,13 @@ void review_follow_take(Agent *agent, const Change *before, GString *said, cJSON
     if (rest->files->len)
         g_string_append_printf(said, " %u file%s still pending.", rest->files->len,
                                rest->files->len == 1 ? " is" : "s are");
-    say_if_unproven(agent, said);
-    install_offer(agent, paths, said, done);
+    if (!workspace_branch_left(agent->ws)) {
+        say_if_unproven(agent, said);
+        install_offer(agent, paths, said, done);
+    } else if (agent->state->card->checks->len &&
+               agent_view_verdict(agent, rest, &why) != VERDICT_PASSED) {
+        g_string_append_printf(said, " That branch is not a checked revision: %s.", why);
+    }
 }
 
 static char *quote_patch(const Agent *agent, const Outcome *outcome)

@@ -167,7 +167,11 @@ static gboolean add_live_facts(cJSON *row, Db *db, const Project *project, const
 
     if (!change)
         return FALSE;
+    g_autoptr(Commits) commits =
+        sessions_peek_commits(project, settings, json_string(row, "id", ""));
     json_set_number(row, "pending", change->files->len);
+    if (commits)
+        json_set_copy(row, "commits", json_get(commits_listing(commits), "summary"));
     add_status(row, db, project);
     if (!json_is(row, "status", "verified"))
         return TRUE;

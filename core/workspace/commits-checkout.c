@@ -162,6 +162,7 @@ static gboolean add_edit(FilePlan *plan, const char *path, Version *real, Versio
 static gboolean plan_file(FilePlan *plan, const char *path, GError **error)
 {
     Workspace *ws = plan->ws;
+    const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
     int root = ws->layers[0]->real;
     Version old, new, real;
     MergeResult merged;
@@ -177,10 +178,10 @@ static gboolean plan_file(FilePlan *plan, const char *path, GError **error)
     if (!carry(plan, path, &old, &new, &real, &merged, error))
         return FALSE;
     if (!merged.clean)
-        return error_set(error, BELAY_ERROR_CONFLICT,
-                         "Your uncommitted edits of %s are in the way. Stash them, or accept the "
-                         "pending change of that file first.",
-                         path);
+        return error_set(
+            error, BELAY_ERROR_CONFLICT,
+            "Your uncommitted edits of %s are in the way. Stash them first%s.", path,
+            entry && entry_in_conflict(entry) ? "" : ", or accept the pending change of that file");
     if (version_alike(&merged.version, &new))
         g_hash_table_add(plan->settled, g_strdup(path));
     return version_alike(&merged.version, &real) ||

@@ -28,6 +28,13 @@ const char *commits_ref_name(const char *ref);
 /* Why the user's git is in no state for `ref` to move; or NULL. `expected` is where it must be. */
 char *commits_find_obstacle(const Commits *commits, const char *ref, const char *expected);
 
+/* commits-rows.c */
+
+/* The `rows`, `summary` and `remade` of the listing with that id. They take a dozen runs of git, so
+ * the workspace keeps the last, from which they are borrowed. */
+const cJSON *commits_rows(const Commits *commits, const char *id, GError **error);
+gboolean commits_have_same_files(const Quarantine *quarantine, const char *a, const char *b);
+
 typedef struct {
     const char *id, *tree, *parents; /* Those have spaces between them. */
     const char *author, *author_email, *author_date;

@@ -12,6 +12,7 @@ libcore_a_SOURCES += \
 	core/workspace/commits-checkout.c \
 	core/workspace/commits-diff.c \
 	core/workspace/commits-list.c \
+	core/workspace/commits-rows.c \
 	core/workspace/commits-sign.c \
 	core/workspace/commits.h core/workspace/commits-private.h \
 	core/workspace/copy-table.c core/workspace/copy-table.h \

@@ -85,7 +85,7 @@ struct Workspace {
     Change *change; /* The last one built, and a digest of what from. */
     char *change_key;
     GPtrArray *runners; /* Or NULL. */
-    cJSON *commit_rows; /* The last that commits-list.c made, with a digest of what from. */
+    cJSON *commit_rows; /* The last that commits-rows.c made, with a digest of what from. */
 };
 
 /* workspace.c */

@@ -158,3 +158,9 @@ def test_an_overwrite_shows_what_it_replaces(desk):
     editor.prompt("Write.", "reject")
     new, again, blob = (call["content"][0] for call in editor.of_kind("tool_call")[:3])
     assert new.get("oldText") is None and again["oldText"] == "one\n" and blob["type"] != "diff"
+
+
+def test_an_editor_is_told_of_commits_that_change_no_file(desk):
+    editor = Editor(desk, [sh("git commit -q --amend -m reworded")]).open()
+    assert editor.prompt("Reword it.") == "end_turn"
+    assert "The agent has made 1 commit on main" in editor.said()

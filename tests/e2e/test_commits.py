@@ -218,6 +218,15 @@ def test_rejected_commits_leave_their_files_pending(desk):
     assert "side: new, 1 commit on top of main" in desk.belay("diff", "--commits").out
 
 
+def test_commits_that_change_no_file_are_work_until_their_step_is_undone(desk):
+    agent(desk, "git commit -q --amend -m reworded")
+    assert desk.belay("sessions", "--json").json[0]["commits"] == "1 commit on main"
+    assert "-Change the sample\n+reworded\n" in desk.belay("diff", "--commits").out
+    assert "`belay diff --commits`" in desk.belay("diff").err
+    desk.belay("undo")
+    assert "No commits are waiting" in desk.belay("accept", "--commits").out
+
+
 def test_a_submodules_move_has_its_own_diff_and_its_commit_arrives(desk):
     user(desk, "git init -q ../lib; git -C ../lib commit -q --allow-empty -m first;"
                "git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm lib")

@@ -31,10 +31,11 @@ static void name_other_sessions(const Cli *cli)
                                 : NULL;
     const cJSON *row;
 
-    if (json_int(cJSON_GetArrayItem(rows, 0), "pending", 0))
+    if (json_int(cJSON_GetArrayItem(rows, 0), "pending", 0) ||
+        json_get(cJSON_GetArrayItem(rows, 0), "commits"))
         return;
     cJSON_ArrayForEach (row, rows) {
-        if (json_int(row, "pending", 0)) {
+        if (json_int(row, "pending", 0) || json_get(row, "commits")) {
             cli_say("belay: An earlier session has pending changes: add --session %s, or see "
                     "`belay sessions`.",
                     json_string(row, "id", ""));
@@ -150,8 +151,10 @@ static int diff_run(Cli *cli)
         fputs(!cli->json ? "" : by_groups ? "[]\n" : of_commits ? "{}\n" : "", stdout);
         return EXIT_OK;
     }
-    if (of_commits)
+    if (of_commits) {
+        name_other_sessions(cli);
         return commits_print(cli, !only_counts);
+    }
     g_autoptr(Connection) connection = client_open_briefly(cli, &error);
 
     if (!connection)
@@ -292,6 +295,7 @@ static int answer_commits(Cli *cli, const char *type)
         cli_say("No commits are waiting.");
         return EXIT_OK;
     }
+    name_other_sessions(cli);
     g_autoptr(Connection) connection = client_open_briefly(cli, &error);
     if (!connection)
         return client_report_error(cli, error);

@@ -19,6 +19,10 @@ static void print_row(const cJSON *row)
     printf("%-8s  %s  %-12s  %5.0f  %7.0f  %s\n", json_string(row, "id", ""), when,
            json_string(row, "status", ""), json_number(row, "steps", 0),
            json_number(row, "pending", 0), goal);
+    if (json_get(row, "commits")) {
+        g_autofree char *commits = text_printable(json_string(row, "commits", ""));
+        printf("%-8s  to take: %s\n", "", commits);
+    }
 }
 
 static gboolean prune(const Cli *cli, GError **error)

@@ -241,12 +241,16 @@ static void add_pending_session(const Banners *banners, Styled *line)
     cJSON_ArrayForEach (session, json_get(banners->surroundings, "sessions")) {
         int files = (int)json_int(session, "pending", 0);
 
-        if (!files || json_is(session, "id", own) || json_true(session, "open") ||
-            has_news(banners, session))
+        if ((!files && !json_get(session, "commits")) || json_is(session, "id", own) ||
+            json_true(session, "open") || has_news(banners, session))
             continue;
         g_autoptr(Styled) tail = styled_of(ROLE_TEXT, "  ");
-        styled_addf(line, ROLE_WAITING, "An earlier session has %d file%s pending: ", files,
-                    files == 1 ? "" : "s");
+        if (!files)
+            styled_addf(line, ROLE_WAITING,
+                        "An earlier session has %s: ", json_string(session, "commits", ""));
+        else
+            styled_addf(line, ROLE_WAITING, "An earlier session has %d file%s pending: ", files,
+                        files == 1 ? "" : "s");
         styled_add_hint(tail, "/resume", "opens it");
         add_quote(banners, line, json_string(session, "goal", ""), tail);
         return;

@@ -224,7 +224,7 @@ char *status_pending(const Status *status)
 
     if (commits)
         return g_strdup_printf("%s %s for review", commits,
-                               g_regex_match_simple("^(a|1) ", commits, 0, 0) ? "waits" : "wait");
+                               g_regex_match_simple("^(an|1) ", commits, 0, 0) ? "waits" : "wait");
     return files ? g_strdup_printf("%d %s for review", files,
                                    files == 1 ? "file waits" : "files wait")
                  : NULL;
