@@ -180,23 +180,38 @@ static void count(PathTally *tally, const char *path)
         g_strlcpy(tally->first, path, sizeof tally->first);
 }
 
+/* Puts the pending change on top of `edit`, which is then empty. Where that would overwrite lines
+ * of the user's in the edit's version, the edit goes underneath the pending change instead. If
+ * neither fits, it stays dormant, and the pending change meets the real file by itself. */
+static gboolean join(Workspace *ws, LedgerEntry *entry, LedgerEdit *edit, GError **error)
+{
+    const Version *from = &edit->before.work, *to = &edit->after.work;
+    MergeResult earlier;
+    Carried later;
+
+    if (!carry(&ws->store, &entry->base, &entry->work, to, OVERLAP_MARK, &later, error) ||
+        !merge_versions(&ws->store, to, from, &entry->base, OVERLAP_MARK, &earlier, error))
+        return FALSE;
+    if (later.clean) {
+        add(ws, entry->path, &entry->base, &later.rest);
+        entry->base = *from;
+        entry->work = later.result;
+    } else if (earlier.clean) {
+        entry->base = earlier.version;
+    }
+    if (later.clean || earlier.clean)
+        edit->after.work = *from;
+    return TRUE;
+}
+
 /* Makes the edits that wake or collide a part of the pending change again, which is then against
  * the base that they had. That is how they come to be in a conflict. */
 static gboolean rejoin(Workspace *ws, LedgerEntry *entry, GPtrArray *edits, const Trial *trials,
                        GError **error)
 {
-    for (guint i = edits->len; i-- > 0;) {
-        LedgerEdit *edit = edits->pdata[i];
-        Carried later;
-        if (!trials[i].wakes && !trials[i].collides)
-            continue;
-        if (!carry(&ws->store, &entry->base, &entry->work, &edit->after.work, OVERLAP_OURS, &later,
-                   error))
+    for (guint i = edits->len; i-- > 0;)
+        if ((trials[i].wakes || trials[i].collides) && !join(ws, entry, edits->pdata[i], error))
             return FALSE;
-        add(ws, entry->path, &entry->base, &later.rest);
-        entry->base = edit->after.work = edit->before.work;
-        entry->work = later.result;
-    }
     save(ws, edits);
     return TRUE;
 }
@@ -205,6 +220,21 @@ static gboolean carry_pending(Workspace *ws, const LedgerEntry *entry, const Ver
                               MergeOverlap overlap, Carried *carried, GError **error)
 {
     return carry(&ws->store, &entry->base, &entry->work, onto, overlap, carried, error);
+}
+
+/* The pending change may take back what a woken edit brings. That part of it is then in the real
+ * file too, and so belongs to `rest`. */
+static gboolean add_cancelled(Workspace *ws, const LedgerEntry *entry, Version *rest,
+                              GError **error)
+{
+    MergeResult both;
+    Carried direct;
+
+    if (!carry_pending(ws, entry, &entry->real, OVERLAP_MARK, &direct, error) ||
+        !merge_versions(&ws->store, &entry->base, rest, &direct.rest, OVERLAP_OURS, &both, error))
+        return FALSE;
+    *rest = both.version;
+    return TRUE;
 }
 
 gboolean dormant_merge(Workspace *ws, LedgerEntry *entry, DormantNews *news, GError **error)
@@ -231,8 +261,11 @@ gboolean dormant_merge(Workspace *ws, LedgerEntry *entry, DormantNews *news, GEr
         return FALSE;
     if (!pending.clean)
         return TRUE;
-    if (all.wakes && !rejoins)
+    if (all.wakes && !rejoins) {
+        if (!add_cancelled(ws, entry, &pending.rest, error))
+            return FALSE;
         keep_rests(ws, edits, trials);
+    }
     if (all.wakes)
         count(&news->woke, entry->path);
     /* An install brings an ignored lock file up to date, and that is no news. */

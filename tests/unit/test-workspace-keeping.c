@@ -48,6 +48,28 @@ static void test_stash_under_two_edits(Rig *rig)
     assert_view(rig, WORDS, "final");
 }
 
+static void test_stash_of_a_line_that_the_agent_then_edits(Rig *rig)
+{
+    user_runs(rig, "sed -i 's/^5$/draft/; s/^20$/mine/' f");
+    agent_runs(rig, "sed -i 's/^draft$/5/' f");
+    user_runs(rig, "git stash -q");
+    agent_runs(rig, "sed -i 's/^20$/twenty/' f");
+    user_runs(rig, "git stash pop -q");
+    assert_pending(rig, "!f");
+    assert_view(rig, "grep -x '[a-z]*' f | xargs", "twenty mine");
+}
+
+static void test_stash_of_a_change_that_was_taken_back(Rig *rig)
+{
+    agent_runs(rig, "sed -i '5a five' f");
+    user_runs(rig, "sed -i '5a five' f");
+    agent_runs(rig, "sed -i /five/d f");
+    user_runs(rig, "git stash -q");
+    assert_pending(rig, "");
+    user_runs(rig, "git stash pop -q");
+    assert_pending(rig, "<f");
+}
+
 static void test_conflict_resolved_elsewhere(Rig *rig)
 {
     user_runs(rig, "git branch old; sed -i '5a bug' f; sed -i s/^20$/new/ f; git commit -qam more");
@@ -353,6 +375,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     rig_add("checkout-and-back", test_checkout_and_back);
     rig_add("stash-under-two-edits", test_stash_under_two_edits);
+    rig_add("stash-of-an-edited-line", test_stash_of_a_line_that_the_agent_then_edits);
+    rig_add("stash-of-a-change-taken-back", test_stash_of_a_change_that_was_taken_back);
     rig_add("conflict-resolved-elsewhere", test_conflict_resolved_elsewhere);
     rig_add("conflict-ended-by-an-edit", test_conflict_ended_by_an_edit);
     rig_add("back-to-a-newer-version", test_back_to_a_newer_version);
