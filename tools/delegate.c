@@ -27,7 +27,8 @@ static gboolean delegate_run(Call *call, GError **error)
     }
     if (count == 0)
         return error_set(error, BELAY_ERROR_ARGUMENT, "Give at least one worker.");
-    gboolean ok = workers_run(call, assignments, count, checks_run, call->text, &sound, error);
+    gboolean ok =
+        workers_run(call, assignments, count, checks_run_later, call->text, &sound, error);
     call->failed = !sound;
     json_set_printf(call->result, "summary", "%u %s%s", count, count == 1 ? "worker" : "workers",
                     sound ? "" : ", with doubts");

@@ -313,8 +313,7 @@ static void inspect_typed(Inspection *inspection, const SimpleCommand *simple,
     if (certainty == CERTAINTY_UNKNOWN && !asks_by_reach(list, first) &&
         inspection->reach->doubts_programs) {
         doubt(inspection, simple);
-        /* Nothing was learnt from the program's own text, so a rule for it outlasts an edit. */
-        is_edited &= inspection->doubt->found != simple;
+        inspection->doubt->outlasts_edits = inspection->doubt->found == simple;
         g_ptr_array_add(list, g_steal_pointer(&inspection->doubt));
     }
     g_clear_pointer(&inspection->doubt, finding_free);

@@ -9,8 +9,9 @@ typedef struct {
     const SimpleCommand *found; /* The dangerous command: `typed`, or one that it runs. */
     char *file;                 /* The file that holds `found`, from the project's root; or NULL. */
     const Danger *danger;
-    gboolean is_guess;  /* It rests on a name, or on something that could not be read. */
-    gboolean is_edited; /* It rests on a file that differs from the user's own version. */
+    gboolean is_guess;       /* It rests on a name, or on something that could not be read. */
+    gboolean is_edited;      /* It rests on a file that differs from the user's own version. */
+    gboolean outlasts_edits; /* A rule for it holds even so: nothing was learnt from that file. */
 } Finding;
 
 typedef struct {

@@ -21,8 +21,9 @@ typedef struct {
     char *scope;      /* Where and how long that rule would hold, in words. */
     /* Hosts that the person may allow for the project in place of a yes; or NULL. */
     char **registries;
-    gboolean host;  /* A yes runs it on the real tree, with the user's credentials. */
-    gboolean after; /* It has run: yes keeps what it did, and no undoes it. */
+    gboolean host;      /* A yes runs it on the real tree, with the user's credentials. */
+    gboolean after;     /* It has run: yes keeps what it did, and no undoes it. */
+    gboolean is_edited; /* It asks because of a file that the agent has changed. */
 } Gate;
 
 Gate *gate_new(GateKind kind, const char *subject, const char *reason);

@@ -33,6 +33,7 @@ typedef struct {
     gboolean unwaivable;
     gboolean has_network; /* It asks for the network, and a rule grants that. */
     const GArray *hosts;  /* Those that it asks for and that are not allowed yet. */
+    gboolean is_edited;   /* As in Gate. */
 } Judgement;
 
 static void add_once(GPtrArray *strings, const char *text)
@@ -187,12 +188,17 @@ static char *explain(const Policy *policy, const Finding *finding, guint files)
 
 /* A rule for `npm run reset` is about the script as the user has it, not as the agent rewrote it.
  */
+static gboolean defeats_rules(const Finding *finding)
+{
+    return finding->is_edited && !finding->outlasts_edits;
+}
+
 static gboolean is_waived(const Judgement *judgement, const Finding *finding)
 {
     const Policy *policy = judgement->policy;
 
     return judgement->access != ACCESS_HOST && policy->mode != MODE_PLAN &&
-           !policy_requires(policy, finding->danger->kind) && !finding->is_edited &&
+           !policy_requires(policy, finding->danger->kind) && !defeats_rules(finding) &&
            (is_allowed(judgement, TARGET_COMMAND, finding->typed) ||
             is_allowed(judgement, TARGET_COMMAND, finding->found));
 }
@@ -235,7 +241,8 @@ static gboolean judge_finding(Judgement *judgement, const Finding *finding)
     add_cause(judgement, finding->danger->kind, reason);
     for (guint i = 0; i < files->len && judgement->files->len < MAX_FILES_SHOWN; i++)
         add_once(judgement->files, files->pdata[i]);
-    judgement->unwaivable |= finding->is_edited;
+    judgement->unwaivable |= defeats_rules(finding);
+    judgement->is_edited |= finding->is_edited;
     if (!on_host)
         want_rule(judgement, TARGET_COMMAND, finding->typed);
     return TRUE;
@@ -356,6 +363,7 @@ static Gate *make_gate(const Judgement *judgement, const char *command)
     while (!(judgement->kinds & 1U << *kind))
         kind++;
     Gate *gate = gate_new(*kind, command, reason);
+    gate->is_edited = judgement->is_edited;
     gate->host = judgement->access == ACCESS_HOST;
     for (guint i = 0; i < judgement->files->len; i++)
         g_ptr_array_add(gate->files, g_strdup(judgement->files->pdata[i]));
@@ -485,8 +493,13 @@ gboolean policy_judge_command_with_hosts(Policy *policy, const char *command, co
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(g_free);
-    Judgement judgement = { policy, script, *access, 0,     reasons,
-                            files,  wanted, FALSE,   FALSE, lacking };
+    Judgement judgement = { .policy = policy,
+                            .script = script,
+                            .access = *access,
+                            .reasons = reasons,
+                            .files = files,
+                            .wanted = wanted,
+                            .hosts = lacking };
 
     *gate = NULL;
     if (!script)
@@ -560,8 +573,13 @@ Gate *policy_judge_effect(Policy *policy, const char *command, const Effect *eff
                                               "name. Keep that, or undo the command?",
                                               lost->len);
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
-    Judgement judgement = { policy, script, ACCESS_VIEW, 0,     reasons,
-                            lost,   wanted, !script,     FALSE, NULL };
+    Judgement judgement = { .policy = policy,
+                            .script = script,
+                            .access = ACCESS_VIEW,
+                            .reasons = reasons,
+                            .files = lost,
+                            .wanted = wanted,
+                            .unwaivable = !script };
 
     add_cause(&judgement, GATE_DELETE, reason);
     if (!judgement.unwaivable && is_all_allowed(&judgement, TARGET_COMMAND, TRUE))

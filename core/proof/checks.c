@@ -74,6 +74,21 @@ gboolean checks_permit(Call *call, const char *command, GError **error)
     return !gate || call_ask(call, gate, error);
 }
 
+/* Why a check that was permitted earlier may not run now, when nobody can be asked; or NULL. The
+ * model may have changed the script that it runs. */
+static char *find_objection(Agent *agent, const char *command)
+{
+    Access access = ACCESS_VIEW;
+    g_autoptr(Gate) gate = NULL;
+    g_autoptr(GError) error = NULL;
+
+    if (card_has_check(agent->state->card, CHECK_RUN, command))
+        return NULL;
+    if (!policy_judge_command(agent->policy, command, &access, &gate, &error))
+        return g_strdup(error->message);
+    return gate && gate->is_edited ? g_strdup(gate->reason) : NULL;
+}
+
 /* One run of a command, and what is to come of it. */
 typedef struct {
     const char *text, *task;
@@ -182,6 +197,21 @@ const cJSON *checks_run(Actor *actor, const char *command, const char *task, GSt
     return result && agent_view_revision(actor->agent, error) ? result : NULL;
 }
 
+const cJSON *checks_run_later(Actor *actor, const char *command, const char *task,
+                              GString *feedback, GError **error)
+{
+    g_autofree char *objection = find_objection(actor->agent, command);
+
+    if (!objection)
+        return checks_run(actor, command, task, feedback, error);
+    g_string_append_printf(
+        feedback,
+        "belay did not run the check `%s`: %s Run it yourself, so that the user is asked.\n",
+        command, objection);
+    error_set(error, BELAY_ERROR_REFUSED, "%s", objection);
+    return NULL;
+}
+
 static void add_if_stray(GString *strays, const Check *check, const char *path)
 {
     for (char **pattern = check->paths; *pattern; pattern++) {
@@ -273,7 +303,8 @@ static gboolean run_the_users(Agent *agent, const Change *change, const char *re
     return has_failure(agent->state, seq) || run_hidden(agent, tests, feedback, error);
 }
 
-static gboolean renew_stale_tasks(Agent *agent, const char *revision, GError **error)
+static gboolean renew_stale_tasks(Agent *agent, const char *revision, GString *feedback,
+                                  GError **error)
 {
     g_autoptr(cJSON) graph = cJSON_Duplicate(agent->state->graph, TRUE);
     const cJSON *evidence = agent->state->evidence;
@@ -287,6 +318,16 @@ static gboolean renew_stale_tasks(Agent *agent, const char *revision, GError **e
             continue;
         const cJSON *result = evidence_find(evidence, command, revision, FALSE);
         CheckRun run = { .text = command, .task = json_string(task, "id", "") };
+        g_autofree char *objection =
+            result || json_is(task, "check_by", "user") ? NULL : find_objection(agent, command);
+        if (objection) {
+            task_set_status(task, "blocked", agent->state->step);
+            g_string_append_printf(feedback,
+                                   "belay did not run the check of task %s again: %s Mark the task "
+                                   "done again, so that the user is asked.\n",
+                                   run.task, objection);
+            continue;
+        }
         if (!result && !(result = run_command(agent->lead, &run, error)))
             return FALSE;
         task_set_result(task, json_true(result, "ok"), json_string(result, "revision", revision),
@@ -312,7 +353,7 @@ gboolean checks_verify(Agent *agent, Verdict *verdict, char **why, GString *feed
         g_string_truncate(feedback, 0);
         if (!change || !run_the_users(agent, change, revision, feedback, error) ||
             (feedback->len && !baseline_take(agent, feedback, error)) ||
-            !renew_stale_tasks(agent, revision, error))
+            !renew_stale_tasks(agent, revision, feedback, error))
             return FALSE;
         g_free(*why);
         *verdict = agent_view_verdict(agent, change, why);

@@ -16,6 +16,10 @@ gboolean checks_permit(Call *call, const char *command, GError **error);
 /* Runs one command for a task, which may be NULL. Returns its evidence, which the state owns. */
 const cJSON *checks_run(Actor *actor, const char *command, const char *task, GString *feedback,
                         GError **error);
+/* The same, for a command that was permitted before the model's edits. If those now make it ask, it
+ * does not run, and `feedback` says why. */
+const cJSON *checks_run_later(Actor *actor, const char *command, const char *task,
+                              GString *feedback, GError **error);
 
 /* Signs the card's sentences for the revision as it is, and closes the user's tasks that are due.
  */

@@ -34,10 +34,9 @@ static const Member hunk_members[] = {
     INT(ChangeHunk, touches_tests),
 };
 static const Member ignored_members[] = {
-    TEXT(IgnoredFolder, folder),
-    INT(IgnoredFolder, files),
-    INT(IgnoredFolder, deleted),
-    INT(IgnoredFolder, overwritten),
+    TEXT(IgnoredFolder, folder),        INT(IgnoredFolder, files),
+    INT(IgnoredFolder, deleted),        INT(IgnoredFolder, overwritten),
+    INT(IgnoredFolder, holds_packages),
 };
 
 #define MEMBERS(table) table, G_N_ELEMENTS(table)

@@ -46,6 +46,7 @@ typedef struct {
     char *folder;
     guint files;
     guint deleted, overwritten; /* How many of `files` are the user's, and gone or changed. */
+    gboolean holds_packages;    /* It is, or is in, a folder that an install fills. */
 } IgnoredFolder;
 
 typedef struct {

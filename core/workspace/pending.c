@@ -53,10 +53,13 @@ static char *ignored_folder(Workspace *ws, const char *path)
     return g_path_get_dirname(path);
 }
 
-static void count_ignored(Change *change, const char *name, guint files, const LedgerEntry *entry)
+static void count_ignored(Workspace *ws, Change *change, const char *name, guint files,
+                          const LedgerEntry *entry)
 {
     IgnoredFolder *row = change_add_ignored(change, name, files);
 
+    row->holds_packages =
+        classify(ws, name, entry->bulk || !g_str_equal(name, entry->path)) == PATH_DEPENDENCY;
     row->deleted += entry->shown.mode ? 0 : files;
     row->overwritten += !entry->bulk && entry->shown.mode && version_is_file(&entry->real);
 }
@@ -75,7 +78,7 @@ static void list_ignored(Workspace *ws, Change *change, const GPtrArray *entries
     for (guint i = 0; i < entries->len; i++) {
         const LedgerEntry *entry = entries->pdata[i];
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, folders->pdata[i]));
-        count_ignored(change, count > MAX_NAMED_IGNORED ? folders->pdata[i] : entry->path, 1,
+        count_ignored(ws, change, count > MAX_NAMED_IGNORED ? folders->pdata[i] : entry->path, 1,
                       entry);
     }
 }
@@ -91,7 +94,7 @@ static GPtrArray *sort_out(Workspace *ws, Change *change)
         LedgerEntry *entry = entries->pdata[i];
         if (entry->bulk && entry->due != DUE_DROP && (entry->shown.mode || entry->real.mode) &&
             classify(ws, entry->path, TRUE) != PATH_BUILD)
-            count_ignored(change, entry->path, bulk_files(ws, entry), entry);
+            count_ignored(ws, change, entry->path, bulk_files(ws, entry), entry);
         PathKind kind = entry_is_pending(entry) ? classify(ws, entry->path, FALSE) : PATH_GIT;
         if (kind == PATH_IGNORED || kind == PATH_DEPENDENCY)
             g_ptr_array_add(ignored, entry);

@@ -59,6 +59,8 @@ def test_accept_names_the_install_and_runs_it(desk):
     start_node(desk)
     desk.run([sh(f"{ask_for(a='1', b='2')}; npm install; echo 1 >note")],
              "--check", "test -d node_modules/b")
+    advice = desk.belay("diff").err
+    assert "accept --install" in advice and "--ignored" not in advice
     assert "npm install" not in desk.belay("accept", "note", "--install").out
     run = desk.belay("accept")
     assert "`npm install`. New: b 2." in run.out and "--install" in run.err

@@ -101,6 +101,16 @@ def test_stale_checks_run_again_at_the_end_and_equal_ones_once(desk):
     assert statuses(desk)["a"] == "verified"
 
 
+def test_a_stale_check_is_judged_again_before_it_runs(desk):
+    desk.commit({"test.sh": "true\n"})
+    desk.configure("[sandbox]\nports = 5432\n")
+    run = desk.run([plan({"id": "a", "check": "sh test.sh"}), done("a"),
+                    sh("echo 'alembic current; dropdb shop' >test.sh"), "Done.", done("a")],
+                   expect=4)
+    assert len(run.events("check")) == 1 and run.status == "waiting"
+    assert "dropdb shop" in run.events("approval")[0]["reason"]
+
+
 def test_planning_mode_changes_nothing(desk):
     run = desk.run([sh("touch a"), tool("write_file", path="b", content="x"), plan({"id": "a"}),
                     done("a")], "--mode", "plan", "--check", "false")

@@ -47,6 +47,17 @@ def test_a_writers_word_is_never_taken(desk):
     assert "plums.txt, which it did not change" in server.results[0]
 
 
+def test_a_check_is_judged_again_after_the_workers_edits(desk):
+    desk.commit({"test.sh": "true\n"})
+    desk.configure("[sandbox]\nports = 5432\n")
+    server = desk.serve(then=by_task({
+        "Tidy": [delegate({"task": "pears", "writes": True, "check": "sh test.sh"})],
+        "pears": [sh("echo 'alembic downgrade base' >test.sh"), "Changed test.sh."]}))
+    run = desk.run(server)
+    assert not run.events("check") and "did not run" in run.events("worker_end")[0]["doubt"]
+    assert "alembic downgrade base" in server.results[0]
+
+
 def test_a_worker_has_only_its_share_of_the_steps(desk):
     server = desk.serve(then=by_task({"Tidy": [delegate({"task": "pears", "writes": True})],
                                       "pears": [sh(f"echo {n}") for n in range(30)]}))

@@ -17,6 +17,7 @@ import sys
 import termios
 import threading
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Iterator, Sequence
 
@@ -182,25 +183,36 @@ def timed(desk: Desk, folder: Path, command: str) -> float:
 
 
 def second_check(desk: Desk, name: str, build: str, edits: list[str]) -> Figures:
-    """The user has built. The first edit fails the check after its build, and the second passes."""
+    """The user has built. The first edit fails the check after its build, and the second passes.
+
+    The build outside and the two modes take turns, and each figure is the least of its rounds.
+    """
     timed(desk, desk.project, build)
-    twin = desk.home / "twin"
-    shutil.copytree(desk.project, twin)
-    timed(desk, twin, f"{build} && {edits[0]} && {build}")
-    outside = timed(desk, twin, f"{edits[1]} && {build}")
-    outside_whole = timed(desk, twin, f"{edits[0]} && {edits[1]} && {build}")
+    times: dict[str, list[float]] = defaultdict(list)
+    for _ in range(int(os.environ.get("BELAY_BENCH_ROUNDS", "5"))):
+        twin = desk.home / "twin"
+        shutil.copytree(desk.project, twin)
+        timed(desk, twin, f"{build} && {edits[0]} && {build} && {edits[1]}")
+        times["outside"].append(timed(desk, twin, build))
+        timed(desk, twin, f"{edits[0]} && {edits[1]}")
+        times["outside, whole"].append(timed(desk, twin, build))
+        shutil.rmtree(twin)
+        for mode in "overlay", "copy":
+            run = desk.run([sh(edits[0]), "Done.", sh(f"{edits[1]}; touch mended")],
+                           "--workspace", mode, "--check", f"{build} && test -e mended")
+            check = run.events("check")[-1]
+            whole = check["time"] - run.events("reply")[-1]["time"]
+            confirming = check["ms"] if "warm_ms" in check else 0
+            times[mode].append(whole - confirming)
+            times[f"{mode}, whole"].append(check["ms"])
+            times[f"{mode}, own"].append(whole - check["ms"] - check.get("warm_ms", 0))
+    least = {key: min(values) for key, values in times.items()}
     for mode in "overlay", "copy":
-        run = desk.run([sh(edits[0]), "Done.", sh(f"{edits[1]}; touch mended")],
-                       "--workspace", mode, "--check", f"{build} && test -e mended")
-        check = run.events("check")[-1]
-        whole = check["time"] - run.events("reply")[-1]["time"]
-        confirming = check["ms"] if "warm_ms" in check else 0
-        yield f"{name}, {mode}: second check over the build outside", \
-            (whole - confirming) / outside, f"times {outside:.0f} ms"
-        yield f"{name}, {mode}: confirming run over the same outside", \
-            confirming / outside_whole, f"times {outside_whole:.0f} ms"
-        yield f"{name}, {mode}: belay's own time around both", \
-            whole - check["ms"] - check.get("warm_ms", 0), "ms"
+        for what, key in ("second check", ""), ("confirming run", ", whole"):
+            outside = least[f"outside{key}"]
+            yield f"{name}, {mode}: {what} over the build outside", \
+                least[mode + key] / outside, f"times {outside:.0f} ms"
+        yield f"{name}, {mode}: belay's own time around both", least[f"{mode}, own"], "ms"
 
 
 def make_check(desk: Desk) -> Figures:

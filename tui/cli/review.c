@@ -55,6 +55,26 @@ static GBytes *count_lines(const Change *change)
     return g_string_free_to_bytes(text);
 }
 
+static void print_ignored(const Change *change)
+{
+    gboolean has_packages = FALSE;
+
+    for (guint i = 0; i < change->ignored->len; i++) {
+        const IgnoredFolder *folder = change->ignored->pdata[i];
+        if (folder->holds_packages)
+            cli_say("belay: installed files changed in %s (%u, %u deleted).", folder->folder,
+                    folder->files, folder->deleted);
+        else
+            cli_say("belay: ignored files changed in %s (%u, %u deleted); `belay accept --ignored` "
+                    "applies them.",
+                    folder->folder, folder->files, folder->deleted);
+        has_packages |= folder->holds_packages;
+    }
+    if (has_packages)
+        cli_say("belay: an accept copies no packages; `belay accept --install` installs those that "
+                "the manifests ask for.");
+}
+
 static void print_change(const Change *change)
 {
     g_autoptr(GBytes) patch = only_counts ? count_lines(change) : change_patch(change);
@@ -78,12 +98,7 @@ static void print_change(const Change *change)
         if (change_is_too_large(file))
             cli_say("belay: %s is too large for a patch, and left out of it.", file->path);
     }
-    for (guint i = 0; i < change->ignored->len; i++) {
-        const IgnoredFolder *folder = change->ignored->pdata[i];
-        cli_say("belay: ignored files changed in %s (%u, %u deleted); `belay accept --ignored` "
-                "applies them.",
-                folder->folder, folder->files, folder->deleted);
-    }
+    print_ignored(change);
 }
 
 static void print_as_asked(const Cli *cli, const Change *change)

@@ -309,7 +309,9 @@ void heading_lay_out_ignored(const DiffListing *listing, guint index, Layout *la
     if (index == 0 && listing->sections->len > 0)
         layout_add_row(layout);
     styled_add(left, ROLE_TEXT, folder->folder);
-    styled_add(left, ROLE_MUTED, "  ignored: applied only if you confirm it");
+    styled_add(left, ROLE_MUTED,
+               folder->holds_packages ? "  packages: an accept names the install"
+                                      : "  ignored: applied only if you confirm it");
     if (folder->overwritten)
         styled_addf(right, ROLE_WARNING, "overwrites %u of yours, ", folder->overwritten);
     if (folder->deleted)
