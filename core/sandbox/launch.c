@@ -40,15 +40,16 @@ static char **list_environment(const LocalSandbox *sandbox, const MountedView *v
                                const WireMessage *request)
 {
     const Allowlist *allowlist = sandbox->allowlist;
+    /* Where nothing confines a command, it has the network whatever it asked for. */
+    gboolean online = command->access != ACCESS_VIEW || sandbox->probe->confinement == CONFINE_NONE;
     char **environment = command->access == ACCESS_HOST ? g_get_environ()
-                         : command->access == ACCESS_NETWORK
-                             ? g_strdupv(allowlist->online_environment)
-                             : g_strdupv(allowlist->offline_environment);
+                         : online                       ? g_strdupv(allowlist->online_environment)
+                                                        : g_strdupv(allowlist->offline_environment);
 
     if (process->proxy)
         environment = environment_add_proxy(environment, request->open_ports[0]);
     /* A named port or host may lead to a registry. */
-    if (command->access == ACCESS_VIEW && !allowlist->ports->len && !process->has_hosts)
+    if (!online && !allowlist->ports->len && !process->has_hosts)
         environment = use_caches(environment, process->proxy != NULL);
     if (command->access != ACCESS_HOST && mounted_view_root(view)->work)
         environment = g_environ_setenv(environment, "LD_PRELOAD", BOX_PRELOAD, TRUE);

@@ -299,16 +299,17 @@ static void user_installs(World *world)
 
 /* The agent's moves */
 
-/* Resolving a conflict settles the slots in which the user has put something else. */
+/* Resolving a conflict settles the slots in which either side has put something else. */
 static void note_resolved(World *world, int file)
 {
-    int real[SLOTS];
+    int real[SLOTS], view[SLOTS];
 
     read_slots(world, world->real[file], real);
+    read_slots(world, world->view[file], view);
     for (int v = 1; v <= world->last_value; v++) {
         Value *value = &world->values[v];
         if (value->file == file && value->demand == DEMAND_ABSENT &&
-            (real[value->slot] || !world->real[file]))
+            (real[value->slot] || view[value->slot] || !world->real[file]))
             value->demand = DEMAND_NOTHING;
     }
 }
