@@ -63,6 +63,12 @@ belay_rename_so_LDADD =
 check_PROGRAMS += tests/unit/test-sandbox
 tests_unit_test_sandbox_SOURCES = tests/unit/test-sandbox.c \
 	tests/unit/sandbox-rig.c tests/unit/sandbox-rig.h
+check_PROGRAMS += tests/unit/test-sandbox-network
+tests_unit_test_sandbox_network_SOURCES = tests/unit/test-sandbox-network.c \
+	tests/unit/sandbox-rig.c tests/unit/sandbox-rig.h
+check_PROGRAMS += tests/unit/test-sandbox-processes
+tests_unit_test_sandbox_processes_SOURCES = tests/unit/test-sandbox-processes.c \
+	tests/unit/sandbox-rig.c tests/unit/sandbox-rig.h
 check_PROGRAMS += tests/unit/test-sandbox-tools
 tests_unit_test_sandbox_tools_SOURCES = tests/unit/test-sandbox-tools.c \
 	tests/unit/sandbox-rig.c tests/unit/sandbox-rig.h

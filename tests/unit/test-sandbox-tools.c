@@ -182,13 +182,15 @@ static void test_python_of_an_environment(Fixture *f)
 
 static void test_cargo_is_told_it_is_offline(Fixture *f)
 {
-    g_assert_true(run_fresh(f, "test \"$CARGO_NET_OFFLINE\" = true"));
+    gboolean is_confined = f->mode != UNCONFINED;
+
+    g_assert_cmpint(run_fresh(f, "test \"$CARGO_NET_OFFLINE\" = true"), ==, is_confined);
     g_assert_true(run_with(f, ACCESS_NETWORK, "test -z \"$CARGO_NET_OFFLINE\""));
 }
 
 static const Case cases[] = {
     { "python-of-an-environment", test_python_of_an_environment, CONFINED },
-    { "cargo-offline", test_cargo_is_told_it_is_offline, CONFINED },
+    { "cargo-offline", test_cargo_is_told_it_is_offline, ALL },
     { "fresh", test_fresh, ALL },
     { "caches", test_caches, CONFINED },
     { "moved-toolchain", test_moved_toolchain, OVERLAY | LANDLOCK },
