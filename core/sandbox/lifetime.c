@@ -215,8 +215,11 @@ gboolean local_sandbox_begin_fresh(LocalSandbox *sandbox, GError **error)
 
 void local_sandbox_end_fresh(LocalSandbox *sandbox)
 {
+    g_autofree char *folder = scratch_folder(sandbox, TRUE, NULL);
+
     tool_layers_unmount_fresh(sandbox);
-    scratch_remove_fresh(sandbox, NULL); /* The next one tries again, and reports a failure. */
+    trash_take(sandbox->trash, folder, NULL); /* The next one tries again, and reports a failure. */
+    trash_empty(sandbox->trash);
 }
 
 void local_sandbox_begin_unmount(LocalSandbox *sandbox)

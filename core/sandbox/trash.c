@@ -45,6 +45,16 @@ void trash_free(Trash *trash)
     g_free(trash);
 }
 
+void trash_empty(Trash *trash)
+{
+    if (!trash->count)
+        return;
+    finish_sweep(trash);
+    rename(trash->filling, trash->emptying);
+    trash->sweeper = g_thread_new("trash", sweep, trash->emptying);
+    trash->count = 0;
+}
+
 gboolean trash_take(Trash *trash, const char *path, GError **error)
 {
     g_autofree char *place = g_strdup_printf("%s/%08x", trash->filling, g_random_int());
@@ -56,11 +66,7 @@ gboolean trash_take(Trash *trash, const char *path, GError **error)
         mkdir(trash->filling, 0700);
     if (rename(path, place) != 0)
         return paths_remove_tree(path, error);
-    if (++trash->count == BATCH) {
-        finish_sweep(trash);
-        rename(trash->filling, trash->emptying);
-        trash->sweeper = g_thread_new("trash", sweep, trash->emptying);
-        trash->count = 0;
-    }
+    if (++trash->count == BATCH)
+        trash_empty(trash);
     return TRUE;
 }

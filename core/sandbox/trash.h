@@ -8,3 +8,4 @@ typedef struct Trash Trash;
 Trash *trash_new(const char *folder);
 void trash_free(Trash *trash);                                       /* Removes what is left. */
 gboolean trash_take(Trash *trash, const char *path, GError **error); /* It need not exist. */
+void trash_empty(Trash *trash); /* Starts removing now, for what may be large. Does not wait. */

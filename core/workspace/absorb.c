@@ -402,6 +402,21 @@ static void visit_missed(AbsorbScan *scan)
     }
 }
 
+/* A file in a folder that the agent removed is met only while the user still has it. */
+static void visit_named(AbsorbScan *scan)
+{
+    Workspace *ws = scan->ws;
+    g_autoptr(GList) paths = ws->named ? g_hash_table_get_keys(ws->named) : NULL;
+
+    for (const GList *path = paths; path; path = path->next) {
+        g_autofree char *above = path_parent(path->data);
+        const LedgerEntry *folder = g_hash_table_lookup(ws->entries, above);
+        if (folder && !folder->shown.mode && !folder->bulk &&
+            !g_hash_table_contains(ws->entries, path->data))
+            visit(ws->layers[0], path->data, &(struct stat){ 0 }, TRUE, scan);
+    }
+}
+
 gboolean absorb(Workspace *ws, AbsorbKind what, GError **error)
 {
     AbsorbScan scan = { .ws = ws,
@@ -415,6 +430,8 @@ gboolean absorb(Workspace *ws, AbsorbKind what, GError **error)
     for (guint i = 0; i < ws->layer_count; i++)
         ws->layers[i]->ops->scan(ws->layers[i], visit, &scan);
     visit_missed(&scan);
+    if (what == ABSORB_WORK)
+        visit_named(&scan);
     g_free(scan.tip);
     g_autofree char *first = scan.first_unstored;
     if (scan.failure) {

@@ -185,7 +185,9 @@ def timed(desk: Desk, folder: Path, command: str) -> float:
 def second_check(desk: Desk, name: str, build: str, edits: list[str]) -> Figures:
     """The user has built. The first edit fails the check after its build, and the second passes.
 
-    The build outside and the two modes take turns, and each figure is the least of its rounds.
+    An attempt before those two has belay run the check once without the change, which in copy mode
+    clears what checks have built. The build outside and the two modes take turns, and each figure
+    is the least of its rounds.
     """
     timed(desk, desk.project, build)
     times: dict[str, list[float]] = defaultdict(list)
@@ -198,12 +200,12 @@ def second_check(desk: Desk, name: str, build: str, edits: list[str]) -> Figures
         times["outside, whole"].append(timed(desk, twin, build))
         shutil.rmtree(twin)
         for mode in "overlay", "copy":
-            run = desk.run([sh(edits[0]), "Done.", sh(f"{edits[1]}; touch mended")],
+            run = desk.run([sh("touch begun"), "Done.", sh(edits[0]), "Done.",
+                            sh(f"{edits[1]}; touch mended")], "--max-attempts", "3",
                            "--workspace", mode, "--check", f"{build} && test -e mended")
             check = run.events("check")[-1]
             whole = check["time"] - run.events("reply")[-1]["time"]
-            confirming = check["ms"] if "warm_ms" in check else 0
-            times[mode].append(whole - confirming)
+            times[mode].append(whole - (check["ms"] if "warm_ms" in check else 0))
             times[f"{mode}, whole"].append(check["ms"])
             times[f"{mode}, own"].append(whole - check["ms"] - check.get("warm_ms", 0))
     least = {key: min(values) for key, values in times.items()}

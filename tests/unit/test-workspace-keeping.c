@@ -179,16 +179,16 @@ static void test_save_during_a_write_or_a_removal(Rig *rig)
 {
     g_autoptr(GBytes) content = g_bytes_new_static("one\n2\n3\n4\n", 10);
 
-    user_runs(rig, "mkdir d; seq 4 | tee written 'with space' both >d/edited; git add .;"
+    user_runs(rig, "mkdir d; seq 4 | tee written 'with space' both d/both >d/edited; git add .;"
                    "git commit -qm more");
-    g_free(view_output(rig, "sed -i s/1/one/ 'with space'; rm both d/edited; rmdir d"));
+    g_free(view_output(rig, "sed -i s/1/one/ 'with space'; rm both d/both d/edited; rmdir d"));
     g_assert_true(workspace_write(rig->ws, "written", content, NULL));
-    user_runs(rig, "sed -i s/4/four/ written 'with space' d/edited; rm both");
+    user_runs(rig, "sed -i s/4/four/ written 'with space' d/edited; rm both d/both");
     effect_free(workspace_record(rig->ws, 1, NULL));
     assert_pending(rig, "!d/edited with space written");
     assert_view(rig, "cat w* | xargs", "one 2 3 four one 2 3 four");
     user_runs(rig, "git stash -q");
-    assert_pending(rig, "both d/edited with space written");
+    assert_pending(rig, "both d/both d/edited with space written");
 }
 
 /* An accept swaps each file in with renameat2(). Standing in for it lets the user save at the worst
