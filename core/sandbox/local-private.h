@@ -24,7 +24,7 @@
 #define BOX_USER_CACHES "/run/belay/user-caches" /* What the links in a mirror lead to. */
 
 typedef struct {
-    char *target, *upper, *work, *below; /* As in SandboxLayer. */
+    char *target, *upper, *work, *below, *lowest; /* As in SandboxLayer. */
     guint spare_parents;
     char *place;    /* Where the mounter finds it: a mount point, or the copy. */
     gboolean inner; /* Mounted inside another layer's mount. */

@@ -11,6 +11,7 @@ static void layer_free(gpointer data)
     g_free(layer->upper);
     g_free(layer->work);
     g_free(layer->below);
+    g_free(layer->lowest);
     g_free(layer->place);
     g_free(layer);
 }
@@ -46,6 +47,7 @@ MountedView *mounted_view_new(const LocalSandbox *sandbox, const SandboxView *so
                                  .upper = g_strdup(given->upper),
                                  .work = g_strdup(given->work),
                                  .below = g_strdup(given->below),
+                                 .lowest = g_strdup(given->lowest),
                                  .spare_parents = given->spare_parents };
         place_layer(sandbox, view, layer, name);
         g_ptr_array_add(view->layers, layer);
@@ -83,10 +85,10 @@ gboolean overlays_mount_layer(const LocalSandbox *sandbox, const MountedLayer *l
      * store keeps the changes, and the layer is written from it.
      */
     g_autofree char *mark = g_build_filename(layer->work, "work", NULL);
-    const char *const *folders =
-        layer->below ? STRINGS(layer->place, layer->upper, layer->work, layer->below, layer->target)
-                     : STRINGS(layer->place, layer->upper, layer->work, layer->target);
+    const char *folders[] = { layer->place,  layer->upper, layer->work, layer->below,
+                              layer->lowest, NULL,         NULL };
 
+    folders[g_strv_length((char **)folders)] = layer->target;
     if (sandbox->isolation_problem)
         return error_set(error, BELAY_ERROR_SANDBOX, "%s", sandbox->isolation_problem);
     if (!paths_make_folder(layer->upper, error) || !paths_make_folder(layer->work, error) ||

@@ -11,6 +11,7 @@ typedef struct {
     const char *work;   /* The kernel's scratch folder, beside `upper`. NULL makes `upper` a whole
                          * copy, shown in place of `target`. */
     const char *below;  /* Another layer's `upper`, stacked between the two; or NULL. */
+    const char *lowest; /* With `below`: one more, under that; or NULL. */
     /* For a copy: how many of the folders above `upper` are there only for it. The sandbox puts
      * links in them, so that a path such as ../lib leads where it does from `target`. */
     guint spare_parents;

@@ -389,7 +389,8 @@ static void visit_missed(AbsorbScan *scan)
 
     g_hash_table_iter_init(&iter, ws->entries);
     while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&entry))
-        if (entry->scan != ws->scans && entry->shown.mode && entry->due != DUE_DROP)
+        if (entry->scan != ws->scans && entry->shown.mode && entry->due != DUE_DROP &&
+            !pin_layer_shows(entry))
             g_ptr_array_add(missed, g_strdup(entry->path));
     g_ptr_array_sort(missed, text_compare);
     for (guint i = 0; i < missed->len; i++) {

@@ -199,6 +199,7 @@ gboolean branch_move_base(Workspace *ws, const char *path, const Version *to, GE
         entry->base = *to;
     entry->real = *to;
     entry->real_stamp = STAMP_PINNED;
+    entry->due = DUE_WRITE; /* It may have to change layers. */
     return dormant_follow_accept(ws, entry, error) && sync_settle(ws, entry, error);
 }
 

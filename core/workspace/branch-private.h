@@ -1,4 +1,4 @@
-/* What branch-follow.c, pins.c and branch-commit.c share with the rest of the workspace.
+/* What the files on branches share with the rest of the workspace.
  *
  * While the user is away, each path where their tree has left the session's branch is *pinned*: it
  * has an entry whose `real` side is the branch's version, and is not read from the real tree. So
@@ -57,6 +57,17 @@ int pins_real_root(const Workspace *ws, const char *path);
  * path, or NULL. */
 void pins_note_uncommitted(Workspace *ws, const char *path);
 char *pins_uncommitted(Workspace *ws);
+
+/* pin-layer.c */
+
+/* Whether the view has the pinned version of this path, with no change of the agent's. */
+gboolean pin_layer_shows(const LedgerEntry *entry);
+/* Gives an overlay its layer of pins while the user is away, and takes it away afterwards. */
+gboolean pin_layer_open(Workspace *ws, GError **error);
+/* Call it before the due ones of the sorted `entries` are written to the agent's layer. */
+gboolean pin_layer_write(Workspace *ws, const GPtrArray *entries, GError **error);
+/* Lets an overlay's layer of pins show at `path`. */
+gboolean pin_layer_uncover(Workspace *ws, const char *path);
 
 /* branch-commit.c */
 

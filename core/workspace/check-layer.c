@@ -166,7 +166,8 @@ static void plan_pinned(gpointer key, gpointer value, gpointer data)
     const PlanScan *scan = data;
     const LedgerEntry *entry = value;
     const char *path = key;
-    const ViewLayer *layer = ws_layer(scan->ws, &path);
+    ViewLayer *layer = ws_layer(scan->ws, &path);
+    int root = -1;
     GHashTable *items = scan->plan->items[layer != scan->ws->layers[0]];
     struct stat st = { 0 };
 
@@ -180,8 +181,8 @@ static void plan_pinned(gpointer key, gpointer value, gpointer data)
     if (scan->from_start && S_ISDIR(entry->real.mode))
         st.st_mode = S_IFDIR;
     else if (entry->shown.mode)
-        tree_stat(layer->own, path, &st);
-    plan_add(items, path, &st, layer->own, TRUE);
+        root = layer->ops->locate(layer, path, &st);
+    plan_add(items, path, &st, root, TRUE);
 }
 
 static CheckPlan *plan_layers(Workspace *ws, LayerVisit visit_project)
@@ -465,7 +466,9 @@ CommandResult *check_layer_run(Workspace *ws, ViewLayer *const *uppers, gboolean
         if (uppers[i]->ops == &overlay_ops) {
             g_ptr_array_add(paths, g_build_filename(uppers[i]->home_path, "work", NULL));
             layers[i].work = paths->pdata[i];
+            const ViewLayer *pins = ws->layers[i]->beneath;
             layers[i].below = over_view ? ws->layers[i]->own_path : NULL;
+            layers[i].lowest = over_view && pins ? pins->own_path : NULL;
         }
     }
     view.layers = layers;

@@ -150,6 +150,16 @@ void copy_doubt(ViewLayer *layer)
     copy_node_mark(root_of(layer), OWN_MARKS);
 }
 
+void copy_mark_changed(ViewLayer *layer, const char *path)
+{
+    root_of(layer);
+    CopyNode *node = copy_table_make(layer->copied, path);
+    FileStamp other = { .mode = S_IFREG, .ctime_ns = STAMP_UNKNOWN.ctime_ns };
+
+    copy_table_set(layer->copied, node, STAMP_UNKNOWN, other);
+    copy_node_mark(node, COPY_OWN_TOUCHED | COPY_REAL_TOUCHED);
+}
+
 static gboolean copy_raced(ViewLayer *layer, const char *path, const struct stat *real,
                            gint64 fence_ns G_GNUC_UNUSED, gboolean existed G_GNUC_UNUSED)
 {
@@ -181,10 +191,13 @@ static gboolean copy_hide(ViewLayer *layer, const char *path)
     return parent < 0 || paths_remove_at(parent, path_name(path));
 }
 
-static gboolean copy_drop(ViewLayer *layer G_GNUC_UNUSED, const char *path G_GNUC_UNUSED,
-                          gboolean whole G_GNUC_UNUSED)
+/* A reset copies again whatever differs and is no longer kept. A pin does not differ, so it has to
+ * be pointed out. */
+static gboolean copy_drop(ViewLayer *layer, const char *path, gboolean whole G_GNUC_UNUSED)
 {
-    return TRUE; /* A reset copies again whatever differs and is no longer kept. */
+    root_of(layer);
+    copy_node_mark(copy_table_make(layer->copied, path), COPY_REAL_TOUCHED);
+    return TRUE;
 }
 
 /* Following the real tree */
@@ -364,6 +377,32 @@ static gboolean follow_kept(CopyFollow *follow, const CopySides *sides)
     return ok;
 }
 
+/* The copy's version is remembered as its own, and the real one as unknown. */
+static gboolean follow_pin(CopyFollow *follow, const CopySides *sides)
+{
+    ViewLayer *layer = follow->layer;
+    CopyNode *node = sides->node;
+    struct stat own;
+
+    if (S_ISDIR(sides->own.st_mode) || (!sides->own.st_mode && S_ISDIR(sides->real.st_mode))) {
+        if (!follow_folder(follow, node, sides->path, FALSE))
+            return FALSE;
+    } else {
+        copy_table_clear(layer->copied, node);
+        node->marks &= ~REAL_MARKS;
+    }
+    /* The watch of the folder above tells when a real folder comes here. */
+    if (!S_ISDIR(sides->real.st_mode))
+        node->marks &= ~REAL_MARKS;
+    tree_stat(layer->own, sides->path, &own);
+    if (!unchanged(&node->own, &own) || node->real.mode) {
+        copy_table_set(layer->copied, node, STAMP_UNKNOWN, stamp_exact(&own));
+        copy_node_mark(node, COPY_OWN_TOUCHED);
+        follow->changed = TRUE;
+    }
+    return TRUE;
+}
+
 static gboolean follow_folder(CopyFollow *follow, CopyNode *node, const char *folder,
                               gboolean gentle)
 {
@@ -389,7 +428,9 @@ static gboolean follow_folder(CopyFollow *follow, CopyNode *node, const char *fo
         }
         sides.gentle = keep == KEEP_TREE;
         tree_stat(real, child->name, &sides.real);
-        if (keep == KEEP_PATH ? !follow_kept(follow, &sides) : !follow_path(follow, &sides))
+        if (!(keep == KEEP_PIN    ? follow_pin(follow, &sides)
+              : keep == KEEP_PATH ? follow_kept(follow, &sides)
+                                  : follow_path(follow, &sides)))
             return FALSE;
     }
     marks |= copy_node_gather(node) & COPY_REAL_TOUCHED;

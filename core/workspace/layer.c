@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/base/text.h"
 
 ViewLayer *layer_open(const LayerOps *ops, const char *real_path, const char *home_path,
                       GError **error)
@@ -39,6 +40,7 @@ ViewLayer *layer_open(const LayerOps *ops, const char *real_path, const char *ho
 
 void layer_free(ViewLayer *layer)
 {
+    g_clear_pointer(&layer->beneath, layer_free);
     close(layer->real);
     close(layer->own);
     close(layer->home);
@@ -69,11 +71,18 @@ GPtrArray *layer_list(ViewLayer *layer, const char *folder)
     g_auto(Fd) own = tree_folder(layer->own, folder);
     g_auto(Fd) real = tree_folder(layer->real, folder);
     g_autoptr(GPtrArray) candidates = tree_list(own, real);
+    g_auto(Fd) between = layer->beneath ? tree_folder(layer->beneath->own, folder) : -1;
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     struct stat st;
 
+    if (between >= 0) {
+        g_ptr_array_extend_and_steal(candidates, tree_list(between, -1));
+        g_ptr_array_sort(candidates, text_compare);
+    }
     for (guint i = 0; i < candidates->len; i++) {
         const char *name = candidates->pdata[i];
+        if (i && g_str_equal(name, candidates->pdata[i - 1]))
+            continue;
         g_autofree char *path = path_join(folder, name);
         if (layer->ops->locate(layer, path, &st) >= 0)
             g_ptr_array_add(names, g_strconcat(name, S_ISDIR(st.st_mode) ? "/" : "", NULL));

@@ -16,6 +16,7 @@ typedef gboolean (*LayerVisit)(ViewLayer *layer, const char *path, const struct 
 typedef enum {
     KEEP_NOTHING,
     KEEP_PATH, /* This path; each one below is asked about in turn. */
+    KEEP_PIN,  /* Like KEEP_PATH, and a copy no longer counts it as a difference. */
     KEEP_TREE, /* What commands did to this folder and all in it. */
     KEEP_OUT,  /* It is no part of the view. */
 } KeepAmount;
@@ -53,6 +54,9 @@ struct ViewLayer {
     int real, own;
     int home; /* Holds `own`, and room to build a file before it is placed. */
 
+    ViewLayer
+        *beneath; /* For an overlay: another, between it and `real`, which it owns; or NULL. */
+
     /* For a copy. Whoever opens the layer sets the first two. */
     Watcher *watcher;
     gint64 reserve_bytes; /* Copying leaves this much of the disk free. */
@@ -72,6 +76,8 @@ gboolean layer_place(ViewLayer *layer, const char *path);
 /* The sorted names in a folder of the view, those of folders ending in a slash. */
 GPtrArray *layer_list(ViewLayer *layer, const char *folder);
 
+/* Makes a copy's scans report `path`, until a reset no longer keeps it or takes it as a pin. */
+void copy_mark_changed(ViewLayer *layer, const char *path);
 /* Makes a copy's next scan look at every file, whatever its watch reports. */
 void copy_doubt(ViewLayer *layer);
 /* Removes all that a reset would copy again. Nothing may use the copy until the next reset. */

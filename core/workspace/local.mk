@@ -38,6 +38,7 @@ libcore_a_SOURCES += \
 	core/workspace/overlay.c \
 	core/workspace/packages.c core/workspace/packages.h \
 	core/workspace/pending.c \
+	core/workspace/pin-layer.c \
 	core/workspace/pins.c \
 	core/workspace/private.h \
 	core/workspace/quarantine.c core/workspace/quarantine.h \

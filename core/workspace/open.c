@@ -187,8 +187,9 @@ static const LayerOps *choose_mode(Workspace *ws, const char *last)
     return g_strcmp0(last, copy_ops.name) == 0 && !wants_overlay ? &copy_ops : &overlay_ops;
 }
 
-static void describe_view(Workspace *ws, const LayerOps *ops)
+void ws_describe_view(Workspace *ws)
 {
+    const LayerOps *ops = ws->layers[0]->ops;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     SandboxLayer layers[MAX_LAYERS];
 
@@ -199,6 +200,7 @@ static void describe_view(Workspace *ws, const LayerOps *ops)
         layers[i] = (SandboxLayer){ .target = layer->real_path,
                                     .upper = layer->own_path,
                                     .work = work,
+                                    .below = layer->beneath ? layer->beneath->own_path : NULL,
                                     .spare_parents = layer->spare_parents };
     }
     sandbox_set_view(ws->sandbox, &(SandboxView){ .layers = layers, .count = ws->layer_count });
@@ -224,7 +226,7 @@ static gboolean carry_over(Workspace *ws, LedgerEntry *entry, GError **error)
 
 static gboolean change_mode(Workspace *ws, const LayerOps *from, const LayerOps *to, GError **error)
 {
-    if (!ws_open_layers(ws, from, from->name, ws->layers, error) ||
+    if (!ws_open_layers(ws, from, from->name, ws->layers, error) || !pin_layer_open(ws, error) ||
         (!ws->busy && !absorb(ws, ABSORB_WORK, error)))
         return FALSE;
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
@@ -261,8 +263,8 @@ static gboolean open_view(Workspace *ws, GError **error)
         return FALSE;
     if (!ledger_commit(ws->ledger, error) || !ws_open_layers(ws, ops, ops->name, ws->layers, error))
         return FALSE;
-    describe_view(ws, ops);
-    return TRUE;
+    ws_describe_view(ws);
+    return pin_layer_open(ws, error);
 }
 
 Workspace *workspace_open(const Project *project, const char *folder, const Settings *settings,

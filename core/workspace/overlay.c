@@ -21,6 +21,27 @@ static gboolean is_opaque(int folder)
     return fgetxattr(folder, LAYER_OPAQUE, &value, 1) == 1 && value == 'y';
 }
 
+static int overlay_locate(ViewLayer *layer, const char *path, struct stat *st);
+
+/* What the view would have without this layer. */
+
+static int locate_lower(ViewLayer *layer, const char *path, struct stat *st)
+{
+    if (layer->beneath)
+        return overlay_locate(layer->beneath, path, st);
+    return tree_stat(layer->real, path, st) ? layer->real : -1;
+}
+
+static GPtrArray *list_lower(ViewLayer *layer, const char *folder)
+{
+    g_auto(Fd) real = layer->beneath ? -1 : tree_folder(layer->real, folder);
+    GPtrArray *names = layer->beneath ? layer_list(layer->beneath, folder) : tree_list(real, -1);
+
+    for (guint i = 0; i < names->len; i++)
+        *strchrnul(names->pdata[i], '/') = '\0';
+    return names;
+}
+
 static int overlay_locate(ViewLayer *layer, const char *path, struct stat *st)
 {
     g_auto(GStrv) names = g_strsplit(*path ? path : ".", "/", -1);
@@ -38,7 +59,7 @@ static int overlay_locate(ViewLayer *layer, const char *path, struct stat *st)
         folder = tree_folder(above, *name);
         hidden = hidden || is_opaque(folder);
     }
-    return !hidden && tree_stat(layer->real, path, st) ? layer->real : -1;
+    return hidden ? -1 : locate_lower(layer, path, st);
 }
 
 /* Scanning */
@@ -57,6 +78,23 @@ static gboolean visit_covered(TreeNode *real, gpointer data)
 
     return !tree_stat(scan->layer->own, real->path, &st) &&
            scan->visit(scan->layer, real->path, &nothing, TRUE, scan->data);
+}
+
+static void walk_covered(OverlayScan *scan, const char *folder)
+{
+    struct stat st;
+
+    if (!scan->layer->beneath || !tree_stat(scan->layer->beneath->own, folder, &st)) {
+        if (locate_lower(scan->layer, folder, &st) >= 0)
+            tree_walk(scan->layer->real, folder, visit_covered, scan);
+        return;
+    }
+    g_autoptr(GPtrArray) names = list_lower(scan->layer, folder);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = path_join(folder, names->pdata[i]);
+        if (visit_covered(&(TreeNode){ .path = path }, scan))
+            walk_covered(scan, path);
+    }
 }
 
 static gboolean hides_real_folder(OverlayScan *scan, const TreeNode *node)
@@ -80,7 +118,7 @@ static gboolean visit_own(TreeNode *node, gpointer data)
                      scan->data))
         return FALSE;
     if (hides_real_folder(scan, node))
-        tree_walk(scan->layer->real, node->path, visit_covered, scan);
+        walk_covered(scan, node->path);
     return TRUE;
 }
 
@@ -137,9 +175,9 @@ static gboolean make_whiteout(int folder, const char *name)
 }
 
 /* Hides each real child on its own, so that the folder need not. */
-static gboolean cover_children(int own, int real)
+static gboolean cover_children(ViewLayer *layer, const char *path, int own)
 {
-    g_autoptr(GPtrArray) names = tree_list(real, -1);
+    g_autoptr(GPtrArray) names = list_lower(layer, path);
 
     for (guint i = 0; i < names->len; i++) {
         if (make_whiteout(own, names->pdata[i]))
@@ -159,7 +197,6 @@ static int overlay_open_folder(ViewLayer *layer, const char *path)
         return tree_folder(layer->own, "");
     g_autofree char *above = path_parent(path);
     g_auto(Fd) parent = overlay_open_folder(layer, above);
-    g_auto(Fd) real = parent < 0 ? -1 : tree_folder(layer->real, path);
     const char *name = path_name(path);
     struct stat st;
 
@@ -167,12 +204,14 @@ static int overlay_open_folder(ViewLayer *layer, const char *path)
         return -1;
     gboolean replaces = tree_stat(parent, name, &st) && !S_ISDIR(st.st_mode);
     if (!S_ISDIR(st.st_mode)) {
-        mode_t mode = real >= 0 && fstat(real, &st) == 0 ? st.st_mode | S_IRWXU : ACCESSPERMS;
+        mode_t mode = locate_lower(layer, path, &st) >= 0 && S_ISDIR(st.st_mode)
+                          ? st.st_mode | S_IRWXU
+                          : ACCESSPERMS;
         if (!paths_remove_at(parent, name) || mkdirat(parent, name, mode) < 0)
             return -1;
     }
     g_auto(Fd) folder = tree_folder(parent, name);
-    if (folder < 0 || ((replaces || is_opaque(folder)) && !cover_children(folder, real)))
+    if (folder < 0 || ((replaces || is_opaque(folder)) && !cover_children(layer, path, folder)))
         return -1;
     return g_steal_fd(&folder);
 }
@@ -203,7 +242,7 @@ static gboolean overlay_drop(ViewLayer *layer, const char *path, gboolean whole)
     g_autofree char *above = path_parent(path);
     const char *name = path_name(path);
     struct stat real, own;
-    gboolean must_show = tree_stat(layer->real, path, &real) && !is_under_file(layer, path);
+    gboolean must_show = locate_lower(layer, path, &real) >= 0 && !is_under_file(layer, path);
     g_auto(Fd) parent =
         must_show ? overlay_open_folder(layer, above) : tree_folder(layer->own, above);
 

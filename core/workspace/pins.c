@@ -60,8 +60,7 @@ static gboolean pin(Pinning *pinning, const char *path, const Version *version)
         return TRUE;
     if (entry && version_equal(version, &entry->real)) {
         entry->real_stamp = STAMP_PINNED;
-        /* A folder, or the lack of a file, may have been the real tree's showing through. */
-        entry->due = version_is_file(&entry->shown) ? entry->due : DUE_WRITE;
+        entry->due = DUE_WRITE;
         ledger_save_entry(ws->ledger, entry);
         return TRUE;
     }
@@ -76,6 +75,7 @@ static gboolean pin(Pinning *pinning, const char *path, const Version *version)
         entry->base = *version;
     entry->real = *version;
     entry->real_stamp = STAMP_PINNED;
+    entry->due = DUE_WRITE;
     return sync_follow(ws, entry, was_in_conflict, pinning->news, pinning->error);
 }
 
@@ -240,7 +240,8 @@ static gboolean pin_folders(Pinning *pinning, const GPtrArray *paths)
         Version folder = { .mode = g_hash_table_contains(pinning->folders, path) ? S_IFDIR : 0 };
         gboolean is_file = g_hash_table_contains(pinning->wanted, path) ||
                            (entry && entry_is_pinned(entry) && version_is_file(&entry->real));
-        if (!is_file && !pin(pinning, path, &folder))
+        gboolean is_done = entry && entry_is_pinned(entry) && folder.mode && entry->real.mode;
+        if (!is_file && !is_done && !pin(pinning, path, &folder))
             return FALSE;
     }
     return TRUE;

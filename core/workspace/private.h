@@ -105,6 +105,8 @@ GPtrArray *ws_sorted_entries(const Workspace *ws);
 gboolean ws_open_layers(Workspace *ws, const LayerOps *ops, const char *name, ViewLayer **layers,
                         GError **error);
 
+void ws_describe_view(Workspace *ws); /* To the sandbox, whose jobs and mounts this ends. */
+
 /* Read-only, and without layers. NULL if there is no ledger that can be read. */
 Workspace *ws_open_to_peek(const Project *project, const char *folder, const Settings *settings);
 Watch *ws_watch(Workspace *ws); /* Starts it on first use. */
@@ -163,6 +165,8 @@ void sync_drop(Workspace *ws, LedgerEntry *entry);
 gboolean sync_has(Workspace *ws, const char *path, const Version *version);
 gboolean sync_extract(Workspace *ws, const char *path, const Version *version, int folder,
                       const char *name);
+/* Does what is due for `entry` at `path` of `layer`. Sets errno. */
+gboolean sync_write(Workspace *ws, ViewLayer *layer, const char *path, const LedgerEntry *entry);
 /* Places LAYER_STAGED so that build tools see a new file. */
 gboolean sync_place(Workspace *ws, ViewLayer *layer, const char *path);
 

@@ -169,10 +169,8 @@ gboolean sync_place(Workspace *ws, ViewLayer *layer, const char *path)
     return layer_place(layer, path);
 }
 
-static gboolean write_removal(Workspace *ws, const LedgerEntry *entry)
+static gboolean write_removal(ViewLayer *layer, const char *path, const LedgerEntry *entry)
 {
-    const char *path = entry->path;
-    ViewLayer *layer = ws_layer(ws, &path);
     struct stat st;
 
     if (entry->due == DUE_DROP)
@@ -184,11 +182,10 @@ static gboolean write_removal(Workspace *ws, const LedgerEntry *entry)
     return (inside && inside->len) || layer->ops->hide(layer, path);
 }
 
-static gboolean write_version(Workspace *ws, const LedgerEntry *entry)
+gboolean sync_write(Workspace *ws, ViewLayer *layer, const char *path, const LedgerEntry *entry)
 {
-    const char *path = entry->path;
-    ViewLayer *layer = ws_layer(ws, &path);
-
+    if (entry->due == DUE_DROP || !entry->shown.mode)
+        return write_removal(layer, path, entry);
     if (S_ISDIR(entry->shown.mode)) {
         g_auto(Fd) folder = layer->ops->open_folder(layer, path);
         return folder >= 0;
@@ -203,11 +200,16 @@ static gboolean write_version(Workspace *ws, const LedgerEntry *entry)
 static gboolean write_entry(Workspace *ws, const LedgerEntry *entry, gboolean removals,
                             GError **error)
 {
-    if (entry->due == DUE_NOTHING || removals != (entry->due == DUE_DROP || !entry->shown.mode))
+    const char *path = entry->path;
+    ViewLayer *layer = ws_layer(ws, &path);
+    gboolean uncovers = layer->beneath && pin_layer_shows(entry);
+
+    if (entry->due == DUE_NOTHING ||
+        removals != (uncovers || entry->due == DUE_DROP || !entry->shown.mode))
         return TRUE;
     if (!fault_allows("the layer", error))
         return FALSE;
-    return (removals ? write_removal(ws, entry) : write_version(ws, entry)) ||
+    return (uncovers ? pin_layer_uncover(ws, path) : sync_write(ws, layer, path, entry)) ||
            error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write %s in the view", entry->path);
 }
 
@@ -216,6 +218,8 @@ static gboolean write_entries(Workspace *ws, GError **error)
 {
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
 
+    if (!pin_layer_write(ws, entries, error))
+        return FALSE;
     for (guint i = entries->len; i-- > 0;)
         if (!write_entry(ws, entries->pdata[i], TRUE, error))
             return FALSE;
@@ -245,6 +249,8 @@ static KeepAmount keep_entries(ViewLayer *layer, const char *path,
 
     if (g_strcmp0(key, ws->hidden) == 0)
         return KEEP_OUT;
+    if (entry && pin_layer_shows(entry))
+        return KEEP_PIN;
     return !entry ? KEEP_NOTHING : entry->bulk ? KEEP_TREE : KEEP_PATH;
 }
 
@@ -287,7 +293,7 @@ static gboolean write_round(Workspace *ws, GError **error)
     if (ws->thin && g_hash_table_find(ws->entries, is_to_write, NULL))
         set_thin(ws, FALSE);
     if (!sync_mark_busy(ws, error) || !ledger_commit(ws->ledger, error) ||
-        !write_entries(ws, error))
+        (any_due(ws) && !write_entries(ws, error)))
         return FALSE;
     for (guint i = 0; is_copy && i < ws->layer_count; i++)
         if (ws->thin ? !copy_thin(ws->layers[i], keep_entries, ws, error)

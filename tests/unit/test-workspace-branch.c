@@ -258,6 +258,121 @@ static void test_formats(Rig *rig)
     }
 }
 
+/* Random moves */
+
+#define NAMES "a d/b d/e/c g g/h"
+#define SHOW "find . -name .git -prune -o -type f -print | sort | xargs grep ''"
+
+/* A command that writes or removes one of a few paths, some of which are each other's folders. */
+static char *random_edit(GRand *random, const char *word)
+{
+    g_auto(GStrv) names = g_strsplit(NAMES, " ", -1);
+    const char *name = names[g_rand_int_range(random, 0, (int)g_strv_length(names))];
+    g_autofree char *folder = g_path_get_dirname(name);
+
+    if (g_rand_int_range(random, 0, 4) == 0)
+        return g_strdup_printf("rm -rf %s", g_rand_boolean(random) ? name : "d");
+    return g_strdup_printf("mkdir -p %s 2>&- || { rm %s; mkdir %s; }; [ -f %s ] || rm -rf %s;"
+                           "echo %s%u >>%s",
+                           folder, folder, folder, name, name, word, g_rand_int(random) % 1000,
+                           name);
+}
+
+static void user_edits(Rig *rig, GRand *random, const char *then)
+{
+    g_autofree char *edit = random_edit(random, "user");
+    g_autofree char *command = g_strconcat(edit, ";", then, NULL);
+
+    g_test_message("the user runs %s", command);
+    user_runs(rig, command);
+}
+
+/* ../twin is what the view should hold: main, and what the agent has run. */
+static void assert_view_is_twin(Rig *rig, gboolean in_a_check)
+{
+    g_autofree char *twin = scratch_output(rig->scratch, "cd ../twin; " SHOW);
+    g_autofree char *quoted = g_shell_quote(g_strchomp(twin));
+    g_autofree char *check = g_strdup_printf("[ \"$(%s)\" = %s ]", SHOW, quoted);
+
+    assert_view(rig, SHOW, twin);
+    g_assert_true(!in_a_check || check_passes(rig, check, NULL));
+    Command aside = { .text = check, .timeout_ms = 60000 };
+    g_autoptr(CommandResult) result =
+        in_a_check ? workspace_run_thrown_away(rig->ws, &aside, NULL, NULL) : NULL;
+    g_assert_true(!in_a_check || command_result_passed(result));
+}
+
+static void agent_edits(Rig *rig, GRand *random)
+{
+    g_autofree char *edit = random_edit(random, "agent");
+    g_autofree char *in_twin = g_strconcat("cd ../twin; ", edit, NULL);
+
+    g_test_message("the agent runs %s", edit);
+    agent_runs(rig, edit);
+    user_runs(rig, in_twin);
+}
+
+#define COMMIT "git add -A; git commit -q --allow-empty -m next"
+
+static void make_move(Rig *rig, GRand *random)
+{
+    static const char *const switches[] = { "main", "one", "two", "one" };
+    int move = g_rand_int_range(random, 0, 10);
+    g_autofree char *here = scratch_output(rig->scratch, "git branch --show-current");
+    gboolean away = !g_str_equal(here, "main\n");
+    g_autofree char *command =
+        g_strconcat("git checkout -qf ", switches[move % 4], "; git clean -qfd", NULL);
+
+    g_test_message("move %d, on %s", move, here);
+    if (move < 3) {
+        user_runs(rig, command);
+    } else if (move < 5 && away) {
+        user_edits(rig, random, move == 3 ? COMMIT : "true");
+    } else if (move == 5 && away && workspace_has_pending(rig->ws)) {
+        assert_text(commit_on(rig, ALL, "main"), "");
+        assert_pending(rig, "");
+        if (g_rand_boolean(random))
+            takes_back(rig);
+    } else if (move == 6) {
+        rig_open(rig, ".");
+    } else if (move == 7) {
+        rejects(rig, ALL);
+        user_runs(rig, "rm -rf ../twin/*; git archive main | tar xC ../twin");
+    } else {
+        agent_edits(rig, random);
+    }
+}
+
+static void play(Rig *rig, GRand *random)
+{
+    const int moves = 16;
+
+    user_runs(rig,
+              "git init -q -b main; git config user.name T; git config user.email t@example.org;"
+              "echo 1 >f; " COMMIT);
+    for (int i = 0; i < 6; i++)
+        user_edits(rig, random,
+                   i == 1   ? COMMIT "; git branch one"
+                   : i == 3 ? COMMIT "; git branch two"
+                            : COMMIT);
+    user_runs(rig, "rm -rf ../twin; mkdir ../twin; git archive main | tar xC ../twin");
+    rig_open(rig, ".");
+    g_assert_true(workspace_keep_to_branch(rig->ws, NULL));
+    for (int i = 1; i <= moves; i++) {
+        make_move(rig, random);
+        assert_view_is_twin(rig, i % 4 == 0);
+    }
+    user_runs(rig, "git checkout -qf main; git clean -qfd");
+    accepts(rig, ALL);
+    g_autofree char *twin = scratch_output(rig->scratch, "cd ../twin; " SHOW);
+    assert_real(rig, SHOW, g_strchomp(twin));
+}
+
+static void test_random_moves(Rig *rig)
+{
+    rig_play_seeds(rig, 3, play);
+}
+
 int main(int argc, char **argv)
 {
     scratch_move_home();
@@ -271,6 +386,7 @@ int main(int argc, char **argv)
     rig_add("only-a-new-branch-takes-it-along", test_only_a_new_branch_takes_it_along);
     rig_add("bringing-it-here", test_bringing_it_here);
     rig_add("commit-and-take-back", test_commit_and_take_back);
+    rig_add("random-moves", test_random_moves);
     rig_add("formats", test_formats);
     return g_test_run();
 }

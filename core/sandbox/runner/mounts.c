@@ -9,7 +9,7 @@
 
 #include "core/sandbox/runner/runner.h"
 
-#define MAX_FOLDERS 5 /* A target, an upper, a work and two lower folders. */
+#define MAX_FOLDERS 6 /* A target, an upper, a work and three lower folders. */
 
 static bool write_text(const char *path, const char *text)
 {
@@ -63,8 +63,8 @@ static bool mount_overlay(const int *fds, int count)
                           "workdir=/proc/self/fd/%d,lowerdir=/proc/self/fd/%d",
                           fds[1], fds[2], fds[3]);
 
-    if (count == MAX_FOLDERS)
-        snprintf(options + length, sizeof options - length, ":/proc/self/fd/%d", fds[4]);
+    for (int i = 4; i < count; i++)
+        length += snprintf(options + length, sizeof options - length, ":/proc/self/fd/%d", fds[i]);
     snprintf(target, sizeof target, "/proc/self/fd/%d", fds[0]);
     return mount("overlay", target, "overlay", MS_NOSUID | MS_NODEV, options) == 0;
 }
