@@ -206,7 +206,10 @@ static gboolean want_users_edits(Pinning *pinning)
     tree_walk(ws->layers[0]->real, "", want_touched, pinning);
     return !pinning->may_lack_files ||
            (make_index(pinning) &&
-            want_listed(pinning, &index, CHILD_ARGV("ls-files", "-z", "--deleted"), PIN_TOUCHED));
+            want_listed(pinning, &index,
+                        CHILD_ARGV("-c", "core.fsmonitor=", "diff-files", "-z", "--name-only",
+                                   "--diff-filter=D", "--ignore-submodules=all"),
+                        PIN_TOUCHED));
 }
 
 /* An untracked file that the agent has changed is in no list of git's when the user removes it. */
@@ -217,7 +220,8 @@ static void want_removed_base(gpointer path, gpointer data, gpointer pinning)
     struct stat st;
 
     if (!entry_is_pinned(entry) && version_is_file(&entry->real) && !classify_is_git(path) &&
-        !tree_stat(ws->layers[0]->real, path, &st) && classify(ws, path, FALSE) == PATH_SOURCE) {
+        (!tree_stat(ws->layers[0]->real, path, &st) || S_ISDIR(st.st_mode)) &&
+        classify(ws, path, FALSE) == PATH_SOURCE) {
         g_autofree char *owner = repository_owner(ws->repository, path);
         if (!*owner)
             want(pinning, path, PIN_TOUCHED);

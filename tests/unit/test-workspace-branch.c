@@ -319,7 +319,7 @@ static void make_move(Rig *rig, GRand *random)
     static const char *const switches[] = { "main", "one", "two", "one" };
     int move = g_rand_int_range(random, 0, 10);
     g_autofree char *here = scratch_output(rig->scratch, "git branch --show-current");
-    gboolean away = !g_str_equal(here, "main\n");
+    gboolean away = !g_str_equal(g_strchomp(here), "main");
     g_autofree char *command =
         g_strconcat("git checkout -qf ", switches[move % 4], "; git clean -qfd", NULL);
 
