@@ -437,19 +437,23 @@ gboolean pins_update(Workspace *ws, const char *tip, const char *head, DormantNe
 
 /* Letting go */
 
-static void release(gpointer path G_GNUC_UNUSED, gpointer data, gpointer ws)
+static void release(gpointer path, gpointer value, gpointer data)
 {
-    LedgerEntry *entry = data;
+    LedgerEntry *entry = value;
+    Workspace *ws = data;
 
     if (!entry_is_pinned(entry))
         return;
     entry->real_stamp = STAMP_UNKNOWN;
     /* A folder stays in the view for as long as anything in it does. */
     if (version_equal(&entry->work, &entry->base) ||
-        (S_ISDIR(entry->work.mode) && !entry->base.mode))
+        (S_ISDIR(entry->work.mode) && !entry->base.mode)) {
         sync_drop(ws, entry);
-    else
-        ledger_save_entry(((Workspace *)ws)->ledger, entry);
+        return;
+    }
+    if (ws->layers[0]->ops == &copy_ops && !classify_is_git(path))
+        copy_mark_changed(ws->layers[0], path);
+    ledger_save_entry(ws->ledger, entry);
 }
 
 void pins_release(Workspace *ws)

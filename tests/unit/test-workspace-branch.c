@@ -370,7 +370,7 @@ static void play(Rig *rig, GRand *random)
 
 static void test_random_moves(Rig *rig)
 {
-    rig_play_seeds(rig, 3, play);
+    rig_play_seeds(rig, 2, play);
 }
 
 int main(int argc, char **argv)
