@@ -290,7 +290,9 @@ GPtrArray *dormant_changed_paths(Workspace *ws)
 
     g_hash_table_iter_init(&iter, table_of(ws));
     while (g_hash_table_iter_next(&iter, &path, (gpointer *)&known)) {
-        if (!known->edits->len || g_hash_table_contains(ws->entries, path))
+        /* A file that came back into a removed folder has an entry, only so that it shows. */
+        const LedgerEntry *entry = g_hash_table_lookup(ws->entries, path);
+        if (!known->edits->len || (entry && entry->due != DUE_DROP))
             continue;
         tree_stat(ws->layers[0]->real, path, &st);
         if (!stamp_matches(&known->stamp, &st))
