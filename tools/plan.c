@@ -31,10 +31,12 @@ static const char *dropped_failure(const cJSON *graph, const cJSON *task, const 
 static gboolean takes_over(const cJSON *task, const cJSON *update)
 {
     const char *title = json_string(update, "title", NULL);
+    const char *check = json_string(update, "check", NULL);
 
     return task_is_the_users(task) &&
            ((json_string(update, "owner", NULL) && !task_is_the_users(update)) ||
-            (title && !json_is(task, "title", title)));
+            (title && !json_is(task, "title", title)) ||
+            (check && !g_str_equal(check, json_string(task, "check", ""))));
 }
 
 /* A check that the user wrote into the plan is theirs to change, and so is a task of theirs. */
@@ -56,10 +58,11 @@ static gboolean check_updates(const cJSON *graph, const cJSON *updates, GError *
             return error_set(error, BELAY_ERROR_REFUSED,
                              "The user set the check of \"%s\". The plan is unchanged.", id);
         if (takes_over(task, update))
-            return error_set(error, BELAY_ERROR_REFUSED,
-                             "\"%s\" is the user's task, so its owner and title are theirs to "
-                             "change. The plan is unchanged.",
-                             id);
+            return error_set(
+                error, BELAY_ERROR_REFUSED,
+                "\"%s\" is the user's task, so its owner, title and check are theirs to "
+                "change. The plan is unchanged.",
+                id);
         if (dropped_failure(graph, task, update))
             return error_set(error, BELAY_ERROR_REFUSED,
                              "\"%s\" depends on \"%s\", which has not passed. Mend that, or tell "
@@ -144,6 +147,17 @@ static gboolean is_news(const cJSON *task, const char *status)
     return !g_str_equal(status, "done") || !json_is(task, "status", "verified");
 }
 
+/* Otherwise a task that the model closed and then gave away would read as closed by the user. */
+static void reopen_handed_over(cJSON *graph, const cJSON *before)
+{
+    cJSON *task;
+
+    cJSON_ArrayForEach (task, graph)
+        if (task_is_the_users(task) && task_is_met(task) &&
+            !task_is_the_users(graph_find(before, json_string(task, "id", ""))))
+            task_set_status(task, "todo", 0);
+}
+
 static gboolean plan_run(Call *call, GError **error)
 {
     gint64 plan_before = call_state(call)->last_plan;
@@ -156,6 +170,7 @@ static gboolean plan_run(Call *call, GError **error)
     if (!graph)
         return FALSE;
     graph_note_replaced(graph, call_state(call)->graph);
+    reopen_handed_over(graph, call_state(call)->graph);
     cJSON_ArrayForEach (update, updates) {
         g_autofree char *id = task_id(update);
         cJSON *task = graph_find(graph, id);

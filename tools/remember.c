@@ -20,11 +20,14 @@ typedef struct {
     const char *quote; /* The statement itself, where the model gave none. */
 } Claim;
 
-static const char *found(const Claim *claim, const char *basis, const char *status)
+static const char *found(const Claim *claim, const char *basis)
 {
+    if (claim->quote != claim->text && !quote_touches(claim->quote, claim->text))
+        return "a hypothesis: the quote is there, but shares no word with the fact. For more, "
+               "quote the passage that says so, and word the fact like it";
     json_set_string(claim->fact, "basis", basis);
     json_set_string(claim->fact, "quote", claim->quote);
-    return status;
+    return "sourced";
 }
 
 /* From the host on, and without a fragment or a last slash. */
@@ -54,7 +57,7 @@ static gboolean page_has_quote(const char *tool, const char *subject, const char
 static const char *rest_on_page(const Claim *claim)
 {
     return call_find_output(claim->call, page_has_quote, claim)
-               ? found(claim, "url", "sourced")
+               ? found(claim, "url")
                : "a hypothesis: fetch_url brought no such page with that passage. " NO_QUOTE;
 }
 
@@ -106,7 +109,7 @@ static const char *rest_on_file(const Claim *claim)
     if (!users_file_has_quote(claim, resolved))
         return "a hypothesis: only your own edit of the file says so";
     return call_find_output(claim->call, shows_quote, claim)
-               ? found(claim, "path", "sourced")
+               ? found(claim, "path")
                : "a hypothesis: you have not read that passage in this session";
 }
 

@@ -37,7 +37,7 @@ State *state_new(void)
     state->read = g_ptr_array_new_with_free_func(g_free);
     state->accepted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     state->workers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    state->call_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    state->call_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return state;
 }
 
@@ -219,7 +219,7 @@ static void fold_reply(State *state, const cJSON *event)
     state->turn_steps++;
     keep_json(&state->end, NULL);
     cJSON_ArrayForEach (call, calls)
-        g_hash_table_add(state->call_ids, g_strdup(json_string(call, "id", "")));
+        g_hash_table_insert(state->call_ids, g_strdup(json_string(call, "id", "")), NULL);
     if (json_get(event, "worker"))
         return;
     state->attempt_steps++;
@@ -228,16 +228,21 @@ static void fold_reply(State *state, const cJSON *event)
         keep_text(&state->answer, event, "text");
 }
 
+/* The path stays with the call's id until the result tells whether it could be read. */
 static void fold_call(State *state, const cJSON *event)
 {
     if (json_is(event, "name", "read_file") && json_get(event, "subject"))
-        keep_newest(state->read, json_string(event, "subject", ""));
+        g_hash_table_insert(state->call_ids, g_strdup(json_string(event, "id", "")),
+                            g_strdup(json_string(event, "subject", "")));
 }
 
 static void fold_result(State *state, const cJSON *event)
 {
     g_auto(GStrv) changed = json_strv(event, "changed");
+    const char *was_read = g_hash_table_lookup(state->call_ids, json_string(event, "id", ""));
 
+    if (was_read && json_true(event, "ok"))
+        keep_newest(state->read, was_read);
     if (*changed)
         state->last_change = state->seq;
     for (char **path = changed; *path; path++)

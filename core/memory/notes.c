@@ -165,16 +165,33 @@ static void append_answer(GString *out, const Digest *digest)
     notes_append_quote(out, words);
 }
 
-static void append_standing(GString *out, const Digest *digest)
+static void append_goal(GString *out, const Digest *digest)
 {
-    g_autofree char *goal = state_whole_goal(digest->state), *reason = NULL;
+    g_autofree char *goal = state_whole_goal(digest->state);
     g_autofree char *shown = goal ? text_clip(goal, STATE_BYTES, "HANDOFF has it all.") : NULL;
-    const char *status = notes_status(digest, &reason);
 
     if (shown)
         notes_append_quote(out, shown);
+}
+
+static void append_standing(GString *out, const Digest *digest)
+{
+    g_autofree char *reason = NULL;
+    const char *status = notes_status(digest, &reason);
+
     if (digest->state->end)
-        g_string_append_printf(out, "\n[%s] %s\n", status, reason);
+        g_string_append_printf(out, "[%s] %s\n", status, reason);
+}
+
+static void append_open_tasks(GString *out, const Digest *digest)
+{
+    g_autoptr(cJSON) open = cJSON_CreateArray();
+    const cJSON *task;
+
+    cJSON_ArrayForEach (task, digest->state->graph)
+        if (!task_is_met(task))
+            cJSON_AddItemToArray(open, cJSON_Duplicate(task, TRUE));
+    graph_describe(open, out);
 }
 
 char *notes_state(const Digest *digest)
@@ -186,7 +203,9 @@ char *notes_state(const Digest *digest)
         notes_append_fact(out, fact);
     if (cJSON_GetArraySize(digest->facts) == 0)
         g_string_append(out, "None yet.\n");
-    notes_append_section(out, digest, "Goal", append_standing);
+    notes_append_section(out, digest, "Goal", append_goal);
+    notes_append_section(out, digest, "Status", append_standing);
+    notes_append_section(out, digest, "Open tasks", append_open_tasks);
     g_string_append(out, "\n## Evidence\n\n");
     notes_append_checks(out, digest);
     notes_append_section(out, digest, "Last error", notes_append_error);

@@ -90,3 +90,15 @@ gboolean quote_bears_on(const char *evidence, const char *statement)
     }
     return telling ? found * 3 >= telling * 2 : says_it_passed;
 }
+
+gboolean quote_touches(const char *quote, const char *statement)
+{
+    g_auto(GStrv) quoted = split_words(quote), said = split_words(statement);
+
+    /* Some scripts put no spaces between words. */
+    for (char **word = quoted; *word; word++)
+        if (**word && !word_is_common(*word) &&
+            (has_stem(said, *word) || (!g_str_is_ascii(*word) && strstr(statement, *word))))
+            return TRUE;
+    return FALSE;
+}

@@ -18,12 +18,34 @@ static void append_diff(GString *out, const Change *change)
     notes_append_fenced(out, "diff", shown);
 }
 
+/* By the time that it is read, the session may no longer be the latest. */
+static void append_next(GString *out, const Digest *digest)
+{
+    const State *state = digest->state;
+    gboolean needs_person;
+    g_autofree char *next = notes_next_action(digest, &needs_person);
+
+    if (!needs_person && json_is(state->end, "status", "failed"))
+        g_string_append_printf(out,
+                               "\n## Needs a person\n\nThe agent has stopped. `belay run --resume "
+                               "%s TEXT` sends it on, with your advice and new attempts.",
+                               state->id);
+    else
+        g_string_append_printf(out, "\n## %s\n\n%s", needs_person ? "Needs a person" : "Next",
+                               next);
+    if (digest->change && digest->change->files->len)
+        g_string_append(out, " The pending change is not in your files.");
+    g_string_append_printf(
+        out,
+        "\n\nIn %s, `belay --resume %s` opens the session. Other commands act on "
+        "the latest one, unless you add `--session %s`.\n",
+        digest->project->root, state->id, state->id);
+}
+
 char *notes_report(const Digest *digest)
 {
     const State *state = digest->state;
     g_autofree char *goal = state_whole_goal(state);
-    gboolean needs_person;
-    g_autofree char *next = notes_next_action(digest, &needs_person);
     g_autofree char *cost = notes_cost(digest);
     g_autofree char *reason = NULL;
     const char *status = notes_status(digest, &reason);
@@ -33,8 +55,7 @@ char *notes_report(const Digest *digest)
                            state->id, digest->project->name, state->card->id ? ", task " : "",
                            state->card->id ? state->card->id : "", reason);
     notes_append_quote(out, goal ? goal : "None.");
-    g_string_append_printf(out, "\n## %s\n\n%s `belay --resume %s` opens the session.\n",
-                           needs_person ? "Needs a person" : "Next", next, state->id);
+    append_next(out, digest);
     g_string_append(out, "\n## Checks\n\n");
     notes_append_checks(out, digest);
     notes_append_section(out, digest, "Last error", notes_append_error);

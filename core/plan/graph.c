@@ -334,9 +334,10 @@ static void append_source_line(GString *out, const cJSON *task, const char *fiel
 
 char *graph_to_source(const cJSON *graph)
 {
-    GString *out = g_string_new("# A [group] for each task, named by its id. Add, change or remove "
-                                "tasks.\n# Lists are separated by commas. A check is a command "
-                                "that must exit 0.\n");
+    GString *out = g_string_new(
+        "# A [group] for each task, named by its id. Add, change or remove "
+        "tasks.\n# Lists are separated by commas. A check is a command "
+        "that must exit 0.\n# To close a task whose owner is user, write done = yes.\n");
     const cJSON *task;
 
     cJSON_ArrayForEach (task, graph) {
@@ -375,8 +376,8 @@ static gboolean read_source_line(cJSON *task, const char *key, char *value, GErr
         }
     }
     return error_set(error, BELAY_ERROR_USAGE,
-                     "[%s] has \"%s\". A task has title, check, owner, depends_on, inputs and "
-                     "outputs.",
+                     "[%s] has \"%s\". A task has title, check, owner, depends_on, inputs, "
+                     "outputs and done.",
                      json_string(task, "id", ""), key);
 }
 

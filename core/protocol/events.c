@@ -127,9 +127,11 @@ const EventSpec event_specs[] = {
       "The person sets or raises a budget" },
     { "end", EVENT_JOURNALLED,
       "session:text status:verified|finished|failed|budget|waiting|needs_review|error|interrupted "
-      "reason?:text",
+      "reason?:text by_plan?:switch",
       "A turn ends. The last event of `belay run` and `belay wait`. It has no `seq` where `wait` "
-      "stops at a gate, or the journal cannot be written" },
+      "stops at a gate, or the journal cannot be written. With `by_plan` the plan's loose ends "
+      "call for review, whatever the checks say. It comes again if a sign-off or an edit of the "
+      "plan changes it" },
     { "detached", EVENT_LIVE, "session:text", "All that `belay run --detach --json` prints" },
     { "welcome", EVENT_LIVE, "session:text", "A client's hello is accepted" },
     { "ready", EVENT_SNAPSHOT,

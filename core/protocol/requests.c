@@ -97,7 +97,7 @@ const RequestSpec request_specs[] = {
       "follows" },
     { "sign_off", NEEDS_VIEW, "change:text", "",
       "Signs the card's sentences for that change, and closes the user's tasks that are due" },
-    { "verify", NEEDS_VIEW, "", "status?:text proof?:object",
+    { "verify", NEEDS_VIEW, "", "status?:text by_plan?:switch proof?:object",
       "Runs the checks and, between turns, the proof that `[proof] mode` calls for" },
     { "set_check", NEEDS_VIEW, "command:text remember:switch", "",
       "Sets the check; an empty command declines the proposal" },
@@ -108,7 +108,7 @@ const RequestSpec request_specs[] = {
       "Edits a fact, by its number in STATE" },
     { "job", NEEDS_VIEW, "job:count stop:switch", "",
       "Returns a job's output as `text`, or stops it" },
-    { "prove", NEEDS_IDLE, "verify:switch", "status?:text proof?:object",
+    { "prove", NEEDS_IDLE, "verify:switch", "status?:text by_plan?:switch proof?:object",
       "Makes the proof in any mode. The checks run first if they have not passed on this content, "
       "or with `verify`" },
     { "continue", NEEDS_IDLE, "", "",

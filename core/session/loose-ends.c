@@ -90,18 +90,20 @@ static gboolean name_missing_outputs(Agent *agent, char **reason)
     return TRUE;
 }
 
-const char *loose_ends_weigh(Agent *agent, const char *status, gboolean converses, char **reason)
+const char *loose_ends_weigh(Agent *agent, const char *status, gboolean converses, char **reason,
+                             gboolean *by_plan)
 {
     const State *state = agent->state;
     gboolean is_unchecked = g_str_equal(status, "finished");
 
+    *by_plan = FALSE;
     if (g_str_equal(status, "failed") || policy_mode(agent->policy) == MODE_PLAN)
         return status;
     const char *idleness = describe_idleness(agent);
-    if (converses && is_unchecked && idleness && state->last_plan < state_goal_seq(state))
-        return status;
     if (idleness)
         add_clause(reason, idleness);
+    if (converses && is_unchecked && idleness && state->last_plan < state_goal_seq(state))
+        return status;
 
     gboolean lacks_output = name_missing_outputs(agent, reason);
     gboolean has_open = name_tasks(state->graph, is_open, "is open", "are open", reason);
@@ -109,7 +111,6 @@ const char *loose_ends_weigh(Agent *agent, const char *status, gboolean converse
         name_tasks(state->graph, waits_for_user, "waits for you", "wait for you", reason);
     name_tasks(state->graph, lost_a_failed_check, "had a failed check replaced",
                "had failed checks replaced", reason);
-    return lacks_output || (idleness && (has_open || waits)) || (waits && is_unchecked)
-               ? "needs_review"
-               : status;
+    *by_plan = lacks_output || (idleness && (has_open || waits)) || (waits && is_unchecked);
+    return *by_plan ? "needs_review" : status;
 }

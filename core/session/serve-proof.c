@@ -21,9 +21,11 @@ static void answer(Request *request, Verdict verdict, const char *why)
 {
     const char *status = verdict_status(verdict);
     g_autofree char *reason = g_strdup(why);
+    gboolean by_plan = FALSE;
 
     if (verdict != VERDICT_NONE)
-        status = loose_ends_weigh(request->agent, status, FALSE, &reason);
+        status = loose_ends_weigh(request->agent, status, FALSE, &reason, &by_plan);
+    json_set_bool(request->done, "by_plan", by_plan);
     json_set_string(request->done, "status", status);
     json_set_printf(request->done, "text", "%s: %s", status,
                     reason ? reason : "no check is set. Give one with --check");
@@ -90,7 +92,7 @@ static gboolean verify(Request *request, ProveWhen when, GError **error)
     /* A turn proves what it ends with. */
     if (ok && (verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW) &&
         !turn_is_under_way(turn) &&
-        proving_begin(turn_proving(turn), when, verdict_status(verdict)))
+        proving_begin(turn_proving(turn), when, json_string(request->done, "status", "")))
         request->then = go_on_proving;
     else
         turn_send_status(turn);

@@ -355,6 +355,7 @@ gboolean serve_sign_off(Request *request, GError **error)
     if (!checks_sign_off(request->agent, error))
         return FALSE;
     review_log(request->agent, "sign_off", NULL);
+    turn_reconsider(session_turn(request->session));
     json_set_string(request->done, "text", "Signed off for this revision.");
     return TRUE;
 }

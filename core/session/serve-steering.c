@@ -255,8 +255,10 @@ gboolean serve_set_plan(Request *request, GError **error)
         actor_note(agent->lead, "plan", "The user edited the plan. It is now:\n%s", plan->str);
         json_set_string(request->done, "text", "The plan is changed.");
     }
-    if (!approves)
+    if (!approves) {
+        turn_reconsider(session_turn(request->session));
         return TRUE;
+    }
     if (policy_mode(agent->policy) == MODE_PLAN)
         agent_set_mode(agent, MODE_NORMAL);
     ready_send(session_ready(request->session));

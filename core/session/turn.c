@@ -151,6 +151,7 @@ typedef struct {
     const char *status;
     char *reason;
     gboolean unchecked; /* The turn changed nothing, so what is pending was not checked. */
+    gboolean by_plan;   /* Its loose ends call for review, whatever the checks say. */
 } Ending;
 
 /* A plan whose tasks are all met, and whose change has been answered, is not that of the next task.
@@ -237,8 +238,8 @@ static void weigh_tasks(const cJSON *graph, Ending *ending, GString *feedback)
 
 static void weigh_loose_ends(Turn *turn, Ending *ending)
 {
-    ending->status =
-        loose_ends_weigh(turn->agent, ending->status, turn->options->converses, &ending->reason);
+    ending->status = loose_ends_weigh(turn->agent, ending->status, turn->options->converses,
+                                      &ending->reason, &ending->by_plan);
 }
 
 /* Judges the attempt. `feedback` is left empty unless another could help. */
@@ -258,7 +259,7 @@ static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **er
     if (!checks_run_hooks(agent, feedback, error))
         return FALSE;
     if (feedback->len) {
-        *ending = (Ending){ "failed", g_strdup(g_strchomp(feedback->str)), FALSE };
+        *ending = (Ending){ .status = "failed", .reason = g_strdup(g_strchomp(feedback->str)) };
         return TRUE;
     }
     if (!checks_verify(agent, &verdict, &ending->reason, feedback, error))
@@ -380,6 +381,7 @@ static gboolean work(Turn *turn, Ending *ending, GError **error)
 
         if (tries_again(agent, ending, feedback)) {
             log_attempt(agent, feedback->str);
+            agent_view_publish(agent, TRUE); /* Or the screen would say "not checked yet". */
         } else if (ran_out && (failed || g_str_equal(ending->status, "finished"))) {
             return error_set(error, BELAY_ERROR_BUDGET,
                              "The card's %" G_GINT64_FORMAT " tool rounds are used up (%s). A new "
@@ -436,8 +438,8 @@ static void accept_if_asked(Turn *turn, Ending *ending)
         agent_notice(agent, "info", "%s", said->str);
     if (!ok) {
         g_free(ending->reason);
-        *ending = (Ending){ error_is(error, BELAY_ERROR_WAITING) ? "waiting" : "failed",
-                            g_strdup(error->message), FALSE };
+        *ending = (Ending){ .status = error_is(error, BELAY_ERROR_WAITING) ? "waiting" : "failed",
+                            .reason = g_strdup(error->message) };
     }
 }
 
@@ -471,6 +473,8 @@ static void log_end(Agent *agent, const Ending *ending)
     json_set_string(event, "session", agent->id);
     json_set_string(event, "status", ending->status);
     json_set_string(event, "reason", ending->reason);
+    if (ending->by_plan && g_str_equal(ending->status, "needs_review"))
+        json_set_bool(event, "by_plan", TRUE);
     actor_status(agent->lead, "idle", NULL);
     agent_log_take(agent, cJSON_Duplicate(event, TRUE));
     if (!event_log_error(agent->log))
@@ -479,6 +483,35 @@ static void log_end(Agent *agent, const Ending *ending)
     json_set_string(event, "status", "error");
     json_set_string(event, "reason", event_log_error(agent->log)->message);
     actor_send_take(agent->lead, g_steal_pointer(&event));
+}
+
+void turn_reconsider(Turn *turn)
+{
+    Agent *agent = turn->agent;
+    const cJSON *end = agent->state->end;
+
+    if (turn_is_under_way(turn) || policy_mode(agent->policy) == MODE_PLAN ||
+        !(json_is(end, "status", "needs_review") || json_is(end, "status", "verified")))
+        return;
+    g_autoptr(Change) change = agent_view_change(agent, NULL);
+    if (!change)
+        return;
+    g_autofree char *why = NULL;
+    Verdict verdict = agent_view_verdict(agent, change, &why);
+    gboolean is_idle = verdict == VERDICT_UNCHECKED && change->files->len == 0;
+    if (!is_idle && verdict != VERDICT_NONE && verdict != VERDICT_PASSED &&
+        verdict != VERDICT_NEEDS_REVIEW)
+        return;
+
+    g_autoptr(GString) feedback = g_string_new(NULL);
+    Ending ending = { .status = is_idle ? "finished" : verdict_status(verdict),
+                      .reason = g_steal_pointer(&why) };
+    weigh_tasks(agent->state->graph, &ending, feedback);
+    weigh_loose_ends(turn, &ending);
+    if (!json_is(agent->state->end, "status", ending.status) ||
+        g_strcmp0(json_string(agent->state->end, "reason", NULL), ending.reason) != 0)
+        log_end(agent, &ending);
+    g_free(ending.reason);
 }
 
 static void deliver_report(Turn *turn)
@@ -510,7 +543,7 @@ void turn_run(Turn *turn)
             accept_if_asked(turn, &ending);
     } else {
         g_free(ending.reason);
-        ending = (Ending){ status_after(error), g_strdup(error->message), FALSE };
+        ending = (Ending){ .status = status_after(error), .reason = g_strdup(error->message) };
     }
     /* This lets go of the lock, so the turn counts as running until it is over. */
     agent_view_publish(agent, TRUE);

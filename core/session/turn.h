@@ -28,6 +28,10 @@ gboolean turn_take_review(Turn *turn, const char *text,
 /* Ends with an "end" event. Needs the view. */
 void turn_run(Turn *turn);
 
+/* Between turns, after the user changed the plan or signed off: logs another "end" if the last one
+ * no longer holds. It runs no check. Needs the view. */
+void turn_reconsider(Turn *turn);
+
 /* Sends "status" as it was before a request changed it. */
 void turn_send_status(Turn *turn);
 /* agent_view_publish() with a look at the whole view. Between turns it also ages the plan. */

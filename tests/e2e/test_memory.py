@@ -16,16 +16,16 @@ def statuses(desk):
 def test_a_fact_is_only_as_good_as_its_source(desk):
     desk.commit({"port": "port 80\n"})
     desk.run([tool("read_file", path="port"),
-              [remember("file", source="port:1", quote="port 80"),
+              [remember("port file", source="port:1", quote="port 80"),
                remember("check passes", source="test -f port"),
                remember("guess", source="a feeling"), remember("old", expires="2001-01-01")]],
              "--check", "test -f port")
-    assert statuses(desk) == {"file": "sourced", "check passes": "verified",
+    assert statuses(desk) == {"port file": "sourced", "check passes": "verified",
                               "guess": "hypothesis", "old": "stale"}
     desk.write({"port": "81\n"})
-    assert statuses(desk)["file"] == statuses(desk)["check passes"] == "stale"
+    assert statuses(desk)["port file"] == statuses(desk)["check passes"] == "stale"
     prompt = desk.run([]).server.requests[0].text
-    assert "[hypothesis] guess" in prompt and "] file" not in prompt
+    assert "[hypothesis] guess" in prompt and "] port file" not in prompt
     desk.git("checkout", "-q", "-b", "other")
     assert set(statuses(desk).values()) == {"stale"}
 

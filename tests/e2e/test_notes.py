@@ -2,7 +2,7 @@
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from harness import sh, tool
+from harness import sh, tool, wait_for
 
 
 def plan(**task):
@@ -54,26 +54,61 @@ def test_only_the_user_closes_their_task(desk):
     build = {"id": "b", "depends_on": ["a"]}
     script = [sh("touch b"), plan(title="Approve", owner="User"), tool("plan", tasks=[build]),
               plan(status="done"), plan(owner="me", status="done"), plan(title="Nothing"),
+              plan(check="true"),
               tool("plan", tasks=[{**build, "depends_on": [], "status": "done"}])]
     assert "task a waits for you" in ending(desk, script, expect=4)
     assert statuses(desk, "plan", "id") == {"a": "todo", "b": "todo"}
+    assert "`true`" not in desk.belay("show", "plan").out
     assert "Do your task a: Approve" in desk.belay("show", "report").out
     desk.belay("verify", "--sign-off")
+    assert "[finished] no check is set; task b is open" in desk.belay("show", "state").out
     desk.run([tool("plan", tasks=[{**build, "status": "done"}])], "-c")
     assert statuses(desk, "plan", "id") == {"a": "done", "b": "done"}
+
+
+def test_a_task_that_is_handed_to_the_user_is_open_again(desk):
+    script = [sh("touch b"), plan(status="done"), plan(owner="user")]
+    assert "task a waits for you" in ending(desk, script, expect=4)
+
+
+def test_the_header_heeds_the_plan_and_the_users_edit_of_it(desk):
+    editor = desk.home / "editor"
+    editor.write_text('#!/bin/sh\nsed -i "s/^done = no/done = yes/" "$1"\n')
+    editor.chmod(0o755)
+    desk.env["EDITOR"] = str(editor)
+    desk.run([plan(owner="user")], "--check", "true", expect=4)
+    terminal = desk.open(*desk.serve().options, "--continue")
+    terminal.wait_for("task a waits for you")
+    wait_for(lambda: "needs_review" in terminal.screen().splitlines()[0], "the header")
+    terminal.press("F2", "e")
+    terminal.wait_for("The plan is changed")
+    wait_for(lambda: "verified" in terminal.screen().splitlines()[0], "the header")
+    assert "waits for you" not in desk.belay("show", "handoff").out
+
+
+def test_the_screen_says_that_nothing_changed_or_that_an_attempt_failed(desk):
+    server = desk.serve(["It is twice as fast.", sh("touch b"), "Done.",
+                         tool("ask_user", question="How?")])
+    terminal = desk.open(*server.options, "--check", "test ! -f b", "Make it fast")
+    terminal.wait_for("finished no file changed")
+    terminal.submit("Do it")
+    terminal.wait_for("How?", "checks fail on this")
 
 
 def test_a_fact_needs_a_passage_that_was_read(desk):
     desk.commit({"api.md": "Limit:\r\n  5 a minute\r\n", "unread.md": "Keys last a day\n"})
     desk.run([[tool("read_file", path="api.md"), sh("echo It is safe | tee own.md")],
-              [remember("Five tries", "api.md:1", quote="Limit:\n5 a minute"),
+              [remember("The limit is five", "api.md:1", quote="Limit:\n5 a minute"),
                remember("Many tries", "api.md", quote="900 a second"),
                remember("Some tries", "api.md", quote="a"), remember("It is safe", "own.md"),
+               remember("Releases need no review", "api.md", quote="5 a minute"),
                remember("Keys last a day", "unread.md")]])
     found = statuses(desk, "state", "fact")
-    assert found.pop("Five tries") == "sourced" and list(found.values()) == ["hypothesis"] * 4
+    assert found.pop("The limit is five") == "sourced"
+    assert list(found.values()) == ["hypothesis"] * 5
     desk.git("checkout", "-qb", "feature")
-    assert '[sourced] Five tries (api.md: "Limit: 5 a minute"' in desk.belay("show", "state").out
+    assert '[sourced] The limit is five (api.md: "Limit: 5 a minute"' \
+        in desk.belay("show", "state").out
 
 
 def test_a_fact_needs_a_page_that_was_fetched(desk):
@@ -87,10 +122,10 @@ def test_a_fact_needs_a_page_that_was_fetched(desk):
     url = f"http://127.0.0.1:{server.server_port}"
     desk.configure(f"[rules]\nallow = web: 127.0.0.1:{server.server_port}\n")
     desk.run([tool("fetch_url", url=url + "/a"),
-              [remember("right", url + "/a#threads", quote="thread safe"),
+              [remember("safe", url + "/a#threads", quote="thread safe"),
                remember("other page", url + "/b", quote="thread safe"),
                remember("other words", url + "/a", quote="untrusted text")]], task=f"See {url}")
-    assert statuses(desk, "state", "fact") == {"right": "sourced", "other page": "hypothesis",
+    assert statuses(desk, "state", "fact") == {"safe": "sourced", "other page": "hypothesis",
                                                "other words": "hypothesis"}
 
 
@@ -123,3 +158,15 @@ def test_each_note_holds_what_a_person_needs(desk):
 
     desk.run([sh("expr 6 \\* 7000; false")] * 3, "--max-steps", "1", expect=3)
     assert "42000" in desk.belay("show", "report").out
+
+
+def test_a_failed_run_tells_a_person_how_to_go_on(desk):
+    reads = [tool("read_file", path="README.md"), tool("read_file", path="nowhere.md")]
+    run = desk.run([reads, plan(title="Sell figs"), sh("touch b")], "--check", "false",
+                   "--max-attempts", "1", expect=1)
+    session, report = run.events("end")[-1]["session"], desk.belay("show", "report").out
+    for words in f"run --resume {session} TEXT", f"--session {session}", "not in your files":
+        assert words in report, words
+    assert "## Open tasks\n\n- [todo] a: Sell figs" in desk.belay("show", "state").out
+    reading = desk.belay("show", "handoff").out.split("## Read first")[1]
+    assert "README.md" in reading and "nowhere.md" not in reading

@@ -96,10 +96,16 @@ static void on_retry(Status *status, const cJSON *event)
     status->retry_time = json_int(event, "time", 0) + json_int(event, "wait_ms", 0);
 }
 
+static void take_outcome(Status *status, const cJSON *event)
+{
+    replace(&status->outcome, json_string(event, "status", NULL));
+    g_hash_table_insert(status->latest, g_strdup("outcome"), cJSON_Duplicate(event, TRUE));
+}
+
 static void on_end(Status *status, const cJSON *event)
 {
     status->retry_time = 0;
-    replace(&status->outcome, json_string(event, "status", NULL));
+    take_outcome(status, event);
     if (!status_is_ready(status) && status->first_time)
         status->turn_ms = json_int(event, "time", 0) - status->first_time;
 }
@@ -115,7 +121,7 @@ static void on_status(Status *status, const cJSON *event)
 static void on_done(Status *status, const cJSON *event)
 {
     if (json_string(event, "status", NULL) && !json_get(event, "session"))
-        replace(&status->outcome, json_string(event, "status", NULL));
+        take_outcome(status, event);
 }
 
 static const struct {
@@ -207,6 +213,10 @@ const char *status_word(const Status *status)
     if (g_str_equal(evidence, "stale") || g_str_equal(evidence, "failed") ||
         (g_str_equal(evidence, "needs_review") && g_str_equal(status->outcome, "verified")))
         return evidence;
+    /* The checks know nothing of the plan. */
+    if (g_str_equal(status->outcome, "needs_review") &&
+        (json_true(status_latest(status, "outcome"), "by_plan") || status_is_proving(status)))
+        return status->outcome;
     return g_str_equal(evidence, "passed") && !g_str_equal(status->outcome, "failed")
                ? "verified"
                : status->outcome;
