@@ -111,8 +111,11 @@ static void keep_probes(Placing *placing, const Subject *subject, const Probed *
         PlacedProbe placed = { .path = g_strdup(subject->known_as),
                                .name = g_strdup(probe->name),
                                .file = placing->set->numbered_files,
-                               .line = probe->line };
+                               .line = probe->line,
+                               .end = probe->end,
+                               .can_end_test = probe->can_end_test };
 
+        placing->set->watches_ends |= probe->can_end_test;
         g_array_append_val(list, placed);
     }
 }
@@ -192,7 +195,8 @@ static void probe_tests(Placing *placing, const Subject *subject)
 
     if (!size || (g_str_has_suffix(subject->path, ".rs") && !memmem(text, size, "test", 4)))
         return;
-    g_autoptr(Probed) probed = try_probes(placing, subject, PROBES_TESTS, NULL);
+    ProbeKind kind = placing->set->watches_ends ? PROBES_TESTS_AND_ENDS : PROBES_TESTS;
+    g_autoptr(Probed) probed = try_probes(placing, subject, kind, NULL);
     if (probed)
         keep_probes(placing, subject, probed, placing->set->tests);
 }
@@ -265,10 +269,11 @@ ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, char *
     Placing placing = placing_begin(ws, laid_files_new());
     g_autoptr(GPtrArray) paths = list_unchanged_tests(ws, change, commands);
 
+    for (guint i = 0; i < change->files->len && !cancel_is_raised(cancel); i++)
+        probe_statements(&placing, change->files->pdata[i]);
     for (guint i = 0; i < change->files->len && !cancel_is_raised(cancel); i++) {
         const ChangeFile *file = change->files->pdata[i];
 
-        probe_statements(&placing, file);
         if (file->after && S_ISREG(file->new_mode) && may_hold_tests(ws, file->path))
             probe_tests(&placing,
                         &(Subject){ file->path, file->path, file->after, file->new_mode });
@@ -292,8 +297,11 @@ static void probe_old_tests(Placing *placing, const ChangeFile *file, const Prob
 
     laid_files_set(placing->set->files, first->path, laid->content, laid->mode);
     for (const PlacedProbe *test = first; test <= last; test++) {
-        PlacedProbe copy = { g_strdup(test->path), g_strdup(test->name), test->file, test->line,
-                             FALSE };
+        PlacedProbe copy = { .path = g_strdup(test->path),
+                             .name = g_strdup(test->name),
+                             .file = test->file,
+                             .line = test->line,
+                             .end = test->end };
 
         g_array_append_val(placing->set->tests, copy);
     }
@@ -313,6 +321,7 @@ ProbeSet *probe_set_for_start(const Workspace *ws, const Change *change, const P
     g_autoptr(GHashTable) idle = g_hash_table_new(g_str_hash, g_str_equal);
 
     placing.set->numbered_files = now->numbered_files;
+    placing.set->watches_ends = now->watches_ends;
     for (guint i = 0, first = 0; i < now->tests->len; i++) {
         const PlacedProbe *test = &g_array_index(now->tests, PlacedProbe, i);
         guint before = placing.set->tests->len;
@@ -333,24 +342,38 @@ ProbeSet *probe_set_for_start(const Workspace *ws, const Change *change, const P
 
 /* Reading */
 
-static void mark(GArray *probes, const ProbeMarks *marks)
+static void mark(GArray *probes, const ProbeMarks *marks, gboolean to_the_end)
 {
     for (guint i = 0; i < probes->len; i++) {
         PlacedProbe *probe = &g_array_index(probes, PlacedProbe, i);
 
-        probe->ran = probe_marks_has(marks, probe->file, probe->line);
+        probe->ran = probe_marks_has(marks, probe->file,
+                                     to_the_end && probe->end ? probe->end : probe->line);
     }
 }
 
-gboolean probe_set_read(ProbeSet *set, const Workspace *ws, GError **error)
+static gboolean ran_an_exit(const GArray *statements)
+{
+    for (guint i = 0; i < statements->len; i++) {
+        const PlacedProbe *probe = &g_array_index(statements, PlacedProbe, i);
+
+        if (probe->ran && probe->can_end_test)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean probe_set_read(ProbeSet *set, const Workspace *ws, gboolean passed, GError **error)
 {
     g_autofree char *folder = workspace_outbox(ws);
     g_autoptr(ProbeMarks) marks = probe_marks_read(folder, error);
 
     if (!marks)
         return FALSE;
-    mark(set->statements, marks);
-    mark(set->tests, marks);
+    mark(set->statements, marks, FALSE);
+    /* The starting content has no changed statement. A test that stops early there, in a run that
+     * passes, was skipped by a helper, and the change has not cost it. */
+    mark(set->tests, marks, passed && (!set->statements->len || ran_an_exit(set->statements)));
     return TRUE;
 }
 

@@ -8,6 +8,8 @@ typedef struct {
     char *path;
     char *name; /* A test's; else NULL. */
     guint file, line;
+    guint end;             /* As in a Probe. */
+    gboolean can_end_test; /* As in a Probe. */
     gboolean ran;
 } PlacedProbe;
 
@@ -15,8 +17,9 @@ typedef struct {
     LaidFiles *files;
     GArray *statements, *tests; /* PlacedProbe, file by file. */
     guint numbered_files;
-    guint unknown_lines; /* Changed lines that could get none. */
-    GPtrArray *gaps;     /* Sentences on what could get none. */
+    gboolean watches_ends; /* A changed statement could end a test, so tests have a probe there. */
+    guint unknown_lines;   /* Changed lines that could get none. */
+    GPtrArray *gaps;       /* Sentences on what could get none. */
 } ProbeSet;
 
 /* For the new content: in each changed statement, and in every test. Where there are too many,
@@ -29,6 +32,7 @@ ProbeSet *probe_set_for_start(const Workspace *ws, const Change *change, const P
 void probe_set_free(ProbeSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeSet, probe_set_free)
 
-/* Sets `ran` from what the last side run left. */
-gboolean probe_set_read(ProbeSet *set, const Workspace *ws, GError **error);
+/* Sets `ran` from what the last side run left. A test that began has run, but it must also reach
+ * its end if the run `passed` and a changed statement could have ended it. */
+gboolean probe_set_read(ProbeSet *set, const Workspace *ws, gboolean passed, GError **error);
 guint probes_count_ran(const GArray *probes);

@@ -144,11 +144,19 @@ static SideOutcome *run(Proof *proof, char *const *commands, SideRun side, const
     return g_steal_pointer(&outcome);
 }
 
-static gboolean read_marks(Proof *proof, ProbeSet *set)
+static gboolean all_passed(const SideOutcome *outcome)
+{
+    for (guint i = 0; i < outcome->results->len; i++)
+        if (run_result_of(outcome->results->pdata[i]) != RUN_PASSED)
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean read_marks(Proof *proof, ProbeSet *set, const SideOutcome *outcome)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!probe_set_read(set, proof->agent->ws, &error))
+    if (!probe_set_read(set, proof->agent->ws, all_passed(outcome), &error))
         say_why(proof, "%s", error->message);
     return !error;
 }
@@ -211,7 +219,7 @@ static void run_probes(Proof *proof, Cancel *cancel)
         return;
     }
     /* A linter among the checks takes nothing from what the others show. */
-    proof->knows_lines = proof->take_probes->len && read_marks(proof, proof->now) &&
+    proof->knows_lines = proof->take_probes->len && read_marks(proof, proof->now, outcome) &&
                          (all_take_probes(proof) || any_ran(proof->now));
     proof->stage = proof->knows_lines && proof->now->tests->len ? STAGE_START : STAGE_BEFORE;
 }
@@ -221,10 +229,8 @@ static void run_probes(Proof *proof, Cancel *cancel)
 /* Probes can make a check fail but never pass, so only a pass settles anything. */
 static void weigh_start(Proof *proof, const SideOutcome *outcome)
 {
-    gboolean passed = TRUE;
+    gboolean passed = all_passed(outcome);
 
-    for (guint i = 0; i < outcome->results->len; i++)
-        passed &= run_result_of(outcome->results->pdata[i]) == RUN_PASSED;
     if (run_result_of(last_result(outcome)) == RUN_UNKNOWN) {
         proof->stage = STAGE_DONE;
     } else if (!proof->old.files && passed && all_take_probes(proof)) {
@@ -258,7 +264,7 @@ static void run_start(Proof *proof, Cancel *cancel)
         return;
     /* What ran before a hang did run. */
     proof->knows_tests =
-        read_marks(proof, proof->then) &&
+        read_marks(proof, proof->then, outcome) &&
         (run_result_of(last_result(outcome)) != RUN_UNKNOWN || any_ran(proof->then));
     weigh_start(proof, outcome);
 }

@@ -7,13 +7,14 @@
 typedef struct {
     const char *open, *close;
     guint start, end;
+    guint code; /* The byte at which the statement itself begins. */
     guint function;
     gboolean blocked; /* A probe here could break the build or change what the code does. */
     gboolean in_test_code;
 } ProbeSite;
 
 /* Lists of node types have a space around each. In code, $FILE is the file's number, $LINE the
- * probe's line, $PATH the folder that it makes, and $SIZE a number above every line. */
+ * probe's line, $PATH the folder that it makes, and $SIZE a number above every $LINE. */
 typedef struct {
     const char *grammars;
     const char *statements;

@@ -67,6 +67,7 @@ static void note_site(Walk *walk, const ProbeSpot *spot, Scope *scope)
         return;
     /* Where the grammar lost its way, the statement may end elsewhere. */
     site.blocked |= site.close && ts_node_has_error(spot->node);
+    site.code = ts_node_start_byte(spot->node);
     g_array_append_val(walk->survey->sites, site);
     scope->owner = walk->survey->sites->len;
     claim_lines(walk, line_of(spot->node), line_of(spot->node), scope->owner);
@@ -159,6 +160,7 @@ static void visit_named(Walk *walk, const ProbeSpot *spot, Scope scope, const ch
                            .line = line_of(spot->node),
                            .function = scope.function,
                            .start = probe_tests_find_start(spot, survey->language->functions),
+                           .end = probe_tests_find_end(spot),
                            .first_site = survey->sites->len };
         g_array_append_val(survey->tests, test);
     }

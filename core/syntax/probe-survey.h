@@ -8,6 +8,7 @@ typedef struct {
     guint line;
     guint function;             /* As in a ProbeSite. */
     guint start;                /* Its probe goes into the first statement from this byte on. */
+    guint end;                  /* As probe_tests_find_end() gives it. */
     guint first_site, end_site; /* The sites inside it. */
 } ProbeTest;
 

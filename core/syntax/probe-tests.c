@@ -137,11 +137,15 @@ static gboolean does_nothing(const ProbeSpot *test, const GArray *statements)
     return TRUE;
 }
 
+static TSNode body_of(const ProbeSpot *test)
+{
+    return node_is(test->node, "compound_statement") ? test->node : node_field(test->node, "body");
+}
+
 guint probe_tests_find_start(const ProbeSpot *test, const char *functions)
 {
     g_autoptr(GRegex) exits = g_regex_new("^" EXITS "$", G_REGEX_RAW, 0, NULL);
-    TSNode body =
-        node_is(test->node, "compound_statement") ? test->node : node_field(test->node, "body");
+    TSNode body = body_of(test);
     guint start = ts_node_start_byte(test->node);
 
     while (node_is_among(body, " block compound_statement statement_block ")) {
@@ -160,4 +164,35 @@ guint probe_tests_find_start(const ProbeSpot *test, const char *functions)
         body = node_field(last, "body");
     }
     return start;
+}
+
+guint probe_tests_find_end(const ProbeSpot *test)
+{
+    TSNode body = body_of(test), around = test->parent->node;
+    g_autoptr(GArray) statements = node_parts(body);
+    guint head = node_is(around, "decorated_definition") ? ts_node_start_byte(around) : test->lead;
+
+    if (!node_is_among(body, " block compound_statement statement_block ") || !statements->len ||
+        spot_range_matches(test, head, ts_node_start_byte(body),
+                           "should_panic|xfail|expectedFailure|\\bexpected\\w*\\s*="))
+        return 0;
+    TSNode last = g_array_index(statements, TSNode, statements->len - 1);
+    guint end = node_code_end(last);
+
+    /* In Rust, an `if` or a `match` that ends in a brace may be the test's value. */
+    return node_is_among(last, " expression_statement assert_statement ") &&
+                   !ts_node_has_error(last) && test->text[end - 1] != '}'
+               ? end
+               : 0;
+}
+
+gboolean probe_tests_can_be_ended_by(const char *code, gsize length)
+{
+    const char *end = memchr(code, '\n', length);
+    g_autofree char *line = g_strndup(code, end ? (gsize)(end - code) : length);
+
+    return g_regex_match_simple("\\b(_?[Ee]xit|(quick_|at|really|System)[Ee]xit|exitCode|halt|"
+                                "[Ss]kipTest|pytest\\.(skip|xfail)|TestAbortedException|"
+                                "Assum(e|ptions))\\b",
+                                line, G_REGEX_RAW, 0);
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/syntax/probe-survey.h"
+#include "core/syntax/probe-tests.h"
 
 #define BOM "\xef\xbb\xbf"
 #define MARK_NAME "%u-%u"
@@ -49,6 +50,7 @@ static void insert_probe(Placing *placing, guint index, guint line)
 
 static void place_in_statements(Placing *placing)
 {
+    const ProbeRequest *request = placing->request;
     const ProbeSurvey *survey = placing->survey;
     g_autofree guint8 *done = g_malloc0(survey->sites->len + 1);
 
@@ -65,7 +67,9 @@ static void place_in_statements(Placing *placing)
             g_array_append_val(placing->probed->unprobed, line);
             continue;
         }
-        Probe probe = { .line = line };
+        Probe probe = { .line = line,
+                        .can_end_test = probe_tests_can_be_ended_by(request->text + site->code,
+                                                                    request->length - site->code) };
         g_array_append_val(placing->probed->probes, probe);
         insert_probe(placing, owner - 1, line);
     }
@@ -91,6 +95,18 @@ static gboolean place_in_test(Placing *placing, const ProbeTest *test)
     return !blocked;
 }
 
+/* Its number lies past the file's lines, since a test may begin and end on one. */
+static guint place_at_end(Placing *placing, const ProbeTest *test)
+{
+    if (placing->request->kind != PROBES_TESTS_AND_ENDS || test->end <= test->start)
+        return 0;
+    guint number = placing->survey->owners->len + test->line;
+    gboolean is_closed = placing->request->text[test->end - 1] == ';';
+
+    insert(placing, test->end, 0, is_closed ? " $CALL;" : "; $CALL;", number);
+    return number;
+}
+
 static void place_in_tests(Placing *placing)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
@@ -108,8 +124,10 @@ static void place_in_tests(Placing *placing)
             g_array_append_val(placing->probed->unprobed, last_line);
             continue;
         }
-        Probe probe = { test->line, count > 1 ? g_strdup_printf("%s (%u)", test->name, count)
-                                              : g_strdup(test->name) };
+        Probe probe = { .line = test->line,
+                        .name = count > 1 ? g_strdup_printf("%s (%u)", test->name, count)
+                                          : g_strdup(test->name),
+                        .end = place_at_end(placing, test) };
         g_array_append_val(placing->probed->probes, probe);
     }
 }
@@ -130,7 +148,7 @@ static void append_code(const Placing *placing, const char *code, guint line)
         else if (g_str_has_prefix(word, "$LINE"))
             g_string_append_printf(text, "%u", line);
         else
-            g_string_append_printf(text, "%u", placing->survey->owners->len);
+            g_string_append_printf(text, "%u", 2 * placing->survey->owners->len);
     }
     g_string_append(text, code);
 }
@@ -208,10 +226,10 @@ Probed *probes_place(const ProbeRequest *request, GError **error)
                         .probes = g_array_new(FALSE, FALSE, sizeof(Probe)),
                         .unprobed = g_array_new(FALSE, FALSE, sizeof(guint)) };
     g_array_set_clear_func(probed->probes, probe_clear);
-    if (request->kind == PROBES_TESTS)
-        place_in_tests(&placing);
-    else
+    if (request->kind == PROBES_STATEMENTS)
         place_in_statements(&placing);
+    else
+        place_in_tests(&placing);
     write_text(&placing);
     return probed;
 }

@@ -8,6 +8,8 @@ typedef enum {
     PROBES_STATEMENTS,
     /* In each test function, past whatever could skip it or return early. */
     PROBES_TESTS,
+    /* The same, and a second one after each test's last statement, where that is a plain one. */
+    PROBES_TESTS_AND_ENDS,
 } ProbeKind;
 
 typedef struct {
@@ -25,6 +27,8 @@ typedef struct {
      * file have the same. */
     guint line;
     char *name; /* A test's, such as "Calc.test_zero", and unique in its file; else NULL. */
+    guint end;  /* What the probe at a test's end has in place of a line; 0 if there is none. */
+    gboolean can_end_test; /* The statement exits, skips or sets an exit code, by its words. */
 } Probe;
 
 typedef struct {

@@ -105,6 +105,29 @@ def test_a_test_that_stops_running_needs_review(desk):
     assert (proof["before"], proof["tests"], proof["lost_tests"]) == ("passed", 1, []), proof
 
 
+def test_a_test_that_the_change_ends_half_way_is_lost(desk):
+    calculator(desk)
+    leave = r"sed -i 's/    return a - b/    %s\n&/' calc.py"
+    desk.commit({"test_calc.py": TESTS.replace("0), 0", "1), 1")})
+    proof = proof_of(desk, leave % "import os; os._exit(0)", expect=4)
+    assert proof["lost_tests"] == ["test_calc.py::Calc.test_zero"], proof
+
+    # An exit that a test expects costs none, nor does a helper that always skipped.
+    desk.commit({"test_calc.py": TESTS + """
+    def test_never(self):
+        self.need_network()
+        self.fail()
+
+    def need_network(self):
+        self.skipTest("no network")
+
+    def test_exits(self):
+        self.assertRaises((SystemExit, TypeError), add, None, 0)
+"""})
+    proof = proof_of(desk, leave % "import sys; a is None and sys.exit(2)")
+    assert (proof["ran"], proof["tests"], proof["lost_tests"]) == (1, 2, []), proof
+
+
 def test_tests_inside_a_source_file_run_on_its_old_code(desk):
     del desk.env["BELAY_PROOF"]
     desk.commit({"lib.rs": "fn add(a: u8, b: u8) -> u8 {\n    a - b\n}\n"})

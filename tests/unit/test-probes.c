@@ -31,12 +31,13 @@ static const Case cases[] = {
       PROBES_STATEMENTS, TRUE },
     { "java", "Main.java", "javac", "javac -Xlint:all -Werror Main.java && java Main",
       PROBES_STATEMENTS, FALSE },
-    { "python-tests", "test_a.py", "python3", "python3 test_a.py 2>&1", PROBES_TESTS, FALSE },
-    { "cpp-tests", "test.cc", "c++", "c++ test.cc" TWICE, PROBES_TESTS, FALSE },
-    { "go-tests", "a_test.go", "go", GO "test a_test.go", PROBES_TESTS, FALSE },
-    { "rust-tests", "a.rs", "rustc", RUST, PROBES_TESTS, FALSE },
-    { "javascript-tests", "a.test.mjs", "node", "node a.test.mjs", PROBES_TESTS, TRUE },
-    { "java-tests", "Main.java", "javac", "java Main.java", PROBES_TESTS, FALSE },
+    { "python-tests", "test_a.py", "python3", "python3 test_a.py 2>&1", PROBES_TESTS_AND_ENDS,
+      FALSE },
+    { "cpp-tests", "test.cc", "c++", "c++ test.cc" TWICE, PROBES_TESTS_AND_ENDS, FALSE },
+    { "go-tests", "a_test.go", "go", GO "test a_test.go", PROBES_TESTS_AND_ENDS, FALSE },
+    { "rust-tests", "a.rs", "rustc", RUST, PROBES_TESTS_AND_ENDS, FALSE },
+    { "javascript-tests", "a.test.mjs", "node", "node a.test.mjs", PROBES_TESTS_AND_ENDS, TRUE },
+    { "java-tests", "Main.java", "javac", "java Main.java", PROBES_TESTS_AND_ENDS, FALSE },
 };
 
 static char *rustup_home;
@@ -81,9 +82,11 @@ static char *actual_report(const Probed *probed, const char *folder)
 
     for (guint i = 0; i < probed->probes->len; i++) {
         const Probe *probe = &g_array_index(probed->probes, Probe, i);
+        gboolean ran = probe_marks_has(marks, FILE_NUMBER, probe->line);
 
-        g_string_append_printf(report, "%u %s%s%s\n", probe->line,
-                               probe_marks_has(marks, FILE_NUMBER, probe->line) ? "ran" : "never",
+        if (probe->end)
+            g_assert_cmpint(probe_marks_has(marks, FILE_NUMBER, probe->end), ==, ran);
+        g_string_append_printf(report, "%u %s%s%s\n", probe->line, ran ? "ran" : "never",
                                probe->name ? " " : "", probe->name ? probe->name : "");
     }
     for (guint i = 0; i < probed->unprobed->len; i++)
