@@ -16,6 +16,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Iterator, Optional
+from urllib.parse import unquote
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import Desk, sh  # noqa: E402
@@ -53,6 +54,24 @@ def read_go(tree: Path) -> Coverage:
     return found
 
 
+def read_v8(tree: Path) -> Coverage:
+    """V8 counts nested ranges. A line belongs to the smallest around its first word."""
+    found: Coverage = {}
+    (report,) = (tree / "coverage").iterdir()
+    for script in json.loads(report.read_text())["result"]:
+        path = Path(unquote(script["url"].removeprefix("file://")))
+        if not path.is_relative_to(tree):
+            continue
+        ranges = sorted((span["endOffset"] - span["startOffset"], span["startOffset"], span["count"])
+                        for function in script["functions"] for span in function["ranges"])
+        text = path.read_text()
+        for word in re.finditer(r"^[\t }]*(\w)", text, re.MULTILINE):
+            at = word.start(1)
+            count = next(count for size, start, count in ranges if start <= at < start + size)
+            found[str(path.relative_to(tree)), text.count("\n", 0, at) + 1] = count > 0
+    return found
+
+
 def read_lcov(tree: Path) -> Coverage:
     found: Coverage = {}
     for record in (tree / "lcov.info").read_text().split("SF:")[1:]:
@@ -83,7 +102,7 @@ PROJECTS = {
         "go test -vet=off -coverprofile=coverage.out .", read_go),
     "minimist": Project(
         ["index.js"], "tape test/*.js",
-        "c8 --config=/dev/null --reporter=lcovonly --reports-dir=. tape test/*.js", read_lcov),
+        "NODE_V8_COVERAGE=coverage tape test/*.js", read_v8),
     "semver": Project(
         ["src/*.rs"], "cargo test --offline --tests",
         "RUSTFLAGS=-Cinstrument-coverage cargo test --offline --tests && "
@@ -168,9 +187,12 @@ def measure(clone: Path, only: str) -> None:
     project, desk = PROJECTS[clone.name], Desk()
     with desk.cleanup:
         del desk.env["BELAY_PROOF"]
-        desk.env.update({name: os.environ[name] for name in ("PATH", "NODE_PATH", "CARGO_HOME")
-                         if name in os.environ})
-        desk.configure("[proof]\nmode = always\n")
+        desk.env["PATH"] = os.environ["PATH"]
+        settings = "[proof]\nmode = always\n"
+        if packages := os.environ.get("NODE_PATH"):
+            desk.env["NODE_PATH"] = packages
+            settings += f"[sandbox]\nenvironment = NODE_PATH\nread_only = {packages}\n"
+        desk.configure(settings)
         desk.git("fetch", "-q", clone, "HEAD:upstream")
         commits = desk.git("log", "--no-merges", "--format=%h", "upstream", "--", *project.source)
         counts: Counter[str] = Counter()
