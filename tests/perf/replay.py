@@ -140,6 +140,8 @@ def play(desk: Desk, commit: str, check: str) -> tuple[str, Any]:
     apply = sh(f"git diff --binary HEAD {commit} | git apply --whitespace=nowarn")
     run = desk.run([apply, "Done."], "--check", check, expect=None, task="Make the change.")
     assert run.events("end"), run.err
+    if run.status != "verified":
+        print(f"{commit}: {run.events('end')[-1].get('reason')}")
     return run.status, (run.events("proof") or [{}])[-1]
 
 
