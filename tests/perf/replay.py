@@ -62,22 +62,14 @@ def read_v8(tree: Path) -> Coverage:
         path = Path(unquote(script["url"].removeprefix("file://")))
         if not path.is_relative_to(tree):
             continue
-        ranges = sorted((span["endOffset"] - span["startOffset"], span["startOffset"], span["count"])
-                        for function in script["functions"] for span in function["ranges"])
+        ranges = sorted(
+            (span["endOffset"] - span["startOffset"], span["startOffset"], span["count"])
+            for function in script["functions"] for span in function["ranges"])
         text = path.read_text()
         for word in re.finditer(r"^[\t }]*(\w)", text, re.MULTILINE):
             at = word.start(1)
             count = next(count for size, start, count in ranges if start <= at < start + size)
             found[str(path.relative_to(tree)), text.count("\n", 0, at) + 1] = count > 0
-    return found
-
-
-def read_lcov(tree: Path) -> Coverage:
-    found: Coverage = {}
-    for record in (tree / "lcov.info").read_text().split("SF:")[1:]:
-        path = os.path.relpath(tree / record.split("\n")[0], tree)
-        for line, count in re.findall(r"^DA:(\d+),(\d+)", record, re.MULTILINE):
-            found[path, int(line)] = int(count) > 0
     return found
 
 
@@ -103,12 +95,6 @@ PROJECTS = {
     "minimist": Project(
         ["index.js"], "tape test/*.js",
         "NODE_V8_COVERAGE=coverage tape test/*.js", read_v8),
-    "semver": Project(
-        ["src/*.rs"], "cargo test --offline --tests",
-        "RUSTFLAGS=-Cinstrument-coverage cargo test --offline --tests && "
-        "llvm-profdata merge -o all.profdata *.profraw && "
-        "llvm-cov export -format=lcov -instr-profile=all.profdata >lcov.info "
-        "$(find target/debug/deps -type f -executable -printf '-object=%p ')", read_lcov),
 }
 
 
