@@ -34,6 +34,11 @@ gboolean call_got_only_registries(const Call *call)
     return json_get(open_call_answer(open, open->asked), "registries") != NULL;
 }
 
+gboolean call_stops_at_gates(const Call *call)
+{
+    return gates_stop_turn(call->actor);
+}
+
 gboolean call_permit(Call *call, const char *object, GError **error)
 {
     g_autoptr(Gate) gate = NULL;

@@ -29,6 +29,11 @@ void gates_leave_open(Gates *gates)
     gates->leaves_open = TRUE;
 }
 
+gboolean gates_stop_turn(const Actor *actor)
+{
+    return actor->agent->gates->on_gate == ON_GATE_STOP && actor->role == ACTOR_LEAD;
+}
+
 const Actor *gates_asker(const Gates *gates)
 {
     return gates->asker;

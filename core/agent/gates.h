@@ -13,6 +13,8 @@ void gates_free(Gates *gates);
 /* The session is about to close: a gate of the lead's that is now interrupted stays unanswered, for
  * a later belay. */
 void gates_leave_open(Gates *gates);
+/* Whether a gate of the actor's ends the turn unanswered. */
+gboolean gates_stop_turn(const Actor *actor);
 /* The actor who waits for an answer; or NULL. */
 const Actor *gates_asker(const Gates *gates);
 

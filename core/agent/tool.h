@@ -86,6 +86,8 @@ typedef struct {
 gboolean call_ask(Call *call, const Gate *gate, GError **error);
 /* After call_ask(): whether the person gave the gate's `registries`, and not what it asked for. */
 gboolean call_got_only_registries(const Call *call);
+/* Whether call_ask() is sure to end with BELAY_ERROR_WAITING at a gate that is new. */
+gboolean call_stops_at_gates(const Call *call);
 /* policy_judge_tool() for this call, then call_ask() if there is something to ask. */
 gboolean call_permit(Call *call, const char *object, GError **error);
 /* The before_tool hooks for a call of `tool` with `args`, which this call stands for. */

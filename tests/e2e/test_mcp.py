@@ -132,10 +132,20 @@ def test_a_form_is_put_to_the_user_and_sent_only_after_a_gate(desk):
         assert "server s asks: Which fruit?" in asked[0]["text"] and asked[0]["choices"] == ["Plum"]
         assert "at most 9" in asked[2]["text"]
         assert '{"kind":"p","count":3,"ripe":true}' in run.events("approval")[-1]["subject"]
+        assert "a second time" in run.events("approval")[-1]["subject"]
         assert starts(desk) == before, "the call was sent again before the form was complete"
         desk.belay("approve")
         assert json.loads(desk.run([], "--continue", task=None).server.results[0]) == {
             "action": "accept", "content": {"kind": "p", "count": 3, "ripe": True}}
+
+
+def test_a_call_that_stopped_at_a_form_is_not_sent_again_after_a_no(desk):
+    set_up(desk, s=STDIO)
+    desk.run([tool("s__order", message="Go ahead?")], expect=4)
+    before = starts(desk)
+    desk.belay("deny")
+    assert "left unfinished" in desk.run([], "--continue", task=None).server.results[0]
+    assert starts(desk) == before
 
 
 def test_a_refused_form_or_page_is_declined(desk):
@@ -153,6 +163,7 @@ def test_the_time_of_a_call_stands_still_at_a_gate(desk):
     terminal = desk.open(*server.options, "Go")
     terminal.wait_for("Go ahead?")
     shown = time.monotonic()
+    assert "second time" not in terminal.screen()
     wait_for(lambda: time.monotonic() > shown + 2, "the call's time to pass")
     terminal.press("y")
     terminal.wait_for("Ordered.")

@@ -12,6 +12,10 @@ enum {
     MAX_TRIES = 3,
 };
 
+static const char resend_warning[] =
+    "\nThe call ends when belay stops, so a yes sends it a second time. Whatever the server did "
+    "before it asked, it may do twice.";
+
 /* The journal finds an answer by the words of its question, so a question that a server repeats
  * must be worded anew to reach the user again. */
 static char *heading_for(const char *server, const cJSON *params, GHashTable *asked)
@@ -67,17 +71,19 @@ static gboolean ask_field(Call *call, const char *heading, const cJSON *field, g
     return fail_declined(error);
 }
 
+/* The warning is a part of the subject, so that a yes that was given without it does not count. */
 static gboolean confirm(Call *call, const char *heading, const char *detail, const char *reason,
-                        GError **error)
+                        gboolean resends, GError **error)
 {
-    g_autofree char *subject = g_strconcat(heading, "\n", detail, NULL);
+    g_autofree char *subject =
+        g_strconcat(heading, "\n", detail, resends ? resend_warning : "", NULL);
     g_autoptr(Gate) gate = gate_new(GATE_TOOL, subject, reason);
 
     return call_ask(call, gate, error);
 }
 
 static gboolean fill_form(Call *call, const char *heading, const cJSON *schema, cJSON *content,
-                          GError **error)
+                          gboolean resends, GError **error)
 {
     const cJSON *fields = json_get(schema, "properties"), *field;
     g_auto(GStrv) required = json_strv(schema, "required");
@@ -95,11 +101,12 @@ static gboolean fill_form(Call *call, const char *heading, const cJSON *schema, 
             return FALSE;
     }
     g_autofree char *values = json_print(content);
-    return confirm(call, heading, values, "A yes sends the server these values.", error);
+    return confirm(call, heading, values, "A yes sends the server these values.", resends, error);
 }
 
 /* belay never opens or fetches the page itself. */
-static gboolean offer_page(Call *call, const char *heading, const char *url, GError **error)
+static gboolean offer_page(Call *call, const char *heading, const char *url, gboolean resends,
+                           GError **error)
 {
     g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);
 
@@ -110,19 +117,20 @@ static gboolean offer_page(Call *call, const char *heading, const char *url, GEr
         "The page is on %s. If you trust that, open it in your browser, and say yes when you are "
         "done there.",
         host ? host : "an invalid host");
-    return confirm(call, heading, url, reason, error);
+    return confirm(call, heading, url, reason, resends, error);
 }
 
 cJSON *mcp_elicit(Call *call, const char *server, const cJSON *params, GHashTable *asked,
-                  GError **error)
+                  gboolean resends, GError **error)
 {
     g_autofree char *heading = heading_for(server, params, asked);
     g_autoptr(cJSON) result = cJSON_CreateObject(), content = cJSON_CreateObject();
     g_autoptr(GError) problem = NULL;
     gboolean is_page = json_is(params, "mode", "url");
     gboolean agreed =
-        is_page ? offer_page(call, heading, json_string(params, "url", ""), &problem)
-                : fill_form(call, heading, json_get(params, "requestedSchema"), content, &problem);
+        is_page ? offer_page(call, heading, json_string(params, "url", ""), resends, &problem)
+                : fill_form(call, heading, json_get(params, "requestedSchema"), content, resends,
+                            &problem);
 
     if (!agreed && !error_is(problem, BELAY_ERROR_REFUSED)) {
         g_propagate_error(error, g_steal_pointer(&problem));

@@ -4,6 +4,7 @@
 #include "core/agent/tool.h"
 
 /* The result for the server. `asked` is a set of strings that lasts for the call, and starts empty.
- * NULL, with an error as call_ask() gives, when the user has neither agreed nor refused. */
+ * `resends`: the answer can reach the server only with a second call, so the gate asks for that
+ * too. NULL, with an error as call_ask() gives, when the user has neither agreed nor refused. */
 cJSON *mcp_elicit(Call *call, const char *server, const cJSON *params, GHashTable *asked,
-                  GError **error);
+                  gboolean resends, GError **error);

@@ -15,6 +15,7 @@ typedef struct {
     GAsyncQueue *answers;
     gint is_over; /* Atomic: no more answers will come. */
     gboolean is_timed;
+    const cJSON *finished_form; /* Answered before the call was sent; or NULL. */
     cJSON *latest; /* What the last wait brought; NULL after a timeout or an interrupt. */
     cJSON *result;
     GError *error;
@@ -87,17 +88,28 @@ static char *note_key(const Call *call)
     return g_strconcat("elicitation ", call->id, NULL);
 }
 
-/* A call that stopped at a question runs again from its start. The rest of that form is filled in
- * first, so that the server gets the call once more, and not once for each field. */
-static gboolean finish_form(Call *call, const char *server, GError **error)
+/* The form at which an earlier run of this call stopped; or NULL. */
+static cJSON *open_form(const Call *call)
 {
     g_autofree char *key = note_key(call);
     const char *noted = call_noted(call, key);
-    g_autoptr(cJSON) params = noted ? json_parse(noted, -1, NULL) : NULL;
-    g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(cJSON) answer = params ? mcp_elicit(call, server, params, asked, error) : NULL;
 
-    return !params || answer;
+    return noted ? json_parse(noted, -1, NULL) : NULL;
+}
+
+/* A call that stopped at a form runs again from its start. The rest of that form is filled in
+ * first, so that the server gets the call only once more, and only if the user agrees to that. */
+static gboolean finish_form(Call *call, const char *server, const cJSON *form, GError **error)
+{
+    g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(cJSON) answer = mcp_elicit(call, server, form, asked, TRUE, error);
+
+    return answer && (json_is(answer, "action", "accept") ||
+                      error_set(error, BELAY_ERROR_REFUSED,
+                                "The MCP server %s asked the user something during this call, and "
+                                "they declined. The call was left unfinished, and may have done "
+                                "part of its work. Do not repeat it.",
+                                server));
 }
 
 /* Until the server has answered, or until there is a reason to stop waiting for it. */
@@ -123,7 +135,9 @@ static gboolean attend(Invocation *invocation, Call *call, const char *server, G
         const cJSON *params = json_get(invocation->latest, "params");
         g_autofree char *key = note_key(call), *note = params ? json_print(params) : g_strdup("{}");
         call_note(call, key, note);
-        cJSON *answer = mcp_elicit(call, server, params, asked, error);
+        gboolean resends =
+            call_stops_at_gates(call) || cJSON_Compare(params, invocation->finished_form, TRUE);
+        cJSON *answer = mcp_elicit(call, server, params, asked, resends, error);
         if (!answer) {
             g_atomic_int_set(&invocation->request.restart, TRUE);
             return FALSE;
@@ -145,7 +159,9 @@ static char *exact_arguments(const Call *call)
 cJSON *mcp_invoke(Call *call, McpClient *client, const char *server, const char *tool,
                   GError **error)
 {
-    if (!finish_form(call, server, error))
+    g_autoptr(cJSON) form = open_form(call);
+
+    if (form && !finish_form(call, server, form, error))
         return NULL;
     g_autofree char *written = exact_arguments(call);
     g_autoptr(Cancel) cancel = cancel_new();
@@ -159,6 +175,7 @@ cJSON *mcp_invoke(Call *call, McpClient *client, const char *server, const char 
                      .ask = ask,
                      .on_end = stop_answering,
                      .data = &invocation },
+        .finished_form = form,
         .interrupt = call->env->cancel,
         .news = mailbox_new((GDestroyNotify)cJSON_Delete),
         .answers = g_async_queue_new_full((GDestroyNotify)cJSON_Delete),
