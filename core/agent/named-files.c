@@ -2,10 +2,12 @@
 
 #include "core/agent/context.h"
 #include "core/agent/view.h"
+#include "core/base/text.h"
 
 enum {
     MAX_NAMES = 24, /* That are looked up. */
     MAX_FILES = 4,
+    MAX_LISTED = 40,           /* Names in a folder. */
     MAX_BYTES = 12000,         /* Of all files together. */
     MAX_MESSAGE_BYTES = 16000, /* A longer message is a pasted log, whose names mean little. */
 };
@@ -15,14 +17,14 @@ static gboolean has(const GPtrArray *names, const char *name)
     return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
 }
 
-/* Words with a dot or a slash inside. One in a sentence such as "Do not open x.csv" is left out,
- * wherever else it stands, and so is one after an @, which is attached anyway. */
-static GPtrArray *find_names(const char *text)
+/* Words with a dot or a slash inside, or a slash at the end. One in a sentence such as "Do not open
+ * x.csv" is left out, wherever else it stands, and so is one after an @, which is attached anyway.
+ */
+static GPtrArray *find_names(const char *text, GPtrArray *unwanted)
 {
-    g_autoptr(GRegex) word =
-        g_regex_new("(?<![\\w./@:-])(@?)((?:\\.{0,2}/)?[\\w-]+(?:[./][\\w-]+)+)", 0, 0, NULL);
+    g_autoptr(GRegex) word = g_regex_new(
+        "(?<![\\w./@:-])(@?)((?:\\.{0,2}/)?[\\w-]+(?:(?:[./][\\w-]+)+/?|/))", 0, 0, NULL);
     g_auto(GStrv) sentences = g_regex_split_simple("[.!?](?=\\s)|\\n\\s*\\n", text, 0, 0);
-    g_autoptr(GPtrArray) unwanted = g_ptr_array_new_with_free_func(g_free);
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 
     for (char **sentence = sentences; *sentence; sentence++) {
@@ -59,44 +61,93 @@ static gboolean has_hook_before_tools(const Settings *settings)
     return FALSE;
 }
 
-static char *read_text(Agent *agent, const char *name, gsize max_bytes)
+static gboolean is_free_to_read(Agent *agent, const char *tool, const char *name)
 {
     g_autofree char *resolved = workspace_resolve(agent->ws, name, NULL);
     g_autoptr(Gate) gate = NULL;
 
-    if (!resolved ||
-        !policy_judge_tool(agent->policy, "read_file", TOOL_READS, resolved, &gate, NULL) || gate)
+    return resolved && policy_judge_tool(agent->policy, tool, TOOL_READS, resolved, &gate, NULL) &&
+           !gate;
+}
+
+static char *read_text(Agent *agent, const char *name, gsize max_bytes)
+{
+    if (!is_free_to_read(agent, "read_file", name))
         return NULL;
     g_autoptr(GBytes) content = workspace_read(agent->ws, name, max_bytes, NULL);
     gsize size = 0;
     const char *bytes = content ? g_bytes_get_data(content, &size) : NULL;
-    if (!size || !g_utf8_validate_len(bytes, size, NULL))
-        return NULL;
-    g_autofree char *text = g_strndup(bytes, size);
-    return policy_mask(agent->policy, text);
+    return size && g_utf8_validate_len(bytes, size, NULL) ? g_strndup(bytes, size) : NULL;
+}
+
+typedef struct {
+    Agent *agent;
+    cJSON *event;
+    GPtrArray *shown;    /* The paths of files. */
+    GPtrArray *unwanted; /* The names that the message rules out. */
+    gsize room;
+} Attacher;
+
+static void attach(Attacher *attacher, const char *kind, const char *name, const char *text)
+{
+    g_autofree char *masked = policy_mask(attacher->agent->policy, text);
+
+    json_set_printf(attacher->event, "attached", "%s\n\n[belay] The %s %s:\n%s",
+                    json_string(attacher->event, "attached", ""), kind, name, masked);
+    attacher->room -= MIN(strlen(masked), attacher->room);
+}
+
+static void attach_file(Attacher *attacher, const char *name)
+{
+    if (attacher->shown->len == MAX_FILES || has(attacher->shown, name))
+        return;
+    g_autofree char *text = read_text(attacher->agent, name, attacher->room);
+    if (!text)
+        return;
+    attach(attacher, "file", name, text);
+    g_ptr_array_add(attacher->shown, g_strdup(name));
+}
+
+/* A sample of a folder's files could pass for all of them, so they are shown only if they are few.
+ */
+static void attach_folder(Attacher *attacher, const char *folder)
+{
+    g_autoptr(GPtrArray) names = is_free_to_read(attacher->agent, "list_directory", folder)
+                                     ? workspace_list(attacher->agent->ws, folder, NULL)
+                                     : NULL;
+
+    if (!names || !names->len || names->len > MAX_LISTED)
+        return;
+    g_autofree char *list = text_join(names, "\n");
+    if (strlen(list) > attacher->room || !g_utf8_validate(list, -1, NULL))
+        return;
+    attach(attacher, "folder", folder, list);
+    if (attacher->unwanted->len || attacher->shown->len + names->len > MAX_FILES)
+        return;
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        if (*(const char *)names->pdata[i] != '.')
+            attach_file(attacher, path);
+    }
 }
 
 void named_files_attach(Actor *lead, cJSON *event)
 {
     Agent *agent = lead->agent;
     const char *message = json_string(event, "text", "");
-    gsize room = MIN(context_room(lead), MAX_BYTES);
-    guint shown = 0;
 
     if (strlen(message) > MAX_MESSAGE_BYTES || has_hook_before_tools(agent->settings) ||
         !settings_switch(agent->settings, "agent", "show_named_files", TRUE))
         return;
-    g_autoptr(GPtrArray) names = find_names(message);
+    g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) unwanted = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = find_names(message, unwanted);
+    Attacher attacher = { agent, event, shown, unwanted, MIN(context_room(lead), MAX_BYTES) };
+
     if (!names->len || !agent_view_refresh(agent, NULL))
         return;
-    for (guint i = 0; i < MIN(names->len, MAX_NAMES) && shown < MAX_FILES && room; i++) {
-        const char *name = names->pdata[i];
-        g_autofree char *text = read_text(agent, name, room);
-        if (!text)
-            continue;
-        json_set_printf(event, "attached", "%s\n\n[belay] The file %s:\n%s",
-                        json_string(event, "attached", ""), name, text);
-        room -= MIN(strlen(text), room);
-        shown++;
-    }
+    for (guint i = 0; i < MIN(names->len, MAX_NAMES); i++)
+        attach_file(&attacher, names->pdata[i]);
+    for (guint i = 0; i < MIN(names->len, MAX_NAMES); i++)
+        attach_folder(&attacher, names->pdata[i]);
 }

@@ -4,5 +4,6 @@
 #include "core/agent/actor.h"
 
 /* Appends to the event's "attached" each such file that is text, fits whole, and may be read
- * without a gate or a hook. Needs the view. */
+ * without a gate or a hook; then the names in each such folder, and its files if they are few.
+ * Needs the view. */
 void named_files_attach(Actor *lead, cJSON *event);

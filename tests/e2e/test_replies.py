@@ -111,6 +111,17 @@ def test_the_files_that_a_task_names_are_shown(desk):
         assert "in_a" not in desk.run([], task=task).server.requests[0].texts("user")[0]
 
 
+def test_the_folders_that_a_task_names_are_shown(desk):
+    desk.commit({"few/a": "in_a\n", "few/b.txt": "in_b\n", "few/.c": "in_c\n",
+                 **{f"many/{n}": "in_many\n" for n in range(5)}})
+
+    def sent(task):
+        return desk.run([], task=task).server.requests[0].texts("user")[0]
+    text = sent("Tidy few/, many/ and few/b.txt.")
+    assert "The folder many/:\n0\n1\n" in text and "in_a" in text and text.count("in_") == 2
+    assert "in_" not in sent("Tidy few/. Never read few/b.txt.")
+
+
 def test_each_request_starts_with_the_one_before(desk):
     desk.commit({f"{name}.py": f"def {name}():\n    pass\n" for name in ("shop", "till", "zoo")})
     desk.configure("[agent]\nmap_tokens = 40\n")
