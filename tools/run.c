@@ -17,6 +17,16 @@ static Access access_of(const cJSON *args)
     return json_is(args, "access", "network") ? ACCESS_NETWORK : ACCESS_VIEW;
 }
 
+static gboolean hides_a_failure(const char *command, const char *output)
+{
+    return g_regex_match_simple("\\| *(head|tail|tee)\\b[^;&|\\n]*\\s*$", command, G_REGEX_RAW,
+                                0) &&
+           !strstr(command, "pipefail") &&
+           g_regex_match_simple(
+               "^\\[stderr\\]|: (command )?not found$|^Traceback|\\bFAIL|\\b[1-9]\\d* failed",
+               output, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
 /* Says a rule of the shell when the command seems to rely on its opposite. */
 static void add_shell_rule(Call *call, const char *command, const CommandResult *ran)
 {
@@ -38,6 +48,8 @@ static void add_shell_rule(Call *call, const char *command, const CommandResult 
     else if (ran->exit_code == COMMAND_NOT_FOUND && strstr(bare, "apply_patch"))
         g_string_append(call->text, "\napply_patch works only as a command of its own. Or use "
                                     "edit_file and write_file.");
+    else if (ran->exit_code == 0 && hides_a_failure(bare, call->text->str))
+        g_string_append(call->text, "\nThat exit code is only that of the pipe's last command.");
 }
 
 static gboolean start_job(Call *call, const Command *command, GError **error)

@@ -6,6 +6,8 @@
 
 enum {
     LISTED_MATCHES = 10,
+    QUOTED_MATCHES = 4,
+    LINES_BEFORE_MATCH = 2,
     NEAREST_LINES = 40,
     NEAREST_LINE_BYTES = 400,
     USUAL_TAB_WIDTH = 4,
@@ -186,6 +188,15 @@ static double containment(const SpliceLine *real, const SpliceLine *typed)
     return found ? (double)found * group / length : 0;
 }
 
+static void append_lines(GString *out, const GArray *lines, guint first, guint end)
+{
+    for (guint n = first; n < MIN(end, lines->len); n++) {
+        const SpliceLine *line = line_at(lines, n);
+        g_string_append_printf(out, "\n%.*s%s", MIN(line->length, NEAREST_LINE_BYTES), line->start,
+                               line->length > NEAREST_LINE_BYTES ? " [the line goes on]" : "");
+    }
+}
+
 static void append_nearest(GString *out, const GArray *lines, const GArray *old)
 {
     guint span = MIN(old->len, NEAREST_LINES), best = 0;
@@ -207,11 +218,7 @@ static void append_nearest(GString *out, const GArray *lines, const GArray *old)
     guint first = best > 2 ? best - 2 : 0, end = MIN(best + span + 2, lines->len);
     g_string_append_printf(out, " Copy it exactly from the nearest lines, %u to %u:", first + 1,
                            end);
-    for (guint n = first; n < end; n++) {
-        const SpliceLine *line = line_at(lines, n);
-        g_string_append_printf(out, "\n%.*s%s", MIN(line->length, NEAREST_LINE_BYTES), line->start,
-                               line->length > NEAREST_LINE_BYTES ? " [the line goes on]" : "");
-    }
+    append_lines(out, lines, first, end);
 }
 
 char *splice_nearest(const char *text, const char *old)
@@ -236,18 +243,27 @@ static void set_miss(GError **error, const char *plain, const GArray *lines, con
     error_set(error, BELAY_ERROR_ARGUMENT, "%s", valid);
 }
 
+/* The model reads files without line numbers, so it needs the text to tell the places apart. */
 static void set_ambiguous(GError **error, const char *plain, const GArray *matches)
 {
-    g_autoptr(GString) numbers = g_string_new(NULL);
+    g_autoptr(GString) numbers = g_string_new(NULL), places = g_string_new(NULL);
+    g_autoptr(GArray) lines = lines_new(plain);
 
-    for (guint i = 0; i < MIN(matches->len, LISTED_MATCHES); i++)
-        g_string_append_printf(
-            numbers, "%s%u", i ? ", " : "",
-            text_count_newlines(plain, g_array_index(matches, SpliceMatch, i).start) + 1);
-    error_set(error, BELAY_ERROR_ARGUMENT,
-              "old_string matches %u times, at lines %s%s. Add neighbouring lines to pick one, or "
-              "set replace_all.",
-              matches->len, numbers->str, matches->len > LISTED_MATCHES ? " and later" : "");
+    for (guint i = 0; i < MIN(matches->len, LISTED_MATCHES); i++) {
+        guint line = text_count_newlines(plain, g_array_index(matches, SpliceMatch, i).start);
+
+        g_string_append_printf(numbers, "%s%u", i ? ", " : "", line + 1);
+        if (i < QUOTED_MATCHES) {
+            g_string_append_printf(places, "\n\nUp to line %u:", line + 1);
+            append_lines(places, lines, line - MIN(line, LINES_BEFORE_MATCH), line + 1);
+        }
+    }
+    g_autofree char *valid = g_utf8_make_valid(places->str, -1);
+    error_set(
+        error, BELAY_ERROR_ARGUMENT,
+        "Nothing was changed: old_string matches %u times, at lines %s%s. To pick one, start "
+        "old_string and new_string with the lines before it. To change all, set replace_all.%s",
+        matches->len, numbers->str, matches->len > LISTED_MATCHES ? " and later" : "", valid);
 }
 
 /* Splicing */

@@ -36,6 +36,15 @@ static gboolean is_mention(TSNode node, TSNode name)
            ts_node_is_null(node_field(node, "body"));
 }
 
+/* After an #endif, C's grammar reads `else if (x) {` as a function `if` that returns an `else`. */
+static gboolean is_else_branch(const SyntaxTree *tree, TSNode whole)
+{
+    TSNode type = node_field(whole, "type");
+    g_autofree char *text = ts_node_is_null(type) ? NULL : node_text(type, tree->text);
+
+    return g_strcmp0(text, "else") == 0;
+}
+
 /* The signature is the line that holds the name, so decorators are left out. A typedef has its name
  * on its last line, so its first line is put before that. */
 static char *signature_of(const SyntaxTree *tree, TSNode whole, TSNode name)
@@ -65,6 +74,7 @@ static void add_definition(const Query *query, const TSQueryMatch *match, gpoint
         }
     }
     if (!kind || ts_node_is_null(name) || is_mention(whole, name) ||
+        is_else_branch(finder->tree, whole) ||
         !g_hash_table_add(finder->seen, GUINT_TO_POINTER(ts_node_end_byte(name))))
         return;
     /* Rust's query captures the block around a method. */

@@ -21,6 +21,7 @@
 #define MIN_LINE_BYTES 8
 #define SECONDARY_WEIGHT 0.02
 #define BARE_FILE_SCORE 1e-4 /* Below every definition in a file of the same kind. */
+#define GUIDE_SCORE 1        /* That of a definition which one file uses. */
 #define MIN_RELEVANCE 0.3
 
 typedef struct {
@@ -261,7 +262,9 @@ static void add_file(const Mapper *mapper, SqlRow *row, guint file)
     add_best(mapper->for_task, for_task);
 
     MapLine bare = { .file = file, .score = weight * BARE_FILE_SCORE / (file + 1) };
-    if (sources_is_code(path))
+    if (sources_is_guide(path))
+        bare.score = GUIDE_SCORE;
+    if (sources_is_code(path) || sources_is_guide(path))
         g_array_append_val(mapper->general, bare);
     bare.score = task_weight * path_relevance;
     if (path_relevance >= MIN_RELEVANCE)

@@ -58,6 +58,22 @@ gboolean sources_is_code(const char *path)
     return !strstr(others, word);
 }
 
+gboolean sources_is_guide(const char *path)
+{
+    static const char *const names[] = {
+
+        "Makefile",       "GNUmakefile",
+        "justfile",       "CMakeLists.txt",
+        "pyproject.toml", "requirements.txt",
+        "tox.ini",        "package.json",
+        "Cargo.toml",     "go.mod",
+        "pom.xml",        "Gemfile",
+        "composer.json",  NULL,
+    };
+
+    return g_strv_contains(names, path);
+}
+
 /* Prefixes each path with a byte by which it sorts. */
 static GPtrArray *choose_files(const GString *names, const TaskWords *task)
 {
@@ -72,7 +88,7 @@ static GPtrArray *choose_files(const GString *names, const TaskWords *task)
             for_task < MAX_FOR_TASK && task_words_occur_in(task, last ? last : name);
         int depth = 2;
 
-        if ((!is_wanted && !sources_is_code(name)) || strchr(name, '\n'))
+        if ((!is_wanted && !sources_is_code(name) && !sources_is_guide(name)) || strchr(name, '\n'))
             continue;
         for_task += is_wanted;
         for (const char *at = name; *at && depth < 32; at++)

@@ -25,8 +25,16 @@ def test_new_syntax_error_goes_back_at_once(desk):
 
 
 def test_map_is_in_the_first_request(desk):
-    desk.commit({"shop/cart.py": CART})
-    assert "def load_cart()" in desk.run(["Done."]).server.requests[0].text
+    desk.commit({"shop/cart.py": CART, "tox.ini": "", "data.ini": ""})
+    text = desk.run(["Done."]).server.requests[0].text
+    assert "def load_cart()" in text and "tox.ini" in text and "data.ini" not in text
+
+
+def test_a_branch_after_an_endif_is_no_definition(desk):
+    desk.commit({"a.c": "int f(int x)\n{\n    if (x) {\n    }\n#if A\n    else if (x > 1) {\n    }\n"
+                        "#endif\n    else if (x) {\n    }\n}\n"})
+    said, = desk.run([tool("outline", path="a.c")]).server.results
+    assert "int f(" in said and "else" not in said
 
 
 def test_map_covers_languages_without_a_grammar(desk):

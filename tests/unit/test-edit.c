@@ -21,6 +21,7 @@ static const Edit edits[] = {
     { "lone-return", "a\rb\n", "b", "c", .result = "a\rc\n" },
     { "all", "aaaa", "aa", "b", TRUE, .result = "bb" },
     { "several", "x\ny\nx\n", "x", "z", .refusal = "2 times, at lines 1, 3." },
+    { "several-quoted", "[a]\nx\n\n[b]\nk\nx\n", "x", "z", .refusal = "line 6:\n[b]\nk\nx" },
     { "overlapping", "aaa", "aa", "b", .refusal = "2 times" },
     { "inside-indentation", "if a:\n        x\n", "    x", "    x\n    y",
       .result = "if a:\n        x\n        y\n" },
