@@ -1,6 +1,7 @@
 EXTRA_DIST += quickstart $(call in_source,docs/* build-aux/debian/*) \
 	build-aux/check-layers build-aux/layers \
-	build-aux/count-tests build-aux/install-needs build-aux/make-deb build-aux/make-manual \
+	build-aux/count-tests build-aux/install-llama \
+	build-aux/install-needs build-aux/make-deb build-aux/make-manual \
 	build-aux/needs build-aux/screenshot
 
 # Tells ./quickstart that neither autoconf nor npm is needed.

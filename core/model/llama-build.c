@@ -10,8 +10,8 @@ enum {
 };
 
 const char llama_build_remedy[] =
-    "Use a release from github.com/ggml-org/llama.cpp, or build its source on this machine, and "
-    "set its path as server under [local].";
+    "Build one with `./quickstart --llama`, or use a release from github.com/ggml-org/llama.cpp. "
+    "server under [local] names the one to use.";
 
 const char *llama_build_wanted_instructions(void)
 {
@@ -45,7 +45,8 @@ LlamaBuild llama_build_judge(const char *log, const char *wanted)
 LlamaBuild llama_build_probe(const char *program)
 {
     const ChildSpec spec = {
-        .argv = CHILD_ARGV(program, "--model", "/dev/null", "--host", "127.0.0.1", "--port", "0"),
+        .argv = CHILD_ARGV(program, "--model", "/dev/null", "--host", "127.0.0.1", "--port", "0",
+                           "--verbosity", LLAMA_BUILD_VERBOSITY),
         .folder = "/",
         .group = CHILD_NEW_SESSION,
         .dies_with_parent = TRUE,

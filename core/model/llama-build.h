@@ -3,6 +3,9 @@
 #pragma once
 #include <glib.h>
 
+/* Newer builds say what they use only from this level of logging on. */
+#define LLAMA_BUILD_VERBOSITY "4"
+
 typedef enum {
     LLAMA_BUILD_UNKNOWN, /* It did not say what it uses. */
     LLAMA_BUILD_SUITED,

@@ -40,6 +40,8 @@ static GPid spawn(const Llama *llama)
     /* In the environment, the key is hidden from other users' `ps`. */
     g_auto(GStrv) environment =
         g_environ_setenv(g_get_environ(), "LLAMA_API_KEY", llama->key, TRUE);
+    environment =
+        g_environ_setenv(environment, "LLAMA_ARG_LOG_VERBOSITY", LLAMA_BUILD_VERBOSITY, FALSE);
     int log = open(llama->log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     const ChildSpec spec = {
         .argv = (const char *const *)llama->argv,

@@ -26,7 +26,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         said = {{"content": option("--ctx-size")}}
         self.wfile.write(json.dumps({{"choices": [{{"message": said}}]}}).encode())
     do_POST = do_GET
-print("system_info: n_threads = 2 | CPU : SSE3 = 1 |", flush=True)
+if "--verbosity" in sys.argv or os.environ.get("LLAMA_ARG_LOG_VERBOSITY") == "4":
+    print("system_info: n_threads = 2 | CPU : SSE3 = 1 |", flush=True)
 if option("--model") == "/dev/null":
     sys.exit("there is no model")
 open(option("--model") + ".pid", "w").write(str(os.getpid()))
