@@ -11,6 +11,7 @@ libtools_a_SOURCES += \
 	tools/notebook.c tools/notebook.h \
 	tools/patch.c tools/patch.h \
 	tools/read.c \
+	tools/orphans.c tools/orphans.h \
 	tools/search.c \
 	tools/skill.c tools/skillfile.c tools/skillfile.h \
 	tools/splice.c tools/splice.h \

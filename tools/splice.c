@@ -1,6 +1,7 @@
 #include "tools/splice.h"
 
 #include "core/base/error.h"
+#include "core/base/json.h"
 #include "core/base/text.h"
 #include "tools/document.h"
 
@@ -8,6 +9,7 @@ enum {
     LISTED_MATCHES = 10,
     QUOTED_MATCHES = 4,
     LINES_BEFORE_MATCH = 2,
+    MAX_CHOICE_BYTES = 600,
     NEAREST_LINES = 40,
     NEAREST_LINE_BYTES = 400,
     USUAL_TAB_WIDTH = 4,
@@ -188,15 +190,6 @@ static double containment(const SpliceLine *real, const SpliceLine *typed)
     return found ? (double)found * group / length : 0;
 }
 
-static void append_lines(GString *out, const GArray *lines, guint first, guint end)
-{
-    for (guint n = first; n < MIN(end, lines->len); n++) {
-        const SpliceLine *line = line_at(lines, n);
-        g_string_append_printf(out, "\n%.*s%s", MIN(line->length, NEAREST_LINE_BYTES), line->start,
-                               line->length > NEAREST_LINE_BYTES ? " [the line goes on]" : "");
-    }
-}
-
 static void append_nearest(GString *out, const GArray *lines, const GArray *old)
 {
     guint span = MIN(old->len, NEAREST_LINES), best = 0;
@@ -218,7 +211,11 @@ static void append_nearest(GString *out, const GArray *lines, const GArray *old)
     guint first = best > 2 ? best - 2 : 0, end = MIN(best + span + 2, lines->len);
     g_string_append_printf(out, " Copy it exactly from the nearest lines, %u to %u:", first + 1,
                            end);
-    append_lines(out, lines, first, end);
+    for (guint n = first; n < end; n++) {
+        const SpliceLine *line = line_at(lines, n);
+        g_string_append_printf(out, "\n%.*s%s", MIN(line->length, NEAREST_LINE_BYTES), line->start,
+                               line->length > NEAREST_LINE_BYTES ? " [the line goes on]" : "");
+    }
 }
 
 char *splice_nearest(const char *text, const char *old)
@@ -243,27 +240,49 @@ static void set_miss(GError **error, const char *plain, const GArray *lines, con
     error_set(error, BELAY_ERROR_ARGUMENT, "%s", valid);
 }
 
-/* The model reads files without line numbers, so it needs the text to tell the places apart. */
-static void set_ambiguous(GError **error, const char *plain, const GArray *matches)
+/* The arguments that pick one match: both strings, led by the lines before it. A weak model can
+ * copy these, where it cannot follow advice. Nothing is added if they are long, or still ambiguous.
+ */
+static void append_choice(GString *out, const char *plain, const SpliceMatch *match,
+                          const char *fresh)
+{
+    gsize start = match->start;
+
+    for (int ends = 0; start > 0 && (plain[start - 1] != '\n' || ends++ < LINES_BEFORE_MATCH);)
+        start--;
+    g_autofree char *old = g_strndup(plain + start, match->end - start);
+    g_autofree char *led = g_strdup_printf("%.*s%s", (int)(match->start - start), plain + start,
+                                           match->fresh ? match->fresh : fresh);
+    if (strlen(old) + strlen(led) > MAX_CHOICE_BYTES || strstr(strstr(plain, old) + 1, old))
+        return;
+    g_autoptr(cJSON) arguments = cJSON_CreateObject();
+    json_set_string(arguments, "old_string", old);
+    json_set_string(arguments, "new_string", led);
+    g_autofree char *printed = json_print(arguments);
+    g_string_append_printf(out, "\nLine %u: %s", text_count_newlines(plain, match->start) + 1,
+                           printed);
+}
+
+static void set_ambiguous(GError **error, const char *plain, const GArray *matches,
+                          const char *fresh)
 {
     g_autoptr(GString) numbers = g_string_new(NULL), places = g_string_new(NULL);
-    g_autoptr(GArray) lines = lines_new(plain);
 
     for (guint i = 0; i < MIN(matches->len, LISTED_MATCHES); i++) {
-        guint line = text_count_newlines(plain, g_array_index(matches, SpliceMatch, i).start);
+        const SpliceMatch *match = &g_array_index(matches, SpliceMatch, i);
 
-        g_string_append_printf(numbers, "%s%u", i ? ", " : "", line + 1);
-        if (i < QUOTED_MATCHES) {
-            g_string_append_printf(places, "\n\nUp to line %u:", line + 1);
-            append_lines(places, lines, line - MIN(line, LINES_BEFORE_MATCH), line + 1);
-        }
+        g_string_append_printf(numbers, "%s%u", i ? ", " : "",
+                               text_count_newlines(plain, match->start) + 1);
+        if (i < QUOTED_MATCHES)
+            append_choice(places, plain, match, fresh);
     }
     g_autofree char *valid = g_utf8_make_valid(places->str, -1);
-    error_set(
-        error, BELAY_ERROR_ARGUMENT,
-        "Nothing was changed: old_string matches %u times, at lines %s%s. To pick one, start "
-        "old_string and new_string with the lines before it. To change all, set replace_all.%s",
-        matches->len, numbers->str, matches->len > LISTED_MATCHES ? " and later" : "", valid);
+    error_set(error, BELAY_ERROR_ARGUMENT,
+              "old_string matches %u times, at lines %s%s. Set replace_all to change them all. To "
+              "change one, "
+              "add its neighbouring lines%s%s",
+              matches->len, numbers->str, matches->len > LISTED_MATCHES ? " and later" : "",
+              *valid ? ", by copying one of these:" : ".", valid);
 }
 
 /* Splicing */
@@ -347,7 +366,7 @@ Splice *splice_new(const char *text, const char *old, const char *fresh, gboolea
         }
     }
     if (matches->len > 1 && !all) {
-        set_ambiguous(error, plain, matches);
+        set_ambiguous(error, plain, matches, given);
         return NULL;
     }
     Splice *splice = g_new(Splice, 1);

@@ -25,7 +25,28 @@ void actor_free(Actor *actor)
     g_free(actor->model_why);
     g_free(actor->noted);
     g_free(actor->system);
+    g_free(actor->map);
     g_free(actor);
+}
+
+/* The map depends on the task, and many chat templates put the tools after the system prompt. As a
+ * part of that prompt, it would have a local server read the tools again for every session. */
+Message *actor_add_map(const Actor *actor, GPtrArray *messages)
+{
+    const Message *first = messages->len ? messages->pdata[0] : NULL;
+
+    if (!actor->map)
+        return NULL;
+    /* Some templates refuse two messages of the user's in a row. */
+    gboolean joins = first && first->role == MESSAGE_USER && !first->images->len;
+    g_autofree char *text = g_strconcat(actor->map, joins ? first->text : "", NULL);
+    Message *opening = message_new(MESSAGE_USER, text);
+
+    if (joins)
+        messages->pdata[0] = opening;
+    else
+        g_ptr_array_insert(messages, 0, opening);
+    return opening;
 }
 
 void actor_send_take(Actor *actor, cJSON *event)

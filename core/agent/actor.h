@@ -41,6 +41,7 @@ struct Actor {
     GPtrArray *tools;      /* Tool */
     GArray *specs;         /* ToolSpec */
     char *system;          /* NULL: build it before the next request. */
+    char *map;             /* The project map that goes with `system`; or NULL. */
     ToolRank listed_tools; /* The last rank that goes with `system`. */
     gsize pinned_bytes;
     TokenCount count;
@@ -66,6 +67,9 @@ void actor_send_take(Actor *actor, cJSON *event); /* A live event. Any thread. *
 void actor_status(Actor *actor, const char *status, const char *detail);
 /* Tells the model something. */
 void actor_note(Actor *actor, const char *kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Puts the project map at the start of a request's messages. Returns the message that holds it,
+ * which must outlive the request; NULL with no map. */
+Message *actor_add_map(const Actor *actor, GPtrArray *messages);
 /* The pinned part of its requests is built again before the next one. */
 void actor_outdate_prompt(Actor *actor);
 

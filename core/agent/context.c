@@ -209,6 +209,7 @@ void context_send_meter(Actor *actor)
 char *context_describe(const Actor *actor)
 {
     g_autoptr(GPtrArray) messages = conversation_messages(actor->conversation);
+    G_GNUC_UNUSED g_autoptr(Message) opening = actor_add_map(actor, messages);
     GString *out = g_string_new(NULL);
 
     g_string_append_printf(out, "── system\n%s\n── tools\n", actor->system);

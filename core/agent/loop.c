@@ -46,6 +46,7 @@ static gboolean ask_once(Actor *actor, GError **error)
 {
     Agent *agent = actor->agent;
     g_autoptr(GPtrArray) messages = conversation_messages(actor->conversation);
+    G_GNUC_UNUSED g_autoptr(Message) opening = actor_add_map(actor, messages);
     g_autofree char *system = g_strdup(actor->system); /* A request served meanwhile may drop it. */
     g_autoptr(GArray) tools = tool_list_specs(actor);
     gsize sent_bytes = actor->pinned_bytes + actor->conversation->bytes;

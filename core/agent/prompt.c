@@ -85,13 +85,24 @@ static void append_section(GString *out, const char *title, const char *text, gs
     g_string_append_printf(out, "\n%s%s%s\n", title, *title ? "\n" : "", g_strstrip(shown));
 }
 
+/* A weak model that is told an absolute path uses it in every call, and miscopies it. */
+static void append_folders(GString *out, const Actor *actor)
+{
+    const Project *project = actor->agent->project;
+
+    if (!g_str_equal(project->start, project->root))
+        g_string_append_printf(out, "\nWorking folder: %s\nProject root: %s\n", project->start,
+                               project->root);
+    else if (actor->model && model_info(actor->model)->is_weak)
+        g_string_append(out, "\nGive paths relative to the project, as in src/main.py.\n");
+    else
+        g_string_append_printf(out, "\nWorking folder: %s\n", project->start);
+}
+
 static void append_contract(GString *out, const Agent *agent)
 {
     const Card *card = agent->state->card;
 
-    g_string_append_printf(out, "\nWorking folder: %s\n", agent->project->start);
-    if (!g_str_equal(agent->project->start, agent->project->root))
-        g_string_append_printf(out, "Project root: %s\n", agent->project->root);
     if (card->type)
         g_string_append_printf(out, "Kind of task: %s\n", card->type);
     for (guint i = 0; i < card->checks->len; i++) {
@@ -190,7 +201,7 @@ static const char *map_topic(const Agent *agent)
     return ((const UserRequest *)requests->pdata[0])->text;
 }
 
-static void append_map(GString *out, Agent *agent, gsize max_bytes)
+static char *map_text(Agent *agent, gsize max_bytes)
 {
     gsize limit = MIN(max_bytes, map_tokens(agent) * 4);
 
@@ -202,7 +213,11 @@ static void append_map(GString *out, Agent *agent, gsize max_bytes)
                                    : NULL;
         agent->prompt->map_limit = limit;
     }
-    append_section(out, "Project map:", agent->prompt->map, G_MAXSIZE, "");
+    if (text_is_blank(agent->prompt->map))
+        return NULL;
+    g_autofree char *valid = g_strchomp(g_utf8_make_valid(agent->prompt->map, -1));
+    g_autofree char *masked = policy_mask(agent->policy, valid);
+    return g_strconcat("<project_map>\n", masked, "\n</project_map>\n\n", NULL);
 }
 
 void prompt_review_facts(Agent *agent)
@@ -238,6 +253,7 @@ void prompt_build(Actor *actor)
     g_string_append(out, role_instructions[actor->role]);
     if (actor->role == ACTOR_LEAD && policy_mode(agent->policy) == MODE_PLAN)
         g_string_append(out, planning);
+    append_folders(out, actor);
     append_contract(out, agent);
     append_hosts(out, agent);
     append_preferences(out, agent, window / 6);
@@ -249,12 +265,13 @@ void prompt_build(Actor *actor)
                      instructions->len, window / 2);
     append_facts(out, agent, MIN(window / 6, MAX_FACT_BYTES));
     append_own_notes(out, agent, MIN(window / 20, MAX_OWN_NOTE_BYTES));
-    append_map(out, agent, window / 8);
+    g_free(actor->map);
+    actor->map = map_text(agent, window / 8);
 
     g_autofree char *valid = g_utf8_make_valid(out->str, -1);
     g_free(actor->system);
     actor->system = policy_mask(agent->policy, valid);
-    actor->pinned_bytes = wire_bytes(actor->system);
+    actor->pinned_bytes = wire_bytes(actor->system) + (actor->map ? wire_bytes(actor->map) : 0);
     g_autoptr(GArray) specs = tool_list_specs(actor);
     for (guint i = 0; i < specs->len; i++) {
         const ToolSpec *spec = &g_array_index(specs, ToolSpec, i);

@@ -104,8 +104,10 @@ gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error)
     g_autofree char *breakage = has_calls ? NULL : find_breakage(reply);
 
     actor->was_just_corrected = FALSE;
-    if (breakage)
+    if (breakage) {
+        actor->was_just_corrected = change_is_owed(actor);
         return handle_breakage(actor, reply, breakage, error);
+    }
     actor->broken_replies = 0;
     if (!has_calls)
         correct(actor, reply->message->text);
@@ -115,8 +117,9 @@ gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error)
 /* A strong model is left to judge for itself, since it may have a good reason to answer at once. */
 gboolean reply_check_needs_call(const Actor *actor)
 {
-    if (!model_info(actor->model)->is_weak)
-        return FALSE;
-    return actor->was_just_corrected ||
-           (actor->agent->state->turn_steps == 0 && change_is_owed(actor));
+    const ModelInfo *info = model_info(actor->model);
+
+    if (actor->was_just_corrected)
+        return info->is_weak || info->may_be_weak;
+    return info->is_weak && actor->agent->state->turn_steps == 0 && change_is_owed(actor);
 }

@@ -4,6 +4,10 @@
     "(?:add|change|convert|correct|create|delete|edit|fix|implement|modify|move|refactor|remove"   \
     "|rename|repair|replace|rewrite|set|update|write)"
 
+#define EDITED                                                                                     \
+    "(?:added|changed|converted|corrected|created|deleted|edited|fixed|implemented|modified|moved" \
+    "|refactored|removed|renamed|repaired|replaced|rewritten|updated|written)"
+
 static gboolean matches(const char *pattern, const char *text)
 {
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW,
@@ -32,6 +36,7 @@ gboolean reply_wording_describes_edit(const char *reply)
 {
     static const char *const patterns[] = {
         "^ *```",
+        "\\b(ha(s|ve) (now )?been|I have|I've) (\\w+ly |now )?" EDITED "\\b",
         "\\bI( am|'m)? (cannot|can't|can not|unable to|not able to|(do not|don't) have \\w+( "
         "\\w+)? to) (directly )?(access|" EDIT_VERB ")\\b",
         "\\byou (can|could|should|need to|will need to|must) (\\w+ly )?" EDIT_VERB "\\b",

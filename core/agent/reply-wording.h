@@ -5,7 +5,8 @@
 
 /* The name of an offered tool whose call is written out in the text; else NULL. */
 const char *reply_wording_written_call(const char *reply, const ToolSpec *tools, guint count);
-/* Whether it shows code, announces an edit, leaves one to the user, or says that it cannot edit. */
+/* Whether it shows code, announces or claims an edit, leaves one to the user, or says that it
+ * cannot edit. */
 gboolean reply_wording_describes_edit(const char *reply);
 /* Whether the user's message is an order to change files, and not a question about them. */
 gboolean reply_wording_change_was_asked(const char *request);

@@ -95,6 +95,7 @@ static gboolean probe_llama(const Asker *asker, Listing *listing, gboolean may_l
     if (!json_get(props, "default_generation_settings"))
         return FALSE;
     listing_read(listing, props);
+    listing->quirks |= QUIRK_PROSE_BEFORE_CALL;
     return TRUE;
 }
 
@@ -263,7 +264,7 @@ static double parameters_in_name(const char *name)
         wording_number("(?<![a-z0-9.])(\\d+(?:\\.\\d+)?)b(?![a-z0-9])", last ? last + 1 : name), 0);
 }
 
-static void apply_weakness(const Settings *settings, Listing *listing)
+static void apply_weakness(const Provider *provider, const Settings *settings, Listing *listing)
 {
     ModelInfo *info = &listing->info;
     g_autofree char *group = catalogue_group(settings, info, "weak");
@@ -272,6 +273,8 @@ static void apply_weakness(const Settings *settings, Listing *listing)
         listing->quirks & QUIRK_TEXT_TOOLS || (billions > 0 && billions < STRONG_FROM_BILLIONS);
 
     info->is_weak = settings_switch(settings, group, "weak", seems_weak);
+    info->may_be_weak =
+        provider->is_near && billions == 0 && settings_switch(settings, group, "weak", TRUE);
 }
 
 void catalogue_complete(const Provider *provider, const Settings *settings, Listing *listing)
@@ -288,7 +291,7 @@ void catalogue_complete(const Provider *provider, const Settings *settings, List
     apply_prices(settings, info, listing->is_claude);
     apply_support(settings, listing, "tools", &info->tools);
     apply_support(settings, listing, "vision", &info->vision);
-    apply_weakness(settings, listing);
+    apply_weakness(provider, settings, listing);
     if (!ceiling && !provider->is_embedded)
         ceiling = model_cache_window(provider->base_url, info->name);
     if (ceiling && (!info->window || ceiling < info->window))

@@ -29,4 +29,5 @@ typedef struct {
     gint64 max_request_bytes; /* Set once the server has refused a request for its size. */
     gboolean
         is_weak; /* It has few parameters, or takes tools only as text, or the settings say so. */
+    gboolean may_be_weak; /* It runs nearby, and nothing says how large it is. */
 } ModelInfo;

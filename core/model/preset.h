@@ -30,6 +30,7 @@ typedef enum {
     QUIRK_NO_TOOL_CHOICE = 1 << 22,
     QUIRK_CACHE_ON_BLOCKS = 1 << 23, /* Cache marks go on messages, and not on the request. */
     QUIRK_NO_LONG_CACHE = 1 << 24,
+    QUIRK_PROSE_BEFORE_CALL = 1 << 25, /* A required call may follow any amount of text. */
 } Quirk;
 
 typedef struct {

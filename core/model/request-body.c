@@ -115,18 +115,30 @@ static void merge(cJSON *object, const cJSON *patch)
     }
 }
 
+/* Where a required call may follow text, a weak model writes until it is cut off. A schema for the
+ * whole reply makes it begin with the call, which is then read from the text. */
+static gboolean needs_call_schema(const WireTarget *target, const ModelRequest *request)
+{
+    return wire_requires_call(target, request) && target->format == &wire_chat &&
+           target->quirks & QUIRK_PROSE_BEFORE_CALL && !(target->quirks & QUIRK_NO_SCHEMA);
+}
+
 GString *request_body_write(const WireTarget *target, const ModelRequest *request)
 {
     g_autoptr(cJSON) head = cJSON_CreateObject();
     g_autofree char *system = NULL, *schema = NULL;
-    ModelRequest toolless = *request;
+    ModelRequest adapted = *request;
     gsize size = encode_messages(target, request);
 
     if (target->quirks & QUIRK_TEXT_TOOLS && request->tool_count) {
-        toolless.system = system = prompt_tools_system_prompt(request);
-        toolless.schema = schema = prompt_tools_schema(request);
-        toolless.tool_count = 0;
-        request = &toolless;
+        adapted.system = system = prompt_tools_system_prompt(request);
+        adapted.schema = schema = prompt_tools_schema(request);
+        adapted.tool_count = 0;
+        request = &adapted;
+    } else if (needs_call_schema(target, request)) {
+        adapted.schema = schema = prompt_tools_schema(request);
+        adapted.needs_call = FALSE;
+        request = &adapted;
     }
     json_set_string(head, "model", target->model);
     json_set_bool(head, "stream", TRUE);

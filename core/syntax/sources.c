@@ -61,7 +61,6 @@ gboolean sources_is_code(const char *path)
 gboolean sources_is_guide(const char *path)
 {
     static const char *const names[] = {
-
         "Makefile",       "GNUmakefile",
         "justfile",       "CMakeLists.txt",
         "pyproject.toml", "requirements.txt",

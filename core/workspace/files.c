@@ -111,12 +111,14 @@ char *workspace_resolve(Workspace *ws, const char *path, GError **error)
     else if (sandbox_is_added(ws->sandbox, absolute))
         return g_steal_pointer(&absolute);
     else
-        error_set(error, BELAY_ERROR_ARGUMENT,
-                  "%s is outside the project, %s. Only commands can reach system folders.%s", path,
-                  ws->project->root,
-                  !tmp_name(ws)                       ? ""
-                  : g_str_equal(tmp_name(ws), "/tmp") ? " For a scratch file, use /tmp."
-                                                      : " For a scratch file, use $TMPDIR/NAME.");
+        error_set(
+            error, BELAY_ERROR_ARGUMENT,
+            "%s is outside the project, %s. For a file of the project's, give a relative path. "
+            "Only commands can reach system folders.%s",
+            path, ws->project->root,
+            !tmp_name(ws)                       ? ""
+            : g_str_equal(tmp_name(ws), "/tmp") ? " For a scratch file, use /tmp."
+                                                : " For a scratch file, use $TMPDIR/NAME.");
     return NULL;
 }
 

@@ -186,6 +186,19 @@ def test_images(desk):
     assert "cannot see images" in run.out and encoded not in json.dumps(server.bodies(CHAT)[1])
 
 
+def test_llama_cpp_is_held_to_a_call_by_a_schema(desk):
+    desk.configure("[model]\nweak = true\n")
+    printed = '{"name": "read_file", "arguments": {"path":"README.md"}}'
+    texts = ['Use read_file(path="README.md").', printed, "Done."]
+    run, server = talk(desk, "llama.cpp", CHAT, [chat({"content": text}) for text in texts],
+                       pages={"/props": {"default_generation_settings": {"n_ctx": 16384}}})
+    free, held, after = server.bodies(CHAT)
+    assert "response_format" not in free and "response_format" not in after
+    assert held["tools"] == free["tools"] and "tool_choice" not in held
+    assert len(held["response_format"]["json_schema"]["schema"]["anyOf"]) == len(held["tools"])
+    assert run.events("result")[0]["ok"] and str(desk.project) not in str(free["messages"])
+
+
 def test_tools_go_as_text_where_the_template_has_none(desk):
     props = {"default_generation_settings": {"n_ctx": 16384},
              "chat_template_caps": {"supports_tool_calls": False}}

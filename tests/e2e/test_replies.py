@@ -64,7 +64,7 @@ def test_a_call_written_as_text_gets_one_correction(desk):
 
 def test_an_edit_that_is_only_described_gets_one_correction(desk):
     shown = "Like this:\n```\nnew\n```"
-    for reply in shown, "I cannot edit files here.", "Let me fix that.":
+    for reply in shown, "I cannot edit files here.", "Let me fix that.", "It has been fixed.":
         run = desk.run([reply, reply], task="It is wrong. Fix the heading.")
         assert len(run.server.requests) == 2 and "No file has changed" in notes(run)[0]
     for script, task, options in [
@@ -81,6 +81,7 @@ def test_a_weak_model_must_begin_with_a_call(desk):
         return [request.json.get("tool_choice") for request in server.requests]
     assert choices("tiny:3b", "Fix the heading.") == ["required", None, "required", None]
     assert choices("tiny:3b", "What is this?") == [None, None]
+    assert choices("nameless", "Fix the heading.") == [None, None, "required", None]
     assert choices("large-30b-a3b", "Fix the heading.") == [None] * 4
     assert choices("tiny:3b", "Fix the heading.", [refusal(400, "Unknown tool_choice")]) == \
         ["required", None]
@@ -104,11 +105,11 @@ def test_the_files_that_a_task_names_are_shown(desk):
                  "id.pem": "in_pem\n", "c.txt": "in_c\n"})
     task = "Fix `src/a.py`, big.txt, id.pem, gone.txt and @c.txt (c.txt). Don't open b.txt."
     sent = desk.run([], task=task).server.requests[0].texts("user")[0]
-    assert "The file src/a.py:\nin_a = 1\n" in sent and sent.count("in_") == 2
+    assert "The file src/a.py:\nin_a = 1\n" in sent and sent.count("in_") == 3
     for settings in ("[agent]\nshow_named_files = no\n",
                      "[hook guard]\nwhen = before_tool\nrun = false\n"):
         desk.configure(settings)
-        assert "in_a" not in desk.run([], task=task).server.requests[0].texts("user")[0]
+        assert "in_a = 1" not in desk.run([], task=task).server.requests[0].texts("user")[0]
 
 
 def test_the_folders_that_a_task_names_are_shown(desk):

@@ -24,10 +24,20 @@ def test_new_syntax_error_goes_back_at_once(desk):
     assert "syntax error" not in results[0] and "cart.py:6" in results[1]
 
 
+def test_the_uses_of_a_name_that_is_gone_are_listed(desk):
+    desk.commit({"cart.py": CART, "a.py": "load_cart()\nreload_cart()\n", "b.md": "load_cart\n",
+                 "hush.py": "load_cart(7)\n"})
+    desk.configure("[gates]\nsecret_files = hush.py\n")
+    kept, renamed = desk.run([tool("edit_file", path="cart.py", old_string=old, new_string=new)
+                              for old, new in (("1", "2"), ("load_", "get_"))]).server.results
+    assert "no longer" not in kept and renamed.endswith("this definition:\na.py:1:load_cart()")
+
+
 def test_map_is_in_the_first_request(desk):
     desk.commit({"shop/cart.py": CART, "tox.ini": "", "data.ini": ""})
     text = desk.run(["Done."]).server.requests[0].text
     assert "def load_cart()" in text and "tox.ini" in text and "data.ini" not in text
+    assert "load_cart" not in desk.server.requests[0].texts("system")[0]
 
 
 def test_a_branch_after_an_endif_is_no_definition(desk):

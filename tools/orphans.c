@@ -1,0 +1,84 @@
+#include "tools/orphans.h"
+
+#include "core/syntax/syntax.h"
+
+enum {
+    MAX_FILE_BYTES = 128 * 1024, /* A larger one is not worth parsing twice. */
+    MAX_NAMES = 3,
+    MIN_NAME_BYTES = 3,
+    MAX_LINES = 8, /* A name that is on more lines is probably also someone else's. */
+};
+
+static GPtrArray *definitions_in(const char *path, GBytes *text)
+{
+    g_autoptr(SyntaxTree) tree = syntax_parse(path, text);
+
+    return tree ? syntax_definitions(tree) : NULL;
+}
+
+static gboolean has_name(gconstpointer definition, gconstpointer name)
+{
+    return g_str_equal(((const Definition *)definition)->name, name);
+}
+
+static gboolean may_show(const Call *call, const char *path)
+{
+    g_autofree char *resolved = workspace_resolve(call->env->workspace, path, NULL);
+    g_autoptr(Gate) gate = NULL;
+
+    return resolved &&
+           policy_judge_tool(call->env->policy, "read_file", TOOL_READS, resolved, &gate, NULL) &&
+           !gate;
+}
+
+static void report_uses(Call *call, const char *name, const char *extension)
+{
+    g_autofree char *glob = g_strconcat("*", extension, NULL);
+    g_autofree char *quoted_glob = g_shell_quote(glob), *quoted_name = g_shell_quote(name);
+    g_autofree char *command = g_strdup_printf(
+        "timeout 2 rg --no-config --no-require-git --line-number --max-columns=200 --word-regexp "
+        "--fixed-strings --glob=%s --regexp=%s . | head -n %d | sort -t: -k1,1 -k2n",
+        quoted_glob, quoted_name, MAX_LINES + 1);
+    g_autoptr(CommandResult) result = files_command(call, command, NULL, NULL);
+    g_auto(GStrv) lines = g_strsplit(result ? g_strchomp(result->out) : "", "\n", -1);
+    g_autoptr(GString) uses = g_string_new(NULL);
+
+    if (g_strv_length(lines) > MAX_LINES)
+        return;
+    for (char **line = lines; *line; line++) {
+        const char *use = g_str_has_prefix(*line, "./") ? *line + 2 : *line;
+        g_autofree char *path = g_strndup(use, strcspn(use, ":"));
+
+        if (g_str_has_suffix(path, extension) && may_show(call, path))
+            g_string_append_printf(uses, "\n%s", use);
+    }
+    if (uses->len)
+        g_string_append_printf(call->text,
+                               "\nThis file no longer defines %s, but these lines still name it. "
+                               "Edit those that meant this definition:%s",
+                               name, uses->str);
+}
+
+void orphans_report(Call *call, const FileTarget *target, GBytes *before, GBytes *after)
+{
+    const char *extension = strrchr(target->resolved, '.');
+    guint reported = 0;
+
+    if (!before || !extension || g_bytes_get_size(before) > MAX_FILE_BYTES ||
+        g_path_is_absolute(target->resolved))
+        return;
+    g_autoptr(GPtrArray) old = definitions_in(target->resolved, before);
+    g_autoptr(GPtrArray) now = old && old->len ? definitions_in(target->resolved, after) : NULL;
+
+    for (guint i = 0; now && i < old->len && reported < MAX_NAMES; i++) {
+        const char *name = ((const Definition *)old->pdata[i])->name;
+        guint first = i;
+
+        g_ptr_array_find_with_equal_func(old, name, has_name, &first);
+        if (first < i || strlen(name) < MIN_NAME_BYTES ||
+            g_ptr_array_find_with_equal_func(now, name, has_name, NULL))
+            continue;
+        report_uses(call, name, extension);
+        reported++;
+    }
+}
