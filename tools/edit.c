@@ -1,4 +1,5 @@
 /* edit_file: replaces a piece of a file, and leaves every other byte. */
+#include "core/agent/reply-check.h"
 #include "core/base/error.h"
 #include "tools/apply-patch.h"
 #include "tools/files.h"
@@ -92,8 +93,11 @@ static gboolean edit_target(Call *call, const FileTarget *target, GError **error
     g_autoptr(Splice) splice =
         document ? splice_all(call, target, document->text, &unit, error) : NULL;
 
-    if (!splice)
+    if (!splice) {
+        if (document)
+            reply_check_expect_call(call->actor);
         return FALSE;
+    }
     if (g_str_equal(splice->text, document->text))
         return error_set(error, BELAY_ERROR_ARGUMENT,
                          "This edit changes nothing: new_string must differ from old_string, in "

@@ -1,5 +1,6 @@
 #include "tools/orphans.h"
 
+#include "core/agent/reply-check.h"
 #include "core/syntax/syntax.h"
 
 enum {
@@ -31,7 +32,20 @@ static gboolean may_show(const Call *call, const char *path)
            !gate;
 }
 
-static void report_uses(Call *call, const char *name, const char *extension)
+static gboolean is_plain_name(const char *name)
+{
+    return !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
+}
+
+/* The name that is new at the same place among the definitions; else NULL. */
+static const char *find_new_name(GPtrArray *old, const GPtrArray *now, guint index)
+{
+    const char *name = old->len == now->len ? ((const Definition *)now->pdata[index])->name : NULL;
+
+    return name && !g_ptr_array_find_with_equal_func(old, name, has_name, NULL) ? name : NULL;
+}
+
+static void report_uses(Call *call, const char *name, const char *new_name, const char *extension)
 {
     g_autofree char *glob = g_strconcat("*", extension, NULL);
     g_autofree char *quoted_glob = g_shell_quote(glob), *quoted_name = g_shell_quote(name);
@@ -41,7 +55,7 @@ static void report_uses(Call *call, const char *name, const char *extension)
         quoted_glob, quoted_name, MAX_LINES + 1);
     g_autoptr(CommandResult) result = files_command(call, command, NULL, NULL);
     g_auto(GStrv) lines = g_strsplit(result ? g_strchomp(result->out) : "", "\n", -1);
-    g_autoptr(GString) uses = g_string_new(NULL);
+    g_autoptr(GString) uses = g_string_new(NULL), files = g_string_new(NULL);
 
     if (g_strv_length(lines) > MAX_LINES)
         return;
@@ -49,14 +63,25 @@ static void report_uses(Call *call, const char *name, const char *extension)
         const char *use = g_str_has_prefix(*line, "./") ? *line + 2 : *line;
         g_autofree char *path = g_strndup(use, strcspn(use, ":"));
 
-        if (g_str_has_suffix(path, extension) && may_show(call, path))
-            g_string_append_printf(uses, "\n%s", use);
+        if (!g_str_has_suffix(path, extension) || !may_show(call, path))
+            continue;
+        g_autofree char *quoted = g_shell_quote(path);
+        g_string_append_printf(uses, "\n%s", use);
+        if (!g_str_has_suffix(files->str, quoted))
+            g_string_append_printf(files, " %s", quoted);
     }
-    if (uses->len)
+    if (!uses->len)
+        return;
+    g_string_append_printf(call->text,
+                           "\nThis file no longer defines %s, but these lines still name it:%s",
+                           name, uses->str);
+    if (new_name && is_plain_name(name) && is_plain_name(new_name)) {
         g_string_append_printf(call->text,
-                               "\nThis file no longer defines %s, but these lines still name it. "
-                               "Edit those that meant this definition:%s",
-                               name, uses->str);
+                               "\nIf all of them meant it, rename them with run_command: "
+                               "sed -i -- 's/\\<%s\\>/%s/g'%s",
+                               name, new_name, files->str);
+        reply_check_expect_call(call->actor);
+    }
 }
 
 void orphans_report(Call *call, const FileTarget *target, GBytes *before, GBytes *after)
@@ -78,7 +103,7 @@ void orphans_report(Call *call, const FileTarget *target, GBytes *before, GBytes
         if (first < i || strlen(name) < MIN_NAME_BYTES ||
             g_ptr_array_find_with_equal_func(now, name, has_name, NULL))
             continue;
-        report_uses(call, name, extension);
+        report_uses(call, name, find_new_name(old, now, i), extension);
         reported++;
     }
 }

@@ -88,6 +88,16 @@ GBytes *write_prepare(Call *call, const FileTarget *target, const char *content,
     return *old ? rewrite(*old, content, error) : g_bytes_new(content, strlen(content));
 }
 
+/* A weak model copies a file back without its last line end, and takes that for its work. */
+static gboolean holds_already(const Document *old, const char *content)
+{
+    gsize length = strlen(content);
+
+    return length && strncmp(old->text, content, length) == 0 &&
+           (!old->text[length] ||
+            (content[length - 1] != '\n' && g_str_equal(old->text + length, "\n")));
+}
+
 static gboolean write_target(Call *call, const FileTarget *target, GError **error)
 {
     const char *content = json_string(call->args, "content", "");
@@ -97,6 +107,14 @@ static gboolean write_target(Call *call, const FileTarget *target, GError **erro
     if (!after)
         return FALSE;
 
+    if (old && holds_already(old, content)) {
+        g_string_append_printf(call->text,
+                               "%s holds this already, so nothing changed. If you meant to "
+                               "add a file, give a new path and its own content.",
+                               target->given);
+        json_set_string(call->result, "summary", "unchanged");
+        return TRUE;
+    }
     guint lines = count_lines(content);
     g_string_append_printf(call->text, "%s %s: %u line%s", old ? "Rewrote" : "Created",
                            target->given, lines, lines == 1 ? "" : "s");

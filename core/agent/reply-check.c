@@ -4,7 +4,8 @@
 #include "core/base/text.h"
 
 enum {
-    MAX_BROKEN_REPLIES = 3, /* In a row. */
+    MAX_BROKEN_REPLIES = 3,  /* In a row. */
+    STEPS_HELD_TO_CALLS = 3, /* After them, a weak model may say that no change is needed. */
 };
 
 /* What went wrong, to follow "Your reply"; NULL for a whole reply with words in it. */
@@ -87,7 +88,8 @@ static void correct(Actor *actor, const char *text)
                    "You wrote a call of %s as text, so nothing ran. Make it as a real tool call. "
                    "If it was only an example, give your answer again.",
                    tool);
-    else if (reply_wording_describes_edit(text) && change_is_owed(actor))
+    else if ((model_info(actor->model)->is_weak || reply_wording_describes_edit(text)) &&
+             change_is_owed(actor))
         actor_note(actor, "reply",
                    "No file has changed: text in a reply changes nothing. You can edit this "
                    "project's files yourself, so make the change now with edit_file or write_file. "
@@ -114,6 +116,11 @@ gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error)
     return TRUE;
 }
 
+void reply_check_expect_call(Actor *actor)
+{
+    actor->was_just_corrected = TRUE;
+}
+
 /* A strong model is left to judge for itself, since it may have a good reason to answer at once. */
 gboolean reply_check_needs_call(const Actor *actor)
 {
@@ -121,5 +128,6 @@ gboolean reply_check_needs_call(const Actor *actor)
 
     if (actor->was_just_corrected)
         return info->is_weak || info->may_be_weak;
-    return info->is_weak && actor->agent->state->turn_steps == 0 && change_is_owed(actor);
+    return info->is_weak && actor->agent->state->turn_steps < STEPS_HELD_TO_CALLS &&
+           change_is_owed(actor);
 }

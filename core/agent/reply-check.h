@@ -6,5 +6,7 @@
 /* After the reply is journalled: tells the model what was wrong with it, if anything. Fails with
  * BELAY_ERROR_SERVER when asking again is of no use. */
 gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error);
+/* A call's result has told the model which call to make next. */
+void reply_check_expect_call(Actor *actor);
 /* Whether the next request should require a call. */
 gboolean reply_check_needs_call(const Actor *actor);

@@ -96,6 +96,13 @@ def test_a_file_that_was_shown_whole_may_be_rewritten(desk):
     assert [desk.read(name) == "new" for name in "abcd"] == [True, True, False, False]
 
 
+def test_a_file_that_is_only_copied_back_is_left_alone(desk):
+    desk.commit({"a": "one\n"})
+    run = desk.run([tool("read_file", path="a"), tool("write_file", path="a", content="one")],
+                   "--accept")
+    assert "holds this already" in run.server.results[-1] and desk.read("a") == "one\n"
+
+
 def test_the_rules_of_the_shell_are_said_where_they_matter(desk):
     said = desk.run([[sh("sleep 9 >/dev/null &"), sh("cd /tmp"), sh("true; apply_patch x"),
                       sh("cd /tmp && echo 'a & b' 2>&1; cat <<E\nf(&x);\nE\nsleep 0 & wait"),

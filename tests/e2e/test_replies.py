@@ -79,12 +79,14 @@ def test_a_weak_model_must_begin_with_a_call(desk):
         server = desk.serve(script)
         desk.belay("run", "--base-url", server.url, "--model", model, task)
         return [request.json.get("tool_choice") for request in server.requests]
-    assert choices("tiny:3b", "Fix the heading.") == ["required", None, "required", None]
+    assert choices("tiny:3b", "Fix the heading.") == ["required"] * 3 + [None]
+    assert choices("tiny:3b", "Fix the heading.", [sh("true")] * 3) == \
+        ["required"] * 3 + [None, "required"]
     assert choices("tiny:3b", "What is this?") == [None, None]
     assert choices("nameless", "Fix the heading.") == [None, None, "required", None]
     assert choices("large-30b-a3b", "Fix the heading.") == [None] * 4
     assert choices("tiny:3b", "Fix the heading.", [refusal(400, "Unknown tool_choice")]) == \
-        ["required", None]
+        ["required", None, None]
 
 
 def test_weak_models_and_small_windows_get_fewer_tools(desk):

@@ -1,5 +1,5 @@
 """What the model learns from tree-sitter: the map, outlines and new syntax errors."""
-from harness import tool
+from harness import sh, tool
 
 CART = "class Cart:\n    def total(self):\n        return 1\n\n\ndef load_cart():\n    pass\n"
 
@@ -30,7 +30,10 @@ def test_the_uses_of_a_name_that_is_gone_are_listed(desk):
     desk.configure("[gates]\nsecret_files = hush.py\n")
     kept, renamed = desk.run([tool("edit_file", path="cart.py", old_string=old, new_string=new)
                               for old, new in (("1", "2"), ("load_", "get_"))]).server.results
-    assert "no longer" not in kept and renamed.endswith("this definition:\na.py:1:load_cart()")
+    assert "no longer" not in kept and "name it:\na.py:1:load_cart()\nIf all" in renamed
+    assert desk.server.requests[-1].json["tool_choice"] == "required"
+    desk.run([sh(renamed.partition("run_command: ")[2])], "--continue", "--accept")
+    assert desk.read("a.py") == "get_cart()\nreload_cart()\n"
 
 
 def test_map_is_in_the_first_request(desk):
