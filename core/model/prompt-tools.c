@@ -53,6 +53,23 @@ static cJSON *add_choice(cJSON *choices, const char *const *names)
     return cJSON_AddObjectToObject(choice, "properties");
 }
 
+/* Held to a schema, a weak model tends to fill in every optional argument. A number or a switch
+ * then gets a harmless value, but a choice or a list does not: it asks for the network to run sed.
+ */
+static void drop_rare_arguments(cJSON *schema)
+{
+    g_auto(GStrv) required = json_strv(schema, "required");
+    cJSON *properties = json_get(schema, "properties");
+
+    for (cJSON *property = cJSON_IsObject(properties) ? properties->child : NULL, *next; property;
+         property = next) {
+        next = property->next;
+        if ((json_get(property, "enum") || json_is(property, "type", "array")) &&
+            !g_strv_contains((const char *const *)required, property->string))
+            cJSON_Delete(cJSON_DetachItemViaPointer(properties, property));
+    }
+}
+
 char *prompt_tools_schema(const ModelRequest *request)
 {
     g_autoptr(cJSON) schema = cJSON_CreateObject();
@@ -63,6 +80,8 @@ char *prompt_tools_schema(const ModelRequest *request)
 
         json_set_string(cJSON_AddObjectToObject(call, "name"), "const", request->tools[i].name);
         json_set_take(call, "arguments", schema_parse(request->tools[i].schema));
+        if (request->needs_call)
+            drop_rare_arguments(json_get(call, "arguments"));
     }
     if (!request->needs_call)
         json_set_take(add_choice(choices, (const char *[]){ "answer", NULL }), "answer",

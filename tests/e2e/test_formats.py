@@ -196,6 +196,7 @@ def test_llama_cpp_is_held_to_a_call_by_a_schema(desk):
     assert "response_format" not in free and "response_format" not in after
     assert held["tools"] == free["tools"] and "tool_choice" not in held
     assert len(held["response_format"]["json_schema"]["schema"]["anyOf"]) == len(held["tools"])
+    assert "'access'" in str(held["tools"]) and "'access'" not in str(held["response_format"])
     assert run.events("result")[0]["ok"] and str(desk.project) not in str(free["messages"])
 
 

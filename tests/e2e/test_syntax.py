@@ -44,7 +44,8 @@ def test_map_is_in_the_first_request(desk):
 
 
 def test_a_branch_after_an_endif_is_no_definition(desk):
-    desk.commit({"a.c": "int f(int x)\n{\n    if (x) {\n    }\n#if A\n    else if (x > 1) {\n    }\n"
+    desk.commit({"a.c": "int f(int x)\n{\n    if (x) {\n    }\n"
+                        "#if A\n    else if (x > 1) {\n    }\n"
                         "#endif\n    else if (x) {\n    }\n}\n"})
     said, = desk.run([tool("outline", path="a.c")]).server.results
     assert "int f(" in said and "else" not in said
