@@ -175,7 +175,7 @@ gboolean files_store(Call *call, const FileTarget *target, GBytes *before, GByte
         g_string_append_printf(call->text, "\nBut the file now has a syntax error:\n%s", errors);
         json_set_string(call->result, "summary", "new syntax error");
     } else if (!json_get(call->args, "patch")) { /* Its later files may hold the uses. */
-        orphans_report(call, target, before, after);
+        orphans_report(call, target->resolved, before, after);
     }
     if (glob_matches_path(SKILL_FILE, target->resolved))
         review_skill(call, target->resolved);

@@ -5,6 +5,7 @@
 
 enum {
     MAX_FILE_BYTES = 128 * 1024, /* A larger one is not worth parsing twice. */
+    SEARCH_MS = 5000,
     MAX_NAMES = 3,
     MIN_NAME_BYTES = 3,
     MAX_LINES = 8, /* A name that is on more lines is probably also someone else's. */
@@ -50,10 +51,11 @@ static void report_uses(Call *call, const char *name, const char *new_name, cons
     g_autofree char *glob = g_strconcat("*", extension, NULL);
     g_autofree char *quoted_glob = g_shell_quote(glob), *quoted_name = g_shell_quote(name);
     g_autofree char *command = g_strdup_printf(
-        "timeout 2 rg --no-config --no-require-git --line-number --max-columns=200 --word-regexp "
+        "rg --no-config --no-require-git --line-number --max-columns=200 --word-regexp "
         "--fixed-strings --glob=%s --regexp=%s . | head -n %d | sort -t: -k1,1 -k2n",
         quoted_glob, quoted_name, MAX_LINES + 1);
-    g_autoptr(CommandResult) result = files_command(call, command, NULL, NULL);
+    const Command search = { .text = command, .timeout_ms = SEARCH_MS };
+    g_autoptr(CommandResult) result = call_run(call, &search, RUN_QUIETLY, NULL);
     g_auto(GStrv) lines = g_strsplit(result ? g_strchomp(result->out) : "", "\n", -1);
     g_autoptr(GString) uses = g_string_new(NULL), files = g_string_new(NULL);
 
@@ -84,16 +86,16 @@ static void report_uses(Call *call, const char *name, const char *new_name, cons
     }
 }
 
-void orphans_report(Call *call, const FileTarget *target, GBytes *before, GBytes *after)
+void orphans_report(Call *call, const char *path, GBytes *before, GBytes *after)
 {
-    const char *extension = strrchr(target->resolved, '.');
+    const char *extension = strrchr(path, '.');
     guint reported = 0;
 
     if (!before || !extension || g_bytes_get_size(before) > MAX_FILE_BYTES ||
-        g_path_is_absolute(target->resolved))
+        g_path_is_absolute(path))
         return;
-    g_autoptr(GPtrArray) old = definitions_in(target->resolved, before);
-    g_autoptr(GPtrArray) now = old && old->len ? definitions_in(target->resolved, after) : NULL;
+    g_autoptr(GPtrArray) old = definitions_in(path, before);
+    g_autoptr(GPtrArray) now = old && old->len ? definitions_in(path, after) : NULL;
 
     for (guint i = 0; now && i < old->len && reported < MAX_NAMES; i++) {
         const char *name = ((const Definition *)old->pdata[i])->name;

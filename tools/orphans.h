@@ -1,7 +1,8 @@
 /* What an edit leaves behind when it renames or removes a definition: the lines that still use it.
  */
 #pragma once
-#include "tools/files.h"
+#include "core/agent/tool.h"
 
-/* Appends to the call's text those lines, from files of the same kind that may be read unasked. */
-void orphans_report(Call *call, const FileTarget *target, GBytes *before, GBytes *after);
+/* Appends to the call's text those lines, from files of the same kind that may be read unasked.
+ * `path` is the edited file's, resolved. */
+void orphans_report(Call *call, const char *path, GBytes *before, GBytes *after);
