@@ -203,9 +203,9 @@ def play(case: Case) -> list[str]:
                   for path, text in case.change.items()]
         run = desk.run([*script, "Done."], "--check", case.check, expect=None,
                        task="Take a tenth off totals from 100 upwards.")
-        assert any(check["ok"] for check in run.events("check")), \
-            f"{case.name}: the check never passed\n{run.out}{run.err}"
-        return flags(run.status, (run.events("proof") or [{}])[-1])
+    assert any(check["ok"] for check in run.events("check")), \
+        f"{case.name}: the check never passed\n{run.out}{run.err}"
+    return flags(run.status, (run.events("proof") or [{}])[-1])
 
 
 def main(words: list[str]) -> None:
