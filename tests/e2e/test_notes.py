@@ -73,13 +73,12 @@ def test_a_task_that_is_handed_to_the_user_is_open_again(desk):
 
 def test_the_header_heeds_the_plan_and_the_users_edit_of_it(desk):
     editor = desk.home / "editor"
-    editor.write_text('#!/bin/sh\nsed -i "s/^done = no/done = yes/" "$1"\n')
+    editor.write_text('#!/bin/sh\nsed -i "s/^done = no/done = yes/; s/key.pem//" "$1"\n')
     editor.chmod(0o755)
     desk.env["EDITOR"] = str(editor)
-    desk.run([plan(owner="user")], "--check", "true", expect=4)
+    desk.run([sh("touch b"), plan(owner="user", outputs=["key.pem"])], "--check", "true", expect=4)
     terminal = desk.open(*desk.serve().options, "--continue")
-    terminal.wait_for("task a waits for you")
-    wait_for(lambda: "needs_review" in terminal.screen().splitlines()[0], "the header")
+    assert "needs_review" in terminal.wait_for("checks passed on this").splitlines()[0]
     terminal.press("F2", "e")
     terminal.wait_for("The plan is changed")
     wait_for(lambda: "verified" in terminal.screen().splitlines()[0], "the header")
