@@ -174,10 +174,14 @@ static void add_gate(AppParts *parts, const cJSON *event, GPtrArray *rows, int w
     g_autoptr(Styled) subject = revealed(ROLE_STRONG, json_string(event, "subject", ""));
     g_autoptr(Styled) bar = styled_of(ROLE_WAITING, "┃ ");
 
-    if (host)
+    /* A list of commits is long enough to push the command out of a small box, so it follows. */
+    gboolean lists_commits = json_get(status_commits(parts->status), "id") != NULL;
+    if (host && !lists_commits)
         add_review_first(parts, rows, width);
     styled_wrap(subject, width, bar, bar, rows);
     g_ptr_array_add(rows, styled_new());
+    if (host && lists_commits)
+        add_review_first(parts, rows, width);
     add_field_take(rows, width, "Why", revealed(ROLE_TEXT, json_string(event, "reason", "")));
     add_field_take(rows, width, "At stake", list_files(event));
     if (host) {

@@ -25,6 +25,7 @@ struct Ask {
     char held_text[8];
     gint64 held_ms;
     gint64 commented_gate; /* The one that a comment is being typed for. */
+    gboolean was_focused;  /* When it was last drawn. */
 };
 
 Ask *ask_new(AppParts *parts)
@@ -432,11 +433,14 @@ void ask_draw(Ask *ask, Canvas *screen, Rect rect, gboolean focused)
     g_autoptr(Styled) title = styled_new(), right = styled_new(), last = answers(ask, focused);
     int height = MAX(inside.height - 1, 0), rows = (int)body->len;
 
-    ask->top = MAX(MIN(ask->top, rows - height), 0);
+    /* The box shrinks when it loses the keys, and its first row says what waits. */
+    ask->top = ask->was_focused && !focused ? 0 : MAX(MIN(ask->top, rows - height), 0);
+    ask->was_focused = focused;
     ask_describe(ask->event, title, right);
-    if (rows > ask->top + height)
-        styled_addf(right, ROLE_WAITING, "%s↓ %d more lines", right->text->len ? "  " : "",
-                    rows - ask->top - height);
+    int below = rows - ask->top - height;
+    if (below > 0)
+        styled_addf(right, ROLE_WAITING, "%s↓ %d more line%s", right->text->len ? "  " : "", below,
+                    below == 1 ? "" : "s");
     border_draw(screen, rect, ROLE_WAITING, title, right);
     for (int y = 0; y < height && ask->top + y < rows; y++) {
         canvas_move(&inside, 0, y);
