@@ -18,10 +18,13 @@ static gboolean run_install(Agent *agent, const char *text, GString *said, GErro
                         .folder = agent->project->root,
                         .timeout_ms = INSTALL_MS };
 
+    agent_notice(agent, "info", "Running `%s` on your files, outside the sandbox.", text);
     actor_status(agent->lead, "running", text);
     live_output_begin(agent->lead, "install", &command);
     g_autoptr(CommandResult) result = workspace_run(agent->ws, &command, agent->cancel, error);
     live_output_end(agent->lead);
+    agent_notice(agent, "info", "`%s` %s.", text,
+                 result && command_result_passed(result) ? "succeeded" : "did not succeed");
     if (!result)
         return FALSE;
     g_autofree char *output = command_result_text(result);

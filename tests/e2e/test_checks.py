@@ -69,6 +69,7 @@ def test_accept_names_the_install_and_runs_it(desk):
     assert "installed" in run.out and "is gone" not in run.out + run.err
     assert "New: b 2." in run.out and "--install" not in run.out + run.err
     assert desk.read("node_modules/b/package.json")
+    assert "`npm install` succeeded." in desk.belay("show", "trace").out
     assert "installed" not in desk.belay("accept", "--install").out
     desk.belay("verify")
 

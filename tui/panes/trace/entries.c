@@ -264,11 +264,23 @@ static void on_call(Entries *entries, const cJSON *event)
     join_step(entries, entry, event);
 }
 
+/* An install is no call, so its entry lasts only from its first output to the next status. */
+static TraceEntry *entry_of_output(Entries *entries, const cJSON *event)
+{
+    if (json_is(event, "id", "check"))
+        return find(entries, "check", json_string(event, "worker", ""), FALSE);
+    if (!json_is(event, "id", "install"))
+        return find(entries, "call", json_string(event, "id", ""), FALSE);
+    TraceEntry *entry = begin(entries, event, ENTRY_CALL, "install", "");
+    entry->status = "running";
+    if (!entry->subject)
+        entry->subject = g_strdup("");
+    return entry;
+}
+
 static void on_output(Entries *entries, const cJSON *event)
 {
-    TraceEntry *entry = json_is(event, "id", "check")
-                            ? find(entries, "check", json_string(event, "worker", ""), FALSE)
-                            : find(entries, "call", json_string(event, "id", ""), FALSE);
+    TraceEntry *entry = entry_of_output(entries, event);
 
     if (!entry)
         return;
@@ -304,6 +316,7 @@ static void on_result(Entries *entries, const cJSON *event)
 static void on_status(Entries *entries, const cJSON *event)
 {
     cancel(entries, event, "check");
+    cancel(entries, event, "install");
     if (!json_is(event, "status", "checking"))
         return;
     TraceEntry *entry =
