@@ -137,7 +137,7 @@ static gboolean run_run(Call *call, GError **error)
         return FALSE;
     if (is_narrowed)
         g_string_append(call->text, "\nThe user allowed only the project's package registries. "
-                                    "Commands reach them from now on, with no access or hosts.");
+                                    "From now on commands reach those without asking.");
     return TRUE;
 }
 

@@ -103,7 +103,7 @@ Commits *agent_view_commits(Agent *agent, GError **error)
     return commits;
 }
 
-static void list_commits(Agent *agent)
+const cJSON *agent_view_list_commits(Agent *agent)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Commits) commits = agent_view_commits(agent, &error);
@@ -114,6 +114,7 @@ static void list_commits(Agent *agent)
         json_set_printf(listing, "obstacle", "Cannot list the agent's commits. %s", error->message);
     cJSON_Delete(agent->view->commits);
     agent->view->commits = listing;
+    return listing;
 }
 
 const char *agent_view_revision(Agent *agent, GError **error)
@@ -217,7 +218,7 @@ void agent_view_publish(Agent *agent, gboolean exact)
         agent_notice(agent, "error", "Cannot show the change. %s", error->message);
         return;
     }
-    list_commits(agent);
+    agent_view_list_commits(agent);
     view->published = change_ref(change);
     note_branch(agent);
 

@@ -16,6 +16,8 @@ void agent_view_pass_refusals(Agent *agent);
 
 Change *agent_view_change(Agent *agent, GError **error);
 Commits *agent_view_commits(Agent *agent, GError **error);
+/* The listing of those, as screens get it. Borrowed until the next call of any function here. */
+const cJSON *agent_view_list_commits(Agent *agent);
 /* Looks at the whole view. The result is borrowed until the next call of any function here. */
 const char *agent_view_revision(Agent *agent, GError **error);
 /* What that last found; NULL once the view may have moved. Needs no view. */

@@ -322,6 +322,10 @@ static void fold_review(State *state, const cJSON *event)
     if (json_is(event, "action", "reject"))
         keep_sentence(state->decisions, "The user rejected %s%s. %s", *list ? "a change to " : "",
                       json_string(event, "commits", list), json_string(event, "comment", ""));
+    else if (json_get(event, "commits"))
+        keep_sentence(state->decisions, "The user took %s%s.",
+                      json_is(event, "action", "take_back") ? "back " : "",
+                      json_string(event, "commits", ""));
     for (char **path = paths; *path; path++) {
         if (json_is(event, "action", "accept"))
             g_hash_table_add(state->accepted, g_strdup(*path));

@@ -186,6 +186,11 @@ char *notes_next_action(const Digest *digest, gboolean *needs_person)
         action = next_for_the_agent(state, verdict, why);
     if (action)
         return action;
+    if (json_get(digest->commits, "id")) {
+        *needs_person = TRUE;
+        return g_strdup("Read `belay diff --commits`, then `belay accept --commits` or `belay "
+                        "reject --commits`.");
+    }
     *needs_person = digest->change && digest->change->files->len;
     return g_strdup(*needs_person ? "Read `belay diff`, then `belay accept` or `belay reject`."
                                   : "Nothing is left to do.");

@@ -10,6 +10,7 @@ typedef struct {
     const Change *change; /* What is pending; NULL where it was not looked up. */
     const char *revision; /* NULL where it has moved since any check. */
     const Change *diff;   /* For the report: what is pending, else what was accepted; or NULL. */
+    const cJSON *commits; /* The listing of the agent's commits; or NULL. */
 } Digest;
 
 char *notes_plan(const Digest *digest);

@@ -114,6 +114,16 @@ static void append_promised(GString *out, const cJSON *task)
     }
 }
 
+static void append_commits(GString *out, const cJSON *listing)
+{
+    const char *obstacle = json_string(listing, "obstacle", NULL);
+
+    if (json_get(listing, "summary"))
+        g_string_append_printf(out, "- %s (not yet taken into the user's repository)%s%s\n",
+                               json_string(listing, "summary", ""), obstacle ? ". " : "",
+                               obstacle ? obstacle : "");
+}
+
 void notes_append_outputs(GString *out, const Digest *digest)
 {
     g_autoptr(GList) accepted =
@@ -122,6 +132,7 @@ void notes_append_outputs(GString *out, const Digest *digest)
     const cJSON *task;
     guint count = 0;
 
+    append_commits(files, digest->commits);
     notes_append_pending(files, digest);
     for (const GList *path = accepted; path; path = path->next)
         if (++count <= LISTED_FILES)
@@ -130,5 +141,6 @@ void notes_append_outputs(GString *out, const Digest *digest)
         g_string_append_printf(files, "- and %u more accepted files\n", count - LISTED_FILES);
     cJSON_ArrayForEach (task, digest->state->graph)
         append_promised(files, task);
-    g_string_append(out, files->len ? files->str : "None changed.\n");
+    const char *none = digest->state->last_change ? "None pending.\n" : "None changed.\n";
+    g_string_append(out, files->len ? files->str : none);
 }

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "core/plan/outputs.h"
+#include "core/workspace/commits.h"
 
 enum {
     NAMED_TASKS = 3,
@@ -19,8 +20,11 @@ static void add_clause(char **reason, const char *clause)
 static const char *describe_idleness(Agent *agent)
 {
     const State *state = agent->state;
+    gboolean has_pending = workspace_has_pending(agent->ws);
 
-    if (!workspace_has_pending(agent->ws) && g_hash_table_size(state->accepted) == 0)
+    if (!has_pending && workspace_has_commits(agent->ws))
+        return "no file differs from yours, and commits wait";
+    if (!has_pending && g_hash_table_size(state->accepted) == 0)
         return state->last_change ? "no change is pending" : "no file changed";
     return state->last_change < state_goal_seq(state) ? "no file changed since your request" : NULL;
 }

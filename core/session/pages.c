@@ -48,12 +48,14 @@ static gboolean make_digest(Agent *agent, const State *state, Look look, Digest 
     }
     if (look == LOOK_AT_VIEW || (look == LOOK_AT_FACTS && !prompt_facts(agent->prompt)))
         prompt_review_facts(agent);
+    const cJSON *commits = look == LOOK_AT_VIEW ? agent_view_list_commits(agent) : NULL;
     *digest = (Digest){ .project = agent->project,
                         .state = state,
                         .facts = prompt_facts(agent->prompt),
                         .change = *change,
                         .revision = agent_view_known_revision(agent->view),
-                        .diff = *change };
+                        .diff = *change,
+                        .commits = commits };
     return TRUE;
 }
 
@@ -149,8 +151,10 @@ cJSON *pages_show_unopened(const Project *project, const Settings *settings, con
     g_autofree char *revision = sessions_peek_revision(project, settings, state, &tree);
     if (revision)
         graph_age(state->graph, revision);
+    g_autoptr(Commits) commits = sessions_peek_commits(project, settings, session);
+    const cJSON *listing = commits ? commits_listing(commits) : NULL;
     /* With no policy at hand to mask secrets, the report goes without its diff. */
-    Digest digest = { project, state, facts, change, revision, NULL };
+    Digest digest = { project, state, facts, change, revision, NULL, listing };
     cJSON *answer = cJSON_CreateObject();
     fill_answer(answer, page, &digest);
     return answer;

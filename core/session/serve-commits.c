@@ -91,7 +91,8 @@ gboolean serve_take_commits(Request *request, GError **error)
     if (!said)
         return FALSE;
     actor_note(request->agent->lead, "review",
-               "The user took your commits into their repository, and was told: %s", said);
+               "The user took your commits into their repository%s, and was told: %s",
+               request->agent->state->gate ? " before they answered your last call" : "", said);
     g_autoptr(GString) text = g_string_new(said);
     review_follow_take(request->agent, before, text, request->done);
     if (before)

@@ -92,7 +92,7 @@ static void ref_change_clear(RefChange *change)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RefChange, ref_change_clear)
 
-static gboolean is_replaced(const RefChange *change, const char *id)
+static gboolean is_paired(const RefChange *change, const char *id)
 {
     const cJSON *was;
 
@@ -143,7 +143,7 @@ static void pair_by(RefChange *change, Likeness *is_like)
         for (guint o = first_listed(&change->removed);
              o < change->removed.commits->len && !json_get(change->was, new->id); o++) {
             const LoggedCommit *old = commit_at(&change->removed, o);
-            if (is_like(change, old, new) && !is_replaced(change, old->id))
+            if (is_like(change, old, new) && !is_paired(change, old->id))
                 json_set_string(change->was, new->id, old->id);
         }
     }
@@ -231,6 +231,17 @@ gboolean commits_have_same_files(const Quarantine *quarantine, const char *a, co
     g_autofree char *one = quarantine_tree(quarantine, a), *other = quarantine_tree(quarantine, b);
 
     return one && g_strcmp0(one, other) == 0;
+}
+
+/* A split or a squash leaves old commits without a pair, and yet loses none of their work. */
+static const char *state_of_unpaired(const RefChange *change)
+{
+    for (guint i = first_listed(&change->added); i < change->added.commits->len; i++)
+        if (!g_str_equal(state_of(change, commit_at(&change->added, i)), "same"))
+            return commits_have_same_files(change->commits->quarantine, change->from, change->to)
+                       ? "replaced"
+                       : "dropped";
+    return "dropped";
 }
 
 /* The name of a ref of the user's that is at this commit, or else its short id. */
@@ -325,9 +336,10 @@ static gboolean add_ref_rows(const Commits *commits, const cJSON *move, cJSON *r
             json_set_copy(add_commit_row(rows, commit, state_of(&change, commit)), "was",
                           json_get(change.was, commit->id));
     }
+    const char *unpaired = change.removed.commits->len ? state_of_unpaired(&change) : NULL;
     for (guint i = first_listed(&change.removed); i < change.removed.commits->len; i++)
-        if (!is_replaced(&change, commit_at(&change.removed, i)->id))
-            add_commit_row(rows, commit_at(&change.removed, i), "dropped");
+        if (!is_paired(&change, commit_at(&change.removed, i)->id))
+            add_commit_row(rows, commit_at(&change.removed, i), unpaired);
     if (to)
         add_submodule_rows(commits, start, to, rows);
     return TRUE;

@@ -227,6 +227,23 @@ def test_commits_that_change_no_file_are_work_until_their_step_is_undone(desk):
     assert "No commits are waiting" in desk.belay("accept", "--commits").out
 
 
+def test_a_split_loses_nothing_and_the_notes_say_that_it_waits(desk):
+    user(desk, "echo a >a; echo b >b; git add a b; git commit -qm both")
+    run = desk.run([sh("git reset -q HEAD~;" + ADD.format("a") + ADD.format("b"))], "--check", ":")
+    assert run.events("end")[0]["reason"].endswith("commits wait")
+    assert "both  (replaced)" in desk.belay("diff", "--commits", "--stat").out
+    for page in "state", "handoff", "report":
+        text = desk.belay("show", page).out
+        assert "- 2 commits on main (not yet taken" in text, text
+        assert page == "state" or "`belay accept --commits`" in text, text
+    desk.belay("accept", "--commits")
+    text = desk.belay("show", "handoff").out
+    assert "The user took 2 commits on main." in text and "not yet taken" not in text, text
+
+    agent(desk, "git reset -q --hard HEAD~;" + ADD.format("c"))
+    assert "b  (dropped)" in desk.belay("diff", "--commits", "--stat").out
+
+
 def test_a_submodules_move_has_its_own_diff_and_its_commit_arrives(desk):
     user(desk, "git init -q ../lib; git -C ../lib commit -q --allow-empty -m first;"
                "git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm lib")
@@ -272,18 +289,19 @@ def test_a_push_takes_two_approvals_even_where_a_rule_allows_it(desk):
 def test_on_the_screen_each_commit_has_its_diff_and_a_gate_offers_them(desk):
     diverge(desk)
     user(desk, "git init -q --bare ../remote; git remote add origin ../remote")
-    terminal = desk.open(*desk.serve([sh(REBASE), sh("git push origin work"), "Pushed."]).options)
+    server = desk.serve([sh(REBASE), sh("git push origin work"), "Pushed."])
+    terminal = desk.open(*server.options)
     terminal.submit("Rebase it, and push.")
     terminal.wait_for("Take the commits first", "grow (differs from")
     terminal.wait_until_gone("in a moment")
     terminal.press("r")
-    terminal.wait_for("reads them")
+    terminal.wait_for("reads them", "┃ git push origin work")
     terminal.press("H")
     terminal.wait_for("git range-diff", "+fifty")
     terminal.press(".")
     terminal.wait_for("Its patch and its message are those of")
     terminal.press("T")
-    terminal.wait_for("Took 2 commits on work")
+    terminal.wait_for("Took 2 commits on work", "Here, u takes back")
     terminal.press("u")
     terminal.wait_for("back where they were")
     terminal.press("i")
@@ -293,6 +311,7 @@ def test_on_the_screen_each_commit_has_its_diff_and_a_gate_offers_them(desk):
         terminal.press(key)
         terminal.wait_for(result)
     assert subjects(desk, "origin/work")[:3] == ["g", "grow", "spell"]
+    assert "before they answered your last call" in server.requests[-1].text
 
 
 def test_during_a_turn_only_the_commits_that_were_printed_are_taken(desk):

@@ -43,7 +43,8 @@ static int print_row(Connection *connection, const cJSON *listing, int number, g
     const cJSON *row = cJSON_GetArrayItem(json_get(listing, "rows"), number);
     gboolean is_commit = json_is(row, "kind", "commit");
     gboolean has_diff = with_diffs && (is_commit || json_is(row, "kind", "submodule")) &&
-                        !json_is(row, "state", "same") && !json_is(row, "state", "dropped");
+                        !json_is(row, "state", "same") && !json_is(row, "state", "dropped") &&
+                        !json_is(row, "state", "replaced");
     g_autofree char *remark = commit_row_remark(row);
     g_autofree char *line = g_strdup_printf(
         "%s%s %s%s %s%s%s%s", number && with_diffs ? "\n" : "", json_string(row, "kind", ""),

@@ -147,6 +147,14 @@ static void note_step(DiffPane *pane, const cJSON *result)
         g_array_append_val(pane->steps, step);
 }
 
+static void note_review(DiffPane *pane, const cJSON *review)
+{
+    if (json_is(review, "action", "accept"))
+        pane->has_accepted = !json_get(review, "commits");
+    else if (json_is(review, "action", "commit"))
+        pane->has_accepted = FALSE;
+}
+
 static void forget_steps_after(DiffPane *pane, gint64 step)
 {
     while (pane->steps->len > 0 && g_array_index(pane->steps, gint64, pane->steps->len - 1) > step)
@@ -178,6 +186,8 @@ static void diff_on_event(gpointer self, const Event *event)
         pane->proving = json_is(json, "status", "proving");
     } else if (g_str_equal(type, "result")) {
         note_step(pane, json);
+    } else if (g_str_equal(type, "review")) {
+        note_review(pane, json);
     } else if (g_str_equal(type, "undo") && json_true(json, "files")) {
         forget_steps_after(pane, json_int(json, "step", 0));
     }

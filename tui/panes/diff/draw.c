@@ -179,6 +179,10 @@ static void draw_empty(DiffPane *pane, Canvas *canvas)
                             ui_key(pane->host->ui, "diff.pending"));
     else if (pane->steps->len > 0 && !pane->evidence)
         scroller_draw_empty(canvas, "Reading the change…");
+    else if (pane->steps->len > 0 && !pane->has_accepted)
+        scroller_draw_empty(canvas,
+                            "Nothing waits for review.\n\nHere, `%s` takes back your last answer.",
+                            ui_key(pane->host->ui, "diff.take-back"));
     else if (pane->steps->len > 0)
         scroller_draw_empty(
             canvas,

@@ -48,6 +48,7 @@ struct DiffPane {
     cJSON *evidence;      /* The last "change" event. */
     GHashTable *untested; /* From its proof; see CodeStyle. */
     gboolean checking, proving;
+    gboolean has_accepted; /* Files, since the last commit that was made or taken. */
     /* The newest event, and the newest when this round began: when the user came to Diff, or sent
      * comments. What they have seen since then still counts as new to them. */
     gint64 last_seq, round_seq;
