@@ -216,6 +216,7 @@ static void attach_git_rules(const Agent *agent, cJSON *event)
         event, "attached",
         "%s\n\n[belay] If this calls for it, use git in the sandbox as usual: commit, "
         "branch, merge, cherry-pick, rebase, and resolve conflicts. There is no editor. "
+        "Uncommitted edits may be the user's: rebase with --autostash. "
         "Leave the identity and settings alone, and end on a branch. The user reviews "
         "your commits and takes them. A push asks them to, and runs in their "
         "repository, whose HEAD stays on %s: run it alone, and name the branch.",

@@ -69,7 +69,8 @@ def test_commits_arrive_beside_uncommitted_work_and_go_back(desk):
 
 def test_a_rebase_shows_as_what_differs_from_the_old_commits(desk):
     diverge(desk)
-    agent(desk, "git rebase main")
+    desk.write({"README.md": "mine\n"})
+    agent(desk, "git rebase --autostash main")
     refused(desk, "The agent is in the middle of a rebase")
     agent(desk, REBASE, "--continue")
     listed = desk.belay("diff", "--commits").out
@@ -77,7 +78,8 @@ def test_a_rebase_shows_as_what_differs_from_the_old_commits(desk):
     assert "grow  (differs from" in listed and "g  (same as" in listed
     assert "--5\n-+50\n+-five\n++fifty\n" in listed and "+g" not in listed
     desk.belay("accept", "--commits")
-    assert subjects(desk)[:3] == ["g", "grow", "spell"] and desk.git("status", "-s") == ""
+    assert subjects(desk)[:3] == ["g", "grow", "spell"] and desk.read("README.md") == "mine\n"
+    assert desk.git("status", "-s") == " M README.md\n"
     assert "fifty" in desk.read("f") and not desk.belay("diff").out
 
 

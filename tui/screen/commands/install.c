@@ -62,12 +62,12 @@ static void offer(AppParts *parts, const cJSON *installs)
                           rows);
 }
 
-/* In the middle of a review or a sentence, a box would take keys that were meant for those. */
+/* A box would take the keys that were meant for a review, a sentence, or a gate of the turn. */
 static gboolean may_interrupt(const AppParts *parts)
 {
     return !status_number(parts->status, "change", "files") && !parts->ui->boxes->len &&
-           !parts->ui->in_burst && editor_is_empty(parts->draft) &&
-           !requests_are_unanswered(parts->requests);
+           !status_is_busy(parts->status) && !parts->ui->in_burst &&
+           editor_is_empty(parts->draft) && !requests_are_unanswered(parts->requests);
 }
 
 void install_on_event(AppParts *parts, const cJSON *event)
