@@ -107,9 +107,9 @@ const EventSpec event_specs[] = {
       "A worker ends" },
     { "review", EVENT_JOURNALLED,
       "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text "
-      "commits?:text",
-      "The person reviews; `hunk` marks that it was only one, and `commits` names those that it "
-      "was about" },
+      "commits?:text branch?:text",
+      "The person reviews; `hunk` marks that it was only one, `commits` names those that it was "
+      "about, and `branch` where `accept --branch` committed" },
     { "comment", EVENT_JOURNALLED,
       "action:add|edit|delete|send comment?:count text?:text path?:text version?:text line?:count "
       "end_line?:count old?:switch content?:text quote?:text",

@@ -21,7 +21,8 @@ const RequestSpec request_specs[] = {
       "Returns the gate that waits and how the last turn ended" },
     { "set_mode", NEEDS_NOTHING, "mode:text", "", "Changes the mode" },
     { "hosts", NEEDS_NOTHING, "allow?:texts for?:session|project forget?:texts",
-      "in_settings?:texts for_project?:texts for_session?:texts refused?:texts registries?:texts",
+      "in_settings?:texts for_project?:texts for_session?:texts refused?:texts "
+      "refused_in_words?:texts registries?:texts",
       "Allows hosts or takes that back, and returns the lists. `refused` and `registries` hold "
       "those that are not allowed" },
     { "set_model", NEEDS_NOTHING, "model:text", "", "Changes the model from the next step" },

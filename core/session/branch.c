@@ -82,7 +82,7 @@ gboolean branch_accept_onto(Agent *agent, const Selection *selection, const char
     const GPtrArray *paths = made.outcome->paths, *unseen = made.outcome->unseen;
     if (made.commit) {
         review_log(agent, "accept", paths);
-        review_log(agent, "commit", NULL);
+        review_log_commit_on(agent, name);
         g_string_append_printf(said,
                                "Committed %u file%s on %s as %.12s. Your files are as they were.",
                                paths->len, paths->len == 1 ? "" : "s", name, made.commit);

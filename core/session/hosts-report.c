@@ -10,6 +10,22 @@ static void set_list_take(cJSON *report, const char *key, GArray *list)
     g_array_unref(list);
 }
 
+/* An address says little without the name that led to it. */
+static void set_refused(cJSON *report, AllowedHosts *hosts)
+{
+    GArray *refused = allowed_hosts_refused(hosts);
+    cJSON *words = cJSON_AddArrayToObject(report, "refused_in_words");
+
+    for (guint i = 0; i < refused->len; i++) {
+        g_autoptr(GArray) one = host_list_new();
+
+        host_list_add(one, &g_array_index(refused, NetHost, i));
+        g_autofree char *text = allowed_hosts_describe(hosts, one);
+        json_append_string(words, text);
+    }
+    set_list_take(report, "refused", refused);
+}
+
 static GArray *read_list(const cJSON *request, const char *key, GError **error)
 {
     g_auto(GStrv) texts = json_strv(request, key);
@@ -31,7 +47,7 @@ gboolean hosts_report(AllowedHosts *hosts, const Project *project, const cJSON *
     set_list_take(report, "in_settings", allowed_hosts_from(hosts, HOSTS_IN_SETTINGS));
     set_list_take(report, "for_project", allowed_hosts_from(hosts, HOSTS_FOR_PROJECT));
     set_list_take(report, "for_session", allowed_hosts_from(hosts, HOSTS_FOR_SESSION));
-    set_list_take(report, "refused", allowed_hosts_refused(hosts));
+    set_refused(report, hosts);
     set_list_take(report, "registries", allowed_hosts_lacking(hosts, registries));
     return TRUE;
 }

@@ -24,6 +24,14 @@ void review_log(Agent *agent, const char *action, const GPtrArray *paths)
     agent_log_take(agent, review_event(action, paths));
 }
 
+void review_log_commit_on(Agent *agent, const char *branch)
+{
+    cJSON *event = review_event("commit", NULL);
+
+    json_set_string(event, "branch", branch);
+    agent_log_take(agent, event);
+}
+
 static void log_answer(Agent *agent, const char *action, const Selection *selection,
                        const Outcome *outcome, const char *comment)
 {

@@ -15,3 +15,4 @@ void review_follow_take(Agent *agent, const Change *before, GString *said, cJSON
 gboolean review_take_back(Agent *agent, GString *said, GError **error);
 /* Journals an action that needs no more than its name. `paths` may be NULL. */
 void review_log(Agent *agent, const char *action, const GPtrArray *paths);
+void review_log_commit_on(Agent *agent, const char *branch);

@@ -36,6 +36,7 @@ def test_the_change_is_committed_on_its_own_branch(desk):
     desk.belay("accept", "--branch", "main", expect=2)
     desk.belay("accept", "--branch", "main", "--commit", "refused", expect=1)
     said = desk.belay("accept", "--branch", "main", "--commit", "Add a").out
+    assert "review: commit on main" in desk.belay("show", "trace").out
     assert "checks passed on its content" in said and "pre-commit hook did not run" in said
     assert desk.git("log", "-1", "--format=%B", "main").split() == "Add a Trailer: yes".split()
     assert desk.git("status", "-sb") == "## hotfix\n" and desk.belay("diff").out == ""

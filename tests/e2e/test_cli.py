@@ -1,7 +1,9 @@
 """Options, output and bad input on the command line."""
+import os
 import sqlite3
+import subprocess
 
-from harness import sh
+from harness import BELAY, sh
 
 
 def one_line(run, *words):
@@ -132,3 +134,13 @@ def test_the_trace_has_every_call_with_its_input_and_result(desk):
     assert "echo $((6*7))" in text and "42" in text and "tokens in" in text
     events = desk.belay("show", "trace", "--json", "--grep", "6*7").json
     assert [event["type"] for event in events] == ["reply", "call"]
+
+
+def test_a_reader_that_leaves_is_no_news_but_a_full_disk_is(desk):
+    desk.run([sh("echo 1 >a")])
+    gone, pipe = os.pipe()
+    os.close(gone)
+    with open(pipe, "w") as left, open("/dev/full", "w") as full:
+        said = [subprocess.run([BELAY, "diff"], cwd=desk.project, env=desk.env, stdout=output,
+                               stderr=subprocess.PIPE, text=True).stderr for output in (left, full)]
+    assert ["Cannot write" in text for text in said] == [False, True]

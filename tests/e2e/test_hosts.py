@@ -3,6 +3,7 @@ internet, since programs skip a proxy for 127.0.0.1."""
 import base64
 import http.server
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -133,6 +134,15 @@ def test_landlock_opens_the_proxys_port_at_one_address_and_to_one_user(desk):
     if len(seen) < 2:
         raise Skip("only root can try as another user")
     assert "another user's" in seen[1].stdout and not site.seen, seen[1]
+
+
+def test_the_list_of_hosts_says_which_name_led_to_an_address(desk):
+    name = f"localhost:{Site(desk, '127.0.0.1').server_port}"
+    server = desk.serve([sh(client(f"get('{name}')")), "Refused."])
+    screen = desk.open(*server.options, "--allow-host", name, "Go.")
+    screen.wait_for("Refused.")
+    screen.submit("/hosts")
+    wait_for(lambda: re.search(r"○ refused .*where localhost leads", screen.screen()), "the row")
 
 
 def test_a_name_leads_to_a_private_address_only_if_that_is_listed(desk):

@@ -60,7 +60,8 @@ static int hosts_run(Cli *cli)
 
     if (!request || !hosts_report(hosts, cli->project, request, report, &error))
         return cli_fail(error);
-    /* These two are a session's. */
+    /* These are a session's. */
+    cJSON_DeleteItemFromObjectCaseSensitive(report, "refused_in_words");
     cJSON_DeleteItemFromObjectCaseSensitive(report, "for_session");
     cJSON_DeleteItemFromObjectCaseSensitive(report, "refused");
     if (cli->json) {

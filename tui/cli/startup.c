@@ -1,6 +1,8 @@
 #include "tui/cli/startup.h"
 
+#include <poll.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
@@ -45,6 +47,14 @@ gboolean cli_enter(Cli *cli, const char *folder, GError **error)
     return TRUE;
 }
 
+/* As `head` does once it has its lines, which is no news to the person. */
+static gboolean reader_has_left(void)
+{
+    struct pollfd output = { .fd = STDOUT_FILENO };
+
+    return poll(&output, 1, 0) > 0 && (output.revents & POLLERR);
+}
+
 static int run(Cli *cli, const Subcommand *command, char **argv)
 {
     g_autoptr(GError) error = NULL;
@@ -59,7 +69,8 @@ static int run(Cli *cli, const Subcommand *command, char **argv)
         g_ptr_array_add(cli->warnings, g_strdup(cli->project->news));
     int code = command->run(cli);
     if (code == EXIT_OK && (fflush(stdout) != 0 || ferror(stdout))) {
-        cli_say("belay: Cannot write the output.");
+        if (!reader_has_left())
+            cli_say("belay: Cannot write the output.");
         return EXIT_FAILED;
     }
     return code;

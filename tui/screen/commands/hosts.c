@@ -14,12 +14,13 @@ static const struct {
     Role role;
     Offer offer;
     gboolean is_one_row;
+    const char *words_key; /* A list that says more of each, to show in place of its name. */
 } groups[] = {
-    { "registries", "the registries", ROLE_WAITING, OFFER_ALLOW, TRUE },
-    { "refused", "refused", ROLE_WARNING, OFFER_ALLOW, FALSE },
-    { "for_session", "this session", ROLE_OK, OFFER_FORGET, FALSE },
-    { "for_project", "this project", ROLE_OK, OFFER_FORGET, FALSE },
-    { "in_settings", "your settings", ROLE_OK, OFFER_NOTHING, FALSE },
+    { "registries", "the registries", ROLE_WAITING, OFFER_ALLOW, TRUE, NULL },
+    { "refused", "refused", ROLE_WARNING, OFFER_ALLOW, FALSE, "refused_in_words" },
+    { "for_session", "this session", ROLE_OK, OFFER_FORGET, FALSE, NULL },
+    { "for_project", "this project", ROLE_OK, OFFER_FORGET, FALSE, NULL },
+    { "in_settings", "your settings", ROLE_OK, OFFER_NOTHING, FALSE, NULL },
 };
 
 static char *join_hosts(const cJSON *choice)
@@ -84,14 +85,15 @@ static cJSON *add_choice(cJSON *choices, Offer offer, char *const *names)
     return choice;
 }
 
-static void add_row(cJSON *choices, GPtrArray *rows, gsize group, char *const *names)
+static void add_row(cJSON *choices, GPtrArray *rows, gsize group, char *const *names,
+                    const char *words)
 {
     g_autofree char *text = join_hosts(add_choice(choices, groups[group].offer, names));
     Styled *row = styled_new();
 
     styled_addf(row, groups[group].role, "%s %-16s", groups[group].offer == OFFER_ALLOW ? "○" : "●",
                 groups[group].label);
-    styled_add(row, ROLE_TEXT, text);
+    styled_add(row, ROLE_TEXT, words ? words : text);
     g_ptr_array_add(rows, row);
 }
 
@@ -103,10 +105,13 @@ static void on_listed(gpointer self, const Event *done)
 
     for (gsize i = 0; i < G_N_ELEMENTS(groups); i++) {
         g_auto(GStrv) names = json_strv(done->json, groups[i].key);
+        const cJSON *words = groups[i].words_key ? json_get(done->json, groups[i].words_key) : NULL;
+
         if (groups[i].is_one_row && *names)
-            add_row(choices, rows, i, names);
-        for (char **name = names; !groups[i].is_one_row && *name; name++)
-            add_row(choices, rows, i, (char *[]){ *name, NULL });
+            add_row(choices, rows, i, names, NULL);
+        for (int n = 0; !groups[i].is_one_row && names[n]; n++)
+            add_row(choices, rows, i, (char *[]){ names[n], NULL },
+                    cJSON_GetStringValue(cJSON_GetArrayItem(words, n)));
     }
     if (!rows->len) {
         if (json_true(done->json, "ok"))

@@ -71,7 +71,7 @@ static void draw_panes(Frame *frame, Canvas *screen, Rect area)
 
     memset(frame->tabs, 0, sizeof frame->tabs);
     for (PaneId id = 0; id < PANE_COUNT; id++)
-        if (parts->panes->windows[id].rect.height > 0)
+        if (parts->panes->windows[id].rect.height > 1) /* One row would be half a border. */
             draw_window(screen, &parts->panes->windows[id],
                         id == parts->panes->focus && !parts->ui->boxes->len);
     if (single && area.height > 2)
