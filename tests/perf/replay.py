@@ -22,6 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import Desk, sh  # noqa: E402
 
 COMMITS = 10
+PACKAGE_FOLDERS = ("NODE_PATH", "CARGO_HOME")
 Line = tuple[str, int]
 Coverage = dict[Line, bool]  # Whether each line that the tool measures ran.
 
@@ -73,6 +74,15 @@ def read_v8(tree: Path) -> Coverage:
     return found
 
 
+def read_lcov(tree: Path) -> Coverage:
+    found: Coverage = {}
+    for record in (tree / "lcov.info").read_text().split("SF:")[1:]:
+        path = os.path.relpath(tree / record.split("\n")[0], tree)
+        for line, count in re.findall(r"^DA:(\d+),(\d+)", record, re.MULTILINE):
+            found[path, int(line)] = int(count) > 0
+    return found
+
+
 @dataclass
 class Project:
     source: list[str]  # Git pathspecs.
@@ -95,6 +105,12 @@ PROJECTS = {
     "minimist": Project(
         ["index.js"], "tape test/*.js",
         "NODE_V8_COVERAGE=coverage tape test/*.js", read_v8),
+    "semver": Project(
+        ["src/*.rs"], "cargo test --offline --tests",
+        "RUSTFLAGS=-Cinstrument-coverage cargo test --offline --tests && "
+        "llvm-profdata merge -o all.profdata *.profraw && "
+        "llvm-cov export -format=lcov -instr-profile=all.profdata >lcov.info "
+        "$(find target/debug/deps -type f -executable -printf '-object=%p ')", read_lcov),
 }
 
 
@@ -126,6 +142,9 @@ def play(desk: Desk, commit: str, check: str) -> tuple[str, Any]:
     apply = sh(f"git diff --binary HEAD {commit} | git apply --whitespace=nowarn")
     run = desk.run([apply, "Done."], "--check", check, expect=None, task="Make the change.")
     assert run.events("end"), run.err
+    if run.status == "waiting":  # Deleting a file asks.
+        desk.belay("approve")
+        run = desk.run(desk.server, "--continue", expect=None, task=None)
     if run.status != "verified":
         print(f"{commit}: {run.events('end')[-1].get('reason')}")
     return run.status, (run.events("proof") or [{}])[-1]
@@ -176,11 +195,10 @@ def measure(clone: Path, only: str) -> None:
     with desk.cleanup:
         del desk.env["BELAY_PROOF"]
         desk.env["PATH"] = os.environ["PATH"]
-        settings = "[proof]\nmode = always\n"
-        if packages := os.environ.get("NODE_PATH"):
-            desk.env["NODE_PATH"] = packages
-            settings += f"[sandbox]\nenvironment = NODE_PATH\nread_only = {packages}\n"
-        desk.configure(settings)
+        packages = {name: os.environ[name] for name in PACKAGE_FOLDERS if name in os.environ}
+        desk.env.update(packages)
+        desk.configure(f"[proof]\nmode = always\n[sandbox]\nenvironment = {';'.join(packages)}\n"
+                       f"read_only = {';'.join(packages.values())}\n")
         desk.git("fetch", "-q", clone, "HEAD:upstream")
         commits = desk.git("log", "--no-merges", "--format=%h", "upstream", "--", *project.source)
         counts: Counter[str] = Counter()
