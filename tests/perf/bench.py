@@ -350,8 +350,8 @@ def proxy(desk: Desk) -> Figures:
             threading.Thread(target=site.serve_forever, daemon=True).start()
             curl = ("curl -sf --cacert certificate -o /tmp/download -w '%{speed_download}\\n' "
                     f"{scheme}://127.0.0.2:{site.server_port}/64 && rm /tmp/download #")
-            run = desk.run([sh(f"{curl}{n}", **access) for n in range(11)
-                            for access in ({}, {"access": "network"})])
+            run = desk.run([call for n in range(11)
+                            for call in (sh(f"{curl}{n}"), sh(f"{curl}{n}", access="network"))])
             site.shutdown()
         rates = [float(result.split()[0]) / 2**20 for result in run.server.results]
         yield f"{scheme}: a download through the proxy over a direct one", statistics.median(
