@@ -4,6 +4,7 @@ libcore_a_SOURCES += \
 	core/session/comments.c core/session/comments.h \
 	core/session/commit-draft.c core/session/commit-draft.h \
 	core/session/connection.c core/session/connection.h \
+	core/session/ending.c core/session/ending.h \
 	core/session/handlers.c core/session/handlers.h \
 	core/session/handoff.c core/session/handoff.h \
 	core/session/hello.c core/session/hello.h \

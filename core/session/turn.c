@@ -11,9 +11,8 @@
 #include "core/plan/graph.h"
 #include "core/proof/checks.h"
 #include "core/protocol/events.h"
-#include "core/protocol/proof-words.h"
 #include "core/session/branch.h"
-#include "core/session/loose-ends.h"
+#include "core/session/ending.h"
 #include "core/session/messages.h"
 #include "core/session/pages.h"
 #include "core/session/review.h"
@@ -147,13 +146,6 @@ void turn_publish(Turn *turn)
         age_plan(turn->agent);
 }
 
-typedef struct {
-    const char *status;
-    char *reason;
-    gboolean unchecked; /* The turn changed nothing, so what is pending was not checked. */
-    gboolean by_plan;   /* Its loose ends call for review, whatever the checks say. */
-} Ending;
-
 /* A plan whose tasks are all met, and whose change has been answered, is not that of the next task.
  */
 static void retire_plan(Agent *agent)
@@ -212,36 +204,6 @@ static gboolean changed_nothing(Turn *turn)
     return g_strcmp0(agent_view_revision(agent, NULL), turn->revision) == 0;
 }
 
-/* A task that fails a check of the user's fails the turn. One that fails the model's own, or needs
- * a person, counts only where the user has no check to say otherwise. */
-static void weigh_tasks(const cJSON *graph, Ending *ending, GString *feedback)
-{
-    const cJSON *task;
-
-    cJSON_ArrayForEach (task, graph) {
-        gboolean fails = json_is(task, "status", "failed") || task_is_out_of_tries(task);
-        gboolean is_the_users = fails && json_is(task, "check_by", "user");
-
-        if (is_the_users ? g_str_equal(ending->status, "failed")
-                         : !g_str_equal(ending->status, "finished") ||
-                               !(fails || json_is(task, "status", "blocked")))
-            continue;
-        g_free(ending->reason);
-        ending->status = is_the_users ? "failed" : "needs_review";
-        ending->reason = g_strdup_printf("task %s %s", json_string(task, "id", ""),
-                                         fails ? "fails its check" : "needs a person");
-        if (is_the_users && !task_is_out_of_tries(task))
-            g_string_append_printf(feedback, "The %s, which the user wrote: `%s`.\n",
-                                   ending->reason, json_string(task, "check", ""));
-    }
-}
-
-static void weigh_loose_ends(Turn *turn, Ending *ending)
-{
-    ending->status = loose_ends_weigh(turn->agent, ending->status, turn->options->converses,
-                                      &ending->reason, &ending->by_plan);
-}
-
 /* Judges the attempt. `feedback` is left empty unless another could help. */
 static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **error)
 {
@@ -253,7 +215,7 @@ static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **er
         *ending = (Ending){ .status = "finished", .unchecked = TRUE };
         if (policy_mode(agent->policy) == MODE_PLAN && !turn->options->converses)
             ending->reason = g_strdup("`belay run --continue --mode normal` carries out the plan.");
-        weigh_loose_ends(turn, ending);
+        ending_weigh_loose_ends(agent, turn->options->converses, ending);
         return TRUE;
     }
     if (!checks_run_hooks(agent, feedback, error))
@@ -265,8 +227,8 @@ static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **er
     if (!checks_verify(agent, &verdict, &ending->reason, feedback, error))
         return FALSE;
     ending->status = verdict_status(verdict);
-    weigh_tasks(agent->state->graph, ending, feedback);
-    weigh_loose_ends(turn, ending);
+    ending_weigh_tasks(agent->state->graph, ending, feedback);
+    ending_weigh_loose_ends(agent, turn->options->converses, ending);
     return TRUE;
 }
 
@@ -292,28 +254,6 @@ static ProvingEnd prove(Turn *turn, const Ending *ending)
     return end;
 }
 
-static void doubt(Ending *ending, const char *why)
-{
-    g_autofree char *earlier = ending->reason;
-    gboolean has_other = g_str_equal(ending->status, "needs_review") && earlier;
-
-    ending->reason = !has_other             ? g_strdup(why)
-                     : strstr(earlier, why) ? g_strdup(earlier)
-                                            : g_strconcat(earlier, "; ", why, NULL);
-    ending->status = "needs_review";
-}
-
-static void weigh_proof(Agent *agent, Ending *ending, gint64 since_seq)
-{
-    const State *state = agent->state;
-    const cJSON *proof =
-        evidence_proof(state->evidence, state->card, agent_view_known_revision(agent->view));
-    g_autofree char *lost = proof_words_name_lost(proof, PROOF_NAMES_IN_A_REASON);
-
-    if (lost && json_int(proof, "seq", 0) > since_seq)
-        doubt(ending, lost);
-}
-
 /* Judges the attempt, and then finds how much a pass proves. */
 static gboolean judge_and_prove(Turn *turn, Ending *ending, GString *feedback, GError **error)
 {
@@ -330,7 +270,7 @@ static gboolean judge_and_prove(Turn *turn, Ending *ending, GString *feedback, G
             break;
         gint64 seq = agent->state->seq;
         ProvingEnd end = prove(turn, ending);
-        weigh_proof(agent, ending, seq);
+        ending_weigh_proof(agent, ending, seq);
         if (end == PROVING_MOOT && !needs_its_proof(turn) && ending->reason) {
             g_autofree char *then = ending->reason;
             ending->reason =
@@ -345,7 +285,7 @@ static gboolean judge_and_prove(Turn *turn, Ending *ending, GString *feedback, G
     }
     proving_skip(turn->proving);
     if (turn->options->accept)
-        doubt(ending, "your files kept changing during the proof");
+        ending_doubt(ending, "your files kept changing during the proof");
     return TRUE;
 }
 
@@ -393,15 +333,6 @@ static gboolean work(Turn *turn, Ending *ending, GError **error)
             return TRUE;
         }
     }
-}
-
-static const char *status_after(const GError *error)
-{
-    if (error_is(error, BELAY_ERROR_CANCELLED))
-        return "interrupted";
-    if (error_is(error, BELAY_ERROR_WAITING))
-        return "waiting";
-    return error_is(error, BELAY_ERROR_BUDGET) ? "budget" : "error";
 }
 
 /* Returns whether the change waits for the user to come back to its branch. A screen says so by
@@ -466,52 +397,10 @@ static void begin(Turn *turn)
         turn->revision = g_strdup(agent_view_revision(agent, NULL));
 }
 
-static void log_end(Agent *agent, const Ending *ending)
-{
-    g_autoptr(cJSON) event = json_typed("end");
-
-    json_set_string(event, "session", agent->id);
-    json_set_string(event, "status", ending->status);
-    json_set_string(event, "reason", ending->reason);
-    if (ending->by_plan && g_str_equal(ending->status, "needs_review"))
-        json_set_bool(event, "by_plan", TRUE);
-    actor_status(agent->lead, "idle", NULL);
-    agent_log_take(agent, cJSON_Duplicate(event, TRUE));
-    if (!event_log_error(agent->log))
-        return;
-    /* The journal cannot hold it, but clients wait for an end. */
-    json_set_string(event, "status", "error");
-    json_set_string(event, "reason", event_log_error(agent->log)->message);
-    actor_send_take(agent->lead, g_steal_pointer(&event));
-}
-
 void turn_reconsider(Turn *turn)
 {
-    Agent *agent = turn->agent;
-    const cJSON *end = agent->state->end;
-
-    if (turn_is_under_way(turn) || policy_mode(agent->policy) == MODE_PLAN ||
-        !(json_is(end, "status", "needs_review") || json_is(end, "status", "verified")))
-        return;
-    g_autoptr(Change) change = agent_view_change(agent, NULL);
-    if (!change)
-        return;
-    g_autofree char *why = NULL;
-    Verdict verdict = agent_view_verdict(agent, change, &why);
-    gboolean is_idle = verdict == VERDICT_UNCHECKED && change->files->len == 0;
-    if (!is_idle && verdict != VERDICT_NONE && verdict != VERDICT_PASSED &&
-        verdict != VERDICT_NEEDS_REVIEW)
-        return;
-
-    g_autoptr(GString) feedback = g_string_new(NULL);
-    Ending ending = { .status = is_idle ? "finished" : verdict_status(verdict),
-                      .reason = g_steal_pointer(&why) };
-    weigh_tasks(agent->state->graph, &ending, feedback);
-    weigh_loose_ends(turn, &ending);
-    if (!json_is(agent->state->end, "status", ending.status) ||
-        g_strcmp0(json_string(agent->state->end, "reason", NULL), ending.reason) != 0)
-        log_end(agent, &ending);
-    g_free(ending.reason);
+    if (!turn_is_under_way(turn))
+        ending_reconsider(turn->agent, turn->options->converses);
 }
 
 static void deliver_report(Turn *turn)
@@ -543,7 +432,7 @@ void turn_run(Turn *turn)
             accept_if_asked(turn, &ending);
     } else {
         g_free(ending.reason);
-        ending = (Ending){ .status = status_after(error), .reason = g_strdup(error->message) };
+        ending = ending_after(error);
     }
     /* This lets go of the lock, so the turn counts as running until it is over. */
     agent_view_publish(agent, TRUE);
@@ -558,7 +447,7 @@ void turn_run(Turn *turn)
                        (turn->wanted || (json_true(message, "steering") &&
                                          !g_str_equal(ending.status, "interrupted")));
 
-    log_end(agent, &ending);
+    ending_log(agent, &ending);
     turn_set_wanted(turn, goes_on);
     g_free(ending.reason);
     if (turn->options->deliver && !turn->has_delivered)
