@@ -2,7 +2,6 @@
 
 #include "core/agent/prompt.h"
 #include "core/agent/view.h"
-#include "core/base/text.h"
 #include "core/session/review.h"
 #include "core/workspace/branch.h"
 
@@ -79,7 +78,7 @@ gboolean branch_accept_onto(Agent *agent, const Selection *selection, const char
     agent_view_pass_notices(agent);
     if (!ok)
         return FALSE;
-    const GPtrArray *paths = made.outcome->paths, *unseen = made.outcome->unseen;
+    const GPtrArray *paths = made.outcome->paths;
     if (made.commit) {
         review_log(agent, "accept", paths);
         review_log_commit_on(agent, name);
@@ -90,9 +89,6 @@ gboolean branch_accept_onto(Agent *agent, const Selection *selection, const char
         if (made.unhooked)
             g_string_append(said, " Your pre-commit hook did not run, as it works on your files.");
     }
-    g_autofree char *all = text_join(unseen, ", "), *list = text_headline(all, 400);
-    if (unseen->len)
-        g_string_append_printf(said, "%sLeft pending, as it came after what you were shown: %s.",
-                               said->len ? " " : "", list);
+    review_say_unseen(said, made.outcome);
     return TRUE;
 }

@@ -52,6 +52,11 @@ static void say_paths(GString *said, const char *before, const GPtrArray *paths,
     g_string_append_printf(said, "%s%s%s%s", said->len ? " " : "", before, list, after);
 }
 
+void review_say_unseen(GString *said, const Outcome *outcome)
+{
+    say_paths(said, "Left pending, as it came after what you were shown: ", outcome->unseen, ".");
+}
+
 static void say_answer(GString *said, const char *verb, const Selection *selection,
                        const GPtrArray *paths)
 {
@@ -123,7 +128,7 @@ gboolean review_accept(Agent *agent, const Selection *selection, GString *said, 
     say_paths(said,
               "Left pending, as it would revert your own uncommitted work: ", outcome->skipped,
               ".");
-    say_paths(said, "Left pending, as it came after what you were shown: ", outcome->unseen, ".");
+    review_say_unseen(said, outcome);
     if (!install_offer(agent, outcome->paths, said, done) &&
         (outcome->paths->len || !selection->paths))
         say_paths(said, "Left behind, so install or build again: ", outcome->left_behind, ".");
@@ -175,7 +180,7 @@ gboolean review_reject(Agent *agent, const Selection *selection, const char *com
     if (!outcome)
         return FALSE;
     say_answer(said, "Rejected", selection, outcome->paths);
-    say_paths(said, "Left pending, as it came after what you were shown: ", outcome->unseen, ".");
+    review_say_unseen(said, outcome);
     say_commits(agent, selection, "reject", said);
     if (outcome->paths->len == 0)
         return TRUE;

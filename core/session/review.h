@@ -16,3 +16,5 @@ gboolean review_take_back(Agent *agent, GString *said, GError **error);
 /* Journals an action that needs no more than its name. `paths` may be NULL. */
 void review_log(Agent *agent, const char *action, const GPtrArray *paths);
 void review_log_commit_on(Agent *agent, const char *branch);
+/* Names the files that an answer left out because they had not been shown, if there are any. */
+void review_say_unseen(GString *said, const Outcome *outcome);

@@ -132,8 +132,8 @@ static void add_patch(cJSON *parts, char *patch)
         cJSON_AddStringToObject(parts, name, text->str);
 }
 
-/* A file that git takes for text may hold a NUL far into it, so a mark that no content has parts
- * the commits. */
+/* A file that git takes for text may hold a NUL far into it, so the commits are separated by a
+ * random mark instead. */
 cJSON *commits_patches(const Commits *commits, const GString *ids, GError **error)
 {
     g_autofree char *mark = g_uuid_string_random();

@@ -107,9 +107,8 @@ static gboolean set_aside(Workspace *ws, const GPtrArray *entries, GError **erro
         return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write %s", folder);
     ws_notice(ws, TELL_USER,
               "Your HEAD moved, or a branch did, so the stashes and commits that the agent made in "
-              "the view "
-              "were set aside. Its commits can still be reviewed. To see them: git --git-dir='%s' "
-              "log --all",
+              "the view were set aside. Its commits can still be reviewed. To see them: "
+              "git --git-dir='%s' log --all",
               folder);
     return TRUE;
 }
