@@ -9,7 +9,7 @@ bin_PROGRAMS = belay
 belay_SOURCES = tui/cli/main.c
 belay_LDADD = libtui.a libtools.a libcore.a $(TUI_LIBS) $(TOOLS_LIBS) $(CORE_LIBS) -lm
 # For every other program that names no libraries of its own: the tests.
-LDADD = libsupport.a $(belay_LDADD)
+LDADD = libsupport.a $(belay_LDADD) $(ARCHIVE_LIBS)
 
 noinst_LIBRARIES = libcore.a libtools.a libtui.a
 libcore_a_SOURCES =

@@ -16,6 +16,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.74 libcjson libcurl libgit2 >= 1.5 sqlite3 tree-sitter])
+PKG_CHECK_MODULES([ARCHIVE], [libarchive])
 PKG_CHECK_MODULES([TOOLS], [libxml-2.0])
 PKG_CHECK_MODULES([TUI], [ncursesw md4c])
 

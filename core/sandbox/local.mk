@@ -31,6 +31,8 @@ libcore_a_SOURCES += \
 	core/sandbox/tool-layers.c \
 	core/sandbox/toolchains.c \
 	core/sandbox/trash.c core/sandbox/trash.h \
+	core/sandbox/unpack.c core/sandbox/unpack.h \
+	core/sandbox/unpacker/extract.c core/sandbox/unpacker/extract.h \
 	core/sandbox/view.h \
 	core/sandbox/wire.c core/sandbox/wire.h
 
@@ -38,6 +40,11 @@ libtools_a_SOURCES += tools/job.c
 libtui_a_SOURCES += tui/cli/doctor.c tui/cli/hosts.c
 
 nobase_dist_pkgdata_DATA += core/sandbox/apparmor-profile.in
+
+pkglibexec_PROGRAMS += belay-unpack
+belay_unpack_SOURCES = core/sandbox/unpacker/main.c
+belay_unpack_LDADD = libcore.a $(ARCHIVE_LIBS) $(CORE_LIBS)
+core/sandbox/unpacker/extract.$(OBJEXT): AM_CPPFLAGS += $(ARCHIVE_CFLAGS)
 
 # These two run inside the sandbox: libc alone, and never a sanitizer.
 pkglibexec_PROGRAMS += belay-runner belay-rename.so
@@ -72,3 +79,5 @@ tests_unit_test_sandbox_processes_SOURCES = tests/unit/test-sandbox-processes.c 
 check_PROGRAMS += tests/unit/test-sandbox-tools
 tests_unit_test_sandbox_tools_SOURCES = tests/unit/test-sandbox-tools.c \
 	tests/unit/sandbox-rig.c tests/unit/sandbox-rig.h
+check_PROGRAMS += tests/unit/test-unpack
+tests_unit_test_unpack_SOURCES = tests/unit/test-unpack.c
