@@ -23,7 +23,7 @@ typedef struct {
 
 static const char *const usual_folders[] = { SKILL_FOLDER, ".claude/skills" };
 
-static void place_free(gpointer place)
+static void skill_place_free(gpointer place)
 {
     g_free(((SkillFolder *)place)->path);
     g_free(place);
@@ -228,7 +228,7 @@ static gpointer skills_open(const ToolEnv *env, GPtrArray *tools, GString *promp
 
     skills->tool = tool_skill;
     skills->tool.data = skills;
-    skills->places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, place_free);
+    skills->places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, skill_place_free);
     SkillScan scan = { env, skills->places, catalogue, warnings };
     scan_side(&scan, project_wins);
     scan_side(&scan, !project_wins);

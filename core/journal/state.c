@@ -45,9 +45,9 @@ void state_free(State *state)
 {
     char *strings[] = { state->id,   state->parent, state->branch, state->model,
                         state->mode, state->answer, state->summary };
-    cJSON *values[] = { state->limits,   state->end,        state->gate,  state->graph,
-                        state->evidence, state->contract,   state->inbox, state->last_answer,
-                        state->failures, state->failed_call };
+    cJSON *values[] = { state->limits,   state->end,         state->gate,  state->graph,
+                        state->evidence, state->contract,    state->inbox, state->last_answer,
+                        state->failures, state->failed_call, state->place };
     GPtrArray *lists[] = { state->requests, state->rules, state->decisions, state->risks,
                            state->changed,  state->read,  state->refused };
 
@@ -133,6 +133,8 @@ static void fold_session(State *state, const cJSON *event)
     keep_text(&state->parent, event, "parent");
     keep_text(&state->summary, event, "summary");
     keep_text(&state->branch, event, "branch");
+    cJSON_Delete(state->place);
+    state->place = cJSON_Duplicate(json_get(event, "place"), TRUE);
     state->step = json_int(event, "step", 0);
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     gint64 turn_steps; /* Since the user's last message. */
     gint64 attempt, attempt_steps;
     Spending spent;
+    cJSON *place;       /* That of the "session" event; NULL for this machine. */
     cJSON *limits;      /* The last "limits" event; or NULL. */
     cJSON *end;         /* How the last turn ended; NULL while one runs, and after a kill. */
     cJSON *gate;        /* The "approval" or "question" that has no answer; or NULL. */

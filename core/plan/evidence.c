@@ -181,18 +181,20 @@ Verdict evidence_judge(const cJSON *evidence, const Card *card, const char *revi
                        const Change *change, char **why)
 {
     Verdict worst = VERDICT_NONE;
+    const char *place = NULL;
 
     *why = g_strdup("no check is set");
     for (guint i = 0; i < card->checks->len; i++) {
         const Check *check = card->checks->pdata[i];
         const char *state;
         Verdict verdict = evidence_judge_check(evidence, check, revision, change, &state);
+        const cJSON *result =
+            revision ? evidence_find(evidence, check->text, revision, FALSE) : NULL;
 
+        place = json_string(result, "place", place);
         if (verdict <= worst)
             continue;
         g_autofree char *name = text_headline(check->text, 80);
-        const cJSON *result =
-            revision ? evidence_find(evidence, check->text, revision, FALSE) : NULL;
         const char *cause = json_string(result, "lacked", json_string(result, "doubt", NULL));
         worst = verdict;
         g_free(*why);
@@ -200,6 +202,10 @@ Verdict evidence_judge(const cJSON *evidence, const Card *card, const char *revi
                    ? g_strdup_printf("%u checks passed on this revision", card->checks->len)
                    : g_strdup_printf(check_command_line(check) ? "%s %s%s%s" : "\"%s\" %s%s%s",
                                      name, state, cause ? ": " : "", cause ? cause : "");
+    }
+    if (place && worst == VERDICT_PASSED) {
+        g_autofree char *passed = *why;
+        *why = g_strdup_printf("%s, at %s", passed, place);
     }
     return weigh_proof(evidence_proof(evidence, card, revision), worst, why);
 }

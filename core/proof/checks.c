@@ -141,6 +141,7 @@ static void log_outcome(Actor *actor, const CheckRun *run, const CheckOutcome *o
     if (outcome->warm_ms)
         json_set_number(event, "warm_ms", (double)outcome->warm_ms);
     json_set_bool(event, "original_tests", run->restore != NULL);
+    json_set_string(event, "place", workspace_place_label(actor->agent->ws));
     json_set_string(event, "lacked", outcome->lacked);
     json_set_string(event, "doubt", outcome->doubt);
     if (run->hidden)

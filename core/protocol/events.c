@@ -7,9 +7,10 @@
 
 const EventSpec event_specs[] = {
     { "session", EVENT_JOURNALLED,
-      "session:text project:text branch?:text commit?:text parent?:text step?:count "
+      "session:text project:text branch?:text commit?:text place?:object parent?:text step?:count "
       "decisions?:texts risks?:texts accepted?:texts summary?:text",
-      "The session begins. `parent` and the fields after it come from a handoff" },
+      "The session begins. `place` has the `image` or `remote` where its commands run, and "
+      "`by_option`. `parent` and the fields after it come from a handoff" },
     { "branch", EVENT_JOURNALLED, "branch?:text",
       "The session has gone with the user to another branch" },
     { "card", EVENT_JOURNALLED, "card?:object checks:texts card_folder:text checks_folder:text",
@@ -75,8 +76,9 @@ const EventSpec event_specs[] = {
       "command:text kind:run|paths|sentence|hidden by:user|model task?:text revision:text "
       "step:count ok:switch output:text ref?:text exit_code?:number ms?:count "
       "original_tests?:switch warm_ms?:count lacked?:text doubt?:text run?:text hidden?:text "
-      "hidden_output?:text",
-      "Evidence. `lacked` is what a failed check needs that an accept does not give, `doubt` why a "
+      "hidden_output?:text place?:text",
+      "Evidence. `place` is the image or other machine where it ran. "
+      "`lacked` is what a failed check needs that an accept does not give, `doubt` why a "
       "pass may not hold, and `warm_ms` the time of an earlier run that this one confirms. "
       "For a hidden check, `command` is its name and `output` is empty; `run`, `hidden` and "
       "`hidden_output` are its command, folder and output, which no model is sent" },
@@ -147,6 +149,8 @@ const EventSpec event_specs[] = {
       "What the agent does now. For `proving`, `detail` is the status that the pass gave" },
     { "delta", EVENT_LIVE, "text?:text reasoning?:text",
       "Part of a reply. A `retry`, `reply` or `end` voids those before it" },
+    { "progress", EVENT_LIVE, "text:text",
+      "How the start of the session's [place](elsewhere.md) is going, such as a pull" },
     { "output", EVENT_LIVE, "id:text text:text",
       "Part of the output of a call, or of a check (`id` is `check`)" },
     { "context", EVENT_SNAPSHOT,

@@ -30,6 +30,7 @@ static const SentenceForm forms[] = {
     { "note", .line = "belay told the model ({kind}):", .body = "text", .only_whole = TRUE,
       .trace = "{text|headline}" },
     { "notice", .line = "{level}: {text}", .trace = "{text}", .chat = "{text}" },
+    { "progress", .line = "{text}", .trace = "{text}", .chat = "{text}" },
     { "fatal", .trace = "{error}" },
     { "retry", .line = "retry {attempt} of {max_attempts} in {wait_ms} ms: {reason}",
       .trace = "{attempt} of {max_attempts} in {wait_ms|duration}: {reason}",
@@ -47,7 +48,7 @@ static const SentenceForm forms[] = {
     { "check",
       .line =
           "check by the {by}{original_tests?, with the user's own tests:}: {command}[ ({run})]: "
-          "{ok?passed:failed}[ ({ms} ms)]",
+          "{ok?passed:failed}[ ({ms} ms)][, at {place}]",
       .body = "output" },
     { "baseline", .line = "  without the change: {result}[. {why}]", .body = "output",
       .trace = "{command}: {result}" },

@@ -6,11 +6,16 @@
 #include "core/sandbox/local-private.h"
 #include "core/sandbox/probe.h"
 
-static gpointer open_place(const Project *project, const Settings *settings, AllowedHosts *hosts,
-                           const char *folder, GError **error)
+static gboolean serves(const Place *place)
 {
-    g_autoptr(SandboxProbe) probe = sandbox_probe(project, settings);
-    LocalSandbox *sandbox = local_sandbox_new(project, settings, probe, folder, error);
+    return place->kind == PLACE_HERE;
+}
+
+static gpointer open_place(const SandboxSpec *spec, AllowedHosts *hosts, const char *folder,
+                           GError **error)
+{
+    g_autoptr(SandboxProbe) probe = sandbox_probe(spec->project, spec->settings);
+    LocalSandbox *sandbox = local_sandbox_new(spec->project, spec->settings, probe, folder, error);
 
     if (sandbox)
         sandbox->hosts = hosts;
@@ -136,6 +141,7 @@ static Jobs *jobs(gpointer place)
 }
 
 const SandboxOps local_sandbox_ops = {
+    .serves = serves,
     .open = open_place,
     .close = close_place,
     .confinement = confinement,

@@ -21,6 +21,7 @@ libcore_a_SOURCES += \
 	core/sandbox/mirror.c core/sandbox/mirror.h \
 	core/sandbox/ops.h \
 	core/sandbox/overlays.c \
+	core/sandbox/place.c core/sandbox/place.h \
 	core/sandbox/probe.c core/sandbox/probe.h \
 	core/sandbox/process.c core/sandbox/process.h \
 	core/sandbox/runner-client.c core/sandbox/runner-client.h \
@@ -29,6 +30,7 @@ libcore_a_SOURCES += \
 	core/sandbox/seal.c \
 	core/sandbox/shell.c \
 	core/sandbox/tool-layers.c \
+	core/sandbox/spec.c core/sandbox/spec.h \
 	core/sandbox/toolchains.c \
 	core/sandbox/trash.c core/sandbox/trash.h \
 	core/sandbox/unpack.c core/sandbox/unpack.h \

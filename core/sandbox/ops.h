@@ -1,21 +1,27 @@
 /* A place where commands run. Each place is one table of these, and a row in sandbox.c. */
 #pragma once
-#include "core/base/project.h"
-#include "core/base/settings.h"
 #include "core/sandbox/allowed-hosts.h"
 #include "core/sandbox/confinement.h"
 #include "core/sandbox/jobs.h"
+#include "core/sandbox/spec.h"
 #include "core/sandbox/view.h"
 
 /* `place` is what `open` returned. Unless it has a comment here, an operation does what sandbox.h
  * says of the function with its name. */
 typedef struct {
-    /* Whether the settings ask for this place. NULL in the last row, which is the default. */
-    gboolean (*is_chosen)(const Settings *settings);
-    /* Keeps its files in `folder`. A failure is final: belay tries no other place. */
-    gpointer (*open)(const Project *project, const Settings *settings, AllowedHosts *hosts,
-                     const char *folder, GError **error);
+    gboolean (*serves)(const Place *place);
+    /* Keeps its files in `folder`. A failure is final: belay tries no other place. It reaches no
+     * network, so that review works while the place does not. `spec` outlives what it returns. */
+    gpointer (*open)(const SandboxSpec *spec, AllowedHosts *hosts, const char *folder,
+                     GError **error);
     void (*close)(gpointer place);
+
+    /* These four may be NULL. A command may come without a start before it. */
+    gboolean (*start)(gpointer place, Cancel *cancel, GError **error);
+    const char *(*summary)(gconstpointer place, gboolean overlay);
+    const char *(*label)(gconstpointer place);
+    gboolean (*examine)(const SandboxSpec *spec, GString *detail, GString *fix);
+
     const SandboxProbe *(*confinement)(gconstpointer place);
     const char *(*tmp_folder)(gconstpointer place);
     gboolean (*is_added)(gconstpointer place, const char *path);

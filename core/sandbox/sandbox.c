@@ -1,9 +1,12 @@
 #include "core/sandbox/sandbox.h"
 
+#include "core/base/error.h"
 #include "core/sandbox/local.h"
 
 const SettingSpec sandbox_settings[] = {
     { "sandbox", "confinement", SETTING_CHOICE, "auto|landlock|none" },
+    { "sandbox", "image", SETTING_TEXT, NULL },
+    { "sandbox", "remote", SETTING_TEXT, NULL },
     { "sandbox", "read_only", SETTING_LIST, NULL },
     { "sandbox", "hidden", SETTING_LIST, NULL },
     { "sandbox", "ports", SETTING_LIST, NULL },
@@ -21,35 +24,80 @@ const SettingSpec sandbox_settings[] = {
 static const SandboxOps *const places[] = { &local_sandbox_ops };
 
 struct Sandbox {
+    SandboxSpec spec;
     const SandboxOps *ops;
     gpointer place;
     AllowedHosts *hosts;
 };
 
-static const SandboxOps *choose_place(const Settings *settings)
+static const SandboxOps *find_ops(const Place *place, GError **error)
 {
-    gsize last = G_N_ELEMENTS(places) - 1;
-
-    for (gsize i = 0; i != last; i++)
-        if (places[i]->is_chosen(settings))
+    for (gsize i = 0; i < G_N_ELEMENTS(places); i++)
+        if (places[i]->serves(place))
             return places[i];
-    return places[last];
+    error_set(error, BELAY_ERROR_USAGE,
+              "belay cannot run commands at \"%s\". --remote takes ssh://[USER@]HOST[:PORT]"
+              "[/FOLDER], novita[:TEMPLATE] or e2b[:TEMPLATE].",
+              place->name);
+    return NULL;
+}
+
+Sandbox *sandbox_open(const SandboxSpec *spec, const char *parent, GError **error)
+{
+    g_autofree char *folder = g_build_filename(parent, "sandbox", NULL);
+    g_autofree Sandbox *sandbox = g_new(Sandbox, 1);
+
+    *sandbox = (Sandbox){ .spec = *spec, .ops = find_ops(spec->place, error) };
+    sandbox->hosts = sandbox->ops ? allowed_hosts_new(spec->project, spec->settings, error) : NULL;
+    if (!sandbox->hosts)
+        return NULL;
+    sandbox->place = sandbox->ops->open(&sandbox->spec, sandbox->hosts, folder, error);
+    if (sandbox->place)
+        return g_steal_pointer(&sandbox);
+    allowed_hosts_free(sandbox->hosts);
+    return NULL;
 }
 
 Sandbox *sandbox_new(const Project *project, const Settings *settings, const char *parent,
                      GError **error)
 {
-    g_autofree char *folder = g_build_filename(parent, "sandbox", NULL);
-    Sandbox sandbox = { .ops = choose_place(settings) };
+    static const Place here = { .kind = PLACE_HERE };
 
-    sandbox.hosts = allowed_hosts_new(project, settings, error);
-    if (!sandbox.hosts)
-        return NULL;
-    sandbox.place = sandbox.ops->open(project, settings, sandbox.hosts, folder, error);
-    if (sandbox.place)
-        return g_memdup2(&sandbox, sizeof sandbox);
-    allowed_hosts_free(sandbox.hosts);
-    return NULL;
+    return sandbox_open(&(SandboxSpec){ .project = project, .settings = settings, .place = &here },
+                        parent, error);
+}
+
+gboolean sandbox_start(Sandbox *sandbox, Cancel *cancel, GError **error)
+{
+    return !sandbox->ops->start || sandbox->ops->start(sandbox->place, cancel, error);
+}
+
+gboolean sandbox_examine(const SandboxSpec *spec, GString *detail, GString *fix)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *where = place_in_words(spec->place);
+    const SandboxOps *ops = find_ops(spec->place, &error);
+
+    g_string_printf(detail, "Commands run %s.", where);
+    if (error)
+        g_string_assign(fix, error->message);
+    return ops && (!ops->examine || ops->examine(spec, detail, fix));
+}
+
+const Place *sandbox_place(const Sandbox *sandbox)
+{
+    return sandbox->spec.place;
+}
+
+const char *sandbox_summary(const Sandbox *sandbox, gboolean overlay)
+{
+    return sandbox->ops->summary ? sandbox->ops->summary(sandbox->place, overlay)
+                                 : sandbox_probe_summary(sandbox_confinement(sandbox), overlay);
+}
+
+const char *sandbox_label(const Sandbox *sandbox)
+{
+    return sandbox->ops->label ? sandbox->ops->label(sandbox->place) : sandbox->spec.place->name;
 }
 
 void sandbox_free(Sandbox *sandbox)

@@ -1,11 +1,10 @@
 /* Mounts the view and runs commands in it. Any thread, one at a time. Nothing that it starts
  * outlives belay, however belay ends. */
 #pragma once
-#include "core/base/project.h"
-#include "core/base/settings.h"
 #include "core/sandbox/allowed-hosts.h"
 #include "core/sandbox/confinement.h"
 #include "core/sandbox/jobs.h"
+#include "core/sandbox/spec.h"
 #include "core/sandbox/view.h"
 
 /* [sandbox] read_only, ports, sockets, environment, max_memory_mib, ... */
@@ -13,14 +12,26 @@ extern const SettingSpec sandbox_settings[];
 
 typedef struct Sandbox Sandbox;
 
-/* Opens the place where the settings have commands run, and keeps its files (/tmp, HOME, caches) in
- * `parent`/sandbox. Starts no command, but waits for those that a killed belay left there to end,
- * so call it before touching the layers. `project` and `settings` must outlive the sandbox. */
+/* Opens the place where commands run, and keeps its files (/tmp, HOME, caches) in `parent`/sandbox.
+ * Starts no command, but waits for those that a killed belay left there to end, so call it before
+ * touching the layers. */
+Sandbox *sandbox_open(const SandboxSpec *spec, const char *parent, GError **error);
+/* The same for this machine, whatever place the settings name. */
 Sandbox *sandbox_new(const Project *project, const Settings *settings, const char *parent,
                      GError **error);
 void sandbox_free(Sandbox *sandbox); /* Returns once all is ended and unmounted. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
+/* Does the slow part of opening, such as a pull or a connection. Quick once it has succeeded. */
+gboolean sandbox_start(Sandbox *sandbox, Cancel *cancel, GError **error);
+/* For `belay doctor`, without a network: whether the place could start, as far as that shows. */
+gboolean sandbox_examine(const SandboxSpec *spec, GString *detail, GString *fix);
+
+const Place *sandbox_place(const Sandbox *sandbox);
+/* For the screen's title, as sandbox_probe_summary(). Borrowed. */
+const char *sandbox_summary(const Sandbox *sandbox, gboolean overlay);
+/* The place as evidence names it, once a command has run; NULL for this machine. Borrowed. */
+const char *sandbox_label(const Sandbox *sandbox);
 const SandboxProbe *sandbox_confinement(const Sandbox *sandbox);
 AllowedHosts *sandbox_hosts(const Sandbox *sandbox); /* Any thread, at any time. */
 /* Says what the view is made of, which is copied. Call it before any function below. It releases

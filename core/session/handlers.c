@@ -42,6 +42,7 @@ static const struct {
     { "shell", serve_shell },
     { "show", serve_show },
     { "sign_off", serve_sign_off },
+    { "start_place", serve_start_place },
     { "status", serve_status },
     { "take_back", serve_take_back },
     { "take_commits", serve_take_commits },

@@ -11,6 +11,7 @@ libcore_a_SOURCES += \
 	core/session/hosts-report.c core/session/hosts-report.h \
 	core/session/install.c core/session/install.h \
 	core/session/kept-folders.c core/session/kept-folders.h \
+	core/session/kept-place.c core/session/kept-place.h \
 	core/session/launch.c core/session/launch.h \
 	core/session/lines.c core/session/lines.h \
 	core/session/loose-ends.c core/session/loose-ends.h \

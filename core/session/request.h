@@ -50,6 +50,6 @@ Handler serve_comment, serve_edit_comment, serve_delete_comment, serve_comments,
 /* serve-show.c */
 Handler serve_status, serve_show, serve_output, serve_diff;
 /* serve-commands.c */
-Handler serve_run, serve_shell, serve_job;
+Handler serve_run, serve_shell, serve_job, serve_start_place;
 /* serve-undo.c */
 Handler serve_undo, serve_fork;

@@ -5,6 +5,7 @@
 #include "core/agent/live-output.h"
 #include "core/agent/view.h"
 #include "core/base/text.h"
+#include "core/session/kept-place.h"
 #include "core/session/request.h"
 
 #define USER_COMMAND_MS (G_TIME_SPAN_DAY / 1000)
@@ -106,4 +107,9 @@ gboolean serve_job(Request *request, GError **error)
     json_set_printf(request->done, "text", "Job %d is stopped.", id);
 
     return TRUE;
+}
+
+gboolean serve_start_place(Request *request, GError **error)
+{
+    return kept_place_start(request->agent, error);
 }

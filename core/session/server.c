@@ -69,7 +69,7 @@ static gboolean calls_for_person(const Server *server, const cJSON *event)
     return json_is(event, "type", "end") && !json_is(event, "status", "interrupted");
 }
 
-/* Only "delta" and "output" come without the session's lock. */
+/* Only "delta", "output" and "progress" come without the session's lock. */
 static void broadcast_take(gpointer data, cJSON *event, Change *change)
 {
     Server *server = data;

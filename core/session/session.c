@@ -15,6 +15,7 @@
 #include "core/proof/hidden.h"
 #include "core/session/handoff.h"
 #include "core/session/kept-folders.h"
+#include "core/session/kept-place.h"
 #include "core/session/messages.h"
 #include "core/session/sessions.h"
 #include "core/workspace/branch.h"
@@ -25,6 +26,7 @@ struct Session {
     Settings *settings; /* Those of the options, and what the session has kept. */
     char *id, *folder;
     int lock_fd;
+    Place *place;
     Sandbox *sandbox;
     Agent agent;
     Ready *ready;
@@ -115,7 +117,7 @@ Session *session_claim(const SessionOptions *options, const Audience *audience, 
     return session;
 }
 
-static void log_beginning(Agent *agent, const State *parent)
+static void log_beginning(Agent *agent, const State *parent, const Place *place)
 {
     g_autofree char *branch = project_branch(agent->project);
     g_autofree char *commit = project_commit(agent->project);
@@ -125,6 +127,7 @@ static void log_beginning(Agent *agent, const State *parent)
     json_set_string(event, "project", agent->project->root);
     json_set_string(event, "branch", parent ? parent->branch : branch);
     json_set_string(event, "commit", commit);
+    json_set_take(event, "place", place_to_json(place));
     if (parent) {
         json_set_string(event, "parent", parent->id);
         json_set_number(event, "step", (double)parent->step);
@@ -142,7 +145,12 @@ static gboolean open_view(Session *session, GError **error)
 
     sessions_mend(agent->project, agent->settings);
     agent->output = live_output_new(agent->folder);
-    session->sandbox = sandbox_new(agent->project, agent->settings, folder, error);
+    session->sandbox = sandbox_open(&(SandboxSpec){ .project = agent->project,
+                                                    .settings = agent->settings,
+                                                    .place = session->place,
+                                                    .on_progress = kept_place_tell_progress,
+                                                    .data = agent },
+                                    folder, error);
     if (!session->sandbox)
         return FALSE;
     agent->ws = workspace_open(agent->project, folder, agent->settings, session->sandbox, error);
@@ -191,8 +199,11 @@ static gboolean open_parts(Session *session, GError **error)
         return FALSE;
     if (options->handoff && !(parent = handoff_load_parent(agent, options->handoff, error)))
         return FALSE;
+    session->place = kept_place_choose(agent, parent, warnings, error);
+    if (!session->place)
+        return FALSE;
     if (!agent->state->id)
-        log_beginning(agent, parent);
+        log_beginning(agent, parent, session->place);
     const char *source = parent ? parent->id : agent->id;
     if (!(session->settings = kept_folders_apply(agent, source, warnings, error)))
         return FALSE;
@@ -269,6 +280,7 @@ void session_free(Session *session)
         workspace_expect(agent->ws, NEXT_USE_SOON);
     g_clear_pointer(&agent->ws, workspace_free);
     g_clear_pointer(&session->sandbox, sandbox_free);
+    g_clear_pointer(&session->place, place_free);
     if (session->lock_fd >= 0 && !event_log_is_worth_keeping(agent->log))
         sessions_remove(agent->db, agent->project, agent->id, NULL);
     g_clear_pointer(&agent->log, event_log_free);

@@ -13,6 +13,7 @@
 #include "core/protocol/events.h"
 #include "core/session/branch.h"
 #include "core/session/ending.h"
+#include "core/session/kept-place.h"
 #include "core/session/messages.h"
 #include "core/session/pages.h"
 #include "core/session/review.h"
@@ -427,7 +428,7 @@ void turn_run(Turn *turn)
     Ending ending = { .status = "finished" };
 
     begin(turn);
-    if (work(turn, &ending, &error)) {
+    if (kept_place_start(agent, &error) && work(turn, &ending, &error)) {
         if (!waits_for_branch(turn, &ending))
             accept_if_asked(turn, &ending);
     } else {

@@ -394,7 +394,22 @@ gboolean workspace_copy(Workspace *ws, const char *folder, GError **error)
 
 const char *workspace_summary(Workspace *ws)
 {
-    return sandbox_probe_summary(ws->probe, ws->layers[0]->ops == &overlay_ops);
+    return sandbox_summary(ws->sandbox, ws->layers[0]->ops == &overlay_ops);
+}
+
+const Place *workspace_place(Workspace *ws)
+{
+    return sandbox_place(ws->sandbox);
+}
+
+const char *workspace_place_label(Workspace *ws)
+{
+    return sandbox_label(ws->sandbox);
+}
+
+gboolean workspace_start_place(Workspace *ws, Cancel *cancel, GError **error)
+{
+    return sandbox_start(ws->sandbox, cancel, error);
 }
 
 gboolean workspace_confines(Workspace *ws)

@@ -29,6 +29,10 @@ gboolean workspace_copy(Workspace *ws, const char *folder, GError **error);
 
 /* "overlay, no network", say. */
 const char *workspace_summary(Workspace *ws);
+/* As sandbox_place(), sandbox_label() and sandbox_start(). */
+const Place *workspace_place(Workspace *ws);
+const char *workspace_place_label(Workspace *ws);
+gboolean workspace_start_place(Workspace *ws, Cancel *cancel, GError **error);
 /* FALSE where nothing can confine a command: each must then be approved before it is run. */
 gboolean workspace_confines(Workspace *ws);
 AllowedHosts *workspace_hosts(Workspace *ws); /* Any thread, at any time. */

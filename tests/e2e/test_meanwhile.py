@@ -42,6 +42,7 @@ REQUESTS = [
     ("draft_commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"message": "Add a"}),
     ("bring_here", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"branch": "main"}),
+    ("start_place", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("installs", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("install", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"installs": []}),
     ("verify", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),

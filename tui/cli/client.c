@@ -90,7 +90,7 @@ Event *client_ask_take(Connection *connection, cJSON *request, gboolean verbose)
         if (json_is(json, "type", "fatal") ||
             (json_is(json, "type", "done") && json_int(json, "request", 0) == number))
             return g_steal_pointer(&event);
-        if (json_is(json, "type", "deferred"))
+        if (json_is(json, "type", "deferred") || json_is(json, "type", "progress"))
             cli_say("belay: %s", json_string(json, "text", ""));
         g_autofree char *line =
             verbose || json_is(json, "type", "notice") ? event_sentence(json, failed_check) : NULL;

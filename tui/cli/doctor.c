@@ -9,6 +9,7 @@
 #include "core/model/local-models.h"
 #include "core/model/model.h"
 #include "core/sandbox/probe.h"
+#include "core/sandbox/sandbox.h"
 #include "core/syntax/syntax.h"
 #include "tui/cli/cli.h"
 
@@ -48,6 +49,18 @@ static Health examine_sandbox(const Cli *cli, Finding *finding)
     if (probe->confinement == CONFINE_NONE)
         g_string_append(finding->detail, " Without Landlock too, every command asks first.");
     return probe->confinement == CONFINE_NONE ? HEALTH_PROBLEM : HEALTH_LIMITED;
+}
+
+static Health examine_place(const Cli *cli, Finding *finding)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Place) place = place_from_settings(cli->project, cli->settings, &error);
+    SandboxSpec spec = { .project = cli->project, .settings = cli->settings, .place = place };
+
+    if (!place)
+        g_string_assign(finding->detail, error->message);
+    return place && sandbox_examine(&spec, finding->detail, finding->fix) ? HEALTH_OK
+                                                                          : HEALTH_PROBLEM;
 }
 
 static Health examine_model(const Cli *cli, Finding *finding)
@@ -165,7 +178,7 @@ static const struct {
 } examinations[] = {
     { "sandbox", examine_sandbox }, { "model", examine_model }, { "llama.cpp", examine_llama },
     { "ripgrep", examine_ripgrep }, { "git", examine_git },     { "grammars", examine_grammars },
-    { "state", examine_state },
+    { "state", examine_state },     { "place", examine_place },
 };
 
 static void print_row(const cJSON *row)
@@ -207,5 +220,6 @@ const Subcommand subcommand_doctor = {
     .usage = "",
     .summary = "Say what works here, and how to fix what does not",
     .takes_model = TRUE,
+    .takes_place = TRUE,
     .run = doctor_run,
 };

@@ -23,6 +23,8 @@ static const SettingOption setting_options[] = {
     { "workspace", "MODE", "overlay or copy", "workspace", "mode", TRUE },
     { "add-dir", "FOLDER", "Let the agent read a folder (repeats)", "sandbox", "read_only", TRUE },
     { "allow-host", "HOST", "Let commands reach a host (repeats)", "sandbox", "hosts", TRUE },
+    { "image", "REF", "Run commands in an image", "sandbox", "image", TRUE },
+    { "remote", "URL", "Run commands on another machine", "sandbox", "remote", TRUE },
     { "theme", "NAME", "The screen's colours", "screen", "theme", FALSE },
     { "email", "ADDRESS", "Mail the report", "email", "to", TRUE },
     { "email-from", "ADDRESS", "The mail's sender", "email", "from", TRUE },
@@ -124,6 +126,11 @@ void options_apply(const Cli *cli, Settings *settings)
     }
 }
 
+static gboolean is_place(const SettingOption *option)
+{
+    return g_str_equal(option->key, "image") || g_str_equal(option->key, "remote");
+}
+
 static void add_setting_options(GArray *entries, const Subcommand *command)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(setting_options); i++) {
@@ -134,6 +141,7 @@ static void add_setting_options(GArray *entries, const Subcommand *command)
                                      option->placeholder };
 
         if (command->runs_agent || (command->takes_session && option->any_session) ||
+            (command->takes_place && is_place(option)) ||
             (command->takes_model && g_str_equal(option->group, "model")))
             g_array_append_val(entries, entry);
     }

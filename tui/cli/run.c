@@ -90,6 +90,12 @@ static int finish(const Follower *follower, Connection *connection, const Change
     return code;
 }
 
+static gboolean names_place(const Cli *cli)
+{
+    return settings_text(cli->settings, "sandbox", "image", NULL) ||
+           settings_text(cli->settings, "sandbox", "remote", NULL);
+}
+
 static int run_in_foreground_take(const Cli *cli, cJSON *taken)
 {
     g_autoptr(cJSON) request = taken;
@@ -101,7 +107,13 @@ static int run_in_foreground_take(const Cli *cli, cJSON *taken)
 
     if (!connection)
         return cli_fail(error);
-    connection_send_take(connection, g_steal_pointer(&request));
+    /* A place that cannot start is a fault of usage. Where the task is held back until it has
+     * started, no session is left behind. A resumed session may have a place of its own. */
+    gint64 start = names_place(cli) || cli->agent.session || cli->agent.handoff
+                       ? connection_send_take(connection, json_typed("start_place"))
+                       : 0;
+    if (!names_place(cli))
+        connection_send_take(connection, g_steal_pointer(&request));
     while (!follower.end) {
         g_autoptr(Event) event = client_next(connection);
         gboolean is_answer =
@@ -109,6 +121,8 @@ static int run_in_foreground_take(const Cli *cli, cJSON *taken)
 
         if (is_answer && json_get(event->json, "error"))
             return client_outcome(event->json);
+        if (request && is_answer && json_int(event->json, "request", 0) == start)
+            connection_send_take(connection, g_steal_pointer(&request));
         if (!is_answer)
             follower_print(&follower, event->json);
         if (cli->agent.accept && event->change && event->change->files->len) {
@@ -146,7 +160,10 @@ static int run_detached_take(Cli *cli, cJSON *taken)
                         &error);
     if (!connection)
         return cli_fail(error);
-    g_autoptr(Event) done = client_ask_take(connection, g_steal_pointer(&request), FALSE);
+    g_autoptr(Event) start = client_ask_take(connection, json_typed("start_place"), FALSE);
+    g_autoptr(Event) done = json_true(start->json, "ok")
+                                ? client_ask_take(connection, g_steal_pointer(&request), FALSE)
+                                : g_steal_pointer(&start);
     if (!json_true(done->json, "ok")) {
         connection_stop(connection, TRUE);
         return client_outcome(done->json);

@@ -1,0 +1,46 @@
+#include "core/session/kept-place.h"
+
+Place *kept_place_choose(const Agent *agent, const State *parent, GPtrArray *warnings,
+                         GError **error)
+{
+    g_autoptr(Place) asked = place_from_settings(agent->project, agent->settings, error);
+    gboolean is_new = agent->state->id == NULL;
+
+    if (!asked || (is_new && (!parent || asked->by_option)))
+        return g_steal_pointer(&asked);
+    g_autoptr(Place) kept = place_from_json((is_new ? parent : agent->state)->place);
+    g_autofree char *where = place_in_words(kept), *wanted = place_in_words(asked);
+
+    if (place_equal(kept, asked)) {
+        kept->by_option |= asked->by_option;
+    } else if (asked->by_option) {
+        error_set(error, BELAY_ERROR_USAGE,
+                  "Session %s runs its commands %s, and keeps that place. To go on %s, give that "
+                  "option with `--handoff %s`.",
+                  agent->id, where, wanted, agent->id);
+        return NULL;
+    } else if (asked->kind != PLACE_HERE && !kept->by_option) {
+        g_ptr_array_add(warnings, g_strdup_printf("This session goes on running its commands %s. "
+                                                  "A new one runs them %s, as the settings say.",
+                                                  where, wanted));
+    }
+    return g_steal_pointer(&kept);
+}
+
+gboolean kept_place_start(Agent *agent, GError **error)
+{
+    if (workspace_place(agent->ws)->kind == PLACE_HERE)
+        return TRUE;
+    locks_begin_wait(agent->locks, WAIT_FOR_COMMAND);
+    gboolean ok = workspace_start_place(agent->ws, agent->cancel, error);
+    locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
+    return ok;
+}
+
+void kept_place_tell_progress(gpointer agent, const char *text)
+{
+    cJSON *event = json_typed("progress");
+
+    json_set_string(event, "text", text);
+    agent_send_take(agent, event);
+}

@@ -1,0 +1,12 @@
+/* A session's place is chosen once. The journal keeps it, also for a fork or a successor. */
+#pragma once
+#include "core/agent/agent.h"
+
+/* For an agent whose state is loaded; `parent` is the session that a new one takes over, or NULL.
+ * An option that names another place for a session that has one is BELAY_ERROR_USAGE. */
+Place *kept_place_choose(const Agent *agent, const State *parent, GPtrArray *warnings,
+                         GError **error);
+/* Pulls the image or connects, if that is still to do. Needs the view. */
+gboolean kept_place_start(Agent *agent, GError **error);
+/* For SandboxSpec, with an Agent as its data. Any thread. */
+void kept_place_tell_progress(gpointer agent, const char *text);
