@@ -52,6 +52,38 @@ static void add_shell_rule(Call *call, const char *command, const CommandResult 
         g_string_append(call->text, "\nThat exit code is only that of the pipe's last command.");
 }
 
+/* Why the command's ports are the machine's, as the end of a sentence; NULL if they are its own. */
+static const char *why_ports_are_shared(const Call *call, const Command *command)
+{
+    if (command->access != ACCESS_VIEW)
+        return "with this access";
+    return workspace_has_own_ports(call->env->workspace) ? NULL : "in this sandbox mode";
+}
+
+static gboolean met_taken_port(const char *output)
+{
+    return g_regex_match_simple("already in use|EADDRINUSE|AddrInUse|port \\d+ is in use", output,
+                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* For the model, and in the summary for the user. */
+static void explain_shared_ports(Call *call, const Command *command, gboolean serves)
+{
+    const char *why = why_ports_are_shared(call, command);
+
+    if (!why || !(serves || met_taken_port(call->text->str)))
+        return;
+    g_autofree char *sentence =
+        g_strdup_printf("Sessions share the machine's ports %s, so %s.", why,
+                        serves ? "no other can use this one" : "another may have that port");
+    g_autofree char *summary = g_strdup(json_string(call->result, "summary", ""));
+
+    g_string_append_printf(call->text, "\n%s%s", sentence,
+                           serves ? "" : " Choose a different one.");
+    json_set_printf(call->result, "summary", "%s%s %s", summary,
+                    g_str_has_suffix(summary, ".") ? "" : " ·", sentence);
+}
+
 static gboolean start_job(Call *call, const Command *command, GError **error)
 {
     Jobs *jobs = workspace_jobs(call->env->workspace);
@@ -75,6 +107,7 @@ static gboolean start_job(Call *call, const Command *command, GError **error)
         json_set_string(call->result, "summary", call->text->str);
         call->failed = json_int(job, "exit_code", 0) != 0;
         g_string_append_printf(call->text, "\n%s", output ? output : "");
+        explain_shared_ports(call, command, json_get(job, "ports")->child != NULL);
     }
     return id != 0;
 }
@@ -98,6 +131,8 @@ static gboolean run_to_its_end(Call *call, const Command *command, GError **erro
         g_string_append(call->text, "\nGive a longer timeout, or background: true for a server.");
     if (call->failed && command->access == ACCESS_VIEW)
         run_network_advise(call, command, ran);
+    if (call->failed)
+        explain_shared_ports(call, command, FALSE);
     if (lacks_commits)
         g_string_append(call->text, "\nThis ran in the user's repository, which did not have your "
                                     "commits: they have not taken them yet.");

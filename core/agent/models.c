@@ -172,6 +172,27 @@ static void on_retry(gpointer data, int attempt, int max_attempts, gint64 wait_m
     locks_leave(actor->agent->locks);
 }
 
+static void send_request_status(Actor *actor, const char *status, const char *why, gint64 until_ms)
+{
+    cJSON *event = json_typed("status");
+
+    json_set_string(event, "status", why ? "queued" : status);
+    json_set_string(event, "detail", why);
+    if (until_ms)
+        json_set_number(event, "until", (double)until_ms);
+    actor_send_take(actor, event);
+}
+
+static void on_queued_for_step(gpointer actor, const char *why, gint64 until_ms)
+{
+    send_request_status(actor, "thinking", why, until_ms);
+}
+
+static void on_queued_for_summary(gpointer actor, const char *why, gint64 until_ms)
+{
+    send_request_status(actor, "compacting", why, until_ms);
+}
+
 static void on_notice(gpointer data, const char *text)
 {
     Actor *actor = data;
@@ -186,6 +207,7 @@ static ModelListener listener_for(Actor *actor, gboolean streams)
     return (ModelListener){
         .on_delta = streams ? on_delta : NULL,
         .on_retry = on_retry,
+        .on_queued = streams ? on_queued_for_step : on_queued_for_summary,
         .on_notice = on_notice,
         .skip_wait = actor->agent->models->skip_wait,
         .data = actor,

@@ -15,6 +15,7 @@ libcore_a_SOURCES += \
 	core/base/project.c core/base/project.h \
 	core/base/settings-file.c core/base/settings-file.h \
 	core/base/settings.c core/base/settings.h \
+	core/base/slots.c core/base/slots.h \
 	core/base/sql.c core/base/sql.h \
 	core/base/text.c core/base/text.h \
 	core/base/words.c core/base/words.h

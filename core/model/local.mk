@@ -36,6 +36,7 @@ libcore_a_SOURCES += \
 	core/model/schema.c core/model/schema.h \
 	core/model/schema-repair.c core/model/schema-repair.h \
 	core/model/scripted-model.c core/model/scripted-model.h \
+	core/model/sharing.c core/model/sharing.h \
 	core/model/stop-reason.c core/model/stop-reason.h \
 	core/model/text-calls.c core/model/text-calls.h \
 	core/model/truncation.c core/model/truncation.h \

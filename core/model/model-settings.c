@@ -33,6 +33,7 @@ const SettingSpec model_settings[] = {
     { "provider *", "headers", SETTING_TEXT, NULL },
     { "provider *", "body", SETTING_TEXT, NULL },
     { "provider *", "ca_file", SETTING_TEXT, NULL },
+    { "provider *", "max_requests", SETTING_COUNT, NULL },
     { "local", "server", SETTING_TEXT, NULL },
     { "local", "arguments", SETTING_TEXT, NULL },
     { "local", "download", SETTING_SWITCH, NULL },

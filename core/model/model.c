@@ -12,6 +12,7 @@
 #include "core/model/request-body.h"
 #include "core/model/retry.h"
 #include "core/model/scripted-model.h"
+#include "core/model/sharing.h"
 #include "core/model/truncation.h"
 #include "core/model/workaround.h"
 
@@ -361,6 +362,10 @@ static ModelReply *send_until_answered(Model *model, const Exchange *given, GErr
     const ModelListener *listener = given->listener;
     ModelRequest request = *given->request;
     Exchange exchange = *given;
+    Share share = { .settings = model->settings,
+                    .provider = model->provider,
+                    .listener = listener,
+                    .cancel = given->cancel };
     guint tried = 0;
 
     exchange.request = &request;
@@ -370,7 +375,10 @@ static ModelReply *send_until_answered(Model *model, const Exchange *given, GErr
         request.tools = (const ToolSpec *)(gpointer)tools->data;
         request.tool_count = tools->len;
         g_autoptr(GString) body = request_body_write(&model->target, &request);
+        if (!share_begin(&share, error))
+            break;
         g_autoptr(ModelReply) reply = exchange_run(&exchange, body, &failure);
+        share_end(&share, &failure, attempt);
         if (reply && !cancel_is_raised(exchange.cancel))
             return g_steal_pointer(&reply);
         price(model, &request, &failure.usage);

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "core/proof/baseline.h"
+#include "core/proof/check-slot.h"
 #include "core/proof/hidden.h"
 #include "core/workspace/check.h"
 
@@ -171,6 +172,9 @@ static const cJSON *run_command(Actor *actor, const CheckRun *run, GError **erro
 
     if (run->hidden && !laid)
         return NULL;
+    Slot *slot = check_slot_take(actor, TRUE, agent->cancel, error);
+    if (!slot)
+        return NULL;
     actor_status(actor, "checking", run->text);
     live_output_begin(actor, "check", &command);
     /* Live output is also kept in a file, from which the model is told of a call cut short. */
@@ -179,6 +183,7 @@ static const cJSON *run_command(Actor *actor, const CheckRun *run, GError **erro
     else if (run->restore)
         command.on_output(command.data, with_users_tests, strlen(with_users_tests), FALSE);
     g_autoptr(CheckOutcome) outcome = workspace_check(agent->ws, &request, agent->cancel, error);
+    slot_free(slot);
     live_output_end(actor);
     agent_view_pass_notices(agent);
     if (!outcome || !agent_may_go_on(agent, error))

@@ -3,6 +3,7 @@
 #include "core/agent/contract.h"
 #include "core/agent/view.h"
 #include "core/base/text.h"
+#include "core/proof/check-slot.h"
 #include "core/protocol/figures.h"
 
 enum {
@@ -88,8 +89,12 @@ SideOutcome *extra_run(Agent *agent, char *const *commands, SideRun run, Cancel 
     }
     run.commands = list;
     run.count = count;
+    Slot *slot = check_slot_take(agent->lead, FALSE, cancel, error);
+    if (!slot)
+        return NULL;
     locks_begin_wait(agent->locks, WAIT_FOR_COMMAND);
     SideOutcome *outcome = workspace_side_run(agent->ws, &run, cancel, error);
+    slot_free(slot);
     locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
     agent_view_pass_notices(agent);
     return outcome;

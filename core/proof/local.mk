@@ -1,5 +1,6 @@
 libcore_a_SOURCES += \
 	core/proof/baseline.c core/proof/baseline.h \
+	core/proof/check-slot.c core/proof/check-slot.h \
 	core/proof/checks.c core/proof/checks.h \
 	core/proof/extra-runs.c core/proof/extra-runs.h \
 	core/proof/hidden.c core/proof/hidden.h \

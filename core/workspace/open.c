@@ -417,6 +417,11 @@ gboolean workspace_confines(Workspace *ws)
     return ws->probe->confinement != CONFINE_NONE;
 }
 
+gboolean workspace_has_own_ports(Workspace *ws)
+{
+    return ws->probe->confinement == CONFINE_BUBBLEWRAP;
+}
+
 void workspace_resume_jobs(Workspace *ws)
 {
     g_autofree char *news = ws->fresh ? sandbox_resume_jobs(ws->sandbox) : NULL;

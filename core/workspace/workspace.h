@@ -35,6 +35,8 @@ const char *workspace_place_label(Workspace *ws);
 gboolean workspace_start_place(Workspace *ws, Cancel *cancel, GError **error);
 /* FALSE where nothing can confine a command: each must then be approved before it is run. */
 gboolean workspace_confines(Workspace *ws);
+/* Whether its commands have a loopback of their own, so that no other session's server clashes. */
+gboolean workspace_has_own_ports(Workspace *ws);
 AllowedHosts *workspace_hosts(Workspace *ws); /* Any thread, at any time. */
 
 /* The paths of the scripts that the user's checks run, which are marked as tests are. */

@@ -271,6 +271,18 @@ def attaching(desk: Desk) -> Figures:
     yield "attaching over starting", attach / fresh, "times"
 
 
+def many_sessions(desk: Desk) -> Figures:
+    server = desk.serve(then=sh("sleep 599", timeout=600))
+    for _ in range(32):
+        desk.belay("run", "--detach", *server.options, "Wait.")
+    server.wait_for_request(32)
+    time.sleep(3)
+    members = [pid for first in desk.session_servers() for pid in family(first)]
+    yield "32 sessions, each in a command: processes", len(members), ""
+    yield "their memory, with shared pages counted once", sum(
+        status(pid, "Pss:", "smaps_rollup") for pid in members) / 1024, "MiB"
+
+
 def large_diff(desk: Desk) -> Figures:
     desk.run([sh("seq -f 'value_%g = 1' 49999 > big.py; echo 'omega = 1' >> big.py")])
     screen = Screen(desk, "--continue")
@@ -361,7 +373,8 @@ def proxy(desk: Desk) -> Figures:
 
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, cargo_check,
-                    long_session, attaching, large_diff, large_rename, flood, proxy):
+                    long_session, attaching, large_diff, large_rename, flood, proxy,
+                    many_sessions):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

@@ -48,6 +48,8 @@ static Health examine_sandbox(const Cli *cli, Finding *finding)
                                probe->landlock_abi);
     if (probe->confinement == CONFINE_NONE)
         g_string_append(finding->detail, " Without Landlock too, every command asks first.");
+    if (probe->confinement != CONFINE_BUBBLEWRAP)
+        g_string_append(finding->detail, " Two sessions cannot serve the same port.");
     return probe->confinement == CONFINE_NONE ? HEALTH_PROBLEM : HEALTH_LIMITED;
 }
 

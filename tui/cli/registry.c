@@ -9,6 +9,8 @@ extern const Subcommand subcommand_workstation, subcommand_demo, subcommand_run,
 extern const SettingSpec mail_settings[], screen_settings[], mcp_settings[], web_settings[],
     model_settings[], sandbox_settings[], notify_settings[], proof_settings[];
 
+extern const SettingSpec machine_settings[];
+
 const Subcommand *const subcommands[] = {
     &subcommand_workstation,
     &subcommand_run,
@@ -38,7 +40,7 @@ const Subcommand *const subcommands[] = {
 };
 
 const SettingSpec *const setting_specs[] = {
-    agent_settings,   mail_settings,      model_settings,  policy_settings,
-    sandbox_settings, workspace_settings, screen_settings, mcp_settings,
-    web_settings,     notify_settings,    proof_settings,  NULL,
+    agent_settings,     mail_settings,    model_settings, policy_settings, sandbox_settings,
+    workspace_settings, screen_settings,  mcp_settings,   web_settings,    notify_settings,
+    proof_settings,     machine_settings, NULL,
 };

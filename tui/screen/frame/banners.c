@@ -140,6 +140,18 @@ static void add_countdown(const Banners *banners, Styled *line)
     styled_add_hint(line, ui_key(parts->ui, "global.interrupt"), "stops");
 }
 
+static void add_wait_for_others(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+    const cJSON *status = status_latest(parts->status, "status");
+
+    if (!json_is(status, "status", "queued") || json_get(status, "until"))
+        return;
+    g_autoptr(Styled) tail = styled_new();
+    styled_add_hint(tail, ui_key(parts->ui, "global.interrupt"), "stops");
+    add_quote(banners, line, json_string(status, "detail", ""), tail);
+}
+
 static void add_guide(const Banners *banners, Styled *line)
 {
     AppParts *parts = banners->parts;
@@ -275,9 +287,9 @@ static void add_proposal(const Banners *banners, Styled *line)
 GPtrArray *banners_make(Banners *banners, int width)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
-        add_guide,   add_setup,           add_countdown, add_queue, add_commit_failure,
-        add_install, add_branch,          add_comments,  add_plan,  add_news,
-        add_trust,   add_pending_session, add_proposal,
+        add_guide,          add_setup,   add_countdown,       add_wait_for_others, add_queue,
+        add_commit_failure, add_install, add_branch,          add_comments,        add_plan,
+        add_news,           add_trust,   add_pending_session, add_proposal,
     };
     GPtrArray *lines = styled_rows_new();
 

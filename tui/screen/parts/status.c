@@ -115,6 +115,9 @@ static void on_status(Status *status, const cJSON *event)
 {
     if (json_is(event, "status", "proving"))
         replace(&status->outcome, json_string(event, "detail", NULL));
+    if (!json_get(event, "worker") &&
+        (json_get(event, "until") || json_get(status_latest(status, "status"), "until")))
+        status->retry_time = json_int(event, "until", 0);
 }
 
 /* The answer to "verify". That to "show" has a status too, which is no news. */
