@@ -49,8 +49,10 @@ struct Actor {
 
     char *noted;              /* What call_noted() last lent. */
     guint broken_replies;     /* In a row. */
-    gint64 corrected_request; /* The seq of the user's message that has had its correction. */
-    gboolean was_just_corrected;
+    gint64 corrected_request; /* The seq of the user's message that `corrections` are for. */
+    guint corrections;        /* A bit for each kind that has been made. */
+    gboolean expects_call;    /* In the next reply. */
+    const char *const *expected_tools; /* Static; NULL: any. */
     /* A worker's share of the budget. */
     gint64 steps_left;
     double cost_left;

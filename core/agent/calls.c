@@ -6,6 +6,7 @@
 #include "core/agent/gates.h"
 #include "core/agent/live-output.h"
 #include "core/agent/overwrite.h"
+#include "core/agent/reply-check.h"
 #include "core/agent/toolset.h"
 #include "core/agent/view.h"
 #include "core/base/excerpt.h"
@@ -183,7 +184,10 @@ static void watch_for_loops(Actor *actor, const char *called, const char *text,
     for (guint i = 0; effect && i < effect->changed->len; i++)
         g_ptr_array_add(paths,
                         g_build_filename(agent->project->root, effect->changed->pdata[i], NULL));
-    if (loop_detector_see(actor->loops, called, text, agent->ws, paths) == LOOP_WARN_AT)
+    guint times = loop_detector_see(actor->loops, called, text, agent->ws, paths);
+    if (times > 1)
+        reply_check_note_repeat(actor);
+    if (times == LOOP_WARN_AT)
         actor_note(actor, "circle",
                    "You are going in circles: the same call has now had the same outcome %d times. "
                    "Try something different, or stop and say what blocks you.",

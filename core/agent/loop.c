@@ -58,6 +58,7 @@ static gboolean ask_once(Actor *actor, GError **error)
         .tool_count = tools->len,
         .max_output = context_reply_room(actor),
         .needs_call = reply_check_needs_call(actor),
+        .choices = reply_check_choices(actor),
         .may_pause = actor->role == ACTOR_LEAD && toolset_env(agent->tools)->can_ask,
         .cache_key = agent->id,
     };

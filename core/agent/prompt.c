@@ -94,7 +94,7 @@ static void append_folders(GString *out, const Actor *actor)
         g_string_append_printf(out, "\nWorking folder: %s\nProject root: %s\n", project->start,
                                project->root);
     else if (actor->model && model_info(actor->model)->is_weak)
-        g_string_append(out, "\nGive paths relative to the project, as in src/main.py.\n");
+        g_string_append(out, "\nGive paths relative to the project.\n");
     else
         g_string_append_printf(out, "\nWorking folder: %s\n", project->start);
 }

@@ -8,6 +8,37 @@ enum {
     STEPS_HELD_TO_CALLS = 3, /* After them, a weak model may say that no change is needed. */
 };
 
+typedef enum {
+    CORRECT_NOTHING,
+    CORRECT_NO_CHANGE,
+    CORRECT_UNTRIED,
+    CORRECT_FAILED,
+} Correction;
+
+static const char *const editing_tools[] = { "read_file", "edit_file", "write_file", NULL };
+static const char *const writing_tools[] = { "edit_file", "write_file", "run_command", NULL };
+static const char *const running_tools[] = { "run_command", NULL };
+
+static const struct {
+    const char *note;
+    const char *const *tools;
+} corrections[] = {
+    [CORRECT_NO_CHANGE] = { "No file has changed: text in a reply changes nothing. You can edit "
+                            "this project's files yourself, so make the change now with edit_file "
+                            "or write_file. If none is needed, say why.",
+                            editing_tools },
+    [CORRECT_UNTRIED] = { "Nothing has run since your last change. Try it now with run_command.",
+                          running_tools },
+    [CORRECT_FAILED] = { "Your last command failed. Unless it should, mend what its output shows.",
+                         writing_tools },
+};
+
+static void expect(Actor *actor, gboolean is_expected, const char *const *tools)
+{
+    actor->expects_call = is_expected;
+    actor->expected_tools = is_expected ? tools : NULL;
+}
+
 /* What went wrong, to follow "Your reply"; NULL for a whole reply with words in it. */
 static char *find_breakage(const ModelReply *reply)
 {
@@ -73,31 +104,56 @@ static gboolean change_is_owed(const Actor *actor)
     return reply_wording_change_was_asked(request->text);
 }
 
-/* Each message of the user's allows one correction, since the signs can be wrong. */
+/* Whether files have changed for a request that says how to try them, and belay will run no check.
+ */
+static gboolean trial_is_up_to_model(const Actor *actor)
+{
+    const State *state = actor->agent->state;
+    const UserRequest *request = latest_request(actor);
+
+    return model_info(actor->model)->is_guided && actor->role == ACTOR_LEAD && request &&
+           state->last_change > request->seq && !state->card->checks->len &&
+           reply_wording_trial_is_named(request->text);
+}
+
+static Correction find_correction(const Actor *actor, const char *text)
+{
+    const State *state = actor->agent->state;
+
+    if ((model_info(actor->model)->is_guided || reply_wording_describes_edit(text)) &&
+        change_is_owed(actor))
+        return CORRECT_NO_CHANGE;
+    if (!trial_is_up_to_model(actor))
+        return CORRECT_NOTHING;
+    if (state->last_command < state->last_change)
+        return CORRECT_UNTRIED;
+    return json_int(state->failed_call, "seq", 0) == state->last_command ? CORRECT_FAILED
+                                                                         : CORRECT_NOTHING;
+}
+
+/* Each message of the user's allows one correction of a kind, since the signs can be wrong. */
 static void correct(Actor *actor, const char *text)
 {
     const UserRequest *request = latest_request(actor);
     gint64 request_seq = request ? request->seq : -1;
-
-    if (actor->corrected_request == request_seq)
-        return;
     const char *tool = reply_wording_written_call(text, &g_array_index(actor->specs, ToolSpec, 0),
                                                   actor->specs->len);
+    Correction kind = tool ? CORRECT_NO_CHANGE : find_correction(actor, text);
+
+    if (actor->corrected_request != request_seq)
+        actor->corrections = 0;
+    if (kind == CORRECT_NOTHING || actor->corrections & 1U << kind)
+        return;
     if (tool)
         actor_note(actor, "reply",
                    "You wrote a call of %s as text, so nothing ran. Make it as a real tool call. "
                    "If it was only an example, give your answer again.",
                    tool);
-    else if ((model_info(actor->model)->is_weak || reply_wording_describes_edit(text)) &&
-             change_is_owed(actor))
-        actor_note(actor, "reply",
-                   "No file has changed: text in a reply changes nothing. You can edit this "
-                   "project's files yourself, so make the change now with edit_file or write_file. "
-                   "If none is needed, say why.");
     else
-        return;
+        actor_note(actor, "reply", "%s", corrections[kind].note);
     actor->corrected_request = request_seq;
-    actor->was_just_corrected = TRUE;
+    actor->corrections |= 1U << kind;
+    expect(actor, TRUE, tool ? NULL : corrections[kind].tools);
 }
 
 gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error)
@@ -105,11 +161,9 @@ gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error)
     gboolean has_calls = reply->message->calls->len > 0;
     g_autofree char *breakage = has_calls ? NULL : find_breakage(reply);
 
-    actor->was_just_corrected = FALSE;
-    if (breakage) {
-        actor->was_just_corrected = change_is_owed(actor);
+    expect(actor, breakage && change_is_owed(actor), editing_tools);
+    if (breakage)
         return handle_breakage(actor, reply, breakage, error);
-    }
     actor->broken_replies = 0;
     if (!has_calls)
         correct(actor, reply->message->text);
@@ -118,7 +172,13 @@ gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error)
 
 void reply_check_expect_call(Actor *actor)
 {
-    actor->was_just_corrected = TRUE;
+    expect(actor, TRUE, NULL);
+}
+
+void reply_check_note_repeat(Actor *actor)
+{
+    if (actor->model && model_info(actor->model)->is_guided && change_is_owed(actor))
+        expect(actor, TRUE, writing_tools);
 }
 
 /* A strong model is left to judge for itself, since it may have a good reason to answer at once. */
@@ -126,8 +186,13 @@ gboolean reply_check_needs_call(const Actor *actor)
 {
     const ModelInfo *info = model_info(actor->model);
 
-    if (actor->was_just_corrected)
+    if (actor->expects_call)
         return info->is_weak || info->may_be_weak;
-    return info->is_weak && actor->agent->state->turn_steps < STEPS_HELD_TO_CALLS &&
+    return info->is_guided && actor->agent->state->turn_steps < STEPS_HELD_TO_CALLS &&
            change_is_owed(actor);
+}
+
+const char *const *reply_check_choices(const Actor *actor)
+{
+    return model_info(actor->model)->is_guided ? actor->expected_tools : NULL;
 }

@@ -8,5 +8,9 @@
 gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error);
 /* A call's result has told the model which call to make next. */
 void reply_check_expect_call(Actor *actor);
+/* A call has had the same outcome as an earlier one. */
+void reply_check_note_repeat(Actor *actor);
 /* Whether the next request should require a call. */
 gboolean reply_check_needs_call(const Actor *actor);
+/* The names of the tools that such a call should be among; NULL: all. */
+const char *const *reply_check_choices(const Actor *actor);

@@ -59,3 +59,9 @@ gboolean reply_wording_change_was_asked(const char *request)
                "\\b(do not|don't|without) (chang|edit|modify|touch)\\w* any(thing(?! else)| file)",
                request);
 }
+
+gboolean reply_wording_trial_is_named(const char *request)
+{
+    return matches("\\btests?\\b|`[\\w./-]+ [^`\\n]+`", request) &&
+           !matches("\\b(do not|don't|never|without) (run|test|execut)", request);
+}

@@ -10,3 +10,5 @@ const char *reply_wording_written_call(const char *reply, const ToolSpec *tools,
 gboolean reply_wording_describes_edit(const char *reply);
 /* Whether the user's message is an order to change files, and not a question about them. */
 gboolean reply_wording_change_was_asked(const char *request);
+/* Whether it speaks of tests or quotes a command, by which the work can be tried. */
+gboolean reply_wording_trial_is_named(const char *request);

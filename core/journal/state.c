@@ -247,6 +247,8 @@ static void fold_result(State *state, const cJSON *event)
         keep_newest(state->read, was_read);
     if (*changed)
         state->last_change = state->seq;
+    if (json_is(event, "name", "run_command"))
+        state->last_command = state->seq;
     for (char **path = changed; *path; path++)
         keep_newest(state->changed, *path);
     if (json_is(state->gate, "id", json_string(event, "id", "")))

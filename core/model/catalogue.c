@@ -275,6 +275,7 @@ static void apply_weakness(const Provider *provider, const Settings *settings, L
     info->is_weak = settings_switch(settings, group, "weak", seems_weak);
     info->may_be_weak =
         provider->is_near && billions == 0 && settings_switch(settings, group, "weak", TRUE);
+    info->is_guided = info->is_weak;
 }
 
 void catalogue_complete(const Provider *provider, const Settings *settings, Listing *listing)

@@ -30,4 +30,5 @@ typedef struct {
     gboolean
         is_weak; /* It has few parameters, or takes tools only as text, or the settings say so. */
     gboolean may_be_weak; /* It runs nearby, and nothing says how large it is. */
+    gboolean is_guided;   /* It is weak, or may be and has answered from llama.cpp. */
 } ModelInfo;

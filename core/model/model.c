@@ -399,6 +399,15 @@ static ModelReply *send_until_answered(Model *model, const Exchange *given, GErr
     return NULL;
 }
 
+/* Behind a proxy that passes on only chats, a reply is the first sign of what the server is. */
+static void learn_of_llama(Model *model)
+{
+    ModelInfo *info = &model->listing->info;
+
+    model->target.quirks |= QUIRK_PROSE_BEFORE_CALL;
+    info->is_guided |= info->may_be_weak;
+}
+
 static ModelReply *complete(Model *model, const Exchange *exchange, GError **error)
 {
     guint quirks = model->target.quirks;
@@ -418,6 +427,8 @@ static ModelReply *complete(Model *model, const Exchange *exchange, GError **err
         model->listing->info.vision = SUPPORT_NO;
     if (!model->is_described) /* The server was not up at first. */
         describe(model, TRUE, exchange->listener, exchange->cancel, NULL);
+    if (reply->is_from_llama)
+        learn_of_llama(model);
     if (reply->end == REPLY_MALFORMED) /* The same grammar would fail in the same way. */
         give_up_strict(model);
     price(model, exchange->request, &reply->usage);

@@ -35,6 +35,7 @@ typedef struct {
     StreamedText text, reasoning;
     GPtrArray *calls; /* PartialCall */
     Usage usage;
+    gboolean is_from_llama;
 
     gsize item_start; /* For a format whose text comes in items: where the last one ended. */
 

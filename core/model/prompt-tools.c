@@ -76,6 +76,9 @@ char *prompt_tools_schema(const ModelRequest *request)
     cJSON *choices = cJSON_AddArrayToObject(schema, "anyOf");
 
     for (guint i = 0; i < request->tool_count; i++) {
+        if (request->needs_call && request->choices &&
+            !g_strv_contains(request->choices, request->tools[i].name))
+            continue;
         cJSON *call = add_choice(choices, (const char *[]){ "name", "arguments", NULL });
 
         json_set_string(cJSON_AddObjectToObject(call, "name"), "const", request->tools[i].name);

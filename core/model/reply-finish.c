@@ -102,6 +102,7 @@ ModelReply *reply_finish(PartialReply *partial)
     if (partial->echo->child)
         message->echo = valid_echo(partial->echo);
     reply->usage = partial->usage;
+    reply->is_from_llama = partial->is_from_llama;
     reply->end = partial->end;
     reply->stop_reason = g_strdup(partial->stop_reason);
     return reply;

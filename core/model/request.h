@@ -16,7 +16,8 @@ typedef struct {
     const char *cache_key; /* The same for all requests of a conversation; or NULL. */
     const char *schema;    /* JSON Schema for the reply's text, where the server can; or NULL. */
     gboolean needs_call;   /* The reply must call a tool, where the server can see to that. */
-    gboolean may_pause;    /* The conversation waits on a person, so a cache should last longer. */
+    const char *const *choices; /* The tools that such a call is among; NULL: all. */
+    gboolean may_pause; /* The conversation waits on a person, so a cache should last longer. */
 } ModelRequest;
 
 typedef struct {
@@ -40,7 +41,8 @@ typedef struct {
     Message *message;
     Usage usage;
     ReplyEnd end;
-    char *stop_reason; /* The server's word for an end that is not whole; or NULL. */
+    char *stop_reason;      /* The server's word for an end that is not whole; or NULL. */
+    gboolean is_from_llama; /* It bears llama.cpp's timings. */
 } ModelReply;
 
 void model_reply_free(ModelReply *reply);

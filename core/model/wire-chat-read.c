@@ -237,8 +237,9 @@ void wire_chat_read(PartialReply *partial, const cJSON *event)
     cJSON_ArrayForEach (item, calls)
         read_call(partial, item, is_delta);
     stop_reason_read(partial, json_string(choice, "finish_reason", ""));
-    partial->usage.cached =
-        wire_count(json_get(event, "timings"), "cache_n", partial->usage.cached);
+    const cJSON *timings = json_get(event, "timings");
+    partial->is_from_llama |= json_get(timings, "predicted_n") != NULL;
+    partial->usage.cached = wire_count(timings, "cache_n", partial->usage.cached);
     read_usage(partial, json_get(groq, "usage"));
     read_usage(partial, json_get(event, "usage"));
 }

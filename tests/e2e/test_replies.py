@@ -80,13 +80,43 @@ def test_a_weak_model_must_begin_with_a_call(desk):
         desk.belay("run", "--base-url", server.url, "--model", model, task)
         return [request.json.get("tool_choice") for request in server.requests]
     assert choices("tiny:3b", "Fix the heading.") == ["required"] * 3 + [None]
-    assert choices("tiny:3b", "Fix the heading.", [sh("true")] * 3) == \
+    assert choices("tiny:3b", "Fix the heading.", [sh(f"echo {n}") for n in range(3)]) == \
         ["required"] * 3 + [None, "required"]
     assert choices("tiny:3b", "What is this?") == [None, None]
     assert choices("nameless", "Fix the heading.") == [None, None, "required", None]
     assert choices("large-30b-a3b", "Fix the heading.") == [None] * 4
     assert choices("tiny:3b", "Fix the heading.", [refusal(400, "Unknown tool_choice")]) == \
         ["required", None, None]
+
+
+def test_a_weak_model_tries_its_work_once(desk):
+    def told(task, script, *options, model="tiny:3b"):
+        server = desk.serve(script)
+        return " ".join(notes(desk.belay("run", "--json", "--base-url", server.url, "--model",
+                                         model, *options, task)))
+    said = told("Fix the tests.", [EDIT, "Done.", sh("false"), "Done.", sh("false"), "Done."])
+    assert said.count("Nothing has run") == said.count("last command failed") == 1
+    assert not told("Fix the tests.", [EDIT, sh("true"), "Done."])
+    assert not told("Fix the tests.", [EDIT, "Done."], "--check", "true")
+    assert not told("Fix the tests.", [EDIT, "Done."], model="large-30b")
+    assert not told("Fix the tests. Do not run them.", [EDIT, "Done."])
+    assert not told("Fix the heading.", [EDIT, "Done."])
+
+
+def test_llama_behind_a_proxy_is_known_by_its_reply(desk):
+    timed = Raw(sse({"choices": [{"delta": {"content": "So be it."}, "finish_reason": "stop"}],
+                     "timings": {"predicted_n": 4}}))
+    look = tool("list_directory", path=".")
+    run = desk.run([timed, look, look, EDIT], task="Fix the heading.")
+
+    def choices(request):
+        calls = request.json["response_format"]["json_schema"]["schema"]["anyOf"]
+        return {call["properties"]["name"]["const"] for call in calls}
+    first, corrected, held, after_repeat, done = run.server.requests
+    assert choices(corrected) == {"read_file", "edit_file", "write_file"}
+    assert choices(held) == set(first.tools) == set(done.tools)
+    assert choices(after_repeat) == {"edit_file", "write_file", "run_command"}
+    assert "response_format" not in first.json and "response_format" not in done.json
 
 
 def test_weak_models_and_small_windows_get_fewer_tools(desk):
