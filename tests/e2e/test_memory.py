@@ -53,7 +53,7 @@ def test_preferences_and_the_repositorys_notes_join_the_prompt(desk):
 def test_the_notes_are_real_files(desk):
     desk.run([tool("plan", tasks=[{"id": "a", "title": "Weigh", "status": "done"}]),
               remember("Scales drift", kind="risk"), "It all works."], task="Sell quinces.")
-    notes = {path.name: path.read_text() for path in desk.home.glob(".local/state/**/*.md")}
+    notes = {path.name: path.read_text() for path in desk.stored("*.md")}
     assert "Weigh" in notes["PLAN.md"] and "Scales drift" in notes["STATE.md"]
     risks = notes["HANDOFF.md"].split("## Open risks")[1]
     assert all(text in risks for text in ("no evidence", "Scales drift", "It all works."))

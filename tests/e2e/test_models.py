@@ -120,7 +120,7 @@ def test_a_key_from_a_command_stays_out_of_sight(desk):
     run = desk.belay("run", "--json", "--model", "own:m", "Go.", expect=5)
     assert server.at(CHAT)[0].headers["authorization"] == "Bearer from-the-vault"
     assert "Bad key [key]" in run.out
-    state = [path for path in (desk.home / ".local").rglob("*") if path.is_file()]
+    state = [path for path in desk.stored() if path.is_file()]
     assert state and not any(b"from-the-vault" in path.read_bytes() for path in state)
 
 
@@ -171,7 +171,7 @@ def test_download_asks_first_and_resumes(desk):
 def test_a_damaged_download_is_removed(desk):
     hub(desk, [Raw(WEIGHTS + b"!")])
     assert "damaged" in desk.belay("models", "--download", "maker/tiny/tiny.gguf", expect=5).err
-    assert not [*(desk.home / ".local").rglob("tiny.gguf*")]
+    assert not desk.stored("tiny.gguf*")
 
 
 def test_the_embedded_server_dies_with_belay(desk):

@@ -393,7 +393,7 @@ def test_any_session_mends_an_accept_that_was_killed(desk):
 
 def test_a_newer_format_is_refused(desk):
     agent(desk, "echo 1 >a")
-    ledger = sqlite3.connect(next(desk.home.rglob("ledger.db")), isolation_level=None)
+    ledger = sqlite3.connect(desk.stored("ledger.db")[0], isolation_level=None)
     desk.cleanup.callback(ledger.close)
     current = ledger.execute("PRAGMA user_version").fetchone()[0]
     ledger.execute(f"PRAGMA user_version = {current + 1}")

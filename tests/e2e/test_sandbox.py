@@ -204,7 +204,7 @@ def test_nothing_outlives_a_kill(desk):
             except BlockingIOError:
                 return False
 
-    wait_for(lambda: list((desk.home / ".local/state").rglob("command")), "the command to start")
+    wait_for(lambda: desk.stored("command"), "the command to start")
     assert not is_free()
     belay.popen.kill()
     wait_for(is_free, "the job and the command to end")

@@ -1,4 +1,5 @@
 """One user's desk: a HOME, a git project in it, and the belays that a test starts there."""
+import fnmatch
 import json
 import os
 import signal
@@ -143,6 +144,12 @@ class Desk:
                     os.kill(pid, signal.SIGTERM)
             return not servers
         wait_for(gone, "the sessions' servers to end")
+
+    def stored(self, pattern: str = "*") -> list[Path]:
+        """belay's files whose names match. Unlike Path.rglob(), it passes over a folder that belay
+        removes meanwhile."""
+        return [Path(folder, name) for folder, _, names in os.walk(self.home / ".local")
+                for name in fnmatch.filter(names, pattern)]
 
     def scratch(self, name: str) -> Path:
         """An unused path outside HOME."""
