@@ -5,6 +5,8 @@ enum {
     DEFAULT_ATTEMPTS = 3,
 };
 
+#define SHARED_STEPS "shared steps"
+
 struct Budget {
     gboolean raises_on_screen;
     cJSON *raised; /* The limits that the person has set, which come before any option. */
@@ -96,11 +98,82 @@ void budget_keep_cost(Agent *agent)
     agent_log_take(agent, event);
 }
 
+static gboolean has_set_steps(const Agent *agent)
+{
+    return limit(agent, "max_steps", -1, -1) >= 0;
+}
+
+static void note_number(Agent *agent, const char *key, double number)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_autoptr(GError) error = NULL;
+
+    if (!journal_note(agent->db, agent->id, key, g_ascii_dtostr(text, sizeof text, number), &error))
+        event_log_break(agent->log, error);
+}
+
+void budget_share(Agent *agent)
+{
+    const State *state = agent->state;
+
+    note_number(agent, SHARED_COST, state->spent.cost);
+    note_number(agent, SHARED_STEPS, (double)(state->turn_steps + state->family.steps));
+}
+
+static void set_limit(Settings *settings, const char *key, const char *format, double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    settings_set(settings, "agent", key, g_ascii_formatd(text, sizeof text, format, value),
+                 ORIGIN_OPTION, "the parent's budget");
+}
+
+void budget_hand_down(const Agent *agent, Settings *settings)
+{
+    const double least_minutes = 1e-6; /* None would be no limit. */
+    Limits limits = budget_limits(agent);
+    double minutes = (double)budget_clock_us(agent->budget) / G_TIME_SPAN_MINUTE;
+
+    if (has_set_steps(agent))
+        set_limit(settings, "max_steps", "%.0f", (double)limits.steps);
+    if (limits.cost >= 0)
+        set_limit(settings, "max_cost", "%.9f", limits.cost);
+    if (limits.minutes > 0)
+        set_limit(settings, "max_minutes", "%.6f", MAX(limits.minutes - minutes, least_minutes));
+}
+
+static double cost_so_far(const Agent *agent)
+{
+    const char *payer = event_log_payer(agent->log);
+    g_autofree char *shared = payer ? journal_noted(agent->db, payer, SHARED_COST) : NULL;
+
+    return shared ? g_ascii_strtod(shared, NULL) : agent->state->spent.cost;
+}
+
+gboolean budget_take_step(const Actor *actor, GError **error)
+{
+    const Agent *agent = actor->agent;
+    const char *payer = event_log_payer(agent->log);
+    gint64 steps = budget_limits(agent).steps;
+    g_autoptr(GError) failure = NULL;
+
+    if (!budget_allows(actor, error))
+        return FALSE;
+    if (!payer || journal_add_to_note(agent->db, payer, SHARED_STEPS, 1,
+                                      has_set_steps(agent) ? (double)steps : G_MAXDOUBLE, &failure))
+        return TRUE;
+    if (!error_is(failure, BELAY_ERROR_BUDGET))
+        return error_set(error, BELAY_ERROR_STORAGE, "%s", failure->message);
+    return error_set(error, BELAY_ERROR_BUDGET,
+                     "The budget of %" G_GINT64_FORMAT " steps, which it shares, is used up.",
+                     steps);
+}
+
 gboolean budget_allows(const Actor *actor, GError **error)
 {
     const Agent *agent = actor->agent;
-    const Spending *spent = &agent->state->spent;
     Limits budget = budget_limits(agent);
+    double spent = budget.cost >= 0 ? cost_so_far(agent) : 0;
     double minutes = (double)budget_clock_us(agent->budget) / G_TIME_SPAN_MINUTE;
     const char *how = agent->budget->raises_on_screen
                           ? "Raise it to go on"
@@ -117,9 +190,9 @@ gboolean budget_allows(const Actor *actor, GError **error)
         return error_set(error, BELAY_ERROR_BUDGET,
                          "The budget of %" G_GINT64_FORMAT " steps is used up. %s%s.", budget.steps,
                          how, steps);
-    if (budget.cost >= 0 && spent->cost > 0 && spent->cost >= budget.cost)
+    if (spent > 0 && spent >= budget.cost)
         return error_set(error, BELAY_ERROR_BUDGET, "The budget of $%g is used up ($%.4f). %s%s.",
-                         budget.cost, spent->cost, how, cost);
+                         budget.cost, spent, how, cost);
     if (budget.minutes > 0 && minutes >= budget.minutes)
         return error_set(error, BELAY_ERROR_BUDGET,
                          "The budget of %g minutes is used up. Going on starts the clock again.",

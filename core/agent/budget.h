@@ -21,6 +21,15 @@ void budget_keep_cost(Agent *agent);
 /* FALSE, with BELAY_ERROR_BUDGET, when the actor may not take another step. */
 gboolean budget_allows(const Actor *actor, GError **error);
 
+/* The same, and counts the step against a budget that is shared. */
+gboolean budget_take_step(const Actor *actor, GError **error);
+
+/* Before children run: what is spent so far becomes the start of a count that they all add to. */
+void budget_share(Agent *agent);
+/* Gives a child's settings this session's limits. Steps are shared only where someone has set
+ * their number; otherwise each child has the default for itself. */
+void budget_hand_down(const Agent *agent, Settings *settings);
+
 /* The clock of a turn, which leaves out the time that a person takes at a gate. */
 void budget_start_clock(Budget *budget);
 void budget_leave_out(Budget *budget, gint64 waited_us);

@@ -2,7 +2,7 @@
 
 struct EventLog {
     Db *db;
-    char *session;
+    char *session, *payer;
     State *state;
     GError *error;
     gboolean is_kept, notes_are_due;
@@ -24,6 +24,7 @@ void event_log_free(EventLog *log)
     state_free(log->state);
     g_clear_error(&log->error);
     g_free(log->session);
+    g_free(log->payer);
     g_free(log);
 }
 
@@ -49,9 +50,29 @@ static gboolean type_is_among(const cJSON *event, const char *const *types)
     return g_strv_contains(types, json_string(event, "type", ""));
 }
 
+void event_log_set_payer(EventLog *log, const char *payer)
+{
+    g_free(log->payer);
+    log->payer = g_strdup(payer);
+}
+
+const char *event_log_payer(const EventLog *log)
+{
+    return log->payer;
+}
+
+/* A child of this session's has paid for itself. */
+static gboolean pay(EventLog *log, const cJSON *event, GError **error)
+{
+    double cost = log->payer ? json_number(json_get(event, "usage"), "cost", 0) : 0;
+
+    return cost <= 0 || json_get(event, "child") ||
+           journal_add_to_note(log->db, log->payer, SHARED_COST, cost, G_MAXDOUBLE, error);
+}
+
 gboolean event_log_keep(EventLog *log, GError **error)
 {
-    if (!journal_mark_used(log->db, log->session, error))
+    if (!log->payer && !journal_mark_used(log->db, log->session, error))
         return FALSE;
     log->is_kept = TRUE;
     return TRUE;
@@ -77,7 +98,8 @@ gboolean event_log_append(EventLog *log, cJSON *event, const char *whole)
     json_set_number(event, "seq", (double)log->state->seq + 1);
     json_set_number(event, "time", (double)(gint64)(g_get_real_time() / 1000));
     if (log->error || !list_session(log, event, &log->error) ||
-        !journal_append(log->db, log->session, event, whole, &log->error))
+        !journal_append(log->db, log->session, event, whole, &log->error) ||
+        !pay(log, event, &log->error))
         return FALSE;
     state_fold(log->state, event);
     log->notes_are_due |= !type_is_among(event, unnoted) || json_get(event, "changed");

@@ -22,6 +22,12 @@ gboolean event_log_append(EventLog *log, cJSON *event, const char *whole);
 void event_log_break(EventLog *log, const GError *error);
 const GError *event_log_error(const EventLog *log); /* NULL while it is sound. */
 
+/* While a parent runs the session, it never becomes the latest, and what it spends is added to the
+ * note SHARED_COST of `payer`, the session whose budget it shares. NULL ends that. */
+#define SHARED_COST "shared cost"
+void event_log_set_payer(EventLog *log, const char *payer);
+const char *event_log_payer(const EventLog *log);
+
 gboolean event_log_is_worth_keeping(const EventLog *log);
 gboolean event_log_keep(EventLog *log, GError **error);
 

@@ -9,6 +9,7 @@ struct Gates {
     OnGate on_gate;
     Actor *asker;
     gboolean leaves_open;
+    gint64 child_since_us; /* While a child's gate waits; else 0. */
 };
 
 Gates *gates_new(OnGate on_gate)
@@ -37,6 +38,34 @@ gboolean gates_stop_turn(const Actor *actor)
 const Actor *gates_asker(const Gates *gates)
 {
     return gates->asker;
+}
+
+gboolean gates_stay_open(const Agent *agent)
+{
+    return !event_log_error(agent->log) &&
+           (agent->gates->on_gate == ON_GATE_STOP || agent->gates->leaves_open);
+}
+
+gboolean gates_fail_as_waiting(GError **error)
+{
+    return error_set(
+        error, BELAY_ERROR_WAITING,
+        "A gate waits. Answer it with `belay approve` or `belay deny`, then go on with "
+        "`belay run --continue`.");
+}
+
+void gates_wait_for_child(Agent *agent, gboolean waits)
+{
+    Gates *gates = agent->gates;
+    gint64 now_us = g_get_monotonic_time();
+
+    if (gates->on_gate != ON_GATE_ASK || waits == (gates->child_since_us != 0))
+        return;
+    if (!waits)
+        budget_leave_out(agent->budget, now_us - gates->child_since_us);
+    gates->child_since_us = waits ? now_us : 0;
+    gates->asker = waits ? agent->lead : NULL;
+    actor_status(agent->lead, waits ? "waiting" : "thinking", NULL);
 }
 
 /* How the real repository differs from the one that the model saw, or "". */
@@ -104,6 +133,7 @@ static cJSON *answer_event(const Actor *actor, const char *decision)
 
     json_set_string(event, "id", json_string(actor->agent->state->gate, "id", ""));
     json_set_number(event, "gate", json_number(actor->agent->state->gate, "seq", 0));
+    json_set_copy(event, "child", json_get(actor->agent->state->gate, "child"));
     json_set_string(event, "decision", decision);
     return event;
 }
@@ -153,12 +183,9 @@ const cJSON *gates_put(Actor *actor, const cJSON *asked, GError **error)
         wait_for_person(actor);
 
     const cJSON *answer = open_call_answer(open, asked);
-    gboolean stays_open = actor->role == ACTOR_LEAD && !event_log_error(agent->log) &&
-                          (on_gate == ON_GATE_STOP || agent->gates->leaves_open);
+    gboolean stays_open = actor->role == ACTOR_LEAD && gates_stay_open(agent);
     if (!answer && (stays_open || agent_may_go_on(agent, error)))
-        error_set(error, BELAY_ERROR_WAITING,
-                  "A gate waits. Answer it with `belay approve` or `belay deny`, then go on with "
-                  "`belay run --continue`.");
+        gates_fail_as_waiting(error);
     return answer;
 }
 

@@ -18,6 +18,12 @@ gboolean gates_stop_turn(const Actor *actor);
 /* The actor who waits for an answer; or NULL. */
 const Actor *gates_asker(const Gates *gates);
 
+/* Whether the lead's gate is left for a later turn when this one ends. */
+gboolean gates_stay_open(const Agent *agent);
+gboolean gates_fail_as_waiting(GError **error); /* Returns FALSE, with BELAY_ERROR_WAITING. */
+/* Says whether a child's gate now waits as the lead's. The lead does its own waiting. */
+void gates_wait_for_child(Agent *agent, gboolean waits);
+
 cJSON *gates_event(Agent *agent, const Gate *gate);
 
 /* Journals an "approval" or a "question" for the actor's running call, and returns its "answer",

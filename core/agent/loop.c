@@ -122,7 +122,7 @@ gboolean actor_run(Actor *actor, BetweenSteps between, gpointer data, GError **e
         if (conversation_is_answered(actor->conversation) || is_out_of_rounds(actor))
             return TRUE;
 
-        if (!budget_allows(actor, error) || !ask(actor, error))
+        if (!budget_take_step(actor, error) || !ask(actor, error))
             return FALSE;
     }
     return FALSE;

@@ -249,6 +249,7 @@ static gboolean work(Supervisor *supervisor, GError **error)
     if (!card)
         return FALSE;
     SessionOptions options = { .project = trial->project,
+                               .in_one_process = TRUE,
                                .settings = trial->options->settings,
                                .toolbox = trial->options->toolbox,
                                .card = card,

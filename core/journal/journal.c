@@ -65,6 +65,12 @@ gboolean journal_mark_used(Db *db, const char *session, GError **error)
                    session);
 }
 
+gboolean journal_list_below(Db *db, const char *session, const char *other, GError **error)
+{
+    return sql_run(db, error, "REPLACE INTO sessions SELECT ?, used - 1 FROM sessions WHERE id = ?",
+                   "ss", session, other);
+}
+
 /* A field of the first or the last of a session's events that fits. */
 #define FIELD(name, condition, order)                                                              \
     "(SELECT json_extract(json, '$." name "') FROM events WHERE session = sessions.id"             \
@@ -77,10 +83,12 @@ cJSON *journal_sessions(Db *db, const char *noted, GError **error)
         "SELECT id,"
         " coalesce(" FIELD("text", "type = 'user'", "ASC") ","
                      FIELD("text", "type = 'received'", "ASC") ", '') AS goal,"
-        FIELD("status", "type IN ('end', 'user', 'reply')", "DESC") " AS status,"
+        FIELD("status", "type IN ('end', 'user', 'reply', 'tries_start', 'forked')", "DESC") " AS status,"
         FIELD("time", "type NOT IN ('plan', 'notice')", "DESC") " AS updated,"
         " coalesce(" FIELD("step", "type = 'reply'", "DESC") ", 0) AS steps,"
-        FIELD("branch", "type IN ('session', 'branch')", "DESC") " AS branch"
+        FIELD("branch", "type IN ('session', 'branch')", "DESC") " AS branch,"
+        FIELD("parent", "type = 'forked'", "DESC") " AS forked_from,"
+        FIELD("name", "type = 'forked'", "DESC") " AS name"
         " FROM sessions WHERE ?1 IS NULL OR EXISTS"
         "  (SELECT 1 FROM notes WHERE session = sessions.id AND key = ?1 AND value IS NOT NULL)"
         " ORDER BY used DESC";
@@ -126,7 +134,9 @@ char *journal_find(Db *db, const char *wanted, GError **error)
     return NULL;
 }
 
-gboolean journal_copy(Db *db, const char *from, const char *to, GError **error)
+/* A copy has no children, as they can have only one parent. */
+static gboolean copy_session(Db *db, const char *from, const char *to, gboolean lists,
+                             GError **error)
 {
     if (!sql_begin(db, error))
         return FALSE;
@@ -134,12 +144,25 @@ gboolean journal_copy(Db *db, const char *from, const char *to, GError **error)
         sql_run(db, error,
                 "INSERT INTO events (session, seq, type, json, whole) SELECT ?2, seq,"
                 " type, iif(type IN ('session', 'end'), json_set(json, '$.session', ?2),"
-                " json), whole FROM events WHERE session = ?1 ORDER BY seq",
+                " json), whole FROM events WHERE session = ?1"
+                " AND type NOT IN ('child', 'tries_start', 'tries')"
+                " AND NOT (type IN ('approval', 'question', 'answer')"
+                "   AND json_extract(json, '$.child') IS NOT NULL) ORDER BY seq",
                 "ss", from, to) &&
         sql_run(db, error, "INSERT INTO notes SELECT ?2, key, value FROM notes WHERE session = ?1",
                 "ss", from, to) &&
-        journal_mark_used(db, to, error);
+        (!lists || journal_mark_used(db, to, error));
     return sql_end(db, ok, error);
+}
+
+gboolean journal_copy(Db *db, const char *from, const char *to, GError **error)
+{
+    return copy_session(db, from, to, TRUE, error);
+}
+
+gboolean journal_copy_for_child(Db *db, const char *from, const char *to, GError **error)
+{
+    return copy_session(db, from, to, FALSE, error);
 }
 
 gboolean journal_remove(Db *db, const char *session, GError **error)
@@ -166,4 +189,19 @@ gboolean journal_note(Db *db, const char *session, const char *key, const char *
                       GError **error)
 {
     return sql_run(db, error, "REPLACE INTO notes VALUES (?, ?, ?)", "sss", session, key, value);
+}
+
+gboolean journal_add_to_note(Db *db, const char *session, const char *key, double amount,
+                             double most, GError **error)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (!sql_begin(db, error))
+        return FALSE;
+    g_autofree char *noted = journal_noted(db, session, key);
+    double sum = (noted ? g_ascii_strtod(noted, NULL) : 0) + amount;
+    gboolean ok =
+        sum <= most ? journal_note(db, session, key, g_ascii_dtostr(text, sizeof text, sum), error)
+                    : error_set(error, BELAY_ERROR_BUDGET, "The limit is reached.");
+    return sql_end(db, ok, error);
 }

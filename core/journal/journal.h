@@ -18,17 +18,27 @@ gboolean journal_append_lines(Db *db, const char *session, gint64 from_seq, GStr
 
 /* A session counts, and becomes the latest, each time that it is marked as used. */
 gboolean journal_mark_used(Db *db, const char *session, GError **error);
+/* Makes it count without that, just below `other`. */
+gboolean journal_list_below(Db *db, const char *session, const char *other, GError **error);
 /* The latest first: [{"id", "goal", "status" (unless a turn is unfinished), "updated", "steps",
- * "branch"}]. With `noted`, only those that have a note with that key. */
+ * "branch", and for a child "forked_from" and "name"}]. With `noted`, only those that have a note
+ * with that key. */
 cJSON *journal_sessions(Db *db, const char *noted, GError **error);
 /* Whether the session's last gate or question has no answer. */
 gboolean journal_is_at_gate(Db *db, const char *session);
 /* The full id for an id, the start of one, or "latest". */
 char *journal_find(Db *db, const char *wanted, GError **error);
+/* Leaves out what `from` has journalled of its children. */
 gboolean journal_copy(Db *db, const char *from, const char *to, GError **error);
+/* The same, but the copy is not listed. */
+gboolean journal_copy_for_child(Db *db, const char *from, const char *to, GError **error);
 gboolean journal_remove(Db *db, const char *session, GError **error);
 
 /* What tools note for a session; NULL when there is no such key. */
 char *journal_noted(Db *db, const char *session, const char *key);
 gboolean journal_note(Db *db, const char *session, const char *key, const char *value,
                       GError **error);
+/* Adds to a note that is a number, which several processes may do at once. If that would take it
+ * past `most`, it stays as it is: BELAY_ERROR_BUDGET. */
+gboolean journal_add_to_note(Db *db, const char *session, const char *key, double amount,
+                             double most, GError **error);

@@ -38,6 +38,7 @@ State *state_new(void)
     state->accepted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     state->workers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     state->call_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    family_init(&state->family);
     return state;
 }
 
@@ -57,6 +58,7 @@ void state_free(State *state)
         cJSON_Delete(values[i]);
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
+    family_clear(&state->family);
     card_free(state->card);
     g_hash_table_unref(state->accepted);
     g_hash_table_unref(state->workers);
@@ -271,6 +273,10 @@ static void fold_answer(State *state, const cJSON *event)
     const char *words = json_string(event, "text", "");
 
     keep_json(&state->last_answer, event);
+    if (json_true(event, "moot")) {
+        keep_json(&state->gate, NULL);
+        return;
+    }
     if (json_is(event, "decision", "always") && json_get(state->gate, "rule"))
         g_ptr_array_add(state->rules, g_strdup(json_string(state->gate, "rule", "")));
     if (subject && json_get(event, "by"))
@@ -380,6 +386,21 @@ static void fold_end(State *state, const cJSON *event)
         ((UserRequest *)state->requests->pdata[i])->finished = TRUE;
 }
 
+static void fold_tries_start(State *state, const cJSON *event G_GNUC_UNUSED)
+{
+    state->turn_steps = state->attempt_steps = 0;
+    state->attempt = 1;
+    keep_json(&state->end, NULL);
+}
+
+/* The messages that wait are still the parent's, which passes them on. */
+static void fold_forked(State *state, const cJSON *event)
+{
+    fold_tries_start(state, event);
+    cJSON_Delete(state->inbox);
+    state->inbox = cJSON_CreateArray();
+}
+
 static const struct {
     const char *type;
     void (*fold)(State *state, const cJSON *event);
@@ -398,6 +419,8 @@ static const struct {
     { "worker_start", fold_worker_start, FALSE },
     { "worker_end", fold_worker_end, FALSE },
     { "end", fold_end, FALSE },
+    { "tries_start", fold_tries_start, FALSE },
+    { "forked", fold_forked, TRUE },
     { "received", fold_received, TRUE },
     { "user", fold_taken, TRUE },
     { "withdrawn", fold_taken, TRUE },
@@ -437,6 +460,7 @@ static void fold(State *state, const cJSON *event, gboolean rewound)
     const char *type = json_string(event, "type", "");
 
     count(state, event);
+    family_fold(&state->family, event);
     for (gsize i = 0; i < G_N_ELEMENTS(folds); i++)
         if (g_str_equal(folds[i].type, type) && (folds[i].lasts || !rewound))
             folds[i].fold(state, event);

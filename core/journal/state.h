@@ -1,5 +1,6 @@
 /* What a session's events add up to, apart from the conversation itself. */
 #pragma once
+#include "core/journal/family.h"
 #include "core/journal/journal.h"
 #include "core/plan/card.h"
 
@@ -53,6 +54,7 @@ typedef struct {
     GHashTable *workers;          /* Name to task, of those that have not ended. */
     GHashTable *call_ids;
     guint workers_started;
+    Family family;
 } State;
 
 State *state_new(void);

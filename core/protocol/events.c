@@ -11,6 +11,9 @@ const EventSpec event_specs[] = {
       "decisions?:texts risks?:texts accepted?:texts summary?:text",
       "The session begins. `place` has the `image` or `remote` where its commands run, and "
       "`by_option`. `parent` and the fields after it come from a handoff" },
+    { "forked", EVENT_JOURNALLED, "parent:text name:text step:count task?:text model?:text",
+      "The session is a child of `parent`, forked from its state after `step`. Events before this "
+      "one may be copies of the parent's" },
     { "branch", EVENT_JOURNALLED, "branch?:text",
       "The session has gone with the user to another branch" },
     { "card", EVENT_JOURNALLED, "card?:object checks:texts card_folder:text checks_folder:text",
@@ -47,17 +50,21 @@ const EventSpec event_specs[] = {
     { "approval", EVENT_JOURNALLED,
       "id:text kind:text subject:text reason:text files:texts rule?:text scope?:text host:switch "
       "after:switch pending?:count evidence?:text warning?:text record?:count result?:object "
-      "registries?:texts commits?:text",
+      "registries?:texts commits?:text child?:text same?:text shared?:switch",
       "A gate, which an answer names by its `seq`. With `host` it has `pending` (files), "
       "`evidence` and `warning`, and as `commits` the id of those that wait. With `after` the call "
       "has run: `result` is its result, and "
-      "`record` what a refusal undoes. `registries` are hosts that may be allowed in its place" },
-    { "question", EVENT_JOURNALLED, "id:text text:text choices:texts",
-      "The model asks the person" },
+      "`record` what a refusal undoes. `registries` are hosts that may be allowed in its place. "
+      "With `child` it is that session's gate; if `shared`, the answer also covers other "
+      "children's gates that have the `same` id" },
+    { "question", EVENT_JOURNALLED,
+      "id:text text:text choices:texts child?:text same?:text shared?:switch",
+      "The model asks the person. The last three are as for `approval`" },
     { "answer", EVENT_JOURNALLED,
-      "id:text gate:count decision:yes|always|no text?:text by?:belay registries?:texts",
+      "id:text gate:count decision:yes|always|no text?:text by?:belay registries?:texts "
+      "child?:text moot?:switch",
       "A gate or a question is answered; `by` marks that nobody was asked, and `registries` that "
-      "the command gets only those" },
+      "the command gets only those. `moot` closes a `child`'s gate that was settled elsewhere" },
     { "proceed", EVENT_JOURNALLED, "step:count id:text name:text subject?:text",
       "A call goes on after its gate" },
     { "result", EVENT_JOURNALLED,
@@ -107,6 +114,11 @@ const EventSpec event_specs[] = {
     { "worker_end", EVENT_JOURNALLED,
       "name:text role:write|research ok:switch summary?:text changed?:texts doubt?:text",
       "A worker ends" },
+    { "child", EVENT_JOURNALLED,
+      "child:text name:text action:fork|work|step|answer|end|drop task?:text model?:text "
+      "saw?:count usage?:object is_step?:switch gate?:count status?:text reason?:text",
+      "A child session is forked, is set to work, spends `usage`, gets the answer that `gate` had, "
+      "ends its turn, or is removed. `saw` is a `seq` in its own journal" },
     { "review", EVENT_JOURNALLED,
       "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text "
       "commits?:text branch?:text",
@@ -134,6 +146,8 @@ const EventSpec event_specs[] = {
       "stops at a gate, or the journal cannot be written. With `by_plan` the plan's loose ends "
       "call for review, whatever the checks say. It comes again if a sign-off or an edit of the "
       "plan changes it" },
+    { "child_event", EVENT_LIVE, "child:text name:text event:object",
+      "A child that this session runs has journalled `event`" },
     { "detached", EVENT_LIVE, "session:text", "All that `belay run --detach --json` prints" },
     { "welcome", EVENT_LIVE, "session:text", "A client's hello is accepted" },
     { "ready", EVENT_SNAPSHOT,
@@ -141,9 +155,9 @@ const EventSpec event_specs[] = {
       "proposed_check?:text can_continue:switch session_branch?:text",
       "The session is open and any history is replayed; again when a field changes. "
       "`session_branch` is there while the user is on another" },
-    { "fatal", EVENT_LIVE, "error:text exit_code:count busy:switch",
+    { "fatal", EVENT_LIVE, "error:text exit_code:count busy:switch lost?:switch",
       "The session cannot be opened, has been stopped or has lost its server, or the journal "
-      "cannot be written. `busy`: another belay holds it" },
+      "cannot be written. `busy`: another belay holds it. `lost`: its server vanished" },
     { "status", EVENT_SNAPSHOT,
       "status:thinking|running|checking|proving|compacting|queued|waiting|idle detail?:text "
       "until?:count",

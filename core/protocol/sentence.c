@@ -24,6 +24,10 @@ typedef struct {
 
 static const SentenceForm forms[] = {
     { "session", .line = "session {session}[ on {branch}][, from the handoff of {parent}]" },
+    { "forked", .line = "{name}, forked from session {parent} after step {step}",
+      .trace = "{name}, from session {parent} after step {step}" },
+    { "child", .line = "{action|child}", .trace = "{action|child}" },
+    { "child_event", .line = "{event|of_child}" },
     { "card", .line = "[checks: {checks}]" },
     { "model", .line = "model {model}[, window {window}][. {why}]", .trace = "{model}" },
     { "user", .line = "you:", .body = "text", .only_whole = TRUE, .trace = "" },
@@ -124,13 +128,40 @@ static char *as_details(const cJSON *event, const char *key G_GNUC_UNUSED)
     return g_string_free(indented, FALSE);
 }
 
+static char *as_child(const cJSON *event, const char *key)
+{
+    const char *name = json_string(event, "name", ""), *model = json_string(event, "model", NULL);
+    const char *reason = json_string(event, "reason", NULL);
+
+    if (json_is(event, key, "fork"))
+        return g_strdup_printf("%s is session %s%s%s", name, json_string(event, "child", ""),
+                               model ? ", with " : "", model ? model : "");
+    if (json_is(event, key, "end"))
+        return g_strdup_printf("%s: %s%s%s", name, json_string(event, "status", ""),
+                               reason ? ": " : "", reason ? reason : "");
+    if (json_is(event, key, "answer"))
+        return g_strdup_printf("%s gets the same answer", name);
+    return json_is(event, key, "drop") ? g_strdup_printf("%s is dropped", name) : g_strdup("");
+}
+
+/* The parent has its own events for a child's gates and its end. */
+static char *as_of_child(const cJSON *event, const char *key)
+{
+    static const char *const told[] = { "approval", "question", "answer", "end", NULL };
+    const cJSON *inner = json_get(event, key);
+    g_autofree char *line =
+        g_strv_contains(told, json_string(inner, "type", "")) ? NULL : event_sentence(inner, FALSE);
+
+    return line ? g_strdup_printf("(%s) %s", json_string(event, "name", ""), line) : g_strdup("");
+}
+
 static const struct {
     const char *name;
     char *(*apply)(const cJSON *event, const char *key);
 } filters[] = {
     { "headline", as_headline }, { "duration", as_duration }, { "tokens", as_tokens },
     { "past", as_past },         { "rewound", as_rewound },   { "proof", as_proof },
-    { "details", as_details },
+    { "details", as_details },   { "child", as_child },       { "of_child", as_of_child },
 };
 
 static char *field_text(const cJSON *event, const char *spec)
@@ -211,7 +242,7 @@ char *event_sentence(const cJSON *event, gboolean whole)
     g_autoptr(GString) out = g_string_new(NULL);
     fill(out, "[({worker}) ]", event);
     fill(out, form->line, event);
-    if (whole)
+    if (whole && out->len)
         append_details(out, event, form->body);
     return out->len ? text_printable(out->str) : NULL;
 }

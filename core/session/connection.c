@@ -82,7 +82,9 @@ static Event *lose_server(Connection *connection)
         session);
 
     connection->is_lost = TRUE;
-    return event_new_take(event_fatal(error));
+    cJSON *fatal = event_fatal(error);
+    json_set_bool(fatal, "lost", TRUE);
+    return event_new_take(fatal);
 }
 
 static Event *parse(Connection *connection, const char *line, gsize length)

@@ -24,6 +24,7 @@ static cJSON *describe(const SessionOptions *options, const Hello *hello, const 
     json_set_copy(json, "extra", extra);
     json_set_string(json, "session", options->session);
     json_set_string(json, "handoff", options->handoff);
+    json_set_string(json, "payer", options->payer);
     json_set_take(json, "card", card ? cJSON_CreateString(card) : NULL);
     for (char *const *check = options->checks; check && *check; check++)
         cJSON_AddItemToArray(checks, cJSON_CreateString(*check));
@@ -101,6 +102,7 @@ gboolean launch_read(Launch *launch, GError **error)
         .settings = launch->settings,
         .session = json_string(json, "session", NULL),
         .handoff = json_string(json, "handoff", NULL),
+        .payer = json_string(json, "payer", NULL),
         .card = json_string(json, "card", NULL),
         .checks = launch->checks,
         .folders = launch->folders,

@@ -1,10 +1,14 @@
 libcore_a_SOURCES += \
 	core/session/branch.c core/session/branch.h \
+	core/session/child-gates.c core/session/child-gates.h \
+	core/session/child-link.c core/session/child-link.h \
+	core/session/children.c core/session/children.h \
 	core/session/clients.c core/session/clients.h \
 	core/session/comments.c core/session/comments.h \
 	core/session/commit-draft.c core/session/commit-draft.h \
 	core/session/connection.c core/session/connection.h \
 	core/session/ending.c core/session/ending.h \
+	core/session/fork.c core/session/fork.h \
 	core/session/handlers.c core/session/handlers.h \
 	core/session/handoff.c core/session/handoff.h \
 	core/session/hello.c core/session/hello.h \
@@ -25,6 +29,7 @@ libcore_a_SOURCES += \
 	core/session/request.h \
 	core/session/review.c core/session/review.h \
 	core/session/reviewed-content.c core/session/reviewed-content.h \
+	core/session/rewind.c core/session/rewind.h \
 	core/session/rounds.c core/session/rounds.h \
 	core/session/scheduler.c core/session/scheduler.h \
 	core/session/seen.c core/session/seen.h \

@@ -17,6 +17,10 @@ typedef struct {
     const char *card;     /* The path of a task card. */
     char *const *checks;  /* Commands from --check. */
     char *const *folders; /* From --add-dir, to be kept. `settings` has them too. */
+    /* Set while the first client is the session's parent: the session whose budget it shares. See
+     * children.h. */
+    const char *payer;
+    gboolean in_one_process; /* Its children are threads, since `project` is made by hand. */
     OnGate on_gate;
     /* The session is a conversation, as on a screen or in an editor, and not one task. The model
      * may then ask questions, and only a turn that changed something is checked. */

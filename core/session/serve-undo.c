@@ -1,57 +1,24 @@
 /* Going back: undo of files, rewind of the conversation, and forks. */
 
-#include <unistd.h>
-
 #include "core/agent/calls.h"
 #include "core/agent/context.h"
-#include "core/agent/kept-model.h"
-#include "core/agent/models.h"
 #include "core/agent/view.h"
-#include "core/session/kept-folders.h"
+#include "core/session/fork.h"
 #include "core/session/request.h"
-#include "core/session/sessions.h"
-
-typedef struct {
-    gint64 step;
-    gint64 from_seq; /* The first event after that step's own; 0 while none is found. */
-    char *message;   /* What the user wrote there, if that is what comes first. */
-} Rewind;
-
-static void find_rewind(const cJSON *event, gpointer data)
-{
-    Rewind *rewind = data;
-    gboolean is_message = json_is(event, "type", "user");
-
-    if (json_get(event, "worker") || !(is_message || json_is(event, "type", "reply")))
-        return;
-    if (!is_message && json_int(event, "step", 0) <= rewind->step) {
-        rewind->from_seq = 0;
-        g_clear_pointer(&rewind->message, g_free);
-    } else if (!rewind->from_seq) {
-        rewind->from_seq = json_int(event, "seq", 0);
-        rewind->message = is_message ? g_strdup(json_string(event, "text", "")) : NULL;
-    }
-}
+#include "core/session/rewind.h"
 
 static gboolean log_undo(Agent *agent, gint64 step, gboolean files, gboolean conversation,
                          cJSON *done, GError **error)
 {
-    Rewind rewind = { .step = step };
-    g_autoptr(State) seen =
-        conversation ? state_load(agent->db, agent->id, find_rewind, &rewind, error) : NULL;
-    g_autofree char *message = rewind.message;
+    g_autofree char *message = NULL;
+    cJSON *event = rewind_event(agent, step, files, conversation, &message, error);
 
-    if (conversation && !seen)
+    if (!event)
         return FALSE;
-    cJSON *event = json_typed("undo");
-    json_set_number(event, "step", (double)step);
-    json_set_bool(event, "files", files);
-    json_set_bool(event, "conversation", conversation);
-    if (rewind.from_seq)
-        json_set_number(event, "from_seq", (double)rewind.from_seq);
+    gboolean rewinds = json_get(event, "from_seq") != NULL;
     json_set_string(done, "message", message);
     agent_log_take(agent, event);
-    if (!rewind.from_seq)
+    if (!rewinds)
         return TRUE;
     if (!agent_reload(agent, error))
         return FALSE;
@@ -101,30 +68,10 @@ gboolean serve_undo(Request *request, GError **error)
     return TRUE;
 }
 
-/* Returns the id of a copy of the session, with a layer of its own. */
-static char *copy_session(Agent *agent, GError **error)
-{
-    g_autofree char *id = sessions_new_id(agent->project);
-    g_autofree char *layer = sessions_layer(agent->project, id);
-    int lock = sessions_lock(agent->project, id, error);
-
-    if (lock < 0)
-        return NULL;
-    gboolean ok =
-        workspace_copy(agent->ws, layer, error) &&
-        kept_model_save(agent->project, id, agent->settings, models_chosen(agent->models), error) &&
-        kept_folders_save(agent, agent->id, id, NULL, error) &&
-        journal_copy(agent->db, agent->id, id, error);
-    if (!ok)
-        sessions_remove(agent->db, agent->project, id, NULL);
-    close(lock);
-    return ok ? g_steal_pointer(&id) : NULL;
-}
-
 gboolean serve_fork(Request *request, GError **error)
 {
     Agent *agent = request->agent;
-    g_autofree char *id = copy_session(agent, error);
+    g_autofree char *id = fork_copy(agent, error);
 
     if (!id)
         return FALSE;

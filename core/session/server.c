@@ -54,7 +54,8 @@ static void tell_if_away(Server *server, const cJSON *event)
     gint64 seq = json_int(event, "seq", 0);
 
     if (!server->notifier || server->kind == SERVER_PRIVATE || server->is_stopping ||
-        has_screen(server) || (seq && seq == server->told_seq))
+        has_screen(server) || event_log_payer(server->agent->log) ||
+        (seq && seq == server->told_seq))
         return;
     server->told_seq = seq;
     if (server->kind == SERVER_STANDALONE)
@@ -222,6 +223,18 @@ static gboolean on_line_take(gpointer data, Client *client, cJSON *line, int des
     return ok;
 }
 
+/* A child stops with its parent. One that a person is looking at stays, as a session of its own. */
+static void lose_parent(Server *server)
+{
+    if (!has_screen(server)) {
+        stop(server);
+        return;
+    }
+    event_log_set_payer(server->agent->log, NULL);
+    if (!server->agent->state->gate)
+        scheduler_interrupt(server->scheduler);
+}
+
 static void on_gone(gpointer data, const Client *client)
 {
     Server *server = data;
@@ -237,6 +250,8 @@ static void on_gone(gpointer data, const Client *client)
         server->owner_is_gone = TRUE;
         gates_leave_open(agent->gates);
         scheduler_interrupt(server->scheduler);
+    } else if (client->id == FIRST_CLIENT && event_log_payer(agent->log)) {
+        lose_parent(server);
     } else if (client->hello.role == CLIENT_SCREEN && !has_screen(server)) {
         if (client->hello.stops_on_leaving && server->kind == SERVER_STANDALONE)
             stop(server);

@@ -85,6 +85,7 @@ static gboolean take_lock(Session *session, GError **error)
         return FALSE;
     agent->folder = session->folder = project_session_dir(agent->project, session->id);
     agent->log = event_log_new(agent->db, session->id, !options->session);
+    event_log_set_payer(agent->log, options->payer);
     agent->state = event_log_state(agent->log);
     session->lock_fd = sessions_lock(agent->project, session->id, error);
     return session->lock_fd >= 0;

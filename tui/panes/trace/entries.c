@@ -394,7 +394,7 @@ static void on_answer(Entries *entries, const cJSON *event)
         text = rule ? rule : "";
     }
     if (json_is(event, "by", "belay"))
-        verdict = "refused without asking";
+        verdict = json_true(event, "moot") ? "closed" : "refused without asking";
     entry->status = refused ? "failed" : "passed";
     g_free(entry->summary);
     entry->summary = g_strconcat(verdict, *text ? ": " : "", text, NULL);

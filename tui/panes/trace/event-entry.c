@@ -84,6 +84,8 @@ gboolean entry_from_event(TraceEntry *entry, const cJSON *event)
         return FALSE;
     if (!(entry->subject = event_trace_text(event)))
         return FALSE;
+    if (json_is(event, "type", "child") && !*entry->subject)
+        return FALSE;
     while (looks[i].type && !json_is(event, "type", looks[i].type))
         i++;
     entry->kind = looks[i].kind;
