@@ -48,6 +48,9 @@ static void add_shell_rule(Call *call, const char *command, const CommandResult 
     else if (ran->exit_code == COMMAND_NOT_FOUND && strstr(bare, "apply_patch"))
         g_string_append(call->text, "\napply_patch works only as a command of its own. Or use "
                                     "edit_file and write_file.");
+    else if (ran->exit_code == COMMAND_NOT_FOUND &&
+             strstr(call->text->str, " python: command not found"))
+        g_string_append(call->text, "\nMany systems have it only as python3. Try that.");
     else if (ran->exit_code == 0 && hides_a_failure(bare, call->text->str))
         g_string_append(call->text, "\nThat exit code is only that of the pipe's last command.");
 }

@@ -53,8 +53,8 @@ static cJSON *add_choice(cJSON *choices, const char *const *names)
     return cJSON_AddObjectToObject(choice, "properties");
 }
 
-/* Held to a schema, a weak model tends to fill in every optional argument. A number or a switch
- * then gets a harmless value, but a choice or a list does not: it asks for the network to run sed.
+/* Held to a schema, a weak model tends to fill in every optional argument. Most then get a
+ * harmless value, but it asks for the network to run sed, and runs tests in the background.
  */
 static void drop_rare_arguments(cJSON *schema)
 {
@@ -64,7 +64,8 @@ static void drop_rare_arguments(cJSON *schema)
     for (cJSON *property = cJSON_IsObject(properties) ? properties->child : NULL, *next; property;
          property = next) {
         next = property->next;
-        if ((json_get(property, "enum") || json_is(property, "type", "array")) &&
+        if ((json_get(property, "enum") || json_is(property, "type", "array") ||
+             g_str_equal(property->string, "background")) &&
             !g_strv_contains((const char *const *)required, property->string))
             cJSON_Delete(cJSON_DetachItemViaPointer(properties, property));
     }

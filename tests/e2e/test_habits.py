@@ -106,11 +106,12 @@ def test_a_file_that_is_only_copied_back_is_left_alone(desk):
 def test_the_rules_of_the_shell_are_said_where_they_matter(desk):
     said = desk.run([[sh("sleep 9 >/dev/null &"), sh("cd /tmp"), sh("true; apply_patch x"),
                       sh("cd /tmp && echo 'a & b' 2>&1; cat <<E\nf(&x);\nE\nsleep 0 & wait"),
-                      sh("absent 2>&1 | tail -3"), sh("seq 9 | tail -3")]
+                      sh("absent 2>&1 | tail -3"), sh("seq 9 | tail -3"),
+                      sh("PATH=/absent; python a.py")]
                      ]).server.results
     assert "background: true" in said[0] and "new shell" in said[1] and "edit_file" in said[2]
     assert said[3].endswith("[exit code 0]") and said[5].endswith("[exit code 0]")
-    assert "the pipe's last command" in said[4]
+    assert "the pipe's last command" in said[4] and "python3" in said[6]
 
 
 def test_a_failure_in_the_middle_of_long_output_is_kept(desk):

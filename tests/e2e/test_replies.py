@@ -116,6 +116,7 @@ def test_llama_behind_a_proxy_is_known_by_its_reply(desk):
     assert choices(corrected) == {"read_file", "edit_file", "write_file"}
     assert choices(held) == set(first.tools) == set(done.tools)
     assert choices(after_repeat) == {"edit_file", "write_file", "run_command"}
+    assert "background" not in json.dumps(held.json["response_format"])
     assert "response_format" not in first.json and "response_format" not in done.json
 
 
