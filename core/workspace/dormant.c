@@ -180,6 +180,29 @@ static void count(PathTally *tally, const char *path)
         g_strlcpy(tally->first, path, sizeof tally->first);
 }
 
+/* A woken edit may bring lines that the pending change removes. Once the two are one change to
+ * `real`, no diff has those lines, though the user's files may get them back. This adds their
+ * removal to `rest`, which is to be dormant. */
+static gboolean add_removals(Workspace *ws, const LedgerEntry *entry, const Version *real,
+                             Version *rest, GError **error)
+{
+    LedgerEdit removals = { .before.work = entry->base };
+    Version version = *real;
+    MergeResult both;
+    Trial trial;
+
+    if (!merge_shared_removals(&ws->store, &entry->base, &entry->work, real, &removals.after.work,
+                               error) ||
+        !try_edit(&ws->store, &removals, &version, &trial, error) ||
+        !merge_versions(&ws->store, &entry->base, rest, &removals.after.work, OVERLAP_OURS, &both,
+                        error))
+        return FALSE;
+    /* Among repeated lines, a merge may match them with others that `real` does have. */
+    if (!trial.wakes && !trial.collides)
+        *rest = both.version;
+    return TRUE;
+}
+
 /* Puts the pending change on top of `edit`, which is then empty. Where that would overwrite lines
  * of the user's in the edit's version, the edit goes underneath the pending change instead. If
  * neither fits, it stays dormant, and the pending change meets the real file by itself. */
@@ -193,6 +216,8 @@ static gboolean join(Workspace *ws, LedgerEntry *entry, LedgerEdit *edit, GError
         !merge_versions(&ws->store, to, from, &entry->base, OVERLAP_MARK, &earlier, error))
         return FALSE;
     if (later.clean) {
+        if (!add_removals(ws, entry, from, &later.rest, error))
+            return FALSE;
         add(ws, entry->path, &entry->base, &later.rest);
         entry->base = *from;
         entry->work = later.result;
@@ -234,7 +259,7 @@ static gboolean add_cancelled(Workspace *ws, const LedgerEntry *entry, Version *
         !merge_versions(&ws->store, &entry->base, rest, &direct.rest, OVERLAP_OURS, &both, error))
         return FALSE;
     *rest = both.version;
-    return TRUE;
+    return direct.clean || add_removals(ws, entry, &entry->real, rest, error);
 }
 
 gboolean dormant_merge(Workspace *ws, LedgerEntry *entry, DormantNews *news, GError **error)
@@ -344,13 +369,31 @@ gboolean dormant_follow_accept(Workspace *ws, const LedgerEntry *entry, GError *
     return TRUE;
 }
 
+/* A merge cannot take out a step of which the edit holds only some removals. */
+static gboolean put_back_removals(Workspace *ws, const LedgerEdit *undone, LedgerEdit *edit,
+                                  GError **error)
+{
+    const Version *from = &edit->before.work, *to = &edit->after.work;
+    Version with_step, without_step;
+    MergeResult merged;
+
+    if (!merge_shared_removals(&ws->store, from, &undone->after.work, to, &with_step, error) ||
+        !merge_shared_removals(&ws->store, from, &undone->before.work, to, &without_step, error) ||
+        !merge_versions(&ws->store, &with_step, to, &without_step, OVERLAP_THEIRS, &merged, error))
+        return FALSE;
+    if (without_step.size > with_step.size)
+        edit->after.work = merged.version;
+    return TRUE;
+}
+
 gboolean dormant_undo(Workspace *ws, const LedgerEdit *undone, GError **error)
 {
     g_autoptr(GPtrArray) edits = edits_of(ws, undone->path);
 
     for (guint i = 0; i < edits->len; i++) {
         LedgerEdit *edit = edits->pdata[i];
-        if (edit->id > undone->id && !history_take_out(ws, undone, edit, error))
+        if (edit->id > undone->id && (!history_take_out(ws, undone, edit, error) ||
+                                      !put_back_removals(ws, undone, edit, error)))
             return FALSE;
     }
     save(ws, edits);

@@ -66,7 +66,8 @@ tests_unit_test_workspace_branch_SOURCES = tests/unit/test-workspace-branch.c $(
 check_PROGRAMS += tests/unit/test-workspace-keeping
 tests_unit_test_workspace_keeping_SOURCES = tests/unit/test-workspace-keeping.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-promises
-tests_unit_test_workspace_promises_SOURCES = tests/unit/test-workspace-promises.c $(WORKSPACE_RIG)
+tests_unit_test_workspace_promises_SOURCES = tests/unit/test-workspace-promises.c \
+	tests/unit/user-git.c tests/unit/user-git.h $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-view
 tests_unit_test_workspace_view_SOURCES = tests/unit/test-workspace-view.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-faults

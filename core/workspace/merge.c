@@ -100,6 +100,44 @@ gboolean merge_versions(const Store *store, const Version *base, const Version *
     return store_add(store, text, merge_modes(base, ours, theirs), &merged->version, error);
 }
 
+/* The numbers, from 1, of the lines of `from` that `to` lacks. */
+static GHashTable *removed_lines(GBytes *from, GBytes *to, gboolean replaced_too)
+{
+    g_autoptr(git_patch) patch = libgit_diff(from, to, 0, GIT_DIFF_FORCE_TEXT);
+    GHashTable *numbers = g_hash_table_new(NULL, NULL);
+    const git_diff_hunk *hunk;
+
+    for (gsize i = 0; git_patch_get_hunk(&hunk, NULL, patch, i) == 0; i++)
+        for (int n = 0; n < hunk->old_lines && (replaced_too || !hunk->new_lines); n++)
+            g_hash_table_add(numbers, GINT_TO_POINTER(hunk->old_start + n));
+    return numbers;
+}
+
+gboolean merge_shared_removals(const Store *store, const Version *base, const Version *ours,
+                               const Version *theirs, Version *result, GError **error)
+{
+    g_autoptr(GBytes) base_text = load_text(store, base);
+    g_autoptr(GBytes) our_text = load_text(store, ours);
+    g_autoptr(GBytes) their_text = load_text(store, theirs);
+
+    *result = *base;
+    if (!base_text || (!our_text && ours->mode) || (!their_text && theirs->mode))
+        return TRUE;
+    g_autoptr(GHashTable) by_us = removed_lines(base_text, our_text, TRUE);
+    g_autoptr(GHashTable) by_them = removed_lines(base_text, their_text, FALSE);
+    GString *kept = g_string_new(NULL);
+    const char *line = g_bytes_get_data(base_text, NULL), *end = line + base->size;
+    for (int number = 1; line < end; number++) {
+        const char *last = memchr(line, '\n', end - line), *next = last ? last + 1 : end;
+        if (!g_hash_table_contains(by_us, GINT_TO_POINTER(number)) ||
+            !g_hash_table_contains(by_them, GINT_TO_POINTER(number)))
+            g_string_append_len(kept, line, next - line);
+        line = next;
+    }
+    g_autoptr(GBytes) text = g_string_free_to_bytes(kept);
+    return store_add(store, text, base->mode, result, error);
+}
+
 gboolean merge_has_markers(const Store *store, const Version *version)
 {
     static const char *const markers[] = { "<<<<<<< " OUR_LABEL, ">>>>>>> " THEIR_LABEL };

@@ -17,6 +17,10 @@ typedef struct {
 gboolean merge_versions(const Store *store, const Version *base, const Version *ours,
                         const Version *theirs, MergeOverlap overlap, MergeResult *merged,
                         GError **error);
+/* `base` without the lines that `ours` removes or replaces, and that `theirs` removes with nothing
+ * in their place. A missing file has no lines. For what is not text, this is `base`. */
+gboolean merge_shared_removals(const Store *store, const Version *base, const Version *ours,
+                               const Version *theirs, Version *result, GError **error);
 /* Whether markers that merge_versions() wrote are still in it. */
 gboolean merge_has_markers(const Store *store, const Version *version);
 /* Whether `version` has a line that the change from `from` to `to` removed. For files that have no

@@ -70,6 +70,35 @@ static void test_stash_of_a_change_that_was_taken_back(Rig *rig)
     assert_pending(rig, "<f");
 }
 
+/* The user takes the agent's line by hand, and stashes it once the agent has run `command`. */
+static void stash_a_taken_line_after(Rig *rig, const char *command)
+{
+    agent_runs(rig, "sed -i '5a taken' f");
+    user_runs(rig, "sed -i '5a taken' f");
+    agent_runs(rig, command);
+    user_runs(rig, "git stash -q");
+    assert_pending(rig, "f");
+}
+
+static void test_taken_line_in_a_removed_file(Rig *rig)
+{
+    stash_a_taken_line_after(rig, "rm f");
+    agent_runs(rig, "seq 40 | sed s/^20$/anew/ >f");
+    user_runs(rig, "git stash pop -q");
+    assert_view(rig, WORDS, "anew");
+}
+
+static void test_taken_line_that_is_replaced(Rig *rig)
+{
+    stash_a_taken_line_after(rig, "sed -i s/taken/better/ f");
+    user_runs(rig, "git stash pop -q");
+    assert_view(rig, WORDS, "better");
+    user_runs(rig, "git stash -q");
+    undoes(rig);
+    user_runs(rig, "git stash pop -q");
+    assert_pending(rig, "");
+}
+
 static void test_conflict_resolved_elsewhere(Rig *rig)
 {
     user_runs(rig, "git branch old; sed -i '5a bug' f; sed -i s/^20$/new/ f; git commit -qam more");
@@ -377,6 +406,8 @@ int main(int argc, char **argv)
     rig_add("stash-under-two-edits", test_stash_under_two_edits);
     rig_add("stash-of-an-edited-line", test_stash_of_a_line_that_the_agent_then_edits);
     rig_add("stash-of-a-change-taken-back", test_stash_of_a_change_that_was_taken_back);
+    rig_add("taken-line-in-a-removed-file", test_taken_line_in_a_removed_file);
+    rig_add("taken-line-that-is-replaced", test_taken_line_that_is_replaced);
     rig_add("conflict-resolved-elsewhere", test_conflict_resolved_elsewhere);
     rig_add("conflict-ended-by-an-edit", test_conflict_ended_by_an_edit);
     rig_add("back-to-a-newer-version", test_back_to_a_newer_version);

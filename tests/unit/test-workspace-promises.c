@@ -10,19 +10,24 @@
  * - A check that passes, with no doubt, passes on the real tree after an accept of everything and
  *   the install that belay names.
  *
+ * Interleavings come in two forms. A long one ranges over all the files, and runs git's program. A
+ * short one has every move meet in one file, and starts few processes, so that many can be played.
+ *
  * See rig_play_seeds() for how to try more seeds. --verbose prints each move. */
 #include <glib/gstdio.h>
 
 #include "core/base/paths.h"
 #include "core/workspace/check.h"
 #include "core/workspace/install.h"
+#include "tests/unit/user-git.h"
 #include "tests/unit/workspace-rig.h"
 
 enum {
     FILES = 5,
     SLOTS = 3, /* Places for a value in a file, far enough apart to be a hunk each. */
-    MOVES = 40,
-    MAX_VALUES = FILES * SLOTS + 2 * MOVES + 1,
+    LONG_MOVES = 40,
+    SHORT_MOVES = 8,
+    MAX_VALUES = FILES * SLOTS + 2 * LONG_MOVES + 1,
     IGNORED = 4,
 };
 
@@ -52,6 +57,9 @@ typedef struct {
 typedef struct {
     Rig *rig;
     GRand *random;
+    const UserGit *git;
+    int only_file; /* The one file of a short interleaving; else -1. */
+    gboolean has_dependency;
     Value values[MAX_VALUES];
     int last_value, commits, versions;
     gint64 last_step[FILES];       /* The agent's last step on each file. */
@@ -63,6 +71,16 @@ typedef struct {
 static int pick(World *world, int count)
 {
     return g_rand_int_range(world->random, 0, count);
+}
+
+static int pick_file(World *world)
+{
+    return world->only_file >= 0 ? world->only_file : pick(world, FILES);
+}
+
+static gboolean is_played(const World *world, int file)
+{
+    return world->only_file < 0 || file == world->only_file;
 }
 
 #define TRACE(...) (g_test_verbose() ? g_test_message(__VA_ARGS__) : (void)0)
@@ -149,7 +167,8 @@ static void read_view(World *world)
     g_autoptr(Change) change = pending(world->rig);
 
     for (int i = 0; i < FILES; i++) {
-        g_autoptr(GBytes) content = workspace_read(world->rig->ws, names[i], 1 << 20, NULL);
+        g_autoptr(GBytes) content =
+            is_played(world, i) ? workspace_read(world->rig->ws, names[i], 1 << 20, NULL) : NULL;
         g_free(world->view[i]);
         world->view[i] = content ? g_strdup(g_bytes_get_data(content, NULL)) : NULL;
         world->conflict[i] = FALSE;
@@ -234,13 +253,13 @@ static void user_edits_file(World *world, int file)
 
 static void user_edits(World *world)
 {
-    user_edits_file(world, pick(world, FILES));
+    user_edits_file(world, pick_file(world));
 }
 
 /* What the user has taken by hand is theirs to change. */
 static void user_copies_from_the_view(World *world)
 {
-    int file = pick(world, FILES);
+    int file = pick_file(world);
 
     if (world->conflict[file])
         return;
@@ -261,22 +280,24 @@ static void user_does(World *world, const char *command)
 static void user_checks_out(World *world)
 {
     int commit = ++world->commits, target = pick(world, 2) ? commit - 1 : pick(world, commit + 1);
-    g_autofree char *command =
-        g_strdup_printf("git add -A && git commit -q --allow-empty -m next && git tag c%d && "
-                        "git checkout -q c%d",
-                        commit, target);
 
-    user_does(world, command);
+    TRACE("the user commits c%d, and checks out c%d", commit, target);
+    world->git->commit(world->rig->scratch, commit, target);
+    read_real(world);
 }
 
 static void user_stashes(World *world)
 {
-    user_does(world, "git stash -qu");
+    TRACE("the user stashes");
+    world->git->stash(world->rig->scratch);
+    read_real(world);
 }
 
 static void user_pops(World *world)
 {
-    user_does(world, "git stash pop -q >/dev/null 2>&1 || git reset -q --hard");
+    TRACE("the user pops the stash");
+    world->git->pop(world->rig->scratch);
+    read_real(world);
 }
 
 /* Asks for a new version, installs, does both, or edits the installed package by hand. */
@@ -339,20 +360,23 @@ static void note_work(World *world, int file, const char *text)
 
 static void agent_writes(World *world, int file, const char *text)
 {
-    if (text && pick(world, 3)) {
+    if (text && pick(world, world->only_file < 0 ? 3 : 8)) {
         g_autoptr(GBytes) content = g_bytes_new(text, strlen(text));
         g_assert_true(workspace_write(world->rig->ws, names[file], content, NULL));
         return;
     }
+    gboolean uses_folders = world->only_file < 0 || strchr(names[file], '/');
     g_autofree char *command =
-        text ? g_strdup_printf("mkdir -p d/e; printf '%s' >new; mv new '%s'", text, names[file])
-             : g_strdup_printf("rm '%s'; rmdir -p d/e 2>/dev/null; true", names[file]);
+        text ? g_strdup_printf("%sprintf '%s' >new; mv new '%s'",
+                               uses_folders ? "mkdir -p d/e; " : "", text, names[file])
+             : g_strdup_printf("rm '%s'%s", names[file],
+                               uses_folders ? "; rmdir -p d/e 2>/dev/null; true" : "");
     g_free(view_output(world->rig, command));
 }
 
 static void agent_edits(World *world)
 {
-    int file = pick(world, FILES);
+    int file = pick_file(world);
     g_autofree char *text = edited(world, file, world->view[file]);
 
     TRACE("the agent edits %s in step %d", names[file], (int)world->rig->step + 1);
@@ -379,7 +403,7 @@ static Selection pick_selection(World *world, int *file, char **paths)
     int scope = pick(world, 3);
     Selection selection = { .ignored = pick(world, 2) };
 
-    *file = scope ? pick(world, FILES) : -1;
+    *file = scope ? pick_file(world) : -1;
     paths[0] = scope ? (char *)names[*file] : NULL;
     selection.paths = paths;
     TRACE("    of %s%s", scope ? paths[0] : "all", selection.ignored ? ", ignored too" : "");
@@ -486,24 +510,26 @@ static void user_undoes(World *world)
 
 static guint verified_count, unverified_count;
 
-/* A command that passes in the view, and rests on some of what is there. */
+static void require_text(GString *check, const char *name, const char *text)
+{
+    if (text)
+        g_string_append_printf(check, " && load <'%s' && test \"$text\" = '%s'", name, text);
+    else
+        g_string_append_printf(check, " && ! test -e '%s'", name);
+}
+
+/* A command that passes in the view, and rests on some of what is there. It starts no program. */
 static char *make_check(World *world)
 {
-    GString *check = g_string_new("true");
+    GString *check =
+        g_string_new("load() { text=; while read -r line; do text=\"$text$line\n\"; done; }; true");
     g_autoptr(GBytes) installed = workspace_read(world->rig->ws, INSTALLED, 1 << 20, NULL);
 
-    for (int i = 0; i < FILES; i++) {
-        if (pick(world, 2))
-            continue;
-        if (world->view[i])
-            g_string_append_printf(check, " && printf '%s' | cmp -s - '%s'", world->view[i],
-                                   names[i]);
-        else
-            g_string_append_printf(check, " && ! test -e '%s'", names[i]);
-    }
+    for (int i = 0; i < FILES; i++)
+        if (is_played(world, i) && (pick(world, 2) == 0 || i == world->only_file))
+            require_text(check, names[i], world->view[i]);
     if (installed && pick(world, 3))
-        g_string_append_printf(check, " && printf '%s' | cmp -s - " INSTALLED,
-                               (const char *)g_bytes_get_data(installed, NULL));
+        require_text(check, INSTALLED, g_bytes_get_data(installed, NULL));
     return g_string_free(check, FALSE);
 }
 
@@ -535,7 +561,9 @@ static void belay_checks(World *world)
     for (int i = 0; i < FILES; i++)
         note_accepted(world, i);
     g_autoptr(GPtrArray) installs = workspace_installs(world->rig->ws, NULL);
-    user_does(world, installs->len ? INSTALL : "true");
+    if (installs->len)
+        user_runs(world->rig, INSTALL);
+    read_real(world);
     user_runs(world->rig, check);
 }
 
@@ -544,7 +572,10 @@ static void belay_checks(World *world)
 static void restart(World *world)
 {
     TRACE("belay restarts");
-    rig_open(world->rig, ".");
+    if (world->only_file >= 0)
+        rig_reopen_workspace(world->rig);
+    else
+        rig_open(world->rig, ".");
 }
 
 static const struct {
@@ -558,62 +589,120 @@ static const struct {
     { restart, 1 },       { belay_checks, 3 },
 };
 
+static int weight_of(const World *world, gsize move)
+{
+    gboolean installs = moves[move].make == agent_installs || moves[move].make == user_installs;
+
+    return installs && !world->has_dependency ? 0 : moves[move].weight;
+}
+
 static void make_a_move(World *world)
 {
     int total = 0;
 
     for (gsize i = 0; i < G_N_ELEMENTS(moves); i++)
-        total += moves[i].weight;
+        total += weight_of(world, i);
     gsize chosen = 0;
-    for (int left = pick(world, total); left >= moves[chosen].weight; chosen++)
-        left -= moves[chosen].weight;
+    for (int left = pick(world, total); left >= weight_of(world, chosen); chosen++)
+        left -= weight_of(world, chosen);
     moves[chosen].make(world);
 }
 
-static void play(Rig *rig, GRand *random)
+static void make_project(World *world)
 {
-    World world = { .rig = rig, .random = random };
+    const Scratch *scratch = world->rig->scratch;
 
-    rig->step = 0;
+    scratch_write(scratch, ".gitignore", "local.ini\nnode_modules\n");
+    if (world->has_dependency) {
+        scratch_write(scratch, "package.json", "{\"dependencies\": {\"dep\": \"1.0.0\"}}\n");
+        scratch_write(scratch, INSTALLED, "1.0.0\n");
+        scratch_write(scratch, "node_modules/dep/package.json", "{\"version\": \"1.0.0\"}\n");
+        scratch_write(scratch, "node_modules/.package-lock.json", "{}\n");
+    }
+    world->versions = 1;
     for (int i = 0; i < FILES; i++) {
         int slots[SLOTS];
+        if (!is_played(world, i))
+            continue;
         for (int slot = 0; slot < SLOTS; slot++)
-            slots[slot] = pick(&world, 2) ? new_value(&world, i, slot) : 0;
+            slots[slot] = pick(world, 2) ? new_value(world, i, slot) : 0;
         g_autofree char *text = text_of(i, slots);
-        user_saves(&world, i, text);
+        user_saves(world, i, text);
     }
-    g_autofree char *manifest = g_strdup_printf(ASK "; " INSTALL, ++world.versions);
-    user_does(&world, manifest);
-    user_runs(rig, "git init -q --template= -b main; printf '[user]\\nname=Test\\n"
-                   "email=test@example.org\\n[maintenance]\\nauto=false\\n' >>.git/config;"
-                   "printf 'local.ini\\nnode_modules\\n' >.gitignore;"
-                   "git add -A; git commit -qm first; git tag c0");
-    restart(&world);
-    check_promises(&world);
-    for (int move = 0; move < MOVES; move++) {
-        make_a_move(&world);
-        check_promises(&world);
-    }
-    for (int i = 0; i < FILES; i++) {
-        g_free(world.real[i]);
-        g_free(world.view[i]);
-    }
-    g_free(world.installed);
+    world->git->init(scratch);
 }
 
-static void test_interleavings(Rig *rig)
+static void play(World *world, int move_count)
+{
+    world->rig->step = 0;
+    make_project(world);
+    /* With a change of the user's, the very first stash or checkout makes a difference. */
+    if (world->only_file >= 0)
+        user_edits(world);
+    restart(world);
+    check_promises(world);
+    for (int move = 0; move < move_count; move++) {
+        make_a_move(world);
+        check_promises(world);
+    }
+    for (int i = 0; i < FILES; i++) {
+        g_free(world->real[i]);
+        g_free(world->view[i]);
+    }
+    g_free(world->installed);
+}
+
+static void play_long(Rig *rig, GRand *random)
+{
+    World world = { .rig = rig,
+                    .random = random,
+                    .git = &user_git_program,
+                    .only_file = -1,
+                    .has_dependency = TRUE };
+
+    play(&world, LONG_MOVES);
+}
+
+static void play_short(Rig *rig, GRand *random)
+{
+    World world = { .rig = rig, .random = random, .git = &user_git_library };
+    const char *wanted = g_getenv("BELAY_MOVES");
+    guint64 count = SHORT_MOVES;
+
+    g_assert_true(!wanted || g_ascii_string_to_unsigned(wanted, 10, 1, LONG_MOVES, &count, NULL));
+    world.only_file = pick(&world, FILES);
+    world.has_dependency = pick(&world, 5) == 0;
+    play(&world, (int)count);
+}
+
+static void play_seeds(Rig *rig, guint32 usual_last, void (*play_one)(Rig *rig, GRand *random))
 {
     verified_count = unverified_count = 0;
-    rig_play_seeds(rig, 6, play);
+    rig_play_seeds(rig, usual_last, play_one);
     g_test_message("%u checks were verified, and %u were not", verified_count, unverified_count);
     /* Calling nothing verified would keep that promise too. */
     g_assert_true(verified_count || g_getenv("BELAY_SEEDS"));
+}
+
+static void test_long(Rig *rig)
+{
+    play_seeds(rig, 4, play_long);
+}
+
+static void test_short(Rig *rig)
+{
+    /* A copy needs no mount, and confining commands would take a good part of the time. */
+    if (g_str_equal(rig->mode, "copy"))
+        settings_set(rig->settings, "sandbox", "confinement", "none", ORIGIN_OPTION, "the test");
+    rig_open(rig, ".");
+    play_seeds(rig, 20, play_short);
 }
 
 int main(int argc, char **argv)
 {
     scratch_move_home();
     g_test_init(&argc, &argv, NULL);
-    rig_add("promises", test_interleavings);
+    rig_add("long", test_long);
+    rig_add("short", test_short);
     return g_test_run();
 }

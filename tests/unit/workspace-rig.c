@@ -1,5 +1,7 @@
 #include "tests/unit/workspace-rig.h"
 
+#include "core/base/paths.h"
+
 typedef struct {
     const char *mode;
     RigTest test;
@@ -24,6 +26,14 @@ void rig_open(Rig *rig, const char *start)
     rig->project->state_dir = g_build_filename(rig->scratch->root, "state", NULL);
     rig->sandbox = sandbox_new(rig->project, rig->settings, rig->folder, &error);
     g_assert_no_error(error);
+    rig_reopen_workspace(rig);
+}
+
+void rig_reopen_workspace(Rig *rig)
+{
+    g_autoptr(GError) error = NULL;
+
+    g_clear_pointer(&rig->ws, workspace_free);
     rig->ws = workspace_open(rig->project, rig->folder, rig->settings, rig->sandbox, &error);
     g_assert_no_error(error);
 }
@@ -60,6 +70,16 @@ void rig_add(const char *name, RigTest test)
     }
 }
 
+static void empty_folder(const char *folder, const char *kept)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_assert_true(g_strcmp0(name, kept) == 0 || paths_remove_tree(path, NULL));
+    }
+}
+
 void rig_play_seeds(Rig *rig, guint32 usual_last, void (*play)(Rig *rig, GRand *random))
 {
     const char *seeds = g_getenv("BELAY_SEEDS"), *dash = seeds ? strchr(seeds, '-') : NULL;
@@ -70,8 +90,10 @@ void rig_play_seeds(Rig *rig, guint32 usual_last, void (*play)(Rig *rig, GRand *
     for (guint64 seed = first; seed <= last; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_test_message("seed %" G_GUINT64_FORMAT, seed);
-        rig_close(rig);
-        user_runs(rig, "rm -rf ../state .git .gitignore ./*");
+        g_clear_pointer(&rig->ws, workspace_free);
+        empty_folder(rig->scratch->project, NULL);
+        empty_folder(rig->project->state_dir, "workspace");
+        empty_folder(rig->folder, "sandbox");
         play(rig, random);
     }
 }

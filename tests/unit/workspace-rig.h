@@ -23,10 +23,11 @@ void rig_add(const char *name, RigTest test);
 /* Closes the workspace if it is open, and opens it from `start`, a folder relative to the project.
  */
 void rig_open(Rig *rig, const char *start);
+void rig_reopen_workspace(Rig *rig); /* Keeps the sandbox, which takes the longest to start. */
 void rig_close(Rig *rig);
 
 /* Plays the seeds that BELAY_SEEDS names, as LAST or FIRST-LAST, or else 1 to `usual_last`. Each
- * starts with the workspace closed, and the project and the state folder empty. */
+ * starts with the workspace closed, the project empty, and no state but the sandbox's. */
 void rig_play_seeds(Rig *rig, guint32 usual_last, void (*play)(Rig *rig, GRand *random));
 
 void user_runs(Rig *rig, const char *command);
