@@ -227,6 +227,15 @@ def make_check(desk: Desk) -> Figures:
     yield from second_check(desk, "make", "make", ["sed -i '$a//' f[0-3].c", "echo // >>f7.c"])
 
 
+def sleep_check(desk: Desk) -> Figures:
+    """A compiler that only sleeps takes the same time in every round, which leaves belay's cost."""
+    desk.commit({".gitignore": "build\n",
+                 "Makefile": "all: $(patsubst %.c,build/%.o,$(wildcard *.c))\n"
+                             "build/%.o: %.c\n\tmkdir -p build; sleep 0.12; cp $< $@\n",
+                 **{f"f{n}.c": "int x;\n" for n in range(8)}})
+    yield from second_check(desk, "sleep", "make", ["sed -i '$a//' f[0-3].c", "echo // >>f7.c"])
+
+
 def cargo_check(desk: Desk) -> Figures:
     cargo = shutil.which("cargo")
     if not cargo:
@@ -372,8 +381,8 @@ def proxy(desk: Desk) -> Figures:
 
 
 def main() -> None:
-    for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, cargo_check,
-                    long_session, attaching, large_diff, large_rename, flood, proxy,
+    for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, sleep_check,
+                    cargo_check, long_session, attaching, large_diff, large_rename, flood, proxy,
                     many_sessions):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue

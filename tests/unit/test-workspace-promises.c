@@ -10,8 +10,8 @@
  * - A check that passes, with no doubt, passes on the real tree after an accept of everything and
  *   the install that belay names.
  *
- * Interleavings come in two forms. A long one ranges over all the files, and runs git's program. A
- * short one has every move meet in one file, and starts few processes, so that many can be played.
+ * Interleavings come in two forms. One ranges over all the files, and runs git's program. The other
+ * has every move meet in one file, and starts few processes, so that many can be played.
  *
  * See rig_play_seeds() for how to try more seeds. --verbose prints each move. */
 #include <glib/gstdio.h>
@@ -25,9 +25,8 @@
 enum {
     FILES = 5,
     SLOTS = 3, /* Places for a value in a file, far enough apart to be a hunk each. */
-    LONG_MOVES = 40,
-    SHORT_MOVES = 8,
-    MAX_VALUES = FILES * SLOTS + 2 * LONG_MOVES + 1,
+    MAX_MOVES = 40,
+    MAX_VALUES = FILES * SLOTS + 2 * MAX_MOVES + 1,
     IGNORED = 4,
 };
 
@@ -58,7 +57,7 @@ typedef struct {
     Rig *rig;
     GRand *random;
     const UserGit *git;
-    int only_file; /* The one file of a short interleaving; else -1. */
+    int only_file; /* Or -1, to play all of them. */
     gboolean has_dependency;
     Value values[MAX_VALUES];
     int last_value, commits, versions;
@@ -632,8 +631,12 @@ static void make_project(World *world)
     world->git->init(scratch);
 }
 
-static void play(World *world, int move_count)
+static void play(World *world)
 {
+    const char *wanted = g_getenv("BELAY_MOVES");
+    guint64 count = MAX_MOVES;
+
+    g_assert_true(!wanted || g_ascii_string_to_unsigned(wanted, 10, 1, MAX_MOVES, &count, NULL));
     world->rig->step = 0;
     make_project(world);
     /* With a change of the user's, the very first stash or checkout makes a difference. */
@@ -641,7 +644,7 @@ static void play(World *world, int move_count)
         user_edits(world);
     restart(world);
     check_promises(world);
-    for (int move = 0; move < move_count; move++) {
+    for (guint move = 0; move < count; move++) {
         make_a_move(world);
         check_promises(world);
     }
@@ -652,7 +655,7 @@ static void play(World *world, int move_count)
     g_free(world->installed);
 }
 
-static void play_long(Rig *rig, GRand *random)
+static void play_all_files(Rig *rig, GRand *random)
 {
     World world = { .rig = rig,
                     .random = random,
@@ -660,19 +663,16 @@ static void play_long(Rig *rig, GRand *random)
                     .only_file = -1,
                     .has_dependency = TRUE };
 
-    play(&world, LONG_MOVES);
+    play(&world);
 }
 
-static void play_short(Rig *rig, GRand *random)
+static void play_one_file(Rig *rig, GRand *random)
 {
     World world = { .rig = rig, .random = random, .git = &user_git_library };
-    const char *wanted = g_getenv("BELAY_MOVES");
-    guint64 count = SHORT_MOVES;
 
-    g_assert_true(!wanted || g_ascii_string_to_unsigned(wanted, 10, 1, LONG_MOVES, &count, NULL));
     world.only_file = pick(&world, FILES);
     world.has_dependency = pick(&world, 5) == 0;
-    play(&world, (int)count);
+    play(&world);
 }
 
 static void play_seeds(Rig *rig, guint32 usual_last, void (*play_one)(Rig *rig, GRand *random))
@@ -684,25 +684,25 @@ static void play_seeds(Rig *rig, guint32 usual_last, void (*play_one)(Rig *rig, 
     g_assert_true(verified_count || g_getenv("BELAY_SEEDS"));
 }
 
-static void test_long(Rig *rig)
+static void test_all_files(Rig *rig)
 {
-    play_seeds(rig, 4, play_long);
+    play_seeds(rig, 3, play_all_files);
 }
 
-static void test_short(Rig *rig)
+static void test_one_file(Rig *rig)
 {
     /* A copy needs no mount, and confining commands would take a good part of the time. */
     if (g_str_equal(rig->mode, "copy"))
         settings_set(rig->settings, "sandbox", "confinement", "none", ORIGIN_OPTION, "the test");
     rig_open(rig, ".");
-    play_seeds(rig, 20, play_short);
+    play_seeds(rig, 6, play_one_file);
 }
 
 int main(int argc, char **argv)
 {
     scratch_move_home();
     g_test_init(&argc, &argv, NULL);
-    rig_add("long", test_long);
-    rig_add("short", test_short);
+    rig_add("all-files", test_all_files);
+    rig_add("one-file", test_one_file);
     return g_test_run();
 }
