@@ -98,6 +98,18 @@ void actor_note(Actor *actor, const char *kind, const char *format, ...)
     actor_log_take(actor, event, NULL);
 }
 
+void actor_note_about(Actor *actor, const char *kind, const char *about, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    cJSON *event = masked_event(actor->agent, "note", format, args);
+    va_end(args);
+    json_set_string(event, "kind", kind);
+    json_set_string(event, "about", about);
+    actor_log_take(actor, event, NULL);
+}
+
 void actor_outdate_prompt(Actor *actor)
 {
     g_clear_pointer(&actor->system, g_free);

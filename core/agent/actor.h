@@ -45,6 +45,7 @@ struct Actor {
     ToolRank listed_tools; /* The last rank that goes with `system`. */
     gsize pinned_bytes;
     TokenCount count;
+    gint64 sent_seq;           /* The conversation up to this event has been lent to a request. */
     gboolean wants_compaction; /* The person has asked for one before the next request. */
 
     char *noted;              /* What call_noted() last lent. */
@@ -69,6 +70,9 @@ void actor_send_take(Actor *actor, cJSON *event); /* A live event. Any thread. *
 void actor_status(Actor *actor, const char *status, const char *detail);
 /* Tells the model something. */
 void actor_note(Actor *actor, const char *kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* The same for a note that conversation_unheard_note() can find by `about`. */
+void actor_note_about(Actor *actor, const char *kind, const char *about, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
 /* Puts the project map at the start of a request's messages. Returns the message that holds it,
  * which must outlive the request; NULL with no map. */
 Message *actor_add_map(const Actor *actor, GPtrArray *messages);

@@ -209,6 +209,7 @@ static gboolean compact(Actor *actor, GError **error)
     json_set_number(event, "tokens_before", (double)context_used(actor));
     prompt_build(actor);
     Cut cut = plan_cut(actor, asked);
+    actor->sent_seq = agent->state->seq;
     if (cut.dropped && !summarise(actor, cut.dropped, event, error))
         return FALSE;
     if (cut.dropped == 0 && cut.hidden == 0)

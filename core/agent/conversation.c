@@ -39,6 +39,7 @@ static ConversationEntry *entry_new_take(Message *message, const cJSON *event)
     entry->message = message;
     entry->seq = json_int(event, "seq", 0);
     entry->lasting = json_true(event, "lasting");
+    entry->about = g_strdup(json_string(event, "about", NULL));
     measure(entry);
     return entry;
 }
@@ -48,6 +49,7 @@ static void entry_free(gpointer data)
     ConversationEntry *entry = data;
 
     message_free(entry->message);
+    g_free(entry->about);
     g_free(entry);
 }
 
@@ -113,6 +115,46 @@ static void fold_user(Conversation *conversation, const cJSON *event)
 static void fold_note(Conversation *conversation, const cJSON *event)
 {
     say_take(conversation, event, g_strconcat("[belay] ", json_string(event, "text", ""), NULL));
+}
+
+/* Returns its size; 0 if it is not there. */
+static gsize remove_entry(GPtrArray *entries, gint64 seq)
+{
+    for (guint i = entries->len; i-- > 0;) {
+        const ConversationEntry *entry = entries->pdata[i];
+        gsize bytes = entry->bytes;
+
+        if (entry->seq == seq) {
+            g_ptr_array_remove_index(entries, i);
+            return bytes;
+        }
+    }
+    return 0;
+}
+
+static void fold_review(Conversation *conversation, const cJSON *event)
+{
+    gint64 seq = json_int(event, "unsays", 0);
+
+    if (seq && !remove_entry(conversation->held, seq))
+        conversation->bytes -= remove_entry(conversation->entries, seq);
+}
+
+gint64 conversation_unheard_note(const Conversation *conversation, const char *about, gint64 sent)
+{
+    const GPtrArray *entries = conversation->entries, *held = conversation->held;
+    gint64 found = 0;
+
+    for (guint i = conversation_last_step(conversation); i < entries->len + held->len; i++) {
+        const ConversationEntry *entry =
+            i < entries->len ? entries->pdata[i] : held->pdata[i - entries->len];
+
+        if (entry->message->role == MESSAGE_TOOL)
+            sent = MAX(sent, entry->seq);
+        else if (g_strcmp0(entry->about, about) == 0)
+            found = entry->seq;
+    }
+    return found > sent ? found : 0;
 }
 
 static void fold_reply(Conversation *conversation, const cJSON *event)
@@ -246,6 +288,7 @@ void conversation_fold(Conversation *conversation, const cJSON *event)
         { "question", fold_call_event }, { "answer", fold_call_event },
         { "proceed", fold_call_event },  { "user", fold_user },
         { "note", fold_note },           { "compaction", fold_compaction },
+        { "review", fold_review },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(folds); i++)

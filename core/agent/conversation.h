@@ -10,6 +10,7 @@ typedef struct {
     gsize hidden_bytes; /* The same once its output is hidden. */
     gboolean lasting;
     gboolean is_hidden; /* Its text is a stub, and the journal has the output. */
+    char *about;        /* Of a note that may be unsaid; else NULL. */
 } ConversationEntry;
 
 typedef enum {
@@ -51,6 +52,9 @@ GPtrArray *conversation_messages(const Conversation *conversation);
 gboolean conversation_is_answered(const Conversation *conversation);
 /* The index of the last reply, whose results the model has not yet seen; 0 for none. */
 guint conversation_last_step(const Conversation *conversation);
+/* The seq of the last note that is `about` this, if it came after the event `sent`, and the model
+ * has neither replied nor had a result since; else 0. An event that `unsays` it takes it out. */
+gint64 conversation_unheard_note(const Conversation *conversation, const char *about, gint64 sent);
 OpenCall *conversation_next_call(const Conversation *conversation);
 
 /* The answer that this call was given to such an "approval" or "question"; or NULL. */

@@ -63,6 +63,7 @@ static gboolean ask_once(Actor *actor, GError **error)
         .cache_key = agent->id,
     };
 
+    actor->sent_seq = saw;
     context_send_meter(actor);
     actor_status(actor, "thinking", NULL);
     workspace_prepare(agent->ws);

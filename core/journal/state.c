@@ -332,6 +332,8 @@ static void fold_review(State *state, const cJSON *event)
     if (json_is(event, "action", "reject"))
         keep_sentence(state->decisions, "The user rejected %s%s. %s", *list ? "a change to " : "",
                       json_string(event, "commits", list), json_string(event, "comment", ""));
+    else if (json_is(event, "of", "reject"))
+        keep_sentence(state->decisions, "The user took back a rejection in %s.", list);
     else if (json_get(event, "commits"))
         keep_sentence(state->decisions, "The user took %s%s.",
                       json_is(event, "action", "take_back") ? "back " : "",

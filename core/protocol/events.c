@@ -29,9 +29,10 @@ const EventSpec event_specs[] = {
     { "user", EVENT_JOURNALLED,
       "text:text steering:switch received:count review?:switch attached?:text images?:list",
       "The user's message joins the conversation" },
-    { "note", EVENT_JOURNALLED, "text:text kind:text",
+    { "note", EVENT_JOURNALLED, "text:text kind:text about?:text",
       "belay tells the model something. `kind` is `check`, `review`, `workspace`, `notice`, "
-      "`circle`, `reply`, `fact`, `plan`, `shell`, `handoff` or `task`" },
+      "`circle`, `reply`, `fact`, `plan`, `shell`, `handoff` or `task`. `about` marks one that "
+      "may yet be unsaid" },
     { "notice", EVENT_JOURNALLED, "text:text level:info|warning|error",
       "belay tells the person something" },
     { "retry", EVENT_JOURNALLED, "attempt:count max_attempts:count wait_ms:count reason:text",
@@ -121,9 +122,10 @@ const EventSpec event_specs[] = {
       "ends its turn, or is removed. `saw` is a `seq` in its own journal" },
     { "review", EVENT_JOURNALLED,
       "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text "
-      "commits?:text branch?:text",
+      "commits?:text branch?:text of?:accept|reject unsays?:count",
       "The person reviews; `hunk` marks that it was only one, `commits` names those that it was "
-      "about, and `branch` where `accept --branch` committed" },
+      "about, and `branch` where `accept --branch` committed. A take-back is `of` an answer, and "
+      "`unsays` the note with that `seq`, which the model is then never sent" },
     { "comment", EVENT_JOURNALLED,
       "action:add|edit|delete|send comment?:count text?:text path?:text version?:text line?:count "
       "end_line?:count old?:switch content?:text quote?:text",
@@ -131,7 +133,8 @@ const EventSpec event_specs[] = {
       "before" },
     { "seen", EVENT_JOURNALLED, "files:list",
       "The person has seen these files. Each has `path`, `version`, `content`, `base` and `mode`; "
-      "one with only `path` is no longer seen" },
+      "one without `version` is no longer seen, maybe as it was `answered`, or is `restored` to "
+      "what it was before that answer" },
     { "commit_draft", EVENT_JOURNALLED, "text?:text error?:text usage?:object",
       "The model's draft of a commit message" },
     { "undo", EVENT_JOURNALLED, "step:count files:switch conversation:switch from_seq?:count",

@@ -7,7 +7,8 @@
 #include "core/workspace/branch.h"
 
 enum {
-    MAX_NAMED_ANSWERS = 12
+    MAX_NAMED_ANSWERS = 12,
+    MAX_TAKEN_BACK_BYTES = 24, /* Of the paths that a take-back names. */
 };
 
 static cJSON *review_event(const char *action, const GPtrArray *paths)
@@ -171,6 +172,17 @@ static char *quote_patch(const Agent *agent, const Outcome *outcome)
     return text_clip(outcome->patch, context_room(agent->lead) / 2, "");
 }
 
+/* The same for a rejection and for its take-back. */
+static char *name_rejection(const Outcome *outcome)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    g_ptr_array_extend(paths, outcome->paths, NULL, NULL);
+    g_ptr_array_sort(paths, text_compare);
+    g_autofree char *list = text_join(paths, "\n");
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, list, -1);
+}
+
 gboolean review_reject(Agent *agent, const Selection *selection, const char *comment, GString *said,
                        GError **error)
 {
@@ -184,12 +196,13 @@ gboolean review_reject(Agent *agent, const Selection *selection, const char *com
     say_commits(agent, selection, "reject", said);
     if (outcome->paths->len == 0)
         return TRUE;
-    g_autofree char *patch = quote_patch(agent, outcome);
+    g_autofree char *patch = quote_patch(agent, outcome), *about = name_rejection(outcome);
     log_answer(agent, "reject", selection, outcome, *comment ? comment : NULL);
-    actor_note(agent->lead, "review",
-               "The user rejected this change, so it is gone from the view. Do not make it again "
-               "unless they ask.%s%s\n%s",
-               *comment ? " They said: " : "", comment, patch);
+    actor_note_about(
+        agent->lead, "review", about,
+        "The user rejected this change, so it is gone from the view. Do not make it again "
+        "unless they ask.%s%s\n%s",
+        *comment ? " They said: " : "", comment, patch);
     return TRUE;
 }
 
@@ -209,6 +222,26 @@ static gboolean take_back_commits(Agent *agent, GString *said, GError **error)
     return TRUE;
 }
 
+/* A rejection that the model has not yet been sent is unsaid, so that it hears of neither. */
+static void log_take_back(Agent *agent, const Outcome *outcome, gboolean was_accept)
+{
+    Actor *lead = agent->lead;
+    cJSON *event = review_event("take_back", outcome->paths);
+    g_autofree char *about = name_rejection(outcome);
+    gint64 unheard =
+        was_accept ? 0 : conversation_unheard_note(lead->conversation, about, lead->sent_seq);
+
+    json_set_string(event, "of", was_accept ? "accept" : "reject");
+    if (unheard)
+        json_set_number(event, "unsays", (double)unheard);
+    agent_log_take(agent, event);
+    if (was_accept || unheard)
+        return;
+    g_autofree char *patch = quote_patch(agent, outcome);
+    actor_note(lead, "review",
+               "The user took back their rejection, so this is in the view again.\n%s", patch);
+}
+
 gboolean review_take_back(Agent *agent, GString *said, GError **error)
 {
     if (workspace_last_answered_commits(agent->ws))
@@ -218,18 +251,14 @@ gboolean review_take_back(Agent *agent, GString *said, GError **error)
 
     if (!outcome)
         return FALSE;
-    review_log(agent, "take_back", outcome->paths);
+    log_take_back(agent, outcome, was_accept);
     const char *took = was_accept ? "Took back the accept of " : "Took back the rejection of ";
+    g_autofree char *list = text_join(outcome->paths, ", ");
 
-    if (outcome->paths->len > MAX_NAMED_ANSWERS)
+    if (outcome->paths->len > 1 && strlen(list) > MAX_TAKEN_BACK_BYTES)
         g_string_append_printf(said, "%s%u files. It is pending again.", took, outcome->paths->len);
     else
         say_paths(said, took, outcome->paths, ". It is pending again.");
     say_paths(said, "Left as it is, for your later edits: ", outcome->conflicts, ".");
-    if (!was_accept) {
-        g_autofree char *patch = quote_patch(agent, outcome);
-        actor_note(agent->lead, "review",
-                   "The user took back their rejection, so this is in the view again.\n%s", patch);
-    }
     return TRUE;
 }

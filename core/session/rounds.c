@@ -17,6 +17,7 @@ struct Rounds {
     Change *change; /* The last that was sent; or NULL. */
     GQueue earlier; /* FileVersion, the newest first. */
     gsize earlier_bytes;
+    gboolean is_answered; /* An answer has left nothing pending, and stands. */
 };
 
 Rounds *rounds_new(Agent *agent)
@@ -26,6 +27,10 @@ Rounds *rounds_new(Agent *agent)
 
 void rounds_free(Rounds *rounds)
 {
+    /* Until now a take-back could have needed them. */
+    if (rounds->is_answered && !seen_has_ticks(rounds->seen) &&
+        !comments_count(rounds->comments, FALSE))
+        reviewed_content_drop_all(rounds->agent);
     g_clear_pointer(&rounds->comments, comments_free);
     g_clear_pointer(&rounds->seen, seen_free);
     g_clear_pointer(&rounds->change, change_unref);
@@ -117,6 +122,14 @@ void rounds_follow_answer(Rounds *rounds, const Change *before)
         return;
     seen_follow_answer(rounds->seen, before, after);
     comments_follow_answer(rounds_comments(rounds), before, after);
-    if (!after->files->len && !comments_count(rounds->comments, FALSE))
-        reviewed_content_drop_all(rounds->agent);
+    rounds->is_answered = !after->files->len;
+}
+
+void rounds_follow_take_back(Rounds *rounds, const Change *before)
+{
+    g_autoptr(Change) after = agent_view_change(rounds->agent, NULL);
+
+    rounds->is_answered = FALSE;
+    if (after)
+        seen_follow_take_back(rounds_seen(rounds), before, after);
 }

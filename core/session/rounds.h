@@ -21,3 +21,4 @@ const FileVersion *rounds_find_version(const Rounds *rounds, const char *path, c
 
 /* Call it after an accept or a reject, with what was pending before it. Needs the view. */
 void rounds_follow_answer(Rounds *rounds, const Change *before);
+void rounds_follow_take_back(Rounds *rounds, const Change *before); /* Likewise. */

@@ -15,7 +15,8 @@ typedef struct {
 
 struct Seen {
     Agent *agent;
-    GHashTable *looks; /* A path to a GArray of FileLook, oldest first. */
+    GHashTable *looks;    /* A path to a GArray of FileLook, oldest first. */
+    GHashTable *answered; /* The same for files that an answer took out of the change. */
 };
 
 FileVersion *file_version_new(const ChangeFile *file)
@@ -45,6 +46,16 @@ static void look_clear(gpointer data)
     g_free(look->base);
 }
 
+static void move_looks(GHashTable *from, GHashTable *to, const char *path)
+{
+    gpointer key, looks;
+
+    if (g_hash_table_steal_extended(from, path, &key, &looks))
+        g_hash_table_replace(to, key, looks);
+    else
+        g_hash_table_remove(to, path);
+}
+
 static void fold_at(Seen *seen, const cJSON *event, gint64 seq)
 {
     const cJSON *files = json_get(event, "files"), *file;
@@ -54,7 +65,12 @@ static void fold_at(Seen *seen, const cJSON *event, gint64 seq)
         GArray *looks = g_hash_table_lookup(seen->looks, path);
 
         if (!json_get(file, "version")) {
-            g_hash_table_remove(seen->looks, path);
+            if (json_true(file, "answered"))
+                move_looks(seen->looks, seen->answered, path);
+            else if (json_true(file, "restored"))
+                move_looks(seen->answered, seen->looks, path);
+            else
+                g_hash_table_remove(seen->looks, path);
             continue;
         }
         FileLook look = { json_true(file, "own") ? 0 : seq,
@@ -76,12 +92,16 @@ static void fold(const cJSON *event, gpointer seen)
     fold_at(seen, event, json_int(event, "seq", 0));
 }
 
+static GHashTable *looks_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+}
+
 Seen *seen_load(Agent *agent)
 {
     Seen *seen = g_new(Seen, 1);
 
-    *seen = (Seen){ agent, g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                 (GDestroyNotify)g_array_unref) };
+    *seen = (Seen){ agent, looks_new(), looks_new() };
     /* What cannot be read counts as not seen. */
     journal_replay(agent->db, agent->id, "seen", fold, seen, NULL);
     return seen;
@@ -90,12 +110,18 @@ Seen *seen_load(Agent *agent)
 void seen_free(Seen *seen)
 {
     g_hash_table_unref(seen->looks);
+    g_hash_table_unref(seen->answered);
     g_free(seen);
+}
+
+gboolean seen_has_ticks(const Seen *seen)
+{
+    return g_hash_table_size(seen->looks) > 0;
 }
 
 gboolean seen_is_empty(const Seen *seen)
 {
-    return g_hash_table_size(seen->looks) == 0;
+    return !seen_has_ticks(seen) && g_hash_table_size(seen->answered) == 0;
 }
 
 static const FileLook *look_by(const Seen *seen, const char *path, gint64 seq)
@@ -189,28 +215,68 @@ static GHashTable *files_by_path(const Change *change)
     return files;
 }
 
-void seen_follow_answer(Seen *seen, const Change *before, const Change *after)
+static void add_moved(cJSON *files, const char *path, const char *how)
 {
-    g_autoptr(GHashTable) left = files_by_path(after);
-    g_autoptr(GPtrArray) stale = g_ptr_array_new_with_free_func(g_free);
+    cJSON *file = json_append_object(files);
+
+    json_set_string(file, "path", path);
+    json_set_bool(file, how, TRUE);
+}
+
+/* What is pending of a seen file after the person's own doing is seen too. */
+static void carry_ticks(Seen *seen, const Change *before, GHashTable *after)
+{
     g_autoptr(GPtrArray) versions =
         g_ptr_array_new_with_free_func((GDestroyNotify)file_version_free);
-    GHashTableIter iter;
 
     for (guint i = 0; i < before->files->len; i++) {
         const ChangeFile *file = before->files->pdata[i],
-                         *rest = g_hash_table_lookup(left, file->path);
+                         *rest = g_hash_table_lookup(after, file->path);
 
-        if (!rest)
-            g_ptr_array_add(stale, g_strdup(file->path));
-        else if (is_seen(seen, file->path, file->id))
+        if (rest && is_seen(seen, file->path, file->id))
             g_ptr_array_add(versions, file_version_new(rest));
+    }
+    mark(seen, versions, TRUE);
+}
+
+void seen_follow_answer(Seen *seen, const Change *before, const Change *after)
+{
+    g_autoptr(GHashTable) was = files_by_path(before), left = files_by_path(after);
+    cJSON *files = cJSON_CreateArray();
+    GHashTableIter iter;
+
+    for (guint i = 0; i < before->files->len; i++) {
+        const char *path = ((ChangeFile *)before->files->pdata[i])->path;
+
+        if (!g_hash_table_contains(left, path) && (g_hash_table_contains(seen->looks, path) ||
+                                                   g_hash_table_contains(seen->answered, path)))
+            add_moved(files, path, "answered");
     }
     g_hash_table_iter_init(&iter, seen->looks);
     for (gpointer path; !after->files->len && g_hash_table_iter_next(&iter, &path, NULL);)
-        g_ptr_array_add(stale, g_strdup(path));
-    seen_forget(seen, stale);
-    mark(seen, versions, TRUE);
+        if (!g_hash_table_contains(was, path))
+            json_set_string(json_append_object(files), "path", path);
+    log_files_take(seen, files);
+    carry_ticks(seen, before, left);
+}
+
+void seen_follow_take_back(Seen *seen, const Change *before, const Change *after)
+{
+    g_autoptr(GHashTable) was = files_by_path(before), now = files_by_path(after);
+    cJSON *files = cJSON_CreateArray();
+
+    for (guint i = 0; i < after->files->len; i++) {
+        const ChangeFile *file = after->files->pdata[i];
+
+        if (g_hash_table_contains(was, file->path) ||
+            !g_hash_table_contains(seen->answered, file->path))
+            continue;
+        add_moved(files, file->path, "restored");
+        /* Its content is dropped when a session closes with nothing pending. */
+        g_free(reviewed_content_keep(seen->agent, file->after));
+    }
+    log_files_take(seen, files);
+    carry_ticks(seen, before, now);
 }
 
 /* Its id ends as the pending file's does, so that a client can tell that the new side is the same.

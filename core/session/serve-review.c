@@ -277,8 +277,13 @@ gboolean serve_take_back(Request *request, GError **error)
         return error_set(error, BELAY_ERROR_CONFLICT,
                          "The change was reviewed elsewhere meanwhile, so nothing was taken back.");
     request->moved_view = TRUE;
+    Rounds *rounds = session_rounds(request->session);
+    g_autoptr(Change) before =
+        seen_is_empty(rounds_seen(rounds)) ? NULL : agent_view_change(request->agent, NULL);
     if (!review_take_back(request->agent, said, error))
         return FALSE;
+    if (before)
+        rounds_follow_take_back(rounds, before);
     json_set_string(request->done, "text", said->str);
     return TRUE;
 }

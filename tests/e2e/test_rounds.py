@@ -88,6 +88,31 @@ def test_a_group_is_answered_and_taken_back_as_one(desk):
     assert desk.belay("diff").out.count("\n@@") == 1
 
 
+def test_a_rejection_that_is_taken_back_in_time_never_reaches_the_model(desk):
+    edited(desk)
+    desk.belay("reject", "--hunk", "1", "-m", "Heard.")
+    go_on(desk, "Noted.")
+    desk.belay("reject", "-m", "Unheard.")
+    desk.belay("undo", "--review")
+    desk.belay("undo", "--review")
+    sent = go_on(desk, "Noted.").requests[0].text
+    assert "Heard." in sent and sent.count("took back their rejection") == 1
+    assert "Unheard." not in sent and "+this is line 30 thirty" not in sent
+
+
+def test_a_take_back_leaves_the_ticks_as_they_were(desk):
+    desk.commit({"f": TEXT})
+    desk.run([sh("sed -i '5s/$/ five/;30s/$/ thirty/' f; echo one >g")])
+    desk.belay("diff", "--seen")
+    desk.run([sh("echo two >>g; echo three >h")], "--continue")
+    unseen = desk.belay("diff", "--unseen").out
+    assert "+two" in unseen and "+one" not in unseen and "five" not in unseen
+    for answer in ("reject", "--hunk", "1"), ("reject", "f", "g"), ("accept", "g", "h"):
+        desk.belay(*answer)
+        desk.belay("undo", "--review")
+        assert desk.belay("diff", "--unseen").out == unseen, answer
+
+
 def test_three_rounds_on_the_screen(desk):
     server = desk.serve([renamed(desk), "Renamed.", sh("sed -i 's/stop()/stop(2, now)/' m2.py"),
                          "Mended.", sh("sed -i 's/, now//' m2.py"), "Mended again."],
