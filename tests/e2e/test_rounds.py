@@ -175,23 +175,24 @@ def test_comments_on_tall_hunks_come_into_sight(desk):
     terminal.wait_for("no file was read to its end")
 
 
-def test_what_the_first_letters_of_a_slow_sentence_answered_is_taken_back(desk):
+def test_held_answers_touch_nothing_until_they_are_meant(desk):
+    desk.configure("[screen]\nhold_seconds = 3600\n")
     desk.commit({name: "old\n" for name in "abc"})
     desk.run([sh("echo one >a; echo two >b; echo three >c")])
     terminal = desk.open("--continue", *desk.serve().options)
     terminal.wait_for("3 files wait")
     terminal.press("F4")
     terminal.wait_for("y accept")
-    terminal.press("y")
-    terminal.wait_for("accepted a hunk of a")
-    terminal.press("F4", "a")
-    terminal.wait_for("accepted b")
-    terminal.press("n")
-    terminal.wait_for("Nothing waits")
-    terminal.press("o")
-    terminal.wait_for("> ano", "Took back the accept of b")
-    assert [desk.read(name) for name in "abc"] == ["one\n", "old\n", "old\n"]
-    assert "+three" in desk.belay("diff").out
+    terminal.press("y", "C-y")
+    terminal.wait_for("Accepted a hunk of a")
+    for key, shown in ("a", "held until"), ("n", "may be a word"), ("o", "> ano"):
+        terminal.press(key)
+        terminal.wait_for(shown)
+        assert [desk.read(name) for name in "abc"] == ["one\n", "old\n", "old\n"]
+    terminal.press("C-u", "F4", "D")
+    terminal.wait_for("held until")
+    terminal.close()
+    assert re.findall(r"^\+(\w+)", desk.belay("diff").out, re.M) == ["two", "three"]
 
 
 def test_going_to_the_top_and_answering_is_no_sentence(desk):

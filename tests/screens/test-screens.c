@@ -8,7 +8,7 @@
 
 #define OUTPUT_MARK '|'
 #define TYPING_GAP_MS 150
-#define SLOW_GAP_MS 2000
+#define SLOW_GAP_MS 1900
 
 typedef struct {
     App *app;
@@ -123,11 +123,38 @@ static void run_wait(Stage *stage, const char *argument)
 
 static void type_keys(Stage *stage, const char *argument, gint64 gap_ms)
 {
-    for (const char *at = argument; *at; at++) {
-        char key[] = { *at, '\0' };
+    for (const char *at = argument; *at; at = g_utf8_next_char(at)) {
+        g_autofree char *key = g_utf8_substring(at, 0, 1);
 
         pass_time(stage, gap_ms);
         app_on_input(stage->app, &(Input){ .kind = INPUT_KEY, .text = *at == ' ' ? "Space" : key });
+    }
+}
+
+static void run_key(Stage *stage, const char *argument)
+{
+    app_on_input(stage->app, &(Input){ .kind = INPUT_KEY, .text = argument });
+}
+
+/* Each is typed into Diff at two speeds, and must reach the composer whole. */
+static void run_sentences(Stage *stage, const char *argument)
+{
+    g_auto(GStrv) sentences = g_strsplit(argument, "|", -1);
+
+    for (guint i = 0; sentences[i / 2]; i++) {
+        g_autoptr(Grid) grid = grid_new(80, 24);
+        g_autofree char *expected = g_strconcat("> ", sentences[i / 2], " ", NULL);
+
+        run_key(stage, "F4");
+        type_keys(stage, sentences[i / 2], i % 2 ? SLOW_GAP_MS : TYPING_GAP_MS);
+        for (int tries = 0; tries < 2 && stage->host->panes->focus != FOCUS_COMPOSER; tries++)
+            run_key(stage, "Enter");
+        pass_time(stage, 60000);
+        app_draw(stage->app, grid);
+        g_autofree char *screen = grid_to_text(grid);
+        if (!strstr(screen, expected))
+            g_test_fail_printf("\"%s\" is not in the composer:\n%s", sentences[i / 2], screen);
+        run_key(stage, "Ctrl+U");
     }
 }
 
@@ -243,10 +270,11 @@ static void run_line(Stage *stage, const char *line)
         const char *word;
         void (*run)(Stage *stage, const char *argument);
     } commands[] = {
-        { "event ", run_event },   { "done ", run_done },     { "file ", run_file },
-        { "press ", run_press },   { "type ", run_type },     { "draw ", run_draw },
-        { "focus ", run_focus },   { "keys ", run_keys },     { "wait ", run_wait },
-        { "screen ", run_screen }, { "slowly ", run_slowly },
+        { "event ", run_event },         { "done ", run_done },     { "file ", run_file },
+        { "press ", run_press },         { "type ", run_type },     { "draw ", run_draw },
+        { "focus ", run_focus },         { "keys ", run_keys },     { "wait ", run_wait },
+        { "screen ", run_screen },       { "slowly ", run_slowly }, { "key ", run_key },
+        { "sentences ", run_sentences },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {

@@ -31,14 +31,20 @@ typedef struct {
 /* Runs a slash command, such as "/commit", "/shell", "/plan edit" or "/rewind 12". */
 void host_command(const Host *host, const char *line);
 
-/* An action that would do harm if its key were only a letter of a sentence. It is held until no
- * other letter has followed, unless it is tentative. */
+typedef enum {
+    CARE_DEFERRED, /* It is not run until its key is known to be meant. */
+    /* These run at once, but while `Ui.holds_keys` do nothing final before `PaneOps.settle`. */
+    CARE_ANSWER,
+    CARE_WIDE_ANSWER,
+    CARE_ASKS_REASON,
+    CARE_TAKE_BACK,
+} CareKind;
+
+/* An action that would do harm if its key were only a letter of a sentence. */
 typedef struct {
     const char *action;
-    /* It runs at once, but while `Ui.in_burst` does nothing final before `PaneOps.settle`. */
-    gboolean is_tentative;
-    gboolean takes_terminal; /* Keys after it go to another program. */
-    const char *family;      /* Actions of one family may follow each other quickly; or NULL. */
+    CareKind kind;
+    const char *request; /* For requests_about_shown(), if it must be about what showed; or NULL. */
 } KeyCare;
 
 /* Every function but `create` may be NULL. */
@@ -52,12 +58,11 @@ typedef struct {
     /* Rows that would show it all, so that the layout wastes none; 0 when it is empty. */
     int (*wanted_rows)(gpointer self);
     const KeyCare *risky; /* Ends with a zeroed row; or NULL. */
-    /* Carries out what tentative actions began, or drops it if they were not `meant`. */
+    /* Whether it holds any answers. settle() carries them out, or drops them if not `meant`. */
+    gboolean (*holds)(gpointer self);
     void (*settle)(gpointer self, gboolean meant);
-    /* How many answers its keys have given so far. retract() takes back all but the first `count`,
-     * which a sentence gave, and says so if any had been sent. */
-    guint (*count_answers)(gpointer self);
-    void (*retract)(gpointer self, guint count);
+    /* Why an action does not apply now, if the user would expect it to; else NULL. */
+    const char *(*why_not)(gpointer self, const Action *action);
     /* Esc. TRUE if the pane keeps the keys; else they go to the composer. */
     gboolean (*escape)(gpointer self);
 } PaneOps;

@@ -12,8 +12,8 @@ typedef struct {
     GPtrArray *boxes;
     gint64 now_ms, last_key_ms; /* Monotonic. */
     const char *repeated;       /* See ui_is_repeat(). */
-    gboolean in_burst; /* The key that runs now may yet turn out to be part of a sentence. */
-    char *edit_folder; /* Holds the copies for $EDITOR; NULL until the first. */
+    gboolean holds_keys; /* The key that runs now may yet turn out to be part of a sentence. */
+    char *edit_folder;   /* Holds the copies for $EDITOR; NULL until the first. */
 } Ui;
 
 Ui *ui_new(void);

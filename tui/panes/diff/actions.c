@@ -424,21 +424,21 @@ const Action diff_actions[] = {
 };
 
 const KeyCare diff_risky[] = {
-    { "accept-hunk", .is_tentative = TRUE, .family = "hunk" },
-    { "reject-hunk", .is_tentative = TRUE, .family = "hunk" },
-    { "accept-file", .is_tentative = TRUE },
-    { "reject-file", .is_tentative = TRUE },
-    { "accept-all", .is_tentative = TRUE },
-    { "reject-all", .is_tentative = TRUE },
-    { "reject-why", .is_tentative = TRUE },
-    { "take-back", .is_tentative = TRUE },
-    { .action = "take-commits" },
-    { .action = "reject-commits" },
+    { "accept-hunk", .kind = CARE_ANSWER },
+    { "reject-hunk", .kind = CARE_ANSWER },
+    { "accept-file", .kind = CARE_WIDE_ANSWER },
+    { "reject-file", .kind = CARE_WIDE_ANSWER },
+    { "accept-all", .kind = CARE_WIDE_ANSWER },
+    { "reject-all", .kind = CARE_WIDE_ANSWER },
+    { "reject-why", .kind = CARE_ASKS_REASON },
+    { "take-back", .kind = CARE_TAKE_BACK },
+    { "take-commits", .request = "take_commits" },
+    { "reject-commits", .request = "reject_commits" },
     { .action = "send-comments" },
     { .action = "delete-comment" },
     { .action = "seen" },
-    { .action = "sign-off" },
-    { "edit", .takes_terminal = TRUE },
+    { "sign-off", .request = "sign_off" },
+    { .action = "edit" },
     { .action = "verify" },
     { .action = "ask-for-tests" },
     { .action = "prove" },
@@ -446,6 +446,23 @@ const KeyCare diff_risky[] = {
     { .action = "shell" },
     { 0 },
 };
+
+const char *diff_why_not(gpointer self, const Action *action)
+{
+    const DiffPane *pane = self;
+
+    if (action->applies == untested_can_visit)
+        return pane->proving ? "The proof is still running, so it is not yet known which lines ran."
+                             : "No line that shows here is known not to have run.";
+    if (action->applies != can_decide_item && action->applies != can_decide_file)
+        return NULL;
+    if (diff_shows_unseen(pane))
+        return "This view shows only what is new. Open a line in the pending change to answer it.";
+    if (shows_step(self))
+        return "This view is only for reading. Go back to the pending change to answer.";
+    return has_files(self) ? "This row is no hunk, so nothing was answered. Move to one first."
+                           : NULL;
+}
 
 /* Esc is pressed out of habit, and the keys after it would land in the composer unnoticed. */
 gboolean diff_escape(gpointer self)

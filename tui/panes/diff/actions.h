@@ -7,3 +7,4 @@ extern const KeyCare diff_risky[];
 
 /* As in PaneOps. */
 gboolean diff_escape(gpointer self);
+const char *diff_why_not(gpointer self, const Action *action); /* As in PaneOps. */

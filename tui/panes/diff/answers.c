@@ -74,10 +74,10 @@ static Decision *decision_here(DiffPane *pane, const char *verb, DecisionScope s
         ui_flash(pane->host->ui, ROLE_WARNING, "%s", pane->surprise);
         return NULL;
     }
-    if (decisions_about_item(pane->decisions, item))
+    if (decisions_about_item(pane->decisions, item)) {
+        ui_flash(pane->host->ui, ROLE_MUTED, "You have answered this already.");
         return NULL;
-    if (pane->host->ui->in_burst && !pane->burst_start)
-        pane->burst_start = listing_mark(pane->pending, item);
+    }
     return decision_new(verb, scope, pane->pending, item);
 }
 
@@ -101,15 +101,6 @@ static gboolean hides_revert(DiffPane *pane, DecisionScope scope)
                    GroupMember, 0)
             .hunk->reverts_user;
     return scope == SCOPE_FILE && diff_pending_file(pane)->reverts_user;
-}
-
-/* A box must not open under the next letters of a sentence. */
-static void open_after_burst(DiffPane *pane, void (*open_box)(DiffPane *pane))
-{
-    if (pane->host->ui->in_burst)
-        pane->open_box = open_box;
-    else
-        open_box(pane);
 }
 
 static void ask_to_confirm(DiffPane *pane)
@@ -139,43 +130,48 @@ static char *doubt_about(DiffPane *pane, DecisionScope scope)
 
 static void decide(DiffPane *pane, const char *verb, DecisionScope scope)
 {
-    if (pane->open_box)
+    if (pane->subject.is_held)
         return;
     subject_clear(&pane->subject);
     pane->subject.decision = decision_here(pane, verb, scope);
     if (pane->subject.decision && g_str_equal(verb, "accept"))
         pane->subject.doubt = doubt_about(pane, scope);
-    if (pane->subject.doubt)
-        open_after_burst(pane, ask_to_confirm);
-    else
+    if (!pane->subject.doubt)
         submit_subject(pane);
+    else if (pane->host->ui->holds_keys)
+        pane->subject.is_held = TRUE; /* A box must not open under the letters of a sentence. */
+    else
+        ask_to_confirm(pane);
+}
+
+gboolean answers_are_held(gpointer self)
+{
+    const DiffPane *pane = self;
+
+    return pane->subject.is_held || decisions_last_held(pane->decisions);
+}
+
+/* Puts the cursor back on what it was about. */
+static void drop_last_held(DiffPane *pane)
+{
+    g_autoptr(Bookmark) mark = decisions_drop_last_held(pane->decisions);
+
+    if (mark && !pane->of_step)
+        diff_go_to_item(pane, listing_find_near(pane->pending, mark));
+    pane->surprise_us = 0;
 }
 
 void answers_settle(gpointer self, gboolean meant)
 {
     DiffPane *pane = self;
-    g_autoptr(Bookmark) start = g_steal_pointer(&pane->burst_start);
-    void (*open_box)(DiffPane * pane) = pane->open_box;
+    gboolean asks = pane->subject.is_held;
 
-    pane->open_box = NULL;
-    decisions_settle(pane->decisions, meant);
-    if (meant && open_box)
-        open_box(pane);
-    if (!meant && start && !pane->of_step) {
-        guint item = listing_find_near(pane->pending, start);
-
-        scroller_reveal(pane->scroller, item, item);
-    }
-}
-
-guint answers_count(gpointer self)
-{
-    return decisions_count(((DiffPane *)self)->decisions);
-}
-
-void answers_retract(gpointer self, guint count)
-{
-    decisions_retract(((DiffPane *)self)->decisions, count);
+    pane->subject.is_held = FALSE;
+    while (!meant && decisions_last_held(pane->decisions))
+        drop_last_held(pane);
+    decisions_release(pane->decisions);
+    if (meant && asks)
+        ask_to_confirm(pane);
 }
 
 void answers_accept_hunk(gpointer self)
@@ -217,11 +213,6 @@ static void on_reason(gpointer self, const char *text)
     submit_subject(pane);
 }
 
-static void ask_for_reason(DiffPane *pane)
-{
-    prompt_open(pane->host->ui, "Reject, and tell the agent why", "", on_reason, pane);
-}
-
 void answers_reject_with_reason(gpointer self)
 {
     DiffPane *pane = self;
@@ -229,12 +220,20 @@ void answers_reject_with_reason(gpointer self)
     subject_clear(&pane->subject);
     pane->subject.decision = decision_here(pane, "reject", scope_here(self));
     if (pane->subject.decision)
-        open_after_burst(pane, ask_for_reason);
+        prompt_open(pane->host->ui, "Reject, and tell the agent why", "", on_reason, pane);
 }
 
 void answers_take_back(gpointer self)
 {
-    decisions_add_take(((DiffPane *)self)->decisions, decision_new_take_back());
+    DiffPane *pane = self;
+    const Decision *held = decisions_last_held(pane->decisions);
+
+    if (pane->subject.is_held)
+        subject_clear(&pane->subject);
+    else if (held && !decision_takes_back(held))
+        drop_last_held(pane);
+    else
+        decisions_add_take(pane->decisions, decision_new_take_back());
 }
 
 void answers_split(gpointer self)

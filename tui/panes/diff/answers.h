@@ -14,5 +14,4 @@ void answers_split(gpointer self);
 
 /* As in PaneOps. */
 void answers_settle(gpointer self, gboolean meant);
-guint answers_count(gpointer self);
-void answers_retract(gpointer self, guint count);
+gboolean answers_are_held(gpointer self);

@@ -1,7 +1,5 @@
 #include "tui/panes/diff/decisions.h"
 
-#define SENTENCE "That looked like a sentence, so it went to the composer."
-
 struct Decision {
     const char *verb;
     DecisionScope scope;
@@ -9,18 +7,13 @@ struct Decision {
     GHashTable *seen; /* The hashes of the pieces that it was about. */
     guint count;      /* Of those pieces, some of which may be equal. */
     char *comment;
-    guint number; /* From 1, in the order in which they were added. */
-    gboolean is_tentative, is_sent;
-    gboolean retracts; /* It takes back the decision of its number, which a sentence made. */
+    gboolean is_held, is_sent;
 };
 
 struct Decisions {
     const Host *host;
     const DiffListing *listing;
     GQueue waiting; /* Only the first can have been sent. */
-    guint count;
-    GArray *standing; /* The numbers of those that take-backs would undo, the last one first. */
-    gint64 review;    /* The session's newest review when the last one was done. */
 };
 
 static gboolean in_scope(const Decision *decision, const Piece *piece)
@@ -60,6 +53,11 @@ Decision *decision_new_take_back(void)
     return decision;
 }
 
+gboolean decision_takes_back(const Decision *decision)
+{
+    return !decision->mark;
+}
+
 void decision_set_comment(Decision *decision, const char *comment)
 {
     g_free(decision->comment);
@@ -79,7 +77,6 @@ Decisions *decisions_new(const Host *host)
     Decisions *decisions = g_new0(Decisions, 1);
 
     decisions->host = host;
-    decisions->standing = g_array_new(FALSE, FALSE, sizeof(guint));
     return decisions;
 }
 
@@ -91,7 +88,6 @@ static void drop_all(Decisions *decisions)
 void decisions_free(Decisions *decisions)
 {
     drop_all(decisions);
-    g_array_unref(decisions->standing);
     g_free(decisions);
 }
 
@@ -200,41 +196,11 @@ static gboolean select_scope(cJSON *request, const DiffListing *listing, const D
 
 static void on_done(gpointer self, const Event *done);
 
-static guint last_standing(const Decisions *decisions)
-{
-    const GArray *standing = decisions->standing;
-
-    return standing->len ? g_array_index(standing, guint, standing->len - 1) : 0;
-}
-
-static gint64 newest_review(const Decisions *decisions)
-{
-    g_autoptr(cJSON) request = requests_about_shown(decisions->host->requests, "take_back");
-
-    return json_int(request, "review", 0);
-}
-
-/* Another client may have answered meanwhile, and its answer is not ours to take back. */
-static void forget_if_overtaken(Decisions *decisions)
-{
-    if (decisions->review != newest_review(decisions))
-        g_array_set_size(decisions->standing, 0);
-}
-
 static void send_first(Decisions *decisions)
 {
     Decision *decision = g_queue_peek_head(&decisions->waiting);
 
-    if (decision && !decision->is_sent)
-        forget_if_overtaken(decisions);
-    while (decision && decision->retracts && decision->number != last_standing(decisions) &&
-           !decision->is_sent) {
-        ui_flash(decisions->host->ui, ROLE_FAILED,
-                 "An answer that your sentence gave could not be taken back. Look at the change.");
-        decision_free(g_queue_pop_head(&decisions->waiting));
-        decision = g_queue_peek_head(&decisions->waiting);
-    }
-    if (!decision || decision->is_tentative || decision->is_sent)
+    if (!decision || decision->is_held || decision->is_sent)
         return;
     decision->is_sent = TRUE;
     g_autoptr(cJSON) request =
@@ -261,17 +227,8 @@ static void on_done(gpointer self, const Event *done)
         return;
     }
     Ui *ui = decisions->host->ui;
-    const Decision *decision = g_queue_peek_head(&decisions->waiting);
 
-    decisions->review = newest_review(decisions);
-    if (json_true(done->json, "can_take_back"))
-        g_array_append_val(decisions->standing, decision->number);
-    else if (!decision->mark && decisions->standing->len)
-        g_array_set_size(decisions->standing, decisions->standing->len - 1);
-    if (decision->retracts) {
-        ui_flash(ui, ROLE_WARNING, SENTENCE " %s", text ? text : "");
-        flash_outlast_keys(ui->flash);
-    } else if (text && json_true(done->json, "can_take_back"))
+    if (text && json_true(done->json, "can_take_back"))
         ui_flash(ui, ROLE_OK, "%s  %s takes it back.", text, ui_key(ui, "diff.take-back"));
     else if (text)
         ui_flash(ui, ROLE_OK, "%s", text);
@@ -281,57 +238,32 @@ static void on_done(gpointer self, const Event *done)
 
 void decisions_add_take(Decisions *decisions, Decision *decision)
 {
-    decision->is_tentative = decisions->host->ui->in_burst;
-    decision->number = ++decisions->count;
+    decision->is_held = decisions->host->ui->holds_keys;
     g_queue_push_tail(&decisions->waiting, decision);
     send_first(decisions);
 }
 
-guint decisions_count(const Decisions *decisions)
+void decisions_release(Decisions *decisions)
 {
-    return decisions->count;
-}
-
-static void add_retraction(Decisions *decisions, guint number)
-{
-    Decision *decision = decision_new_take_back();
-
-    decision->number = number;
-    decision->retracts = TRUE;
-    g_queue_push_tail(&decisions->waiting, decision);
-}
-
-void decisions_retract(Decisions *decisions, guint count)
-{
-    GQueue *waiting = &decisions->waiting;
-    const Decision *last;
-    guint standing = decisions->standing->len;
-
-    while ((last = g_queue_peek_tail(waiting)) && last->number > count && !last->is_sent)
-        decision_free(g_queue_pop_tail(waiting));
-    guint length = waiting->length;
-
-    /* The one that is on its way either joins those that stand, or takes the last of them. */
-    if (last && last->number > count && last->mark)
-        add_retraction(decisions, last->number);
-    else if (last && last->number > count && standing)
-        standing--;
-    while (standing > 0 && g_array_index(decisions->standing, guint, standing - 1) > count)
-        add_retraction(decisions, g_array_index(decisions->standing, guint, --standing));
-    if (waiting->length > length)
-        ui_flash(decisions->host->ui, ROLE_WARNING, SENTENCE " Its answers are being taken back.");
+    for (GList *link = decisions->waiting.head; link; link = link->next)
+        ((Decision *)link->data)->is_held = FALSE;
     send_first(decisions);
 }
 
-void decisions_settle(Decisions *decisions, gboolean meant)
+const Decision *decisions_last_held(const Decisions *decisions)
 {
-    GQueue *waiting = &decisions->waiting;
+    const Decision *last = decisions->waiting.tail ? decisions->waiting.tail->data : NULL;
 
-    while (!meant && waiting->tail && ((Decision *)waiting->tail->data)->is_tentative)
-        decision_free(g_queue_pop_tail(waiting));
-    for (GList *link = waiting->head; link; link = link->next)
-        ((Decision *)link->data)->is_tentative = FALSE;
-    send_first(decisions);
+    return last && last->is_held ? last : NULL;
+}
+
+Bookmark *decisions_drop_last_held(Decisions *decisions)
+{
+    Decision *last = g_queue_pop_tail(&decisions->waiting);
+    Bookmark *mark = g_steal_pointer(&last->mark);
+
+    decision_free(last);
+    return mark;
 }
 
 const char *decisions_about(const Decisions *decisions, const Piece *piece)

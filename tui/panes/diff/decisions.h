@@ -21,6 +21,7 @@ typedef struct Decisions Decisions;
 Decision *decision_new(const char *verb, DecisionScope scope, const DiffListing *listing,
                        guint item);
 Decision *decision_new_take_back(void);
+gboolean decision_takes_back(const Decision *decision);
 void decision_set_comment(Decision *decision, const char *comment);
 void decision_free(Decision *decision);
 
@@ -30,11 +31,11 @@ void decisions_free(Decisions *decisions);
 /* Borrows the pending change, until the next call. */
 void decisions_set_listing(Decisions *decisions, const DiffListing *listing);
 void decisions_add_take(Decisions *decisions, Decision *decision);
-/* Those that were added during a burst of keys wait for this. It sends them, or drops them. */
-void decisions_settle(Decisions *decisions, gboolean meant);
-guint decisions_count(const Decisions *decisions); /* Of all that were ever added. */
-/* Drops or takes back all but the first `count` of those. */
-void decisions_retract(Decisions *decisions, guint count);
+/* Those that were added while `Ui.holds_keys` are held until they are released. */
+void decisions_release(Decisions *decisions);
+const Decision *decisions_last_held(const Decisions *decisions); /* Or NULL. */
+/* Returns where it was given, for the caller to free; NULL for a take-back. */
+Bookmark *decisions_drop_last_held(Decisions *decisions);
 /* The verb of a waiting decision that covers the piece; or NULL. */
 const char *decisions_about(const Decisions *decisions, const Piece *piece);
 /* The same for an item, which may be a group's row. */

@@ -290,7 +290,6 @@ static void diff_destroy(gpointer self)
     bookmark_free(pane->range_start);
     subject_clear(&pane->subject);
     bookmark_free(pane->pending_cursor);
-    bookmark_free(pane->burst_start);
     cJSON_Delete(pane->evidence);
     g_hash_table_unref(pane->untested);
     colours_free(pane->style.colours);
@@ -328,8 +327,8 @@ const PaneOps diff_pane = {
     .on_event = diff_on_event,
     .wanted_rows = diff_wanted_rows,
     .risky = diff_risky,
+    .holds = answers_are_held,
     .settle = answers_settle,
-    .count_answers = answers_count,
-    .retract = answers_retract,
+    .why_not = diff_why_not,
     .escape = diff_escape,
 };

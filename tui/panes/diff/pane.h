@@ -19,9 +19,10 @@ typedef enum {
 
 /* What an open prompt or editor is about. */
 typedef struct {
-    cJSON *request; /* That it completes. */
-    char *copy;     /* The file that the editor saved. */
-    char *doubt;    /* Why the decision needs confirming. */
+    cJSON *request;   /* That it completes. */
+    char *copy;       /* The file that the editor saved. */
+    char *doubt;      /* Why the decision needs confirming. */
+    gboolean is_held; /* The box that asks so opens when the keys are known to be meant. */
     Decision *decision;
 } Subject;
 
@@ -66,9 +67,6 @@ struct DiffPane {
     gboolean focused;
     gint64 surprise_us;   /* When the cursor last came to a hunk that the user did not expect. */
     const char *surprise; /* Says why a key that soon does nothing. */
-    /* While a burst of keys may yet be a sentence: where it began, and the box that it opens. */
-    Bookmark *burst_start;
-    void (*open_box)(DiffPane *pane);
 };
 
 DiffListing *diff_listing(const DiffPane *pane);

@@ -22,6 +22,7 @@ const SettingSpec screen_settings[] = {
     { .group = "screen", .key = "mouse", .type = SETTING_SWITCH },
     { .group = "screen", .key = "bell", .type = SETTING_SWITCH },
     { .group = "screen", .key = "keep_running", .type = SETTING_SWITCH },
+    { .group = "screen", .key = "hold_seconds", .type = SETTING_NUMBER },
     { .group = "keys", .key = "*", .type = SETTING_TEXT },
     { 0 },
 };
@@ -130,8 +131,7 @@ void app_set_time(App *app, gint64 now_ms)
 {
     app->parts.ui->now_ms = now_ms;
     ask_settle(app->frame.ask, NULL);
-    if (typing_timeout_ms(app->typing) == 0)
-        typing_pause(app->typing);
+    typing_on_time(app->typing);
 }
 
 /* Of two timeouts, where -1 is never. */
@@ -197,20 +197,21 @@ void app_on_event(App *app, const Event *event)
 
 void app_on_input(App *app, const Input *input)
 {
-    if (input->kind == INPUT_PASTE || input->kind == INPUT_CLICK)
-        typing_break(app->typing);
     switch (input->kind) {
     case INPUT_KEY:
         input_key(&app->frame, app->typing, input->text);
         break;
     case INPUT_PASTE:
+        typing_before_paste(app->typing);
         input_paste(&app->frame, input->text);
         break;
     case INPUT_CLICK:
+        typing_before_click(app->typing);
         input_click(&app->frame, input->x, input->y);
         break;
     case INPUT_WHEEL_UP:
     case INPUT_WHEEL_DOWN:
+        typing_before_wheel(app->typing);
         input_wheel(&app->frame, input->x, input->y, input->kind == INPUT_WHEEL_UP);
         break;
     case INPUT_FOCUS_IN:
@@ -235,8 +236,10 @@ void app_press(App *app, const char *key)
 void app_draw(App *app, Grid *grid)
 {
     g_autoptr(GArray) scopes = input_scopes(&app->frame);
+    Canvas screen = canvas_of(grid);
 
     frame_draw(&app->frame, scopes, grid);
+    typing_draw(app->typing, &screen, app->frame.composer_rect);
     requests_on_drawn(app->parts.requests);
 }
 

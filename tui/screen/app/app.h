@@ -9,7 +9,7 @@
 
 typedef struct App App;
 
-/* [screen] theme, mouse, bell, keep_running; [keys] ACTION = KEYS. */
+/* [screen] theme, mouse, bell, keep_running, hold_seconds; [keys] ACTION = KEYS. */
 extern const SettingSpec screen_settings[];
 
 /* Both are borrowed. Fails on a wrong [keys] setting. One App shows one session. */

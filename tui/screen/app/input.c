@@ -23,6 +23,7 @@ void input_bind(const Frame *frame)
     for (PaneId id = 0; id < PANE_COUNT; id++)
         bind_view(keymap, parts->panes->windows[id].ops);
     keymap_add(keymap, "pane", "Every pane", pane_actions);
+    keymap_add(keymap, "held", "While a pane's keys are held", held_actions);
     keymap_add(keymap, "move", "Moving and searching", move_actions);
     keymap_add(keymap, "edit", "Editing text", editor_actions);
     keymap_add(keymap, "box", "Every box", box_actions);
@@ -113,8 +114,14 @@ void input_key(Frame *frame, Typing *typing, const char *key)
     const char *repeated = parts->ui->repeated;
 
     flash_on_key(parts->ui->flash);
-    if (!ask_settle(frame->ask, key) && !typing_take_key(typing, key, action_for(frame, key)))
-        input_press(frame, key);
+    if (!ask_settle(frame->ask, key)) {
+        const Action *action = action_for(frame, key);
+
+        if (!typing_take_key(typing, key, action)) {
+            input_press(frame, key);
+            typing_after_key(typing, key, action);
+        }
+    }
     if (parts->ui->repeated == repeated)
         parts->ui->repeated = NULL;
     parts->ui->last_key_ms = parts->ui->now_ms;

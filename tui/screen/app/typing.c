@@ -1,45 +1,60 @@
 #include "tui/screen/app/typing.h"
 
-#include "tui/screen/app/keystrokes.h"
-#include "tui/screen/ask/ask.h"
+#include "core/base/text.h"
+#include "tui/draw/border.h"
+#include "tui/screen/app/actions.h"
+#include "tui/screen/app/key-run.h"
 #include "tui/terminal/keys.h"
 
 enum {
-    LONGEST_HOLD_MS = 3000,
-    KEPT_KEYS = 40,
+    PAUSE_SECONDS = 2,
+    /* An answer this soon before a sentence may have been its first letter. */
+    RECENT_MS = 10000,
+    QUOTED_CHARACTERS = 200,
 };
 
-/* These move about in every pane, so they mix with any key. */
-#define MOVING_KEYS "jkJKgG[]{}<> "
+/* Where the run's next character goes. */
+typedef enum {
+    IN_PANE,
+    AFTER_LEAVING, /* A q has led to the composer. */
+    BEFORE_REASON, /* An answer has opened a box for its reason. */
+    IN_REASON,     /* That reason may be the rest of a word. */
+} Place;
 
+/* What is known of the run beside its characters. */
 typedef struct {
-    guint count;      /* Of its keys, which are the last of `Typing.keys`. */
-    int wait_ms;      /* After its last key; 0 while nothing waits for its end. */
-    const char *kind; /* Of its last key that does more than move; interned. */
-    gboolean has_risky, is_mixed, has_stray;
-    gboolean is_text; /* Only where the sentence began is still open. */
-    const Action *held;
-} Burst;
+    Place place;
+    gboolean has_wide, has_stray, has_reason;
+    const Action *deferred;
+    const KeyCare *care; /* Of `deferred`. */
+    cJSON *shown;        /* What `deferred` was about when its key was pressed; or NULL. */
+} Held;
 
 struct Typing {
     AppParts *parts;
     PaneId pane;
-    GArray *keys; /* Keystroke, since the last key that was no letter. */
+    KeyRun run;
+    Held held;
+    int pause_ms;
     gint64 last_ms;
-    char *draft; /* As it was before a key left the pane for the composer; else NULL. */
-    Burst burst;
+    gint64 answered_ms; /* When a pause last carried out an answer; or 0. */
+    char *draft;        /* The composer's text before the key that runs now; NULL between keys. */
 };
 
 Typing *typing_new(AppParts *parts)
 {
-    Typing typing = { .parts = parts, .keys = g_array_new(FALSE, FALSE, sizeof(Keystroke)) };
+    double seconds = settings_number(parts->settings, "screen", "hold_seconds", PAUSE_SECONDS);
+    Typing typing = { .parts = parts,
+                      .run.text = g_string_new(NULL),
+                      .pause_ms = (int)(CLAMP(seconds, 0.1, 3600) * 1000) };
 
     return g_memdup2(&typing, sizeof typing);
 }
 
 void typing_free(Typing *typing)
 {
-    g_array_unref(typing->keys);
+    g_string_free(typing->run.text, TRUE);
+    cJSON_Delete(typing->held.shown);
     g_free(typing->draft);
     g_free(typing);
 }
@@ -54,278 +69,411 @@ static gpointer pane_state(const Typing *typing)
     return panes_state(typing->parts->panes, typing->pane);
 }
 
-static void settle(Typing *typing, gboolean meant)
+static gboolean has_answers(const Typing *typing)
 {
-    Burst burst = typing->burst;
-
-    typing->burst = (Burst){ 0 };
-    typing->parts->ui->in_burst = FALSE;
-    if (burst.has_risky && pane_ops(typing)->settle)
-        pane_ops(typing)->settle(pane_state(typing), meant);
-    if (meant && burst.held && (!burst.held->applies || burst.held->applies(pane_state(typing))))
-        burst.held->run(pane_state(typing));
+    return pane_ops(typing)->holds && pane_ops(typing)->holds(pane_state(typing));
 }
 
-static void forget_keys(Typing *typing)
+static gboolean is_holding(const Typing *typing)
 {
-    g_array_set_size(typing->keys, 0);
-    g_clear_pointer(&typing->draft, g_free);
+    return typing->held.deferred || has_answers(typing);
 }
 
-/* The keys from `known` on are text, and so may some before them be. */
-static void move_to_composer(Typing *typing, guint known)
+static gboolean is_doubted(const Typing *typing)
 {
-    AppParts *parts = typing->parts;
-    guint start = keystrokes_sentence_start(
-        typing->keys, MIN(known, typing->keys->len - MIN(typing->burst.count, typing->keys->len)));
-    g_autofree char *text = keystrokes_text(typing->keys, start);
-    guint answers = g_array_index(typing->keys, Keystroke, start).answers;
-
-    settle(typing, FALSE);
-    if (parts->ui->boxes->len)
-        boxes_close(parts->ui->boxes);
-    if (typing->draft)
-        editor_set(parts->draft, typing->draft);
-    forget_keys(typing);
-    panes_focus(parts->panes, FOCUS_COMPOSER);
-    editor_insert(parts->draft, text);
-    ui_flash(parts->ui, ROLE_WARNING,
-             "That looked like a sentence, so it went to the composer and %s answered nothing.",
-             parts->panes->windows[typing->pane].title);
-    if (pane_ops(typing)->retract)
-        pane_ops(typing)->retract(pane_state(typing), answers);
-    flash_outlast_keys(parts->ui->flash);
-}
-
-void typing_pause(Typing *typing)
-{
-    if (typing->burst.is_text)
-        move_to_composer(typing, typing->keys->len - 1);
-    else
-        settle(typing, TRUE);
-}
-
-void typing_break(Typing *typing)
-{
-    typing_pause(typing);
-    forget_keys(typing);
-}
-
-int typing_timeout_ms(const Typing *typing)
-{
-    return typing->burst.wait_ms
-               ? (int)MAX(typing->last_ms + typing->burst.wait_ms - typing->parts->ui->now_ms, 0)
-               : -1;
-}
-
-static const KeyCare *care_of(const PaneOps *ops, const Action *action)
-{
-    for (const Action *own = ops->view.actions; own && own->name; own++)
-        for (const KeyCare *care = ops->risky; own == action && care && care->action; care++)
-            if (g_str_equal(care->action, action->name))
-                return care;
-    return NULL;
-}
-
-/* Also one that does not apply now, since such a key is pressed out of habit. */
-static gboolean is_pane_key(const Typing *typing, const char *key)
-{
-    for (const Action *action = pane_ops(typing)->view.actions; action && action->name; action++)
-        if (g_strv_contains(keymap_keys(typing->parts->ui->keymap, action), key))
-            return TRUE;
-    return FALSE;
+    return is_holding(typing) && (typing->held.has_reason || key_run_may_be_word(&typing->run));
 }
 
 static gboolean is_in_pane(const Typing *typing)
 {
-    return typing->parts->panes->focus != FOCUS_COMPOSER && !typing->parts->ui->boxes->len;
+    return typing->parts->panes->focus == typing->pane && !typing->parts->ui->boxes->len;
 }
 
-/* No word goes on with a capital, and next to none with q after a letter that is a key. */
-static gboolean ends_burst(const Typing *typing, const char *text)
-{
-    const GArray *keys = typing->keys;
+/* How a run ends */
 
-    return !typing->burst.is_text &&
-           (typing->parts->ui->now_ms - typing->last_ms >=
-                MAX(typing->burst.wait_ms, QUICK_GAP_MS) ||
-            !is_in_pane(typing) || typing->pane != typing->parts->panes->focus || *text == 'q' ||
-            (keys->len && g_ascii_isupper(*text) &&
-             g_ascii_islower(*g_array_index(keys, Keystroke, keys->len - 1).text)));
+static void run_deferred(Typing *typing, const Held *held)
+{
+    AppParts *parts = typing->parts;
+    g_autoptr(cJSON) shown =
+        held->shown ? requests_about_shown(parts->requests, held->care->request) : NULL;
+
+    if ((shown && !cJSON_Compare(shown, held->shown, TRUE)) || parts->ui->boxes->len ||
+        (held->deferred->applies && !held->deferred->applies(pane_state(typing))))
+        ui_flash(parts->ui, ROLE_WARNING,
+                 "%s did nothing: the screen changed while it was held. Look again.",
+                 keymap_keys(parts->ui->keymap, held->deferred)[0]);
+    else
+        held->deferred->run(pane_state(typing));
 }
 
-static void note_key(Typing *typing, const char *text, gboolean is_risky)
+static void end_run(Typing *typing, gboolean meant)
 {
-    const PaneOps *ops = pane_ops(typing);
-    Keystroke key = { .ms = typing->parts->ui->now_ms,
-                      .answers = ops->count_answers ? ops->count_answers(pane_state(typing)) : 0,
-                      .is_risky = is_risky,
-                      .in_pane = is_in_pane(typing) };
+    Held held = typing->held;
 
-    g_strlcpy(key.text, text, sizeof key.text);
-    if (typing->keys->len == KEPT_KEYS)
-        g_array_remove_index(typing->keys, 0);
-    g_array_append_val(typing->keys, key);
-    typing->last_ms = key.ms;
+    typing->held = (Held){ 0 };
+    key_run_clear(&typing->run);
+    typing->parts->ui->holds_keys = FALSE;
+    if (pane_ops(typing)->settle)
+        pane_ops(typing)->settle(pane_state(typing), meant);
+    if (meant && held.deferred)
+        run_deferred(typing, &held);
+    cJSON_Delete(held.shown);
 }
 
-static gboolean take_opener(Typing *typing)
+static void carry_out(gpointer self)
 {
-    int start = keystrokes_find_opener(typing->keys);
-
-    if (start < 0)
-        return FALSE;
-    move_to_composer(typing, start);
-    return TRUE;
+    end_run(self, TRUE);
 }
 
-/* The first word is followed into the box or the composer that one of its letters led to. */
-static gboolean take_key_elsewhere(Typing *typing, const char *text)
+static void drop(gpointer self)
 {
-    if (!typing->keys->len || !g_array_index(typing->keys, Keystroke, 0).in_pane ||
-        (!typing->draft && !typing->parts->ui->boxes->len)) {
-        forget_keys(typing);
-        return FALSE;
+    Typing *typing = self;
+    g_autofree char *text = text_headline(typing->run.text->str, QUOTED_CHARACTERS);
+
+    end_run(typing, FALSE);
+    ui_flash(typing->parts->ui, ROLE_WARNING, "Dropped the held keys, which did nothing: %s", text);
+}
+
+static void move_to_composer(Typing *typing)
+{
+    AppParts *parts = typing->parts;
+    g_autofree char *text = g_strdup(typing->run.text->str);
+    gboolean follows_answer =
+        typing->answered_ms && parts->ui->now_ms - typing->answered_ms < RECENT_MS;
+
+    end_run(typing, FALSE);
+    panes_focus(parts->panes, FOCUS_COMPOSER);
+    editor_insert(parts->draft, text);
+    ui_flash(parts->ui, ROLE_WARNING, "That looked like a sentence, so it went to the composer.%s",
+             follows_answer ? " The answer before your pause stands." : " It did nothing.");
+    flash_outlast_keys(parts->ui->flash);
+}
+
+const Action held_actions[] = {
+    { "carry-out", "Ctrl+Y", NULL, "Carry them out now", carry_out, NULL },
+    { "drop", "Backspace", NULL, "Drop them", drop, NULL },
+    { 0 },
+};
+
+static gboolean waits_for_pause(const Typing *typing)
+{
+    return typing->run.text->len && typing->held.place != IN_REASON && !is_doubted(typing);
+}
+
+int typing_timeout_ms(const Typing *typing)
+{
+    return waits_for_pause(typing)
+               ? (int)MAX(typing->last_ms + typing->pause_ms - typing->parts->ui->now_ms, 0)
+               : -1;
+}
+
+void typing_on_time(Typing *typing)
+{
+    if (typing_timeout_ms(typing) == 0) {
+        if (has_answers(typing))
+            typing->answered_ms = typing->parts->ui->now_ms;
+        carry_out(typing);
+    } else if (is_doubted(typing) && !is_in_pane(typing)) {
+        drop(typing);
     }
-    note_key(typing, text, FALSE);
-    return take_opener(typing);
 }
 
-/* Whether the last key goes on with a word whose earlier letters were risky keys. */
-static gboolean continues_risky_word(const Typing *typing)
-{
-    guint last = typing->keys->len - 1;
+/* Keys that are no characters */
 
-    for (guint i = keystrokes_sentence_start(typing->keys, last); i < last; i++)
-        if (g_array_index(typing->keys, Keystroke, i).is_risky)
+void typing_before_wheel(Typing *typing)
+{
+    if (typing->held.place != IN_REASON && !is_doubted(typing))
+        carry_out(typing);
+}
+
+void typing_before_click(Typing *typing)
+{
+    if (is_doubted(typing))
+        drop(typing);
+    typing_before_wheel(typing);
+}
+
+void typing_before_paste(Typing *typing)
+{
+    if (is_doubted(typing))
+        move_to_composer(typing);
+    typing_before_wheel(typing);
+}
+
+static gboolean is_among(const Action *action, const Action *actions)
+{
+    for (const Action *own = actions; own && own->name; own++)
+        if (own == action)
             return TRUE;
     return FALSE;
 }
 
-/* An answer and a pause may be the slow start of this word, or a thing of its own. How soon the
- * next key comes tells which. */
-static void take_stray_letter(Typing *typing)
+static gboolean take_other_key(Typing *typing, const char *key, const Action *action)
 {
-    gint64 gap = keystrokes_last_gap_ms(typing->keys);
+    Ui *ui = typing->parts->ui;
+    gboolean is_enter = g_str_equal(key, "Enter"), was_deferred = typing->held.deferred != NULL;
 
-    if (typing->burst.count > 1 || !continues_risky_word(typing)) {
-        move_to_composer(typing, typing->keys->len - 1);
-        return;
+    if (!is_holding(typing) || !is_in_pane(typing)) {
+        carry_out(typing);
+        return FALSE;
     }
-    typing->burst.is_text = TRUE;
-    typing->burst.wait_ms = (int)MAX(gap / PAUSE_FACTOR, 1);
+    const Action *own = keymap_find(ui->keymap, &(KeyScope){ .actions = held_actions }, key);
+
+    if (own) {
+        own->run(typing);
+        return TRUE;
+    }
+    if (is_enter && (is_doubted(typing) || key_run_may_be_message(&typing->run))) {
+        move_to_composer(typing);
+        return TRUE;
+    }
+    if (!is_among(action, move_actions) && is_doubted(typing))
+        drop(typing);
+    else if (!is_doubted(typing))
+        carry_out(typing);
+    /* A box that has just opened has not been seen, so it takes no key yet. */
+    return ui->boxes->len || (is_enter && was_deferred);
 }
 
-/* Whether the key makes its burst a sentence. */
-static gboolean mix_in(Burst *burst, const char *text, const KeyCare *care, gboolean is_stray)
+/* Characters */
+
+static const KeyCare *care_of(const PaneOps *ops, const Action *action)
 {
-    gboolean differs = FALSE;
+    for (const KeyCare *care = ops->risky; care && care->action; care++)
+        if (is_among(action, ops->view.actions) && g_str_equal(care->action, action->name))
+            return care;
+    return NULL;
+}
 
-    if (care || !strstr(MOVING_KEYS, text)) {
-        const char *kind = g_intern_string(care && care->family ? care->family : text);
+/* The pane's action with this key, whether it applies now or not; or NULL. */
+static const Action *bound_action(const Typing *typing, const char *key)
+{
+    for (const Action *action = pane_ops(typing)->view.actions; action && action->name; action++)
+        if (g_strv_contains(keymap_keys(typing->parts->ui->keymap, action), key))
+            return action;
+    return NULL;
+}
 
-        differs = burst->kind && burst->kind != kind;
-        burst->kind = kind;
-        burst->is_mixed |= differs;
-        burst->has_stray |= is_stray;
-    }
-    if (burst->held && (*text == ' ' || (burst->wait_ms > QUICK_GAP_MS && g_ascii_isalpha(*text))))
+static RunKey kind_of(const KeyCare *care, const char *text)
+{
+    if (!care)
+        return character_moves(text) ? RUN_KEY_NEUTRAL : RUN_KEY_OTHER;
+    if (care->kind == CARE_ANSWER)
+        return RUN_KEY_ANSWER;
+    if (care->kind == CARE_TAKE_BACK)
+        return RUN_KEY_TAKE_BACK;
+    /* Any letter after it makes a sentence, so it is the last key, as in A C. */
+    return care->kind == CARE_DEFERRED && !g_ascii_islower(*text) ? RUN_KEY_NEUTRAL : RUN_KEY_OTHER;
+}
+
+/* Whether the keys so far are known to be meant, now that `text` follows them. */
+static gboolean is_meant_before(const Typing *typing, const char *text, const KeyCare *care)
+{
+    const KeyRun *run = &typing->run;
+
+    if (is_doubted(typing))
+        return FALSE;
+    if (key_run_meets_third_of_a_kind(run, text))
         return TRUE;
-    return (differs && burst->has_risky) || (burst->is_mixed && burst->has_stray);
+    /* A commit or a sending of comments must find the answers before it done. */
+    if (care && care->kind == CARE_DEFERRED && key_run_meets_capital(run, text))
+        return TRUE;
+    return typing->held.deferred && !typing->held.has_wide && run->other != 'e' &&
+           (*text == 'q' || (*text != ' ' && character_moves(text)));
 }
 
 static void hold(Typing *typing, const KeyCare *care, const Action *action)
 {
-    Burst *burst = &typing->burst;
-    gint64 gap = keystrokes_last_gap_ms(typing->keys);
-
-    typing->parts->ui->in_burst = burst->has_risky = TRUE;
-    burst->held = care->is_tentative ? NULL : action;
-    burst->wait_ms = QUICK_GAP_MS;
-    /* The rest of "yes" or "delete" would go unseen, so it waits at the typist's pace. */
-    if (care->takes_terminal && gap < LONGEST_HOLD_MS && continues_risky_word(typing))
-        burst->wait_ms = (int)CLAMP(2 * gap, QUICK_GAP_MS, LONGEST_HOLD_MS);
+    typing->parts->ui->holds_keys = TRUE;
+    typing->held.has_wide |= care->kind == CARE_WIDE_ANSWER;
+    if (care->kind != CARE_DEFERRED)
+        return;
+    typing->held.deferred = action;
+    typing->held.care = care;
+    if (care->request)
+        typing->held.shown = requests_about_shown(typing->parts->requests, care->request);
 }
 
-static gboolean take_key_in_pane(Typing *typing, const char *key, const Action *action)
+/* A key that does nothing now. In a pane with no answers, one such letter may be a slip. */
+static void take_idle_key(Typing *typing, const char *key, const char *text)
+{
+    const PaneOps *ops = pane_ops(typing);
+    const Action *bound = bound_action(typing, key);
+    gboolean is_letter = g_unichar_isalpha(g_utf8_get_char(text));
+    const char *why = bound && ops->why_not ? ops->why_not(pane_state(typing), bound) : NULL;
+
+    key_run_add(&typing->run, text, kind_of(care_of(ops, bound), text));
+    typing->held.has_stray |= !bound && is_letter;
+    if (why)
+        ui_flash(typing->parts->ui, ROLE_WARNING, "%s", why);
+    if ((!bound && is_holding(typing)) ||
+        (typing->held.has_stray && (ops->holds || typing->run.is_mixed)))
+        move_to_composer(typing);
+}
+
+static gboolean take_character(Typing *typing, const char *key, const Action *action)
+{
+    const char *text = key_typed_text(key);
+    const KeyCare *care = care_of(pane_ops(typing), action);
+
+    if (typing->held.deferred && g_str_equal(typing->run.text->str, text)) {
+        carry_out(typing); /* It was pressed twice, out of impatience. */
+        return TRUE;
+    }
+    if (is_meant_before(typing, text, care))
+        carry_out(typing);
+    if (!is_in_pane(typing))
+        return TRUE;
+    if (typing->held.deferred || (typing->held.has_stray && action && !character_moves(text))) {
+        g_string_append(typing->run.text, text);
+        move_to_composer(typing);
+        return TRUE;
+    }
+    if (!action) {
+        take_idle_key(typing, key, text);
+        return TRUE;
+    }
+    if (care)
+        hold(typing, care, action);
+    if (typing->held.deferred) {
+        key_run_add(&typing->run, text, kind_of(care, text));
+        return TRUE;
+    }
+    typing->draft = g_strdup(editor_text(typing->parts->draft));
+    return FALSE;
+}
+
+/* The key has opened a box or led to the composer, where the rest of a word would go unjudged. */
+static void follow_out_of_pane(Typing *typing, const char *text, const KeyCare *care,
+                               const char *draft)
 {
     AppParts *parts = typing->parts;
-    const char *text = key_typed_text(key);
-    Burst *burst = &typing->burst;
+    KeyRun *run = &typing->run;
+    gboolean is_apart = !is_doubted(typing) && !key_run_ends_with(run, " ");
+    gboolean has_other = run->other && !key_run_meets_capital(run, text);
+    gboolean is_word = character_is_vowel(text) ? run->other || is_holding(typing)
+                                                : is_holding(typing) && (has_other || !is_apart);
 
-    /* The count of answers that a key notes is one pane's. */
-    if (typing->pane != parts->panes->focus || typing->draft)
-        forget_keys(typing);
-    typing->pane = parts->panes->focus;
-    const KeyCare *care = care_of(pane_ops(typing), action);
-    gboolean is_stray = !action && !is_pane_key(typing, key);
-
-    note_key(typing, text, care != NULL);
-    burst->count++;
-    if (burst->is_text || mix_in(burst, text, care, is_stray)) {
-        move_to_composer(typing, typing->keys->len - 1);
-    } else if (is_stray && pane_ops(typing)->retract && g_unichar_isalpha(g_utf8_get_char(text))) {
-        take_stray_letter(typing);
-    } else if (take_opener(typing)) {
-        return TRUE;
-    } else if (burst->held) {
-        /* A held key is about what is under the cursor now, so nothing may follow it. */
-        settle(typing, TRUE);
-    } else if (care) {
-        hold(typing, care, action);
-        return burst->held != NULL;
+    if (is_word && is_apart && *text == 'q') {
+        g_string_append(run->text, text);
+        typing->held.place = AFTER_LEAVING;
+    } else if (is_word) {
+        if (parts->ui->boxes->len)
+            boxes_close(parts->ui->boxes);
+        if (!g_str_equal(draft, editor_text(parts->draft)))
+            editor_set(parts->draft, draft);
+        g_string_append(run->text, text);
+        move_to_composer(typing);
+    } else if (care && care->kind == CARE_ASKS_REASON) {
+        if (is_holding(typing))
+            carry_out(typing);
+        key_run_add(run, text, RUN_KEY_OTHER);
+        parts->ui->holds_keys = TRUE;
+        typing->held.place = BEFORE_REASON;
     } else {
-        if (action && action == keymap_named(parts->ui->keymap, "pane.leave"))
-            typing->draft = g_strdup(editor_text(parts->draft));
-        return FALSE;
+        carry_out(typing);
     }
-    return TRUE;
 }
 
-/* Enter ends a word as a space does, and Backspace mends one. */
-static gboolean take_other_key(Typing *typing, const char *key)
+/* Moving about begins no sentence, so the run starts after it. */
+static gboolean is_only_looking(const Typing *typing, const char *text)
 {
-    gboolean was_text = typing->burst.is_text;
-
-    if (!was_text && g_str_equal(key, "Enter") && take_key_elsewhere(typing, " "))
-        return TRUE;
-    typing_pause(typing);
-    if (!g_str_equal(key, "Backspace") || !is_in_pane(typing))
-        forget_keys(typing);
-    return was_text;
+    if (is_holding(typing) || typing->held.has_stray)
+        return FALSE;
+    if (!g_ascii_isalpha(*text))
+        return *text != ' ' || !typing->run.other;
+    return character_moves(text) && key_run_ends_with(&typing->run, text);
 }
 
-/* A gate takes a key only after a pause, so such a key ends no word that began in a pane. */
-static gboolean answers_gate(const Action *action)
+void typing_after_key(Typing *typing, const char *key, const Action *action)
 {
-    for (const Action *own = ask_actions; own->name; own++)
-        if (own == action)
-            return TRUE;
-    return FALSE;
+    g_autofree char *draft = g_steal_pointer(&typing->draft);
+    const char *text = key_typed_text(key);
+    const KeyCare *care = care_of(pane_ops(typing), action);
+
+    if (typing->held.place == IN_REASON && !typing->parts->ui->boxes->len) {
+        typing->held.place = IN_PANE;
+        typing->held.has_reason = TRUE;
+        if (!is_holding(typing))
+            end_run(typing, FALSE);
+    }
+    if (!draft)
+        return;
+    if (!is_in_pane(typing))
+        follow_out_of_pane(typing, text, care, draft);
+    else if (is_only_looking(typing, text))
+        carry_out(typing);
+    else
+        key_run_add(&typing->run, text, kind_of(care, text));
+}
+
+static void note_reason(Typing *typing, const Action *action)
+{
+    Ui *ui = typing->parts->ui;
+    const Box *box = boxes_top(ui->boxes);
+
+    if (box && action == keymap_named(ui->keymap, "prompt.submit"))
+        g_string_append(typing->run.text, editor_text(box->ops->editor(box->window.self)));
+}
+
+/* The first key after the run has left its pane. */
+static void note_key_elsewhere(Typing *typing, const char *text)
+{
+    Place place = typing->held.place;
+
+    if (place == BEFORE_REASON && (typing->run.is_mixed || character_follows_r(text))) {
+        typing->held.place = IN_REASON;
+    } else if (place == AFTER_LEAVING && *text == 'u') {
+        move_to_composer(typing);
+    } else if (place == IN_PANE && is_holding(typing)) {
+        drop(typing); /* A gate has taken the keys in the middle of what may be a sentence. */
+        flash_outlast_keys(typing->parts->ui->flash);
+    } else {
+        carry_out(typing);
+    }
 }
 
 gboolean typing_take_key(Typing *typing, const char *key, const Action *action)
 {
     AppParts *parts = typing->parts;
     const char *text = key_typed_text(key);
-    gboolean was_in_pane = is_in_pane(typing);
 
-    /* A gate has taken the keys in the middle of what may be a sentence. */
-    if (text && typing->burst.has_risky && typing->pane != parts->panes->focus) {
-        settle(typing, FALSE);
-        ui_flash(parts->ui, ROLE_WARNING,
-                 "The focus moved while you typed, so the keys before did nothing.");
-    }
-    if (!text && take_other_key(typing, key))
-        return TRUE;
-    if (text && ends_burst(typing, text))
-        settle(typing, TRUE);
-    if (was_in_pane && parts->ui->boxes->len)
-        return TRUE; /* The key before opened a box, which the user has not seen yet. */
-    if (answers_gate(action))
-        forget_keys(typing);
-    if (!text)
+    typing->last_ms = parts->ui->now_ms;
+    if (typing->held.place == IN_REASON) {
+        note_reason(typing, action);
         return FALSE;
-    return is_in_pane(typing) ? take_key_in_pane(typing, key, action)
-                              : take_key_elsewhere(typing, text);
+    }
+    if (!text)
+        return take_other_key(typing, key, action);
+    if (!is_in_pane(typing))
+        note_key_elsewhere(typing, text);
+    if (parts->panes->focus == FOCUS_COMPOSER || parts->ui->boxes->len)
+        return FALSE;
+    typing->pane = parts->panes->focus;
+    return take_character(typing, key, action);
+}
+
+void typing_draw(const Typing *typing, Canvas *screen, Rect composer)
+{
+    if (!is_holding(typing) || !is_in_pane(typing))
+        return;
+    const Ui *ui = typing->parts->ui;
+    gboolean is_open = is_doubted(typing);
+    Canvas whole = canvas_part(screen, composer),
+           row = canvas_part(screen, border_inside(composer));
+    g_autoptr(Styled) title =
+        styled_of(ROLE_WAITING, is_open ? " held " : " held until you pause ");
+    g_autoptr(Styled) hints = styled_new(), keys = styled_of(ROLE_KEY, typing->run.text->str);
+
+    styled_add_hint(hints, ui_key(ui, "held.carry-out"), is_open ? "do it" : "now");
+    if (is_open)
+        styled_add_hint(hints, "Enter", "to composer");
+    styled_add_hint(hints, ui_key(ui, "held.drop"), "drop");
+    if (is_open)
+        styled_add(keys, ROLE_WAITING, "  may be a word, so nothing is done until you say.");
+    else if (typing->held.deferred)
+        styled_addf(keys, ROLE_MUTED, "  %s", typing->held.deferred->help);
+    canvas_clear(&whole);
+    border_draw(screen, composer, is_open ? ROLE_WAITING : ROLE_BORDER, title, hints);
+    canvas_put_fitted(&row, keys, row.width);
 }

@@ -1,25 +1,31 @@
-/* Tells a sentence that is typed into a pane by mistake from keys that are meant for the pane.
+/* Keeps a sentence that is typed into a pane by mistake from doing anything.
  *
- * At any speed, keys are a sentence once they hold a letter that is no key of the pane, or spell a
- * word (see keystrokes.h). The pane then takes back what the sentence has answered,
- * and the text goes on in the composer.
- *
- * Keys that follow each other quickly are a burst. Until it ends, what its risky keys do is not
- * final (see KeyCare), so a quick sentence leaves nothing to take back. A burst is also a sentence
- * when another kind of key follows a risky one. */
+ * A key that changes something (see KeyCare) is held until its run (see key-run.h) ends, at a pause
+ * or at a key that is no character. A run that cannot be a word is then carried out. One that can
+ * is doubted, and stays held until the user says which it was. One that meets a character which is
+ * no key is a sentence, and goes on in the composer. Nothing is done and then undone. */
 #pragma once
 #include "tui/screen/parts/parts.h"
 
 typedef struct Typing Typing;
 
+/* The keys that apply while something is held. Each is given the Typing. */
+extern const Action held_actions[];
+
 Typing *typing_new(AppParts *parts);
 void typing_free(Typing *typing);
 
 /* For each key, before its action runs; `action` is NULL for a key that does nothing now. TRUE when
- * the key is used up, and its action must not run now. */
+ * the key is used up. Else run its action, and then call typing_after_key(). */
 gboolean typing_take_key(Typing *typing, const char *key, const Action *action);
-/* Before a click or a paste: the keys so far begin no sentence. */
-void typing_break(Typing *typing);
-/* Until keys that wait for the next one are settled; -1 if none wait. At 0, call typing_pause(). */
+void typing_after_key(Typing *typing, const char *key, const Action *action);
+/* Before a click, a turn of the wheel, and a paste. */
+void typing_before_click(Typing *typing);
+void typing_before_wheel(Typing *typing);
+void typing_before_paste(Typing *typing);
+/* Call it whenever time has passed, and at the latest after typing_timeout_ms(); -1 is never. */
+void typing_on_time(Typing *typing);
 int typing_timeout_ms(const Typing *typing);
-void typing_pause(Typing *typing);
+
+/* Shows what is held, if anything is, in the composer's place. */
+void typing_draw(const Typing *typing, Canvas *screen, Rect composer);

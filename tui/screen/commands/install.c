@@ -66,7 +66,7 @@ static void offer(AppParts *parts, const cJSON *installs)
 static gboolean may_interrupt(const AppParts *parts)
 {
     return !status_number(parts->status, "change", "files") && !parts->ui->boxes->len &&
-           !status_is_busy(parts->status) && !parts->ui->in_burst &&
+           !status_is_busy(parts->status) && !parts->ui->holds_keys &&
            editor_is_empty(parts->draft) && !requests_are_unanswered(parts->requests);
 }
 

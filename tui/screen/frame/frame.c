@@ -183,6 +183,7 @@ void frame_draw(Frame *frame, const GArray *scopes, Grid *grid)
     Rect composer = take_bottom(&area, MIN(composer_height(frame->composer, area.width),
                                            MAX(area.height / (ask_rows ? 6 : 3), 3)));
 
+    frame->composer_rect = composer;
     frame->ask_rect =
         take_bottom(&area, parts->panes->focus == FOCUS_COMPOSER ? ask_rows : MIN(ask_rows, 4));
     draw_banners(frame, &screen, &area);

@@ -9,7 +9,7 @@ typedef struct {
     Ask *ask;
     Composer *composer;
     Banners *banners;
-    Rect strip_rect, ask_rect, tabs[PANE_COUNT];
+    Rect strip_rect, ask_rect, composer_rect, tabs[PANE_COUNT];
 } Frame;
 
 /* `scopes` are as for bars_draw_footer(). */
