@@ -1,5 +1,6 @@
 """Review in rounds: comments, what was seen, groups of hunks, and the commit at the end."""
 import re
+import signal
 
 from harness import sh, tool, wait_for
 
@@ -191,7 +192,8 @@ def test_held_answers_touch_nothing_until_they_are_meant(desk):
         assert [desk.read(name) for name in "abc"] == ["one\n", "old\n", "old\n"]
     terminal.press("C-u", "F4", "D")
     terminal.wait_for("held until")
-    terminal.close()
+    terminal.signal(signal.SIGHUP)
+    terminal.wait_for_exit()
     assert re.findall(r"^\+(\w+)", desk.belay("diff").out, re.M) == ["two", "three"]
 
 
