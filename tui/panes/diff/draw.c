@@ -128,7 +128,8 @@ static void draw_margin(DiffPane *pane, Canvas *canvas, const Piece *current)
         const char *verb = pane->of_step ? NULL : decisions_about_item(pane->decisions, place.item);
         canvas_move(canvas, 0, (int)y);
         if (verb && kind == ITEM_HUNK && place.row == 0)
-            canvas_printf(canvas, ROLE_WAITING, "%s to be %sed  ", *verb == 'a' ? "✓" : "✗", verb);
+            canvas_printf(canvas, ROLE_WAITING, "%s to be %sed%*s", *verb == 'a' ? "✓" : "✗", verb,
+                          canvas->width, "");
         else if (verb)
             canvas_put(canvas, ROLE_WAITING, *verb == 'a' ? "✓" : "✗");
         else if (has_range)
