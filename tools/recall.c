@@ -38,6 +38,40 @@ static gboolean read_range(Call *call, const char *text, GError **error)
     return TRUE;
 }
 
+static const char nothing[] = "Nothing holds those words. Try fewer, or others.";
+
+static void print_hit(const Call *call, const cJSON *hit, GString *out)
+{
+    const char *session = json_string(hit, "session", NULL);
+    gboolean is_earlier = session && g_strcmp0(session, call_state(call)->id) != 0;
+
+    g_string_append_printf(out, "ref %s (%s%s%s)\n", json_string(hit, "ref", ""),
+                           json_true(hit, "stale") ? "a stale fact, not to be relied on"
+                                                   : json_string(hit, "kind", ""),
+                           is_earlier ? ", an earlier session" : "",
+                           json_is(hit, "by", "meaning") ? ", found by meaning" : "");
+    recall_print_lines(hit, out);
+}
+
+static gboolean search(Call *call, const char *query, GError **error)
+{
+    g_autofree char *note = NULL;
+    g_autoptr(cJSON) hits = call_recall(call, query, &note, error);
+    const cJSON *hit;
+
+    if (!hits)
+        return FALSE;
+    cJSON_ArrayForEach (hit, hits)
+        print_hit(call, hit, call->text);
+    if (!hits->child)
+        g_string_append(call->text, nothing);
+    if (note) {
+        g_string_append_printf(call->text, "\n[%s]", note);
+        json_set_string(call->result, "summary", note);
+    }
+    return TRUE;
+}
+
 static gboolean recall_run(Call *call, GError **error)
 {
     const char *ref = json_string(call->args, "ref", NULL);
@@ -49,11 +83,12 @@ static gboolean recall_run(Call *call, GError **error)
     }
     if (text_is_blank(query))
         return error_set(error, BELAY_ERROR_ARGUMENT, "Give query to search, or ref to read.");
-    g_autofree char *found = call_recall_words(call, text_is_blank(ref) ? NULL : ref, query, error);
+    if (text_is_blank(ref))
+        return search(call, query, error);
+    g_autofree char *found = call_recall_in_ref(call, ref, query, error);
     if (!found)
         return FALSE;
-    g_string_assign(call->text,
-                    *found ? found : "Nothing holds those words. Try fewer, or others.");
+    g_string_assign(call->text, *found ? found : nothing);
     return TRUE;
 }
 

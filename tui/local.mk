@@ -20,6 +20,7 @@ libtui_a_SOURCES += \
 	tui/screen/commands/hosts.c tui/screen/commands/hosts.h \
 	tui/screen/commands/install.c tui/screen/commands/install.h \
 	tui/screen/commands/programs.c tui/screen/commands/programs.h \
+	tui/screen/commands/recall.c tui/screen/commands/recall.h \
 	tui/screen/commands/review.c tui/screen/commands/review.h \
 	tui/screen/commands/session.c tui/screen/commands/session.h \
 	tui/screen/commands/setup.c tui/screen/commands/setup.h \

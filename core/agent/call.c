@@ -6,6 +6,8 @@
 #include "core/agent/view.h"
 #include "core/journal/recall.h"
 #include "core/memory/facts.h"
+#include "core/memory/meaning.h"
+#include "core/model/embedder.h"
 
 gboolean call_ask(Call *call, const Gate *gate, GError **error)
 {
@@ -205,10 +207,26 @@ gint64 call_find_output(const Call *call, RecallTest test, gconstpointer data)
     return recall_find_output(call->actor->agent->db, call->actor->agent->id, test, data);
 }
 
-char *call_recall_words(const Call *call, const char *ref, const char *query, GError **error)
+char *call_recall_in_ref(const Call *call, const char *ref, const char *query, GError **error)
 {
-    const Agent *agent = call->actor->agent;
+    return recall_search_ref(call->actor->agent->db, call->actor->agent->id, ref, query, error);
+}
 
-    return ref ? recall_search_ref(agent->db, agent->id, ref, query, error)
-               : recall_search(agent->db, agent->id, query, error);
+cJSON *call_recall(Call *call, const char *query, char **note, GError **error)
+{
+    Agent *agent = call->actor->agent;
+    g_auto(Nearest) nearest = { 0 };
+
+    if (embedder_is_set_up(agent->settings)) {
+        g_autofree char *masked = policy_mask(agent->policy, query);
+
+        locks_begin_wait(agent->locks, WAIT_OUTSIDE);
+        nearest = meaning_find(
+            &(Question){ agent->project, agent->settings, agent->id, masked, agent->cancel });
+        locks_end_wait(agent->locks, WAIT_OUTSIDE);
+    }
+    if (!agent_may_go_on(agent, error))
+        return NULL;
+    *note = g_steal_pointer(&nearest.note);
+    return recall_search(agent->db, agent->id, query, nearest.places, error);
 }

@@ -127,8 +127,9 @@ const char *call_revision(Call *call, GError **error);
 void call_set_plan_take(Call *call, cJSON *graph);
 /* Journals a "fact" event, and keeps the fact for the project. */
 gboolean call_remember(Call *call, const cJSON *fact, GError **error);
-/* See recall_read(), recall_find_output(), and recall_search() or, with a `ref`,
- * recall_search_ref(). */
+/* See recall_read(), recall_find_output() and recall_search_ref(). */
 char *call_recall_ref(const Call *call, const char *ref, GError **error);
 gint64 call_find_output(const Call *call, RecallTest test, gconstpointer data);
-char *call_recall_words(const Call *call, const char *ref, const char *query, GError **error);
+char *call_recall_in_ref(const Call *call, const char *ref, const char *query, GError **error);
+/* recall_search(), with what meaning_find() adds. `note` gets its note, to g_free(). */
+cJSON *call_recall(Call *call, const char *query, char **note, GError **error);

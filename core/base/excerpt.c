@@ -15,10 +15,15 @@ enum {
     MAX_ALIKE = 3, /* So that one message with a thousand numbers leaves room for the others. */
 };
 
+static gboolean is_failure(GRegex *failure, GRegex *success, const char *line)
+{
+    return g_regex_match(failure, line, 0, NULL) && !g_regex_match(success, line, 0, NULL);
+}
+
 static gboolean is_fresh_failure(GRegex *failure, GRegex *success, GHashTable *seen,
                                  const char *line)
 {
-    if (!g_regex_match(failure, line, 0, NULL) || g_regex_match(success, line, 0, NULL))
+    if (!is_failure(failure, success, line))
         return FALSE;
     GString *shape = g_string_new(NULL);
     for (; *line; line++)
@@ -60,6 +65,20 @@ static char *find_failures(const char *text, gsize start, gsize end, gsize max_b
         }
     }
     return g_string_free(found, FALSE);
+}
+
+gsize excerpt_find_failure(const char *text, gsize start, gsize end)
+{
+    g_autoptr(GRegex) failure = g_regex_new(FAILURE, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    g_autoptr(GRegex) success = g_regex_new(SUCCESS, G_REGEX_RAW, 0, NULL);
+
+    for (const char *at = text + start, *stop; at < text + end; at = stop + 1) {
+        stop = strchrnul(at, '\n');
+        g_autofree char *line = g_strndup(at, MIN(stop - at, LINE_BYTES));
+        if (is_failure(failure, success, line))
+            return at - text;
+    }
+    return end;
 }
 
 char *excerpt_output(const char *text, gsize max_bytes, const char *remedy)

@@ -23,6 +23,7 @@ enum {
 
 struct Llama {
     char *path, *url, *key, *log;
+    gboolean embeds;
     GStrv argv;
     GThread *thread;
 
@@ -102,14 +103,17 @@ static Llama *llama_new(char **command, const LocalModel *model, gint64 window)
     g_autofree char *tokens = g_strdup_printf("%" G_GINT64_FORMAT, window);
 
     g_strv_builder_add_many(argv, command[0], "--model", model->path, "--alias", model->name,
-                            "--ctx-size", tokens, "--parallel", "1", "--jinja", NULL);
-    g_strv_builder_addv(argv, (const char **)command + 1);
+                            "--ctx-size", tokens, "--parallel", "1",
+                            model->embeds ? "--embeddings" : "--jinja", NULL);
+    if (!model->embeds) /* The user's arguments are for the model that chats. */
+        g_strv_builder_addv(argv, (const char **)command + 1);
+    llama->embeds = model->embeds;
     g_strv_builder_add_many(argv, "--host", "127.0.0.1", "--port", port, NULL);
     llama->argv = g_strv_builder_end(argv);
     llama->path = g_strdup(model->path);
     llama->url = g_strdup_printf("http://127.0.0.1:%s/v1", port);
     llama->key = g_uuid_string_random();
-    llama->log = paths_state("llama-server.log");
+    llama->log = paths_state(model->embeds ? "llama-embedding.log" : "llama-server.log");
     llama->thread = g_thread_new("llama", run_server, llama);
     return llama;
 }
@@ -121,7 +125,8 @@ static Llama *acquire(char **command, const LocalModel *model, gint64 window, gb
 
     for (const GSList *item = servers; item; item = item->next) {
         Llama *other = item->data;
-        if (!other->has_ended && g_str_equal(other->path, model->path))
+        if (!other->has_ended && other->embeds == model->embeds &&
+            g_str_equal(other->path, model->path))
             llama = other;
     }
     *is_new = !llama;

@@ -10,6 +10,7 @@ typedef struct {
     gint64 bytes; /* About; 0 when unknown. */
     gint64 window;
     gboolean present; /* Nothing is left to download. */
+    gboolean embeds;  /* It is to make vectors, and not to chat. */
 } LocalModel;
 
 /* `name` is one of local_models(), the path of a GGUF file, or OWNER/REPOSITORY/FILE.gguf on

@@ -2,6 +2,7 @@ libcore_a_SOURCES += \
 	core/model/cache-marks.c core/model/cache-marks.h \
 	core/model/catalogue.c core/model/catalogue.h \
 	core/model/download.c \
+	core/model/embedder.c core/model/embedder.h \
 	core/model/error-wording.c core/model/error-wording.h \
 	core/model/exchange.c core/model/exchange.h \
 	core/model/failure.c core/model/failure.h \

@@ -9,6 +9,7 @@ const SettingSpec model_settings[] = {
     { "model", "summary", SETTING_TEXT, NULL },
     { "model", "worker", SETTING_TEXT, NULL },
     { "model", "escalation", SETTING_TEXT, NULL },
+    { "model", "embedding", SETTING_TEXT, NULL },
     { "model", "retries", SETTING_COUNT, NULL },
     { "model", "stall_seconds", SETTING_NUMBER, NULL },
     { "model", "catalogue_url", SETTING_TEXT, NULL },

@@ -154,3 +154,20 @@ gboolean provider_extras_replace(const ProviderExtras *extras, const char *line)
             return TRUE;
     return FALSE;
 }
+
+void provider_extras_merge(cJSON *object, const cJSON *patch)
+{
+    const cJSON *member;
+
+    cJSON_ArrayForEach (member, patch) {
+        if (cJSON_IsNull(member)) {
+            cJSON_DeleteItemFromObjectCaseSensitive(object, member->string);
+        } else if (!cJSON_IsObject(member)) {
+            json_set_copy(object, member->string, member);
+        } else {
+            if (!cJSON_IsObject(json_get(object, member->string)))
+                json_set_take(object, member->string, cJSON_CreateObject());
+            provider_extras_merge(json_get(object, member->string), member);
+        }
+    }
+}

@@ -20,3 +20,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProviderExtras, provider_extras_clear)
 
 /* Whether one of the headers has the name that `line` starts with. */
 gboolean provider_extras_replace(const ProviderExtras *extras, const char *line);
+
+/* Lays a `body`, which may be NULL, over a request's object as in RFC 7386: objects are merged, a
+ * null removes its member, and other values replace it. */
+void provider_extras_merge(cJSON *object, const cJSON *patch);

@@ -1,6 +1,7 @@
 #include "core/model/request-body.h"
 
 #include "core/model/prompt-tools.h"
+#include "core/model/provider-extras.h"
 
 /* What is between the brackets of an array or object. */
 static GString *print_inside(const cJSON *value)
@@ -97,24 +98,6 @@ static gsize encode_messages(const WireTarget *target, const ModelRequest *reque
     return size;
 }
 
-/* As in RFC 7386: objects are merged, a null removes its member, and other values replace it. */
-static void merge(cJSON *object, const cJSON *patch)
-{
-    const cJSON *member;
-
-    cJSON_ArrayForEach (member, patch) {
-        if (cJSON_IsNull(member)) {
-            cJSON_DeleteItemFromObjectCaseSensitive(object, member->string);
-        } else if (!cJSON_IsObject(member)) {
-            json_set_copy(object, member->string, member);
-        } else {
-            if (!cJSON_IsObject(json_get(object, member->string)))
-                json_set_take(object, member->string, cJSON_CreateObject());
-            merge(json_get(object, member->string), member);
-        }
-    }
-}
-
 /* Where a required call may follow text, a weak model writes until it is cut off. A schema for the
  * whole reply makes it begin with the call, which is then read from the text. */
 static gboolean needs_call_schema(const WireTarget *target, const ModelRequest *request)
@@ -145,7 +128,7 @@ GString *request_body_write(const WireTarget *target, const ModelRequest *reques
     if (target->temperature >= 0 && !(target->quirks & QUIRK_NO_TEMPERATURE))
         json_set_number(head, "temperature", target->temperature);
     target->format->write_head(target, request, head);
-    merge(head, target->extra_body);
+    provider_extras_merge(head, target->extra_body);
 
     g_autoptr(GString) members = print_inside(head);
     GString *body = g_string_sized_new(size + 2 * members->len);

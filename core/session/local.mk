@@ -13,6 +13,7 @@ libcore_a_SOURCES += \
 	core/session/handoff.c core/session/handoff.h \
 	core/session/hello.c core/session/hello.h \
 	core/session/hosts-report.c core/session/hosts-report.h \
+	core/session/idle-embedding.c core/session/idle-embedding.h \
 	core/session/install.c core/session/install.h \
 	core/session/kept-folders.c core/session/kept-folders.h \
 	core/session/kept-place.c core/session/kept-place.h \

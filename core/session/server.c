@@ -2,9 +2,11 @@
 
 #include <glib-unix.h>
 
+#include "core/model/embedder.h"
 #include "core/protocol/events.h"
 #include "core/session/clients.h"
 #include "core/session/handlers.h"
+#include "core/session/idle-embedding.h"
 #include "core/session/notify.h"
 #include "core/session/sessions.h"
 #include "core/session/socket.h"
@@ -25,6 +27,7 @@ typedef struct {
     Scheduler *scheduler;
     Triggers *triggers;
     Notifier *notifier;
+    IdleEmbedding *embedding; /* NULL where the session does not embed. */
     int listener;
     char *token;
     /* Under the session's lock. */
@@ -297,7 +300,8 @@ static gboolean is_needed(const Server *server)
     if (server->kind != SERVER_STANDALONE)
         return !server->owner_is_gone;
     return clients_count_greeted(server->clients) || !scheduler_is_idle(server->scheduler) ||
-           triggers_has_jobs(server->triggers);
+           triggers_has_jobs(server->triggers) ||
+           (server->embedding && idle_embedding_is_busy(server->embedding));
 }
 
 static gboolean go_round(Server *server)
@@ -305,6 +309,8 @@ static gboolean go_round(Server *server)
     locks_enter(server->agent->locks);
     scheduler_poll(server->scheduler);
     triggers_listen(server->triggers, server->scheduler);
+    if (server->embedding)
+        idle_embedding_poll(server->embedding, !turn_is_under_way(session_turn(server->session)));
     gboolean needed = is_needed(server);
     server->is_stopping |= !needed;
     locks_leave(server->agent->locks);
@@ -318,6 +324,11 @@ static void serve(Server *server, Cancel *stop_flag)
 
     server->triggers = triggers_new(server->session, server->context);
     server->notifier = notifier_new(agent, wake, server);
+    /* `belay run` in the foreground embeds by itself, once it has let go of the session. */
+    if (embedder_is_set_up(agent->settings) &&
+        (server->kind == SERVER_STANDALONE ||
+         (server->kind == SERVER_OWNED && session_options(server->session)->converses)))
+        server->embedding = idle_embedding_new(agent, wake, server);
     locks_enter(agent->locks);
     locks_take_view(agent->locks);
     triggers_look(server->triggers);
@@ -332,6 +343,7 @@ static void serve(Server *server, Cancel *stop_flag)
         clients_accept(server->clients, server->listener);
     while (go_round(server))
         g_main_context_iteration(server->context, TRUE);
+    g_clear_pointer(&server->embedding, idle_embedding_free);
     scheduler_free(server->scheduler);
     g_clear_pointer(&server->notifier, notifier_free);
     triggers_free(server->triggers);

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/journal/journal.h"
+#include "core/memory/embedding.h"
 #include "core/plan/evidence.h"
 #include "core/workspace/next-use.h"
 
@@ -351,5 +352,7 @@ GPtrArray *sessions_prune(const Project *project, const Settings *settings, gint
     for (const char *id; folder && (id = g_dir_read_name(folder));)
         if (!is_listed(rows, id) && !prune_unlisted(db, project, settings, id, error))
             return NULL;
+    /* If the vectors cannot be used now, whoever next embeds does this. */
+    embedding_forget_removed(project, db, NULL);
     return g_steal_pointer(&removed);
 }

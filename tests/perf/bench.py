@@ -5,10 +5,14 @@ usage: bench.py [NAME]...
 """
 import fcntl
 import http.server
+import itertools
+import json
 import os
 import pty
+import random
 import select
 import shutil
+import sqlite3
 import ssl
 import statistics
 import struct
@@ -18,11 +22,12 @@ import termios
 import threading
 import time
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import BELAY, Call, Desk, Raw, Request, sh  # noqa: E402
+from harness import BELAY, Call, Desk, Embeddings, Raw, Request, sh, tool  # noqa: E402
 
 Figures = Iterator[tuple[str, float, str]]
 
@@ -77,14 +82,15 @@ def fill(desk: Desk, files: int) -> None:
 
 
 def run_steps(desk: Desk, count: int, command: str = "echo hi {}",
-              window: str = "200000", options: Sequence[str] = ()) -> tuple[list[float], float]:
+              window: str = "200000", options: Sequence[str] = (),
+              make: Callable[[int], Call] | None = None) -> tuple[list[float], float]:
     """The time from each reply to the next request, in ms, and belay's peak memory in MiB."""
     moments, peak = [], []
 
     def turn(_request: Request) -> Call | str:
         moments.append(time.monotonic())
         if len(moments) <= count:
-            return sh(command.format(len(moments)))
+            return make(len(moments)) if make else sh(command.format(len(moments)))
         peak.append(status(process.popen.pid, "VmHWM") / 1024)
         return "The last word."
     server = desk.serve(then=turn)
@@ -380,10 +386,48 @@ def proxy(desk: Desk) -> Figures:
         ), f"times {statistics.median(rates[1::2]):.0f} MiB/s"
 
 
+def recall(desk: Desk) -> Figures:
+    """100,000 messages in 200 sessions, of words as unevenly common as a language's, with vectors
+    of 384 numbers. A step that recalls is timed with and without the model, in turns."""
+    chance = random.Random(1)
+    words = ["".join(chance.choices("bcdfgklmnprtaeiou", k=8)) for _ in range(20_000)]
+    drawn = iter(chance.choices(words, [1 / rank for rank in range(1, 20_001)], k=1_200_000))
+    desk.run([])
+    with closing(sqlite3.connect(next(desk.home.glob(".local/state/*/*/*/journal.db")))) as db, db:
+        db.executemany("INSERT INTO sessions VALUES (?, 0)", [(f"{n:08x}",) for n in range(200)])
+        db.executemany("INSERT INTO events (session, seq, type, json) VALUES (?, ?, 'user', ?)", (
+            (f"{n // 500:08x}", n + 1, json.dumps({"text": " ".join(itertools.islice(drawn, 12))}))
+            for n in range(100_000)))
+    vectors = [json.dumps({"embedding": chance.choices(range(-3, 9), k=384)}) for _ in range(999)]
+
+    def answer(body: bytes, _headers: dict[str, str], _port: int) -> Raw:
+        rows = (vectors[hash(text) % 999] for text in json.loads(body)["input"])
+        return Raw(f'{{"data":[{",".join(rows)}]}}'.encode())
+    server = Embeddings(desk)
+    setattr(server, "answer", answer)
+    started = time.monotonic()
+    assert desk.start("recall", "--embed").popen.wait() == 0
+    yield "100,000 rows: embedding them, with an instant server", time.monotonic() - started, "s"
+    desk.belay("recall", "first")
+
+    queries = {"a rare word": words[-9:],
+               "three words": [f"{words[n]} {words[10 * n]} {words[99 * n]}" for n in range(50, 59)]}
+    for name, some in queries.items():
+        times: dict[bool, list[float]] = defaultdict(list)
+        for by_meaning in 3 * [False, True]:
+            server.name("small") if by_meaning else desk.configure("")
+            gaps, peak = run_steps(desk, len(some), make=lambda n: tool("recall", query=some[n - 1]))
+            times[by_meaning] += gaps
+        alone, both = (statistics.median(gaps) for gaps in times.values())
+        yield f"100,000 rows, {name}: with meaning over without", both / alone, \
+            f"times {alone:.1f} ms"
+    yield "100,000 rows: belay's peak memory", peak, "MiB"
+
+
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, sleep_check,
                     cargo_check, long_session, attaching, large_diff, large_rename, flood, proxy,
-                    many_sessions):
+                    many_sessions, recall):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

@@ -60,6 +60,11 @@ gboolean client_cannot_ask(const GError *error)
     return error_is(error, BELAY_ERROR_BUSY) || error_is(error, BELAY_ERROR_CONFLICT);
 }
 
+Cancel *client_signalled(void)
+{
+    return signalled;
+}
+
 Event *client_next(Connection *connection)
 {
     Event *event;

@@ -12,6 +12,9 @@ Connection *client_open_briefly(const Cli *cli, GError **error);
 /* Whether opening failed since a belay holds the session that this one cannot talk to. */
 gboolean client_cannot_ask(const GError *error);
 
+/* What those signals raise; NULL while they have their usual effect. */
+Cancel *client_signalled(void);
+
 Event *client_next(Connection *connection);
 /* Sends a request, and returns its "done", or the "fatal" that came instead. Warnings on the way
  * are printed, and with `verbose` all else that the trace would show. */

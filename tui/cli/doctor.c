@@ -5,6 +5,7 @@
 
 #include "core/base/paths.h"
 #include "core/base/text.h"
+#include "core/model/embedder.h"
 #include "core/model/llama-build.h"
 #include "core/model/local-models.h"
 #include "core/model/model.h"
@@ -83,6 +84,24 @@ static Health examine_model(const Cli *cli, Finding *finding)
     const ModelInfo *info = model_info(model);
     g_string_printf(finding->detail, "%s, from %s. `belay models` tries the server.",
                     *info->name ? info->name : "The default", info->provider);
+    return HEALTH_OK;
+}
+
+static Health examine_recall(const Cli *cli, Finding *finding)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!embedder_is_set_up(cli->settings)) {
+        g_string_assign(finding->detail, "By words. [model] embedding adds recall by meaning.");
+        return HEALTH_OK;
+    }
+    g_autoptr(Embedder) embedder = embedder_open(cli->settings, &error);
+    if (!embedder) {
+        g_string_assign(finding->detail, "By words alone: the embedding model cannot be used.");
+        g_string_assign(finding->fix, error->message);
+        return HEALTH_LIMITED;
+    }
+    g_string_printf(finding->detail, "By words, and by meaning with %s.", embedder_name(embedder));
     return HEALTH_OK;
 }
 
@@ -180,7 +199,7 @@ static const struct {
 } examinations[] = {
     { "sandbox", examine_sandbox }, { "model", examine_model }, { "llama.cpp", examine_llama },
     { "ripgrep", examine_ripgrep }, { "git", examine_git },     { "grammars", examine_grammars },
-    { "state", examine_state },     { "place", examine_place },
+    { "state", examine_state },     { "place", examine_place }, { "recall", examine_recall },
 };
 
 static void print_row(const cJSON *row)

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/net/mail.h"
 #include "core/session/sessions.h"
+#include "tui/cli/embedding.h"
 #include "tui/cli/follow.h"
 #include "tui/cli/mail.h"
 
@@ -130,7 +131,14 @@ static int run_in_foreground_take(const Cli *cli, cJSON *taken)
             accepted = g_steal_pointer(&event->change);
         }
     }
-    return finish(&follower, connection, accepted);
+    int code = finish(&follower, connection, accepted);
+    g_autofree char *session = g_strdup(connection_session(connection));
+
+    g_clear_pointer(&connection, connection_free);
+    fflush(stdout);
+    if (code != EXIT_INTERRUPTED)
+        cli_embed_after_run(cli, session, client_signalled());
+    return code;
 }
 
 /* The server writes and mails the report, since no client may be there when the turn ends. */

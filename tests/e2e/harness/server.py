@@ -104,6 +104,7 @@ class Server:
         self.too_long: list[Request] = []
         self.complaints: list[str] = []
         self.pages: dict[str, Any] = {"/v1/models": {"data": [{"id": "scripted"}]}}
+        self.path = "/v1/chat/completions"  # What answer() answers.
         self.closing = threading.Event()
         self._script, self._then, self._summary, self._window = iter(script), then, summary, window
         self._lock = threading.Lock()
@@ -203,7 +204,7 @@ class Connection(BaseHTTPRequestHandler):
         body = self.rfile.read(size)
         if len(body) < size:
             raise ConnectionAbortedError
-        if self.path != "/v1/chat/completions":
+        if self.path != self.server.owner.path:
             return self.do_GET()
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.send(self.server.owner.answer(body, headers, self.client_address[1]))

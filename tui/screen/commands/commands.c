@@ -8,6 +8,7 @@
 #include "tui/screen/commands/hosts.h"
 #include "tui/screen/commands/install.h"
 #include "tui/screen/commands/programs.h"
+#include "tui/screen/commands/recall.h"
 #include "tui/screen/commands/review.h"
 #include "tui/screen/commands/session.h"
 #include "tui/screen/commands/steer.h"
@@ -237,6 +238,8 @@ const SlashCommand commands[] = {
       NULL, FALSE },
     { "state", "", "Show the facts, and how each is known", state, NULL, FALSE },
     { "fact", "ACTION NUMBER [TEXT]", "pin, unpin, drop or correct a fact", command_fact, NULL,
+      FALSE },
+    { "recall", "[QUERY]", "Search all sessions, by words and by meaning", command_recall, NULL,
       FALSE },
     { "context", "", "Show exactly what the model is sent", context, NULL, FALSE },
     { "compact", "", "Summarise the conversation to make room", compact, NULL, FALSE },
