@@ -1,6 +1,6 @@
 #include "core/agent/kept-model.h"
 
-#include "core/base/paths.h"
+#include "core/base/kept-settings.h"
 
 const char *const kept_model_keys[] = { "provider", "base_url", "name", "context_window", NULL };
 
@@ -24,13 +24,12 @@ gboolean kept_model_save(const Project *project, const char *session, const Sett
     if (chosen)
         g_key_file_set_value(file, "model", "name", chosen);
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
-    return (!*text && !g_file_test(path, G_FILE_TEST_EXISTS)) || paths_write(path, text, error);
+    return (!*text && !g_file_test(path, G_FILE_TEST_EXISTS)) || kept_settings_save(path, text, error);
 }
 
 Settings *kept_model_load(const Project *project, const char *session, GError **error)
 {
     g_autofree char *path = model_path(project, session);
-    g_autoptr(Settings) kept = settings_new();
 
-    return settings_load(kept, path, ORIGIN_OPTION, error) ? g_steal_pointer(&kept) : NULL;
+    return kept_settings_load(path, error);
 }

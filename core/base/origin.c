@@ -10,13 +10,15 @@
 #include "core/base/paths.h"
 
 #define FILE_NAME "origin"
-#define FORMAT "belay origin 1"
+#define FORMAT_NAME "belay origin "
+#define FORMAT FORMAT_NAME "1"
 
 /* The file holds FORMAT and then these, a line each. A mark is empty where it cannot be had. */
 typedef struct {
     char *folder_mark; /* Survives a rename within one file system. */
     char *git_mark;    /* Survives a copy that keeps times, which is how mv crosses file systems. */
     char *root;
+    gboolean is_newer; /* Its format is, so nothing was read and it is left as it is. */
 } Origin;
 
 static void origin_clear(Origin *origin)
@@ -54,7 +56,7 @@ static char *git_mark(const char *root)
 
 static Origin origin_of(const char *root)
 {
-    return (Origin){ folder_mark(root), git_mark(root), g_strdup(root) };
+    return (Origin){ folder_mark(root), git_mark(root), g_strdup(root), FALSE };
 }
 
 /* All NULL if there is none. */
@@ -65,9 +67,13 @@ static Origin origin_load(const char *state_dir)
     g_auto(GStrv) lines =
         g_file_get_contents(file, &text, NULL, NULL) ? g_strsplit(text, "\n", 4) : NULL;
 
-    if (!lines || g_strv_length(lines) != 4 || !g_str_equal(lines[0], FORMAT))
+    if (!lines || !*lines || !g_str_has_prefix(lines[0], FORMAT_NAME))
         return (Origin){ 0 };
-    return (Origin){ g_strdup(lines[1]), g_strdup(lines[2]), g_strdup(lines[3]) };
+    if (!g_str_equal(lines[0], FORMAT))
+        return (Origin){ .is_newer = TRUE };
+    if (g_strv_length(lines) != 4)
+        return (Origin){ 0 };
+    return (Origin){ g_strdup(lines[1]), g_strdup(lines[2]), g_strdup(lines[3]), FALSE };
 }
 
 static gboolean origin_equal(const Origin *stored, const Origin *now)
@@ -86,7 +92,7 @@ int origin_hold(const char *state_dir, const char *root)
     flock(folder, LOCK_SH);
     g_auto(Origin) stored = origin_load(state_dir);
     g_auto(Origin) now = origin_of(root);
-    if (!origin_equal(&stored, &now)) {
+    if (!stored.is_newer && !origin_equal(&stored, &now)) {
         g_autofree char *file = g_build_filename(state_dir, FILE_NAME, NULL);
         g_autofree char *text = g_strjoin("\n", FORMAT, now.folder_mark, now.git_mark, root, NULL);
         /* If this fails, the next session tries again. */

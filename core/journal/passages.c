@@ -32,12 +32,12 @@ GPtrArray *passages_new(void)
 
 static void place_clear(gpointer place)
 {
-    g_free(((Place *)place)->source);
+    g_free(((PassagePlace *)place)->source);
 }
 
-GArray *places_new(void)
+GArray *passage_places_new(void)
 {
-    GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(PassagePlace));
 
     g_array_set_clear_func(places, place_clear);
     return places;
@@ -83,6 +83,15 @@ static gsize start_of_end(const char *text, gsize length)
     const char *newline = memchr(earliest, '\n', PASSAGE_BYTES / 2);
 
     return (newline ? newline + 1 : g_utf8_find_next_char(earliest, NULL)) - text;
+}
+
+/* It ends every command's output, so it would make short ones all alike. */
+static void drop_exit_code(char *text)
+{
+    char *newline = strrchr(text, '\n'), *last = newline ? newline + 1 : text;
+
+    if (g_str_has_prefix(last, "[exit code "))
+        *last = '\0';
 }
 
 /* Output may be endless. What it is about stands at its start, its first failure or its end. */
@@ -160,6 +169,7 @@ gboolean passages_read_next(Db *db, const char *source, gint64 *seq, PassageMask
         return ok;
     g_autofree char *masked = mask(data, text);
     *seq = next.seq;
+    drop_exit_code(masked);
     cut(passages, (Passage){ .seq = next.seq, .is_fact = g_str_equal(type, "fact") }, masked,
         g_str_equal(type, "result") || g_str_equal(type, "check"));
     return TRUE;

@@ -25,10 +25,10 @@ typedef struct {
     gint64 seq;
     gsize offset;
     gboolean is_spare; /* Another place of the passage before it. */
-} Place;
+} PassagePlace;
 
 GPtrArray *passages_new(void); /* Each a Passage. */
-GArray *places_new(void);
+GArray *passage_places_new(void);
 
 /* Every source: the facts, and then the sessions, the latest first. */
 GPtrArray *passages_sources(Db *db, GError **error);

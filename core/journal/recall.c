@@ -341,7 +341,7 @@ static void add_meaning_hit(SqlRow *row, gpointer data)
 static gboolean look_up(Db *db, RecallSearch *search, const GArray *nearest, GError **error)
 {
     for (guint i = 0; i < nearest->len && search->by_meaning->len < MEANING_HITS; i++) {
-        const Place *place = &g_array_index(nearest, Place, i);
+        const PassagePlace *place = &g_array_index(nearest, PassagePlace, i);
 
         if (place->is_spare && search->is_found)
             continue;

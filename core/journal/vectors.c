@@ -352,8 +352,8 @@ static void scan_row(SqlRow *row, gpointer data)
 
 static void add_place(SqlRow *row, gpointer places)
 {
-    Place place = { g_strdup(row_text(row, 0)), sqlite3_column_int64(row, 1),
-                    (gsize)sqlite3_column_int64(row, 2), TRUE };
+    PassagePlace place = { g_strdup(row_text(row, 0)), sqlite3_column_int64(row, 1),
+                           (gsize)sqlite3_column_int64(row, 2), TRUE };
 
     g_array_append_val(places, place);
 }
@@ -364,7 +364,7 @@ static void add_place(SqlRow *row, gpointer places)
  * scores. A fixed lead would not do, since models spread their scores differently. */
 GArray *vectors_nearest(Vectors *vectors, gint64 model, const GArray *query, GError **error)
 {
-    g_autoptr(GArray) places = places_new();
+    g_autoptr(GArray) places = passage_places_new();
     Scan scan = { .query = vector_from_floats(query) };
     gboolean ok =
         sql_query(vectors->sql, error, scan_row, &scan,
@@ -386,7 +386,7 @@ GArray *vectors_nearest(Vectors *vectors, gint64 model, const GArray *query, GEr
                        " ORDER BY rowid DESC LIMIT 3",
                        "i", scan.others.best[i].id);
         if (first < places->len)
-            g_array_index(places, Place, first).is_spare = FALSE;
+            g_array_index(places, PassagePlace, first).is_spare = FALSE;
     }
     return ok ? g_steal_pointer(&places) : NULL;
 }

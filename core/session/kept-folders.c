@@ -1,6 +1,6 @@
 #include "core/session/kept-folders.h"
 
-#include "core/base/paths.h"
+#include "core/base/kept-settings.h"
 
 /* The file has the format of the settings, with one line for each folder. */
 static char *folders_path(const Agent *agent, const char *session)
@@ -20,9 +20,9 @@ static void add_missing(GPtrArray *folders, char *const *more)
 static gboolean load(const Agent *agent, const char *session, GPtrArray *folders, GError **error)
 {
     g_autofree char *path = folders_path(agent, session);
-    g_autoptr(Settings) kept = settings_new();
+    g_autoptr(Settings) kept = kept_settings_load(path, error);
 
-    if (!settings_load(kept, path, ORIGIN_OPTION, error))
+    if (!kept)
         return FALSE;
     g_auto(GStrv) list = settings_list(kept, "sandbox", "read_only", NULL);
     add_missing(folders, list);
@@ -37,7 +37,7 @@ static gboolean save(const Agent *agent, const char *session, const GPtrArray *f
 
     for (guint i = 0; i < folders->len; i++)
         g_string_append_printf(text, "read_only = %s\n", (const char *)folders->pdata[i]);
-    return !folders->len || paths_write(path, text->str, error);
+    return !folders->len || kept_settings_save(path, text->str, error);
 }
 
 Settings *kept_folders_apply(const Agent *agent, const char *session, GPtrArray *warnings,

@@ -67,7 +67,7 @@ def test_facts_messages_summaries_and_failures_are_found_by_meaning(desk):
     for result, expected in zip(results, queries.values(), strict=True):
         head, first = result.split("\n")[:2]
         assert head.endswith("an earlier session, found by meaning)") and expected in first, result
-    assert server.texts.count(FACT) == 1
+    assert server.texts.count(FACT) == 1 and "exit code" not in "".join(server.texts)
 
 
 def test_meaning_adds_to_words_and_facts_lead(desk):

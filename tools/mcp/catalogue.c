@@ -29,6 +29,14 @@ cJSON *mcp_catalogue_load(const McpConfig *config)
                : NULL;
 }
 
+/* Such a file is left alone, and the server is then started for each session. */
+static gboolean is_newer(const char *path)
+{
+    g_autoptr(cJSON) saved = json_load(path, NULL);
+
+    return json_int(saved, "format", 0) > FORMAT;
+}
+
 void mcp_catalogue_save(const McpConfig *config, const cJSON *catalogue)
 {
     g_autofree char *path = path_for(config), *folder = g_path_get_dirname(path);
@@ -37,7 +45,7 @@ void mcp_catalogue_save(const McpConfig *config, const cJSON *catalogue)
     json_set_number(saved, "format", FORMAT);
     json_set_number(saved, "saved", (double)time(NULL));
     g_autofree char *text = json_print(saved);
-    if (paths_make_folder(folder, NULL))
+    if (!is_newer(path) && paths_make_folder(folder, NULL))
         g_file_set_contents(path, text, -1, NULL);
 }
 
@@ -45,5 +53,6 @@ void mcp_catalogue_forget(const McpConfig *config)
 {
     g_autofree char *path = path_for(config);
 
-    unlink(path);
+    if (!is_newer(path))
+        unlink(path);
 }
