@@ -24,7 +24,8 @@ gboolean kept_model_save(const Project *project, const char *session, const Sett
     if (chosen)
         g_key_file_set_value(file, "model", "name", chosen);
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
-    return (!*text && !g_file_test(path, G_FILE_TEST_EXISTS)) || kept_settings_save(path, text, error);
+    return (!*text && !g_file_test(path, G_FILE_TEST_EXISTS)) ||
+           kept_settings_save(path, text, error);
 }
 
 Settings *kept_model_load(const Project *project, const char *session, GError **error)

@@ -72,10 +72,10 @@ def test_the_releases_sessions_open_whole(desk):
         run = desk.belay("run", "--json", "--resume", session[1])
         assert run.status == "verified" and f"Turn it, by {mode}." in server.requests[0].text
         assert "built\nkept" in server.results[-1]
-        desk.belay("undo", *session)
+        desk.belay("undo", "--to", "3", *session)
         desk.belay("accept", *session)
-        assert [desk.read(name) for name in ("a", "link", "moved", "gone", "last", "dir/b")] == [
-            "two\n", "two\n", "x\n", None, None, "b\n"]
+        texts = [desk.read(name) for name in ("a", "link", "moved", "gone", "last", "dir/b")]
+        assert texts == ["two\n", "two\n", "x\n", None, None, "b\n"], (mode, texts)
         assert (desk.project / "dir/b").stat().st_mode & 0o100
         desk.git("reset", "-q", "--hard")
         desk.git("clean", "-qfd")
