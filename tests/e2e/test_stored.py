@@ -140,7 +140,8 @@ def test_a_newer_store_is_refused_and_left_whole(desk):
     # belay can do without these.
     desk.write({"history.json": '{"version":1}'}, state)
     desk.write({"windows.json": '{"version":1}'}, shared)
-    paths = [state / "origin", state / "history.json", shared / "windows.json", *shared.glob("mcp/*")]
+    paths = [state / "origin", state / "history.json", shared / "windows.json",
+             *shared.glob("mcp/*")]
     for path in paths:
         make_newer(path)
     newer = [path.read_text() for path in paths]

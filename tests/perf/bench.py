@@ -410,13 +410,12 @@ def recall(desk: Desk) -> Figures:
     yield "100,000 rows: embedding them, with an instant server", time.monotonic() - started, "s"
     desk.belay("recall", "first")
 
-    queries = {"a rare word": words[-9:],
-               "three words": [f"{words[n]} {words[10 * n]} {words[99 * n]}" for n in range(50, 59)]}
-    for name, some in queries.items():
+    triples = [f"{words[n]} {words[10 * n]} {words[99 * n]}" for n in range(50, 59)]
+    for name, asked in ("a rare word", words[-9:]), ("three words", triples):
         times: dict[bool, list[float]] = defaultdict(list)
         for by_meaning in 3 * [False, True]:
             server.name("small") if by_meaning else desk.configure("")
-            gaps, peak = run_steps(desk, len(some), make=lambda n: tool("recall", query=some[n - 1]))
+            gaps, peak = run_steps(desk, 9, make=lambda n: tool("recall", query=asked[n - 1]))
             times[by_meaning] += gaps
         alone, both = (statistics.median(gaps) for gaps in times.values())
         yield f"100,000 rows, {name}: with meaning over without", both / alone, \
