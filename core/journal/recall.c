@@ -315,13 +315,23 @@ static gboolean find_events(Db *db, RecallSearch *search, const char *joiner, GE
                      "ss", match, search->session);
 }
 
+static gboolean has_word(const char *text, const char *stem)
+{
+    for (const char *at = text; (at = strcasestr(at, stem)); at++)
+        if (at == text || !g_ascii_isalnum(at[-1]))
+            return TRUE;
+    return FALSE;
+}
+
 /* The index has only events, and a fact has none if it was corrected or its session is removed. */
 static void add_fact_with_all_words(SqlRow *row, gpointer data)
 {
     const RecallSearch *search = data;
-    const char *first;
 
-    if (search->terms->len && score_line(search, row_text(row, 3), &first) == search->terms->len)
+    for (guint i = 0; i < search->stems->len; i++)
+        if (!has_word(row_text(row, 3), search->stems->pdata[i]))
+            return;
+    if (search->stems->len)
         add_word_hit(row, data);
 }
 

@@ -21,10 +21,10 @@ gboolean vectors_claim(Vectors *vectors, GError **error);
 
 /* The id of the model in use if it has that name; else 0. */
 gint64 vectors_model_named(Vectors *vectors, const char *name);
-/* Puts a model in use and returns its id; 0 on failure. `sample` is its vector, as floats, for a
+/* Puts a model in use and returns its id; 0 on failure. `floats` are its vector for a
  * text that never changes: a server may put another model behind the same name. The vectors of the
  * model before it are kept, for going back, and older ones are removed. */
-gint64 vectors_use_model(Vectors *vectors, const char *name, const GArray *sample, GError **error);
+gint64 vectors_use_model(Vectors *vectors, const char *name, const GArray *floats, GError **error);
 /* The name of the model that it took over from, until vectors_settle_model(); else NULL. */
 char *vectors_model_replaced(Vectors *vectors, gint64 model);
 gboolean vectors_settle_model(Vectors *vectors, gint64 model, GError **error);

@@ -201,7 +201,7 @@ def test_vectors_follow_the_journal(desk):
         assert db.execute("PRAGMA user_version").fetchone() == (1,)
     assert [search(desk, query)[0] for query in ("automobile", "ocean", "infant", "sleeping")] == [
         [], [], [("meaning", "The baby sleeps.")], [("words", "The baby sleeps.")]]
-    assert count_vectors(desk) == 1
+    assert count_vectors(desk) == 1 and search(desk, "leep") == ([], "")
 
     with closing(sqlite3.connect(state(desk) / "vectors.db")) as db:
         db.execute("PRAGMA user_version = 99")
