@@ -167,7 +167,7 @@ static gboolean plan_run(Call *call, GError **error)
                                  : NULL;
     gboolean ok = TRUE;
 
-    if (!graph)
+    if (!graph || !checks_permit_tasks(call, graph, error))
         return FALSE;
     graph_note_replaced(graph, call_state(call)->graph);
     reopen_handed_over(graph, call_state(call)->graph);

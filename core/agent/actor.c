@@ -110,6 +110,17 @@ void actor_note_about(Actor *actor, const char *kind, const char *about, const c
     actor_log_take(actor, event, NULL);
 }
 
+void actor_aside(Actor *actor, const char *kind, const char *text)
+{
+    g_autofree char *masked = policy_mask(actor->agent->policy, text);
+    cJSON *event = json_typed("note");
+
+    json_set_string(event, "text", masked);
+    json_set_string(event, "kind", kind);
+    json_set_bool(event, "aside", TRUE);
+    actor_log_take(actor, event, NULL);
+}
+
 void actor_outdate_prompt(Actor *actor)
 {
     g_clear_pointer(&actor->system, g_free);

@@ -73,6 +73,8 @@ void actor_note(Actor *actor, const char *kind, const char *format, ...) G_GNUC_
 /* The same for a note that conversation_unheard_note() can find by `about`. */
 void actor_note_about(Actor *actor, const char *kind, const char *about, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+/* A note that goes with the next request, and does not call for one. */
+void actor_aside(Actor *actor, const char *kind, const char *text);
 /* Puts the project map at the start of a request's messages. Returns the message that holds it,
  * which must outlive the request; NULL with no map. */
 Message *actor_add_map(const Actor *actor, GPtrArray *messages);

@@ -7,6 +7,8 @@ const SettingSpec agent_settings[] = {
     { "agent", "max_attempts", SETTING_COUNT, NULL },
     { "agent", "max_cost", SETTING_NUMBER, NULL },
     { "agent", "max_minutes", SETTING_NUMBER, NULL },
+    { "agent", "by_task", SETTING_SWITCH, NULL },
+    { "agent", "max_tasks", SETTING_COUNT, NULL },
     { "agent", "command_seconds", SETTING_COUNT, NULL },
     { "agent", "check_seconds", SETTING_COUNT, NULL },
     { "agent", "map_tokens", SETTING_COUNT, NULL },

@@ -40,6 +40,7 @@ static ConversationEntry *entry_new_take(Message *message, const cJSON *event)
     entry->seq = json_int(event, "seq", 0);
     entry->lasting = json_true(event, "lasting");
     entry->about = g_strdup(json_string(event, "about", NULL));
+    entry->is_aside = json_true(event, "aside");
     measure(entry);
     return entry;
 }
@@ -310,12 +311,14 @@ GPtrArray *conversation_messages(const Conversation *conversation)
 gboolean conversation_is_answered(const Conversation *conversation)
 {
     const GPtrArray *entries = conversation->entries;
+    guint end = entries->len;
 
-    if (entries->len == 0)
+    while (end > 0 && ((const ConversationEntry *)entries->pdata[end - 1])->is_aside)
+        end--;
+    if (end == 0)
         return conversation->recap == NULL;
     return conversation->open->len == 0 &&
-           ((const ConversationEntry *)entries->pdata[entries->len - 1])->message->role ==
-               MESSAGE_ASSISTANT;
+           ((const ConversationEntry *)entries->pdata[end - 1])->message->role == MESSAGE_ASSISTANT;
 }
 
 void message_append_text(GString *out, const Message *message)

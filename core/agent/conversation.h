@@ -9,6 +9,7 @@ typedef struct {
     gsize bytes;        /* About what it adds to a request. */
     gsize hidden_bytes; /* The same once its output is hidden. */
     gboolean lasting;
+    gboolean is_aside;  /* It calls for no reply. */
     gboolean is_hidden; /* Its text is a stub, and the journal has the output. */
     char *about;        /* Of a note that may be unsaid; else NULL. */
 } ConversationEntry;

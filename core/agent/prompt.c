@@ -52,6 +52,13 @@ static const char *const role_instructions[] = {
 static const char keep_a_plan[] =
     "- For work of several steps, keep a plan with a check for each task.\n";
 
+static const char plan_for_others[] =
+    "- For work of several parts, study the project, make a plan with the plan tool, and stop. "
+    "belay gives each task to a fresh agent, which sees only the user's request, that task and the "
+    "results of those it depends on. So say in each title all that its agent must know, and give "
+    "it a check that passes only once it is done. Tasks that do not depend on each other run at "
+    "once, and should change different lines.\n";
+
 static const char planning[] =
     "\nPlanning mode: nothing may change yet. Study the project, break the goal down with the plan "
     "tool into small tasks with dependencies and a check each, then stop for the user to "
@@ -248,8 +255,9 @@ void prompt_build(Actor *actor)
 
     prompt_review_facts(agent);
     actor->listed_tools = tool_list_choose(actor, context_window(actor));
-    if (actor->role == ACTOR_LEAD && actor->listed_tools >= TOOL_FOR_PLANS)
-        g_string_append(out, keep_a_plan);
+    if (actor->role == ACTOR_LEAD && actor->listed_tools >= TOOL_FOR_PLANS &&
+        !agent->state->assignment)
+        g_string_append(out, agent->state->by_task ? plan_for_others : keep_a_plan);
     g_string_append(out, role_instructions[actor->role]);
     if (actor->role == ACTOR_LEAD && policy_mode(agent->policy) == MODE_PLAN)
         g_string_append(out, planning);

@@ -96,7 +96,8 @@ static gboolean change_is_owed(const Actor *actor)
     const cJSON *answer = state->last_answer;
 
     if (actor->role != ACTOR_LEAD || !request || state->last_change > request->seq ||
-        policy_mode(actor->agent->policy) == MODE_PLAN)
+        policy_mode(actor->agent->policy) == MODE_PLAN ||
+        (state->by_task && cJSON_GetArraySize(state->graph)))
         return FALSE;
     if (json_is(answer, "decision", "no") && !json_get(answer, "by") &&
         json_int(answer, "seq", 0) > request->seq)

@@ -11,7 +11,8 @@ ToolRank tool_list_choose(const Actor *actor, gint64 window)
 
     if (!is_weak && window >= ROOMY_WINDOW)
         return TOOL_EXTRA;
-    return policy_mode(agent->policy) == MODE_PLAN || cJSON_GetArraySize(agent->state->graph)
+    return policy_mode(agent->policy) == MODE_PLAN || agent->state->by_task ||
+                   cJSON_GetArraySize(agent->state->graph)
                ? TOOL_FOR_PLANS
                : TOOL_ESSENTIAL;
 }

@@ -46,9 +46,9 @@ void state_free(State *state)
 {
     char *strings[] = { state->id,   state->parent, state->branch, state->model,
                         state->mode, state->answer, state->summary };
-    cJSON *values[] = { state->limits,   state->end,         state->gate,  state->graph,
-                        state->evidence, state->contract,    state->inbox, state->last_answer,
-                        state->failures, state->failed_call, state->place };
+    cJSON *values[] = { state->limits,   state->end,         state->gate,       state->graph,
+                        state->evidence, state->contract,    state->inbox,      state->last_answer,
+                        state->failures, state->failed_call, state->assignment, state->place };
     GPtrArray *lists[] = { state->requests, state->rules, state->decisions, state->risks,
                            state->changed,  state->read,  state->refused };
 
@@ -296,6 +296,16 @@ static void fold_plan(State *state, const cJSON *event)
     state->last_plan = state->seq;
 }
 
+static void fold_by_task(State *state, const cJSON *event)
+{
+    state->by_task = json_true(event, "on");
+}
+
+static void fold_assignment(State *state, const cJSON *event)
+{
+    keep_json(&state->assignment, event);
+}
+
 static void fold_check(State *state, const cJSON *event)
 {
     evidence_add(state->evidence, event);
@@ -431,6 +441,8 @@ static const struct {
     { "card", fold_card, TRUE },
     { "model", fold_model, TRUE },
     { "mode", fold_mode, TRUE },
+    { "by_task", fold_by_task, TRUE },
+    { "assignment", fold_assignment, TRUE },
     { "limits", fold_limits, TRUE },
     { "check", fold_failure, TRUE },
     { "check", fold_check, TRUE },

@@ -39,6 +39,8 @@ typedef struct {
     cJSON *contract;     /* The last "card" event; or NULL. */
     Card *card;
     cJSON *graph, *evidence;
+    gboolean by_task;    /* belay hands the plan's tasks to sessions of their own. */
+    cJSON *assignment;   /* In such a session, its last "assignment" event; else NULL. */
     GPtrArray *requests; /* UserRequest */
     char *answer;        /* The model's last words to the user. */
     char *summary;       /* Of the lead's steps that a compaction dropped; or NULL. */

@@ -179,6 +179,7 @@ void task_set_status(cJSON *task, const char *status, gint64 step)
     json_set_string(task, "status", status);
     cJSON_DeleteItemFromObjectCaseSensitive(task, "revision");
     cJSON_DeleteItemFromObjectCaseSensitive(task, "passed_step");
+    cJSON_DeleteItemFromObjectCaseSensitive(task, "why");
     add_step(task, step);
 }
 
@@ -320,6 +321,8 @@ void graph_describe(const cJSON *graph, GString *out)
         if (json_get(task, "passed_step"))
             g_string_append_printf(out, " passed at step %.0f",
                                    json_number(task, "passed_step", 0));
+        append_field(out, task, "session", "; session ", "");
+        append_field(out, task, "why", "; stopped: ", "");
         append_field(out, task, "replaced", "; the model took back ", "");
         g_string_append_c(out, '\n');
     }

@@ -1,7 +1,11 @@
 /* The task graph and its rules. A graph is the "tasks" array of a "plan" event: objects with id,
  * title, status, depends_on, check, inputs, outputs and owner, and belay's own tries, steps,
  * passed_step, revision, replaced (the checks and outputs that the model took back) and missing
- * (the outputs that were not there when belay last looked). */
+ * (the outputs that were not there when belay last looked).
+ *
+ * Working by task adds session (that works or worked on it), why (that stopped), joined and heard
+ * (the seqs at which its work joined, and up to which it has the user's messages), permitted (the
+ * check that the user has approved) and asked (the lead was told to seek that). */
 #pragma once
 #include "core/base/json.h"
 

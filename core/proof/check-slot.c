@@ -31,7 +31,7 @@ static gboolean wait_unlocked(Agent *agent, Slot *slot, gint64 timeout_ms, Cance
 Slot *check_slot_take(Actor *actor, gboolean sets_status, Cancel *cancel, GError **error)
 {
     Agent *agent = actor->agent;
-    gint64 limit = check_limit(agent);
+    gint64 limit = workspace_place(agent->ws)->kind == PLACE_REMOTE ? 0 : check_limit(agent);
     g_autoptr(Slot) slot = slot_new("checks", limit);
 
     if (slot_wait(slot, 0, cancel))

@@ -75,6 +75,37 @@ gboolean checks_permit(Call *call, const char *command, GError **error)
     return !gate || call_ask(call, gate, error);
 }
 
+gboolean checks_task_needs_permit(Agent *agent, const cJSON *task)
+{
+    const char *command = json_string(task, "check", NULL);
+    Access access = ACCESS_VIEW;
+    g_autoptr(Gate) gate = NULL;
+
+    if (!command || task_is_met(task) || task_is_the_users(task) ||
+        json_is(task, "check_by", "user") || json_is(task, "permitted", command) ||
+        card_has_check(agent->state->card, CHECK_RUN, command))
+        return FALSE;
+    return !policy_judge_command(agent->policy, command, &access, &gate, NULL) || gate ||
+           access != ACCESS_VIEW;
+}
+
+gboolean checks_permit_tasks(Call *call, cJSON *graph, GError **error)
+{
+    Agent *agent = call->actor->agent;
+    cJSON *task;
+
+    if (!agent->state->by_task || policy_mode(agent->policy) == MODE_PLAN)
+        return TRUE;
+    cJSON_ArrayForEach (task, graph) {
+        if (!checks_task_needs_permit(agent, task))
+            continue;
+        if (!checks_permit(call, json_string(task, "check", ""), error))
+            return FALSE;
+        json_set_copy(task, "permitted", json_get(task, "check"));
+    }
+    return TRUE;
+}
+
 /* Why a check that was permitted earlier may not run now, when nobody can be asked; or NULL. The
  * model may have changed the script that it runs. */
 static char *find_objection(Agent *agent, const char *command)

@@ -13,6 +13,11 @@ gboolean checks_run_hooks(Agent *agent, GString *feedback, GError **error);
 
 /* A check that the model wrote passes the same rules and gates as its commands. */
 gboolean checks_permit(Call *call, const char *command, GError **error);
+/* Whether the task is still to be done, and its check would meet a gate that it has not passed. */
+gboolean checks_task_needs_permit(Agent *agent, const cJSON *task);
+/* Where a session works by task, no call is open when a task's check runs. So each check in `graph`
+ * that needs it is permitted beforehand, and marked so. */
+gboolean checks_permit_tasks(Call *call, cJSON *graph, GError **error);
 /* Runs one command for a task, which may be NULL. Returns its evidence, which the state owns. */
 const cJSON *checks_run(Actor *actor, const char *command, const char *task, GString *feedback,
                         GError **error);

@@ -29,10 +29,10 @@ const EventSpec event_specs[] = {
     { "user", EVENT_JOURNALLED,
       "text:text steering:switch received:count review?:switch attached?:text images?:list",
       "The user's message joins the conversation" },
-    { "note", EVENT_JOURNALLED, "text:text kind:text about?:text",
+    { "note", EVENT_JOURNALLED, "text:text kind:text about?:text aside?:switch",
       "belay tells the model something. `kind` is `check`, `review`, `workspace`, `notice`, "
       "`circle`, `reply`, `fact`, `plan`, `shell`, `handoff` or `task`. `about` marks one that "
-      "may yet be unsaid" },
+      "may yet be unsaid, and `aside` one that calls for no reply" },
     { "notice", EVENT_JOURNALLED, "text:text level:info|warning|error",
       "belay tells the person something" },
     { "retry", EVENT_JOURNALLED, "attempt:count max_attempts:count wait_ms:count reason:text",
@@ -44,8 +44,9 @@ const EventSpec event_specs[] = {
       "`cached`, `output` and, where the price is known, `cost`. `echo` is what the server must be "
       "sent back, and `saw` the last `seq` that the model had seen" },
     { "call", EVENT_JOURNALLED,
-      "step:count id:text name:text subject?:text by?:user overwrites?:switch old_text?:text",
-      "A tool call begins; `by` marks the user's own command. Ids are unique in a session. With "
+      "step:count id:text name:text subject?:text by?:user|belay overwrites?:switch old_text?:text",
+      "A tool call begins; `by` marks the user's own command, or belay's `join` of a task. Ids are "
+      "unique in a session. With "
       "`overwrites` it replaces a whole file, which holds `old_text` unless that is large, binary "
       "or secret" },
     { "approval", EVENT_JOURNALLED,
@@ -79,7 +80,12 @@ const EventSpec event_specs[] = {
     { "plan", EVENT_JOURNALLED, "tasks:list",
       "The whole graph, after any change. A task has `id`, `title`, `status`, `depends_on`, "
       "`check`, `check_by`, `inputs`, `outputs`, `owner`, `tries`, `replaced`, `missing`, `steps`, "
-      "`revision` and `passed_step`" },
+      "`revision` and `passed_step`. By task it also has `session`, `why`, `joined`, `heard`, "
+      "`permitted` and `asked`" },
+    { "by_task", EVENT_JOURNALLED, "on:switch",
+      "The session begins or ceases to work [by task](many.md#by-task)" },
+    { "assignment", EVENT_JOURNALLED, "task:text checks:list outputs:texts",
+      "In a task's session: what it must meet to join. A check has `task`, `command` and `by`" },
     { "check", EVENT_JOURNALLED,
       "command:text kind:run|paths|sentence|hidden by:user|model task?:text revision:text "
       "step:count ok:switch output:text ref?:text exit_code?:number ms?:count "
@@ -116,10 +122,11 @@ const EventSpec event_specs[] = {
       "name:text role:write|research ok:switch summary?:text changed?:texts doubt?:text",
       "A worker ends" },
     { "child", EVENT_JOURNALLED,
-      "child:text name:text action:fork|work|step|answer|end|drop task?:text model?:text "
+      "child:text name:text action:fork|work|step|answer|end|drop|release task?:text model?:text "
       "saw?:count usage?:object is_step?:switch gate?:count status?:text reason?:text",
       "A child session is forked, is set to work, spends `usage`, gets the answer that `gate` had, "
-      "ends its turn, or is removed. `saw` is a `seq` in its own journal" },
+      "ends its turn, is removed, or goes on as a session of its own. `saw` is a `seq` in its own "
+      "journal" },
     { "review", EVENT_JOURNALLED,
       "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text "
       "commits?:text branch?:text of?:accept|reject unsays?:count",

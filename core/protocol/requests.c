@@ -107,6 +107,14 @@ const RequestSpec request_specs[] = {
     { "set_plan", NEEDS_VIEW, "text?:text approve?:count", "",
       "Replaces the plan by the user's edit of `plan_source`. `approve` names a `plan` event, "
       "leaves planning mode and starts the work" },
+    { "by_task", NEEDS_VIEW, "on:switch", "",
+      "Has belay work through the plan [by task](many.md#by-task), starting now if there is one" },
+    { "assign", NEEDS_VIEW, "checks:list outputs:texts rules:texts", "",
+      "From a parent to a task's session: what it must meet, and what the person always allows" },
+    { "catch_up", NEEDS_IDLE, "",
+      "moved?:switch conflicts?:texts has_work?:switch holds?:switch held?:switch",
+      "Likewise: merges in the parent's view. `has_work`: the model has something to answer. "
+      "`holds`: the terms are met on this content. `held`: they were when last checked" },
     { "fact", NEEDS_VIEW, "number:count action:pin|unpin|drop|correct text?:text", "",
       "Edits a fact, by its number in STATE" },
     { "job", NEEDS_VIEW, "job:count stop:switch", "",

@@ -72,6 +72,8 @@ static const SentenceForm forms[] = {
     { "undo", .line = "back to step {step}{files?; files:}{conversation?; conversation:}",
       .trace = "rewound {files|rewound} to step {step}" },
     { "mode", .line = "mode {mode}", .trace = "{mode}" },
+    { "by_task", .line = "{on?working:no longer working} by task",
+      .trace = "{on?working:no longer working} by task" },
     { "limits", .trace = "raised the budget" },
     { "end", .line = "{status}[: {reason}]", .trace = "{reason}", .chat = "{status}.[ {reason}]" },
 };

@@ -97,6 +97,9 @@ static Settings *settings_for(const Agent *agent, const char *id)
         model = settings_text(kept, "model", "name", NULL);
     if (model)
         settings_set(settings, "model", "name", model, ORIGIN_OPTION, "the fork");
+    /* The person may have left the mode that an option named. */
+    settings_set(settings, "gates", "mode", mode_name(policy_mode(agent->policy)), ORIGIN_OPTION,
+                 "the fork");
     budget_hand_down(agent, settings);
     return settings;
 }

@@ -171,7 +171,7 @@ static void on_event(Follower *follower, const cJSON *json)
     }
     if (g_strv_contains(turning_points, type))
         ask_status(follower);
-    if (json_get(json, "seq")) {
+    if (json_get(json, "seq") || g_str_equal(type, "status")) {
         cJSON *wrapped = child_event(follower, "child_event", NULL);
 
         json_set_copy(wrapped, "event", json);
@@ -404,7 +404,8 @@ static gboolean find_news(Children *children, ChildrenNews *news, const char **e
             return TRUE;
         }
     }
-    *news = children->agent->state->inbox->child ? CHILDREN_MESSAGE : CHILDREN_IDLE;
+    gboolean has_news = children->spec.has_news && children->spec.has_news(children->spec.data);
+    *news = children->agent->state->inbox->child || has_news ? CHILDREN_MESSAGE : CHILDREN_IDLE;
     return *news == CHILDREN_MESSAGE || !some_work;
 }
 

@@ -22,6 +22,8 @@ typedef struct {
     /* Sees each event of a child's, with the session's lock but on another thread and without the
      * view; or NULL. */
     void (*on_event)(gpointer data, const char *child, const cJSON *event);
+    /* Asked whenever children_wait() wakes. TRUE ends it with CHILDREN_MESSAGE; or NULL. */
+    gboolean (*has_news)(gpointer data);
     gpointer data;
 } ChildrenSpec;
 

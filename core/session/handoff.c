@@ -8,6 +8,7 @@
 #include "core/session/messages.h"
 #include "core/session/pages.h"
 #include "core/session/sessions.h"
+#include "core/session/task-walk.h"
 
 State *handoff_load_parent(Agent *agent, const char *wanted, GError **error)
 {
@@ -55,6 +56,7 @@ gboolean handoff_inherit(Agent *agent, const State *parent, GError **error)
         json_set_string(mode, "mode", parent->mode);
         agent_log_take(agent, mode);
     }
+    task_walk_choose(agent, parent->by_task);
     contract_inherit(agent, parent);
     if (cJSON_GetArraySize(parent->graph))
         agent_log_plan_take(agent, cJSON_Duplicate(parent->graph, TRUE));

@@ -1,4 +1,5 @@
 libcore_a_SOURCES += \
+	core/session/assignment.c core/session/assignment.h \
 	core/session/branch.c core/session/branch.h \
 	core/session/child-gates.c core/session/child-gates.h \
 	core/session/child-link.c core/session/child-link.h \
@@ -44,6 +45,7 @@ libcore_a_SOURCES += \
 	core/session/serve-rounds.c \
 	core/session/serve-show.c \
 	core/session/serve-steering.c \
+	core/session/serve-tasks.c \
 	core/session/serve-undo.c \
 	core/session/server.c core/session/server.h \
 	core/session/session.c core/session/session.h \
@@ -51,4 +53,7 @@ libcore_a_SOURCES += \
 	core/session/shown.c core/session/shown.h \
 	core/session/socket.c core/session/socket.h \
 	core/session/turn.c core/session/turn.h \
+	core/session/task-fork.c core/session/task-fork.h \
+	core/session/task-join.c core/session/task-join.h \
+	core/session/task-walk.c core/session/task-walk.h \
 	core/session/triggers.c core/session/triggers.h

@@ -115,6 +115,8 @@ const char *loose_ends_weigh(Agent *agent, const char *status, gboolean converse
         name_tasks(state->graph, waits_for_user, "waits for you", "wait for you", reason);
     name_tasks(state->graph, lost_a_failed_check, "had a failed check replaced",
                "had failed checks replaced", reason);
-    *by_plan = lacks_output || (idleness && (has_open || waits)) || (waits && is_unchecked);
+    /* belay was to see each task through, so checks that pass without one do not end the work. */
+    *by_plan = lacks_output || (state->by_task && has_open) || (idleness && (has_open || waits)) ||
+               (waits && is_unchecked);
     return *by_plan ? "needs_review" : status;
 }

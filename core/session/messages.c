@@ -201,16 +201,21 @@ gboolean messages_open_new_work(const Agent *agent)
     return FALSE;
 }
 
+gboolean messages_speak_of_git(const char *text)
+{
+    return g_regex_match_simple(
+        "\\b(git|(re)?commit(s|ted|ting)?|rebas\\w+|cherry.?pick\\w*|squash\\w*|"
+        "amend|branch(es)?|push|pull request|PR|merge\\b.*\\b(main|master|conflicts?))\\b",
+        text, G_REGEX_CASELESS, 0);
+}
+
 /* The first request has no room for this, so it comes with a message that seems to need it. */
 static void attach_git_rules(const Agent *agent, cJSON *event)
 {
     g_autofree char *branch = project_branch(agent->project);
 
-    if (!branch || !g_regex_match_simple(
-                       "\\b(git|(re)?commit(s|ted|ting)?|rebas\\w+|cherry.?pick\\w*|squash\\w*|"
-                       "amend|branch(es)?|push|pull request|PR|merge\\b.*\\b(main|master|"
-                       "conflicts?))\\b",
-                       json_string(event, "text", ""), G_REGEX_CASELESS, 0))
+    if (!branch || agent->state->assignment ||
+        !messages_speak_of_git(json_string(event, "text", "")))
         return;
     json_set_printf(
         event, "attached",

@@ -16,5 +16,7 @@ void messages_announce(Agent *agent);
 gboolean messages_open_new_work(const Agent *agent);
 /* Whether there is a model, and one that can see the images which `text` names. Needs the view. */
 gboolean messages_can_be_sent(Agent *agent, const char *text, GError **error);
+/* Whether a message seems to ask for commits or branches. */
+gboolean messages_speak_of_git(const char *text);
 /* Joins all that wait to the conversation. Needs the view. */
 void messages_join(Agent *agent);

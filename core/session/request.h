@@ -51,5 +51,7 @@ Handler serve_comment, serve_edit_comment, serve_delete_comment, serve_comments,
 Handler serve_status, serve_show, serve_output, serve_diff;
 /* serve-commands.c */
 Handler serve_run, serve_shell, serve_job, serve_start_place;
+/* serve-tasks.c */
+Handler serve_by_task, serve_assign, serve_catch_up;
 /* serve-undo.c */
 Handler serve_undo, serve_fork;

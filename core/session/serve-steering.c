@@ -12,6 +12,7 @@
 #include "core/plan/graph.h"
 #include "core/session/messages.h"
 #include "core/session/request.h"
+#include "core/session/task-walk.h"
 
 static const char plan_approved[] = "The plan is approved. Carry it out.";
 
@@ -47,6 +48,19 @@ static gboolean take_message(Request *request, const char *text, GError **error)
     if (request->has_view)
         return check_message(request, error);
     request->then = check_message;
+    return TRUE;
+}
+
+/* By task it is not the lead that carries the plan out. */
+static gboolean start_on_plan(Request *request, GError **error)
+{
+    Turn *turn = session_turn(request->session);
+
+    if (!task_walk_has_work(request->agent))
+        return take_message(request, plan_approved, error);
+    actor_aside(request->agent->lead, "plan", "The user approved the plan.");
+    if (!turn_is_running(turn))
+        turn_set_wanted(turn, TRUE);
     return TRUE;
 }
 
@@ -102,7 +116,7 @@ gboolean serve_continue(Request *request, GError **error)
     /* Only planning mode finishes a turn and leaves the request open. */
     if (state_has_open_request(state) && json_is(state->end, "status", "finished") &&
         policy_mode(agent->policy) != MODE_PLAN)
-        return take_message(request, plan_approved, error);
+        return start_on_plan(request, error);
     if (!models_choose(agent->lead, error))
         return FALSE;
     turn_set_wanted(session_turn(request->session), TRUE);
@@ -263,7 +277,7 @@ gboolean serve_set_plan(Request *request, GError **error)
         agent_set_mode(agent, MODE_NORMAL);
     ready_send(session_ready(request->session));
     json_set_string(request->done, "text", "The plan is approved.");
-    return take_message(request, plan_approved, error);
+    return start_on_plan(request, error);
 }
 
 gboolean serve_fact(Request *request, GError **error)

@@ -18,6 +18,7 @@
 #include "core/session/kept-place.h"
 #include "core/session/messages.h"
 #include "core/session/sessions.h"
+#include "core/session/task-walk.h"
 #include "core/workspace/branch.h"
 #include "core/workspace/next-use.h"
 
@@ -224,6 +225,7 @@ static gboolean open_parts(Session *session, GError **error)
     budget_keep_cost(agent);
     contract_settle(agent, card, options->checks);
     restore_policy(agent);
+    task_walk_settle(agent);
     calls_recover(agent->lead);
     /* A kill may have come between the answer to a gate and the undo that it called for. */
     calls_settle(agent->lead);

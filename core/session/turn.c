@@ -11,6 +11,7 @@
 #include "core/plan/graph.h"
 #include "core/proof/checks.h"
 #include "core/protocol/events.h"
+#include "core/session/assignment.h"
 #include "core/session/branch.h"
 #include "core/session/ending.h"
 #include "core/session/kept-place.h"
@@ -18,6 +19,7 @@
 #include "core/session/pages.h"
 #include "core/session/review.h"
 #include "core/session/sessions.h"
+#include "core/session/task-walk.h"
 
 enum {
     MAX_PROOF_ROUNDS = 2, /* Of checking and proving, while the user's edits move the content. */
@@ -219,10 +221,13 @@ static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **er
         ending_weigh_loose_ends(agent, turn->options->converses, ending);
         return TRUE;
     }
-    if (!checks_run_hooks(agent, feedback, error))
+    if (!checks_run_hooks(agent, feedback, error) ||
+        (!feedback->len && !assignment_judge(agent, feedback, &ending->reason, error)))
         return FALSE;
     if (feedback->len) {
-        *ending = (Ending){ .status = "failed", .reason = g_strdup(g_strchomp(feedback->str)) };
+        *ending = (Ending){ .status = "failed",
+                            .reason = ending->reason ? ending->reason
+                                                     : g_strdup(g_strchomp(feedback->str)) };
         return TRUE;
     }
     if (!checks_verify(agent, &verdict, &ending->reason, feedback, error))
@@ -236,7 +241,8 @@ static gboolean judge(Turn *turn, Ending *ending, GString *feedback, GError **er
 static gboolean tries_again(Agent *agent, const Ending *ending, const GString *feedback)
 {
     return (g_str_equal(ending->status, "failed") || g_str_equal(ending->status, "needs_review")) &&
-           feedback->len && agent->state->attempt < budget_limits(agent).attempts;
+           feedback->len && agent->state->attempt < budget_limits(agent).attempts &&
+           !task_walk_is_stuck(agent->state);
 }
 
 static ProvingEnd prove(Turn *turn, const Ending *ending)
@@ -304,6 +310,22 @@ static void log_attempt(Agent *agent, const char *feedback)
                feedback, attempt, most);
 }
 
+/* The lead, and then the agents of its plan's tasks, until neither has anything left to do. */
+static gboolean run_agents(Turn *turn, GError **error)
+{
+    Agent *agent = turn->agent;
+
+    do {
+        if (!actor_run(agent->lead, between_steps, turn, error))
+            return FALSE;
+        if (!conversation_is_answered(agent->lead->conversation) || !task_walk_has_work(agent))
+            return TRUE;
+        if (!task_walk(agent, turn->options, join_messages, error))
+            return FALSE;
+    } while (!conversation_is_answered(agent->lead->conversation));
+    return TRUE;
+}
+
 static gboolean work(Turn *turn, Ending *ending, GError **error)
 {
     Agent *agent = turn->agent;
@@ -311,8 +333,7 @@ static gboolean work(Turn *turn, Ending *ending, GError **error)
     for (;;) {
         g_autoptr(GString) feedback = g_string_new(NULL);
 
-        if (!actor_run(agent->lead, between_steps, turn, error) ||
-            !judge_and_prove(turn, ending, feedback, error))
+        if (!run_agents(turn, error) || !judge_and_prove(turn, ending, feedback, error))
             return FALSE;
         const State *state = agent->state;
         gboolean ran_out = !conversation_is_answered(agent->lead->conversation) &&
@@ -343,7 +364,7 @@ static gboolean waits_for_branch(Turn *turn, Ending *ending)
     g_autofree char *why = branch_why_waiting(turn->agent), *earlier = NULL;
 
     ready_send_if_branch_moved(turn->ready);
-    if (!why || turn->options->converses)
+    if (!why || turn->options->converses || turn->agent->state->assignment)
         return why != NULL;
     earlier = ending->reason;
     ending->reason = g_strdup_printf("%s On its branch it is %s%s%s", why, ending->status,

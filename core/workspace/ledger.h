@@ -38,6 +38,7 @@ typedef enum {
     EDIT_APPLIED,   /* The real tree holds `after`; only `temporary` is left to remove. */
     EDIT_DORMANT,   /* Pending work that the real file holds for now; only `work` is used. */
     EDIT_DORMANT_REJECTED,
+    EDIT_FORK_POINT, /* `after` is the real and the shown version in a parent; see join.h. */
 } EditKind;
 
 typedef struct {

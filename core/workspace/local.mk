@@ -27,6 +27,7 @@ libcore_a_SOURCES += \
 	core/workspace/ignore.c core/workspace/ignore.h \
 	core/workspace/install-news.c core/workspace/install-news.h \
 	core/workspace/install.c core/workspace/install.h \
+	core/workspace/join.c core/workspace/join.h \
 	core/workspace/laid-files.c core/workspace/laid-files.h \
 	core/workspace/layer.c core/workspace/layer.h \
 	core/workspace/ledger.c core/workspace/ledger.h \

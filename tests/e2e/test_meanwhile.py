@@ -51,6 +51,7 @@ REQUESTS = [
     ("set_plan", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"text": ""}),
     ("fact", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"number": 1, "action": "pin"}),
     ("job", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"job": 1, "stop": True}),
+    ("by_task", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"on": False}),
     ("retry_now", (NOW,) * 6, lambda s: {}),
     ("compact", (NOW, NOW, NOW, NOW, NOW, LATER), lambda s: {}),
     ("continue", (NOW, NO, NO, NO, NO, LATER), lambda s: {}),
@@ -69,6 +70,8 @@ REQUESTS = [
 ENDING_REQUESTS = ["interrupt", "stop"]
 # Either leaves nothing for the other, so each has a session of its own too.
 ANSWERS_ON_COMMITS = ["take_commits", "reject_commits"]
+# Only a task's session takes these, from its parent; see test_by_task.py.
+FOR_A_TASK = ["assign", "catch_up"]
 
 
 def file_id(diff, path):
@@ -203,7 +206,7 @@ for _state in STATES:
 def test_the_table_has_every_request(desk):
     listed = (SOURCE / "docs/events.md").read_text().split("## Requests")[1]
     assert sorted(re.findall(r"(?m)^\| `(\w+)`", listed)) == \
-        sorted([row[0] for row in REQUESTS] + ENDING_REQUESTS + ANSWERS_ON_COMMITS)
+        sorted([row[0] for row in REQUESTS] + ENDING_REQUESTS + ANSWERS_ON_COMMITS + FOR_A_TASK)
 
 
 def attached(desk, script, *args):

@@ -5,7 +5,7 @@
 #include "core/session/sessions.h"
 
 typedef struct {
-    const char *name, *placeholder, *summary;
+    const char *name, *placeholder, *summary; /* One with no placeholder turns a switch on. */
     const char *group, *key;
     gboolean any_session; /* Also for the subcommands that only open a session. */
 } SettingOption;
@@ -19,6 +19,7 @@ static const SettingOption setting_options[] = {
     { "max-attempts", "N", "Attempts at passing the checks (3)", "agent", "max_attempts", FALSE },
     { "max-cost", "USD", "Money for the session", "agent", "max_cost", FALSE },
     { "max-minutes", "N", "Time for each message", "agent", "max_minutes", FALSE },
+    { "by-task", NULL, "Give each task of the plan to a fresh agent", "agent", "by_task", FALSE },
     { "mode", "MODE", "normal, strict (always ask) or plan (read only)", "gates", "mode", FALSE },
     { "workspace", "MODE", "overlay or copy", "workspace", "mode", TRUE },
     { "add-dir", "FOLDER", "Let the agent read a folder (repeats)", "sandbox", "read_only", TRUE },
@@ -57,7 +58,8 @@ static gboolean take_setting(const char *flag, const char *value, gpointer cli, 
             return error_set(error, BELAY_ERROR_USAGE, "--add-dir: %s is no folder", value);
         Override *override = g_new(Override, 1);
         override->option = &setting_options[i];
-        override->value = is_folder ? g_canonicalize_filename(value, NULL) : g_strdup(value);
+        override->value =
+            is_folder ? g_canonicalize_filename(value, NULL) : g_strdup(value ? value : "true");
         g_ptr_array_add(((Cli *)cli)->overrides, override);
         if (is_folder)
             g_ptr_array_add(folders, g_strdup(override->value));
@@ -135,9 +137,13 @@ static void add_setting_options(GArray *entries, const Subcommand *command)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(setting_options); i++) {
         const SettingOption *option = &setting_options[i];
-        const GOptionEntry entry = { option->name,           0,
-                                     G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
-                                     (gpointer)take_setting, option->summary,
+        const GOptionEntry entry = { option->name,
+                                     0,
+                                     option->placeholder ? G_OPTION_FLAG_FILENAME
+                                                         : G_OPTION_FLAG_NO_ARG,
+                                     G_OPTION_ARG_CALLBACK,
+                                     (gpointer)take_setting,
+                                     option->summary,
                                      option->placeholder };
 
         if (command->runs_agent || (command->takes_session && option->any_session) ||
@@ -287,7 +293,7 @@ gboolean options_fit(const Subcommand *command, char **argv)
             has_options = FALSE;
         else if (!entry)
             return g_str_equal(*arg, "--help") || g_str_equal(*arg, "-h");
-        else if (entry->arg != G_OPTION_ARG_NONE && !strchr(*arg, '=') && arg[1])
+        else if (entry->arg_description && !strchr(*arg, '=') && arg[1])
             arg++;
     }
     g_ptr_array_add(words, NULL);

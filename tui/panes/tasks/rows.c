@@ -23,6 +23,8 @@ static void add_owner(Styled *styled, const cJSON *task, const char *before, con
 {
     const char *owner = json_string(task, "owner", "");
 
+    if (json_get(task, "session") && !json_get(task, "joined"))
+        owner = json_string(task, "session", "");
     if (*owner)
         styled_addf(styled, ROLE_WORKER, "%s%s%s", before, owner, after);
 }
@@ -86,6 +88,8 @@ static void add_details(Layout *layout, const Styled *margin, const cJSON *task,
     const char *check = json_string(task, "check", "");
 
     add_field(layout, margin, "id", ROLE_TEXT, json_string(task, "id", ""));
+    add_field(layout, margin, "session", ROLE_WORKER, json_string(task, "session", ""));
+    add_field(layout, margin, "stopped", ROLE_WARNING, json_string(task, "why", ""));
     add_list(layout, margin, "after", json_get(task, "depends_on"));
     add_list(layout, margin, "inputs", json_get(task, "inputs"));
     add_list(layout, margin, "outputs", json_get(task, "outputs"));
@@ -119,7 +123,8 @@ static void add_standing(Styled *styled, const cJSON *task)
         styled_add(styled, ROLE_WARNING, " · terms changed");
 }
 
-void task_lay_out(const LaneRow *row, const cJSON *evidence, Detail detail, Layout *layout)
+void task_lay_out(const LaneRow *row, const cJSON *evidence, const char *activity, Detail detail,
+                  Layout *layout)
 {
     const char *title = json_string(row->task, "title", json_string(row->task, "id", ""));
     Role role = json_is(row->task, "status", "doing") ? ROLE_STRONG : ROLE_TEXT;
@@ -144,8 +149,15 @@ void task_lay_out(const LaneRow *row, const cJSON *evidence, Detail detail, Layo
         return;
     }
     styled_wrap(text, layout->width, node, margin, layout->rows);
-    add_standing(standing, row->task);
-    styled_wrap(standing, layout->width, margin, margin, layout->rows);
+    if (activity) { /* On one row, so that the graph keeps still as it changes. */
+        styled_add_styled(standing, margin);
+        styled_add(standing, ROLE_WORKER, json_string(row->task, "session", ""));
+        styled_addf(standing, ROLE_RUNNING, " %s", activity);
+        layout_add_line(layout, standing, NULL);
+    } else {
+        add_standing(standing, row->task);
+        styled_wrap(standing, layout->width, margin, margin, layout->rows);
+    }
     if (detail == DETAIL_ALL)
         add_details(layout, margin, row->task, evidence);
 }

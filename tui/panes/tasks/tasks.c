@@ -1,6 +1,8 @@
 /* The Tasks pane: the plan as a graph, and under it the user's own checks. */
 #include "tui/panes/tasks/tasks.h"
 
+#include "core/plan/graph.h"
+#include "tui/panes/tasks/activity.h"
 #include "tui/panes/tasks/rows.h"
 #include "tui/panes/trace/trace.h"
 
@@ -14,7 +16,8 @@ typedef struct {
     GHashTable *evidence;
     GHashTable *open; /* By the same keys. */
     char *revision;   /* That the newest check ran on. */
-    gboolean stale, planning, roomy;
+    Activities *activities;
+    gboolean stale, planning, roomy, by_task;
     gboolean progressed; /* The plan changed since the last frame. */
 } TasksPane;
 
@@ -60,8 +63,10 @@ static void lay_out_item(gpointer self, guint item, Layout *layout)
     if (row) {
         Detail folded = pane->roomy ? DETAIL_STATUS : DETAIL_LEAST;
         gboolean is_current = json_is(evidence, "command", json_string(row->task, "check", ""));
+        g_autofree char *activity = activities_describe(pane->activities, row->task);
 
-        task_lay_out(row, is_current ? evidence : NULL, open ? DETAIL_ALL : folded, layout);
+        task_lay_out(row, is_current ? evidence : NULL, activity, open ? DETAIL_ALL : folded,
+                     layout);
         return;
     }
     if (item == 0)
@@ -125,14 +130,26 @@ static void on_change(TasksPane *pane, const cJSON *event)
     pane->stale = json_is(event, "evidence", "stale");
 }
 
+static void on_by_task(TasksPane *pane, const cJSON *event)
+{
+    pane->by_task = json_true(event, "on");
+}
+
+static void on_activity(TasksPane *pane, const cJSON *event)
+{
+    activities_fold(pane->activities, event);
+}
+
 static void tasks_on_event(gpointer self, const Event *event)
 {
     static const struct {
         const char *type;
         void (*fold)(TasksPane *pane, const cJSON *event);
     } folds[] = {
-        { "plan", on_plan },     { "card", on_contract }, { "ready", on_contract },
-        { "mode", on_contract }, { "check", on_check },   { "change", on_change },
+        { "plan", on_plan },       { "card", on_contract },  { "ready", on_contract },
+        { "mode", on_contract },   { "check", on_check },    { "change", on_change },
+        { "by_task", on_by_task }, { "child", on_activity }, { "child_event", on_activity },
+        { "end", on_activity },
     };
     const char *type = json_string(event->json, "type", "");
 
@@ -207,9 +224,48 @@ static void verify(gpointer self)
     host_command(((TasksPane *)self)->host, "/verify");
 }
 
+static gboolean could_go_by_task(gpointer self)
+{
+    const TasksPane *pane = self;
+    const cJSON *task;
+
+    cJSON_ArrayForEach (task, pane->tasks)
+        if (!pane->by_task && !task_is_met(task))
+            return TRUE;
+    return FALSE;
+}
+
+static void go_by_task(gpointer self)
+{
+    host_command(((TasksPane *)self)->host, "/by-task");
+}
+
+/* That of the task under the cursor; or NULL. */
+static const char *current_session(TasksPane *pane)
+{
+    const LaneRow *row = task_at(pane, scroller_current(pane->scroller));
+
+    return row ? json_string(row->task, "session", NULL) : NULL;
+}
+
+static gboolean has_session(gpointer self)
+{
+    return current_session(self) != NULL;
+}
+
+static void open_session(gpointer self)
+{
+    g_autofree char *command = g_strconcat("/resume ", current_session(self), NULL);
+
+    host_command(((TasksPane *)self)->host, command);
+}
+
 static const Action actions[] = {
     { "approve", "y", "approve plan", "Approve the plan and start", approve_plan, awaits_approval },
     { "open", "Enter Space", "open", "Open to the check and its evidence", toggle, has_items },
+    { "session", "o", "its session", "Open the session of this task's agent", open_session,
+      has_session },
+    { "by-task", "b", "by task", "Give each task to a fresh agent", go_by_task, could_go_by_task },
     { "steps", "t", "its steps", "Go to this task's steps in Trace", show_steps, has_steps },
     { "edit", "e", "edit plan", "Edit the plan in your editor", edit_plan, has_tasks },
     { "verify", "v", "verify", "Run the checks", verify, has_items },
@@ -230,6 +286,8 @@ static void tasks_describe(gpointer self, Styled *left, Styled *right)
     }
     if (has_tasks(pane))
         styled_addf(left, ROLE_TEXT, "%u/%u", met, count_tasks(pane));
+    if (pane->by_task)
+        styled_add(left, ROLE_WORKER, has_tasks(pane) ? " by task" : "by task");
     if (awaits_approval(pane))
         styled_add(right, ROLE_WAITING, "! to approve");
     else if (blocked > 0)
@@ -307,6 +365,7 @@ static gpointer tasks_create(const Host *host)
 
     pane->host = host;
     pane->scroller = scroller_new(&scroller_ops, pane);
+    pane->activities = activities_new();
     pane->checks = g_ptr_array_new_with_free_func(g_free);
     pane->evidence =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cJSON_Delete);
@@ -324,6 +383,7 @@ static void tasks_destroy(gpointer self)
     g_ptr_array_unref(pane->checks);
     g_hash_table_unref(pane->evidence);
     g_hash_table_unref(pane->open);
+    activities_free(pane->activities);
     g_free(pane->revision);
     g_free(pane);
 }
@@ -342,7 +402,10 @@ const PaneOps tasks_pane = {
     .create = tasks_create,
     .on_event = tasks_on_event,
     .wanted_rows = tasks_wanted_rows,
-    .risky =
-        (const KeyCare[]){
-            { .action = "approve" }, { .action = "edit" }, { .action = "verify" }, { 0 } },
+    .risky = (const KeyCare[]){ { .action = "approve" },
+                                { .action = "edit" },
+                                { .action = "verify" },
+                                { .action = "by-task" },
+                                { .action = "session" },
+                                { 0 } },
 };

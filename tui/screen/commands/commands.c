@@ -225,6 +225,8 @@ const SlashCommand commands[] = {
     { "shell", "", "Open a shell in the view, to try the change", shell, NULL, FALSE },
     { "plan", "[GOAL|edit|approve]", "Have the agent plan first; edit or approve the plan",
       command_plan, NULL, FALSE },
+    { "by-task", "[GOAL|off]", "Give each task of the plan to a fresh agent", command_by_task, NULL,
+      FALSE },
     { "mode", "[normal|plan|strict]", "Change what the agent may do without asking", command_mode,
       NULL, FALSE },
     { "model", "[NAME]", "Change the model", command_model, "models", TRUE },

@@ -103,6 +103,18 @@ void command_plan(AppParts *parts, const char *arguments)
     }
 }
 
+void command_by_task(AppParts *parts, const char *arguments)
+{
+    gboolean is_off = g_ascii_strcasecmp(arguments, "off") == 0;
+    gboolean has_goal = *arguments && !is_off && g_ascii_strcasecmp(arguments, "on") != 0;
+    cJSON *request = json_typed("by_task");
+
+    json_set_bool(request, "on", !is_off);
+    requests_send_take(parts->requests, request, NULL, NULL);
+    if (has_goal)
+        parts_send_message(parts, arguments);
+}
+
 static const char *limit_key(const char *unit, gboolean in_dollars)
 {
     if (in_dollars || g_str_has_prefix(unit, "$") || g_str_has_prefix(unit, "usd") ||
