@@ -7,6 +7,7 @@
 #include "core/bench/stage.h"
 #include "core/bench/trace.h"
 #include "core/session/connection.h"
+#include "core/session/server.h"
 
 /* The bench in the place of the person, for one session. */
 typedef struct {
@@ -252,6 +253,7 @@ static gboolean work(Supervisor *supervisor, GError **error)
                                .in_one_process = TRUE,
                                .settings = trial->options->settings,
                                .toolbox = trial->options->toolbox,
+                               .run_server = server_run_take,
                                .card = card,
                                .on_gate = trial->suite->browses ? ON_GATE_ASK : ON_GATE_DENY };
     g_autoptr(Connection) connection = supervisor->connection =

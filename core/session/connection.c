@@ -252,7 +252,8 @@ static gpointer run_server(gpointer data)
     const Connection *connection = data;
     const ConnectionSpec *spec = &connection->spec;
 
-    server_run_take(spec->options, spec->kind, connection->server_socket, &spec->hello, NULL);
+    spec->options->run_server(spec->options, spec->kind, connection->server_socket, &spec->hello,
+                              NULL);
     return NULL;
 }
 

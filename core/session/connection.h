@@ -4,7 +4,7 @@
  * time. */
 #pragma once
 #include "core/protocol/events.h"
-#include "core/session/server.h"
+#include "core/session/options.h"
 
 typedef struct Connection Connection;
 

@@ -2,7 +2,7 @@
  * is this same program, called as `belay --serve`. It inherits the environment, and is handed the
  * settings as they stand, so both see the same. */
 #pragma once
-#include "core/session/server.h"
+#include "core/session/options.h"
 
 #define LAUNCH_OPTION "--serve"
 

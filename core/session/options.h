@@ -1,6 +1,21 @@
 /* What a session is opened with. */
 #pragma once
 #include "core/agent/gates.h"
+#include "core/session/hello.h"
+
+typedef struct SessionOptions SessionOptions;
+
+typedef enum {
+    /* It serves its first client alone, and ends with it. Others wait for the session meanwhile. */
+    SERVER_PRIVATE,
+    SERVER_OWNED, /* Others may attach, but it ends with its first client. */
+    /* It ends when it has no work, no job, no waiting gate and no client. */
+    SERVER_STANDALONE,
+} ServerKind;
+
+/* server_run_take(). It is handed in, since a session is itself a client of its children. */
+typedef void RunServer(const SessionOptions *options, ServerKind kind, int socket,
+                       const Hello *hello, Cancel *stop);
 
 /* Hands on the report of a turn that no client waits for. `page` is the answer to a "show" of
  * it. It runs without the session's lock. */
@@ -8,10 +23,11 @@ typedef gboolean (*DeliverReport)(gpointer data, const cJSON *page, const Change
                                   GError **error);
 
 /* All that it points to is borrowed, and must outlive the session. */
-typedef struct {
+struct SessionOptions {
     const Project *project;
     const Settings *settings;
     const Toolbox *toolbox;
+    RunServer *run_server;
     const char *session;  /* An id or the start of one, "latest", or NULL for a new session. */
     const char *handoff;  /* Begin a new session from this one's handoff, and take its layer. */
     const char *card;     /* The path of a task card. */
@@ -30,4 +46,4 @@ typedef struct {
     const cJSON *script;      /* See model_open_script(). */
     DeliverReport deliver;    /* For the first turn; or NULL. */
     gpointer deliver_data;
-} SessionOptions;
+};

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "core/session/launch.h"
+#include "core/session/server.h"
 #include "tools/registry.h"
 #include "tui/cli/mail.h"
 
@@ -36,6 +37,7 @@ int serve_main(void)
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
     launch.options.toolbox = &toolbox;
+    launch.options.run_server = server_run_take;
     launch.options.deliver = launch.extra ? deliver : NULL;
     launch.options.deliver_data = &launch;
     server_run_take(&launch.options, SERVER_STANDALONE, launch.socket, &launch.hello, stop);

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/policy/trust.h"
+#include "core/session/server.h"
 #include "tools/registry.h"
 #include "tui/cli/options.h"
 #include "tui/cli/registry.h"
@@ -78,7 +79,8 @@ static int run(Cli *cli, const Subcommand *command, char **argv)
 
 int cli_main(const Subcommand *command, char **argv)
 {
-    Cli cli = { .warnings = g_ptr_array_new_with_free_func(g_free), .agent.toolbox = &toolbox };
+    Cli cli = { .warnings = g_ptr_array_new_with_free_func(g_free),
+                .agent = { .toolbox = &toolbox, .run_server = server_run_take } };
     int code = run(&cli, command, argv);
 
     g_clear_pointer(&cli.project, project_free);
