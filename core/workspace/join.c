@@ -96,16 +96,20 @@ static gboolean meet(Meeting *meeting, const char *folder, GError **error)
     Workspace *ws = meeting->ws;
 
     meeting->other = ws_open_to_peek(ws->project, folder, ws->settings);
-    if (!meeting->other)
-        return error_set(error, BELAY_ERROR_STORAGE, "Cannot read the changes in %s.", folder);
+    if (!meeting->other) {
+        error_set(error, BELAY_ERROR_STORAGE, "Cannot read the changes in %s.", folder);
+        return FALSE;
+    }
     g_autofree char *files =
         g_build_filename(folder, ws->layers[0]->own_path + strlen(ws->folder), NULL);
     Ledger *childs = meeting->is_join ? meeting->other->ledger : ws->ledger;
     g_autofree char *time = ledger_get(childs, meeting->is_join ? FACT_FORKED : FACT_CAUGHT_UP);
 
     meeting->others_files = tree_root(files);
-    if (!time)
-        return error_set(error, BELAY_ERROR_STORAGE, "The task's changes have been removed.");
+    if (!time) {
+        error_set(error, BELAY_ERROR_STORAGE, "The task's changes have been removed.");
+        return FALSE;
+    }
     meeting->since_ns = g_ascii_strtoll(time, NULL, 10);
     meeting->fork_edits = ledger_edits(childs, EDITS_OF_KIND, EDIT_FORK_POINT);
     meeting->fork_point = g_hash_table_new(g_str_hash, g_str_equal);
