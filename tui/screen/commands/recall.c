@@ -91,7 +91,7 @@ static void list_hits(AppParts *parts, const cJSON *found)
         any_by_meaning |= json_is(hit, "by", "meaning");
     }
     if (any_by_meaning)
-        g_string_append(intro, " Those marked ≈ were found by meaning alone.");
+        g_string_append(intro, " ≈ marks those found by meaning.");
     if (json_get(found, "note")) {
         /* A server's words are in it, and must not be read as Markdown. */
         g_autofree char *note = g_strdup(json_string(found, "note", ""));
