@@ -1,22 +1,18 @@
 #include "core/journal/vectors.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/journal/vector.h"
+#include "core/journal/nearest.h"
 
 enum {
-    NEAREST = 24, /* More than a search shows, since several may be of one text. */
     DIGEST_BYTES = 12,
 };
 
 /* The same model gives nearly the same numbers on other hardware. */
 #define SAME_MODEL_COSINE 0.98
-/* Below this, texts have nothing to do with each other. Some models never go so low. */
-#define LEAST_COSINE 0.2
 
 /* Row N takes the file from version N to N + 1. A released row never changes.
  *
@@ -34,6 +30,16 @@ static const char *const migrations[] = {
     "CREATE INDEX places_by_source ON places (source, seq);"
     "CREATE TABLE progress (model INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,"
     "  source TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (model, source));",
+
+    /* See nearest.c. A block's sketches go when any of its vectors does, or one joins it. */
+    "CREATE INDEX facts ON vectors (model) WHERE is_fact;"
+    "CREATE TABLE sketches (block INTEGER NOT NULL,"
+    "  model INTEGER NOT NULL REFERENCES models ON DELETE CASCADE, bytes BLOB,"
+    "  UNIQUE (block, model));"
+    "CREATE TRIGGER vector_added AFTER INSERT ON vectors"
+    "  BEGIN DELETE FROM sketches WHERE block = new.id / 256; END;"
+    "CREATE TRIGGER vector_removed AFTER DELETE ON vectors"
+    "  BEGIN DELETE FROM sketches WHERE block = old.id / 256; END;",
 };
 
 struct Vectors {
@@ -103,15 +109,6 @@ static void store_integer(SqlRow *row, gpointer integer)
     *(gint64 *)integer = sqlite3_column_int64(row, 0);
 }
 
-/* With the row's scale and bytes in `column` and the next. */
-static double row_cosine(SqlRow *row, int column, const Vector *vector)
-{
-    const gint8 *bytes = sqlite3_column_blob(row, column + 1);
-
-    return vector_cosine(vector, bytes, sqlite3_column_bytes(row, column + 1),
-                         sqlite3_column_double(row, column));
-}
-
 /* Models */
 
 #define IN_USE "(SELECT id FROM models ORDER BY used DESC LIMIT 1)"
@@ -133,7 +130,7 @@ static gint64 find_model(Vectors *vectors, const char *name, const Vector *sampl
     gint64 id = 0;
 
     while (sql_next(vectors->sql, row, NULL))
-        if (sqlite3_column_int(row, 3) || row_cosine(row, 1, sample) >= SAME_MODEL_COSINE)
+        if (sqlite3_column_int(row, 3) || nearest_row_cosine(row, 1, sample) >= SAME_MODEL_COSINE)
             id = sqlite3_column_int64(row, 0);
     return id;
 }
@@ -309,45 +306,9 @@ gboolean vectors_forget_removed(Vectors *vectors, Db *db, GError **error)
 
 /* Searching */
 
-typedef struct {
-    gint64 id;
-    double score;
-} Candidate;
-
-/* The best first. */
-typedef struct {
-    Candidate best[NEAREST];
-    guint count;
-} Ranking;
-
-typedef struct {
-    Vector query;
-    Ranking facts, others;
-    double count, sum, sum_of_squares;
-} Scan;
-
-static void rank(Ranking *ranking, Candidate candidate)
+gboolean vectors_sketch(Vectors *vectors, gint64 model, GError **error)
 {
-    if (ranking->count == NEAREST && candidate.score <= ranking->best[NEAREST - 1].score)
-        return;
-    ranking->count += ranking->count < NEAREST;
-    guint place = ranking->count - 1;
-    for (; place > 0 && ranking->best[place - 1].score < candidate.score; place--)
-        ranking->best[place] = ranking->best[place - 1];
-    ranking->best[place] = candidate;
-}
-
-static void scan_row(SqlRow *row, gpointer data)
-{
-    Scan *scan = data;
-    double cosine = row_cosine(row, 2, &scan->query);
-
-    scan->count++;
-    scan->sum += cosine;
-    scan->sum_of_squares += cosine * cosine;
-    if (cosine >= LEAST_COSINE)
-        rank(sqlite3_column_int(row, 1) ? &scan->facts : &scan->others,
-             (Candidate){ sqlite3_column_int64(row, 0), cosine });
+    return nearest_sketch(vectors->sql, model, error);
 }
 
 static void add_place(SqlRow *row, gpointer places)
@@ -358,35 +319,25 @@ static void add_place(SqlRow *row, gpointer places)
     g_array_append_val(places, place);
 }
 
-/* Every vector is compared, in the order of the file: the "+" keeps SQLite from an index.
- *
- * A fact was written to be found again, so it is given a lead of one standard deviation of the
- * scores. A fixed lead would not do, since models spread their scores differently. */
-GArray *vectors_nearest(Vectors *vectors, gint64 model, const GArray *query, GError **error)
+/* A few places for each vector, since the journal may have lost one since it was embedded. */
+GArray *vectors_nearest(Vectors *vectors, gint64 model, const GArray *floats, GError **error)
 {
     g_autoptr(GArray) places = passage_places_new();
-    Scan scan = { .query = vector_from_floats(query) };
-    gboolean ok =
-        sql_query(vectors->sql, error, scan_row, &scan,
-                  "SELECT id, is_fact, scale, bytes FROM vectors WHERE +model = ?", "i", model);
+    g_auto(Vector) query = vector_from_floats(floats);
 
-    vector_clear(&scan.query);
-    for (guint i = 0; i < scan.facts.count; i++) {
-        double mean = scan.sum / scan.count;
-
-        scan.facts.best[i].score += sqrt(MAX(scan.sum_of_squares / scan.count - mean * mean, 0));
-        rank(&scan.others, scan.facts.best[i]);
-    }
-    /* A few places each, since the journal may have lost one since it was embedded. */
-    for (guint i = 0; ok && i < scan.others.count; i++) {
+    if (!sql_script(vectors->sql, "BEGIN", error))
+        return NULL;
+    g_autoptr(GArray) ids = nearest_find(vectors->sql, model, &query, error);
+    gboolean ok = ids != NULL;
+    for (guint i = 0; ok && i < ids->len; i++) {
         guint first = places->len;
 
         ok = sql_query(vectors->sql, error, add_place, places,
                        "SELECT source, seq, offset FROM places WHERE vector = ?"
                        " ORDER BY rowid DESC LIMIT 3",
-                       "i", scan.others.best[i].id);
+                       "i", g_array_index(ids, gint64, i));
         if (first < places->len)
             g_array_index(places, PassagePlace, first).is_spare = FALSE;
     }
-    return ok ? g_steal_pointer(&places) : NULL;
+    return sql_end(vectors->sql, ok, error) ? g_steal_pointer(&places) : NULL;
 }

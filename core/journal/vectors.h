@@ -39,5 +39,7 @@ gboolean vectors_add(Vectors *vectors, gint64 model, const char *source, gint64 
 /* Removes the vectors of the sessions and facts that the journal no longer has. */
 gboolean vectors_forget_removed(Vectors *vectors, Db *db, GError **error);
 
-/* Where the passages nearest to `query` are, the nearest first, each a PassagePlace. */
-GArray *vectors_nearest(Vectors *vectors, gint64 model, const GArray *query, GError **error);
+/* Makes searches quick again, after vectors were added or removed. They are right without it. */
+gboolean vectors_sketch(Vectors *vectors, gint64 model, GError **error);
+/* Where the passages nearest to `floats` are, the nearest first, each a PassagePlace. */
+GArray *vectors_nearest(Vectors *vectors, gint64 model, const GArray *floats, GError **error);

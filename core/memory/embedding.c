@@ -44,12 +44,14 @@ Secrets *embedding_secrets(const Project *project, const Settings *settings)
 
 GPtrArray *embedding_missing(Db *db, Vectors *vectors, gint64 model, GError **error)
 {
-    GPtrArray *sources = passages_sources(db, error);
+    /* In one transaction, the journal is locked once and not for each session. */
+    GPtrArray *sources = sql_script(db, "BEGIN", error) ? passages_sources(db, error) : NULL;
 
     for (guint i = sources ? sources->len : 0; i-- > 0;)
         if (!passages_follow(db, sources->pdata[i],
                              vectors_progress(vectors, model, sources->pdata[i])))
             g_ptr_array_remove_index(sources, i);
+    sql_end(db, TRUE, NULL);
     return sources;
 }
 
@@ -232,12 +234,12 @@ static gboolean run_pass(Pass *pass, GError **error)
     gint64 likely = vectors_model_named(pass->vectors, embedder_name(pass->embedder));
     g_autoptr(GPtrArray) missing = embedding_missing(pass->db, pass->vectors, likely, error);
     if (!missing || !missing->len)
-        return missing != NULL;
+        return missing && (!likely || vectors_sketch(pass->vectors, likely, error));
     pass->secrets = embedding_secrets(job->project, job->settings);
     if (!find_model(pass, error))
         return FALSE;
     pass->began_us = g_get_monotonic_time(); /* Loading the model does not count. */
-    return embed_missing(pass, error);
+    return embed_missing(pass, error) && vectors_sketch(pass->vectors, pass->model, error);
 }
 
 gboolean embedding_catch_up(const EmbeddingJob *job, GError **error)
