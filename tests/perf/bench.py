@@ -24,7 +24,7 @@ import time
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
-from typing import Callable, Iterator, Sequence
+from typing import Iterator, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import BELAY, Call, Desk, Embeddings, Raw, Request, sh, tool  # noqa: E402
@@ -82,15 +82,14 @@ def fill(desk: Desk, files: int) -> None:
 
 
 def run_steps(desk: Desk, count: int, command: str = "echo hi {}",
-              window: str = "200000", options: Sequence[str] = (),
-              make: Callable[[int], Call] | None = None) -> tuple[list[float], float]:
+              window: str = "200000", options: Sequence[str] = ()) -> tuple[list[float], float]:
     """The time from each reply to the next request, in ms, and belay's peak memory in MiB."""
     moments, peak = [], []
 
     def turn(_request: Request) -> Call | str:
         moments.append(time.monotonic())
         if len(moments) <= count:
-            return make(len(moments)) if make else sh(command.format(len(moments)))
+            return sh(command.format(len(moments)))
         peak.append(status(process.popen.pid, "VmHWM") / 1024)
         return "The last word."
     server = desk.serve(then=turn)
@@ -386,6 +385,23 @@ def proxy(desk: Desk) -> Figures:
         ), f"times {statistics.median(rates[1::2]):.0f} MiB/s"
 
 
+def recall_steps(desk: Desk, queries: list[str]) -> tuple[list[tuple[float, float]], float]:
+    """Each step's ms by the clock and of belay's processor time, and its peak memory in MiB."""
+    marks, peak = [], []
+
+    def turn(_request: Request) -> Call | str:
+        tasks = Path(f"/proc/{process.popen.pid}/task").glob("*/schedstat")
+        marks.append((time.monotonic() * 1000,
+                      sum(int(path.read_text().split()[0]) for path in tasks) / 1e6))
+        if len(marks) <= len(queries):
+            return tool("recall", query=queries[len(marks) - 1])
+        peak.append(status(process.popen.pid, "VmHWM") / 1024)
+        return "Done."
+    process = desk.start("run", *desk.serve(then=turn).options, "Go.")
+    process.finish()
+    return [(b[0] - a[0], b[1] - a[1]) for a, b in zip(marks, marks[1:])], peak[0]
+
+
 def recall(desk: Desk) -> Figures:
     """100,000 messages in 200 sessions, of words as unevenly common as a language's, with vectors
     of 384 numbers. A step that recalls is timed with and without the model, in turns."""
@@ -412,14 +428,15 @@ def recall(desk: Desk) -> Figures:
 
     triples = [f"{words[n]} {words[10 * n]} {words[99 * n]}" for n in range(50, 59)]
     for name, asked in ("a rare word", words[-9:]), ("three words", triples):
-        times: dict[bool, list[float]] = defaultdict(list)
+        times: dict[bool, list[tuple[float, float]]] = defaultdict(list)
         for by_meaning in 3 * [False, True]:
             server.name("small") if by_meaning else desk.configure("")
-            gaps, peak = run_steps(desk, 9, make=lambda n: tool("recall", query=asked[n - 1]))
-            times[by_meaning] += gaps
-        alone, both = (statistics.median(gaps) for gaps in times.values())
-        yield f"100,000 rows, {name}: with meaning over without", both / alone, \
-            f"times {alone:.1f} ms"
+            spent, peak = recall_steps(desk, asked)
+            times[by_meaning] += spent
+        for n, clock in enumerate(("clock", "processor")):
+            alone, both = (statistics.median(step[n] for step in some) for some in times.values())
+            yield f"100,000 rows, {name}: meaning over words, {clock}", both / alone, \
+                f"times {alone:.1f} ms"
     yield "100,000 rows: belay's peak memory", peak, "MiB"
 
 
