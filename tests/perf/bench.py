@@ -387,7 +387,8 @@ def proxy(desk: Desk) -> Figures:
 
 def recall_steps(desk: Desk, queries: list[str]) -> tuple[list[tuple[float, float]], float]:
     """Each step's ms by the clock and of belay's processor time, and its peak memory in MiB."""
-    marks, peak = [], []
+    marks: list[tuple[float, float]] = []
+    peak: list[float] = []
 
     def turn(_request: Request) -> Call | str:
         tasks = Path(f"/proc/{process.popen.pid}/task").glob("*/schedstat")
