@@ -13,7 +13,7 @@ GBytes *sketch_new(const Vector *block);
 
 typedef struct SketchQuery SketchQuery;
 
-SketchQuery *sketch_query_new(const Vector *query); /* It borrows `query`. */
+SketchQuery *sketch_query_new(const Vector *vector); /* It borrows `vector`. */
 void sketch_query_free(SketchQuery *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SketchQuery, sketch_query_free)
 
