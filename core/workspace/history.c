@@ -228,13 +228,31 @@ static gboolean rebase(Workspace *ws, const EditSide *state, const Version *base
                           error);
 }
 
+/* The same for the state after an edit, unless the agent's side of the overlap is still pending. So
+ * it is when the base has moved back past a dormant edit. */
+static gboolean rebase_result(Workspace *ws, const EditSide *state, const LedgerEntry *entry,
+                              MergeResult *merged, GError **error)
+{
+    MergeResult agents, again;
+
+    if (!rebase(ws, state, &entry->base, merged, error) ||
+        !merge_versions(&ws->store, &state->base, &state->work, &entry->base, OVERLAP_OURS, &agents,
+                        error) ||
+        !merge_versions(&ws->store, &merged->version, &entry->work, &agents.version, OVERLAP_MARK,
+                        &again, error))
+        return FALSE;
+    if (again.clean && version_equal(&again.version, &entry->work))
+        *merged = agents;
+    return TRUE;
+}
+
 gboolean history_revert(Workspace *ws, const LedgerEntry *entry, const LedgerEdit *edit,
                         MergeOverlap overlap, MergeResult *merged, GError **error)
 {
     MergeResult before, after;
 
     return rebase(ws, &edit->before, &entry->base, &before, error) &&
-           rebase(ws, &edit->after, &entry->base, &after, error) &&
+           rebase_result(ws, &edit->after, entry, &after, error) &&
            merge_versions(&ws->store, &after.version, &entry->work, &before.version, overlap,
                           merged, error);
 }

@@ -95,6 +95,15 @@ static void test_taken_line_that_is_replaced(Rig *rig)
     assert_view(rig, WORDS, "better");
 }
 
+static void test_removal_of_a_taken_line_is_undone(Rig *rig)
+{
+    stash_a_taken_line_after(rig, "sed -i s/taken/better/ f");
+    undoes(rig);
+    assert_view(rig, "grep -c better f || true", "0");
+    user_runs(rig, "git stash pop -q");
+    assert_pending(rig, "");
+}
+
 static void test_conflict_resolved_elsewhere(Rig *rig)
 {
     user_runs(rig, "git branch old; sed -i '5a bug' f; sed -i s/^20$/new/ f; git commit -qam more");
@@ -404,6 +413,7 @@ int main(int argc, char **argv)
     rig_add("stash-of-a-change-taken-back", test_stash_of_a_change_that_was_taken_back);
     rig_add("taken-line-in-a-removed-file", test_taken_line_in_a_removed_file);
     rig_add("taken-line-that-is-replaced", test_taken_line_that_is_replaced);
+    rig_add("removal-of-a-taken-line-is-undone", test_removal_of_a_taken_line_is_undone);
     rig_add("conflict-resolved-elsewhere", test_conflict_resolved_elsewhere);
     rig_add("conflict-ended-by-an-edit", test_conflict_ended_by_an_edit);
     rig_add("back-to-a-newer-version", test_back_to_a_newer_version);
