@@ -166,6 +166,8 @@ Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Co
         return NULL;
     }
     g_auto(GStrv) strings = list_strings(sandbox, view, command, process, &request);
+    if (view->fresh && command->access == ACCESS_VIEW)
+        scratch_note_fresh(sandbox);
     memcpy(request.limits, process->limits, sizeof request.limits);
     if (terminal < 0)
         request.fds[FD_OBJECT] = fcntl(sandbox->lock, F_DUPFD_CLOEXEC, 0);

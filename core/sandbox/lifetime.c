@@ -130,6 +130,8 @@ void local_sandbox_free(LocalSandbox *sandbox)
     g_hash_table_unref(sandbox->cache_mounts);
     g_clear_pointer(&sandbox->view, mounted_view_free);
     sandbox_probe_free(sandbox->probe);
+    if (sandbox->fresh_is_bare)
+        scratch_clear_fresh(sandbox);
     trash_free(sandbox->trash);
     fd_clear(&sandbox->lock);
     g_free(sandbox->tmp_folder);
@@ -215,11 +217,8 @@ gboolean local_sandbox_begin_fresh(LocalSandbox *sandbox, GError **error)
 
 void local_sandbox_end_fresh(LocalSandbox *sandbox)
 {
-    g_autofree char *folder = scratch_folder(sandbox, TRUE, NULL);
-
     tool_layers_unmount_fresh(sandbox);
-    trash_take(sandbox->trash, folder, NULL); /* The next one tries again, and reports a failure. */
-    trash_empty(sandbox->trash);
+    scratch_clear_fresh(sandbox);
 }
 
 void local_sandbox_begin_unmount(LocalSandbox *sandbox)

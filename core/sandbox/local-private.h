@@ -14,7 +14,7 @@
 #include "core/sandbox/jobs.h"
 #include "core/sandbox/process.h"
 #include "core/sandbox/runner-client.h"
-#include "core/sandbox/trash.h"
+#include "core/sandbox/skeleton.h"
 #include "core/sandbox/view.h"
 
 #define BOX_RUNNER "/run/belay/belay-runner"
@@ -49,6 +49,8 @@ typedef struct {
     MountedView *view; /* NULL until one is set. */
     Jobs *jobs;
     Trash *trash;
+    Skeleton *skeleton;     /* During a command in a fresh view, if its folders are to stay. */
+    gboolean fresh_is_bare; /* Those folders are all that the last such command has left. */
 
     /* Started on first use. */
     Runner *host, *mounter, *box;
@@ -105,7 +107,9 @@ gboolean overlays_mount_layer(const LocalSandbox *sandbox, const MountedLayer *l
 char *scratch_folder(const LocalSandbox *sandbox, gboolean fresh, const char *name);
 /* Makes the folders, and gives HOME the user's settings. */
 gboolean scratch_prepare(LocalSandbox *sandbox, gboolean fresh, GError **error);
-gboolean scratch_remove_fresh(const LocalSandbox *sandbox, GError **error);
+/* Just before a command starts in a fresh view; and once it has ended, or the sandbox does. */
+void scratch_note_fresh(LocalSandbox *sandbox);
+void scratch_clear_fresh(LocalSandbox *sandbox);
 /* A path to "tmp" that leaves room for a socket's name, of which Linux allows 107 bytes in all. */
 char *scratch_short_tmp(const LocalSandbox *sandbox, gboolean fresh);
 void scratch_remove_short_names(const LocalSandbox *sandbox);

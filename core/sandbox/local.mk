@@ -29,6 +29,7 @@ libcore_a_SOURCES += \
 	core/sandbox/scratch.c \
 	core/sandbox/seal.c \
 	core/sandbox/shell.c \
+	core/sandbox/skeleton.c core/sandbox/skeleton.h \
 	core/sandbox/tool-layers.c \
 	core/sandbox/spec.c core/sandbox/spec.h \
 	core/sandbox/toolchains.c \

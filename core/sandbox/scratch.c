@@ -41,12 +41,21 @@ static GHashTable *settings_files(LocalSandbox *sandbox)
     return sandbox->settings_files;
 }
 
+static gboolean claim_fresh(LocalSandbox *sandbox, GError **error)
+{
+    g_autofree char *folder = scratch_folder(sandbox, TRUE, NULL);
+    gboolean is_bare = sandbox->fresh_is_bare;
+
+    sandbox->fresh_is_bare = FALSE;
+    return is_bare || paths_remove_tree(folder, error);
+}
+
 gboolean scratch_prepare(LocalSandbox *sandbox, gboolean fresh, GError **error)
 {
     g_autofree char *home = scratch_folder(sandbox, fresh, "home");
     g_autofree char *written = scratch_folder(sandbox, fresh, "written");
 
-    if (fresh && !scratch_remove_fresh(sandbox, error))
+    if (fresh && !claim_fresh(sandbox, error))
         return FALSE;
     for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *path = scratch_folder(sandbox, fresh, folders[i].name);
@@ -59,11 +68,28 @@ gboolean scratch_prepare(LocalSandbox *sandbox, gboolean fresh, GError **error)
     return TRUE;
 }
 
-gboolean scratch_remove_fresh(const LocalSandbox *sandbox, GError **error)
+void scratch_note_fresh(LocalSandbox *sandbox)
 {
     g_autofree char *folder = scratch_folder(sandbox, TRUE, NULL);
+    const char *names[G_N_ELEMENTS(folders) + 1] = { NULL };
 
-    return paths_remove_tree(folder, error);
+    for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
+        names[i] = folders[i].name;
+    /* A sealed view has folders where the others need links. */
+    if (!sandbox->seals)
+        sandbox->skeleton = skeleton_new(folder, names);
+}
+
+void scratch_clear_fresh(LocalSandbox *sandbox)
+{
+    g_autofree char *folder = scratch_folder(sandbox, TRUE, NULL);
+    g_autoptr(Skeleton) skeleton = g_steal_pointer(&sandbox->skeleton);
+
+    sandbox->fresh_is_bare = skeleton && skeleton_strip(skeleton, sandbox->trash);
+    if (sandbox->fresh_is_bare)
+        return;
+    trash_take(sandbox->trash, folder, NULL); /* The next one tries again, and reports a failure. */
+    trash_empty(sandbox->trash);
 }
 
 /* Short names for /tmp's stand-in */

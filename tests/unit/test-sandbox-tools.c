@@ -42,6 +42,31 @@ static void test_fresh(Fixture *f)
         g_ptr_array_find_with_equal_func(left, "~/.cargo/config.toml", g_str_equal, NULL));
 }
 
+/* belay keeps the empty folders of a fresh view for the next, and nothing that was done to them. */
+static void test_fresh_again(Fixture *f)
+{
+    static const char *const deeds[] = {
+        "mkdir ~/.cache/made $T/made; ln -s /usr ~/.m2/made; mkfifo $T/pipe",
+        "seq 20000 >~/.cache/large; git config --global user.name Other",
+        "touch $T/{1..100}",
+        "rm ~/.cache/uv; mkdir ~/.cache/uv; rm -r ~/.m2; ln -s $T ~/.m2",
+        "chmod 777 ~/.cache ~/.m2",
+        "touch -d 2001-01-01 $T",
+    };
+    const char *look =
+        "T=${TMPDIR:-/tmp}; look() { stat -c '%n %F %a' ~/.cache{,/*} ~/.m2{,/*}; "
+        "git config user.name; ls -A $T | grep -v ^belay-; find $T/ -maxdepth 0 -mtime +1; }";
+    g_autofree char *first = g_strconcat(look, "; look >~/.cache/pip/seen", NULL);
+    g_autofree char *same = g_strconcat(look, "; look | diff - ~/.cache/pip/seen", NULL);
+
+    g_assert_true(run_fresh(f, first));
+    for (gsize i = 0; i < G_N_ELEMENTS(deeds); i++) {
+        g_autofree char *text = g_strconcat(same, " && set -e && ", deeds[i], NULL);
+        g_assert_true(run_fresh(f, text));
+    }
+    g_assert_true(run_fresh(f, same));
+}
+
 /* Makes the overlay over a folder of HOME fail, as on a file system that cannot hold one. */
 static void block_overlay(Fixture *f, const char *name)
 {
@@ -192,6 +217,7 @@ static const Case cases[] = {
     { "python-of-an-environment", test_python_of_an_environment, CONFINED },
     { "cargo-offline", test_cargo_is_told_it_is_offline, ALL },
     { "fresh", test_fresh, ALL },
+    { "fresh-again", test_fresh_again, OVERLAY | LANDLOCK },
     { "caches", test_caches, CONFINED },
     { "moved-toolchain", test_moved_toolchain, OVERLAY | LANDLOCK },
     { "trim", test_trim, OVERLAY | LANDLOCK },
