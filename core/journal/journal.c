@@ -81,7 +81,8 @@ cJSON *journal_sessions(Db *db, const char *noted, GError **error)
     // clang-format off
     static const char sql[] =
         "SELECT id,"
-        " coalesce(" FIELD("text", "type = 'user'", "ASC") ","
+        " coalesce(" FIELD("title", "type = 'forked'", "DESC") ","
+                     FIELD("text", "type = 'user'", "ASC") ","
                      FIELD("text", "type = 'received'", "ASC") ", '') AS goal,"
         FIELD("status", "type IN ('end', 'user', 'reply', 'tries_start', 'forked')", "DESC") " AS status,"
         FIELD("time", "type NOT IN ('plan', 'notice')", "DESC") " AS updated,"

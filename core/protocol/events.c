@@ -11,7 +11,8 @@ const EventSpec event_specs[] = {
       "decisions?:texts risks?:texts accepted?:texts summary?:text",
       "The session begins. `place` has the `image` or `remote` where its commands run, and "
       "`by_option`. `parent` and the fields after it come from a handoff" },
-    { "forked", EVENT_JOURNALLED, "parent:text name:text step:count task?:text model?:text",
+    { "forked", EVENT_JOURNALLED,
+      "parent:text name:text step:count task?:text title?:text model?:text",
       "The session is a child of `parent`, forked from its state after `step`. Events before this "
       "one may be copies of the parent's" },
     { "branch", EVENT_JOURNALLED, "branch?:text",

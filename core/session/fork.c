@@ -102,6 +102,7 @@ static void append_orders(const Agent *agent, EventLog *log, const ForkSpec *spe
     cJSON *event = json_typed("forked");
 
     json_set_string(event, "parent", agent->id);
+    json_set_string(event, "title", spec->title);
     json_set_number(event, "step", (double)(spec->goes_back ? spec->step : agent->state->step));
     describe(event, spec);
     append_take(log, event);

@@ -9,6 +9,7 @@ char *fork_copy(Agent *agent, GError **error);
 typedef struct {
     const char *name;  /* For the person: "try 2", "task a". */
     const char *task;  /* The id of the plan's task that it works on; or NULL. */
+    const char *title; /* That task's, which lists show as its goal. */
     const char *model; /* NULL for the one that this session would use. */
     /* With it the child has the conversation, the plan and the evidence. Without it the child has
      * only the view, the mode and the contract. */

@@ -223,7 +223,8 @@ static gboolean open_parts(Session *session, GError **error)
     for (guint i = 0; i < warnings->len; i++)
         agent_notice(agent, "warning", "%s", (const char *)warnings->pdata[i]);
     budget_keep_cost(agent);
-    contract_settle(agent, card, options->checks);
+    /* A task answers for its own check, whatever the screen that opens it was started with. */
+    contract_settle(agent, card, agent->state->assignment ? NULL : options->checks);
     restore_policy(agent);
     task_walk_settle(agent);
     calls_recover(agent->lead);

@@ -86,10 +86,13 @@ char *task_fork(Agent *agent, const cJSON *task, GError **error)
     locks_begin_wait(agent->locks, WAIT_FOR_DISK);
     gboolean ok = workspace_set_fork_point(agent->ws, error);
     locks_end_wait(agent->locks, WAIT_FOR_DISK);
-    return ok ? fork_child(
-                    agent,
-                    &(ForkSpec){ .name = name, .task = id, .contract = contract, .message = brief },
-                    error)
+    return ok ? fork_child(agent,
+                           &(ForkSpec){ .name = name,
+                                        .task = id,
+                                        .title = json_string(task, "title", id),
+                                        .contract = contract,
+                                        .message = brief },
+                           error)
               : NULL;
 }
 

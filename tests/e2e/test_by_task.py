@@ -252,3 +252,38 @@ def test_the_screen_shows_who_is_on_what(desk):
     pause.end()
     screen.wait_for("2/2 by task")
     assert all("Use ripe fruit." in team.asked[name][-1].text for name in ("apple", "berry"))
+
+
+def test_a_detached_run_leaves_the_commit_to_the_lead(desk):
+    team = Team(desk, [task("apple", "test -f a")], lead=[sh("git add -A; git commit -qm Apple")],
+                apple=[sh("touch a")])
+    desk.belay("run", "--detach", "--by-task", *team.server.options, "Make it, and commit.")
+    desk.belay("wait")
+    desk.belay("accept", "--commits")
+    assert desk.git("log", "-1", "--format=%s", "--name-only").split() == ["Apple", "a"]
+
+
+def test_one_budget_covers_the_lead_and_its_tasks(desk):
+    team = Team(desk, [task("apple", "test -f a"), task("berry", "test -f b")],
+                apple=[sh("touch a")], berry=[sh("touch b")])
+    assert team.run("--max-steps", "3", expect=3).status == "budget"
+    assert len(team.server.requests) == 3
+    team.start("--continue", "--max-steps", "20").finish()
+    assert len(team.server.requests) == 6
+
+
+def test_a_lead_that_waits_holds_no_slot(desk):
+    desk.configure("[machine]\nmax_checks = 1\nmax_requests = 1\n[agent]\nby_task = true\n")
+    team = Team(desk, [task("apple", "test -f a"), task("berry", "test -f b")],
+                apple=[sh("touch a")], berry=[sh("touch b")])
+    assert desk.run(team.server, "--check", "test -f a -a -f b").status == "verified"
+
+
+def test_a_plan_that_came_first_has_its_checks_approved(desk):
+    desk.configure("[rules]\nask = grep\n")
+    tasks = [task("apple", "grep a a")]
+    team = Team(desk, tasks, lead=["I will not ask."], apple=[sh("echo a >a")])
+    desk.run(team.server, expect=4)
+    team.start("--continue", "--by-task").finish(4)
+    assert "Call plan" in team.asked["lead"][-1].text and not team.asked["apple"]
+    assert "needs your approval" in team.plan()["apple"]["why"]

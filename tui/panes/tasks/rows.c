@@ -23,7 +23,7 @@ static void add_owner(Styled *styled, const cJSON *task, const char *before, con
 {
     const char *owner = json_string(task, "owner", "");
 
-    if (json_get(task, "session") && !json_get(task, "joined"))
+    if (json_get(task, "session") && json_is(task, "status", "doing"))
         owner = json_string(task, "session", "");
     if (*owner)
         styled_addf(styled, ROLE_WORKER, "%s%s%s", before, owner, after);
