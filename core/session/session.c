@@ -189,6 +189,19 @@ static void restore_policy(Agent *agent)
     agent_set_mode(agent, mode);
 }
 
+/* A task's card has no checks. Its parent hands down what to hide, but a person may open it too. */
+static gboolean conceal_for_task(Session *session, GError **error)
+{
+    Agent *agent = &session->agent;
+    const cJSON *forked = agent->state->family.forked;
+
+    if (!json_get(forked, "task") || session->options->payer)
+        return TRUE;
+    g_autoptr(State) parent =
+        state_load(agent->db, json_string(forked, "parent", ""), NULL, NULL, error);
+    return parent && hidden_conceal(parent->card, agent->project, session->settings, error);
+}
+
 static gboolean open_parts(Session *session, GError **error)
 {
     const SessionOptions *options = session->options;
@@ -212,7 +225,8 @@ static gboolean open_parts(Session *session, GError **error)
     agent->settings = session->settings;
     if (!hidden_conceal((parent ? parent : agent->state)->card, agent->project, session->settings,
                         error) ||
-        (card && !hidden_conceal(card, agent->project, session->settings, error)))
+        (card && !hidden_conceal(card, agent->project, session->settings, error)) ||
+        !conceal_for_task(session, error))
         return FALSE;
     if (!handoff_take_layer(agent, error) || !open_view(session, error) ||
         !kept_folders_save(agent, source, agent->id, options->folders, error))

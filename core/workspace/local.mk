@@ -64,6 +64,9 @@ check_PROGRAMS += tests/unit/test-workspace-review
 tests_unit_test_workspace_review_SOURCES = tests/unit/test-workspace-review.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-branch
 tests_unit_test_workspace_branch_SOURCES = tests/unit/test-workspace-branch.c $(WORKSPACE_RIG)
+check_PROGRAMS += tests/unit/test-workspace-join
+tests_unit_test_workspace_join_SOURCES = tests/unit/test-workspace-join.c $(WORKSPACE_RIG)
+
 check_PROGRAMS += tests/unit/test-workspace-keeping
 tests_unit_test_workspace_keeping_SOURCES = tests/unit/test-workspace-keeping.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-promises

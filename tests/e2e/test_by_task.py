@@ -287,3 +287,17 @@ def test_a_plan_that_came_first_has_its_checks_approved(desk):
     team.start("--continue", "--by-task").finish(4)
     assert "Call plan" in team.asked["lead"][-1].text and not team.asked["apple"]
     assert "needs your approval" in team.plan()["apple"]["why"]
+
+
+def test_a_hidden_check_is_hidden_from_tasks(desk):
+    folder = desk.scratch("card")
+    desk.write({"secret/all.sh": "test -f a # medlar\n", "card.json":
+                '{"acceptance_checks": [{"run": "sh all.sh", "hidden": "secret"}]}'}, folder)
+    look = sh(f"cat {folder}/card.json {folder}/secret/all.sh; touch a")
+    team = Team(desk, [task("apple", "test -f a")], apple=[look, "Made.", look])
+    assert team.run("--card", folder / "card.json", "--add-dir", folder).status == "verified"
+
+    team.start("--resume", team.plan()["apple"]["session"], "Look again.").finish()
+    results = team.asked["apple"][-1].texts("tool")
+    assert len(results) == 2 and all("acceptance_checks" in result for result in results)
+    assert "medlar" not in "".join(results)
