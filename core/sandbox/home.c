@@ -1,5 +1,7 @@
 #include "core/sandbox/home.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,7 +88,12 @@ static void replace_file(const char *folder, const char *rest, const char *text)
     g_autofree char *path = make_parents(folder, rest);
 
     unlink(path);
-    g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    /* GLib's writer would take a block at once, and a check would wait for the disk to free it. */
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        return;
+    dprintf(file, "%s", text);
+    close(file);
 }
 
 void home_write_settings(const char *folder, GHashTable *files, const char *record)
