@@ -2,10 +2,12 @@
 
 #include "core/agent/view.h"
 #include "core/base/text.h"
+#include "core/model/pause.h"
 #include "core/plan/graph.h"
 #include "core/proof/checks.h"
 #include "core/session/children.h"
 #include "core/session/messages.h"
+#include "core/session/sessions.h"
 #include "core/session/task-fork.h"
 #include "core/session/task-join.h"
 
@@ -16,6 +18,8 @@ enum {
     /* Checks that only the user's edits call for. After them a task joins, and is stale. */
     MAX_CHECKS_FOR_EDITS = 2,
     MAX_IDLE_ROUNDS = 8,
+    LETTING_GO_MS = 5000,
+    LOOK_AGAIN_MS = 50,
     STATUS_CHARACTERS = 120,
 };
 
@@ -230,12 +234,26 @@ static gboolean begin_task(Walk *walk, const cJSON *task, GError **error)
     return child != NULL;
 }
 
+/* The server that a killed belay left may still be on its way out. */
+static void wait_until_let_go(Agent *agent, const char *session)
+{
+    locks_begin_wait(agent->locks, WAIT_FOR_COMMAND);
+    for (int waited_ms = 0; waited_ms < LETTING_GO_MS; waited_ms += LOOK_AGAIN_MS)
+        if (!sessions_is_open(agent->project, session) ||
+            !pause_for(LOOK_AGAIN_MS, NULL, agent->cancel, NULL))
+            break;
+    locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
+}
+
 static void restart_or_stop(Walk *walk, const cJSON *task, const cJSON *child, const char *why)
 {
-    if (run_of(walk, child)->restarts++ < MAX_RESTARTS)
-        set_to_work(walk, task, child);
-    else
+    if (run_of(walk, child)->restarts++ == MAX_RESTARTS) {
         stop_run(walk, child, BELAY_ERROR_FAILED, why);
+        return;
+    }
+    close_run(walk, child);
+    wait_until_let_go(walk->agent, json_string(child, "child", ""));
+    set_to_work(walk, task, child);
 }
 
 static void say_conflicts(Agent *agent, const cJSON *task, const cJSON *standing)

@@ -242,7 +242,7 @@ def test_the_screen_shows_who_is_on_what(desk):
     screen.submit("/by-task")
     screen.wait_for("0/2 by task")
     screen.submit("/plan approve")
-    screen.wait_for("$ touch a")
+    wait_for(lambda: team.asked["apple"] and team.asked["berry"], "both agents")
     plan = team.plan()
     screen.wait_for(f"{plan['apple']['session']} $ touch a", f"{plan['berry']['session']} thinking")
 

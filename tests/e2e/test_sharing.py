@@ -60,7 +60,7 @@ def test_two_sessions_serve_the_same_port(desk):
     screens = {}
     for name in "first", "second":
         server = desk.serve([sh(f"echo {name} >name"),
-                             sh("python3 -m http.server 8123 -b 127.0.0.1", background=True)])
+                             sh("python3 -m http.server 8123 -b 127.0.0.1 >log", background=True)])
         screens[name] = desk.open(*server.options, "Go.")
     for name, screen in screens.items():
         port = wait_for(lambda: re.search(r"127\.0\.0\.1:(\d+)/", screen.screen()), "a port")[1]
