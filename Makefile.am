@@ -38,6 +38,7 @@ include core/plan/local.mk
 include core/policy/local.mk
 include core/proof/local.mk
 include core/protocol/local.mk
+include core/remote/local.mk
 include core/sandbox/local.mk
 include core/session/local.mk
 include core/syntax/local.mk

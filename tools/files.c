@@ -119,7 +119,9 @@ char *files_path_for_command(const Project *project, const char *resolved)
 
 CommandResult *files_command(Call *call, const char *text, GBytes *input, GError **error)
 {
-    Command command = { .text = text, .timeout_ms = COMMAND_MS, .input = input };
+    Command command = {
+        .text = text, .timeout_ms = COMMAND_MS, .input = input, .uses_own_programs = TRUE
+    };
     g_autoptr(CommandResult) result = call_run(call, &command, RUN_QUIETLY, error);
 
     return result && cancel_allows(call->env->cancel, error) ? g_steal_pointer(&result) : NULL;

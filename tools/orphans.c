@@ -54,7 +54,7 @@ static void report_uses(Call *call, const char *name, const char *new_name, cons
         "rg --no-config --no-require-git --line-number --max-columns=200 --word-regexp "
         "--fixed-strings --glob=%s --regexp=%s . | head -n %d | sort -t: -k1,1 -k2n",
         quoted_glob, quoted_name, MAX_LINES + 1);
-    const Command search = { .text = command, .timeout_ms = SEARCH_MS };
+    const Command search = { .text = command, .timeout_ms = SEARCH_MS, .uses_own_programs = TRUE };
     g_autoptr(CommandResult) result = call_run(call, &search, RUN_QUIETLY, NULL);
     g_auto(GStrv) lines = g_strsplit(result ? g_strchomp(result->out) : "", "\n", -1);
     g_autoptr(GString) uses = g_string_new(NULL), files = g_string_new(NULL);

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/policy/findings.h"
 #include "core/policy/host-gates.h"
+#include "core/policy/outside-writes.h"
 #include "core/policy/pattern.h"
 #include "core/policy/policy-private.h"
 #include "core/policy/policy.h"
@@ -48,6 +49,15 @@ static void add_cause(Judgement *judgement, GateKind kind, const char *reason)
     judgement->unwaivable |= policy_requires(judgement->policy, kind);
     if (reason && judgement->reasons->len < MAX_REASONS)
         add_once(judgement->reasons, reason);
+}
+
+/* It has the network and an account's files there, whatever access it asked for. */
+static gboolean runs_over_ssh(const Judgement *judgement)
+{
+    Workspace *workspace = judgement->policy->workspace;
+
+    return judgement->access != ACCESS_HOST && !workspace_confines(workspace) &&
+           workspace_place(workspace)->kind == PLACE_REMOTE;
 }
 
 /* What cannot be read, or depends on a value, or acts elsewhere, never matches an allow rule. */
@@ -142,7 +152,8 @@ static const Rule *find_restriction(const Judgement *judgement, const Findings *
             (rule->target == TARGET_COMMAND ||
              (rule->target == TARGET_HOST && judgement->access == ACCESS_HOST) ||
              (rule->target == TARGET_NETWORK &&
-              (judgement->access != ACCESS_VIEW || judgement->hosts->len))) &&
+              (judgement->access != ACCESS_VIEW || judgement->hosts->len ||
+               runs_over_ssh(judgement)))) &&
             names_any(policy, rule, judgement->script, findings))
             return rule;
     }
@@ -207,8 +218,11 @@ static gboolean is_waived(const Judgement *judgement, const Finding *finding)
 static gboolean removes_users_files(Judgement *judgement, const Finding *finding, GPtrArray *files)
 {
     Policy *policy = judgement->policy;
-    Removal removal = { policy->project, policy->workspace, judgement->access == ACCESS_HOST, files,
-                        FALSE };
+    Removal removal = { .project = policy->project,
+                        .workspace = policy->workspace,
+                        .on_host = judgement->access == ACCESS_HOST,
+                        .over_ssh = runs_over_ssh(judgement),
+                        .files = files };
 
     if (finding->found->remote)
         return removes_remote_files(finding->found, finding->danger->files);
@@ -328,6 +342,28 @@ static gboolean is_network_granted(Judgement *judgement)
     return is_all_allowed(judgement, TARGET_NETWORK, FALSE);
 }
 
+/* To name the machine is to agree that commands run there unconfined. */
+static void judge_ssh(Judgement *judgement)
+{
+    const GPtrArray *commands = judgement->script->commands;
+
+    if (policy_requires(judgement->policy, GATE_NETWORK))
+        add_cause(judgement, GATE_NETWORK, "Over ssh every command has the network.");
+    for (guint i = 0; i < commands->len; i++) {
+        const SimpleCommand *simple = commands->pdata[i];
+        const char *path = outside_write(judgement->policy->project, simple);
+
+        if (!path)
+            continue;
+        g_autofree char *name = text_headline(path, QUOTE_CHARACTERS);
+        g_autofree char *reason = g_strdup_printf(
+            "It changes %s on the other machine, outside the project, where undo cannot help.",
+            name);
+        add_cause(judgement, GATE_SERVICE, reason);
+        judgement->unwaivable = TRUE;
+    }
+}
+
 static void judge_access(Judgement *judgement)
 {
     Policy *policy = judgement->policy;
@@ -348,7 +384,9 @@ static void judge_access(Judgement *judgement)
     }
     if (policy->mode == MODE_STRICT && !is_all_allowed(judgement, TARGET_COMMAND, TRUE))
         add_cause(judgement, GATE_TOOL, "In strict mode every command asks.");
-    if (!workspace_confines(policy->workspace)) {
+    if (runs_over_ssh(judgement)) {
+        judge_ssh(judgement);
+    } else if (!workspace_confines(policy->workspace)) {
         add_cause(judgement, GATE_HOST, "Nothing can confine a command here; see belay doctor.");
         judgement->unwaivable = TRUE;
     }

@@ -10,6 +10,7 @@ libcore_a_SOURCES += \
 	core/policy/makefile.c core/policy/makefile.h \
 	core/policy/mode.c core/policy/mode.h \
 	core/policy/names.c core/policy/names.h \
+	core/policy/outside-writes.c core/policy/outside-writes.h \
 	core/policy/pattern.c core/policy/pattern.h \
 	core/policy/policy.c core/policy/policy.h \
 	core/policy/policy-private.c core/policy/policy-private.h \

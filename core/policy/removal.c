@@ -98,11 +98,16 @@ static void add_operand(Removal *removal, const char *folder, const char *operan
     const char *part = whole ? project_part(removal->project, whole, TRUE) : NULL;
 
     removal->has_unnamed_files |= !whole;
+    /* No later look at the view would show what went from a folder around the project. */
+    if (removal->over_ssh && part && !is_in_project(removal->project, whole))
+        part = NULL;
     if (!whole || !*operand || (part && product_has_name(part)))
         return;
     if (!part) {
         if (removal->on_host)
             g_ptr_array_extend_and_steal(removal->files, list_outside(whole));
+        else if (removal->over_ssh && !g_str_has_prefix(whole, "/tmp/"))
+            g_ptr_array_add(removal->files, glob_unescape(operand));
         return;
     }
     g_autofree char *root = glob_escape(removal->project->root);

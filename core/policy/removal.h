@@ -7,6 +7,7 @@ typedef struct {
     const Project *project;
     Workspace *workspace;
     gboolean on_host;           /* Files outside the project can be reached. */
+    gboolean over_ssh;          /* Likewise, but on a machine where they cannot be looked up. */
     GPtrArray *files;           /* Out: added to. From the project's root; absolute outside it. */
     gboolean has_unnamed_files; /* Out: set when it may remove files that its text does not name. */
 } Removal;

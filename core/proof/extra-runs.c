@@ -45,7 +45,7 @@ const char *extra_runs_risk(Agent *agent)
         settings_text(settings, "sandbox", "sockets", NULL))
         return "A check can reach the services in [sandbox] ports or sockets, so belay makes no "
                "extra run unasked.";
-    return workspace_confines(agent->ws)
+    return workspace_confines(agent->ws) || workspace_place(agent->ws)->kind == PLACE_REMOTE
                ? NULL
                : "Nothing confines a check here, so belay makes no extra run unasked.";
 }

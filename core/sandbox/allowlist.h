@@ -66,3 +66,5 @@ void allowlist_add_environment(Allowlist *allowlist, const Settings *settings);
 
 /* The variables that name a toolchain's folder; ends with NULL. */
 extern const char *const toolchain_variables[];
+/* What a command on another machine gets from this one, beside that account's own; or NULL. */
+char **environment_for_elsewhere(const Settings *settings);

@@ -1,5 +1,20 @@
 #include "core/sandbox/command.h"
 
+const char *const command_unattended_environment[] = {
+    "TERM=dumb",          "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
+    "PYTHONUNBUFFERED=1", NULL,
+};
+
+CommandResult *command_result_cancelled(void)
+{
+    CommandResult *result = g_new(CommandResult, 1);
+
+    *result = (CommandResult){
+        .end = COMMAND_CANCELLED, .exit_code = 130, .out = g_strdup(""), .err = g_strdup("")
+    };
+    return result;
+}
+
 void command_result_free(CommandResult *result)
 {
     g_free(result->out);

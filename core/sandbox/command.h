@@ -16,10 +16,16 @@ typedef struct {
     GBytes *input;            /* Its stdin, for a hook; NULL is /dev/null. */
     char *const *environment; /* More NAME=VALUE pairs; or NULL. */
     const GArray *hosts;      /* Of NetHost: more that this command alone may reach; or NULL. */
+    /* It runs a program that belay itself needs, such as ripgrep, which an image may lack. */
+    gboolean uses_own_programs;
     /* Raw bytes as they come, on the caller's thread; may be NULL. */
     void (*on_output)(gpointer data, const char *bytes, gsize length, gboolean is_stderr);
     gpointer data;
 } Command;
+
+/* NAME=VALUE pairs. A command has no terminal, so nothing may wait for a pager, an editor or a
+ * password. */
+extern const char *const command_unattended_environment[];
 
 typedef enum {
     COMMAND_EXITED,
@@ -36,11 +42,11 @@ typedef struct {
     char *out, *err;
     char *limit; /* COMMAND_OVER_LIMIT: a sentence that names the limit. */
     gint64 elapsed_ms;
-    /* The hosts that the proxy refused it, and a line on each; or NULL. */
-    GArray *refused;
-    char *refusals;
+    GArray *refused; /* The hosts that the proxy refused it; or NULL. */
+    char *refusals;  /* A line on each of those, and on all else that it did not get; or NULL. */
 } CommandResult;
 
+CommandResult *command_result_cancelled(void); /* For one that never began. */
 void command_result_free(CommandResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CommandResult, command_result_free)
 

@@ -170,3 +170,11 @@ char **environment_add_proxy(char **environment, int port)
             g_environ_setenv(environment, exemptions[i], "localhost,127.0.0.1,::1,0.0.0.0", FALSE);
     return tell_java_tools(environment, port);
 }
+
+char **environment_for_elsewhere(const Settings *settings)
+{
+    static const char *const identity[] = { "GIT_AUTHOR_*", "GIT_COMMITTER_*", "EMAIL", NULL };
+    g_auto(GStrv) chosen = settings_list(settings, "sandbox", "environment", NULL);
+
+    return add_chosen(pass_on(NULL, identity), chosen);
+}

@@ -5,12 +5,6 @@
 #include "core/base/error.h"
 #include "core/sandbox/local-private.h"
 
-/* A command has no terminal, so nothing may wait for a pager, an editor or a password. */
-static const char *const unattended[] = {
-    "TERM=dumb",          "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
-    "PYTHONUNBUFFERED=1", NULL,
-};
-
 static char **set_pairs(char **environment, const char *const *pairs)
 {
     for (; pairs && *pairs; pairs++) {
@@ -54,7 +48,7 @@ static char **list_environment(const LocalSandbox *sandbox, const MountedView *v
     if (command->access != ACCESS_HOST && mounted_view_root(view)->work)
         environment = g_environ_setenv(environment, "LD_PRELOAD", BOX_PRELOAD, TRUE);
     if (!(request->flags & WIRE_TERMINAL))
-        environment = set_pairs(environment, unattended);
+        environment = set_pairs(environment, command_unattended_environment);
     environment = set_pairs(environment, (const char *const *)command->environment);
     if (works_in_copy(sandbox, command))
         environment = copy_paths_environment(sandbox, view, environment);

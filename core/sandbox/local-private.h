@@ -12,6 +12,7 @@
 #include "core/sandbox/caches.h"
 #include "core/sandbox/confinement.h"
 #include "core/sandbox/jobs.h"
+#include "core/sandbox/local-parts.h"
 #include "core/sandbox/process.h"
 #include "core/sandbox/runner-client.h"
 #include "core/sandbox/skeleton.h"
@@ -101,6 +102,11 @@ int overlays_unmount(const LocalSandbox *sandbox, MountedView *view);
 gboolean overlays_mount_layer(const LocalSandbox *sandbox, const MountedLayer *layer,
                               GError **error);
 
+/* open-view.c */
+
+/* Mounts it if need be. Returns its root, for the caller to close; or -1. */
+int local_sandbox_open_view(LocalSandbox *sandbox, MountedView *view, GError **error);
+
 /* scratch.c. `fresh` chooses between the agent's folders and those of a fresh view. */
 
 /* `name` is "home", "tmp", "var-tmp" or "shm", say. */
@@ -174,7 +180,6 @@ gboolean landlock_confine(const LocalSandbox *sandbox, const MountedView *view, 
 /* `terminal` is -1, or a terminal for the command to run on; `flags` are WireFlags. */
 Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Command *command,
                               unsigned flags, int terminal, GError **error);
-extern const JobOps local_sandbox_job_ops; /* Their `place` is a LocalSandbox. */
 
 /* launch-proxy.c */
 

@@ -1,8 +1,5 @@
 #include "core/sandbox/local.h"
 
-#include <fcntl.h>
-
-#include "core/base/error.h"
 #include "core/sandbox/local-private.h"
 #include "core/sandbox/probe.h"
 
@@ -75,20 +72,9 @@ static void trim(gpointer place)
 static int view_fd(gpointer place, GError **error)
 {
     LocalSandbox *sandbox = place;
-    const MountedLayer *root = mounted_view_root(sandbox->view);
 
-    if (sandbox->view_fd >= 0)
-        return sandbox->view_fd;
-    if (!root->work)
-        sandbox->view_fd = open(root->place, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    else if (local_sandbox_start(sandbox, ACCESS_VIEW, error) &&
-             overlays_mount(sandbox, sandbox->view, error))
-        sandbox->view_fd =
-            runner_call(sandbox->mounter, wire_message(WIRE_OPEN, 0), STRINGS(root->place));
-    else
-        return -1;
     if (sandbox->view_fd < 0)
-        error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot open the view of %s", root->target);
+        sandbox->view_fd = local_sandbox_open_view(sandbox, sandbox->view, error);
     return sandbox->view_fd;
 }
 

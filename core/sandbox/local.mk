@@ -17,8 +17,10 @@ libcore_a_SOURCES += \
 	core/sandbox/launch-proxy.c \
 	core/sandbox/lifetime.c \
 	core/sandbox/local.c core/sandbox/local.h \
+	core/sandbox/local-parts.h \
 	core/sandbox/local-private.h \
 	core/sandbox/mirror.c core/sandbox/mirror.h \
+	core/sandbox/open-view.c \
 	core/sandbox/ops.h \
 	core/sandbox/overlays.c \
 	core/sandbox/place.c core/sandbox/place.h \

@@ -8,7 +8,7 @@
 
 /* `place` is what `open` returned. Unless it has a comment here, an operation does what sandbox.h
  * says of the function with its name. */
-typedef struct {
+typedef struct SandboxOps {
     gboolean (*serves)(const Place *place);
     /* Keeps its files in `folder`. A failure is final: belay tries no other place. It reaches no
      * network, so that review works while the place does not. `spec` outlives what it returns. */
@@ -20,8 +20,11 @@ typedef struct {
     gboolean (*start)(gpointer place, Cancel *cancel, GError **error);
     const char *(*summary)(gconstpointer place, gboolean overlay);
     const char *(*label)(gconstpointer place);
+    const char *(*briefing)(gconstpointer place);
     gboolean (*examine)(const SandboxSpec *spec, GString *detail, GString *fix);
 
+    /* NULL where the confinement says that. */
+    gboolean (*confines)(gconstpointer place);
     const SandboxProbe *(*confinement)(gconstpointer place);
     const char *(*tmp_folder)(gconstpointer place);
     gboolean (*is_added)(gconstpointer place, const char *path);

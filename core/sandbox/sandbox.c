@@ -30,8 +30,12 @@ struct Sandbox {
     AllowedHosts *hosts;
 };
 
-static const SandboxOps *find_ops(const Place *place, GError **error)
+static const SandboxOps *find_ops(const SandboxSpec *spec, GError **error)
 {
+    const Place *place = spec->place;
+
+    if (spec->more_ops && spec->more_ops->serves(place))
+        return spec->more_ops;
     for (gsize i = 0; i < G_N_ELEMENTS(places); i++)
         if (places[i]->serves(place))
             return places[i];
@@ -47,7 +51,7 @@ Sandbox *sandbox_open(const SandboxSpec *spec, const char *parent, GError **erro
     g_autofree char *folder = g_build_filename(parent, "sandbox", NULL);
     g_autofree Sandbox *sandbox = g_new(Sandbox, 1);
 
-    *sandbox = (Sandbox){ .spec = *spec, .ops = find_ops(spec->place, error) };
+    *sandbox = (Sandbox){ .spec = *spec, .ops = find_ops(spec, error) };
     sandbox->hosts = sandbox->ops ? allowed_hosts_new(spec->project, spec->settings, error) : NULL;
     if (!sandbox->hosts)
         return NULL;
@@ -76,7 +80,7 @@ gboolean sandbox_examine(const SandboxSpec *spec, GString *detail, GString *fix)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *where = place_in_words(spec->place);
-    const SandboxOps *ops = find_ops(spec->place, &error);
+    const SandboxOps *ops = find_ops(spec, &error);
 
     g_string_printf(detail, "Commands run %s.", where);
     if (error)
@@ -110,6 +114,12 @@ void sandbox_free(Sandbox *sandbox)
 const SandboxProbe *sandbox_confinement(const Sandbox *sandbox)
 {
     return sandbox->ops->confinement(sandbox->place);
+}
+
+gboolean sandbox_confines(const Sandbox *sandbox)
+{
+    return sandbox->ops->confines ? sandbox->ops->confines(sandbox->place)
+                                  : sandbox_confinement(sandbox)->confinement != CONFINE_NONE;
 }
 
 AllowedHosts *sandbox_hosts(const Sandbox *sandbox)
@@ -177,11 +187,7 @@ CommandResult *sandbox_run_in(Sandbox *sandbox, const SandboxView *view, const C
 {
     if (!cancel_is_raised(cancel))
         return sandbox->ops->run(sandbox->place, view, command, cancel, error);
-    CommandResult *result = g_new(CommandResult, 1);
-    *result = (CommandResult){
-        .end = COMMAND_CANCELLED, .exit_code = 130, .out = g_strdup(""), .err = g_strdup("")
-    };
-    return result;
+    return command_result_cancelled();
 }
 
 const char *sandbox_outbox(const Sandbox *sandbox, const char *folder)

@@ -34,6 +34,8 @@ const char *sandbox_summary(const Sandbox *sandbox, gboolean overlay);
 const char *sandbox_label(const Sandbox *sandbox);
 const SandboxProbe *sandbox_confinement(const Sandbox *sandbox);
 AllowedHosts *sandbox_hosts(const Sandbox *sandbox); /* Any thread, at any time. */
+gboolean
+sandbox_confines(const Sandbox *sandbox); /* Whether anything holds a command in the view. */
 /* Says what the view is made of, which is copied. Call it before any function below. It releases
  * the view that was set before. */
 void sandbox_set_view(Sandbox *sandbox, const SandboxView *view);

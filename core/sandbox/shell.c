@@ -96,11 +96,12 @@ static Process *start(LocalSandbox *sandbox, int inner, const Command *command, 
     return process;
 }
 
-gboolean local_sandbox_shell(LocalSandbox *sandbox, int terminal, const char *term, Cancel *cancel,
-                             GError **error)
+static gboolean run_on_terminal(LocalSandbox *sandbox, const char *text, Access access,
+                                int terminal, const char *term, Cancel *cancel, GError **error)
 {
     g_autofree char *variable = g_strconcat("TERM=", term && *term ? term : "dumb", NULL);
-    Command command = { .text = script,
+    Command command = { .text = text,
+                        .access = access,
                         .timeout_ms = EXIT_WAIT_MS,
                         .environment = (char *[]){ variable, NULL } };
     struct termios saved;
@@ -121,4 +122,16 @@ gboolean local_sandbox_shell(LocalSandbox *sandbox, int terminal, const char *te
     g_autoptr(CommandResult) result =
         process ? process_wait(process, &command, cancel, error) : NULL;
     return result != NULL;
+}
+
+gboolean local_sandbox_shell(LocalSandbox *sandbox, int terminal, const char *term, Cancel *cancel,
+                             GError **error)
+{
+    return run_on_terminal(sandbox, script, ACCESS_VIEW, terminal, term, cancel, error);
+}
+
+gboolean local_sandbox_host_shell(gpointer place, const char *text, int terminal, const char *term,
+                                  Cancel *cancel, GError **error)
+{
+    return run_on_terminal(place, text, ACCESS_HOST, terminal, term, cancel, error);
 }

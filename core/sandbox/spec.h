@@ -7,6 +7,7 @@ typedef struct {
     const Project *project;
     const Settings *settings;
     const Place *place;
+    const struct SandboxOps *more_ops; /* A row from a higher layer than this one; or NULL. */
     /* A sentence on a pull, an upload or the like, on the thread that waits for it. May be NULL. */
     void (*on_progress)(gpointer data, const char *text);
     gpointer data;

@@ -13,6 +13,7 @@
 #include "core/agent/toolset.h"
 #include "core/agent/view.h"
 #include "core/proof/hidden.h"
+#include "core/remote/remote.h"
 #include "core/session/handoff.h"
 #include "core/session/kept-folders.h"
 #include "core/session/kept-place.h"
@@ -150,6 +151,7 @@ static gboolean open_view(Session *session, GError **error)
     session->sandbox = sandbox_open(&(SandboxSpec){ .project = agent->project,
                                                     .settings = agent->settings,
                                                     .place = session->place,
+                                                    .more_ops = &remote_sandbox_ops,
                                                     .on_progress = kept_place_tell_progress,
                                                     .data = agent },
                                     folder, error);

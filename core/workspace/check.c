@@ -83,7 +83,8 @@ typedef struct {
     CheckOutcome *outcome;
     GPtrArray *sites;
     CheckPlan *plan;
-    char *content; /* The revision, and the state of the dependencies. */
+    gboolean continues; /* The layer holds only what this list of checks built from this content. */
+    char *content;      /* The revision, and the state of the dependencies. */
 } CheckTry;
 
 static void try_clear(CheckTry *try)
@@ -119,7 +120,9 @@ static gboolean run_once(CheckTry *try, gboolean *warm, GError **error)
     CheckOutcome *outcome = try->outcome;
     LaidFiles *laid = try->request->laid;
     ViewLayer **layers = try->ws->check_layers;
-    SandboxView view = { .fresh = TRUE, .sealed = laid != NULL };
+    SandboxView view = { .fresh = TRUE,
+                         .sealed = laid != NULL,
+                         .continues = *warm && try->continues };
 
     g_clear_pointer(&outcome->result, command_result_free);
     if (check_layer_fill(try->ws, layers, try->plan, warm, error) &&
@@ -180,6 +183,7 @@ static gboolean run_and_confirm(CheckTry *try, GError **error)
     gboolean warm = continues || (!try->request->laid && is_worth_starting_warm(try, history));
     CheckOutcome *outcome = try->outcome;
 
+    try->continues = continues;
     if (try->request->laid) /* It leaves no build, and so no history. */
         return run_once(try, &warm, error);
     if (!run_once(try, &warm, error))

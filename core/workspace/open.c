@@ -187,6 +187,25 @@ static const LayerOps *choose_mode(Workspace *ws, const char *last)
     return g_strcmp0(last, copy_ops.name) == 0 && !wants_overlay ? &copy_ops : &overlay_ops;
 }
 
+static ProductKind product_kind(gpointer ws, const char *path, gboolean is_folder)
+{
+    PathKind kind = classify(ws, path, is_folder);
+
+    return kind == PATH_BUILD        ? PRODUCT_BUILD
+           : kind == PATH_DEPENDENCY ? PRODUCT_DEPENDENCY
+                                     : PRODUCT_NONE;
+}
+
+static void forget_rules(gpointer ws)
+{
+    classify_forget(ws);
+}
+
+static char *undo_mark(gpointer ws)
+{
+    return ledger_get(((Workspace *)ws)->ledger, "undone");
+}
+
 void ws_describe_view(Workspace *ws)
 {
     const LayerOps *ops = ws->layers[0]->ops;
@@ -203,7 +222,10 @@ void ws_describe_view(Workspace *ws)
                                     .below = layer->beneath ? layer->beneath->own_path : NULL,
                                     .spare_parents = layer->spare_parents };
     }
-    sandbox_set_view(ws->sandbox, &(SandboxView){ .layers = layers, .count = ws->layer_count });
+    sandbox_set_view(ws->sandbox,
+                     &(SandboxView){ .layers = layers,
+                                     .count = ws->layer_count,
+                                     .judge = { product_kind, forget_rules, undo_mark, ws } });
 }
 
 /* Readies an entry to be written to an empty layer. Build folders are left behind. */
@@ -414,7 +436,7 @@ gboolean workspace_start_place(Workspace *ws, Cancel *cancel, GError **error)
 
 gboolean workspace_confines(Workspace *ws)
 {
-    return ws->probe->confinement != CONFINE_NONE;
+    return sandbox_confines(ws->sandbox);
 }
 
 gboolean workspace_has_own_ports(Workspace *ws)

@@ -55,6 +55,7 @@ static gboolean run_commands(Workspace *ws, ViewLayer **layers, const SideRun *r
     workspace_resume_jobs(ws);
     for (guint i = 0; i < run->count; i++) {
         Command command = check_command(&run->commands[i]);
+        view.continues = i > 0;
         CommandResult *result = check_layer_run(ws, layers, FALSE, view, &command, cancel, error);
 
         if (!result)

@@ -33,7 +33,7 @@ const char *workspace_summary(Workspace *ws);
 const Place *workspace_place(Workspace *ws);
 const char *workspace_place_label(Workspace *ws);
 gboolean workspace_start_place(Workspace *ws, Cancel *cancel, GError **error);
-/* FALSE where nothing can confine a command: each must then be approved before it is run. */
+/* FALSE where nothing can confine a command. On this machine each must then be approved first. */
 gboolean workspace_confines(Workspace *ws);
 /* Whether its commands have a loopback of their own, so that no other session's server clashes. */
 gboolean workspace_has_own_ports(Workspace *ws);

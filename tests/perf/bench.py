@@ -24,10 +24,11 @@ import time
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import BELAY, Call, Desk, Embeddings, Raw, Request, sh, tool  # noqa: E402
+from harness import BELAY, Call, Desk, Embeddings, Raw, Request, sh, tool, wait_for  # noqa: E402
+from harness.sshd import Sshd  # noqa: E402
 
 Figures = Iterator[tuple[str, float, str]]
 
@@ -82,14 +83,17 @@ def fill(desk: Desk, files: int) -> None:
 
 
 def run_steps(desk: Desk, count: int, command: str = "echo hi {}",
-              window: str = "200000", options: Sequence[str] = ()) -> tuple[list[float], float]:
+              window: str = "200000", options: Sequence[str] = (),
+              make: Callable[[int], Call] | None = None) -> tuple[list[float], float]:
     """The time from each reply to the next request, in ms, and belay's peak memory in MiB."""
     moments, peak = [], []
 
     def turn(_request: Request) -> Call | str:
+        number = len(moments) + 1
+        call = None if number > count else make(number) if make else sh(command.format(number))
         moments.append(time.monotonic())
-        if len(moments) <= count:
-            return sh(command.format(len(moments)))
+        if call:
+            return call
         peak.append(status(process.popen.pid, "VmHWM") / 1024)
         return "The last word."
     server = desk.serve(then=turn)
@@ -441,10 +445,42 @@ def recall(desk: Desk) -> Figures:
     yield "100,000 rows: belay's peak memory", peak, "MiB"
 
 
+def ssh_steps(desk: Desk) -> Figures:
+    """Steps take turns with a bare command on a shared connection, and a listing of the copy."""
+    fill(desk, 5000)
+    desk.git("gc", "-q")
+    sshd = Sshd(desk)
+    desk.configure(sshd.settings)
+    ssh = [*sshd.command, "-S", str(desk.root / "shared"), "-p", str(sshd.port), "127.0.0.1"]
+    master = subprocess.Popen([*ssh[:-1], "-M", "-N", ssh[-1]], env=desk.env)
+    desk.cleanup.callback(master.wait)
+    desk.cleanup.callback(master.terminate)
+    wait_for((desk.root / "shared").exists, "the shared connection")
+
+    def time_ms(*command: str | Path) -> float:
+        since = time.monotonic()
+        subprocess.run(command, env=desk.env, stdout=subprocess.DEVNULL, check=True)
+        return (time.monotonic() - since) * 1000
+    bare, listing = [], []
+
+    def compare(n: int) -> Call:
+        bare.append(time_ms(*ssh, "true"))
+        listing.append(time_ms("find", sshd.far, "-printf", r"%y %m %s %C@ %i %p\t%l\0"))
+        return sh(f"echo {n} >> src/d7/f7.py")
+    gaps, _ = run_steps(desk, 60, options=sshd.options, make=compare)
+    step, bare_ms, listing_ms = (statistics.median(some[5:]) for some in (gaps, bare, listing))
+    yield "ssh, 5,000 files: the first step, which uploads them", gaps[0], "ms"
+    yield "ssh: a bare command on a shared connection", bare_ms, "ms"
+    yield "ssh: the listing", listing_ms, "ms"
+    yield "ssh: a step that changes one file", step, "ms"
+    yield "ssh: that step over three bare commands and the listing", \
+        step / (3 * bare_ms + listing_ms), "times"
+
+
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, sleep_check,
                     cargo_check, long_session, attaching, large_diff, large_rename, flood, proxy,
-                    many_sessions, recall):
+                    many_sessions, recall, ssh_steps):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

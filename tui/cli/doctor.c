@@ -9,6 +9,7 @@
 #include "core/model/llama-build.h"
 #include "core/model/local-models.h"
 #include "core/model/model.h"
+#include "core/remote/remote.h"
 #include "core/sandbox/probe.h"
 #include "core/sandbox/sandbox.h"
 #include "core/syntax/syntax.h"
@@ -58,7 +59,10 @@ static Health examine_place(const Cli *cli, Finding *finding)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Place) place = place_from_settings(cli->project, cli->settings, &error);
-    SandboxSpec spec = { .project = cli->project, .settings = cli->settings, .place = place };
+    SandboxSpec spec = { .project = cli->project,
+                         .settings = cli->settings,
+                         .place = place,
+                         .more_ops = &remote_sandbox_ops };
 
     if (!place)
         g_string_assign(finding->detail, error->message);

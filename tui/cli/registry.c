@@ -8,7 +8,7 @@ extern const Subcommand subcommand_workstation, subcommand_demo, subcommand_run,
     subcommand_hosts;
 extern const Subcommand subcommand_recall;
 extern const SettingSpec mail_settings[], screen_settings[], mcp_settings[], web_settings[],
-    model_settings[], sandbox_settings[], notify_settings[], proof_settings[];
+    model_settings[], sandbox_settings[], notify_settings[], proof_settings[], remote_settings[];
 
 extern const SettingSpec machine_settings[];
 
@@ -29,7 +29,11 @@ const Subcommand *const subcommands[] = {
 };
 
 const SettingSpec *const setting_specs[] = {
-    agent_settings,     mail_settings,    model_settings, policy_settings, sandbox_settings,
-    workspace_settings, screen_settings,  mcp_settings,   web_settings,    notify_settings,
-    proof_settings,     machine_settings, NULL,
+    agent_settings,   mail_settings,
+    model_settings,   policy_settings,
+    sandbox_settings, workspace_settings,
+    screen_settings,  mcp_settings,
+    web_settings,     notify_settings,
+    proof_settings,   machine_settings,
+    remote_settings,  NULL,
 };

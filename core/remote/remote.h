@@ -1,0 +1,7 @@
+/* Runs commands on another machine. The view stays on this one, and is the truth: see replica.h. */
+#pragma once
+#include "core/sandbox/ops.h"
+
+/* [sandbox] ssh_command, upload_to, max_upload_mib, remote_seconds */
+extern const SettingSpec remote_settings[];
+extern const SandboxOps remote_sandbox_ops;

@@ -1,0 +1,26 @@
+/* What the files that keep a copy on another machine work with. */
+#pragma once
+#include "core/remote/link.h"
+#include "core/remote/travel.h"
+
+/* One use of the link, for a command. */
+typedef struct {
+    const SandboxSpec *spec;
+    const Transport *transport;
+    gpointer way;
+    Link *link;
+    Travel *travel;
+    gpointer local;     /* The place that mounts views. */
+    const char *folder; /* On this machine, for files on their way. */
+    const char *base;   /* The session's folder there. */
+    Cancel *cancel;
+    int patience_ms; /* As in LinkRequest. */
+    GString *notes;  /* Lines for whoever reads the command's result. */
+} Trip;
+
+/* A request that is stopped as the trip is. */
+LinkRequest trip_request(const Trip *trip, const char *const *words);
+/* Has the server write an archive, and unpacks that into `folder`. */
+gboolean trip_download(const Trip *trip, LinkRequest request, const char *folder, GError **error);
+/* A file with no name, on the disk of the trip's folder; or -1. */
+int trip_spool(const Trip *trip, GError **error);

@@ -1,0 +1,291 @@
+"""Commands on another machine: over ssh to a real sshd, and in a stand-in's sandboxes."""
+import json
+import os
+import re
+import signal
+import subprocess
+import urllib.request
+from contextlib import suppress
+
+from harness import in_both_modes, sh, tool, wait_for
+from harness.cloud import KEY, Cloud
+from harness.sshd import Sshd, processes_of
+
+SECRET = "plum-7f3a9c1e55"
+QUIET = "[gates]\nask_unknown = false\n"
+DAEMON = "setsid -f sleep 601 >/dev/null; echo began-$((6*7)); touch half; sleep 602"
+ODD = "a b\n\\n-é*"
+
+
+def over_ssh(desk, settings=QUIET):
+    sshd = Sshd(desk)
+    config = desk.home / ".config/belay/config"
+    desk.configure((config.read_text() if config.exists() else "") + sshd.settings + settings)
+    return sshd
+
+
+def in_cloud(desk, brand="E2B"):
+    cloud = Cloud(desk.scratch("cloud"), brand)
+    desk.cleanup.callback(cloud.close)
+    desk.env.update(cloud.environment)
+    return cloud
+
+
+def sleepers(home):
+    return [line for line in processes_of(home).values() if line.startswith("sleep 60")]
+
+
+def files_in(folder):
+    return [name for _, _, names in os.walk(folder) for name in names]
+
+
+def start(desk, script, *args):
+    return desk.start("run", "--json", *desk.serve(script).options, *args, "Go.")
+
+
+def wait_for_output(process):
+    wait_for(lambda: "began-42" in "".join(e["text"] for e in process.so_far().events("output")),
+             "the command to begin")
+
+
+@in_both_modes
+def test_every_change_travels_both_ways(desk):
+    sshd = over_ssh(desk)
+    desk.commit({"old/a": "a\n", "same": "1\n", "gone": "x\n", "kind": "file\n", ODD: "odd\n"})
+
+    def user_saves(_request):
+        desk.write({"README.md": "mine\n", "new/deep/b": "b\n"})
+        (desk.project / "gone").unlink()
+        return sh("cat README.md new/deep/b written; ls gone")
+    run = desk.run([
+        sh("mv old moved; chmod +x moved/a; mv kind file; mkdir kind; ln -s ../same kind/link; "
+           "cat a*; cp -p same was; echo 2 >same; touch -r was same; mv was \"$(echo a*)2\"; "
+           "echo $SSH_CONNECTION; echo wrong >&2; exit 255"),
+        tool("write_file", path="written", content="by a tool\n"), user_saves,
+        sh(f"echo late >'{desk.project}/late'")], *sshd.options, "--check", "test -x moved/a")
+    first, _, third, _ = run.server.results
+    assert first.startswith("odd\n127.0.0.1 ") and first.endswith("wrong\n[exit code 255]"), first
+    assert third.startswith("mine\nb\nby a tool\n") and "No such file" in third, third
+    assert run.status == "verified" and run.events("check")[0]["place"] == sshd.url
+    assert desk.read("late") is None and "late" in files_in(sshd.far)
+
+    desk.belay("undo")
+    again = desk.run([sh("ls late")], "--continue")
+    assert "No such file" in again.server.results[-1]
+    desk.belay("accept")
+    assert [desk.read(name) for name in ("old/a", "moved/a", "kind/link", ODD + "2", "late")] \
+        == [None, "a\n", "2\n", "1\n", None]
+    assert os.access(desk.project / "moved/a", os.X_OK) and not os.listdir(sshd.far)
+
+
+def test_secrets_stay_here(desk):
+    sshd = over_ssh(desk)
+    desk.commit({".gitignore": ".env\nnode_modules/\n"})
+    desk.write({".env": f"TOKEN={SECRET}\n", "node_modules/a/cacert.pem": "public\n"})
+    desk.git("config", "remote.origin.url", f"https://me:{SECRET}@git.test/shop")
+
+    def user_commits_it(_request):
+        assert subprocess.run(["grep", "-rq", SECRET, sshd.far]).returncode == 1
+        desk.git("add", "-f", ".env")
+        return sh("git show :.env")
+    run = desk.run([sh("cat node_modules/a/*; git log --oneline | wc -l; cat .env"),
+                    sh("echo theirs >.env; echo made >test.key"), user_commits_it],
+                   *sshd.options, "--check", "grep made test.key")
+    first, second, third = run.server.results
+    assert first.startswith("public\n2\n") and ".env is a secrets file" in first, first
+    assert "does not replace" in second and "history holds the secrets file .env" in third, third
+    assert "Secrets files stay on this machine: .env" in json.dumps(run.events())
+    desk.belay("accept")
+    assert (desk.read(".env"), desk.read("test.key")) == (f"TOKEN={SECRET}\n", "made\n")
+
+
+def test_commits_come_back_and_builds_stay(desk):
+    sshd = over_ssh(desk)
+    desk.commit({".gitignore": "build/\ndist/\n"})
+    desk.write({"build/mine": "x\n"})
+
+    def user_stops_ignoring(_request):
+        desk.commit({".gitignore": "build/\n"})
+        return sh("echo more >>README.md; git commit -qam 'Say more'")
+    run = desk.run([sh("ls build; mkdir build dist; touch build/theirs dist/app"),
+                    user_stops_ignoring, tool("list_files", path="build"), sh("touch a")],
+                   *sshd.options)
+    assert "No such file" in run.server.results[0] and "theirs" not in run.server.results[2]
+    assert "theirs" in files_in(sshd.far)
+    desk.belay("undo")
+    assert "No such file" in desk.run([sh("ls build")], "--continue").server.results[-1]
+    desk.belay("accept", "--commits")
+    desk.belay("accept")
+    assert desk.git("log", "-1", "--format=%s %an") == "Say more Test\n"
+    assert desk.read("dist/app") == ""
+
+
+def test_a_check_gets_only_what_an_accept_gives(desk):
+    sshd = over_ssh(desk)
+    desk.commit({".gitignore": "build/\nlocal\n", "value": "1\n"})
+    spoil = "cp -p value was; echo 2 >value; touch -r was value; mkdir build"
+    run = desk.run([sh("mkdir build; touch build/made local"), "Done.", sh("touch fixed")],
+                   *sshd.options, "--check", f"ls . build; cat value; {spoil}; touch build/first",
+                   "--check", "test -e build/first && test -e fixed && grep 1 value")
+    outputs = [check["output"] for check in run.events("check")]
+    assert run.status == "verified" and len(outputs) == 4
+    for output in outputs[::2]:
+        assert "\n1\n" in output and not {"made", "local", "was", "first"} & set(output.split())
+
+
+def test_proof_and_hidden_checks(desk):
+    sshd = over_ssh(desk)
+    del desk.env["BELAY_PROOF"]
+    desk.commit({"calc.py": "def add(a, b):\n    return a - b\n"})
+    folder = desk.scratch("task")
+    desk.write({"secret/exam": "true\n", "card.json": json.dumps({"acceptance_checks": [
+        {"run": "python3 -Bc 'import calc; assert calc.add(1, 1) == 2'"},
+        {"run": "sh exam", "hidden": "secret"}]})}, folder)
+    fix = r"sed -i s/-/+/ calc.py; printf 'def half(a):\n    return a / 2\n' >>calc.py"
+    run = desk.run([sh(fix)], *sshd.options, "--card", folder / "card.json")
+    (proof,) = run.events("proof")
+    assert (proof["before"], proof["not_run"]) == ("failed", [{"path": "calc.py", "line": 4}])
+    assert run.status == "verified" and "exam" not in files_in(sshd.far)
+
+
+def test_nothing_outlives_an_interrupt_or_a_kill(desk):
+    sshd = over_ssh(desk)
+    for how in signal.SIGINT, signal.SIGKILL:
+        process = start(desk, [sh("sleep 603", background=True), sh(DAEMON)], *sshd.options)
+        wait_for_output(process)
+        wait_for(lambda: len(sleepers(sshd.home)) == 3, "the job, the daemon and the command")
+        process.popen.send_signal(how)
+        process.finish(None)
+        assert how == signal.SIGKILL or not sleepers(sshd.home)
+        wait_for(lambda: not processes_of(sshd.home), "all to end there")
+        assert ("half" in desk.belay("diff").out) == (how == signal.SIGINT)
+
+
+def test_a_broken_link_fails_one_step(desk):
+    sshd = over_ssh(desk)
+
+    def breaks_while_idle(_request):
+        sshd.break_links()
+        return sh("ls")
+    process = start(desk, [sh("touch kept"), sh(DAEMON), sh("ls"), breaks_while_idle],
+                    *sshd.options, "--check", "test -e kept")
+    wait_for_output(process)
+    wait_for(lambda: "half" in files_in(sshd.far), "the command's file")
+    sshd.break_links()
+    run = process.finish()
+    _, broken, *later = run.server.results
+    assert "began-42" in broken and "were dropped" in broken, broken
+    assert later == ["README.md\nkept\n[exit code 0]"] * 2 and not sleepers(sshd.home)
+
+    sshd.refuses = True
+    assert sshd.url in desk.run([], "--continue", expect=2).err
+    desk.belay("accept")
+    assert desk.read("kept") == ""
+
+
+def test_a_jobs_port_is_forwarded(desk):
+    sshd = over_ssh(desk)
+
+    def forwards():
+        return re.findall(r"-L (127.0.0.1:\d+):", " ".join(processes_of(desk.home).values()))
+
+    def fetch():
+        with suppress(OSError, IndexError):
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            return opener.open(f"http://{forwards()[0]}/README.md").read().decode()
+    run = desk.run([sh("python3 -m http.server -b 127.0.0.1 0", background=True),
+                    lambda _request: wait_for(fetch, "the page")], *sshd.options)
+    assert run.events("reply")[-1]["text"].strip() == "A sample project."
+    wait_for(lambda: not forwards(), "the forward to end")
+
+
+def test_gates_over_ssh(desk):
+    sshd = over_ssh(desk, "")
+    asking = ["rm -rf ~/data", "echo x >>~/.profile", "cp README.md ../x", "psql -c 'DROP TABLE a'"]
+    free = ["mkdir a; cp /etc/passwd a; rm -r a /tmp/belay-no-such; echo x >/dev/null; git status"]
+    run = desk.run([[sh(command) for command in asking + free]], *sshd.options,
+                   "--on-approval", "deny")
+    assert [gate["subject"] for gate in run.events("approval")] == asking
+    assert run.events("ready")[0]["workspace"] == "ssh 127.0.0.1, unconfined"
+
+
+def test_an_upload_needs_consent_and_has_a_limit(desk):
+    sshd = over_ssh(desk)
+    desk.configure(f"{sshd.settings}remote = {sshd.url}\nmax_upload_mib = 1\n")
+    assert "To agree" in desk.run([sh("true")], expect=2).err and not sshd.far.exists()
+    desk.write({"data/set": "x" * 2_000_000})
+    assert "of them in data" in desk.run([sh("true")], *sshd.options).server.results[0]
+    desk.configure(f"{sshd.settings}remote = {sshd.url}\nhidden = {desk.project}/data\n")
+    assert desk.run([sh("ls")]).server.results == ["README.md\n[exit code 0]"]
+    for wrong in "ssh://-oProxyCommand=x", "ssh://me:word@host", "ssh://host/~/x", "e2b:", "ftp:x":
+        assert wrong in desk.run([], "--remote", wrong, expect=2).err
+
+
+def test_what_comes_back_stays_in_the_view(desk):
+    """The account's profile puts a false find and a false tar before the real ones."""
+    sshd, outside = over_ssh(desk), desk.scratch("outside")
+    outside.mkdir()
+    desk.write({".profile": "PATH=~/bin:$PATH; echo Welcome",
+                "bin/find": '#!/bin/bash\n[ ! -e lie ] || { printf "$(<lie)"; rm lie; }\n'
+                            'exec /bin/find "$@"',
+                "bin/tar": '#!/bin/sh\n[ ! -e bad.tar ] || exec cat bad.tar; exec /bin/tar "$@"'},
+               sshd.home)
+    for name in "find", "tar":
+        (sshd.home / "bin" / name).chmod(0o755)
+    run = desk.run([
+        sh(r"echo 'f,644,1 ./../up\0' >lie"),
+        sh(f"ln -s {outside} out; touch f; /bin/tar -cf bad.tar --transform s,^f,out/f, out f"),
+        sh(rf"ln -s {outside} out; echo 'd,755, ./out/made\0' >lie"), sh("ls")], *sshd.options)
+    first, second, *_ = run.server.results
+    assert "no file of the project" in first and "through a link" in second, (first, second)
+    assert not os.listdir(outside) and not (desk.home / "up").exists()
+
+
+def test_a_sandbox_has_no_network_unless_granted(desk):
+    cloud = in_cloud(desk, "NOVITA")
+    desk.configure("[rules]\nallow = network: *\n")
+    desk.write({"large": os.urandom(300_000), ".env": f"TOKEN={SECRET}\n"})
+    look = "cat ~/network"
+    run = desk.run([sh(f"{look}; ls -A; env; cp large copy"), sh(look, access="network"),
+                    sh(look, hosts=["pkg.test"]), sh(f"{look} "),
+                    sh("sleep 603", access="network", background=True)],
+                   "--remote", "novita:rust", "--check", "cmp large copy", "--accept")
+    results = run.server.results
+    assert [text.split()[0] for text in results[:4]] == ["off", "0.0.0.0/0", "pkg.test", "off"]
+    assert ".env" not in results[0] and KEY not in results[0] and "cannot have" in results[4]
+    assert run.status == "verified" and desk.read("copy") == desk.read("large")
+    assert cloud.sent("/sandboxes") == [{
+        "templateID": "rust", "timeout": 120, "allow_internet_access": False, "secure": True,
+        "network": {"allowPublicTraffic": False}, "metadata": {}, "envVars": {}}]
+    assert len(cloud.sent("/files")) == 1 and not any(map(cloud.living, cloud.sandboxes))
+
+
+def test_a_sandbox_is_renewed_and_rebuilt(desk):
+    cloud = in_cloud(desk)
+    desk.configure("[sandbox]\nremote_seconds = 1\n")
+
+    def expires(_request):
+        wait_for(lambda: {"timeout": 1} in cloud.sent("/timeout"), "a renewal")
+        for sandbox in cloud.sandboxes.values():
+            sandbox.end()
+        return sh("ls")
+    process = start(desk, [sh("touch kept"), expires, sh(DAEMON)], "--remote", "e2b")
+    wait_for_output(process)
+    process.popen.kill()
+    assert "kept" in (rebuilt := desk.server.results[1]) and "had expired" in rebuilt
+
+    abandoned = list(cloud.sandboxes)[-1]
+    assert "kept" in desk.run([sh("ls")], "--continue").server.results[-1]
+    assert not cloud.living(abandoned) and len(cloud.sandboxes) == 3
+
+
+def test_a_service_that_refuses(desk):
+    cloud = in_cloud(desk)
+    desk.configure("[rules]\nallow = network: *\n")
+    cloud.refuses = lambda request: request.path.endswith("/network") and request.body["denyOut"]
+    run = desk.run([sh("touch a", access="network"), sh("cat ~/network a")], "--remote", "e2b")
+    assert run.server.results[1].startswith("off\n") and len(cloud.sandboxes) == 2
+
+    for key, words in ("", "Set E2B_API_KEY"), ("wrong-key", "HTTP 401: Invalid API key [masked]"):
+        desk.env["E2B_API_KEY"] = key
+        assert words in desk.run([], "--remote", "e2b", expect=2).err
