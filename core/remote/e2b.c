@@ -10,6 +10,7 @@
 #include "core/net/host.h"
 #include "core/net/http.h"
 #include "core/remote/envd.h"
+#include "core/remote/remote.h"
 
 #define STATE_FORMAT 1
 #define DEFAULT_LIFETIME_S 120
@@ -21,7 +22,7 @@
 
 typedef struct {
     const char *name, *variables, *brand, *domain, *create_path;
-    gboolean asks_for_token;
+    gboolean has_older_form; /* Of the request for a sandbox, which must ask for a token. */
     const char *shared_host; /* In these domains, one host serves every sandbox. */
 } Service;
 
@@ -29,6 +30,8 @@ static const Service services[] = {
     { "e2b", "E2B_", "E2b", "e2b.app", "/v2/sandboxes", FALSE, "^e2b\\.(app|dev|pro)$" },
     { "novita", "NOVITA_", "Novita", "us-phx-1.sandbox.novita.ai", "/sandboxes", TRUE, NULL },
 };
+
+const char *const remote_key_variables[] = { "E2B_API_KEY", "NOVITA_API_KEY", NULL };
 
 typedef struct {
     const Service *service;
@@ -166,15 +169,28 @@ static gboolean renew(const Cloud *cloud, Cancel *cancel, GError **error)
     return call(cloud, (HttpRequest){ .body = body }, path, cancel, NULL, error);
 }
 
+static gboolean is_idle(const Cloud *cloud)
+{
+    return g_get_monotonic_time() - envd_last_use_us(cloud->envd) >= IDLE_US;
+}
+
 static gpointer keep_alive(gpointer data)
 {
     const Cloud *cloud = data;
     GPollFD ending = { cancel_fd(cloud->ending), G_IO_IN, 0 };
 
     while (g_poll(&ending, 1, (int)(cloud->lifetime_s * 1000 / 4)) <= 0)
-        if (g_get_monotonic_time() - envd_last_use_us(cloud->envd) < IDLE_US)
+        if (!is_idle(cloud))
             renew(cloud, cloud->ending, NULL);
     return NULL;
+}
+
+static void touch(gpointer way, Cancel *cancel)
+{
+    const Cloud *cloud = way;
+
+    if (cloud->id && is_idle(cloud))
+        renew(cloud, cancel, NULL);
 }
 
 /* If this fails, the sandbox expires. */
@@ -221,8 +237,10 @@ static char *describe_sandbox(const Cloud *cloud)
     json_set_bool(cJSON_AddObjectToObject(body, "network"), "allowPublicTraffic", FALSE);
     cJSON_AddObjectToObject(body, "metadata");
     cJSON_AddObjectToObject(body, "envVars");
-    if (cloud->service->asks_for_token)
+    if (cloud->service->has_older_form) {
         json_set_bool(body, "secure", TRUE);
+        json_set_bool(body, "autoPause", FALSE);
+    }
     return json_print(body);
 }
 
@@ -386,6 +404,7 @@ const Transport e2b_transport = {
     .connect = connect_channel,
     .disconnect = disconnect,
     .wake = wake,
+    .touch = touch,
     .set_network = set_network,
     .upload = upload,
 };

@@ -101,6 +101,7 @@ static gboolean post(Envd *envd, Http *http, const char *path, HttpRequest reque
 /* Files */
 
 typedef struct {
+    Envd *envd;
     int fd;
     const char *path;
     curl_mime *form;
@@ -110,6 +111,7 @@ static size_t read_upload(char *bytes, size_t size, size_t count, void *upload)
 {
     gssize length = read(((Upload *)upload)->fd, bytes, size * count);
 
+    note_use(((Upload *)upload)->envd);
     return length < 0 ? CURL_READFUNC_ABORT : (size_t)length;
 }
 
@@ -135,13 +137,12 @@ gboolean envd_upload(Envd *envd, int fd, const char *path, Cancel *cancel, GErro
     g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
     g_autofree char *address = g_strconcat("/files?path=", escaped, NULL);
     Http *http = http_new();
-    Upload upload = { fd, path, NULL };
+    Upload upload = { envd, fd, path, NULL };
     gboolean done = post(envd, http, address,
                          (HttpRequest){ .on_set_up = attach_file, .data = &upload }, cancel, error);
 
     http_free(http);
     curl_mime_free(upload.form);
-    note_use(envd);
     return done;
 }
 
@@ -202,6 +203,8 @@ static gboolean take_frames(gpointer data, const char *bytes, gsize length)
         process->pid = stream->pid;
         process->writer = g_thread_new("envd input", write_input, process);
     }
+    if (stream->output[0]->len)
+        note_use(process->envd);
     for (int i = 0; i < 2; i++) {
         is_heard &= write_all(process->far[1 + i], stream->output[i]->str, stream->output[i]->len);
         g_string_truncate(stream->output[i], 0);

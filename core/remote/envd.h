@@ -15,6 +15,6 @@ gboolean envd_upload(Envd *envd, int fd, const char *path, Cancel *cancel, GErro
  */
 gboolean envd_connect(Envd *envd, Channel *channel, GError **error);
 void envd_disconnect(Channel *channel);
-/* When a channel last carried input, by the monotonic clock. A running command keeps that recent.
+/* When it last carried data, by the monotonic clock. A running command keeps that recent.
  */
 gint64 envd_last_use_us(Envd *envd);

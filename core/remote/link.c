@@ -17,6 +17,7 @@
 
 #define CHUNK_BYTES 65536
 #define HEARTBEAT_MS 10000 /* The server gives up on a command after 45 s without one. */
+#define HELLO_MS 120000    /* A hardware key may be waiting for a touch. */
 #define LAST_WORDS_MS 200
 #define LAST_WORDS_BYTES 2000
 #define MAX_READ_BYTES ((gsize)256 << 20)
@@ -35,7 +36,8 @@ typedef struct {
     const LinkRequest *request;
     ReplyStream streams[2];
     off_t input_sent, input_size;
-    gint64 deadline_ms; /* 0 until it is stopped. */
+    gboolean is_stopped;
+    gint64 deadline_ms; /* Or 0. */
     gint64 beat_ms;
 } Exchange;
 
@@ -141,17 +143,22 @@ static gboolean advance(Exchange *x, GError **error)
     Link *link = x->link;
 
     if (x->deadline_ms && now_ms() >= x->deadline_ms)
-        return error_set(error, BELAY_ERROR_CANCELLED, "Interrupted while waiting for %s.",
-                         link->name);
+        return x->is_stopped ? error_set(error, BELAY_ERROR_CANCELLED,
+                                         "Interrupted while waiting for %s.", link->name)
+                             : error_set(error, BELAY_ERROR_SANDBOX,
+                                         "No bash on %s answered in %d s. The account's profile "
+                                         "must not wait for input, or start another shell.",
+                                         link->name, x->request->timeout_ms / 1000);
     if (!refill(x, error))
         return FALSE;
     struct pollfd fds[] = { { x->streams[0].status < 0 ? link->channel.out : -1, POLLIN, 0 },
                             { x->streams[1].status < 0 ? link->channel.err : -1, POLLIN, 0 },
                             { link->unsent->len ? link->channel.in : -1, POLLOUT, 0 },
-                            { x->deadline_ms ? -1 : x->request->stop_fd, POLLIN, 0 } };
+                            { x->is_stopped ? -1 : x->request->stop_fd, POLLIN, 0 } };
     if (poll(fds, G_N_ELEMENTS(fds), wait_ms(x)) <= 0)
         return TRUE;
     if (fds[3].revents) {
+        x->is_stopped = TRUE;
         x->deadline_ms = now_ms() + x->request->patience_ms;
         if (x->request->is_command)
             g_string_append_c(link->unsent, '\n');
@@ -188,6 +195,7 @@ int link_ask(Link *link, const LinkRequest *request, GError **error)
     Exchange x = { .link = link,
                    .request = request,
                    .streams = { reply_stream(mark), reply_stream(mark) },
+                   .deadline_ms = request->timeout_ms ? now_ms() + request->timeout_ms : 0,
                    .beat_ms = now_ms() + HEARTBEAT_MS };
     gboolean ok = TRUE;
 
@@ -242,6 +250,7 @@ Link *link_open(const Transport *transport, gpointer way, const char *name, Canc
     *link = (Link){ transport, way, name, channel, g_string_new(server), g_string_new(NULL) };
     /* What the account's profile prints comes before this answer, and is dropped with it. */
     LinkRequest hello = { .words = CHILD_ARGV("true"),
+                          .timeout_ms = HELLO_MS,
                           .stop_fd = cancel_fd(cancel),
                           .patience_ms = patience_ms };
     return link_call(link, &hello, error) ? g_steal_pointer(&link) : NULL;

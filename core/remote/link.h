@@ -21,6 +21,7 @@ typedef struct {
     gboolean (*on_output)(gpointer data, const char *bytes, gsize length, gboolean is_stderr,
                           GError **error);
     gpointer data;
+    int timeout_ms;      /* For the whole answer; 0 for none. */
     gboolean is_command; /* The server listens for signs of life meanwhile, and for a stop. */
     int stop_fd;         /* Readable when the answer is no longer wanted; or -1. */
     int patience_ms;     /* How long it is still awaited then, before the link is given up. */

@@ -220,6 +220,8 @@ Replica *machine_prepare(Machine *machine, const SandboxView *view, Cancel *canc
 
     trip->cancel = cancel;
     trip->patience_ms = 0;
+    if (trip->link && trip->transport->touch)
+        trip->transport->touch(trip->way, cancel);
     /* A link that ended while it was idle costs no step. */
     if (trip->link && !call(machine, CHILD_ARGV("enter", "view"), NULL))
         machine_disconnect(machine);

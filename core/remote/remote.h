@@ -5,3 +5,5 @@
 /* [sandbox] ssh_command, upload_to, max_upload_mib, remote_seconds */
 extern const SettingSpec remote_settings[];
 extern const SandboxOps remote_sandbox_ops;
+/* The variables that hold the services' keys, NULL-terminated. */
+extern const char *const remote_key_variables[];

@@ -58,7 +58,8 @@ begin() {
     fi
     erase "$own/copies" "$own"/*.list && mkdir -p "$front" "$own/copies" || return
     : >"$own/view.list" && : >"$own/listed" || return
-    find "${base%/*}" -mindepth 3 -maxdepth 3 -path '*/.belay/listed' -mtime +13 -print0 2>/dev/null |
+    find "${base%/*}" -mindepth 3 -maxdepth 3 -mtime +13 -regextype posix-extended \
+        -regex '.*/[0-9a-f]{12}/\.belay/listed' -print0 2>/dev/null |
         while IFS= read -rd '' old; do erase "${old%/.belay/listed}"; done
     printf %s "$base"
 }
@@ -236,4 +237,5 @@ answer() {
     printf '%s%03d' "$1" "$code" && printf '%s%03d' "$1" "$code" >&2 || exit
 }
 
-while IFS= read -rd '' request; do eval "answer $request"; done; exit
+# `read` drops the space or newline that came too late for the last command's guard.
+while read -rd '' request; do eval "answer $request"; done; exit

@@ -32,10 +32,11 @@ typedef struct {
     gboolean (*connect)(gpointer way, Channel *channel, GError **error);
     void (*disconnect)(gpointer way, Channel *channel); /* Any thread. */
 
-    /* For a machine that belay makes, and that ends with the session. Else all three are NULL. */
+    /* For a machine that belay makes, and that ends with the session. Else all four are NULL. */
 
     /* Makes one, unless the last still lives. `is_lost` is set if there was a last. */
     gboolean (*wake)(gpointer way, gboolean *is_lost, Cancel *cancel, GError **error);
+    void (*touch)(gpointer way, Cancel *cancel); /* It is about to be used, after a pause maybe. */
     /* Lets commands reach everything, or just `hosts` (of NetHost). */
     gboolean (*set_network)(gpointer way, gboolean everything, const GArray *hosts, GError **error);
     /* Stores a file there, faster than a channel would. */

@@ -13,10 +13,11 @@
 
 /* In .git. They can hold tokens and keys, or name programs and paths of this machine. */
 #define PRIVATE_TO_GIT "config*|hooks|modules|worktrees|git-crypt|lfs|commondir|FETCH_HEAD"
-#define CARRIED_SETTINGS                                                                           \
-    "^(user\\.(name|email)|extensions\\.(objectformat|refstorage)|index\\.sparse|core\\."          \
-    "(repositoryformatversion|autocrlf|eol|filemode|symlinks|ignorecase|sparsecheckout(cone)?)|"   \
-    "filter\\..*\\.(clean|process))$"
+
+static const char carried_settings[] =
+    "^(user\\.(name|email)|extensions\\.(objectformat|refstorage)|index\\.sparse|core\\."
+    "(repositoryformatversion|autocrlf|eol|filemode|symlinks|ignorecase|sparsecheckout(cone)?)|"
+    "filter\\..*\\.(clean|process))$";
 
 struct Travel {
     const SandboxSpec *spec;
@@ -175,7 +176,7 @@ char *travel_git_config(const Travel *travel)
     g_autoptr(GString) listing =
         travel->checkout
             ? checkout_ask(travel->checkout,
-                           CHILD_ARGV("config", "--null", "--get-regexp", CARRIED_SETTINGS), NULL)
+                           CHILD_ARGV("config", "--null", "--get-regexp", carried_settings), NULL)
             : NULL;
     GString *text = g_string_new("[commit]\n\tgpgSign = false\n[tag]\n\tgpgSign = false\n"
                                  "[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n");

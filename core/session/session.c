@@ -166,6 +166,8 @@ static gboolean open_view(Session *session, GError **error)
         return FALSE;
     for (guint i = 0; i < keys->len; i++)
         policy_add_secret(agent->policy, keys->pdata[i]);
+    for (const char *const *name = remote_key_variables; *name; name++)
+        policy_add_secret(agent->policy, g_getenv(*name));
     agent->tools = toolset_new(options->toolbox, &(ToolEnv){ .project = agent->project,
                                                              .settings = agent->settings,
                                                              .workspace = agent->ws,

@@ -256,7 +256,8 @@ def test_a_sandbox_has_no_network_unless_granted(desk):
     assert run.status == "verified" and desk.read("copy") == desk.read("large")
     assert cloud.sent("/sandboxes") == [{
         "templateID": "rust", "timeout": 120, "allow_internet_access": False, "secure": True,
-        "network": {"allowPublicTraffic": False}, "metadata": {}, "envVars": {}}]
+        "network": {"allowPublicTraffic": False}, "metadata": {}, "envVars": {},
+        "autoPause": False}]
     assert len(cloud.sent("/files")) == 1 and not any(map(cloud.living, cloud.sandboxes))
 
 

@@ -86,7 +86,8 @@ def run_steps(desk: Desk, count: int, command: str = "echo hi {}",
               window: str = "200000", options: Sequence[str] = (),
               make: Callable[[int], Call] | None = None) -> tuple[list[float], float]:
     """The time from each reply to the next request, in ms, and belay's peak memory in MiB."""
-    moments, peak = [], []
+    moments: list[float] = []
+    peak = []
 
     def turn(_request: Request) -> Call | str:
         number = len(moments) + 1

@@ -55,7 +55,8 @@ class Sshd:
                     continue
                 self._links.append((link, subprocess.Popen(
                     ["/usr/sbin/sshd", "-i", "-E", self.folder / "log", "-f", self.folder / "sshd"],
-                    stdin=link, stdout=link, stderr=subprocess.DEVNULL, env={})))
+                    stdin=link.fileno(), stdout=link.fileno(), stderr=subprocess.DEVNULL,
+                    env={"LANG": "C"})))
 
     def break_links(self) -> None:
         for link, _ in list(self._links):
