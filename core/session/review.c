@@ -8,6 +8,7 @@
 
 enum {
     MAX_NAMED_ANSWERS = 12,
+    MAX_ANSWERED_BYTES = 160,  /* Of the paths that an answer on more than three files names. */
     MAX_TAKEN_BACK_BYTES = 24, /* Of the paths that a take-back names. */
 };
 
@@ -68,7 +69,9 @@ static void say_answer(GString *said, const char *verb, const Selection *selecti
                                paths->len);
         return;
     }
-    if (!hunks && paths->len > MAX_NAMED_ANSWERS) {
+    g_autofree char *list = text_join(paths, ", ");
+
+    if (!hunks && paths->len > (strlen(list) > MAX_ANSWERED_BYTES ? 3 : MAX_NAMED_ANSWERS)) {
         g_string_append_printf(said, "%s%s: %s, %s and %u more files.", said->len ? " " : "", verb,
                                (char *)paths->pdata[0], (char *)paths->pdata[1], paths->len - 2);
         return;

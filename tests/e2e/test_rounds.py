@@ -197,6 +197,25 @@ def test_held_answers_touch_nothing_until_they_are_meant(desk):
     assert re.findall(r"^\+(\w+)", desk.belay("diff").out, re.M) == ["two", "three"]
 
 
+def test_quitting_at_once_finishes_the_answers(desk):
+    desk.commit({name: "old\n" for name in "abcde"})
+    desk.run([sh("for name in a b c d e; do echo new-$name >$name; done")])
+    terminal = desk.open("--continue", *desk.serve().options)
+    terminal.wait_for("5 files wait")
+    terminal.press("F4")
+    terminal.wait_for("y accept")
+    terminal.press("y", "n", "y", "n", "C-c", "C-c")
+    terminal.wait_for_exit()
+    assert [desk.read(name) for name in "ac"] == ["new-a\n", "new-c\n"]
+    assert re.findall(r"^\+(new-\w)", desk.belay("diff").out, re.M) == ["new-e"]
+
+
+def test_an_answer_on_many_long_paths_counts_them(desk):
+    first, second = (f"{'long' * 12}{number}" for number in (1, 2))
+    desk.run([sh(f"for number in 1 2 3 4; do echo x >{'long' * 12}$number; done")])
+    assert desk.belay("accept").out == f"Accepted: {first}, {second} and 2 more files.\n"
+
+
 def test_going_to_the_top_and_answering_is_no_sentence(desk):
     edited(desk)
     terminal = desk.open("--continue", *desk.serve().options)

@@ -236,6 +236,21 @@ void answers_take_back(gpointer self)
         decisions_add_take(pane->decisions, decision_new_take_back());
 }
 
+void answers_show_taken_back(gpointer self, guint item)
+{
+    DiffPane *pane = self;
+
+    if (pane->of_step || pane->range_start || folds_hide(pane->pending, item))
+        return;
+    int here = diff_current(pane);
+    const Piece *piece = listing_piece_at(pane->pending, item);
+
+    if (here == (int)item || (piece && piece == diff_current_piece(pane)))
+        return;
+    diff_go_to_item(pane, item);
+    diff_note_surprise(pane, "The cursor has just gone to what you took back. Look again.");
+}
+
 void answers_split(gpointer self)
 {
     DiffPane *pane = self;

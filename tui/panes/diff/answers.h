@@ -10,6 +10,8 @@ void answers_accept_all(gpointer self);
 void answers_reject_all(gpointer self);
 void answers_reject_with_reason(gpointer self);
 void answers_take_back(gpointer self);
+/* Puts the cursor on it, so that it can be answered anew. */
+void answers_show_taken_back(gpointer self, guint item);
 void answers_split(gpointer self);
 
 /* As in PaneOps. */

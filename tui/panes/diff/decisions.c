@@ -13,7 +13,11 @@ struct Decision {
 struct Decisions {
     const Host *host;
     const DiffListing *listing;
-    GQueue waiting; /* Only the first can have been sent. */
+    GQueue waiting;  /* Only the first can have been sent. */
+    GQueue answered; /* Bookmark: where those that were carried out had been given. */
+    guint in_a_row;  /* The answers carried out since nothing was on its way. */
+    OnTakenBack on_taken_back;
+    gpointer self;
 };
 
 static gboolean in_scope(const Decision *decision, const Piece *piece)
@@ -72,22 +76,26 @@ void decision_free(Decision *decision)
     g_free(decision);
 }
 
-Decisions *decisions_new(const Host *host)
+Decisions *decisions_new(const Host *host, OnTakenBack on_taken_back, gpointer self)
 {
     Decisions *decisions = g_new0(Decisions, 1);
 
     decisions->host = host;
+    decisions->on_taken_back = on_taken_back;
+    decisions->self = self;
     return decisions;
 }
 
 static void drop_all(Decisions *decisions)
 {
     g_queue_clear_full(&decisions->waiting, (GDestroyNotify)decision_free);
+    decisions->in_a_row = 0;
 }
 
 void decisions_free(Decisions *decisions)
 {
     drop_all(decisions);
+    g_queue_clear_full(&decisions->answered, (GDestroyNotify)bookmark_free);
     g_free(decisions);
 }
 
@@ -216,23 +224,56 @@ static void send_first(Decisions *decisions)
     requests_send_take(decisions->host->requests, g_steal_pointer(&request), on_done, decisions);
 }
 
+/* Each notice replaces the one before it at once, so the last of several counts them. */
+static void say_done(Decisions *decisions, const Event *done)
+{
+    Ui *ui = decisions->host->ui;
+    const char *text = json_string(done->json, "text", NULL);
+    gboolean is_last = decisions_count_released(decisions) == 0;
+    g_autofree char *count =
+        is_last && decisions->in_a_row > 1
+            ? g_strdup_printf("%u answers are done. The last: ", decisions->in_a_row)
+            : g_strdup("");
+
+    if (text && json_true(done->json, "can_take_back"))
+        ui_flash(ui, ROLE_OK, "%s%s  %s takes it back.", count, text, ui_key(ui, "diff.take-back"));
+    else if (text)
+        ui_flash(ui, ROLE_OK, "%s%s", count, text);
+    if (is_last)
+        decisions->in_a_row = 0;
+}
+
+/* What was taken back may have been answered elsewhere, as by /accept. Then nothing is found. */
+static void find_taken_back(Decisions *decisions)
+{
+    const Bookmark *mark = g_queue_peek_tail(&decisions->answered);
+    int item = mark ? listing_find(decisions->listing, mark) : -1;
+
+    if (item < 0)
+        return;
+    bookmark_free(g_queue_pop_tail(&decisions->answered));
+    if (g_queue_is_empty(&decisions->waiting))
+        decisions->on_taken_back(decisions->self, item);
+}
+
 /* The "change" event that a request causes comes before its "done". */
 static void on_done(gpointer self, const Event *done)
 {
     Decisions *decisions = self;
-    const char *text = json_string(done->json, "text", NULL);
 
     if (!json_true(done->json, "ok")) {
         drop_all(decisions);
         return;
     }
-    Ui *ui = decisions->host->ui;
+    Decision *decision = g_queue_pop_head(&decisions->waiting);
 
-    if (text && json_true(done->json, "can_take_back"))
-        ui_flash(ui, ROLE_OK, "%s  %s takes it back.", text, ui_key(ui, "diff.take-back"));
-    else if (text)
-        ui_flash(ui, ROLE_OK, "%s", text);
-    decision_free(g_queue_pop_head(&decisions->waiting));
+    decisions->in_a_row = decision->mark ? decisions->in_a_row + 1 : 0;
+    say_done(decisions, done);
+    if (!decision->mark)
+        find_taken_back(decisions);
+    else if (listing_find(decisions->listing, decision->mark) < 0)
+        g_queue_push_tail(&decisions->answered, g_steal_pointer(&decision->mark));
+    decision_free(decision);
     send_first(decisions);
 }
 
@@ -248,6 +289,16 @@ void decisions_release(Decisions *decisions)
     for (GList *link = decisions->waiting.head; link; link = link->next)
         ((Decision *)link->data)->is_held = FALSE;
     send_first(decisions);
+}
+
+guint decisions_count_released(const Decisions *decisions)
+{
+    guint count = 0;
+
+    for (GList *link = decisions->waiting.head; link && !((Decision *)link->data)->is_held;
+         link = link->next)
+        count++;
+    return count;
 }
 
 const Decision *decisions_last_held(const Decisions *decisions)

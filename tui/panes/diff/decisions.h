@@ -25,7 +25,10 @@ gboolean decision_takes_back(const Decision *decision);
 void decision_set_comment(Decision *decision, const char *comment);
 void decision_free(Decision *decision);
 
-Decisions *decisions_new(const Host *host);
+/* Gets the item that the last of the waiting decisions, a take-back, has made pending again. */
+typedef void (*OnTakenBack)(gpointer self, guint item);
+
+Decisions *decisions_new(const Host *host, OnTakenBack on_taken_back, gpointer self);
 void decisions_free(Decisions *decisions);
 
 /* Borrows the pending change, until the next call. */
@@ -33,6 +36,8 @@ void decisions_set_listing(Decisions *decisions, const DiffListing *listing);
 void decisions_add_take(Decisions *decisions, Decision *decision);
 /* Those that were added while `Ui.holds_keys` are held until they are released. */
 void decisions_release(Decisions *decisions);
+/* How many are on their way to the session, and so not held. */
+guint decisions_count_released(const Decisions *decisions);
 const Decision *decisions_last_held(const Decisions *decisions); /* Or NULL. */
 /* Returns where it was given, for the caller to free; NULL for a take-back. */
 Bookmark *decisions_drop_last_held(Decisions *decisions);

@@ -262,7 +262,7 @@ static gpointer diff_create(const Host *host)
     pane->cuts = g_ptr_array_new_with_free_func((GDestroyNotify)bookmark_free);
     pane->folds = folds_new();
     pane->untested = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    pane->decisions = decisions_new(host);
+    pane->decisions = decisions_new(host, answers_show_taken_back, pane);
     pane->comments = comment_rows_new();
     pane->ticks = ticks_new(host->requests);
     pane->style = (CodeStyle){ .colours = colours_new(), .wraps = TRUE };
@@ -310,6 +310,11 @@ const Change *diff_pending_change(const Panes *panes)
 guint diff_unsent_comments(const Panes *panes)
 {
     return comment_rows_count(((DiffPane *)panes_state(panes, PANE_DIFF))->comments, FALSE);
+}
+
+guint diff_answers_under_way(const Panes *panes)
+{
+    return decisions_count_released(((DiffPane *)panes_state(panes, PANE_DIFF))->decisions);
 }
 
 const PaneOps diff_pane = {

@@ -9,3 +9,5 @@ void diff_open_step(Panes *panes, gint64 step);
 
 const Change *diff_pending_change(const Panes *panes); /* Borrowed until the next event. */
 guint diff_unsent_comments(const Panes *panes);
+/* The accepts, rejects and take-backs that are meant, and that the session has not yet done. */
+guint diff_answers_under_way(const Panes *panes);

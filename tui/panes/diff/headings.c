@@ -294,7 +294,7 @@ void heading_lay_out_group(const DiffListing *listing, const GroupRow *row, cons
         styled_addf(notes, ROLE_WARNING, "! %u more nearly alike, below  ", row->exceptions);
     if (row->in_tests)
         styled_addf(notes, ROLE_WARNING, "! %u in tests  ", row->in_tests);
-    styled_addf(notes, ROLE_MUTED, "as in %s", example->file->path);
+    styled_addf(notes, ROLE_MUTED, "example: %s", example->file->path);
     styled_add_hint(notes, unfold_key, "shows all");
     styled_wrap(notes, layout->width, margin, margin, layout->rows);
     lay_out_example(listing, example, style, layout);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "tui/panes/diff/diff.h"
 #include "tui/terminal/signals.h"
 
 enum {
@@ -12,6 +13,8 @@ enum {
     FRAME_MS = 33,
     /* A flood of events yields to the keyboard after this long. */
     SLICE_MS = 4,
+    /* How long leaving waits for each answer, which may itself wait for a running command. */
+    ANSWER_MS = 5000,
     READ_BYTES = 65536,
 };
 
@@ -164,6 +167,34 @@ static void turn(Loop *loop)
         take_events(loop);
 }
 
+/* Answers go to the session one at a time, so leaving at once would leave the last ones undone. */
+static void finish_answers(Loop *loop)
+{
+    const Host *host = app_host(loop->app);
+    guint before = 0, left;
+    gint64 until = 0;
+
+    while (loop->connection && !loop->fatal && !loop->ended_by &&
+           (left = diff_answers_under_way(host->panes))) {
+        struct pollfd fds[] = { { loop->signal_fd, POLLIN, 0 },
+                                { connection_fd(loop->connection), POLLIN, 0 } };
+
+        if (left != before) {
+            before = left;
+            until = now_ms() + ANSWER_MS;
+            ui_flash(host->ui, ROLE_WAITING, "Leaving once your answers are done: %u to go.", left);
+            draw(loop);
+        } else if (now_ms() >= until) {
+            return;
+        }
+        send_requests(loop);
+        if (poll(fds, G_N_ELEMENTS(fds), (int)MAX(until - now_ms(), 0)) > 0) {
+            take_signals(loop);
+            take_events(loop);
+        }
+    }
+}
+
 Event *loop_run(App *app, Terminal *terminal, Connection *connection, int *ended_by)
 {
     g_autoptr(KeyReader) keys = key_reader_new();
@@ -180,6 +211,7 @@ Event *loop_run(App *app, Terminal *terminal, Connection *connection, int *ended
         send_requests(&loop);
         turn(&loop);
     }
+    finish_answers(&loop);
     *ended_by = loop.ended_by;
     return loop.fatal;
 }

@@ -4,6 +4,7 @@
 #include "tui/draw/border.h"
 #include "tui/screen/app/actions.h"
 #include "tui/screen/app/key-run.h"
+#include "tui/screen/app/sentence-starts.h"
 #include "tui/terminal/keys.h"
 
 enum {
@@ -30,11 +31,20 @@ typedef struct {
     cJSON *shown;        /* What `deferred` was about when its key was pressed; or NULL. */
 } Held;
 
+/* A key that has opened a box or left the pane, for as long as it may be a sentence's first letter.
+ */
+typedef struct {
+    GString *text;  /* That key and those after it; empty otherwise. */
+    char *draft;    /* The composer's text before it. */
+    const Box *box; /* That it opened, or NULL. It is only compared. */
+} Opener;
+
 struct Typing {
     AppParts *parts;
     PaneId pane;
     KeyRun run;
     Held held;
+    Opener opener;
     int pause_ms;
     gint64 last_ms;
     gint64 answered_ms; /* When a pause last carried out an answer; or 0. */
@@ -46,6 +56,7 @@ Typing *typing_new(AppParts *parts)
     double seconds = settings_number(parts->settings, "screen", "hold_seconds", PAUSE_SECONDS);
     Typing typing = { .parts = parts,
                       .run.text = g_string_new(NULL),
+                      .opener.text = g_string_new(NULL),
                       .pause_ms = (int)(CLAMP(seconds, 0.1, 3600) * 1000) };
 
     return g_memdup2(&typing, sizeof typing);
@@ -54,6 +65,8 @@ Typing *typing_new(AppParts *parts)
 void typing_free(Typing *typing)
 {
     g_string_free(typing->run.text, TRUE);
+    g_string_free(typing->opener.text, TRUE);
+    g_free(typing->opener.draft);
     cJSON_Delete(typing->held.shown);
     g_free(typing->draft);
     g_free(typing);
@@ -149,6 +162,19 @@ static void move_to_composer(Typing *typing)
     flash_outlast_keys(parts->ui->flash);
 }
 
+/* The same after a key of the run has opened a box or led to the composer, which held `draft`. */
+static void move_back_to_composer(Typing *typing, const char *text, const char *draft)
+{
+    AppParts *parts = typing->parts;
+
+    if (parts->ui->boxes->len)
+        boxes_close(parts->ui->boxes);
+    if (!g_str_equal(draft, editor_text(parts->draft)))
+        editor_set(parts->draft, draft);
+    g_string_append(typing->run.text, text);
+    move_to_composer(typing);
+}
+
 const Action held_actions[] = {
     { "carry-out", "Ctrl+Y", NULL, "Carry them out now", carry_out, NULL },
     { "drop", "Backspace", NULL, "Drop them", drop, NULL },
@@ -182,6 +208,7 @@ void typing_on_time(Typing *typing)
 
 void typing_before_wheel(Typing *typing)
 {
+    g_string_truncate(typing->opener.text, 0);
     if (typing->held.place != IN_REASON && !is_doubted(typing))
         carry_out(typing);
 }
@@ -358,12 +385,7 @@ static void follow_out_of_pane(Typing *typing, const char *text, const KeyCare *
         g_string_append(run->text, text);
         typing->held.place = AFTER_LEAVING;
     } else if (is_word) {
-        if (parts->ui->boxes->len)
-            boxes_close(parts->ui->boxes);
-        if (!g_str_equal(draft, editor_text(parts->draft)))
-            editor_set(parts->draft, draft);
-        g_string_append(run->text, text);
-        move_to_composer(typing);
+        move_back_to_composer(typing, text, draft);
     } else if (care && care->kind == CARE_ASKS_REASON) {
         if (is_holding(typing))
             carry_out(typing);
@@ -372,7 +394,29 @@ static void follow_out_of_pane(Typing *typing, const char *text, const KeyCare *
         typing->held.place = BEFORE_REASON;
     } else {
         carry_out(typing);
+        g_string_assign(typing->opener.text, text);
+        g_free(typing->opener.draft);
+        typing->opener.draft = g_strdup(draft);
+        typing->opener.box = boxes_top(parts->ui->boxes);
     }
+}
+
+/* TRUE if this key shows that the opener began a sentence, which is then in the composer. */
+static gboolean follow_opener(Typing *typing, const char *key)
+{
+    Opener *opener = &typing->opener;
+    const Ui *ui = typing->parts->ui;
+    const char *text = g_str_equal(key, "Enter") ? "\n" : key_typed_text(key);
+    SentenceStart start = START_NONE;
+
+    if (opener->text->len && text && ui->now_ms - typing->last_ms < typing->pause_ms &&
+        boxes_top(ui->boxes) == opener->box)
+        start = sentence_start_of(g_string_append(opener->text, text)->str);
+    if (start == START_WHOLE)
+        move_back_to_composer(typing, g_strdelimit(opener->text->str, "\n", ' '), opener->draft);
+    if (start != START_PARTIAL)
+        g_string_truncate(opener->text, 0);
+    return start == START_WHOLE;
 }
 
 /* Moving about begins no sentence, so the run starts after it. */
@@ -437,8 +481,11 @@ gboolean typing_take_key(Typing *typing, const char *key, const Action *action)
 {
     AppParts *parts = typing->parts;
     const char *text = key_typed_text(key);
+    gboolean was_sentence = follow_opener(typing, key);
 
     typing->last_ms = parts->ui->now_ms;
+    if (was_sentence)
+        return TRUE;
     if (typing->held.place == IN_REASON) {
         note_reason(typing, action);
         return FALSE;
