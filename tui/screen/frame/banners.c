@@ -147,7 +147,7 @@ static void add_wait_for_others(const Banners *banners, Styled *line)
 
     if (!json_is(status, "status", "queued") || json_get(status, "until"))
         return;
-    g_autoptr(Styled) tail = styled_new();
+    g_autoptr(Styled) tail = styled_of(ROLE_TEXT, "  ");
     styled_add_hint(tail, ui_key(parts->ui, "global.interrupt"), "stops");
     add_quote(banners, line, json_string(status, "detail", ""), tail);
 }
