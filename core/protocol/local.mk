@@ -4,6 +4,7 @@ libcore_a_SOURCES += \
 	core/protocol/commit-rows.c core/protocol/commit-rows.h \
 	core/protocol/events.c core/protocol/events.h \
 	core/protocol/fields.c core/protocol/fields.h \
+	core/protocol/footprint.c core/protocol/footprint.h \
 	core/protocol/figures.c core/protocol/figures.h \
 	core/protocol/patch.c \
 	core/protocol/proof-words.c core/protocol/proof-words.h \

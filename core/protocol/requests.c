@@ -73,6 +73,15 @@ const RequestSpec request_specs[] = {
       "and `file_hunks` (a list for each path). With `branch` and `message` it is committed there "
       "instead. While "
       "the user is on another branch, it needs `here`, or fails and names the `session_branch`" },
+    { "land", NEEDS_VIEW, "change?:text edits?:texts again:switch here:switch detached:switch",
+      "can_take_back?:switch installs?:list",
+      "Applies the whole change, if it passes on the tree as that would then be. `change` names "
+      "what was shown, or `edits` has an id for each file's edit. `again` runs even checks that "
+      "have passed on this content. Only a `detached` one outlasts its client" },
+    { "recheck", NEEDS_VIEW, "", "status?:text by_plan?:switch proof?:object",
+      "Checks a finished change again if the user's files have moved, and sends it back if it "
+      "fails. It gives way to other requests" },
+    { "drop", NEEDS_VIEW, "", "", "Rejects all that is pending, and marks the session as dropped" },
     { "bring_here", NEEDS_VIEW, "branch:text", "",
       "Moves the session to `branch`, which the user has checked out" },
     { "reject", NEEDS_VIEW,

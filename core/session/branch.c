@@ -2,6 +2,7 @@
 
 #include "core/agent/prompt.h"
 #include "core/agent/view.h"
+#include "core/session/accept-lock.h"
 #include "core/session/review.h"
 #include "core/workspace/branch.h"
 
@@ -72,6 +73,9 @@ gboolean branch_accept_onto(Agent *agent, const Selection *selection, const char
 
     if (selection->ignored)
         return error_set(error, BELAY_ERROR_USAGE, "Ignored files go into no commit.");
+    g_autoptr(AcceptLock) writing = accept_lock_take(agent, ACCEPT_WRITING, error);
+    if (!writing)
+        return FALSE;
     locks_begin_wait(agent->locks, WAIT_FOR_COMMAND); /* A hook, or signing, may take long. */
     gboolean ok = workspace_commit_on_branch(agent->ws, selection, name, message, &made, error);
     locks_end_wait(agent->locks, WAIT_FOR_COMMAND);

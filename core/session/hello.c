@@ -8,6 +8,7 @@ static const char *const roles[] = {
     [CLIENT_SCRIPT] = "script",
     [CLIENT_FOLLOWER] = "follower",
     [CLIENT_SCREEN] = "screen",
+    [CLIENT_CHORE] = "chore",
 };
 
 cJSON *hello_to_json(const Hello *hello, const char *token)
@@ -48,7 +49,7 @@ gboolean hello_from_json(const cJSON *json, const char *token, Hello *hello, GEr
                          version, json_string(json, "version", "of no version"));
     if (!fields_check(
             json,
-            "type:text token:text version:text role:script|follower|screen from_seq:count "
+            "type:text token:text version:text role:script|follower|screen|chore from_seq:count "
             "stops_on_leaving:switch takes_over:switch",
             "A hello", error))
         return FALSE;

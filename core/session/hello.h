@@ -7,6 +7,7 @@ typedef enum {
     CLIENT_SCRIPT,   /* Makes a request or two. It gets no "delta", "output" or "change". */
     CLIENT_FOLLOWER, /* Follows a turn, as `belay run` and `belay wait` do. */
     CLIENT_SCREEN,   /* A person sees the session there: the workstation, or an editor. */
+    CLIENT_CHORE, /* belay's own, checking the session again. It keeps nobody from taking over. */
 } ClientRole;
 
 typedef struct {

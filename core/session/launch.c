@@ -36,26 +36,42 @@ static cJSON *describe(const SessionOptions *options, const Hello *hello, const 
     return json;
 }
 
+/* By its path, so that process lists show its name. One that was replaced has no path. */
+static char *own_program(void)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+
+    return g_strdup(program && g_file_test(program, G_FILE_TEST_IS_EXECUTABLE) ? program
+                                                                               : "/proc/self/exe");
+}
+
+gboolean launch_command(const Project *project, const char *command, const char *option,
+                        GError **error)
+{
+    g_autofree char *program = own_program();
+
+    return child_detach(
+        &(ChildSpec){ .argv = CHILD_ARGV(program, command, option), .folder = project->root },
+        error);
+}
+
 static gboolean start(const char *folder, const char *text, int socket, GError **error)
 {
     int file = memfd_create("launch", MFD_CLOEXEC);
     gssize length = (gssize)strlen(text);
-    /* By its path, so that process lists show its name. One that was replaced has no path. */
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    gboolean is_there = program && g_file_test(program, G_FILE_TEST_IS_EXECUTABLE);
+    g_autofree char *program = own_program();
 
     if (file < 0)
         return error_set_errno(error, BELAY_ERROR_FAILED, "Cannot start the session's server");
     gboolean ok =
         (write(file, text, length) == length ||
          error_set_errno(error, BELAY_ERROR_FAILED, "Cannot start the session's server")) &&
-        child_detach(
-            &(ChildSpec){ .argv = CHILD_ARGV(is_there ? program : "/proc/self/exe", LAUNCH_OPTION),
-                          .folder = folder,
-                          .extra_fds = (const int[]){ socket, file },
-                          .extra_fd_numbers = (const int[]){ SOCKET_FD, LAUNCH_FD },
-                          .extra_fd_count = 2 },
-            error);
+        child_detach(&(ChildSpec){ .argv = CHILD_ARGV(program, LAUNCH_OPTION),
+                                   .folder = folder,
+                                   .extra_fds = (const int[]){ socket, file },
+                                   .extra_fd_numbers = (const int[]){ SOCKET_FD, LAUNCH_FD },
+                                   .extra_fd_count = 2 },
+                     error);
     close(file);
     return ok;
 }

@@ -1,5 +1,8 @@
 libcore_a_SOURCES += \
 	core/session/assignment.c core/session/assignment.h \
+	core/session/accept-lock.c core/session/accept-lock.h \
+	core/session/auto-accept.c core/session/auto-accept.h \
+	core/session/beacon.c core/session/beacon.h \
 	core/session/branch.c core/session/branch.h \
 	core/session/child-gates.c core/session/child-gates.h \
 	core/session/child-link.c core/session/child-link.h \
@@ -18,12 +21,14 @@ libcore_a_SOURCES += \
 	core/session/install.c core/session/install.h \
 	core/session/kept-folders.c core/session/kept-folders.h \
 	core/session/kept-place.c core/session/kept-place.h \
+	core/session/landing.c core/session/landing.h \
 	core/session/launch.c core/session/launch.h \
 	core/session/lines.c core/session/lines.h \
 	core/session/loose-ends.c core/session/loose-ends.h \
 	core/session/messages.c core/session/messages.h \
 	core/session/notify.c core/session/notify.h \
 	core/session/options.h \
+	core/session/others.c core/session/others.h \
 	core/session/outlets.c core/session/outlets.h \
 	core/session/pages.c core/session/pages.h \
 	core/session/proving.c core/session/proving.h \
@@ -40,6 +45,7 @@ libcore_a_SOURCES += \
 	core/session/serve-commits.c \
 	core/session/serve-hosts.c \
 	core/session/serve-install.c \
+	core/session/serve-landing.c \
 	core/session/serve-proof.c \
 	core/session/serve-review.c \
 	core/session/serve-rounds.c \

@@ -2,6 +2,7 @@
  * row in core/protocol/requests.c asks for that. Without the view it runs on the thread that
  * listens, and so must not wait. */
 #pragma once
+#include "core/plan/evidence.h"
 #include "core/session/session.h"
 
 typedef struct Request Request;
@@ -17,6 +18,11 @@ struct Request {
     gboolean view_is_far; /* Work that needs the view would now wait for a command or a model. */
     int terminal;         /* A descriptor that came with it; or -1. */
     Cancel *cancel; /* With `terminal`: raised by an interrupt, and when its client has gone. */
+
+    gboolean client_has_left;
+    /* Set by a handler whose work can be done later. The scheduler clears it, and interrupts, when
+     * another request or a turn wants the view. */
+    gboolean gives_way;
 
     cJSON *done;    /* Out: the fields of its "done" event. */
     Change *change; /* Out: goes with that event. */
@@ -38,6 +44,10 @@ Handler serve_accept, serve_reject, serve_take_back, serve_edit, serve_commit, s
     serve_install, serve_installs, serve_sign_off;
 /* serve-proof.c */
 Handler serve_verify, serve_prove, serve_ask_for_tests;
+/* After checks that gave `verdict`: whether the request goes on to the proof of a pass. */
+gboolean request_prove_pass(Request *request, Verdict verdict);
+/* serve-landing.c */
+Handler serve_land, serve_recheck, serve_drop;
 /* serve-branch.c */
 Handler serve_bring_here;
 /* serve-hosts.c */

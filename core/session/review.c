@@ -3,7 +3,9 @@
 #include "core/agent/context.h"
 #include "core/agent/view.h"
 #include "core/base/text.h"
+#include "core/session/accept-lock.h"
 #include "core/session/install.h"
+#include "core/session/others.h"
 #include "core/workspace/branch.h"
 
 enum {
@@ -115,6 +117,25 @@ static void say_if_unproven(Agent *agent, GString *said)
 gboolean review_accept(Agent *agent, const Selection *selection, GString *said, cJSON *done,
                        GError **error)
 {
+    g_autoptr(AcceptLock) writing = accept_lock_take(agent, ACCEPT_WRITING, error);
+
+    return writing && review_apply(agent, selection, said, done, error);
+}
+
+/* A review hunk by hunk would start the other sessions' checks anew with every key. */
+static void follow_answer(Agent *agent, gboolean took_files, GString *said)
+{
+    gboolean is_over = !workspace_has_pending(agent->ws);
+
+    if (is_over)
+        others_withdraw_reason(agent);
+    if (took_files || (is_over && g_hash_table_size(agent->state->accepted)))
+        others_check_again(agent, said);
+}
+
+gboolean review_apply(Agent *agent, const Selection *selection, GString *said, cJSON *done,
+                      GError **error)
+{
     locks_begin_wait(agent->locks, WAIT_FOR_DISK);
     g_autoptr(Outcome) outcome = workspace_accept(agent->ws, selection, error);
     locks_end_wait(agent->locks, WAIT_FOR_DISK);
@@ -139,6 +160,8 @@ gboolean review_accept(Agent *agent, const Selection *selection, GString *said, 
     if (outcome->paths->len && !selection->paths && !selection->hunk)
         say_paths(said, "Ignored by git, and applied only with --ignored: ", outcome->ignored, ".");
     say_commits(agent, selection, "accept", said);
+    if (outcome->paths->len)
+        follow_answer(agent, !selection->hunk && !selection->hunks, said);
     if (outcome->conflicts->len == 0)
         return TRUE;
     g_autoptr(GString) problem = g_string_new(NULL);
@@ -164,6 +187,7 @@ void review_follow_take(Agent *agent, const Change *before, GString *said, cJSON
     if (!workspace_branch_left(agent->ws)) {
         say_if_unproven(agent, said);
         install_offer(agent, paths, said, done);
+        follow_answer(agent, TRUE, said);
     } else if (agent->state->card->checks->len &&
                agent_view_verdict(agent, rest, &why) != VERDICT_PASSED) {
         g_string_append_printf(said, " That branch is not a checked revision: %s.", why);
@@ -206,6 +230,7 @@ gboolean review_reject(Agent *agent, const Selection *selection, const char *com
         "The user rejected this change, so it is gone from the view. Do not make it again "
         "unless they ask.%s%s\n%s",
         *comment ? " They said: " : "", comment, patch);
+    follow_answer(agent, FALSE, said);
     return TRUE;
 }
 
@@ -247,6 +272,10 @@ static void log_take_back(Agent *agent, const Outcome *outcome, gboolean was_acc
 
 gboolean review_take_back(Agent *agent, GString *said, GError **error)
 {
+    g_autoptr(AcceptLock) writing = accept_lock_take(agent, ACCEPT_WRITING, error);
+
+    if (!writing)
+        return FALSE;
     if (workspace_last_answered_commits(agent->ws))
         return take_back_commits(agent, said, error);
     gboolean was_accept = FALSE;
@@ -263,5 +292,7 @@ gboolean review_take_back(Agent *agent, GString *said, GError **error)
     else
         say_paths(said, took, outcome->paths, ". It is pending again.");
     say_paths(said, "Left as it is, for your later edits: ", outcome->conflicts, ".");
+    if (was_accept)
+        others_check_again(agent, said);
     return TRUE;
 }

@@ -7,6 +7,9 @@
  * `done`, unless NULL, gets the "installs" that the real tree now needs. */
 gboolean review_accept(Agent *agent, const Selection *selection, GString *said, cJSON *done,
                        GError **error);
+/* The same for a caller that holds ACCEPT_WRITING. */
+gboolean review_apply(Agent *agent, const Selection *selection, GString *said, cJSON *done,
+                      GError **error);
 gboolean review_reject(Agent *agent, const Selection *selection, const char *comment, GString *said,
                        GError **error);
 /* Adds what an accept would say of the real files, now that commits have been taken. `before` is

@@ -182,6 +182,45 @@ void scheduler_poll(Scheduler *scheduler)
     }
 }
 
+static gboolean is_recheck(const Work *work)
+{
+    return work->spec && g_str_equal(work->spec->type, "recheck");
+}
+
+static gboolean has_other_request(const Scheduler *scheduler)
+{
+    for (const GList *link = scheduler->waiting.head; link; link = link->next) {
+        const Work *work = link->data;
+
+        if (work->spec && work->need >= NEEDS_VIEW && !is_recheck(work))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Nobody waits for a check that they did not ask for. */
+static void make_room(Scheduler *scheduler)
+{
+    Work *serving = scheduler->serving;
+
+    if (!serving || !serving->request.gives_way ||
+        !(has_other_request(scheduler) || turn_is_wanted(scheduler->turn)))
+        return;
+    serving->request.gives_way = scheduler->interrupted_turn = FALSE;
+    scheduler->serving_waits = FALSE;
+    agent_interrupt(scheduler->agent);
+}
+
+gboolean scheduler_only_rechecks(const Scheduler *scheduler)
+{
+    const Work *first = scheduler->serving        ? scheduler->serving
+                        : scheduler->waiting.head ? scheduler->waiting.head->data
+                                                  : NULL;
+
+    return !turn_is_under_way(scheduler->turn) && !scheduler->lead_works &&
+           !has_other_request(scheduler) && (!first || is_recheck(first));
+}
+
 void scheduler_submit_take(Scheduler *scheduler, guint client, const RequestSpec *spec,
                            cJSON *request, int terminal)
 {
@@ -204,6 +243,7 @@ void scheduler_submit_take(Scheduler *scheduler, guint client, const RequestSpec
         serve_at_once_take(scheduler, work);
     else
         enqueue_take(scheduler, work);
+    make_room(scheduler);
     scheduler_poll(scheduler);
 }
 
@@ -367,17 +407,19 @@ Scheduler *scheduler_new(Session *session, const SchedulerHost *host)
     return scheduler;
 }
 
-static void end_shell(Work *work, guint client)
+static void forget_client(Work *work, guint client)
 {
+    if (work && client && work->client == client)
+        work->request.client_has_left = TRUE;
     if (work && work->request.cancel && (!client || work->client == client))
         cancel_raise(work->request.cancel);
 }
 
 void scheduler_forget_client(Scheduler *scheduler, guint client)
 {
-    end_shell(scheduler->serving, client);
+    forget_client(scheduler->serving, client);
     for (GList *link = scheduler->waiting.head; link; link = link->next)
-        end_shell(link->data, client);
+        forget_client(link->data, client);
 }
 
 void scheduler_drop_deferred(Scheduler *scheduler, guint client)

@@ -42,6 +42,8 @@ void scheduler_forget_client(Scheduler *scheduler, guint client);
 void scheduler_drop_deferred(Scheduler *scheduler, guint client);
 /* No turn is under way, and no request waits. */
 gboolean scheduler_is_idle(const Scheduler *scheduler);
+/* The same, but for a check that another session's accept has called for. */
+gboolean scheduler_only_rechecks(const Scheduler *scheduler);
 
 /* The "done" event for request number `number`, with `error` or without. */
 void scheduler_fill_done(cJSON *done, double number, const GError *error);

@@ -1,5 +1,6 @@
 /* The requests about the agent's commits. As with any accept, an answer names what was shown. */
 #include "core/agent/view.h"
+#include "core/session/accept-lock.h"
 #include "core/session/request.h"
 #include "core/session/review.h"
 #include "core/session/sessions.h"
@@ -85,8 +86,10 @@ static char *answer(Request *request, const char *action,
 
 gboolean serve_take_commits(Request *request, GError **error)
 {
+    g_autoptr(AcceptLock) writing = accept_lock_take(request->agent, ACCEPT_WRITING, error);
     g_autoptr(Change) before = agent_view_change(request->agent, NULL);
-    g_autofree char *said = answer(request, "accept", workspace_take_commits, error);
+    g_autofree char *said =
+        writing ? answer(request, "accept", workspace_take_commits, error) : NULL;
 
     if (!said)
         return FALSE;

@@ -83,19 +83,30 @@ static gboolean run_checks(Request *request, Verdict *verdict, GError **error)
     return ok;
 }
 
-static gboolean verify(Request *request, ProveWhen when, GError **error)
+static gboolean begin_proof(Request *request, Verdict verdict, ProveWhen when)
 {
     Turn *turn = session_turn(request->session);
+
+    /* A turn proves what it ends with. */
+    if ((verdict != VERDICT_PASSED && verdict != VERDICT_NEEDS_REVIEW) || turn_is_under_way(turn) ||
+        !proving_begin(turn_proving(turn), when, json_string(request->done, "status", "")))
+        return FALSE;
+    request->then = go_on_proving;
+    return TRUE;
+}
+
+gboolean request_prove_pass(Request *request, Verdict verdict)
+{
+    return begin_proof(request, verdict, PROVE_BY_MODE);
+}
+
+static gboolean verify(Request *request, ProveWhen when, GError **error)
+{
     Verdict verdict;
     gboolean ok = run_checks(request, &verdict, error);
 
-    /* A turn proves what it ends with. */
-    if (ok && (verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW) &&
-        !turn_is_under_way(turn) &&
-        proving_begin(turn_proving(turn), when, json_string(request->done, "status", "")))
-        request->then = go_on_proving;
-    else
-        turn_send_status(turn);
+    if (!ok || !begin_proof(request, verdict, when))
+        turn_send_status(session_turn(request->session));
     if (ok)
         json_set_copy(request->done, "proof", present_proof(request->agent));
     return ok;

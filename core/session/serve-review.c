@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/proof/checks.h"
 #include "core/protocol/groups.h"
+#include "core/session/accept-lock.h"
 #include "core/session/branch.h"
 #include "core/session/request.h"
 #include "core/session/review.h"
@@ -326,7 +327,10 @@ gboolean serve_commit(Request *request, GError **error)
     const char *goal = state_goal(agent->state);
     const char *message = json_string(request->args, "message", "");
     g_autofree char *subject = text_headline(goal ? goal : "Accept changes", 72);
+    g_autoptr(AcceptLock) writing = accept_lock_take(agent, ACCEPT_WRITING, error);
 
+    if (!writing)
+        return FALSE;
     request->moved_view = TRUE;
     locks_begin_wait(agent->locks, WAIT_FOR_COMMAND); /* The user's hooks may take long. */
     g_autofree char *said =

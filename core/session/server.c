@@ -4,6 +4,7 @@
 
 #include "core/model/embedder.h"
 #include "core/protocol/events.h"
+#include "core/session/beacon.h"
 #include "core/session/clients.h"
 #include "core/session/handlers.h"
 #include "core/session/idle-embedding.h"
@@ -28,6 +29,7 @@ typedef struct {
     Triggers *triggers;
     Notifier *notifier;
     IdleEmbedding *embedding; /* NULL where the session does not embed. */
+    Beacon *beacon; /* NULL until the session is claimed, and where none can be written. */
     int listener;
     char *token;
     /* Under the session's lock. */
@@ -73,6 +75,13 @@ static gboolean calls_for_person(const Server *server, const cJSON *event)
     return json_is(event, "type", "end") && !json_is(event, "status", "interrupted");
 }
 
+static gboolean is_in_turn(const Server *server)
+{
+    const Turn *turn = session_turn(server->session);
+
+    return turn && turn_is_under_way(turn);
+}
+
 /* Only "delta", "output" and "progress" come without the session's lock. */
 static void broadcast_take(gpointer data, cJSON *event, Change *change)
 {
@@ -84,6 +93,8 @@ static void broadcast_take(gpointer data, cJSON *event, Change *change)
     outlets_broadcast(server->outlets, event, change);
     if (change)
         rounds_on_change(session_rounds(server->session), change);
+    if (server->beacon && beacon_heeds(event))
+        beacon_signal(server->beacon, event, is_in_turn(server));
     if (calls_for_person(server, event))
         tell_if_away(server, event);
     g_clear_pointer(&change, change_unref);
@@ -131,9 +142,11 @@ static gboolean welcome(Server *server, Client *client, GError **error)
 static gboolean can_be_taken_over(const Server *server)
 {
     const Agent *agent = server->agent;
+    guint chores = outlets_count(server->outlets, CLIENT_CHORE);
 
-    return server->kind == SERVER_STANDALONE && clients_count_greeted(server->clients) == 0 &&
+    return server->kind == SERVER_STANDALONE && clients_count_greeted(server->clients) == chores &&
            (scheduler_is_idle(server->scheduler) ||
+            (chores && scheduler_only_rechecks(server->scheduler)) ||
             (agent->state->gate && gates_asker(agent->gates) == agent->lead));
 }
 
@@ -311,6 +324,8 @@ static gboolean go_round(Server *server)
     triggers_listen(server->triggers, server->scheduler);
     if (server->embedding)
         idle_embedding_poll(server->embedding, !turn_is_under_way(session_turn(server->session)));
+    if (server->beacon)
+        beacon_signal(server->beacon, NULL, is_in_turn(server));
     gboolean needed = is_needed(server);
     server->is_stopping |= !needed;
     locks_leave(server->agent->locks);
@@ -355,6 +370,7 @@ static gboolean open_session(Server *server, Client *first, Cancel *stop_flag, G
     g_autoptr(GError) no_socket = NULL;
 
     server->agent = session_agent(server->session);
+    server->beacon = beacon_new(server->agent->project, server->agent->id);
     server->listener = socket_listen(server->agent->folder, &server->token, &no_socket);
     if (no_socket && server->kind == SERVER_STANDALONE && first->hello.role != CLIENT_SCREEN)
         return error_set(error, BELAY_ERROR_STORAGE, "%s Set XDG_STATE_HOME to another folder.",
@@ -395,6 +411,7 @@ void server_run_take(const SessionOptions *options, ServerKind kind, int socket,
         error_set(&error, BELAY_ERROR_CANCELLED, "The session was stopped. Its changes are kept.");
     /* Clients learn of the end only once the session is free for the next belay. One that connects
      * before that is never greeted, and tries again. */
+    g_clear_pointer(&server.beacon, beacon_free);
     g_clear_pointer(&server.session, session_free);
     if (server.listener >= 0)
         close(server.listener);

@@ -257,6 +257,20 @@ void sessions_set_printed_gate(const Project *project, const char *session, gint
         journal_note(db, session, "printed gate", text, NULL);
 }
 
+void sessions_set_dropped(Db *db, const State *state)
+{
+    g_autofree char *messages = g_strdup_printf("%u", state->requests->len);
+
+    journal_note(db, state->id, "dropped", messages, NULL);
+}
+
+gboolean sessions_is_dropped(Db *db, const State *state)
+{
+    g_autofree char *messages = journal_noted(db, state->id, "dropped");
+
+    return messages && g_ascii_strtoull(messages, NULL, 10) == state->requests->len;
+}
+
 State *sessions_state(const Project *project, const char *session, GError **error)
 {
     g_autoptr(Db) db = db_open(project, error);

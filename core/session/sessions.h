@@ -18,6 +18,9 @@ cJSON *sessions_take_news(const Project *project);
 /* The seq of the gate that a subcommand last printed, until it is answered from there; or 0. */
 gint64 sessions_printed_gate(const Project *project, const char *session);
 void sessions_set_printed_gate(const Project *project, const char *session, gint64 seq);
+/* The person wants nothing more of the session. That holds until its next message. */
+void sessions_set_dropped(Db *db, const State *state);
+gboolean sessions_is_dropped(Db *db, const State *state);
 gboolean sessions_is_open(const Project *project, const char *session);
 /* What its events add up to. */
 State *sessions_state(const Project *project, const char *session, GError **error);

@@ -12,12 +12,13 @@
 #include "core/proof/checks.h"
 #include "core/protocol/events.h"
 #include "core/session/assignment.h"
+#include "core/session/auto-accept.h"
 #include "core/session/branch.h"
 #include "core/session/ending.h"
 #include "core/session/kept-place.h"
 #include "core/session/messages.h"
+#include "core/session/others.h"
 #include "core/session/pages.h"
-#include "core/session/review.h"
 #include "core/session/sessions.h"
 #include "core/session/task-walk.h"
 
@@ -352,48 +353,30 @@ static gboolean work(Turn *turn, Ending *ending, GError **error)
                              ending->reason ? ending->reason : "unchecked");
         } else if (turn->options->converses || !state->inbox->child) {
             /* Otherwise a message came during the checks, and the task is not over without it. */
-            return TRUE;
+            g_string_truncate(feedback, 0);
+            if (turn->options->accept &&
+                !auto_accept(agent, turn->options->converses, ending, feedback, error))
+                return FALSE;
+            if (!tries_again(agent, ending, feedback))
+                return TRUE;
+            log_attempt(agent, feedback->str);
         }
     }
 }
 
-/* Returns whether the change waits for the user to come back to its branch. A screen says so by
- * itself, and keeps the verdict in sight. */
-static gboolean waits_for_branch(Turn *turn, Ending *ending)
+/* The change may wait for the user to come back to its branch. A screen says so by itself, and
+ * keeps the verdict in sight. */
+static void wait_for_branch(Turn *turn, Ending *ending)
 {
     g_autofree char *why = branch_why_waiting(turn->agent), *earlier = NULL;
 
     ready_send_if_branch_moved(turn->ready);
     if (!why || turn->options->converses || turn->agent->state->assignment)
-        return why != NULL;
+        return;
     earlier = ending->reason;
     ending->reason = g_strdup_printf("%s On its branch it is %s%s%s", why, ending->status,
                                      earlier ? ": " : ".", earlier ? earlier : "");
     ending->status = "waiting";
-    return TRUE;
-}
-
-static void accept_if_asked(Turn *turn, Ending *ending)
-{
-    Agent *agent = turn->agent;
-    Selection all = { .skip_reverts = TRUE };
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GString) said = g_string_new(NULL);
-
-    if (!turn->options->accept || ending->unchecked || event_exit_code(ending->status) != 0)
-        return;
-    /* `belay run` mails what was accepted. */
-    Change *change = turn->options->converses ? NULL : agent_view_change(agent, NULL);
-    if (change)
-        agent_view_announce_take(agent, change);
-    gboolean ok = review_accept(agent, &all, said, NULL, &error);
-    if (said->len)
-        agent_notice(agent, "info", "%s", said->str);
-    if (!ok) {
-        g_free(ending->reason);
-        *ending = (Ending){ .status = error_is(error, BELAY_ERROR_WAITING) ? "waiting" : "failed",
-                            .reason = g_strdup(error->message) };
-    }
 }
 
 static void begin(Turn *turn)
@@ -406,6 +389,7 @@ static void begin(Turn *turn)
 
     turn->running = TRUE;
     turn->wanted = FALSE;
+    others_note_turn(agent, turn->options->on_gate == ON_GATE_ASK);
     budget_start_clock(agent->budget);
     ready_send_if_hosts_changed(turn->ready);
     loop_detector_reset(agent->lead->loops);
@@ -450,8 +434,7 @@ void turn_run(Turn *turn)
 
     begin(turn);
     if (kept_place_start(agent, &error) && work(turn, &ending, &error)) {
-        if (!waits_for_branch(turn, &ending))
-            accept_if_asked(turn, &ending);
+        wait_for_branch(turn, &ending);
     } else {
         g_free(ending.reason);
         ending = ending_after(error);

@@ -43,6 +43,7 @@ REQUESTS = [
     ("commit", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"message": "Add a"}),
     ("bring_here", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"branch": "main"}),
     ("start_place", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
+    ("recheck", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("installs", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
     ("install", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {"installs": []}),
     ("verify", (NOW, NOW, LATER, LATER, NOW, LATER), lambda s: {}),
@@ -72,6 +73,8 @@ ENDING_REQUESTS = ["interrupt", "stop"]
 ANSWERS_ON_COMMITS = ["take_commits", "reject_commits"]
 # Only a task's session takes these, from its parent; see test_by_task.py.
 FOR_A_TASK = ["assign", "catch_up"]
+# These answer for the whole change; test_landing.py and test_board.py have them.
+WHOLE_ANSWERS = ["land", "drop"]
 
 
 def file_id(diff, path):
@@ -206,7 +209,8 @@ for _state in STATES:
 def test_the_table_has_every_request(desk):
     listed = (SOURCE / "docs/events.md").read_text().split("## Requests")[1]
     assert sorted(re.findall(r"(?m)^\| `(\w+)`", listed)) == \
-        sorted([row[0] for row in REQUESTS] + ENDING_REQUESTS + ANSWERS_ON_COMMITS + FOR_A_TASK)
+        sorted([row[0] for row in REQUESTS] + ENDING_REQUESTS + ANSWERS_ON_COMMITS + FOR_A_TASK
+               + WHOLE_ANSWERS)
 
 
 def attached(desk, script, *args):

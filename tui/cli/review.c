@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/protocol/footprint.h"
+#include "core/session/others.h"
 #include "core/session/sessions.h"
 #include "core/session/shown.h"
 #include "tui/cli/commits.h"
@@ -12,6 +14,7 @@
 
 static int hunk = NO_NUMBER, step = NO_NUMBER, group = NO_NUMBER;
 static gboolean of_commits, ignored, installs, only_counts, by_groups, marks_seen, only_unseen;
+static gboolean verifies;
 static char *comment, *commit_message, *branch;
 
 /* With no session nothing is pending, which is no error. */
@@ -222,6 +225,21 @@ static int install(const Cli *cli, Connection *connection, const cJSON *due)
     return client_do_take(cli, connection, request, FALSE);
 }
 
+static int report_answer(const Cli *cli, Connection *connection, cJSON *done)
+{
+    gboolean can_take_back = json_true(done, "can_take_back");
+    int code = client_report(cli, done);
+
+    if (can_take_back && !cli->json && (branch || !commit_message))
+        cli_say("`belay undo --review` takes it back.%s",
+                group != NO_NUMBER ? " The groups that are left count from 1 again." : "");
+    if (json_get(done, "installs") && !installs && !cli->json)
+        cli_say("`belay accept --install` runs the install, outside the sandbox.");
+    /* Before any commit, whose hooks may need the new packages. */
+    return code == EXIT_OK && installs ? install(cli, connection, json_get(done, "installs"))
+                                       : code;
+}
+
 /* While the agent works, what is pending may be newer than anything that the person has seen. An
  * accept then takes only what `belay diff` printed. */
 static int name_and_send_take(const Cli *cli, Connection *connection, cJSON *taken)
@@ -241,17 +259,40 @@ static int name_and_send_take(const Cli *cli, Connection *connection, cJSON *tak
     json_set_string(request, "change",
                     takes_printed ? printed : json_string(named->json, "id", ""));
     g_autoptr(Event) done = client_ask_take(connection, g_steal_pointer(&request), FALSE);
-    gboolean can_take_back = json_true(done->json, "can_take_back");
-    int code = client_report(cli, done->json);
+    return report_answer(cli, connection, done->json);
+}
 
-    if (can_take_back && !cli->json && (branch || !commit_message))
-        cli_say("`belay undo --review` takes it back.%s",
-                group != NO_NUMBER ? " The groups that are left count from 1 again." : "");
-    if (json_get(done->json, "installs") && !installs && !cli->json)
-        cli_say("`belay accept --install` runs the install, outside the sandbox.");
-    /* Before any commit, whose hooks may need the new packages. */
-    return code == EXIT_OK && installs ? install(cli, connection, json_get(done->json, "installs"))
-                                       : code;
+/* It names the edits and not the files, as other accepts may be merged into those while it waits.
+ */
+static int land(const Cli *cli, Connection *connection)
+{
+    g_autoptr(Event) pending = client_ask_take(connection, json_typed("diff"), FALSE);
+
+    if (!pending->change)
+        return client_report(cli, pending->json);
+    g_autoptr(Event) status = client_ask_take(connection, json_typed("status"), FALSE);
+    cJSON *request = json_typed("land");
+
+    if (json_true(status->json, "in_turn"))
+        json_set_string(request, "change", SHOWN_PRINTED);
+    else
+        json_set_take(request, "edits", footprint_edit_ids(pending->change));
+    json_set_bool(request, "again", TRUE);
+    json_set_bool(request, "here", TRUE);
+    json_set_bool(request, "detached", FALSE);
+    g_autoptr(Event) done = client_ask_take(connection, request, !cli->json);
+    return report_answer(cli, connection, done->json);
+}
+
+/* A change that fails goes back to its agent, which then needs a server that stays. */
+static Connection *open_to_land(Cli *cli, GError **error)
+{
+    g_autofree char *id = sessions_find(cli->project, cli->agent.session, NULL);
+    gboolean goes_on = id && others_goes_on_by_itself(cli->project, id);
+
+    cli->agent.on_gate = goes_on ? ON_GATE_ASK : ON_GATE_STOP;
+    return client_open(cli, goes_on ? SERVER_STANDALONE : SERVER_OWNED,
+                       &(Hello){ .role = CLIENT_SCRIPT }, error);
 }
 
 static int answer(Cli *cli, const char *type)
@@ -284,10 +325,12 @@ static int answer(Cli *cli, const char *type)
     json_set_string(request, "message", branch ? commit_message : NULL);
     if (g_str_equal(type, "accept"))
         json_set_bool(request, "here", !branch);
-    g_autoptr(Connection) connection = client_open_briefly(cli, &error);
+    g_autoptr(Connection) connection =
+        verifies ? open_to_land(cli, &error) : client_open_briefly(cli, &error);
     if (!connection)
         return client_report_error(cli, error);
-    int code = name_and_send_take(cli, connection, g_steal_pointer(&request));
+    int code = verifies ? land(cli, connection)
+                        : name_and_send_take(cli, connection, g_steal_pointer(&request));
     if (code != EXIT_OK || !commit_message || branch)
         return code;
     cJSON *commit = json_typed("commit");
@@ -325,6 +368,14 @@ static int answer_commits(Cli *cli, const char *type)
 
 static int accept_run(Cli *cli)
 {
+    if (verifies && (*cli->args || hunk != NO_NUMBER || group != NO_NUMBER || ignored || branch ||
+                     of_commits)) {
+        cli_say("belay: --verify is for the whole change as it would be in your files, so it goes "
+                "with no path, --hunk, --group, --ignored, --branch or --commits. %s",
+                of_commits ? "Give `belay accept --commits` after it."
+                           : "Reject first what you do not want.");
+        return EXIT_USAGE;
+    }
     return of_commits ? answer_commits(cli, "take_commits") : answer(cli, "accept");
 }
 
@@ -377,6 +428,8 @@ const Subcommand subcommand_accept = {
             HUNK_OPTION,
             GROUP_OPTION,
             IGNORED_OPTION,
+            { "verify", 0, 0, G_OPTION_ARG_NONE, &verifies,
+              "Only if the checks pass on what your files would then be", NULL },
             { "commits", 0, 0, G_OPTION_ARG_NONE, &of_commits,
               "Take the agent's commits, as commits", NULL },
             { "install", 0, 0, G_OPTION_ARG_NONE, &installs,

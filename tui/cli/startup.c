@@ -48,6 +48,29 @@ gboolean cli_enter(Cli *cli, const char *folder, GError **error)
     return TRUE;
 }
 
+Connection *cli_connect(const Cli *cli, const char *folder, const char *session, ClientRole role,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    Cli other = { .warnings = warnings, .overrides = cli->overrides, .recall = RECALL_OVER };
+    Connection *connection = NULL;
+
+    other.agent = session ? (SessionOptions){ 0 } : cli->agent;
+    other.agent.session = session;
+    other.agent.handoff = other.agent.card = NULL;
+    other.agent.on_gate = ON_GATE_ASK;
+    other.agent.converses = FALSE;
+    if (cli_enter(&other, folder, error))
+        connection = connection_open(&(ConnectionSpec){ .options = &other.agent,
+                                                        .hello = { .role = role },
+                                                        .kind = SERVER_STANDALONE },
+                                     error);
+    g_clear_pointer(&other.project, project_free);
+    g_clear_pointer(&other.settings, settings_free);
+    g_clear_pointer(&other.kept_model, settings_free);
+    return connection;
+}
+
 /* As `head` does once it has its lines, which is no news to the person. */
 static gboolean reader_has_left(void)
 {

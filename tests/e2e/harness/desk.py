@@ -19,6 +19,7 @@ BELAY = Path(os.environ.get("BELAY", SOURCE / "build" / "belay")).resolve()
 API_KEY = "sk-test-0d1e2f3a4b5c6d7e8f90"
 SANITIZERS = ("ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
 SANITIZER_EXIT = 86
+BACKGROUND = [b"--serve"], [b"verify", b"--stale"]
 GIT_CONFIG = "[user]\nname = Test\nemail = test@example.org\n[init]\ndefaultBranch = main\n"
 
 Argument = Union[str, Path]
@@ -127,11 +128,12 @@ class Desk:
         assert not path.exists(), f"core/protocol lacks a row or a field: {path.read_text()}"
 
     def session_servers(self) -> list[int]:
-        """The process ids of the sessions' servers that were started from this desk."""
+        """The process ids of the sessions' servers that were started from this desk, and of the
+        belays that an accept starts to check the other sessions."""
         mark, found = f"BELAY_CHECK_EVENTS={self.root}/unlisted-events".encode(), []
         for folder in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if ((folder / "cmdline").read_bytes().split(b"\0")[1:2] == [b"--serve"]
+                if ((folder / "cmdline").read_bytes().split(b"\0")[1:-1] in BACKGROUND
                         and mark in (folder / "environ").read_bytes().split(b"\0")):
                     found.append(int(folder.name))
         return found
