@@ -30,6 +30,7 @@ include core/acp/local.mk
 include core/agent/local.mk
 include core/base/local.mk
 include core/bench/local.mk
+include core/board/local.mk
 include core/journal/local.mk
 include core/memory/local.mk
 include core/model/local.mk
@@ -47,6 +48,7 @@ include tools/local.mk
 include tui/local.mk
 include tui/cli/local.mk
 include tui/panes/local.mk
+include tui/screen/board/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk
 include build-aux/local.mk

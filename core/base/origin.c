@@ -76,6 +76,13 @@ static Origin origin_load(const char *state_dir)
     return (Origin){ g_strdup(lines[1]), g_strdup(lines[2]), g_strdup(lines[3]), FALSE };
 }
 
+char *origin_root(const char *state_dir)
+{
+    g_auto(Origin) stored = origin_load(state_dir);
+
+    return g_steal_pointer(&stored.root);
+}
+
 static gboolean origin_equal(const Origin *stored, const Origin *now)
 {
     return stored->root && g_str_equal(stored->root, now->root) &&

@@ -10,6 +10,9 @@
  * that is returned is closed. -1 if there is no such folder. */
 int origin_hold(const char *state_dir, const char *root);
 
+/* The root that `state_dir` was last recorded to belong to; or NULL. */
+char *origin_root(const char *state_dir);
+
 /* If `root` has moved here, moves its state to `state_dir`. Returns a sentence that says so, or
  * that says where sessions were left that may be this project's; else NULL. */
 char *origin_follow(const char *state_dir, const char *root);

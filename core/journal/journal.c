@@ -99,6 +99,14 @@ cJSON *journal_sessions(Db *db, const char *noted, GError **error)
     return sql_query(db, error, row_to_json, rows, sql, "s", noted) ? g_steal_pointer(&rows) : NULL;
 }
 
+GPtrArray *journal_ids(Db *db)
+{
+    GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
+
+    sql_query(db, NULL, row_collect, ids, "SELECT id FROM sessions ORDER BY used DESC", "");
+    return ids;
+}
+
 gboolean journal_is_at_gate(Db *db, const char *session)
 {
     g_autofree char *found = NULL;

@@ -24,6 +24,7 @@ gboolean journal_list_below(Db *db, const char *session, const char *other, GErr
  * "branch", and for a child "forked_from" and "name"}]. With `noted`, only those that have a note
  * with that key. */
 cJSON *journal_sessions(Db *db, const char *noted, GError **error);
+GPtrArray *journal_ids(Db *db); /* Only their ids, in that order. */
 /* Whether the session's last gate or question has no answer. */
 gboolean journal_is_at_gate(Db *db, const char *session);
 /* The full id for an id, the start of one, or "latest". */

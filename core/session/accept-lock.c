@@ -35,7 +35,7 @@ static gboolean wait_for_lock(Agent *agent, int fd, AcceptPart part, GError **er
     gboolean ok = TRUE;
 
     if (part == ACCEPT_QUEUE)
-        actor_status(agent->lead, "checking", "Another session is being accepted first.");
+        actor_status(agent->lead, "queued", "Another session is being accepted first.");
     locks_begin_wait(agent->locks, WAIT_FOR_COMMAND);
     while (ok && !try_lock(fd, part)) {
         ok = errno == EAGAIN || errno == EACCES ||

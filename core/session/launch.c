@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/child.h"
+#include "core/session/own-program.h"
 
 /* Where the server finds what it is handed. */
 enum {
@@ -34,25 +35,6 @@ static cJSON *describe(const SessionOptions *options, const Hello *hello, const 
     json_set_bool(json, "converses", options->converses);
     json_set_bool(json, "accept", options->accept);
     return json;
-}
-
-/* By its path, so that process lists show its name. One that was replaced has no path. */
-static char *own_program(void)
-{
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-
-    return g_strdup(program && g_file_test(program, G_FILE_TEST_IS_EXECUTABLE) ? program
-                                                                               : "/proc/self/exe");
-}
-
-gboolean launch_command(const Project *project, const char *command, const char *option,
-                        GError **error)
-{
-    g_autofree char *program = own_program();
-
-    return child_detach(
-        &(ChildSpec){ .argv = CHILD_ARGV(program, command, option), .folder = project->root },
-        error);
 }
 
 static gboolean start(const char *folder, const char *text, int socket, GError **error)

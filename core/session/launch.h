@@ -11,10 +11,6 @@
 int launch_server(const SessionOptions *options, const Hello *hello, const cJSON *extra,
                   GError **error);
 
-/* Starts `belay COMMAND OPTION` in the project's root, likewise for good, and hands it nothing. */
-gboolean launch_command(const Project *project, const char *command, const char *option,
-                        GError **error);
-
 /* What the new process was handed. */
 typedef struct {
     SessionOptions options;

@@ -30,6 +30,7 @@ libcore_a_SOURCES += \
 	core/session/options.h \
 	core/session/others.c core/session/others.h \
 	core/session/outlets.c core/session/outlets.h \
+	core/session/own-program.c core/session/own-program.h \
 	core/session/pages.c core/session/pages.h \
 	core/session/proving.c core/session/proving.h \
 	core/session/ready.c core/session/ready.h \

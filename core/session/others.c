@@ -1,7 +1,8 @@
 #include "core/session/others.h"
 
-#include "core/session/launch.h"
+#include "core/base/child.h"
 #include "core/session/messages.h"
+#include "core/session/own-program.h"
 #include "core/session/sessions.h"
 
 #define GOES_ON_NOTE "goes on by itself"
@@ -50,11 +51,14 @@ GPtrArray *others_waiting(const Project *project, const Settings *settings, cons
 void others_check_again(Agent *agent, GString *said)
 {
     g_autoptr(GError) error = NULL;
+    g_autofree char *program = own_program();
 
     locks_begin_wait(agent->locks, WAIT_FOR_DISK);
     g_autoptr(GPtrArray) ids = others_waiting(agent->project, agent->settings, agent->id, 1);
     if (ids->len)
-        launch_command(agent->project, "verify", "--" OTHERS_OPTION, &error);
+        child_detach(&(ChildSpec){ .argv = CHILD_ARGV(program, "verify", "--" OTHERS_OPTION),
+                                   .folder = agent->project->root },
+                     &error);
     locks_end_wait(agent->locks, WAIT_FOR_DISK);
     if (error)
         g_string_append_printf(said, " The other sessions were not checked again. %s",

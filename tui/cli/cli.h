@@ -30,6 +30,7 @@ typedef struct {
     GPtrArray *overrides;   /* What options set, for cli_enter(). */
     Settings *kept_model;   /* What options set for the session that is taken up; or NULL. */
     Recall recall;
+    gboolean is_visiting; /* The options are for new sessions, and this is not one of them. */
 } Cli;
 
 typedef struct {

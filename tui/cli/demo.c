@@ -84,7 +84,8 @@ static int play(Cli *cli, const cJSON *tour)
     cli->agent.script = json_get(tour, "script");
     cli->agent.checks = checks;
     cli->agent.session = cli->agent.handoff = cli->agent.card = NULL;
-    int code = workstation_open(cli, &(Opening){ json_string(tour, "task", ""), guide });
+    int code =
+        workstation_open(cli, &(Opening){ .task = json_string(tour, "task", ""), .guide = guide });
     cli->agent.checks = before.checks;
     cli->agent.script = NULL;
     return code;

@@ -115,7 +115,9 @@ void options_apply(const Cli *cli, Settings *settings)
     for (guint i = 0; i < cli->overrides->len; i++) {
         const Override *override = cli->overrides->pdata[i];
         const SettingOption *option = override->option;
-        if (kept_wins && g_str_equal(option->group, "model"))
+        if (g_str_equal(option->group, "model")
+                ? kept_wins
+                : cli->is_visiting && !g_str_equal(option->group, "screen"))
             continue;
         const char *old = settings_text(settings, option->group, option->key, NULL);
         gboolean adds = old && (g_str_equal(option->name, "add-dir") ||

@@ -57,6 +57,7 @@ Connection *cli_connect(const Cli *cli, const char *folder, const char *session,
 
     other.agent = session ? (SessionOptions){ 0 } : cli->agent;
     other.agent.session = session;
+    other.is_visiting = session || cli->is_visiting;
     other.agent.handoff = other.agent.card = NULL;
     other.agent.on_gate = ON_GATE_ASK;
     other.agent.converses = FALSE;

@@ -24,6 +24,10 @@ typedef struct {
     gboolean can_go_back, wants_demo;
     gboolean left_running; /* The session that was last shown. */
     int exit_code;
+    BoardHost board;
+    SessionOptions as_given;        /* For the tasks that are started on the board. */
+    char *first_start, *first_root; /* Of the project that those options are for. */
+    char *folder;                   /* Where the next session is opened. */
 } Visit;
 
 static void replace_take(char **field, char *text)
@@ -48,6 +52,54 @@ static void aim(Visit *visit, const char *session, const char *handoff)
     options->session = visit->session;
     options->handoff = visit->handoff;
 }
+
+/* The board */
+
+static const char *folder_in(const Visit *visit, const char *root)
+{
+    return g_str_equal(root, visit->first_root) ? visit->first_start : root;
+}
+
+/* A session that is chosen on the board keeps its own checks, folders and limits. */
+static void set_visiting(const Visit *visit, Cli *cli, gboolean is_visiting)
+{
+    cli->is_visiting = is_visiting;
+    cli->agent.checks = is_visiting ? NULL : visit->as_given.checks;
+    cli->agent.folders = is_visiting ? NULL : visit->as_given.folders;
+    cli->agent.accept = !is_visiting && visit->as_given.accept;
+}
+
+static Connection *connect_for_board(gpointer data, const char *root, const char *session,
+                                     ClientRole role, GError **error)
+{
+    const Visit *visit = data;
+    Cli cli = *visit->cli;
+
+    set_visiting(visit, &cli, session || !g_str_equal(root, visit->first_root));
+    return cli_connect(&cli, folder_in(visit, root), session, role, error);
+}
+
+static gboolean go_to_chosen(Visit *visit, const char *session)
+{
+    visit->opening.on_board = visit->can_go_back = FALSE;
+    visit->cli->recall = RECALL_OVER;
+    visit->cli->agent.card = NULL;
+    set_visiting(visit, visit->cli, TRUE);
+    replace_take(&visit->folder, g_strdup(folder_in(visit, visit->board.chosen_root)));
+    aim(visit, session, NULL);
+    return TRUE;
+}
+
+static char *describe_leaving_board(const Visit *visit)
+{
+    guint count = visit->board.at_work;
+
+    return count ? g_strdup_printf("%u session%s on. `belay board` comes back.", count,
+                                   count == 1 ? " goes" : "s go")
+                 : NULL;
+}
+
+/* One session after another */
 
 static void show_warning(App *app, const char *text)
 {
@@ -96,7 +148,10 @@ static gboolean go_on(Visit *visit, App *app)
     const char *session;
     Next next = app_next(app, &session);
 
-    replace_take(&visit->farewell, describe_parting(visit, status));
+    replace_take(&visit->farewell, visit->opening.on_board ? describe_leaving_board(visit)
+                                                           : describe_parting(visit, status));
+    if (next == NEXT_CHOSEN)
+        return go_to_chosen(visit, session);
     visit->wants_demo = next == NEXT_DEMO;
     if (next == NEXT_STAY || next == NEXT_QUIT || next == NEXT_STOP || next == NEXT_DETACH ||
         next == NEXT_DEMO)
@@ -114,6 +169,8 @@ static gboolean go_on(Visit *visit, App *app)
         options_forget_model(visit->cli);
     if (visit->can_go_back && next != NEXT_RELOAD && next != NEXT_MODEL)
         visit->cli->agent.card = NULL; /* It was for the first session. */
+    if (next == NEXT_SESSION && !session && g_str_equal(visit->folder, visit->first_start))
+        set_visiting(visit, visit->cli, FALSE);
     if (visit->can_go_back)
         aim(visit, next == NEXT_HANDOFF ? NULL : session, next == NEXT_HANDOFF ? session : NULL);
     return TRUE;
@@ -123,6 +180,12 @@ static gboolean recover(Visit *visit, const App *app, const cJSON *fatal)
 {
     const char *message = json_string(fatal, "error", "");
 
+    if (visit->cli->is_visiting && !visit->can_go_back && !status_is_ready(app_status(app))) {
+        visit->opening.on_board = TRUE;
+        replace_take(&visit->news, g_strdup(message));
+        aim(visit, NULL, NULL);
+        return TRUE;
+    }
     if (!visit->can_go_back || status_is_ready(app_status(app)))
         return fail(visit, message, (int)json_int(fatal, "exit_code", EXIT_FAILED));
     visit->can_go_back = FALSE;
@@ -181,6 +244,20 @@ static Connection *begin(Visit *visit, App *app, GError **error)
     return connection;
 }
 
+static void begin_board(Visit *visit, App *app)
+{
+    g_autofree char *warnings = text_join(visit->cli->warnings, " ");
+    g_autofree char *news = g_steal_pointer(&visit->news);
+    Grid *grid = terminal_new_grid(visit->terminal);
+
+    app_attach(app, visit->terminal);
+    app_begin_board(app);
+    if (news || *warnings)
+        ui_flash(app_host(app)->ui, ROLE_WARNING, "%s", news ? news : warnings);
+    app_draw(app, grid);
+    terminal_show_take(visit->terminal, grid);
+}
+
 /* A session that works goes on, unless the person chose to stop it. One that is idle ends with its
  * jobs, but not over a lost terminal. Either goes on while another screen shows it. */
 static gboolean leave_session(const Visit *visit, const App *app, Connection *connection,
@@ -189,8 +266,8 @@ static gboolean leave_session(const Visit *visit, const App *app, Connection *co
     const Status *status = app_status(app);
     Next next = app_next(app, NULL);
     gboolean stays =
-        keeps_running(visit->cli) &&
-        (ended_by || next == NEXT_DETACH || (next == NEXT_SESSION && status_has_work(status)));
+        keeps_running(visit->cli) && (ended_by || next == NEXT_DETACH || next == NEXT_CHOSEN ||
+                                      (next == NEXT_SESSION && status_has_work(status)));
 
     if (!stays && connection_stop(connection, TRUE))
         return FALSE;
@@ -207,7 +284,11 @@ static gboolean show_session(Visit *visit)
 
     if (!app)
         return fail(visit, error->message, EXIT_USAGE);
-    g_autoptr(Connection) connection = begin(visit, app, &error);
+    if (!visit->cli->agent.script)
+        app_offer_board(app, &visit->board);
+    if (visit->opening.on_board)
+        begin_board(visit, app);
+    g_autoptr(Connection) connection = visit->opening.on_board ? NULL : begin(visit, app, &error);
     if (error) {
         g_autoptr(cJSON) refusal = event_fatal(error);
         return recover(visit, app, refusal);
@@ -222,11 +303,20 @@ static gboolean show_session(Visit *visit)
 /* Each session starts from the settings as they are then: a check, a model or trust may be new. */
 static void show_sessions(Visit *visit)
 {
-    g_autofree char *folder = g_strdup(visit->cli->project->start);
     g_autoptr(GError) error = NULL;
 
-    while (show_session(visit) && cli_enter(visit->cli, folder, &error))
+    visit->as_given = visit->cli->agent;
+    visit->first_root = g_strdup(visit->cli->project->root);
+    visit->first_start = g_strdup(visit->cli->project->start);
+    visit->folder = g_strdup(visit->first_start);
+    visit->board = (BoardHost){ connect_for_board, visit, .of_all = visit->opening.of_all };
+    while (show_session(visit) && cli_enter(visit->cli, visit->folder, &error))
         continue;
+    g_free(visit->board.chosen_root);
+    g_free(visit->board.chosen_key);
+    g_free(visit->first_root);
+    g_free(visit->first_start);
+    g_free(visit->folder);
     if (error)
         fail(visit, error->message, EXIT_USAGE);
 }
@@ -306,4 +396,36 @@ const Subcommand subcommand_attach = {
     .is_screen = TRUE,
     .fits = options_name_a_session,
     .run = attach_run,
+};
+
+static gboolean of_all_projects;
+
+static int board_run(Cli *cli)
+{
+    if (cli->agent.session || cli->agent.handoff || cli->agent.card) {
+        cli_say("belay: The board's options are for the tasks that you start on it, so it takes "
+                "no session, handoff or card.");
+        return EXIT_USAGE;
+    }
+    return workstation_open(cli, &(Opening){ .on_board = TRUE, .of_all = of_all_projects });
+}
+
+static gboolean is_nothing(char *const *args)
+{
+    return !args[0];
+}
+
+const Subcommand subcommand_board = {
+    .name = "board",
+    .usage = "",
+    .summary = "Supervise all sessions from one screen",
+    .options =
+        (const GOptionEntry[]){
+            { "all", 0, 0, G_OPTION_ARG_NONE, &of_all_projects, "Those of every project", NULL },
+            G_OPTION_ENTRY_NULL,
+        },
+    .runs_agent = TRUE,
+    .is_screen = TRUE,
+    .fits = is_nothing,
+    .run = board_run,
 };

@@ -6,6 +6,7 @@
 typedef struct {
     const char *task;                           /* Sent as the first message; or NULL. */
     const char *(*guide)(const Status *status); /* For the demo; else NULL. */
+    gboolean on_board, of_all; /* Begin with the board alone; and that of all projects. */
 } Opening;
 
 /* Returns the exit code, with the terminal restored. */

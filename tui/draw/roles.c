@@ -16,6 +16,8 @@ static const StatusLook statuses[] = {
     { "needs_review", "!", ROLE_WAITING }, { "doing", "●", ROLE_RUNNING },
     { "thinking", "●", ROLE_RUNNING },     { "running", "●", ROLE_RUNNING },
     { "checking", "●", ROLE_RUNNING },     { "compacting", "●", ROLE_RUNNING },
+    { "proving", "●", ROLE_RUNNING },      { "conflict", "✗", ROLE_FAILED },
+    { "commits", "!", ROLE_WAITING },      { "accepted", "✓", ROLE_MUTED },
 };
 
 static const StatusLook *status_look(const char *status)

@@ -216,3 +216,16 @@ void pager_generate(Ui *ui, const char *title,
     pager->render = render;
     pager->self = self;
 }
+
+void pager_generate_as(Ui *ui, const BoxOps *ops, const char *title,
+                       void (*render)(gpointer self, int width, GPtrArray *rows), gpointer self)
+{
+    pager_generate(ui, title, render, self);
+    boxes_top(ui->boxes)->ops = ops;
+    boxes_top(ui->boxes)->window.ops = &ops->view;
+}
+
+gpointer pager_subject(gpointer pager)
+{
+    return ((Pager *)pager)->self;
+}

@@ -10,6 +10,11 @@ void pager_open_styled_take(Ui *ui, const char *title, Styled *text);
 /* A pager of Markdown that ends in a question. */
 void pager_confirm(Ui *ui, const char *title, const char *text, void (*on_yes)(gpointer self),
                    gpointer self);
+/* pager_generate() with other keys: `ops` is a copy of `pager_box` that has them, and outlives the
+ * box. They are given the pager, from which pager_subject() returns `self`. */
+void pager_generate_as(Ui *ui, const BoxOps *ops, const char *title,
+                       void (*render)(gpointer self, int width, GPtrArray *rows), gpointer self);
+gpointer pager_subject(gpointer pager);
 /* A pager whose rows `render` appends, again for each width. */
 void pager_generate(Ui *ui, const char *title,
                     void (*render)(gpointer self, int width, GPtrArray *rows), gpointer self);

@@ -65,6 +65,11 @@ static void show_context(gpointer self)
     panes_focus(parts->panes, PANE_CONTEXT);
 }
 
+static void show_board(gpointer self)
+{
+    commands_run(self, "/board");
+}
+
 static void focus_next(gpointer self)
 {
     AppParts *parts = self;
@@ -185,6 +190,7 @@ const Action global_actions[] = {
     { "notes", "F5 Alt+4", "notes", "The Notes pane", show_notes, no_box },
     { "context", "F6 Alt+5", "context", "The Context pane", show_context, no_box },
     { "next-pane", "Tab", "next pane", "The next pane, then the composer", focus_next, no_box },
+    { "board", "F7 Alt+6", "board", "The board of all sessions", show_board, no_box },
     { "page-up", "PgUp", NULL, "Up a page; from the composer, in the trace", page_up, NULL },
     { "page-down", "PgDn", NULL, "Down a page", page_down, NULL },
     { "expand", "Ctrl+O", NULL, "Unfold or fold all output and reasoning", toggle_expanded,

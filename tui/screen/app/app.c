@@ -6,6 +6,7 @@
 #include "tui/panes/tasks/tasks.h"
 #include "tui/panes/trace/trace.h"
 #include "tui/screen/app/input.h"
+#include "tui/screen/board/board.h"
 #include "tui/screen/commands/branch.h"
 #include "tui/screen/commands/commands.h"
 #include "tui/screen/commands/commit.h"
@@ -74,6 +75,7 @@ App *app_new(const Project *project, const Settings *settings, GError **error)
     app->frame.banners = banners_new(parts, app->frame.ask);
     app->typing = typing_new(parts);
     input_bind(&app->frame);
+    parts->board = board_new(parts);
     return keymap_rebind(ui->keymap, settings, error) ? g_steal_pointer(&app) : NULL;
 }
 
@@ -89,6 +91,7 @@ void app_free(App *app)
     panes_free(app->parts.panes);
     requests_free(app->parts.requests);
     ui_free(app->parts.ui);
+    board_free(app->parts.board);
     status_free(app->parts.status);
     editor_free(app->parts.draft);
     dialog_clear(&app->parts.dialog);
@@ -110,6 +113,17 @@ void app_look_around(App *app)
 void app_begin_setup(App *app)
 {
     setup_begin(&app->parts);
+}
+
+void app_offer_board(App *app, BoardHost *host)
+{
+    board_set_host(app->parts.board, host);
+}
+
+void app_begin_board(App *app)
+{
+    app->parts.board_only = TRUE;
+    board_open(app->parts.board);
 }
 
 void app_begin_tour(App *app, const char *(*guide)(const Status *status))
@@ -159,6 +173,16 @@ int app_fd(const App *app)
 void app_on_wake(App *app)
 {
     background_collect(app->parts.background);
+}
+
+int app_board_fd(const App *app)
+{
+    return board_fd(app->parts.board);
+}
+
+gboolean app_on_board_wake(App *app)
+{
+    return board_on_wake(app->parts.board);
 }
 
 void app_send_message(App *app, const char *text)

@@ -3,6 +3,7 @@
  */
 #pragma once
 #include "tui/panes/panes.h"
+#include "tui/screen/board/board-host.h"
 #include "tui/screen/parts/departure.h"
 #include "tui/screen/parts/status.h"
 #include "tui/terminal/keys.h"
@@ -23,6 +24,10 @@ void app_attach(App *app, Terminal *terminal);
 void app_look_around(App *app);
 /* For an App that gets no agent: helps to set up a model. */
 void app_begin_setup(App *app);
+/* Lets it open the board. `host` must outlive it. */
+void app_offer_board(App *app, BoardHost *host);
+/* For an App that gets no session: it shows the board, and quits when that is closed. */
+void app_begin_board(App *app);
 /* Labels the screen as a demo. `guide` says what to try next, in a line that stays in view. */
 void app_begin_tour(App *app, const char *(*guide)(const Status *status));
 
@@ -39,6 +44,9 @@ int app_timeout_ms(const App *app);
 /* Readable when background work has ended; then call app_on_wake(). */
 int app_fd(const App *app);
 void app_on_wake(App *app);
+/* The same for the board. The second returns whether the screen may have changed. */
+int app_board_fd(const App *app);
+gboolean app_on_board_wake(App *app);
 
 /* What the panes use. Its requests are those to pass on to the agent. */
 const Host *app_host(const App *app);

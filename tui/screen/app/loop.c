@@ -22,6 +22,7 @@ enum {
     FD_SIGNALS,
     FD_KEYS,
     FD_APP,
+    FD_BOARD,
     FD_SESSION,
     FD_COUNT,
 };
@@ -146,6 +147,7 @@ static void turn(Loop *loop)
         [FD_SIGNALS] = { loop->signal_fd, POLLIN, 0 },
         [FD_KEYS] = { terminal_is_held(loop->terminal) ? STDIN_FILENO : -1, POLLIN, 0 },
         [FD_APP] = { app_fd(loop->app), POLLIN, 0 },
+        [FD_BOARD] = { app_board_fd(loop->app), POLLIN, 0 },
         [FD_SESSION] = { loop->connection ? connection_fd(loop->connection) : -1, POLLIN, 0 },
     };
     gint64 due = MIN(loop->due_ms, keys_due_ms(loop)), wait_ms = due - now_ms();
@@ -163,6 +165,8 @@ static void turn(Loop *loop)
         app_on_wake(loop->app);
         loop->due_ms = 0;
     }
+    if (fds[FD_BOARD].revents && app_on_board_wake(loop->app))
+        loop->due_ms = 0;
     if (fds[FD_SESSION].revents)
         take_events(loop);
 }

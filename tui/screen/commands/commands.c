@@ -2,6 +2,7 @@
 
 #include "core/base/paths.h"
 #include "tui/panes/notes.h"
+#include "tui/screen/board/board.h"
 #include "tui/screen/commands/branch.h"
 #include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/help.h"
@@ -202,6 +203,11 @@ static void mouse(AppParts *parts, const char *arguments)
                      : "The mouse is off: your terminal selects text.");
 }
 
+static void board(AppParts *parts, G_GNUC_UNUSED const char *arguments)
+{
+    board_open(parts->board);
+}
+
 const SlashCommand commands[] = {
     { "help", "", "Keys and commands", help, "?", TRUE },
     { "diff", "", "Review the pending change", diff, "review", FALSE },
@@ -235,6 +241,7 @@ const SlashCommand commands[] = {
     { "continue", "", "Go on with an unfinished turn", go_on, NULL, FALSE },
     { "new", "", "Begin a new session; this one is kept", new_session, "clear", FALSE },
     { "resume", "[ID]", "Open another session", command_resume, "sessions", FALSE },
+    { "board", "", "Show all sessions, those that need you first", board, NULL, TRUE },
     { "fork", "", "Go on in a copy of this session", command_fork, NULL, FALSE },
     { "handoff", "[new]", "Show the handoff, or begin a fresh session from it", command_handoff,
       NULL, FALSE },

@@ -59,6 +59,15 @@ static void add_commands(const SlashCommand *commands, int width, GPtrArray *row
     }
 }
 
+void help_render_keys(AppParts *parts, const Action *actions, int width, GPtrArray *rows)
+{
+    const GArray *all = keymap_scopes(parts->ui->keymap);
+
+    for (guint i = 0; i < all->len; i++)
+        if (g_array_index(all, KeyScope, i).actions == actions)
+            add_scope(parts, &g_array_index(all, KeyScope, i), width, rows);
+}
+
 void help_render(AppParts *parts, const SlashCommand *commands, int width, GPtrArray *rows)
 {
     const GArray *all = keymap_scopes(parts->ui->keymap);
@@ -68,9 +77,8 @@ void help_render(AppParts *parts, const SlashCommand *commands, int width, GPtrA
                             ? NULL
                             : parts->panes->windows[parts->panes->focus].ops->actions;
 
-    for (guint i = 0; i < count; i++)
-        if (own && scopes[i].actions == own)
-            add_scope(parts, &scopes[i], width, rows);
+    if (own)
+        help_render_keys(parts, own, width, rows);
     for (guint i = 0; i < count; i++) {
         if (scopes[i].actions != own)
             add_scope(parts, &scopes[i], width, rows);

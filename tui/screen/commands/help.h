@@ -4,3 +4,5 @@
 
 /* Appends the help at `width`. `commands` ends with a zeroed row. */
 void help_render(AppParts *parts, const SlashCommand *commands, int width, GPtrArray *rows);
+/* Only the part on one table of actions. */
+void help_render_keys(AppParts *parts, const Action *actions, int width, GPtrArray *rows);

@@ -62,7 +62,7 @@ static gboolean is_working(AppParts *parts, const Ask *ask)
 
 static const char *word(AppParts *parts)
 {
-    return parts->in_setup ? "no model" : status_word(parts->status);
+    return parts->board_only ? "board" : parts->in_setup ? "no model" : status_word(parts->status);
 }
 
 static void add_status(AppParts *parts, const Ask *ask, Styled *out)
@@ -72,7 +72,8 @@ static void add_status(AppParts *parts, const Ask *ask, Styled *out)
                             ? spinner[parts->ui->now_ms / SPIN_MS % G_N_ELEMENTS(spinner)]
                             : glyph_for_status(word(parts));
 
-    styled_addf(out, role_for_status(word(parts)), "%s %s", glyph, word(parts));
+    if (!parts->board_only)
+        styled_addf(out, role_for_status(word(parts)), "%s %s", glyph, word(parts));
 }
 
 static void add_proof(AppParts *parts, int rank, Styled *out)

@@ -197,8 +197,11 @@ void frame_draw(Frame *frame, const GArray *scopes, Grid *grid)
         fade(grid);
     if (bars)
         bars_draw_header(parts, frame->ask, &screen);
-    for (guint i = 0; i < parts->ui->boxes->len; i++)
+    for (guint i = 0; i < parts->ui->boxes->len; i++) {
+        if (i > 0)
+            fade(grid);
         draw_box(&screen, parts->ui->boxes->pdata[i], i + 1 == parts->ui->boxes->len);
+    }
     /* It lies over the meter, and so hides neither a gate, nor the composer, nor the keys. */
     draw_flash(parts->ui, &screen,
                parts->ui->boxes->len ? grid->height - bars

@@ -7,6 +7,8 @@
 #include "tui/screen/parts/dialog.h"
 #include "tui/screen/parts/status.h"
 
+typedef struct Board Board;
+
 typedef struct {
     const Project *project;
     const Settings *settings;
@@ -16,8 +18,10 @@ typedef struct {
     Status *status;
     Background *background;
     Editor *draft; /* What stands in the composer. */
+    Board *board;
     Dialog dialog;
     Departure departure;
+    gboolean board_only;                        /* There is no session behind the board. */
     gboolean in_setup;                          /* There is no agent, since no model is set up. */
     const char *(*guide)(const Status *status); /* In the demo: says what to try next. */
 } AppParts;

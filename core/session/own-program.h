@@ -1,0 +1,5 @@
+/* The path by which this belay starts another of itself. */
+#pragma once
+#include <glib.h>
+
+char *own_program(void);

@@ -1,0 +1,166 @@
+"""The board shows every session as it is now, and a person can steer them all from it."""
+import os
+import re
+import signal
+import time
+
+from harness import Pause, Reply, sh, tool, wait_for
+
+SMALL = (80, 24)
+LINES = "".join(f"line {n}\n" for n in range(1, 31))
+
+
+def detach(desk, script, task, *args, **options):
+    return desk.belay("run", "--detach", *desk.serve(script).options, *args, task,
+                      **options).out.strip()
+
+
+def entry(screen, task):
+    """The two lines of the session with that task."""
+    lines = screen.screen().split("\n")
+    return next(("\n".join(lines[n:n + 2]) for n, line in enumerate(lines) if task in line), "")
+
+
+def see(screen, task, *texts):
+    wait_for(lambda: all(text in entry(screen, task) for text in (task, *texts)),
+             f"{texts} beside {task}")
+
+
+def select(screen, task):
+    see(screen, task)
+    screen.press("/")
+    screen.wait_for("Search")
+    screen.type(task)
+    screen.press("Enter")
+    screen.wait_until_gone("Search")
+    see(screen, task, "›")
+
+
+def confirm(screen, title, key="y"):
+    """A key that follows another at once decides nothing, so it is pressed until it counts."""
+    screen.wait_for(title)
+
+    def is_decided():
+        time.sleep(0.4)
+        if title in screen.screen():
+            screen.press(key)
+            return False
+        return True
+    wait_for(is_decided, f"{title} to be answered")
+
+
+def test_it_follows_sessions_and_answers_a_gate(desk):
+    pause = Pause(desk)
+    detach(desk, [sh(pause.command)], "Older work", *pause.options)
+    screen = desk.open("board", size=SMALL)
+    see(screen, "Older work", "running", "main", "run_command if")
+    detach(desk, [Reply("It is outdated.", [sh("rm README.md")], usage={"cost": 0.25}),
+                  Reply("Gone.", usage={"cost": 0.25})], "Remove it")
+    see(screen, "Remove it", "waiting", "rm README.md", "$0.25")
+    assert re.search(r"(?s)Needs you.*Remove it.*Working.*Older work", screen.screen())
+
+    screen.type(" y")  # In one write, so the y is what a sentence would give.
+    screen.wait_for("Approve deleting?", "At stake", "Press it again")
+    screen.press("Down")
+    screen.wait_for("said: It is outdated.")
+    confirm(screen, "Approve deleting?")
+    see(screen, "Remove it", "finished", "1 file −1", "$0.50")
+    pause.end()
+    see(screen, "Older work", "finished")
+    assert desk.read("README.md")
+
+
+def test_it_starts_tasks_shows_their_clash_and_lands_both(desk):
+    desk.commit({"f": LINES})
+
+    def model(request):
+        if "conflict in f" in request.texts()[-1]:
+            return sh("sed -i '/^[<=>]\\{7\\}/d' f")
+        if request.texts("assistant"):
+            return "Done."
+        word, line = re.findall(r"Put (\w+) on (\d+)", request.text)[0]
+        return sh(f"sed -i '{line}s/.*/{word}/' f")
+    screen = desk.open("board", *desk.serve(then=model).options, "--check", "true", size=SMALL)
+    screen.wait_for("no session yet")
+    for task in "Put fig on 3", "Put plum on 3", "Put pear on 25":
+        screen.press("n")
+        screen.wait_for("A new task")
+        screen.submit(task)
+        screen.wait_until_gone("A new task")
+        see(screen, task, "verified", "1 file +1 −1")
+    see(screen, "Put fig", "same lines")
+    assert "same lines" in entry(screen, "Put plum") and "same" not in entry(screen, "Put pear")
+
+    for task in "Put fig", "Put pear", "Put plum":
+        if task == "Put plum":
+            wait_for(lambda: any("conflict in f" in r.text for r in desk.server.requests), "its turn")
+            see(screen, task, "verified", "1 file +1 ")
+        select(screen, task)
+        screen.press("a")
+        screen.wait_for("Accept it?", *(["the same lines at f:3", "+ fig"] * (task == "Put fig")))
+        confirm(screen, "Accept it?")
+        see(screen, task, "accepted")
+    assert {"fig", "plum", "pear"} <= set(desk.read("f").split())
+
+
+def test_it_opens_a_session_sends_messages_and_drops(desk):
+    pause = Pause(desk)
+    asking = detach(desk, [sh("touch a"), "First.", "Second."], "Make a", "--check", "test -f a")
+    its_model = desk.server
+    desk.belay("wait", asking)
+    dropped = detach(desk, [sh("touch b"), sh(pause.command)], "Make b", *pause.options)
+    screen = desk.open("board", *its_model.options, "--check", "false")
+    see(screen, "Make b", "run_command if", "1 file")
+    see(screen, "Make a", "verified")
+    desk.write({"README.md": "Edited.\n"})
+    see(screen, "Make a", "stale")
+
+    select(screen, "Make a")
+    screen.press("m")
+    screen.wait_for("A message for")
+    screen.submit("And again")
+    assert "And again" in its_model.wait_for_request(3).text
+    see(screen, "And again", "verified")
+    screen.press("Enter")
+    screen.wait_for("Second.", "Context", "verified")
+    screen.press("F7")
+    see(screen, "And again", "this one", "›")
+
+    select(screen, "Make b")
+    screen.press("x")
+    confirm(screen, "Drop it?")
+    see(screen, "Make b", "dropped")
+    assert desk.belay("diff", "--session", dropped).out == "" and desk.read("b") is None
+    screen.press("q")
+    screen.wait_for("Second.", "Context")
+
+
+def test_a_question_is_answered_by_number(desk):
+    server = desk.serve([tool("ask_user", question="Which fruit?", choices=["Figs", "Plums"])])
+    screen = desk.open(*server.options, "Pick one.")
+    screen.wait_for("Which fruit?")
+    screen.press("F7")
+    see(screen, "Pick one.", "waiting")
+    screen.press("Space")
+    screen.wait_for("2. Plums")
+    screen.press("y")
+    screen.wait_for("number of a choice")
+    screen.press("2", "Enter")
+    assert "Plums" in server.wait_for_request(2).texts("tool")[-1]
+
+
+def test_it_lists_all_projects_and_sees_a_kill(desk):
+    pause, other = Pause(desk), desk.home / "garden"
+    desk.write({"seeds": "1\n"}, other)
+    desk.run([sh("touch a")], task="In the shop \x1b[2J")
+    screen = desk.open("board", size=SMALL)
+    see(screen, "In the shop")
+    detach(desk, [sh(pause.command)], "In the garden", *pause.options, cwd=other)
+    assert "garden" not in screen.screen()
+    screen.press("p")
+    see(screen, "In the garden", "running", "garden")
+    for server in desk.session_servers():
+        os.kill(server, signal.SIGKILL)
+    see(screen, "In the garden", "interrupted", "ended during its turn")
+    screen.press("q")
+    assert screen.wait_for_exit() == 0 and screen.restored

@@ -1,0 +1,230 @@
+"""Sessions that pass alone may fail together, and then only one of them lands."""
+import fcntl
+import os
+import random
+import subprocess
+import threading
+from contextlib import suppress
+
+from harness import Client, Desk, Pause, in_both_modes, session_folder, sh, wait_for
+
+CHECK = ("--check", "sh check")
+# Every part is loaded, no name is defined twice, and the weights stay within the limit.
+SHOP = {"check": "set -e; for f in parts/*; do . ./$f; done\n"
+                 "test -z \"$(cut -d= -f1 names | sort | uniq -d)\"\n"
+                 "test $(($(cat weights/* | tr '\\n' +)0)) -le 100\n",
+        "parts/a": "price() { echo 4; }\n", "parts/b": "tax() { echo 1; }\n",
+        "names": "".join(f"n{n}=1\n" for n in range(20)), "weights/base": "40\n"}
+RENAME, CALL = "sed -i s/price/cost/ parts/a", "echo price >parts/c"
+
+
+def passes(desk):
+    return subprocess.run(["sh", "check"], cwd=desk.project, capture_output=True).returncode == 0
+
+
+def finished(desk, command, *args):
+    run = desk.run([sh(command)], *CHECK, *args)
+    assert run.status == "verified"
+    return run.events("end")[0]["session"]
+
+
+def detached(desk, script, *args):
+    server = desk.serve(script)
+    session = desk.belay("run", "--detach", *server.options, *CHECK, *args, "Go.").out.strip()
+    desk.belay("wait", session)
+    return session, server
+
+
+def statuses(desk):
+    return {row["id"]: row["status"] for row in desk.belay("sessions", "--json").json}
+
+
+def settle(desk):
+    wait_for(lambda: not desk.session_servers(), "the other sessions' checks")
+
+
+def is_doing(desk, session, text):
+    """Whether the session's beacon says so."""
+    state = session_folder(desk, session).parents[1]
+    with suppress(FileNotFoundError):
+        return text in (state.parents[1] / "live" / f"{state.name}.{session}").read_text()
+
+
+def clashing_pair(rng):
+    """Two commands that no merge finds in conflict."""
+    word, low, high = f"w{rng.randrange(10**6)}", rng.randrange(1, 8), rng.randrange(12, 20)
+    share = rng.randrange(31, 60)
+    pair = rng.choice([
+        [f"sed -i s/price/{word}/ parts/a", f"echo price >parts/{word}"],
+        ["printf '' >parts/b", f"echo tax >parts/{word}"],
+        [f"sed -i s/4/{low}00/ parts/a", f"echo 'test $(price) = 4' >parts/{word}"],
+        [f"sed -i '{low}a{word}=1' names", f"sed -i '{high}a{word}=2' names"],
+        [f"echo {share} >weights/{word}", f"echo {rng.randrange(61 - share, 60)} >weights/more"],
+    ])
+    rng.shuffle(pair)
+    return pair
+
+
+def land_in_turn(desk, pair):
+    first, second = (finished(desk, command) for command in pair)
+    desk.belay("accept", "--session", first)
+    return [(first, 0), (second, desk.belay("accept", "--verify", "--session", second,
+                                            expect=None).code)]
+
+
+def land_at_once(desk, pair):
+    sessions = [finished(desk, command) for command in pair]
+    accepts = [desk.start("accept", "--verify", "--session", session) for session in sessions]
+    return [(session, accept.finish(None).code) for session, accept in zip(sessions, accepts)]
+
+
+def land_by_themselves(desk, pair):
+    both = threading.Barrier(2)
+    servers = [desk.serve([sh(command), lambda _request: (both.wait(), "Done.")[1]])
+               for command in pair]
+    desk.cleanup.callback(both.abort)
+    runs = [desk.start("run", "--json", *server.options, *CHECK, "--accept", "--max-attempts", "1",
+                       "Go.") for server in servers]
+    return [(run.events("end")[-1]["session"], run.code) for run in (r.finish(None) for r in runs)]
+
+
+def play_pair(desk, seed):
+    rng = random.Random(seed)
+    desk.commit(SHOP)
+    desk.configure(f"[workspace]\nmode = {rng.choice(['overlay', 'copy'])}\n")
+    land = [land_in_turn, land_at_once, land_by_themselves][seed % 3]
+    (_, won), (loser, lost) = sorted(land(desk, clashing_pair(rng)), key=lambda end: end[1])
+    assert (won, lost) == (0, 1) and passes(desk)
+    settle(desk)
+    assert statuses(desk)[loser] != "verified"
+    desk.belay("accept", "--session", loser)
+    assert not passes(desk), "the pair does not fail together"
+
+
+def test_of_a_pair_that_fails_together_one_lands(_desk):
+    first, last = map(int, os.environ.get("BELAY_SEEDS", "1-3").split("-"))
+    for seed in range(first, last + 1):
+        desk = Desk()
+        with desk.cleanup:
+            try:
+                play_pair(desk, seed)
+            except AssertionError as failure:
+                raise AssertionError(f"with seed {seed}") from failure
+
+
+@in_both_modes
+def test_an_accept_has_the_others_checked_and_sends_back_what_fails(desk):
+    desk.commit(SHOP)
+    caller, its_model = detached(desk, [sh(CALL), "Called.", sh("echo cost >parts/c"), "Mended."])
+    scripted, bystander = finished(desk, "echo price >parts/d"), finished(desk, "echo n >notes")
+    rename = finished(desk, RENAME)
+    settle(desk)
+    assert "checked again" in desk.belay("accept").out
+
+    assert "price: not found" in its_model.wait_for_request(3).text
+    settle(desk)
+    assert statuses(desk) == {caller: "verified", scripted: "failed", bystander: "verified",
+                              rename: "verified"}
+    # A script's session starts no turn by itself, and has the reason when it is resumed.
+    resumed = desk.run([sh("rm parts/d; echo cost >parts/e")], "--resume", scripted, task=None)
+    assert "price: not found" in resumed.server.requests[0].text
+    for session in caller, scripted, bystander:
+        desk.belay("accept", "--verify", "--session", session)
+    assert passes(desk) and desk.read("parts/c") == desk.read("parts/e") == "cost\n"
+
+
+def test_a_conflict_applies_nothing_and_goes_back(desk):
+    desk.commit(SHOP)
+    desk.configure("[landing]\nrecheck_hours = 0\n")
+    second, model = detached(desk, [sh("sed -i s/n3=1/n3=2/ names; touch extra"), "Two.",
+                                    sh("git show HEAD:names | sed s/n3=1/n3=5/ >names"), "Five."])
+    desk.belay("accept", "--session", finished(desk, "sed -i s/n3=1/n3=3/ names"))
+    assert len(model.requests) == 2
+    refusal = desk.belay("accept", "--verify", "--session", second, expect=1).err
+    assert "conflict" in refusal and "gone back" in refusal and desk.read("extra") is None
+    assert "conflict in names" in model.wait_for_request(3).text
+    desk.belay("wait", second)
+    desk.belay("accept", "--verify", "--session", second)
+    assert "n3=5" in desk.read("names") and desk.read("extra") == ""
+
+
+def test_an_accept_of_its_own_that_fails_is_another_attempt(desk):
+    desk.commit(SHOP)
+    model = desk.serve([sh("sed -i s/n3=1/n3=2/ names"),
+                        lambda _request: desk.write({"names": "n3=7\n"}) or "Done.",
+                        sh("echo n3=9 >names"), "Joined."])
+    run = desk.run(model, "--check", "true", "--accept", expect=None)
+    assert "conflict in names" in model.requests[2].text and len(run.events("attempt")) == 1
+    # That wipes a line which the user has not committed, so none of it is applied unseen.
+    assert (run.status, desk.read("names")) == ("needs_review", "n3=7\n")
+
+
+def test_a_verified_accept_waits_its_turn_and_a_plain_one_does_not(desk):
+    desk.commit(SHOP)
+    desk.configure("[landing]\nrecheck_hours = 0\n")
+    pause = Pause(desk)
+    pause.end()
+    slow = finished(desk, CALL, "--check", pause.command, *pause.options)
+    top, end = (finished(desk, f"sed -i {n}s/=1/=2/ names") for n in (1, 20))
+    rename = finished(desk, RENAME)
+    pause.hold()
+    first = desk.start("accept", "--verify", "--session", slow)
+    wait_for(lambda: "check by the user" in first.so_far().err, "its first check")
+    queued = desk.start("accept", "--verify", "--session", end)
+    wait_for(lambda: is_doing(desk, end, "queued"), "the queue")
+    for session in top, rename:
+        desk.belay("accept", "--session", session)
+    pause.end()
+    assert "Nothing was applied" in first.finish(1).err and desk.read("parts/c") is None
+    queued.finish()
+    assert desk.read("names").count("=2") == 2 and passes(desk)
+
+
+def test_no_accept_writes_while_another_does(desk):
+    pause = Pause(desk)
+    session = desk.belay("run", "--detach", *desk.serve([sh(f"touch a; {pause.command}")]).options,
+                         *pause.options, "Go.").out.strip()
+    client = Client(desk, session).attach()
+    pause.end()
+    client.until("end")
+    with open(session_folder(desk, session).parents[1] / "accept-lock", "w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX, 1)
+        number = client.send("accept", change=client.ask("diff")["id"])
+        client.until("deferred", request=client.send("installs"))
+        assert desk.read("a") is None
+    assert client.until("done", request=number)["ok"] and desk.read("a") == ""
+
+
+def test_a_check_that_nobody_asked_for_gives_way(desk):
+    desk.commit(SHOP)
+    pause = Pause(desk)
+    pause.end()
+    taken, resumed = (finished(desk, f"touch {name}", "--check", pause.command, *pause.options)
+                      for name in "ab")
+    third = finished(desk, "touch c")
+    pause.hold()
+    desk.belay("accept", "--session", third)
+    for session in taken, resumed:
+        wait_for(lambda: is_doing(desk, session, "paused"), "its check")
+    desk.belay("accept", "--session", taken)
+    assert desk.read("a") == ""
+    assert desk.run([], "--resume", resumed, "--check", "true", task="More.").status == "verified"
+
+
+def test_a_lost_test_stays_lost_after_a_merge(desk):
+    del desk.env["BELAY_PROOF"]
+    desk.configure("[landing]\nrecheck_hours = 0\n")
+    desk.commit({"test_a.py": "import unittest, a\nclass A(unittest.TestCase):\n"
+                              "    def test_one(self):\n        assert a.x\n", "a.py": "x = 1\n"})
+    desk.run([sh("echo 'import os; os._exit(0)' >>a.py")], "--check", "python3 -m unittest -q",
+             expect=4)
+    desk.write({"notes": "moved\n"})
+    assert "no longer run" in desk.belay("accept", "--verify", expect=1).err
+    assert desk.read("a.py") == "x = 1\n"
+
+
+def test_verify_is_for_the_whole_change(desk):
+    desk.run([sh("touch a")])
+    for more in ["a"], ["--hunk", "1"], ["--commits"], ["--ignored"]:
+        assert "whole change" in desk.belay("accept", "--verify", *more, expect=2).err
+    assert desk.read("a") is None

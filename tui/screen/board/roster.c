@@ -1,0 +1,192 @@
+#include "tui/screen/board/roster.h"
+
+struct BoardRoster {
+    GHashTable *rows; /* BoardRow, by key. */
+    GArray *entries;
+    char *selected_key;
+    int selected;
+    GHashTable *sharing[SHARES_LINES + 1]; /* GPtrArray by BoardRow, as far as was asked. */
+};
+
+BoardRoster *board_roster_new(void)
+{
+    BoardRoster *roster = g_new0(BoardRoster, 1);
+
+    roster->rows =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)board_row_unref);
+    roster->entries = g_array_new(FALSE, FALSE, sizeof(BoardEntry));
+    for (gsize i = 0; i < G_N_ELEMENTS(roster->sharing); i++)
+        roster->sharing[i] =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    return roster;
+}
+
+void board_roster_free(BoardRoster *roster)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(roster->sharing); i++)
+        g_hash_table_unref(roster->sharing[i]);
+    g_array_unref(roster->entries);
+    g_hash_table_unref(roster->rows);
+    g_free(roster->selected_key);
+    g_free(roster);
+}
+
+/* A key ends with the session's id. */
+static const BoardRow *find_parent(const BoardRoster *roster, const BoardRow *row)
+{
+    g_autofree char *key =
+        row->parent ? g_strdup_printf("%.*s%s", (int)(strlen(row->key) - strlen(row->id)), row->key,
+                                      row->parent)
+                    : NULL;
+
+    return key ? g_hash_table_lookup(roster->rows, key) : NULL;
+}
+
+static const BoardRow *find_head(const BoardRoster *roster, const BoardRow *row)
+{
+    /* A parent is older than its child, so a damaged journal cannot lead this in a circle. */
+    for (const BoardRow *parent;
+         (parent = find_parent(roster, row)) && parent->began_ms < row->began_ms;)
+        row = parent;
+    return row;
+}
+
+/* By when they began, and not by their last event, so that rows stay where they are. */
+static int compare_entries(gconstpointer first, gconstpointer second, gpointer roster)
+{
+    const BoardEntry *a = first, *b = second;
+    const BoardRow *a_head = find_head(roster, a->row), *b_head = find_head(roster, b->row);
+
+    if (a->section != b->section)
+        return (int)a->section - (int)b->section;
+    if (a_head != b_head && a_head->began_ms != b_head->began_ms)
+        return a_head->began_ms > b_head->began_ms ? -1 : 1;
+    if (a_head != b_head)
+        return strcmp(a_head->key, b_head->key);
+    return (a->row->began_ms > b->row->began_ms) - (a->row->began_ms < b->row->began_ms);
+}
+
+/* While a parent works it answers for its children: their gates are its own, and it takes their
+ * results. */
+static Urgency urgency_in_family(const BoardRow *row, const BoardRow *head)
+{
+    return head->in_turn ? head->urgency : row->urgency;
+}
+
+static void arrange(BoardRoster *roster)
+{
+    g_autoptr(GHashTable) sections = g_hash_table_new(NULL, NULL);
+    GHashTableIter iter;
+
+    g_array_set_size(roster->entries, 0);
+    g_hash_table_iter_init(&iter, roster->rows);
+    for (BoardRow *row; g_hash_table_iter_next(&iter, NULL, (gpointer *)&row);) {
+        const BoardRow *head = find_head(roster, row);
+        gpointer so_far = GUINT_TO_POINTER(head->urgency);
+
+        g_hash_table_lookup_extended(sections, head, NULL, &so_far);
+        g_hash_table_insert(
+            sections, (gpointer)head,
+            GUINT_TO_POINTER(MIN(GPOINTER_TO_UINT(so_far), urgency_in_family(row, head))));
+        g_array_append_vals(roster->entries, &(BoardEntry){ row, .is_child = head != row }, 1);
+    }
+    for (guint i = 0; i < roster->entries->len; i++) {
+        BoardEntry *entry = &g_array_index(roster->entries, BoardEntry, i);
+
+        entry->section =
+            GPOINTER_TO_UINT(g_hash_table_lookup(sections, find_head(roster, entry->row)));
+    }
+    g_array_sort_with_data(roster->entries, compare_entries, roster);
+}
+
+static void follow_selection(BoardRoster *roster)
+{
+    roster->selected = MAX(MIN(roster->selected, (int)roster->entries->len - 1), 0);
+    for (guint i = 0; roster->selected_key && i < roster->entries->len; i++)
+        if (g_str_equal(g_array_index(roster->entries, BoardEntry, i).row->key,
+                        roster->selected_key))
+            roster->selected = (int)i;
+}
+
+gboolean board_roster_update(BoardRoster *roster, const GPtrArray *rows)
+{
+    gboolean calls = FALSE;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(roster->sharing); i++)
+        g_hash_table_remove_all(roster->sharing[i]);
+    for (guint i = 0; i < rows->len; i++) {
+        BoardRow *row = rows->pdata[i];
+        const BoardRow *old = g_hash_table_lookup(roster->rows, row->key);
+
+        calls |= old && old->in_turn && old->urgency == URGENCY_WORKING &&
+                 row->urgency < URGENCY_WORKING && !row->parent;
+        if (row->urgency == URGENCY_GONE)
+            g_hash_table_remove(roster->rows, row->key);
+        else
+            g_hash_table_replace(roster->rows, row->key, board_row_ref(row));
+    }
+    arrange(roster);
+    follow_selection(roster);
+    return calls;
+}
+
+const GArray *board_roster_entries(const BoardRoster *roster)
+{
+    return roster->entries;
+}
+
+guint board_roster_count(const BoardRoster *roster, Urgency section)
+{
+    guint count = 0;
+
+    for (guint i = 0; i < roster->entries->len; i++) {
+        const BoardEntry *entry = &g_array_index(roster->entries, BoardEntry, i);
+
+        count += entry->section == section && !entry->is_child;
+    }
+    return count;
+}
+
+void board_roster_select(BoardRoster *roster, const char *key)
+{
+    g_free(roster->selected_key);
+    roster->selected_key = g_strdup(key);
+    follow_selection(roster);
+}
+
+void board_roster_select_at(BoardRoster *roster, int index)
+{
+    if (!roster->entries->len)
+        return;
+    index = CLAMP(index, 0, (int)roster->entries->len - 1);
+    board_roster_select(roster, g_array_index(roster->entries, BoardEntry, index).row->key);
+}
+
+int board_roster_selected_index(const BoardRoster *roster)
+{
+    return roster->selected;
+}
+
+BoardRow *board_roster_selected(const BoardRoster *roster)
+{
+    return roster->entries->len ? g_array_index(roster->entries, BoardEntry, roster->selected).row
+                                : NULL;
+}
+
+const GPtrArray *board_roster_sharing(BoardRoster *roster, const BoardRow *row, Overlap overlap)
+{
+    GPtrArray *others = g_hash_table_lookup(roster->sharing[overlap], row);
+
+    if (others)
+        return others;
+    others = g_ptr_array_new();
+    for (guint i = 0; i < roster->entries->len; i++) {
+        BoardRow *other = g_array_index(roster->entries, BoardEntry, i).row;
+
+        if (board_rows_compete(row, other) &&
+            footprint_overlap(row->footprint, other->footprint, NULL) == overlap)
+            g_ptr_array_add(others, other);
+    }
+    g_hash_table_insert(roster->sharing[overlap], (gpointer)row, others);
+    return others;
+}

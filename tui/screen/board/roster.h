@@ -1,0 +1,32 @@
+/* The board's rows in their order, which of them is selected, and what they share. */
+#pragma once
+#include "core/board/row.h"
+
+typedef struct {
+    BoardRow *row;
+    Urgency section; /* A session and its children are listed under the most urgent of theirs. */
+    gboolean is_child;
+} BoardEntry;
+
+typedef struct BoardRoster BoardRoster;
+
+BoardRoster *board_roster_new(void);
+void board_roster_free(BoardRoster *roster);
+
+/* Each of `rows` replaces the one with its key. Returns whether a session that was at work now
+ * needs the person. */
+gboolean board_roster_update(BoardRoster *roster, const GPtrArray *rows);
+const GArray *board_roster_entries(const BoardRoster *roster); /* BoardEntry, in order. */
+/* How many sessions are listed in a section. Their children do not count. */
+guint board_roster_count(const BoardRoster *roster, Urgency section);
+
+/* The selection stays with its session as the order changes. Until one is made it is the first
+ * entry. A key may be selected before its row has come. */
+void board_roster_select(BoardRoster *roster, const char *key);
+void board_roster_select_at(BoardRoster *roster, int index); /* Held to the range. */
+int board_roster_selected_index(const BoardRoster *roster);
+BoardRow *board_roster_selected(const BoardRoster *roster); /* NULL while there is none. */
+
+/* The rows that compete with `row` and share just so much with it. Borrowed until the next update.
+ */
+const GPtrArray *board_roster_sharing(BoardRoster *roster, const BoardRow *row, Overlap overlap);
