@@ -257,6 +257,21 @@ static void settle_spent(BoardRow *row, const State *state)
     }
 }
 
+/* Its change lives on in its tries, so it has none of its own to accept. */
+static void settle_ranked(BoardRow *row, const State *state)
+{
+    const cJSON *best = cJSON_GetArrayItem(json_get(state->family.ranking, "ranking"), 0);
+    const cJSON *child = family_child(&state->family, json_string(best, "session", ""));
+    g_autofree char *detail = g_strdup_printf("%s is best: %s", json_string(child, "name", "one"),
+                                              json_string(best, "why", ""));
+
+    change_unref(row->change);
+    row->change = change_new();
+    g_clear_pointer(&row->commits, cJSON_Delete);
+    row->can_continue = FALSE;
+    settle(row, URGENCY_DONE, "ranked", detail);
+}
+
 static char *judge(Reading *reading, BoardRow *row)
 {
     BoardProject *source = reading->source;
@@ -296,6 +311,8 @@ static void weigh(Reading *reading, BoardRow *row, const cJSON *beacon)
     if (at_gate)
         settle(row, URGENCY_GATE, "waiting",
                json_string(state->gate, "subject", json_string(state->gate, "text", "")));
+    else if (state->family.ranking && state->end && !json_is(state->end, "session", state->id))
+        settle_ranked(row, state);
     else if (is_dropped && !row->change->files->len)
         settle(row, URGENCY_DONE, "dropped", NULL);
     else if (row->change->files->len)
@@ -327,6 +344,8 @@ static void fill_row(Reading *reading, BoardRow *row, const cJSON *beacon)
 
     name_row(reading, row, task_of(state));
     row->branch = g_strdup(state->branch);
+    row->parent = g_strdup(json_string(state->family.forked, "parent", NULL));
+    row->name = g_strdup(json_string(state->family.forked, "name", NULL));
     row->answer = state->answer ? text_clip(state->answer, TASK_BYTES, "") : NULL;
     row->recent = text_join(reading->recent, "\n");
     row->updated_ms = state->updated_ms;

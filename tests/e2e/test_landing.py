@@ -152,11 +152,14 @@ def test_an_accept_of_its_own_that_fails_is_another_attempt(desk):
     desk.commit(SHOP)
     model = desk.serve([sh("sed -i s/n3=1/n3=2/ names"),
                         lambda _request: desk.write({"names": "n3=7\n"}) or "Done.",
-                        sh("echo n3=9 >names"), "Joined."])
-    run = desk.run(model, "--check", "true", "--accept", expect=None)
+                        sh("printf 'n3=7\\nn4=2\\n' >names"), "Joined."])
+    run = desk.run(model, "--check", "true", "--accept")
     assert "conflict in names" in model.requests[2].text and len(run.events("attempt")) == 1
-    # That wipes a line which the user has not committed, so none of it is applied unseen.
-    assert (run.status, desk.read("names")) == ("needs_review", "n3=7\n")
+    assert desk.read("names") == "n3=7\nn4=2\n"
+
+    # The checks have not passed without the part that reverts the user's work.
+    run = desk.run([sh("git checkout names; touch new")], "--check", "true", "--accept", expect=4)
+    assert "would revert" in run.events("end")[0]["reason"] and desk.read("new") is None
 
 
 def test_a_verified_accept_waits_its_turn_and_a_plain_one_does_not(desk):
