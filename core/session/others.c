@@ -38,7 +38,7 @@ GPtrArray *others_waiting(const Project *project, const Settings *settings, cons
     for (const cJSON *row = rows ? rows->child : NULL; row && ids->len < max; row = row->next) {
         const char *id = json_string(row, "id", "");
 
-        if (g_strcmp0(id, except) == 0 || !ended_well(row) ||
+        if ((except && g_str_has_prefix(id, except)) || !ended_well(row) ||
             json_number(row, "updated", 0) < since_ms)
             continue;
         g_autoptr(Change) change = sessions_peek(project, settings, id, NULL);
@@ -56,9 +56,10 @@ void others_check_again(Agent *agent, GString *said)
     locks_begin_wait(agent->locks, WAIT_FOR_DISK);
     g_autoptr(GPtrArray) ids = others_waiting(agent->project, agent->settings, agent->id, 1);
     if (ids->len)
-        child_detach(&(ChildSpec){ .argv = CHILD_ARGV(program, "verify", "--" OTHERS_OPTION),
-                                   .folder = agent->project->root },
-                     &error);
+        child_detach(
+            &(ChildSpec){ .argv = CHILD_ARGV(program, "verify", "--stale", "--except", agent->id),
+                          .folder = agent->project->root },
+            &error);
     locks_end_wait(agent->locks, WAIT_FOR_DISK);
     if (error)
         g_string_append_printf(said, " The other sessions were not checked again. %s",

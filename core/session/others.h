@@ -6,8 +6,6 @@
 /* [landing] recheck_hours, send_back */
 extern const SettingSpec landing_settings[];
 
-#define OTHERS_OPTION "stale" /* Of `belay verify`. */
-
 /* The ids of the recent sessions, but `except` (may be NULL), that ended well and still have a
  * change pending; at most `max`, the latest first. */
 GPtrArray *others_waiting(const Project *project, const Settings *settings, const char *except,

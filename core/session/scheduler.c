@@ -30,8 +30,9 @@ struct Scheduler {
     Work *serving;        /* On the view's thread; or NULL. */
     gboolean view_is_due; /* That thread has the view, or has asked for it. */
     gboolean
-        serving_waits;   /* It waits for a command or a model, so those behind it may wait long. */
-    gboolean lead_works; /* In a turn, or in what follows one. */
+        serving_waits; /* It waits for a command or a model, so those behind it may wait long. */
+    gboolean serving_yields;   /* It has been interrupted for those behind it. */
+    gboolean lead_works;       /* In a turn, or in what follows one. */
     gboolean interrupted_turn; /* The last interrupt found a turn, and not only a request. */
     gboolean is_closing;
 };
@@ -87,7 +88,7 @@ static void finish_take(Scheduler *scheduler, Work *work, const GError *error)
 static gboolean is_stalled(const Scheduler *scheduler)
 {
     return (locks_view_is_busy(scheduler->agent->locks) || scheduler->serving_waits) &&
-           !proving_makes_way(turn_proving(scheduler->turn));
+           !scheduler->serving_yields && !proving_makes_way(turn_proving(scheduler->turn));
 }
 
 /* Call it when the queue has changed. What can do without the view stops no proof. */
@@ -164,24 +165,6 @@ static void serve_at_once_take(Scheduler *scheduler, Work *work)
     }
 }
 
-void scheduler_poll(Scheduler *scheduler)
-{
-    if (!is_stalled(scheduler))
-        return;
-    for (GList *link = scheduler->waiting.head, *next; link; link = next) {
-        Work *work = link->data;
-
-        next = link->next;
-        if (work->need != NEEDS_VIEW_IF_FREE) {
-            say_deferred(scheduler, work);
-            continue;
-        }
-        g_queue_delete_link(&scheduler->waiting, link);
-        name_waiter(scheduler);
-        serve_at_once_take(scheduler, work);
-    }
-}
-
 static gboolean is_recheck(const Work *work)
 {
     return work->spec && g_str_equal(work->spec->type, "recheck");
@@ -207,7 +190,7 @@ static void make_room(Scheduler *scheduler)
         !(has_other_request(scheduler) || turn_is_wanted(scheduler->turn)))
         return;
     serving->request.gives_way = scheduler->interrupted_turn = FALSE;
-    scheduler->serving_waits = FALSE;
+    scheduler->serving_yields = TRUE;
     agent_interrupt(scheduler->agent);
 }
 
@@ -219,6 +202,25 @@ gboolean scheduler_only_rechecks(const Scheduler *scheduler)
 
     return !turn_is_under_way(scheduler->turn) && !scheduler->lead_works &&
            !has_other_request(scheduler) && (!first || is_recheck(first));
+}
+
+void scheduler_poll(Scheduler *scheduler)
+{
+    make_room(scheduler);
+    if (!is_stalled(scheduler))
+        return;
+    for (GList *link = scheduler->waiting.head, *next; link; link = next) {
+        Work *work = link->data;
+
+        next = link->next;
+        if (work->need != NEEDS_VIEW_IF_FREE) {
+            say_deferred(scheduler, work);
+            continue;
+        }
+        g_queue_delete_link(&scheduler->waiting, link);
+        name_waiter(scheduler);
+        serve_at_once_take(scheduler, work);
+    }
 }
 
 void scheduler_submit_take(Scheduler *scheduler, guint client, const RequestSpec *spec,
@@ -243,7 +245,6 @@ void scheduler_submit_take(Scheduler *scheduler, guint client, const RequestSpec
         serve_at_once_take(scheduler, work);
     else
         enqueue_take(scheduler, work);
-    make_room(scheduler);
     scheduler_poll(scheduler);
 }
 
@@ -299,7 +300,7 @@ static void serve_first(Scheduler *scheduler)
         work->made_way = run_handlers(scheduler, work, TRUE, &error);
 
     scheduler->serving = NULL;
-    scheduler->serving_waits = FALSE;
+    scheduler->serving_waits = scheduler->serving_yields = FALSE;
     gboolean is_for_turn = turn_is_running(scheduler->turn) ||
                            (turn_is_wanted(scheduler->turn) && scheduler->interrupted_turn);
     if (!is_for_turn && !scheduler->is_closing && !event_log_error(agent->log))

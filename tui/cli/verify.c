@@ -8,6 +8,7 @@ enum {
 };
 
 static gboolean signs_off, proves, of_stale;
+static char *excepted;
 
 static int finish_recheck_take(const Cli *cli, Connection *taken)
 {
@@ -29,7 +30,7 @@ static int finish_recheck_take(const Cli *cli, Connection *taken)
 
 static int verify_stale(const Cli *cli)
 {
-    g_autoptr(GPtrArray) ids = others_waiting(cli->project, cli->settings, NULL, G_MAXUINT);
+    g_autoptr(GPtrArray) ids = others_waiting(cli->project, cli->settings, excepted, G_MAXUINT);
     GQueue open = G_QUEUE_INIT;
     gboolean all_pass = TRUE;
 
@@ -87,6 +88,10 @@ static int verify_run(Cli *cli)
         cli_say("belay: --stale checks each session with its own checks, so it goes alone.");
         return EXIT_USAGE;
     }
+    if (excepted && !of_stale) {
+        cli_say("belay: --except goes with --stale.");
+        return EXIT_USAGE;
+    }
     return of_stale ? verify_stale(cli) : verify_one(cli);
 }
 
@@ -99,8 +104,10 @@ const Subcommand subcommand_verify = {
               "First sign the card's sentences and your tasks", NULL },
             { "proof", 0, 0, G_OPTION_ARG_NONE, &proves,
               "Then find how much a pass proves, whatever [proof] mode says", NULL },
-            { OTHERS_OPTION, 0, 0, G_OPTION_ARG_NONE, &of_stale,
+            { "stale", 0, 0, G_OPTION_ARG_NONE, &of_stale,
               "Check each recent session whose pass your files have outdated", NULL },
+            { "except", 0, 0, G_OPTION_ARG_FILENAME, &excepted, "With --stale: but not this one",
+              "ID" },
             G_OPTION_ENTRY_NULL,
         },
     .takes_session = TRUE,

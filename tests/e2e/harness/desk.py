@@ -19,7 +19,7 @@ BELAY = Path(os.environ.get("BELAY", SOURCE / "build" / "belay")).resolve()
 API_KEY = "sk-test-0d1e2f3a4b5c6d7e8f90"
 SANITIZERS = ("ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
 SANITIZER_EXIT = 86
-BACKGROUND = [b"--serve"], [b"verify", b"--stale"]
+BACKGROUND = [b"--serve", b""], [b"verify", b"--stale"]
 GIT_CONFIG = "[user]\nname = Test\nemail = test@example.org\n[init]\ndefaultBranch = main\n"
 
 Argument = Union[str, Path]
@@ -133,7 +133,7 @@ class Desk:
         mark, found = f"BELAY_CHECK_EVENTS={self.root}/unlisted-events".encode(), []
         for folder in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if ((folder / "cmdline").read_bytes().split(b"\0")[1:-1] in BACKGROUND
+                if ((folder / "cmdline").read_bytes().split(b"\0")[1:3] in BACKGROUND
                         and mark in (folder / "environ").read_bytes().split(b"\0")):
                     found.append(int(folder.name))
         return found

@@ -82,12 +82,12 @@ static void arrange(BoardRoster *roster)
     g_hash_table_iter_init(&iter, roster->rows);
     for (BoardRow *row; g_hash_table_iter_next(&iter, NULL, (gpointer *)&row);) {
         const BoardRow *head = find_head(roster, row);
-        gpointer so_far = GUINT_TO_POINTER(head->urgency);
+        Urgency so_far = g_hash_table_contains(sections, head)
+                             ? GPOINTER_TO_UINT(g_hash_table_lookup(sections, head))
+                             : head->urgency;
 
-        g_hash_table_lookup_extended(sections, head, NULL, &so_far);
-        g_hash_table_insert(
-            sections, (gpointer)head,
-            GUINT_TO_POINTER(MIN(GPOINTER_TO_UINT(so_far), urgency_in_family(row, head))));
+        g_hash_table_insert(sections, (gpointer)head,
+                            GUINT_TO_POINTER(MIN(so_far, urgency_in_family(row, head))));
         g_array_append_vals(roster->entries, &(BoardEntry){ row, .is_child = head != row }, 1);
     }
     for (guint i = 0; i < roster->entries->len; i++) {
