@@ -93,7 +93,7 @@ def test_it_starts_tasks_shows_their_clash_and_lands_both(desk):
 
     for task in "Put fig", "Put pear", "Put plum":
         if task == "Put plum":
-            wait_for(lambda: any("conflict in f" in r.text for r in desk.server.requests), "its turn")
+            wait_for(lambda: any("conflict in f" in r.text for r in desk.server.requests), "it")
             see(screen, task, "verified", "1 file +1 ")
         select(screen, task)
         screen.press("a")
