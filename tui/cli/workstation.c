@@ -57,7 +57,7 @@ static void aim(Visit *visit, const char *session, const char *handoff)
 
 static const char *folder_in(const Visit *visit, const char *root)
 {
-    return g_str_equal(root, visit->first_root) ? visit->first_start : root;
+    return g_strcmp0(root, visit->first_root) == 0 ? visit->first_start : root;
 }
 
 /* A session that is chosen on the board keeps its own checks, folders and limits. */
