@@ -7,7 +7,7 @@
 #include "core/sandbox/local-parts.h"
 
 /* How long the changes of an interrupted command may take to come back. */
-#define BRING_PATIENCE_MS 10000
+#define BRING_PATIENCE_MS 20000
 #define LOST_LINK_CODE 255
 #define PLAIN_IN_SHELL G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/._-+@"
 

@@ -16,6 +16,7 @@
 #include "core/remote/replies.h"
 
 #define CHUNK_BYTES 65536
+#define SHORT_INPUT_BYTES 1024
 #define HEARTBEAT_MS 10000 /* The server gives up on a command after 45 s without one. */
 #define HELLO_MS 120000    /* A hardware key may be waiting for a touch. */
 #define LAST_WORDS_MS 200
@@ -168,6 +169,17 @@ static gboolean advance(Exchange *x, GError **error)
            (!fds[2].revents || send_some(link, error));
 }
 
+/* How many words end in NUL, if a short input is nothing else: bash reads those without starting a
+ * program. Else 0. */
+static guint count_words(const char *input, gsize size)
+{
+    guint count = 0;
+
+    for (gsize i = 0; size <= SHORT_INPUT_BYTES && i < size && !input[size - 1]; i++)
+        count += !input[i];
+    return count;
+}
+
 static void write_request(Exchange *x, const char *mark)
 {
     const LinkRequest *request = x->request;
@@ -180,6 +192,8 @@ static void write_request(Exchange *x, const char *mark)
         x->input_size = st.st_size;
     if (request->is_uploaded)
         g_string_append_printf(unsent, "%s uploaded", mark);
+    else if (count_words(input, size))
+        g_string_append_printf(unsent, "%s z%u", mark, count_words(input, size));
     else
         g_string_append_printf(unsent, "%s %" G_GSIZE_FORMAT, mark, size + (gsize)x->input_size);
     for (const char *const *word = request->words; *word; word++) {

@@ -9,7 +9,7 @@
 #include "core/sandbox/local.h"
 
 #define STATE_FORMAT 1
-#define VACATE_PATIENCE_MS 3000
+#define VACATE_PATIENCE_MS 10000
 
 static char *state_path(const Machine *machine)
 {

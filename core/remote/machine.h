@@ -25,7 +25,7 @@ void machine_disconnect(Machine *machine);
 /* Connects, and makes a copy there equal to `view`, or to the session's for NULL. */
 Replica *machine_prepare(Machine *machine, const SandboxView *view, Cancel *cancel, GError **error);
 gboolean machine_remove_copy(Machine *machine, const SandboxView *view, GError **error);
-/* Removes the session's folder there, if the machine answers within a few seconds. */
+/* Removes the session's folder there, if the machine answers within ten seconds. */
 void machine_vacate(Machine *machine);
 /* One more link, to the same folder. */
 Link *machine_open_job_link(Machine *machine, GError **error);

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/sandbox/process.h"
 
-#define STOP_PATIENCE_MS 5000
+#define STOP_PATIENCE_MS 10000
 #define LOST_LINK_CODE 255 /* As ssh's own. */
 
 typedef struct {

@@ -3,7 +3,7 @@
 #
 #   BASE/NAME                the copy of the view, and of any other view while a command runs in that
 #   BASE/.belay/copies/SLOT  those other copies
-#   BASE/.belay/SLOT.list    what a copy held when belay last heard of it
+#   BASE/.belay/SLOT.listN   what a copy held when belay last heard of it; N is 0 and 1 in turn
 #
 # Each process that belongs to a session carries a number in its soft limit on file locks, which Linux
 # does not use. Unlike a variable or a process group, that stays with a daemon.
@@ -17,6 +17,7 @@ export LC_ALL
 umask 022
 unset TAR_OPTIONS CDPATH
 input=/dev/null
+declare -A turns
 
 # tagged PATTERN: sets `pids`.
 tagged() {
@@ -32,6 +33,17 @@ kill_tagged() {
         kill -KILL $pids 2>/dev/null
         last=$pids
     done
+}
+
+# Whether a process that is not among those in $1 has the command's tag. This starts no program, so
+# it is the quick way after a short command, within which no process id is used twice.
+is_any_left() {
+    local path lines
+    for path in /proc/[0-9]*; do
+        [[ $1 != *" $path "* ]] && mapfile lines <"$path/limits" && [[ ${lines[*]} == *" $tag "* ]] &&
+            return 0
+    done
+    return 1
 }
 
 # join SESSION FOLDER KEY NAME: for a job, and as the first part of `begin`.
@@ -56,8 +68,8 @@ begin() {
     if [[ -d $own/aside ]]; then
         erase "$front" && mv -T "$own/aside" "$front" || return
     fi
-    erase "$own/copies" "$own"/*.list && mkdir -p "$front" "$own/copies" || return
-    : >"$own/view.list" && : >"$own/listed" || return
+    erase "$own/copies" "$own"/*.list? && mkdir -p "$front" "$own/copies" || return
+    : >"$own/view.list0" && : >"$own/listed" || return
     find "${base%/*}" -mindepth 3 -maxdepth 3 -mtime +13 -regextype posix-extended \
         -regex '.*/[0-9a-f]{12}/\.belay/listed' -print0 2>/dev/null |
         while IFS= read -rd '' old; do erase "${old%/.belay/listed}"; done
@@ -76,7 +88,9 @@ end() {
 
 # Goes to a copy. One that has gone must not pass for one whose files were deleted.
 enter() {
-    list=$own/$1.list
+    turn=${turns[$1]:-0}
+    list=$own/$1.list$turn
+    spare=$own/$1.list$((!turn))
     [[ -f $list ]] || { echo "$base is gone." >&2; return 1; }
     if [[ $1 == view ]]; then cd "$front" || return; else cd "$own/copies/$1" || return; fi
 }
@@ -94,9 +108,9 @@ changes() {
     local skipped=() folder
     enter "$1" || return
     for folder in "${@:2}"; do skipped+=(-path "$folder" -prune -o); done
-    find . -mindepth 1 -ignore_readdir_race "${skipped[@]}" "${records[@]}" | sort -z >"$list.new"
-    [[ ${PIPESTATUS[*]} == "0 0" ]] && comm -z -3 "$list" "$list.new" && mv "$list.new" "$list" &&
-        : >"$own/listed"
+    find . -mindepth 1 -ignore_readdir_race "${skipped[@]}" "${records[@]}" | sort -z >"$spare"
+    [[ ${PIPESTATUS[*]} == "0 0" ]] && comm -z -3 "$list" "$spare" && : >"$own/listed" &&
+        turns[$1]=$((!turn))
 }
 
 # The rest take SLOT, and paths that end in NUL as their input.
@@ -116,8 +130,8 @@ hashes() { enter "$1" && { xargs -0r sha256sum -z -- <"$input" 2>/dev/null || tr
 
 # Takes what belay has just sent as known, and so as no change.
 note() {
-    enter "$1" && each_thousand list_alone >"$list.sent" &&
-        sort -zsu -t ' ' -k 2 "$list.sent" "$list" >"$list.new" && sort -z -o "$list" "$list.new" &&
+    enter "$1" && each_thousand list_alone >"$own/sent" &&
+        sort -zsu -t ' ' -k 2 "$own/sent" "$list" >"$spare" && sort -z -o "$list" "$spare" &&
         : >"$own/listed"
 }
 
@@ -130,7 +144,8 @@ pack() {
 
 # Starts a copy from those files of the view's.
 seed() {
-    : >"$own/$1.list" && mkdir "$own/copies/$1" || return
+    turns[$1]=0
+    : >"$own/$1.list0" && mkdir "$own/copies/$1" || return
     pack view 2>/dev/null | tar -xpf - -C "$own/copies/$1" --warning=no-timestamp
 }
 
@@ -160,12 +175,13 @@ start() {
     cd "$front" || exit
     if [[ $1 == =* ]]; then cd "./${1:1}" || exit; else cd "./$1" 2>/dev/null || cd "$front" || exit; fi
     if [[ $users_locale ]]; then LC_ALL=$users_locale; else unset LC_ALL; fi
-    exec env "${@:3}" GIT_CEILING_DIRECTORIES="$base" "$BASH" --norc -c "$2" bash
+    export "${@:3}" GIT_CEILING_DIRECTORIES="$base"
+    exec "$BASH" --norc -c "$2" bash
 }
 
 # Ends with the command's code, once all that the command started has ended too.
 supervise() {
-    local command helpers=() code
+    local command helpers=() code earlier=(/proc/[0-9]*) began=$SECONDS
     set -m
     start "$@" <"$input" 3>&- 4>&- &
     command=$!
@@ -179,7 +195,7 @@ supervise() {
     wait "$command"
     code=$?
     kill -KILL -- "${helpers[@]}" "-$command"
-    kill_tagged "$tag"
+    if ((SECONDS - began > 1)) || is_any_left " ${earlier[*]} "; then kill_tagged "$tag"; fi
     wait
     exit "$code"
 }
@@ -223,12 +239,17 @@ job() {
     return "${PIPESTATUS[0]}"
 }
 
-# answer MARK SIZE FUNCTION ARGUMENT...: SIZE bytes of input follow; "uploaded" is input that came
-# by another way. Both streams then end with MARK and the status.
+# answer MARK SIZE FUNCTION ARGUMENT...: SIZE bytes of input follow; or, for "zN", N words that end
+# in NUL. "uploaded" is input that came by another way. Both streams then end with MARK and the
+# status.
 answer() {
-    local input=$own/input code
+    local input=$own/input code count word
     if [[ $2 == 0 ]]; then
         input=/dev/null
+    elif [[ $2 == z* ]]; then
+        for ((count = ${2#z}; count > 0; count--)); do
+            IFS= read -rd '' word && printf '%s\0' "$word" || exit
+        done >"$input" || exit
     elif [[ $2 != uploaded ]] && ! head -c "$2" >"$input"; then
         exit 1
     fi

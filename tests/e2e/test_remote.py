@@ -151,8 +151,10 @@ def test_proof_and_hidden_checks(desk):
 def test_nothing_outlives_an_interrupt_or_a_kill(desk):
     sshd = over_ssh(desk)
     for how in signal.SIGINT, signal.SIGKILL:
-        process = start(desk, [sh("sleep 603", background=True), sh(DAEMON)], *sshd.options)
+        process = start(desk, [sh("setsid -f sleep 604 &>/dev/null"),
+                               sh("sleep 603", background=True), sh(DAEMON)], *sshd.options)
         wait_for_output(process)
+        assert "sleep 604 " not in sleepers(sshd.home)
         wait_for(lambda: len(sleepers(sshd.home)) == 3, "the job, the daemon and the command")
         process.popen.send_signal(how)
         process.finish(None)
@@ -273,6 +275,7 @@ def test_a_sandbox_is_renewed_and_rebuilt(desk):
     process = start(desk, [sh("touch kept"), expires, sh(DAEMON)], "--remote", "e2b")
     wait_for_output(process)
     process.popen.kill()
+    process.finish(None)
     assert "kept" in (rebuilt := desk.server.results[1]) and "had expired" in rebuilt
 
     abandoned = list(cloud.sandboxes)[-1]
