@@ -78,7 +78,9 @@ gboolean auto_accept(Agent *agent, gboolean converses, Ending *ending, GString *
     g_autoptr(GError) failure = NULL;
     g_autofree char *away = branch_why_waiting(agent);
 
-    if (away || ending->unchecked || event_exit_code(ending->status) != 0)
+    /* A task's work is only a part, and goes to its parent. */
+    if (away || agent->state->assignment || ending->unchecked ||
+        event_exit_code(ending->status) != 0)
         return TRUE;
     gboolean ok = agent->state->card->checks->len
                       ? land(&acceptor, ending, feedback, said, &failure)

@@ -297,7 +297,8 @@ def test_a_hidden_check_is_hidden_from_tasks(desk):
     team = Team(desk, [task("apple", "test -f a")], apple=[look, "Made.", look])
     assert team.run("--card", folder / "card.json", "--add-dir", folder).status == "verified"
 
-    team.start("--resume", team.plan()["apple"]["session"], "Look again.").finish()
+    team.start("--resume", team.plan()["apple"]["session"], "--accept", "Look again.").finish()
+    assert desk.read("a") is None, "a task's part was accepted by itself"
     results = team.asked["apple"][-1].texts("tool")
     assert len(results) == 2 and all("acceptance_checks" in result for result in results)
     assert "medlar" not in "".join(results)
