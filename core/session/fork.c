@@ -130,6 +130,8 @@ static gboolean write_journals(Agent *agent, const char *id, const ForkSpec *spe
         append_orders(agent, log, spec);
     if (ok && event_log_error(log))
         ok = error_set(error, BELAY_ERROR_STORAGE, "%s", event_log_error(log)->message);
+    /* A parent must never name a child that cannot be found, whenever a kill comes. */
+    ok = ok && journal_list_below(agent->db, id, agent->id, error);
     if (ok) {
         cJSON *event = json_typed("child");
 

@@ -23,7 +23,7 @@ typedef struct {
 
 /* A child's layer starts with all that is pending here, and its steps go on from this session's.
  * Its journal gets a "forked" event, and this one's a "child" event, after which State.family lists
- * it. A kill in between leaves nothing that is listed. Returns its id. */
+ * it. A kill in between leaves at most an idle session. Returns its id. */
 char *fork_child(Agent *agent, const ForkSpec *spec, GError **error);
 
 /* Removes a session that is not open, with its pending change. BELAY_ERROR_BUSY if it is. */

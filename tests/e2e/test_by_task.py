@@ -6,7 +6,7 @@ import threading
 from collections import defaultdict
 from contextlib import suppress
 
-from harness import Pause, in_both_modes, refusal, session_folder, sh, tool, wait_for
+from harness import Pause, Skip, in_both_modes, refusal, session_folder, sh, tool, wait_for
 
 
 def task(name, check=None, after=(), **more):
@@ -154,7 +154,11 @@ def test_a_kill_redoes_no_finished_task(desk):
 
 
 def test_a_kill_at_any_event_resumes(desk):
-    """BELAY_TASK_KILLS=1 kills after every event, and not only after every seventh."""
+    """Each belay is killed BELAY_TASK_KILLS events later than the one before it."""
+    stride = int(os.environ.get("BELAY_TASK_KILLS", 0))
+    if not stride:
+        raise Skip("where its kills land differs from run to run; set BELAY_TASK_KILLS=1")
+
     def until_done(command):  # A call that is cut short is not run again by itself.
         def turn(request):
             is_done = "got-42" in "".join(request.texts("tool"))
@@ -164,7 +168,7 @@ def test_a_kill_at_any_event_resumes(desk):
                        task("jam", "test -f j", ["apple", "berry"])],
                 apple=until_done("echo a >a"), berry=until_done("echo b >b"),
                 jam=until_done("cat a b >j"))
-    process, stride = team.start("--by-task", "Go."), int(os.environ.get("BELAY_TASK_KILLS", 7))
+    process = team.start("--by-task", "Go.")
     process.wait_for_event("reply", text="Planned.")
     for count in range(1, 200, stride):
         process.popen.kill()

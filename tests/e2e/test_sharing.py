@@ -1,12 +1,12 @@
 """Sessions share the machine and the provider."""
 import http.client
-import re
 import signal
 import socket
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
+from urllib.parse import urlsplit
 
-from harness import Pause, Skip, refusal, sh, wait_for
+from harness import Client, Pause, Skip, refusal, sh, wait_for
 
 
 def start(desk, server, *args):
@@ -56,17 +56,26 @@ def test_one_429_makes_all_wait(desk):
     screen.wait_for("finished")
 
 
+def served_name(desk, session):
+    """None until the session's job is up, and while it is started again."""
+    with closing(Client(desk, session)) as client, suppress(ConnectionError):
+        client.attach().ask("status")
+        jobs = [event["jobs"] for event in client.events if event["type"] == "jobs"]
+        for url in jobs[-1][0]["urls"] if jobs and jobs[-1] else []:
+            with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+                connection.request("GET", "/name")
+                return connection.getresponse().read().decode()
+
+
 def test_two_sessions_serve_the_same_port(desk):
-    screens = {}
+    sessions = {}
     for name in "first", "second":
         server = desk.serve([sh(f"echo {name} >name"),
-                             sh("python3 -m http.server 8123 -b 127.0.0.1 >log", background=True)])
-        screens[name] = desk.open(*server.options, "Go.")
-    for name, screen in screens.items():
-        port = wait_for(lambda: re.search(r"127\.0\.0\.1:(\d+)/", screen.screen()), "a port")[1]
-        with closing(http.client.HTTPConnection("127.0.0.1", int(port))) as connection:
-            connection.request("GET", "/name")
-            assert connection.getresponse().read().decode() == name + "\n"
+                             sh("python3 -m http.server 8123 -b 127.0.0.1", background=True)])
+        sessions[name] = desk.belay("run", "--detach", *server.options, "Go.").out.strip()
+        desk.belay("wait", "--session", sessions[name])
+    for name, session in sessions.items():
+        assert wait_for(lambda: served_name(desk, session), f"the {name} server") == name + "\n"
 
 
 def test_a_mode_with_shared_ports_says_so(desk):
