@@ -28,6 +28,7 @@ from typing import Callable, Iterator, Sequence
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import BELAY, Call, Desk, Embeddings, Raw, Request, sh, tool, wait_for  # noqa: E402
+from harness import session_folder  # noqa: E402
 from harness.sshd import Sshd  # noqa: E402
 
 Figures = Iterator[tuple[str, float, str]]
@@ -36,13 +37,13 @@ Figures = Iterator[tuple[str, float, str]]
 class Screen:
     """belay on a bare pseudo-terminal, which times finer than tmux can."""
 
-    def __init__(self, desk: Desk, *args: str) -> None:
+    def __init__(self, desk: Desk, *args: str, command: str = "") -> None:
         self.fd, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 140, 0, 0))
         self.started = time.monotonic()
-        self.popen = subprocess.Popen([BELAY, *desk.server.options, *args], cwd=desk.project,
-                                      env=desk.env, stdin=theirs, stdout=theirs, stderr=theirs,
-                                      start_new_session=True)
+        self.popen = subprocess.Popen([BELAY, *command.split(), *desk.server.options, *args],
+                                      cwd=desk.project, env=desk.env, stdin=theirs, stdout=theirs,
+                                      stderr=theirs, start_new_session=True)
         os.close(theirs)
 
     def until(self, text: str, keys: str = "") -> float:
@@ -302,6 +303,45 @@ def many_sessions(desk: Desk) -> Figures:
         status(pid, "Pss:", "smaps_rollup") for pid in members) / 1024, "MiB"
 
 
+def store_copies(desk: Desk, session: str, count: int) -> None:
+    """More sessions like that one, each with its events and its layer."""
+    folder = session_folder(desk, session)
+    with closing(sqlite3.connect(folder.parents[1] / "journal.db")) as journal, journal:
+        for n in range(count):
+            copy = f"{n:08x}"
+            shutil.copytree(folder, folder.with_name(copy), symlinks=True,
+                            ignore=lambda place, names: [
+                                name for name in names if not os.access(f"{place}/{name}", os.R_OK)
+                                or Path(place, name).is_socket()])
+            journal.execute("INSERT INTO sessions VALUES (?, ?)", (copy, -n))
+            journal.execute("INSERT INTO events (session, seq, type, json) SELECT :copy, seq, type,"
+                            " replace(json, :of, :copy) FROM events WHERE session = :of",
+                            {"copy": copy, "of": session})
+
+
+def board(desk: Desk) -> Figures:
+    """Each stored session has a checked change pending, which is the most that one costs."""
+    run = desk.run([sh("echo 1 >a")], "--check", "true", task="Stored.")
+    store_copies(desk, run.events("end")[0]["session"], 999)
+    times: dict[str, list[float]] = defaultdict(list)
+    for _ in range(9):
+        for text, command in ("ready", ""), ("Stored.", "board"):
+            screen = Screen(desk, command=command)
+            times[text].append(screen.until(text))
+            screen.close()
+    fresh, opening = (statistics.median(times[text]) for text in ("ready", "Stored."))
+    yield "1,000 sessions: the board's first rows over a fresh start", opening / fresh, \
+        f"times {fresh:.0f} ms"
+    started, terminal = time.monotonic(), desk.open("board")
+    terminal.wait_for("1000 need you")
+    yield "1,000 sessions: the board has read them all", (time.monotonic() - started) * 1000, "ms"
+    time.sleep(1)
+    before = status(terminal.pid, "voluntary_ctxt", "task/*/status")
+    time.sleep(5)
+    yield "the board's wake-ups in 5 idle seconds", \
+        status(terminal.pid, "voluntary_ctxt", "task/*/status") - before, ""
+
+
 def large_diff(desk: Desk) -> Figures:
     desk.run([sh("seq -f 'value_%g = 1' 49999 > big.py; echo 'omega = 1' >> big.py")])
     screen = Screen(desk, "--continue")
@@ -480,8 +520,8 @@ def ssh_steps(desk: Desk) -> Figures:
 
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, sleep_check,
-                    cargo_check, long_session, attaching, large_diff, large_rename, flood, proxy,
-                    many_sessions, recall, ssh_steps):
+                    cargo_check, long_session, attaching, board, large_diff, large_rename, flood,
+                    proxy, many_sessions, recall, ssh_steps):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()
