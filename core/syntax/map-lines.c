@@ -1,10 +1,17 @@
 #include "core/syntax/map-lines.h"
 
+#include "core/syntax/sources.h"
+
+enum {
+    FOLDER_DATA_FILES = 3, /* So that a folder of fixtures with like names leaves room for code. */
+};
+
 typedef struct {
     const GPtrArray *paths;
     GPtrArray *chosen;
     GHashTable *slots;
-    gboolean *named; /* For each file. */
+    GHashTable *data_files; /* A folder to how many of its files that are not code were met. */
+    gboolean *named;        /* For each file. */
     gsize bytes;
 } MapChoice;
 
@@ -36,6 +43,17 @@ void map_lines_keep_best(GArray *lines, guint count)
     g_array_set_size(lines, MIN(lines->len, count));
 }
 
+static gboolean is_one_too_many(MapChoice *choice, const char *path)
+{
+    if (sources_is_code(path) || sources_is_guide(path))
+        return FALSE;
+    char *folder = g_path_get_dirname(path);
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(choice->data_files, folder)) + 1;
+
+    g_hash_table_insert(choice->data_files, folder, GUINT_TO_POINTER(count));
+    return count > FOLDER_DATA_FILES;
+}
+
 /* A name is shown once, since a header and its source define the same ones. */
 static void choose(MapChoice *choice, const GArray *lines, gsize max_bytes)
 {
@@ -46,6 +64,8 @@ static void choose(MapChoice *choice, const GArray *lines, gsize max_bytes)
                       (choice->named[line->file] ? 0 : strlen(path) + 1);
 
         if (line->signature && g_hash_table_contains(choice->slots, GUINT_TO_POINTER(line->slot)))
+            continue;
+        if (is_one_too_many(choice, path))
             continue;
         if (choice->bytes + bytes > max_bytes)
             return;
@@ -71,9 +91,10 @@ char *map_lines_render(const GPtrArray *paths, const GArray *for_task, const GAr
 {
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) data_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree gboolean *named = g_new0(gboolean, paths->len);
     g_autoptr(GString) map = g_string_new(NULL);
-    MapChoice choice = { paths, chosen, slots, named, 0 };
+    MapChoice choice = { paths, chosen, slots, data_files, named, 0 };
 
     choose(&choice, for_task, max_bytes / 2);
     choose(&choice, general, max_bytes);

@@ -70,3 +70,10 @@ def test_map_makes_room_for_the_words_of_the_task(desk):
     led = desk.run(["Done."], task="Refunds are not retried.").server.requests[0].text
     assert not any(word in plain for word in wanted) and all(word in led for word in wanted)
     assert led.count("popular_thing") > 5
+
+
+def test_map_names_only_a_few_of_a_folders_data_files(desk):
+    desk.commit({**{f"data/refund-{n}.json": "{}" for n in range(9)},
+                 **{f"lib/other{n}.py": "" for n in range(60)}, "etc/refund.yaml": "a: 1\n"})
+    text = desk.run(["Done."], task="Where is a refund?").server.requests[0].text
+    assert text.count("data/refund-") == 3 and "etc/refund.yaml" in text
