@@ -18,9 +18,9 @@ static const struct {
     { "write_file", "write create createfile writetofile savefile" },
     { "edit_file", "edit multiedit replace strreplace searchreplace replacestringinfile applypatch "
                    "patch strreplaceeditor strreplacebasededittool fileeditor" },
-    { "list_directory", "ls list listdir listfiles" },
+    { "list_directory", "ls list listdir listfiles printtree" },
     { "search_files", "grep rg ripgrep search grepsearch grepfiles searchfilecontent glob find "
-                      "findfiles" },
+                      "findfiles filesearch" },
     { "plan", "todowrite writetodos updateplan" },
     { "fetch_url", "fetch webfetch" },
     { "search_web", "websearch googlewebsearch" },
@@ -253,7 +253,7 @@ static void shape_edit(cJSON *args)
 
 static void shape_search(const char *name, cJSON *args)
 {
-    if (is_called(name, NULL, "glob find findfiles") && !json_get(args, "glob")) {
+    if (is_called(name, NULL, "glob find findfiles filesearch") && !json_get(args, "glob")) {
         json_set_take(args, "glob", take(args, "pattern"));
         json_set_string(args, "pattern", "");
         json_set_bool(args, "files_only", TRUE);
@@ -317,7 +317,8 @@ static const char *find_tool(const char *name)
 
 const char *dialect_translate(const char *name, cJSON *args, GString *remarks)
 {
-    static const char *const prefixes[] = { "functions.", "default_api:", "default_api.", "mcp__" };
+    static const char *const prefixes[] = { "functions.", "default_api:", "default_api.", "mcp__",
+                                            "repo_browser." };
 
     for (gsize i = 0; i < G_N_ELEMENTS(prefixes); i++)
         name += g_str_has_prefix(name, prefixes[i]) ? strlen(prefixes[i]) : 0;

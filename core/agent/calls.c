@@ -7,6 +7,7 @@
 #include "core/agent/live-output.h"
 #include "core/agent/overwrite.h"
 #include "core/agent/reply-check.h"
+#include "core/agent/tool-list.h"
 #include "core/agent/toolset.h"
 #include "core/agent/view.h"
 #include "core/base/excerpt.h"
@@ -336,12 +337,22 @@ static void refuse_bad_call(Actor *actor, const OpenCall *open, const char *faul
     g_autoptr(GString) why = g_string_new(fault);
 
     if (!fault) {
+        g_autoptr(GArray) listed = tool_list_specs(actor);
+
         g_string_printf(why, "There is no tool \"%s\". The tools are:", open->call->name);
-        for (guint i = 0; i < actor->tools->len; i++)
-            g_string_append_printf(why, " %s", ((const Tool *)actor->tools->pdata[i])->name);
+        for (guint i = 0; i < listed->len; i++)
+            g_string_append_printf(why, " %s", g_array_index(listed, ToolSpec, i).name);
     }
     watch_for_loops(actor, called, why->str, NULL);
     refuse(actor, open, fault ? "malformed" : "unknown_tool", why->str);
+}
+
+/* belay cannot tell which argument of an outside tool matters, so all of them are shown. */
+static char *subject_of(const Tool *tool, const cJSON *args)
+{
+    if (tool->subject)
+        return g_strdup(json_string(args, tool->subject, NULL));
+    return tool->effect == TOOL_OUTSIDE && args->child ? json_print(args) : NULL;
 }
 
 /* `edit` is the arguments of a tool that edits files; else NULL. */
@@ -371,8 +382,9 @@ static gboolean run_call(Actor *actor, const OpenCall *open, GError **error)
     }
     g_auto(ReadCall) read = read_call(actor, given);
     if (read.tool && !read.fault && !given->fault) {
-        log_start(actor, open, read.tool->name,
-                  read.tool->subject ? json_string(read.args, read.tool->subject, NULL) : NULL,
+        g_autofree char *subject = subject_of(read.tool, read.args);
+
+        log_start(actor, open, read.tool->name, subject,
                   read.tool->effect == TOOL_EDITS ? read.args : NULL);
         return run_tool(actor, open, &read, error);
     }

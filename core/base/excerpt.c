@@ -5,7 +5,7 @@
 #define FAILURE                                                                                    \
     "\\b(?:FAIL(?:ED|URE)?|FATAL|ERROR|[Ff]ailed|[Ff]atal|panic(?:ked)?|Traceback|not ok|"         \
     "[Aa]ssertion|Segmentation fault|undefined reference)\\b|\\b[Ee]rror(?::|\\[| [A-Z]+\\d)|"     \
-    "[a-z](?:Error|Exception)\\b|^E  |✗|✕|✖"
+    "^(?![\\s}]*(?:except|catch|rescue)\\b).*[a-z](?:Error|Exception)\\b|^E  |✗|✕|✖"
 #define SUCCESS "\\bPASS(?:ED)?\\b|^\\s*ok\\b|\\bok\\s*$|\\b0 fail|✓|✔"
 
 enum {

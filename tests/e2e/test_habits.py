@@ -22,6 +22,10 @@ def test_calls_in_the_forms_of_other_harnesses_work(desk):
         (tool("Grep", pattern="line8", **{"-i": True, "-A": 1, "-n": True}),
          f"{path}:8:Line8\n{path}-9-Line9"),
         (tool("Glob", pattern="**/*.txt"), f"{path}\n"), (tool("ls", dir_path="my dir"), "a.txt"),
+        (tool("file_search", query="**/a.*"), f"{path}\n"),
+        (tool("repo_browser.open_file", path=path, line_start=5, line_end=5), "Line5\n\n["),
+        (tool("repo_browser.search", path="", query="Line7", max_results=5), f"{path}:7:"),
+        (tool("repo_browser.print_tree", path="", depth=2), ".git/\nREADME.md"),
         (tool("str_replace_editor", command="create", path="b", file_text="x y\n"), "Created b"),
         (tool("MultiEdit", file_path="b", edits=[{"oldText": "x", "newText": "1"},
                                                  {"old_string": "y", "new_string": "2"}]), "Edit"),
@@ -60,6 +64,20 @@ def test_an_unknown_argument_is_named(desk):
                                   sh("echo ran", dry_run=False)]]).server.results
     assert "A sample" in read and '"encoding"' in read and ran.startswith("ran")
     assert '"append"' in wrote and desk.belay("diff").out == ""
+
+
+def test_an_unknown_tool_is_answered_with_those_that_were_listed(desk):
+    desk.configure("[model]\nweak = true\n")
+    server = desk.run([tool("teleport")], task="What is this?").server
+    named = server.results[0].partition("The tools are: ")[2].split()
+    assert named == list(server.requests[0].tools) and "delegate" not in named
+
+
+def test_code_that_handles_an_error_is_no_failure(desk):
+    lines = ("    except KeyError:", "} catch (IOException e) {", "ValueError: no such day")
+    said, = desk.run([sh("".join(f"seq 9000; echo '{line}'; " for line in lines) + "seq 9000")]
+                     ).server.results
+    assert [line.strip() in said for line in lines] == [False, False, True]
 
 
 def test_a_patch_applies_whole_or_not_at_all(desk):
