@@ -37,7 +37,7 @@ static const SentenceForm forms[] = {
     { "progress", .line = "{text}", .trace = "{text}", .chat = "{text}" },
     { "fatal", .trace = "{error}" },
     { "retry", .line = "retry {attempt} of {max_attempts} in {wait_ms} ms: {reason}",
-      .trace = "{attempt} of {max_attempts} in {wait_ms|duration}: {reason}",
+      .trace = "{attempt} of {max_attempts}[ in {wait_ms|wait}]: {reason}",
       .chat = "Trying again. {reason}" },
     { "reply", .line = "step {step}: {model}, {ms} ms", .body = "text", .only_whole = TRUE },
     { "call", .line = "{step} {name}[ {subject}]" },
@@ -83,9 +83,11 @@ static char *as_headline(const cJSON *event, const char *key)
     return text_headline(json_string(event, key, ""), HEADLINE_CHARACTERS);
 }
 
-static char *as_duration(const cJSON *event, const char *key)
+static char *as_wait(const cJSON *event, const char *key)
 {
-    return g_strdup(figure_duration(json_int(event, key, 0)).text);
+    gint64 ms = json_int(event, key, 0);
+
+    return g_strdup(ms ? figure_duration(ms).text : "");
 }
 
 static char *as_tokens(const cJSON *event, const char *key)
@@ -161,9 +163,9 @@ static const struct {
     const char *name;
     char *(*apply)(const cJSON *event, const char *key);
 } filters[] = {
-    { "headline", as_headline }, { "duration", as_duration }, { "tokens", as_tokens },
-    { "past", as_past },         { "rewound", as_rewound },   { "proof", as_proof },
-    { "details", as_details },   { "child", as_child },       { "of_child", as_of_child },
+    { "headline", as_headline }, { "wait", as_wait },       { "tokens", as_tokens },
+    { "past", as_past },         { "rewound", as_rewound }, { "proof", as_proof },
+    { "details", as_details },   { "child", as_child },     { "of_child", as_of_child },
 };
 
 static char *field_text(const cJSON *event, const char *spec)

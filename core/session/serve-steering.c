@@ -145,9 +145,11 @@ gboolean serve_answer(Request *request, GError **error)
     Turn *turn = session_turn(request->session);
     const cJSON *gate = request->agent->state->gate;
     const char *decision = json_string(request->args, "decision", "");
-    g_autofree char *said =
-        g_strdup_printf("%s: %s", g_str_equal(decision, "no") ? "Refused" : "Approved",
-                        json_string(gate, "subject", json_string(gate, "text", "")));
+    gboolean refused = g_str_equal(decision, "no");
+    g_autofree char *said = json_is(gate, "type", "question")
+                                ? g_strdup(refused ? "You declined to answer." : "Answered.")
+                                : g_strdup_printf("%s: %s", refused ? "Refused" : "Approved",
+                                                  json_string(gate, "subject", ""));
 
     if (!give_answer(request->agent, request->args, error))
         return FALSE;

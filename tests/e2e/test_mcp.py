@@ -10,6 +10,7 @@ import mcp_server
 from harness import API_KEY, sh, tool, wait_for
 
 STDIO = {"command": sys.executable, "args": [mcp_server.__file__]}
+GUARD_SECONDS = 0.6  # A new question ignores keys for half a second, and does not show it.
 
 
 def set_up(desk, settings="", **servers):
@@ -32,6 +33,9 @@ def test_a_server_is_gated_and_started_only_when_needed(desk):
     assert {"t__echo", "t__dotted_name", "t__linger"} <= set(desk.run([]).server.requests[0].tools)
     run = desk.run([tool("t__echo", text="a\\u0000")], expect=4)
     assert run.events("approval")[0]["kind"] == "tool" and starts(desk) == 1
+    arguments = run.events("call")[0]["subject"]
+    assert json.loads(arguments) == {"text": "a\\u0000"}
+    assert run.events("approval")[0]["subject"] == f"t__echo {arguments}"
     desk.belay("approve")
     assert desk.run([], "--continue", task=None).server.results == ["a\\u0000"]
     assert starts(desk) == 2
@@ -137,6 +141,30 @@ def test_a_form_is_put_to_the_user_and_sent_only_after_a_gate(desk):
         desk.belay("approve")
         assert json.loads(desk.run([], "--continue", task=None).server.results[0]) == {
             "action": "accept", "content": {"kind": "p", "count": 3, "ripe": True}}
+
+
+def test_enter_takes_a_fields_default_and_a_number_stays_a_number(desk):
+    fields = {"rank": {"type": "string", "enum": ["p1", "p2"], "enumNames": ["Urgent", "Normal"],
+                       "default": "p2"},
+              "loud": {"type": "boolean", "default": False},
+              "hours": {"type": "integer", "default": 4},
+              "tags": {"type": "array", "items": {"enum": ["a", "b", "c"]}, "default": ["b", "c"]},
+              "count": {"type": "integer"}}
+    set_up(desk, s=STDIO)
+    server = desk.serve([tool("s__order", message="Details?",
+                              requestedSchema={"properties": fields}), "Filed."])
+    terminal = desk.open(*server.options, "Go")
+    for shown, typed in (("› 1. Normal", ""), ("› 1. false", ""), ("› 4", ""), ("› 1. b, c", ""),
+                         ("› (leave it out)", "1")):
+        terminal.wait_for(shown)
+        seen = time.monotonic()
+        wait_for(lambda: time.monotonic() > seen + GUARD_SECONDS, "the box to take keys")
+        if typed:
+            terminal.type(typed)
+            terminal.wait_for(f"> {typed}")
+        terminal.press("Enter")
+    terminal.wait_for('{"rank":"p2","loud":false,"hours":4,"tags":["b","c"],"count":1}')
+    assert "Approved" not in terminal.screen()
 
 
 def test_a_call_that_stopped_at_a_form_is_not_sent_again_after_a_no(desk):

@@ -190,5 +190,5 @@ def test_a_key_ends_the_countdown(desk):
     terminal.submit("Hello.")
     terminal.wait_for("Trying again in 8:", "tries now")
     terminal.press("Enter")
-    terminal.wait_for("Through.")
+    terminal.wait_for("Through.", "retry 2 of 16: You ended the wait.")
     terminal.wait_until_gone("Trying again")

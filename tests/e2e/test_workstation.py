@@ -1,4 +1,5 @@
 """The workstation as a whole: the main job, gates, layout, and living in a terminal."""
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -225,6 +226,15 @@ def test_a_theme_of_the_users(desk):
     assert "38;5;201" in terminal.screen(colours=True)
     terminal.submit("/theme bad")
     terminal.wait_for('"puce" in brand')
+
+
+def test_a_program_that_was_copied_alone_says_what_it_lacks(desk):
+    desk.write({"far/away/bin/keep": ""}, desk.home)
+    copy = shutil.copy(BELAY, desk.home / "far/away/bin")
+    terminal = Terminal([copy, *desk.server.options], desk.scratch("terminal"), desk.project,
+                        desk.env, (120, 36))
+    desk.cleanup.callback(terminal.close)
+    terminal.wait_for("data files are missing")
 
 
 # A good citizen

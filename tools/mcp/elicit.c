@@ -42,14 +42,15 @@ static gboolean ask_field(Call *call, const char *heading, const cJSON *field, g
     g_autofree char *label = mcp_field_describe(field);
     g_autoptr(GPtrArray) choices = mcp_field_choices(field);
     const cJSON *usual = json_get(field, "default");
-    g_autofree char *fault = g_strdup("");
+    g_autofree char *usual_text = mcp_field_default(field), *fault = g_strdup("");
 
     if (!required)
         g_ptr_array_add(choices, g_strdup(LEAVE_OUT));
     g_ptr_array_add(choices, NULL);
     for (int try = 1; try <= MAX_TRIES; try++) {
         g_autofree char *text = g_strdup_printf("%s\n%s%s", heading, label, fault);
-        const cJSON *answer = call_question(call, text, (char **)choices->pdata, error);
+        const cJSON *answer =
+            call_question(call, text, (char **)choices->pdata, mcp_field_is_free(field), error);
         g_autoptr(GError) problem = NULL;
 
         if (!answer)
@@ -59,8 +60,9 @@ static gboolean ask_field(Call *call, const char *heading, const cJSON *field, g
         const char *typed = json_string(answer, "text", "");
         if (!required && (g_str_equal(typed, LEAVE_OUT) || (!*typed && !usual)))
             return TRUE;
-        cJSON *value = !*typed && usual ? cJSON_Duplicate(usual, TRUE)
-                                        : mcp_field_read(field, typed, &problem);
+        gboolean is_usual = usual && (!*typed || g_strcmp0(typed, usual_text) == 0);
+        cJSON *value =
+            is_usual ? cJSON_Duplicate(usual, TRUE) : mcp_field_read(field, typed, &problem);
         if (!problem) {
             json_set_take(content, field->string, value);
             return TRUE;

@@ -26,9 +26,45 @@ static const char *option_value(const cJSON *option)
     return cJSON_IsString(option) ? option->valuestring : json_string(option, "const", "");
 }
 
-static const char *option_title(const cJSON *option)
+/* Revision 2025-06-18 has the titles in a list of their own, "enumNames". */
+static const char *option_title(const cJSON *field, const cJSON *option)
 {
-    return json_string(option, "title", option_value(option));
+    const cJSON *names = json_get(field, "enumNames");
+    const cJSON *name = names ? names->child : NULL;
+
+    for (const cJSON *at = options_of(field)->child; name && at != option; at = at->next)
+        name = name->next;
+    return cJSON_IsString(name) ? name->valuestring
+                                : json_string(option, "title", option_value(option));
+}
+
+/* A value as a person would type it. */
+static char *spell(const cJSON *field, const cJSON *value)
+{
+    const cJSON *options = options_of(field), *option;
+
+    if (!cJSON_IsString(value))
+        return json_print(value);
+    cJSON_ArrayForEach (option, options)
+        if (g_str_equal(value->valuestring, option_value(option)))
+            return g_strdup(option_title(field, option));
+    return g_strdup(value->valuestring);
+}
+
+char *mcp_field_default(const cJSON *field)
+{
+    const cJSON *usual = json_get(field, "default"), *item;
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+
+    if (cJSON_IsArray(usual)) {
+        cJSON_ArrayForEach (item, usual)
+            g_ptr_array_add(words, spell(field, item));
+    } else if (usual && !cJSON_IsNull(usual)) {
+        g_ptr_array_add(words, spell(field, usual));
+    }
+    g_ptr_array_add(words, NULL);
+    g_autofree char *text = g_strjoinv(", ", (char **)words->pdata);
+    return *text ? g_steal_pointer(&text) : NULL;
 }
 
 char *mcp_field_describe(const cJSON *field)
@@ -37,25 +73,35 @@ char *mcp_field_describe(const cJSON *field)
                                          json_get(field, "description") ? ": " : "",
                                          json_string(field, "description", ""), NULL);
     g_autofree char *label = text_headline(whole, LABEL_CHARACTERS);
-    g_autofree char *usual =
-        json_get(field, "default") ? json_print(json_get(field, "default")) : NULL;
+    g_autofree char *usual = mcp_field_default(field);
 
     return g_strconcat(label, json_is(field, "type", "array") ? " (several, with commas)" : "",
-                       usual ? " The default is " : NULL, usual, ".", NULL);
+                       usual ? "\nThe default is " : NULL, usual, ".", NULL);
 }
 
 GPtrArray *mcp_field_choices(const cJSON *field)
 {
     GPtrArray *choices = g_ptr_array_new_with_free_func(g_free);
     const cJSON *options = options_of(field), *option;
+    char *usual = mcp_field_default(field);
+    guint index;
 
     if (json_is(field, "type", "boolean")) {
         g_ptr_array_add(choices, g_strdup("true"));
         g_ptr_array_add(choices, g_strdup("false"));
     }
     cJSON_ArrayForEach (option, options)
-        g_ptr_array_add(choices, g_strdup(option_title(option)));
+        g_ptr_array_add(choices, g_strdup(option_title(field, option)));
+    if (usual && g_ptr_array_find_with_equal_func(choices, usual, g_str_equal, &index))
+        g_ptr_array_remove_index(choices, index);
+    if (usual)
+        g_ptr_array_insert(choices, 0, usual);
     return choices;
+}
+
+gboolean mcp_field_is_free(const cJSON *field)
+{
+    return !options_of(field) && !json_is(field, "type", "boolean");
 }
 
 static gboolean is_within(const cJSON *field, double value, const char *least, const char *most,
@@ -69,14 +115,14 @@ static gboolean is_within(const cJSON *field, double value, const char *least, c
                      json_number(field, most, 0));
 }
 
-static cJSON *read_option(const cJSON *options, const char *typed, GError **error)
+static cJSON *read_option(const cJSON *field, const char *typed, GError **error)
 {
-    const cJSON *option, *like = NULL;
+    const cJSON *options = options_of(field), *option, *like = NULL;
 
     cJSON_ArrayForEach (option, options) {
-        if (g_str_equal(typed, option_title(option)))
+        if (g_str_equal(typed, option_title(field, option)))
             return cJSON_CreateString(option_value(option));
-        if (!g_ascii_strcasecmp(typed, option_title(option)) ||
+        if (!g_ascii_strcasecmp(typed, option_title(field, option)) ||
             g_str_equal(typed, option_value(option)))
             like = option;
     }
@@ -91,7 +137,7 @@ static cJSON *read_list(const cJSON *field, const char *typed, GError **error)
     g_auto(GStrv) parts = g_strsplit(typed, ",", -1);
 
     for (char **part = parts; *part; part++)
-        if (!cJSON_AddItemToArray(list, read_option(options_of(field), g_strstrip(*part), error)))
+        if (!cJSON_AddItemToArray(list, read_option(field, g_strstrip(*part), error)))
             return NULL;
     return is_within(field, cJSON_GetArraySize(list), "minItems", "maxItems", "Their number", error)
                ? g_steal_pointer(&list)
@@ -156,6 +202,5 @@ cJSON *mcp_field_read(const cJSON *field, const char *typed, GError **error)
         return read_switch(typed, error);
     if (json_is(field, "type", "integer") || json_is(field, "type", "number"))
         return read_number(field, typed, error);
-    return options_of(field) ? read_option(options_of(field), typed, error)
-                             : read_text(field, typed, error);
+    return options_of(field) ? read_option(field, typed, error) : read_text(field, typed, error);
 }

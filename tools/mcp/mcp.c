@@ -115,8 +115,9 @@ static gboolean mcp_run(Call *call, GError **error)
 {
     const McpTool *tool = call->tool->data;
     const McpServer *server = tool->server;
+    g_autofree char *arguments = call->args->child ? json_print(call->args) : NULL;
 
-    if (!call_permit(call, NULL, error))
+    if (!call_permit(call, arguments, error))
         return FALSE;
     mask_tokens(call->env->policy, server->config);
     g_autoptr(cJSON) result =

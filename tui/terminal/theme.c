@@ -223,6 +223,13 @@ static char *find_theme(const char *name, const char *except, GError **error)
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return g_steal_pointer(&path);
     g_autoptr(GPtrArray) names = theme_names();
+    if (names->len == 0) {
+        error_set(error, BELAY_ERROR_USAGE,
+                  "belay's data files are missing, such as %s. Run it where it was built, or "
+                  "install it with `make install`.",
+                  path);
+        return NULL;
+    }
     g_ptr_array_add(names, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
     error_set(error, BELAY_ERROR_USAGE, "There is no theme \"%s\". Choose from %s, or give a path.",

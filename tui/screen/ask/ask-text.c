@@ -208,7 +208,9 @@ static void add_question(const cJSON *event, int selected, GPtrArray *rows, int 
         g_autoptr(Styled) first = styled_new(), rest = styled_of(ROLE_TEXT, "     ");
         g_autoptr(Styled) choice = styled_of(i == selected ? ROLE_STRONG : ROLE_TEXT, choices[i]);
 
-        styled_addf(first, ROLE_ACCENT, "%s %d. ", i == selected ? "›" : " ", i + 1);
+        styled_addf(first, ROLE_ACCENT, "%s ", i == selected ? "›" : " ");
+        if (!json_true(event, "literal"))
+            styled_addf(first, ROLE_ACCENT, "%d. ", i + 1);
         styled_wrap(choice, width, first, rest, rows);
     }
 }

@@ -195,7 +195,10 @@ gboolean ask_take_text(Ask *ask, const char *text)
 
     if (!is_question(ask) || ask->parts->ui->now_ms < ask->opened_ms + GUARD_OPEN_MS)
         return FALSE;
-    if (g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &number, NULL) &&
+    g_auto(GStrv) choices = json_strv(ask->event, "choices");
+    gboolean is_literal =
+        json_true(ask->event, "literal") || g_strv_contains((const char **)choices, text);
+    if (!is_literal && g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &number, NULL) &&
         choice_at(ask, (int)number - 1))
         text = choice_at(ask, (int)number - 1);
     answer(ask, "yes", text);
