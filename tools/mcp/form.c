@@ -29,13 +29,17 @@ static const char *option_value(const cJSON *option)
 /* Revision 2025-06-18 has the titles in a list of their own, "enumNames". */
 static const char *option_title(const cJSON *field, const cJSON *option)
 {
-    const cJSON *names = json_get(field, "enumNames");
-    const cJSON *name = names ? names->child : NULL;
+    const cJSON *options = options_of(field), *each;
+    int index = 0;
 
-    for (const cJSON *at = options_of(field)->child; name && at != option; at = at->next)
-        name = name->next;
-    return cJSON_IsString(name) ? name->valuestring
-                                : json_string(option, "title", option_value(option));
+    cJSON_ArrayForEach (each, options) {
+        if (each == option)
+            break;
+        index++;
+    }
+    const char *name =
+        cJSON_GetStringValue(cJSON_GetArrayItem(json_get(field, "enumNames"), index));
+    return name ? name : json_string(option, "title", option_value(option));
 }
 
 /* A value as a person would type it. */
