@@ -215,6 +215,13 @@ static gboolean join(Workspace *ws, LedgerEntry *entry, LedgerEdit *edit, GError
     if (!carry(&ws->store, &entry->base, &entry->work, to, OVERLAP_MARK, &later, error) ||
         !merge_versions(&ws->store, to, from, &entry->base, OVERLAP_MARK, &earlier, error))
         return FALSE;
+    if (!later.clean && !earlier.clean && !to->mode && entry->base.mode) {
+        /* The file was removed and is there anew, so the removal holds for the lines it lacks. */
+        Version lacking;
+        if (!merge_shared_removals(&ws->store, from, to, &entry->base, &lacking, error) ||
+            !carry(&ws->store, &entry->base, &entry->work, &lacking, OVERLAP_MARK, &later, error))
+            return FALSE;
+    }
     if (later.clean) {
         if (!add_removals(ws, entry, from, &later.rest, error))
             return FALSE;

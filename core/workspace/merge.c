@@ -165,6 +165,22 @@ static GHashTable *telling_lines(GBytes *text)
     return lines;
 }
 
+/* Whether `text` has, or else lacks, some line that is in `one` and not in `other`. */
+static gboolean meets_difference(GBytes *text, gboolean has, GBytes *one, GBytes *other)
+{
+    g_autoptr(GHashTable) ones = telling_lines(one);
+    g_autoptr(GHashTable) others = telling_lines(other);
+    g_autoptr(GHashTable) now = telling_lines(text);
+    GHashTableIter iter;
+    gpointer line;
+
+    g_hash_table_iter_init(&iter, ones);
+    while (g_hash_table_iter_next(&iter, &line, NULL))
+        if (!g_hash_table_contains(others, line) && g_hash_table_contains(now, line) == has)
+            return TRUE;
+    return FALSE;
+}
+
 gboolean merge_keeps_removed(const Store *store, const Version *from, const Version *to,
                              const Version *version)
 {
@@ -174,16 +190,7 @@ gboolean merge_keeps_removed(const Store *store, const Version *from, const Vers
 
     if (!from_text || !text)
         return version_is_file(from) && version_is_file(version);
-    g_autoptr(GHashTable) before = telling_lines(from_text);
-    g_autoptr(GHashTable) after = telling_lines(to_text);
-    g_autoptr(GHashTable) now = telling_lines(text);
-    GHashTableIter iter;
-    gpointer line;
-    g_hash_table_iter_init(&iter, before);
-    while (g_hash_table_iter_next(&iter, &line, NULL))
-        if (!g_hash_table_contains(after, line) && g_hash_table_contains(now, line))
-            return TRUE;
-    return FALSE;
+    return meets_difference(text, TRUE, from_text, to_text);
 }
 
 gboolean merge_keeps_added(const Store *store, const Version *from, const Version *to,
@@ -193,16 +200,5 @@ gboolean merge_keeps_added(const Store *store, const Version *from, const Versio
     g_autoptr(GBytes) to_text = load_text(store, to);
     g_autoptr(GBytes) text = load_text(store, version);
 
-    if (!to_text || !text)
-        return FALSE;
-    g_autoptr(GHashTable) before = telling_lines(from_text);
-    g_autoptr(GHashTable) after = telling_lines(to_text);
-    g_autoptr(GHashTable) now = telling_lines(text);
-    GHashTableIter iter;
-    gpointer line;
-    g_hash_table_iter_init(&iter, after);
-    while (g_hash_table_iter_next(&iter, &line, NULL))
-        if (!g_hash_table_contains(before, line) && !g_hash_table_contains(now, line))
-            return FALSE;
-    return TRUE;
+    return to_text && text && !meets_difference(text, FALSE, to_text, from_text);
 }

@@ -88,6 +88,22 @@ static void test_taken_line_in_a_removed_file(Rig *rig)
     assert_view(rig, WORDS, "anew");
 }
 
+static void test_removed_file_that_the_user_writes_anew(Rig *rig)
+{
+    user_runs(rig, "sed -i '5a bug' f; git commit -qam more; sed -i '12a mine' f");
+    agent_runs(rig, "rm f");
+    user_runs(rig, "rm f");
+    assert_pending(rig, "");
+    g_free(view_output(rig, "seq 40 | sed '30a first' >f"));
+    user_runs(rig, "seq 40 | sed '30a draft' >f"); /* Before belay has looked. */
+    effect_free(workspace_record(rig->ws, ++rig->step, NULL));
+    assert_pending(rig, "!f");
+    agent_runs(rig, "seq 40 >f");
+    agent_runs(rig, "sed -i s/^20$/anew/ f");
+    user_runs(rig, "git checkout -q f");
+    assert_view(rig, WORDS, "anew");
+}
+
 static void test_taken_line_that_is_replaced(Rig *rig)
 {
     stash_a_taken_line_after(rig, "sed -i s/taken/better/ f");
@@ -412,6 +428,7 @@ int main(int argc, char **argv)
     rig_add("stash-of-an-edited-line", test_stash_of_a_line_that_the_agent_then_edits);
     rig_add("stash-of-a-change-taken-back", test_stash_of_a_change_that_was_taken_back);
     rig_add("taken-line-in-a-removed-file", test_taken_line_in_a_removed_file);
+    rig_add("removed-file-written-anew", test_removed_file_that_the_user_writes_anew);
     rig_add("taken-line-that-is-replaced", test_taken_line_that_is_replaced);
     rig_add("removal-of-a-taken-line-is-undone", test_removal_of_a_taken_line_is_undone);
     rig_add("conflict-resolved-elsewhere", test_conflict_resolved_elsewhere);
