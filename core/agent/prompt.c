@@ -103,7 +103,8 @@ static void append_folders(GString *out, const Actor *actor)
     else if (actor->model && model_info(actor->model)->is_weak)
         g_string_append(out, "\nGive paths relative to the project.\n");
     else
-        g_string_append_printf(out, "\nWorking folder: %s\n", project->start);
+        g_string_append_printf(out, "\nWorking folder: %s\n",
+                               project->alias ? project->alias : project->start);
 }
 
 static void append_contract(GString *out, const Agent *agent)
@@ -264,6 +265,8 @@ void prompt_build(Actor *actor)
     append_folders(out, actor);
     append_contract(out, agent);
     append_hosts(out, agent);
+    if (workspace_place_briefing(agent->ws))
+        g_string_append_printf(out, "%s\n", workspace_place_briefing(agent->ws));
     append_preferences(out, agent, window / 6);
     append_section(out, "", instructions->str, window / 2, "read_file has the rest.");
     if (instructions->len > window / 2 && !actor->pinned_bytes && actor->role == ACTOR_LEAD)

@@ -8,6 +8,9 @@ typedef struct {
     char *name;      /* The last part of `root`. */
     char *state_dir; /* Holds the journal and a folder for each session. Made on first use. */
     char *news; /* For the user: that the project has moved, and where its sessions are. Or NULL. */
+    /* Where commands also find `root`, and work: for an image that was built around such a path.
+     * Or NULL. */
+    const char *alias;
 } Project;
 
 /* If the project has moved, its state follows it; see origin.h. */

@@ -205,7 +205,7 @@ Verdict evidence_judge(const cJSON *evidence, const Card *card, const char *revi
     }
     if (place && worst == VERDICT_PASSED) {
         g_autofree char *passed = *why;
-        *why = g_strdup_printf("%s, at %s", passed, place);
+        *why = g_strdup_printf("%s, using %s", passed, place);
     }
     return weigh_proof(evidence_proof(evidence, card, revision), worst, why);
 }

@@ -6,12 +6,29 @@
 #include "core/base/fault.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
+#include "core/sandbox/image/recipe.h"
 
 /* The record is this and a digest. One in another version matches nothing, so belay asks again. */
 #define RECORD_PREFIX "belay trust 1 "
 #define MAX_FILE_BYTES (1 << 20)
 
-static const char *const names[] = { ".belay/config", ".mcp.json" };
+/* The two have a record each. So a devcontainer.json that nobody uses can change, and the settings
+ * stay trusted. */
+typedef enum {
+    PART_SETTINGS,
+    PART_IMAGE,
+} TrustPart;
+
+static GPtrArray *list_names(const Project *project, TrustPart part)
+{
+    if (part == PART_IMAGE)
+        return recipe_files_of_project(project);
+    GPtrArray *names = g_ptr_array_new();
+
+    g_ptr_array_add(names, ".belay/config");
+    g_ptr_array_add(names, ".mcp.json");
+    return names;
+}
 
 /* NULL with no error where there is no such file. */
 static char *read_file(const Project *project, const char *name, GError **error)
@@ -30,35 +47,37 @@ static char *read_file(const Project *project, const char *name, GError **error)
 }
 
 /* NULL with no error where there is nothing to trust. */
-static char *make_record(const Project *project, GError **error)
+static char *make_record(const Project *project, TrustPart part, GError **error)
 {
+    g_autoptr(GPtrArray) names = list_names(project, part);
     g_autoptr(GString) all = g_string_new(NULL);
 
-    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+    for (guint i = 0; i < names->len; i++) {
         g_autoptr(GError) cause = NULL;
-        g_autofree char *text = read_file(project, names[i], &cause);
+        g_autofree char *text = read_file(project, names->pdata[i], &cause);
 
         if (cause) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }
         if (text)
-            g_string_append_printf(all, "%s %zu\n%s", names[i], strlen(text), text);
+            g_string_append_printf(all, "%s %zu\n%s", (const char *)names->pdata[i], strlen(text),
+                                   text);
     }
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, all->str, -1);
     return all->len ? g_strconcat(RECORD_PREFIX, digest, "\n", NULL) : NULL;
 }
 
-static char *record_path(const Project *project)
+static char *record_path(const Project *project, TrustPart part)
 {
-    return g_build_filename(project->state_dir, "trust", NULL);
+    return g_build_filename(project->state_dir, part == PART_IMAGE ? "trust-image" : "trust", NULL);
 }
 
-Trust trust_state(const Project *project)
+static Trust state_of(const Project *project, TrustPart part)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *record = make_record(project, &error);
-    g_autofree char *path = record_path(project);
+    g_autofree char *record = make_record(project, part, &error);
+    g_autofree char *path = record_path(project, part);
     g_autofree char *stored = NULL;
 
     if (!record)
@@ -67,18 +86,44 @@ Trust trust_state(const Project *project)
     return g_strcmp0(stored, record) == 0 ? TRUST_GIVEN : TRUST_MISSING;
 }
 
+Trust trust_state(const Project *project)
+{
+    return state_of(project, PART_SETTINGS);
+}
+
+Trust trust_state_of_all(const Project *project)
+{
+    Trust settings = state_of(project, PART_SETTINGS), image = state_of(project, PART_IMAGE);
+
+    return settings == TRUST_NOTHING_TO_TRUST || image == TRUST_MISSING ? image : settings;
+}
+
+gboolean trust_covers_image(const Project *project, const GPtrArray *files)
+{
+    g_autoptr(GPtrArray) names = list_names(project, PART_IMAGE);
+
+    for (guint i = 0; i < files->len; i++)
+        if (!g_ptr_array_find_with_equal_func(names, files->pdata[i], g_str_equal, NULL))
+            return FALSE;
+    return state_of(project, PART_IMAGE) == TRUST_GIVEN;
+}
+
 char *trust_describe(const Project *project)
 {
+    g_autoptr(GPtrArray) names = list_names(project, PART_SETTINGS);
+    g_autoptr(GPtrArray) of_images = list_names(project, PART_IMAGE);
     GString *out = g_string_new(NULL);
 
-    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+    g_ptr_array_extend(names, of_images, NULL, NULL);
+    for (guint i = 0; i < names->len; i++) {
         g_autoptr(GError) error = NULL;
-        g_autofree char *text = read_file(project, names[i], &error);
+        g_autofree char *text = read_file(project, names->pdata[i], &error);
 
         if (!text && !error)
             continue;
         g_auto(GStrv) lines = g_strsplit(text ? g_strchomp(text) : error->message, "\n", -1);
-        g_string_append_printf(out, "## %s\n\n", names[i]);
+        g_autofree char *name = text_printable(names->pdata[i]);
+        g_string_append_printf(out, "## %s\n\n", name);
         /* Indented, since the content could close a fence; and with nothing in it hidden. */
         for (char **line = lines; *line; line++) {
             g_autofree char *shown = text_printable(g_strchomp(*line));
@@ -89,11 +134,11 @@ char *trust_describe(const Project *project)
     return g_string_free(out, FALSE);
 }
 
-gboolean trust_grant(const Project *project, GError **error)
+static gboolean grant(const Project *project, TrustPart part, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autofree char *record = make_record(project, &cause);
-    g_autofree char *path = record_path(project);
+    g_autofree char *record = make_record(project, part, &cause);
+    g_autofree char *path = record_path(project, part);
 
     if (cause) {
         g_propagate_error(error, g_steal_pointer(&cause));
@@ -104,9 +149,15 @@ gboolean trust_grant(const Project *project, GError **error)
             g_file_set_contents(path, record, -1, error));
 }
 
+gboolean trust_grant(const Project *project, GError **error)
+{
+    return grant(project, PART_SETTINGS, error) && grant(project, PART_IMAGE, error);
+}
+
 gboolean trust_revoke(const Project *project, GError **error)
 {
-    g_autofree char *path = record_path(project);
+    g_autofree char *settings = record_path(project, PART_SETTINGS);
+    g_autofree char *image = record_path(project, PART_IMAGE);
 
-    return paths_remove_tree(path, error);
+    return paths_remove_tree(settings, error) && paths_remove_tree(image, error);
 }

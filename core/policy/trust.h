@@ -9,8 +9,14 @@ typedef enum {
     TRUST_GIVEN,
 } Trust;
 
-Trust trust_state(const Project *project);
-/* The files (.belay/config, .mcp.json) with their content, as Markdown for a person. */
+Trust trust_state(const Project *project); /* Of .belay/config and .mcp.json. */
+/* For SandboxSpec: a devcontainer.json or a Dockerfile. */
+gboolean trust_covers_image(const Project *project, const GPtrArray *files);
+
+/* The rest are about both kinds of file. */
+
+Trust trust_state_of_all(const Project *project);
+/* The files with their content, as Markdown for a person. */
 char *trust_describe(const Project *project);
 gboolean trust_grant(const Project *project, GError **error);
 gboolean trust_revoke(const Project *project, GError **error);

@@ -52,7 +52,7 @@ static const SentenceForm forms[] = {
     { "check",
       .line =
           "check by the {by}{original_tests?, with the user's own tests:}: {command}[ ({run})]: "
-          "{ok?passed:failed}[ ({ms} ms)][, at {place}]",
+          "{ok?passed:failed}[ ({ms} ms)][, using {place}]",
       .body = "output" },
     { "baseline", .line = "  without the change: {result}[. {why}]", .body = "output",
       .trace = "{command}: {result}" },

@@ -47,6 +47,16 @@ gboolean allowlist_names_proxy(const Allowlist *allowlist);
  * the environment, as g_environ_setenv() does. */
 char **environment_add_proxy(char **environment, int port);
 
+/* For commands in an image: its own variables, and of the user's only those that name nothing on
+ * this machine. Each of `certificate_variables` that the user has set leads to the file with its
+ * name in IMAGE_CERTIFICATES. */
+char **environment_for_image(const Allowlist *allowlist, const Settings *settings,
+                             char *const *of_image, gboolean online);
+#define IMAGE_CERTIFICATES "/run/belay/certificates"
+extern const char *const certificate_variables[]; /* Ends with NULL. */
+/* What one of them names, without links; NULL if there is nothing for commands to read. */
+char *environment_certificates(const Allowlist *allowlist, const char *variable);
+
 /* The largest parts of `real` that hold none of `left_out`. All are paths without links. */
 GPtrArray *path_split_around(const char *real, const GPtrArray *left_out);
 /* What is left of `path` below `folder`: "" or "/REST". NULL if it is elsewhere. */

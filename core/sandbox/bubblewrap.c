@@ -158,27 +158,45 @@ static int by_depth(gconstpointer one, gconstpointer other)
     return (int)strlen(((const Bind *)one)->target) - (int)strlen(((const Bind *)other)->target);
 }
 
-static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, gboolean online)
+static void add_this_machine(GArray *binds, const LocalSandbox *sandbox, gboolean fresh,
+                             gboolean online)
 {
-    GArray *binds = g_array_new(FALSE, FALSE, sizeof(Bind));
-    g_autofree char *runner = paths_libexec("belay-runner");
-    g_autofree char *preload = paths_libexec("belay-rename.so");
-
-    g_array_set_clear_func(binds, bind_clear);
-    add_scratch(binds, sandbox, view->fresh, "tmp", "/tmp");
-    add_scratch(binds, sandbox, view->fresh, "var-tmp", "/var/tmp");
-    add_scratch(binds, sandbox, view->fresh, "shm", "/dev/shm");
-    add_scratch(binds, sandbox, view->fresh, "home", sandbox->allowlist->home);
-    for (gsize i = 0; geteuid() == 0 && i < G_N_ELEMENTS(kernel_settings); i++)
-        add_bind(binds, "--ro-bind-try", kernel_settings[i], kernel_settings[i]);
-    add_bind(binds, "--ro-bind", runner, BOX_RUNNER);
-    add_bind(binds, "--ro-bind", preload, BOX_PRELOAD);
+    add_scratch(binds, sandbox, fresh, "home", sandbox->allowlist->home);
     for (guint i = 0; i < sandbox->allowlist->paths->len; i++) {
         const AllowedPath *allowed = sandbox->allowlist->paths->pdata[i];
         if (online || allowed->kind != ALLOWED_ONLINE)
-            add_allowed(binds, sandbox, view->fresh, allowed);
+            add_allowed(binds, sandbox, fresh, allowed);
     }
     add_caches(binds, sandbox);
+}
+
+/* An image gets of this machine only what the user has named, and what a network needs. */
+static void add_beside_image(GArray *binds, const Allowlist *allowlist, gboolean online)
+{
+    static const char *const for_network[] = { "/etc/resolv.conf", "/etc/hosts" };
+
+    add_bind(binds, "--ro-bind-try", "/sys/devices/system", "/sys/devices/system");
+    for (guint i = 0; i < allowlist->paths->len; i++) {
+        const AllowedPath *allowed = allowlist->paths->pdata[i];
+        if (allowed->kind == ALLOWED_SOCKET ||
+            (allowed->kind == ALLOWED_FOLDER && !allowlist_is_added(allowlist, allowed->path)))
+            add_read_only(binds, allowlist, allowed);
+    }
+    for (char **folder = allowlist->added; *folder; folder++)
+        if (!path_below(*folder, allowlist->project->root))
+            add_read_only(binds, allowlist, &(AllowedPath){ .path = *folder, .real = *folder });
+    for (const char *const *name = certificate_variables; *name; name++) {
+        g_autofree char *real = environment_certificates(allowlist, *name);
+        g_autofree char *target = g_build_filename(IMAGE_CERTIFICATES, *name, NULL);
+        if (real)
+            add_read_only(binds, allowlist, &(AllowedPath){ .path = target, .real = real });
+    }
+    for (gsize i = 0; online && i < G_N_ELEMENTS(for_network); i++)
+        add_bind(binds, "--ro-bind-try", for_network[i], for_network[i]);
+}
+
+static void add_view(GArray *binds, const LocalSandbox *sandbox, const MountedView *view)
+{
     if (view->outbox)
         add_bind(binds, "--bind", view->outbox, BOX_OUTBOX);
     for (guint i = 0; i < view->layers->len; i++) {
@@ -188,8 +206,32 @@ static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, 
         if (!layer->work)
             add_masks(binds, sandbox->allowlist, layer->target, layer->place, layer->target);
     }
+    if (sandbox->project->alias)
+        add_bind(binds, "--bind", mounted_view_root(view)->place, sandbox->project->alias);
+}
+
+static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, gboolean online,
+                          gboolean in_image)
+{
+    GArray *binds = g_array_new(FALSE, FALSE, sizeof(Bind));
+    g_autofree char *runner = paths_libexec("belay-runner");
+    g_autofree char *preload = paths_libexec("belay-rename.so");
+
+    g_array_set_clear_func(binds, bind_clear);
+    add_scratch(binds, sandbox, view->fresh, "tmp", "/tmp");
+    add_scratch(binds, sandbox, view->fresh, "var-tmp", "/var/tmp");
+    add_scratch(binds, sandbox, view->fresh, "shm", "/dev/shm");
+    for (gsize i = 0; geteuid() == 0 && i < G_N_ELEMENTS(kernel_settings); i++)
+        add_bind(binds, "--ro-bind-try", kernel_settings[i], kernel_settings[i]);
+    add_bind(binds, "--ro-bind", runner, BOX_RUNNER);
+    add_bind(binds, "--ro-bind", preload, BOX_PRELOAD);
+    if (in_image)
+        add_beside_image(binds, sandbox->allowlist, online);
+    else
+        add_this_machine(binds, sandbox, view->fresh, online);
+    add_view(binds, sandbox, view);
     g_array_sort(binds, by_depth);
-    for (guint i = 0; i < sandbox->allowlist->aliases->len; i++)
+    for (guint i = 0; !in_image && i < sandbox->allowlist->aliases->len; i++)
         add_alias(binds, sandbox->allowlist->aliases->pdata[i]);
     return binds;
 }
@@ -215,7 +257,20 @@ static void add_bind_arguments(GPtrArray *arguments, const GArray *binds)
     for (const Bind *bind = first; bind < end; bind++)
         if (!bind->source)
             add_arguments(arguments, STRINGS("--remount-ro", bind->target));
-    add_arguments(arguments, STRINGS("--remount-ro", "/dev", "--remount-ro", "/"));
+    add_arguments(arguments, STRINGS("--remount-ro", "/dev"));
+}
+
+/* Package managers insist on user id 0, which has no more rights here than any other. */
+static void add_root_arguments(GPtrArray *arguments, const LocalSandbox *sandbox, gboolean fresh,
+                               const GArray *binds)
+{
+    g_autofree char *slot = box_root_slot(sandbox, fresh);
+
+    box_root_clear_way(sandbox, fresh, "/proc");
+    for (guint i = 0; i < binds->len; i++)
+        box_root_clear_way(sandbox, fresh, g_array_index(binds, Bind, i).target);
+    add_arguments(arguments,
+                  STRINGS("--unshare-user", "--uid", "0", "--gid", "0", "--bind", slot, "/"));
 }
 
 static gboolean bridge_services(const LocalSandbox *sandbox, Runner *box, GError **error)
@@ -230,9 +285,10 @@ static gboolean bridge_services(const LocalSandbox *sandbox, Runner *box, GError
     return TRUE;
 }
 
-Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, gboolean online,
+Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, BoxFlags flags,
                          GError **error)
 {
+    gboolean online = flags & BOX_ONLINE, in_image = sandbox->root && !(flags & BOX_NO_IMAGE);
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *program = local_sandbox_find_program(sandbox, "bwrap");
     WireMessage request = wire_message(WIRE_RUN, 0);
@@ -242,10 +298,14 @@ Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, g
         error_set(error, BELAY_ERROR_NOT_FOUND, "bubblewrap is not installed.");
         return NULL;
     }
-    g_autoptr(GArray) binds = list_binds(sandbox, view, online);
+    g_autoptr(GArray) binds = list_binds(sandbox, view, online, in_image);
     add_arguments(arguments, STRINGS(program, own_network ? "--unshare-net" : NULL));
+    if (in_image)
+        add_root_arguments(arguments, sandbox, view->fresh, binds);
     add_arguments(arguments, confinement);
     add_bind_arguments(arguments, binds);
+    if (!in_image)
+        add_arguments(arguments, STRINGS("--remount-ro", "/"));
     add_arguments(arguments, STRINGS("--", BOX_RUNNER));
     request.fds[FD_NETWORK] = online ? -1 : sandbox->network;
 

@@ -9,7 +9,7 @@ typedef enum {
 } Access;
 
 typedef struct {
-    const char *text; /* For bash -c. */
+    const char *text; /* For bash -c; for sh -c in an image without bash. */
     Access access;
     gint64 timeout_ms;
     const char *folder;       /* In the real tree; NULL is where belay was started. */

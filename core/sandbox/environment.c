@@ -54,7 +54,7 @@ static const char *const registries[] = {
     "GOSUMDB",
     NULL,
 };
-static const char *const certificates[] = {
+const char *const certificate_variables[] = {
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
     "CURL_CA_BUNDLE",
@@ -115,12 +115,48 @@ void allowlist_add_environment(Allowlist *allowlist, const Settings *settings)
 
     char **online = pass_on(g_strdupv(allowlist->offline_environment), online_addresses);
     allowlist->online_environment =
-        add_chosen(pass_on(pass_on(online, registries), certificates), chosen);
-    for (const char *const *name = certificates; *name; name++)
+        add_chosen(pass_on(pass_on(online, registries), certificate_variables), chosen);
+    for (const char *const *name = certificate_variables; *name; name++)
         if (g_getenv(*name))
             allowlist_add(allowlist, ALLOWED_FOLDER, g_getenv(*name));
     if (resolver)
         allowlist_add(allowlist, ALLOWED_ONLINE, resolver);
+}
+
+char *environment_certificates(const Allowlist *allowlist, const char *variable)
+{
+    g_autofree char *real = g_getenv(variable) ? realpath(g_getenv(variable), NULL) : NULL;
+
+    return real && !allowlist_hides(allowlist, real) && !allowlist_is_too_wide(allowlist, real)
+               ? g_steal_pointer(&real)
+               : NULL;
+}
+
+char **environment_for_image(const Allowlist *allowlist, const Settings *settings,
+                             char *const *of_image, gboolean online)
+{
+    static const char *const personal[] = { "TZ", "GIT_AUTHOR_*", "GIT_COMMITTER_*", "EMAIL",
+                                            NULL };
+    static const char *const defaults[][2] = {
+        { "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" },
+        { "HOME", "/root" },
+        { "LANG", "C.UTF-8" },
+        { "DEBIAN_FRONTEND", "noninteractive" },
+    };
+    g_auto(GStrv) chosen = settings_list(settings, "sandbox", "environment", NULL);
+    char **environment = pass_on(g_strdupv((char **)of_image), personal);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(defaults); i++)
+        environment = g_environ_setenv(environment, defaults[i][0], defaults[i][1], FALSE);
+    for (const char *const *name = certificate_variables; *name; name++) {
+        g_autofree char *real = environment_certificates(allowlist, *name);
+        g_autofree char *inside = g_build_filename(IMAGE_CERTIFICATES, *name, NULL);
+        if (real)
+            environment = g_environ_setenv(environment, *name, inside, TRUE);
+    }
+    if (online)
+        environment = pass_on(pass_on(environment, online_addresses), registries);
+    return add_chosen(environment, chosen);
 }
 
 gboolean allowlist_names_proxy(const Allowlist *allowlist)
@@ -157,7 +193,7 @@ char **environment_add_proxy(char **environment, int port)
     };
     static const char *const exemptions[] = { "no_proxy", "NO_PROXY", "npm_config_noproxy" };
     g_autofree char *url = g_strdup_printf("http://127.0.0.1:%d", port);
-    g_auto(GStrv) mirrors = pass_on(pass_on(NULL, registries), certificates);
+    g_auto(GStrv) mirrors = pass_on(pass_on(NULL, registries), certificate_variables);
 
     for (char **pair = mirrors; pair && *pair; pair++) {
         g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);

@@ -1,9 +1,13 @@
 /* Turns a Command into a request, and sends it to the runner that its access calls for. */
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/sandbox/local-private.h"
+
+#define TRY_SHELL_MS 60000
 
 static char **set_pairs(char **environment, const char *const *pairs)
 {
@@ -18,6 +22,52 @@ static char **set_pairs(char **environment, const char *const *pairs)
 static gboolean works_in_copy(const LocalSandbox *sandbox, const Command *command)
 {
     return command->access != ACCESS_HOST && sandbox->probe->confinement != CONFINE_BUBBLEWRAP;
+}
+
+gboolean local_sandbox_needs_image(const LocalSandbox *sandbox, const Command *command)
+{
+    return sandbox->image && command->access != ACCESS_HOST && !command->uses_own_programs;
+}
+
+static char **base_environment(const LocalSandbox *sandbox, const Command *command, gboolean online)
+{
+    if (command->access == ACCESS_HOST)
+        return g_get_environ();
+    if (local_sandbox_needs_image(sandbox, command))
+        return g_strdupv(sandbox->root->environments[online]);
+    return g_strdupv(online ? sandbox->allowlist->online_environment
+                            : sandbox->allowlist->offline_environment);
+}
+
+static char **add_preload(char **environment)
+{
+    const char *own = g_environ_getenv(environment, "LD_PRELOAD");
+    g_autofree char *all = own ? g_strconcat(own, ":", BOX_PRELOAD, NULL) : g_strdup(BOX_PRELOAD);
+
+    return g_environ_setenv(environment, "LD_PRELOAD", all, TRUE);
+}
+
+static char *find_shell(const LocalSandbox *sandbox, const Command *command)
+{
+    if (local_sandbox_needs_image(sandbox, command))
+        return g_strdup(sandbox->root->shell);
+    return g_file_test("/bin/bash", G_FILE_TEST_IS_EXECUTABLE)
+               ? g_strdup("/bin/bash")
+               : local_sandbox_find_program(sandbox, "bash");
+}
+
+/* Where a command finds a folder of the real tree. */
+static char *folder_for(const LocalSandbox *sandbox, const MountedView *view,
+                        const Command *command, const char *folder)
+{
+    const Project *project = sandbox->project;
+    const char *rest = path_below(folder, project->root);
+
+    if (works_in_copy(sandbox, command))
+        return copy_paths_translate(sandbox, view, folder);
+    return rest && project->alias && command->access != ACCESS_HOST
+               ? g_strconcat(project->alias, rest, NULL)
+               : g_strdup(folder);
 }
 
 /* Where Cargo.lock is missing or behind, cargo gives up unless it is told to use its cache. npm
@@ -36,17 +86,15 @@ static char **list_environment(const LocalSandbox *sandbox, const MountedView *v
     const Allowlist *allowlist = sandbox->allowlist;
     /* Where nothing confines a command, it has the network whatever it asked for. */
     gboolean online = command->access != ACCESS_VIEW || sandbox->probe->confinement == CONFINE_NONE;
-    char **environment = command->access == ACCESS_HOST ? g_get_environ()
-                         : online                       ? g_strdupv(allowlist->online_environment)
-                                                        : g_strdupv(allowlist->offline_environment);
+    char **environment = base_environment(sandbox, command, online);
 
     if (process->proxy)
         environment = environment_add_proxy(environment, request->open_ports[0]);
     /* A named port or host may lead to a registry. */
     if (!online && !allowlist->ports->len && !process->has_hosts)
         environment = use_caches(environment, process->proxy != NULL);
-    if (command->access != ACCESS_HOST && mounted_view_root(view)->work)
-        environment = g_environ_setenv(environment, "LD_PRELOAD", BOX_PRELOAD, TRUE);
+    if (command->access != ACCESS_HOST && (mounted_view_root(view)->work || sandbox->root))
+        environment = add_preload(environment);
     if (!(request->flags & WIRE_TERMINAL))
         environment = set_pairs(environment, command_unattended_environment);
     environment = set_pairs(environment, (const char *const *)command->environment);
@@ -63,16 +111,14 @@ static char **list_strings(const LocalSandbox *sandbox, const MountedView *view,
     const Project *project = sandbox->project;
     gboolean moved = works_in_copy(sandbox, command);
     const char *folder = command->folder ? command->folder : project->start;
-    g_autofree char *start = moved ? copy_paths_translate(sandbox, view, folder) : g_strdup(folder);
+    g_autofree char *start = folder_for(sandbox, view, command, folder);
     g_autofree char *quoted = g_shell_quote(start);
     /* A command that names its folder fails without it: in the root it would test something else.
      */
     g_autofree char *text = command->folder
                                 ? g_strdup_printf("cd %s || exit; %s", quoted, command->text)
                                 : g_strdup(command->text);
-    g_autofree char *bash = g_file_test("/bin/bash", G_FILE_TEST_IS_EXECUTABLE)
-                                ? g_strdup("/bin/bash")
-                                : local_sandbox_find_program(sandbox, "bash");
+    g_autofree char *bash = find_shell(sandbox, command);
     g_auto(GStrv) environment = list_environment(sandbox, view, command, process, request);
     g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
 
@@ -108,20 +154,22 @@ static gboolean open_streams(Process *process, const Command *command, int termi
 }
 
 /* The runner to ask, with whatever else confines the command put in `request`; or NULL. */
-static const Runner *confine(LocalSandbox *sandbox, MountedView *view, Access access,
+static const Runner *confine(LocalSandbox *sandbox, MountedView *view, const Command *command,
                              Process *process, WireMessage *request, GError **error)
 {
-    gboolean online = access == ACCESS_NETWORK;
+    gboolean online = command->access == ACCESS_NETWORK;
+    BoxFlags flags = (online ? BOX_ONLINE : 0) |
+                     (sandbox->root && command->uses_own_programs ? BOX_NO_IMAGE : 0);
 
-    if (access == ACCESS_HOST || sandbox->probe->confinement == CONFINE_NONE)
+    if (command->access == ACCESS_HOST || sandbox->probe->confinement == CONFINE_NONE)
         return sandbox->host;
     if (sandbox->probe->confinement == CONFINE_LANDLOCK)
         return landlock_confine(sandbox, view, online, request, error) ? sandbox->host : NULL;
     if (!overlays_make_mount_points(view, error) || !overlays_mount(sandbox, view, error))
         return NULL;
-    if (!online && view == sandbox->view)
+    if (!flags && view == sandbox->view)
         return sandbox->box;
-    process->own_box = bubblewrap_start(sandbox, view, online, error);
+    process->own_box = bubblewrap_start(sandbox, view, flags, error);
     return process->own_box;
 }
 
@@ -143,7 +191,12 @@ Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Co
                               unsigned flags, int terminal, GError **error)
 {
     WireMessage request = wire_message(WIRE_RUN, 0);
+    gboolean in_image = local_sandbox_needs_image(sandbox, command);
 
+    if (in_image && !sandbox->root) {
+        error_set(error, BELAY_ERROR_SANDBOX, "The session's image has not started.");
+        return NULL;
+    }
     if (!local_sandbox_start(sandbox, command->access, error))
         return NULL;
     if (command->access != ACCESS_HOST) {
@@ -152,9 +205,10 @@ Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Co
     }
     if (works_in_copy(sandbox, command))
         copy_paths_link_neighbours(sandbox, view);
-    request.flags = flags | (terminal >= 0 ? WIRE_TERMINAL : 0);
+    request.flags =
+        flags | (terminal >= 0 ? WIRE_TERMINAL : 0) | (in_image ? WIRE_PRETEND_CHOWN : 0);
     g_autoptr(Process) process = process_new(sandbox, request.flags);
-    const Runner *runner = confine(sandbox, view, command->access, process, &request, error);
+    const Runner *runner = confine(sandbox, view, command, process, &request, error);
     if (!runner || !launch_proxy(sandbox, view, command, runner, process, &request, error)) {
         wire_close(&request);
         return NULL;
@@ -171,6 +225,39 @@ Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Co
         error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot hand the command to the sandbox");
     wire_close(&request);
     return process->reply < 0 ? NULL : g_steal_pointer(&process);
+}
+
+static gboolean explain_shell(const char *shell, int problem, GError **error)
+{
+    return error_set(error, BELAY_ERROR_SANDBOX, "Its %s does not run: %s.", shell,
+                     problem == ENOEXEC  ? "it is no program for this machine's processor"
+                     : problem == ENOENT ? "the loader of its libraries is missing"
+                                         : g_strerror(problem));
+}
+
+gboolean local_sandbox_try_shell(LocalSandbox *sandbox, Cancel *cancel, GError **error)
+{
+    WireMessage request = wire_message(WIRE_RUN, 3);
+    Command command = { .timeout_ms = TRY_SHELL_MS };
+    g_autoptr(Process) process = process_new(sandbox, 0);
+
+    if (!local_sandbox_start(sandbox, ACCESS_VIEW, error))
+        return FALSE;
+    const char *shell = sandbox->root->shell, *preload = "LD_PRELOAD=" BOX_PRELOAD;
+    request.flags = WIRE_PRETEND_CHOWN;
+    if (open_streams(process, &command, -1, &request))
+        process->reply =
+            runner_send(sandbox->box, request, STRINGS("/", "/", shell, "-c", ":", preload));
+    wire_close(&request);
+    if (process->reply < 0)
+        return error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot hand the shell to the sandbox");
+    g_autoptr(CommandResult) result = process_wait(process, &command, cancel, NULL);
+    if (!result)
+        return explain_shell(shell, process->problem, error);
+    g_autofree char *said = text_headline(result->err, 300);
+    return command_result_passed(result) ||
+           error_set(error, BELAY_ERROR_SANDBOX, "Its %s fails with %d: %s", shell,
+                     result->exit_code, said);
 }
 
 static Process *launch_job(gpointer place, const Command *command, GError **error)

@@ -102,6 +102,7 @@ static void stop_mounter(LocalSandbox *sandbox)
     local_sandbox_release(sandbox);
     fd_clear(&sandbox->network);
     g_clear_pointer(&sandbox->box, runner_free);
+    box_root_unmount(sandbox, FALSE);
     g_clear_pointer(&sandbox->mounter, runner_free);
     g_clear_pointer(&sandbox->isolation_problem, g_free);
     g_hash_table_remove_all(sandbox->toolchain_mounts[FALSE]);
@@ -119,6 +120,8 @@ void local_sandbox_free(LocalSandbox *sandbox)
 {
     stop_mounter(sandbox);
     jobs_free(sandbox->jobs);
+    g_clear_pointer(&sandbox->root, box_root_free);
+    g_clear_pointer(&sandbox->image, local_image_free);
     if (sandbox->host)
         scratch_remove_short_names(sandbox);
     g_clear_pointer(&sandbox->host, runner_free);
@@ -159,6 +162,15 @@ static gboolean start_mounter(LocalSandbox *sandbox, GError **error)
     return sandbox->mounter != NULL;
 }
 
+/* An image takes the place of the user's toolchains. */
+static gboolean mount_programs(LocalSandbox *sandbox, gboolean fresh, GError **error)
+{
+    if (!sandbox->image)
+        tool_layers_mount(sandbox, fresh);
+    tool_layers_link(sandbox, fresh);
+    return box_root_mount(sandbox, fresh, error);
+}
+
 /* The box must bind the mount points while they are empty. A mount that is there when it starts
  * would stay in it for good. */
 static gboolean start_box(LocalSandbox *sandbox, GError **error)
@@ -169,9 +181,9 @@ static gboolean start_box(LocalSandbox *sandbox, GError **error)
     if (!scratch_prepare(sandbox, FALSE, error) ||
         !overlays_make_mount_points(sandbox->view, error) || !start_mounter(sandbox, error))
         return FALSE;
-    tool_layers_mount(sandbox, FALSE);
-    tool_layers_link(sandbox, FALSE);
-    sandbox->box = bubblewrap_start(sandbox, sandbox->view, FALSE, error);
+    if (!mount_programs(sandbox, FALSE, error))
+        return FALSE;
+    sandbox->box = bubblewrap_start(sandbox, sandbox->view, 0, error);
     if (sandbox->box && !sandbox->isolation_problem)
         sandbox->network =
             runner_call(sandbox->box, wire_message(WIRE_OPEN, 0), STRINGS("/proc/self/ns/net"));
@@ -210,14 +222,13 @@ gboolean local_sandbox_begin_fresh(LocalSandbox *sandbox, GError **error)
 {
     if (!local_sandbox_start(sandbox, ACCESS_VIEW, error) || !scratch_prepare(sandbox, TRUE, error))
         return FALSE;
-    tool_layers_mount(sandbox, TRUE);
-    tool_layers_link(sandbox, TRUE);
-    return TRUE;
+    return mount_programs(sandbox, TRUE, error);
 }
 
 void local_sandbox_end_fresh(LocalSandbox *sandbox)
 {
     tool_layers_unmount_fresh(sandbox);
+    box_root_unmount(sandbox, TRUE);
     scratch_clear_fresh(sandbox);
 }
 
@@ -241,4 +252,11 @@ void local_sandbox_set_view(LocalSandbox *sandbox, const SandboxView *view)
     stop_mounter(sandbox);
     g_clear_pointer(&sandbox->view, mounted_view_free);
     sandbox->view = mounted_view_new(sandbox, view, "view");
+}
+
+void local_sandbox_set_root_take(LocalSandbox *sandbox, BoxRoot *root)
+{
+    stop_mounter(sandbox);
+    g_clear_pointer(&sandbox->root, box_root_free);
+    sandbox->root = root;
 }

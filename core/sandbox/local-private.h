@@ -11,6 +11,7 @@
 #include "core/sandbox/allowlist.h"
 #include "core/sandbox/caches.h"
 #include "core/sandbox/confinement.h"
+#include "core/sandbox/image/pin.h"
 #include "core/sandbox/jobs.h"
 #include "core/sandbox/local-parts.h"
 #include "core/sandbox/process.h"
@@ -37,6 +38,16 @@ typedef struct {
     gboolean fresh, mounted;
 } MountedView;
 
+/* An image, as the root of the boxes. */
+typedef struct {
+    const char *image;      /* Its folder in the store. */
+    char **environments[2]; /* Offline, and online. */
+    const char *shell;      /* Known once it is mounted. */
+    int fds[2];             /* The agent's root and a fresh view's, while mounted; else -1. */
+} BoxRoot;
+
+typedef struct LocalImage LocalImage;
+
 typedef struct {
     const Project *project;
     SandboxProbe *probe;
@@ -52,6 +63,8 @@ typedef struct {
     Trash *trash;
     Skeleton *skeleton;     /* During a command in a fresh view, if its folders are to stay. */
     gboolean fresh_is_bare; /* Those folders are all that the last such command has left. */
+    LocalImage *image; /* NULL unless the place is an image. */
+    BoxRoot *root;     /* NULL until that has started. */
 
     /* Started on first use. */
     Runner *host, *mounter, *box;
@@ -74,6 +87,7 @@ LocalSandbox *local_sandbox_new(const Project *project, const Settings *settings
 void local_sandbox_free(LocalSandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LocalSandbox, local_sandbox_free)
 void local_sandbox_set_view(LocalSandbox *sandbox, const SandboxView *view);
+void local_sandbox_set_root_take(LocalSandbox *sandbox, BoxRoot *root); /* May be NULL. */
 /* Around a command in a fresh view. */
 gboolean local_sandbox_begin_fresh(LocalSandbox *sandbox, GError **error);
 void local_sandbox_end_fresh(LocalSandbox *sandbox);
@@ -120,6 +134,36 @@ void scratch_clear_fresh(LocalSandbox *sandbox);
 char *scratch_short_tmp(const LocalSandbox *sandbox, gboolean fresh);
 void scratch_remove_short_names(const LocalSandbox *sandbox);
 GPtrArray *scratch_leftovers(LocalSandbox *sandbox, guint max);
+gboolean scratch_is_bookkeeping(const char *name);         /* A tool's own cache or log. */
+GHashTable *scratch_settings_files(LocalSandbox *sandbox); /* Borrowed. */
+
+/* box-root.c. `pin` must outlive the root. */
+
+BoxRoot *box_root_new(const LocalSandbox *sandbox, const Settings *settings, const Pin *pin);
+void box_root_free(BoxRoot *root);
+/* These two do nothing in a sandbox without a root. A fresh root lies over the agent's. */
+gboolean box_root_mount(LocalSandbox *sandbox, gboolean fresh, GError **error);
+void box_root_unmount(LocalSandbox *sandbox, gboolean fresh);
+char *box_root_slot(const LocalSandbox *sandbox, gboolean fresh);
+/* Removes a link or a file that stands on the way to a mount point. */
+void box_root_clear_way(const LocalSandbox *sandbox, gboolean fresh, const char *path);
+gboolean box_root_is_changed(const LocalSandbox *sandbox); /* By the agent's commands. */
+
+/* local-image.c */
+
+LocalImage *local_image_new(const SandboxSpec *spec);
+void local_image_free(LocalImage *image);
+/* These two do nothing in a sandbox without an image. */
+void local_image_before_check(const LocalSandbox *sandbox);
+gboolean local_image_start(gpointer place, Cancel *cancel, GError **error);
+/* As in SandboxOps. */
+const char *local_image_summary(gconstpointer place, gboolean overlay);
+const char *local_image_label(gconstpointer place);
+const char *local_image_briefing(gconstpointer place);
+const char *local_image_setup(gconstpointer place);
+gboolean local_image_finish_setup(gpointer place, GError **error);
+gboolean local_image_bequeath(gpointer place, const char *folder, GError **error);
+gboolean local_image_examine(const SandboxSpec *spec, GString *detail, GString *fix);
 
 /* tool-layers.c */
 
@@ -164,8 +208,13 @@ void copy_paths_point_git_file(const LocalSandbox *sandbox, const MountedView *v
 
 /* bubblewrap.c */
 
+typedef enum {
+    BOX_ONLINE = 1 << 0,
+    BOX_NO_IMAGE = 1 << 1, /* It has this machine's programs, even if the sandbox has a root. */
+} BoxFlags;
+
 /* Offline, it joins the first box's network where it can, and else gets one with the services. */
-Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, gboolean online,
+Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, BoxFlags flags,
                          GError **error);
 
 /* landlock.c */
@@ -180,6 +229,10 @@ gboolean landlock_confine(const LocalSandbox *sandbox, const MountedView *view, 
 /* `terminal` is -1, or a terminal for the command to run on; `flags` are WireFlags. */
 Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Command *command,
                               unsigned flags, int terminal, GError **error);
+/* Whether the command would run in the session's image. */
+gboolean local_sandbox_needs_image(const LocalSandbox *sandbox, const Command *command);
+/* Starts the box, and the root's shell in it. The view is left as it is. */
+gboolean local_sandbox_try_shell(LocalSandbox *sandbox, Cancel *cancel, GError **error);
 
 /* launch-proxy.c */
 

@@ -19,6 +19,23 @@ static gpointer open_place(const SandboxSpec *spec, AllowedHosts *hosts, const c
     return sandbox;
 }
 
+static gboolean serves_image(const Place *place)
+{
+    return place->kind == PLACE_IMAGE;
+}
+
+static gpointer open_image(const SandboxSpec *spec, AllowedHosts *hosts, const char *folder,
+                           GError **error)
+{
+    LocalSandbox *sandbox = open_place(spec, hosts, folder, error);
+
+    if (!sandbox)
+        return NULL;
+    sandbox->image = local_image_new(spec);
+    g_ptr_array_set_size(sandbox->caches, 0); /* Those are for this machine's toolchains. */
+    return sandbox;
+}
+
 static void close_place(gpointer place)
 {
     local_sandbox_free(place);
@@ -91,8 +108,11 @@ static CommandResult *run(gpointer place, const SandboxView *view, const Command
 {
     LocalSandbox *sandbox = place;
 
+    if (local_sandbox_needs_image(sandbox, command) && !local_image_start(place, cancel, error))
+        return NULL;
     if (!view)
         return run_in(sandbox, sandbox->view, command, cancel, error);
+    local_image_before_check(sandbox);
     g_autoptr(MountedView) own = mounted_view_new(sandbox, view, "check");
     gboolean fresh = view->fresh && command->access != ACCESS_HOST;
     gboolean ready = !fresh || (local_sandbox_begin_fresh(sandbox, error) &&
@@ -118,7 +138,8 @@ static GPtrArray *leftovers(gpointer place, guint max)
 static gboolean shell(gpointer place, int terminal, const char *term, Cancel *cancel,
                       GError **error)
 {
-    return local_sandbox_shell(place, terminal, term, cancel, error);
+    return local_image_start(place, cancel, error) &&
+           local_sandbox_shell(place, terminal, term, cancel, error);
 }
 
 static Jobs *jobs(gpointer place)
@@ -126,22 +147,24 @@ static Jobs *jobs(gpointer place)
     return ((LocalSandbox *)place)->jobs;
 }
 
-const SandboxOps local_sandbox_ops = {
-    .serves = serves,
-    .open = open_place,
-    .close = close_place,
-    .confinement = confinement,
-    .tmp_folder = tmp_folder,
-    .is_added = is_added,
-    .hides = hides,
-    .set_view = set_view,
-    .prepare = prepare,
-    .release = release,
-    .trim = trim,
-    .view_fd = view_fd,
-    .run = run,
-    .outbox = outbox,
-    .leftovers = leftovers,
-    .shell = shell,
-    .jobs = jobs,
+#define SHARED_OPS                                                                                 \
+    .close = close_place, .confinement = confinement, .tmp_folder = tmp_folder,                    \
+    .is_added = is_added, .hides = hides, .set_view = set_view, .prepare = prepare,                \
+    .release = release, .trim = trim, .view_fd = view_fd, .run = run, .outbox = outbox,            \
+    .leftovers = leftovers, .shell = shell, .jobs = jobs
+
+const SandboxOps local_sandbox_ops = { .serves = serves, .open = open_place, SHARED_OPS };
+
+const SandboxOps image_sandbox_ops = {
+    .serves = serves_image,
+    .open = open_image,
+    .start = local_image_start,
+    .summary = local_image_summary,
+    .label = local_image_label,
+    .briefing = local_image_briefing,
+    .setup = local_image_setup,
+    .finish_setup = local_image_finish_setup,
+    .bequeath = local_image_bequeath,
+    .examine = local_image_examine,
+    SHARED_OPS,
 };

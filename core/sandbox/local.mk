@@ -2,6 +2,7 @@ libcore_a_SOURCES += \
 	core/sandbox/allowed-hosts.c core/sandbox/allowed-hosts.h \
 	core/sandbox/allowlist.c core/sandbox/allowlist.h \
 	core/sandbox/apparmor.c core/sandbox/apparmor.h \
+	core/sandbox/box-root.c \
 	core/sandbox/bubblewrap.c \
 	core/sandbox/caches.c core/sandbox/caches.h \
 	core/sandbox/command.c core/sandbox/command.h \
@@ -11,12 +12,21 @@ libcore_a_SOURCES += \
 	core/sandbox/environment.c \
 	core/sandbox/git-settings.c core/sandbox/git-settings.h \
 	core/sandbox/home.c core/sandbox/home.h \
+	core/sandbox/image/devcontainer.c core/sandbox/image/devcontainer.h \
+	core/sandbox/image/engine.c core/sandbox/image/engine.h \
+	core/sandbox/image/layers.c core/sandbox/image/layers.h \
+	core/sandbox/image/pin.c core/sandbox/image/pin.h \
+	core/sandbox/image/recipe.c core/sandbox/image/recipe.h \
+	core/sandbox/image/source.c core/sandbox/image/source.h \
+	core/sandbox/image/store.c core/sandbox/image/store.h \
+	core/sandbox/image/transfer.c core/sandbox/image/transfer.h \
 	core/sandbox/jobs.c core/sandbox/jobs.h \
 	core/sandbox/landlock.c \
 	core/sandbox/launch.c \
 	core/sandbox/launch-proxy.c \
 	core/sandbox/lifetime.c \
 	core/sandbox/local.c core/sandbox/local.h \
+	core/sandbox/local-image.c \
 	core/sandbox/local-parts.h \
 	core/sandbox/local-private.h \
 	core/sandbox/mirror.c core/sandbox/mirror.h \
@@ -51,7 +61,8 @@ belay_unpack_SOURCES = core/sandbox/unpacker/main.c
 belay_unpack_LDADD = libcore.a $(ARCHIVE_LIBS) $(CORE_LIBS)
 core/sandbox/unpacker/extract.$(OBJEXT): AM_CPPFLAGS += $(ARCHIVE_CFLAGS)
 
-# These two run inside the sandbox: libc alone, and never a sanitizer.
+# These two run inside the sandbox: libc alone, and never a sanitizer. An image may have any libc,
+# so the runner brings its own, and the preload names none and uses what the program has.
 pkglibexec_PROGRAMS += belay-runner belay-rename.so
 belay_runner_SOURCES = \
 	core/sandbox/runner/descendants.c \
@@ -65,11 +76,12 @@ belay_runner_SOURCES = \
 	core/sandbox/runner/supervise.c \
 	core/sandbox/runner/usage.c \
 	core/sandbox/wire.c
-belay_runner_CFLAGS = $(WARNINGS)
+belay_runner_CFLAGS = $(WARNINGS) -fPIE
+belay_runner_LDFLAGS = -static-pie
 belay_runner_LDADD =
 belay_rename_so_SOURCES = core/sandbox/runner/rename.c
 belay_rename_so_CFLAGS = $(WARNINGS) -fPIC
-belay_rename_so_LDFLAGS = -shared
+belay_rename_so_LDFLAGS = -shared -nostdlib
 belay_rename_so_LDADD =
 
 check_PROGRAMS += tests/unit/test-sandbox

@@ -16,11 +16,14 @@ typedef struct SandboxOps {
                      GError **error);
     void (*close)(gpointer place);
 
-    /* These four may be NULL. A command may come without a start before it. */
+    /* These may be NULL. A command may come without a start before it. */
     gboolean (*start)(gpointer place, Cancel *cancel, GError **error);
     const char *(*summary)(gconstpointer place, gboolean overlay);
     const char *(*label)(gconstpointer place);
     const char *(*briefing)(gconstpointer place);
+    const char *(*setup)(gconstpointer place);
+    gboolean (*finish_setup)(gpointer place, GError **error);
+    gboolean (*bequeath)(gpointer place, const char *folder, GError **error);
     gboolean (*examine)(const SandboxSpec *spec, GString *detail, GString *fix);
 
     /* NULL where the confinement says that. */

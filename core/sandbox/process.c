@@ -159,7 +159,7 @@ CommandResult *process_wait(Process *process, const Command *command, Cancel *ca
     for (int stream = 0; stream < 2; stream++)
         wait.captures[stream] = (Capture){ g_string_new(NULL), g_string_new(NULL), 0 };
     result->exit_code = 128 + SIGKILL;
-    int problem = follow(&wait, cancel, started_ms);
+    int problem = process->problem = follow(&wait, cancel, started_ms);
     command_proxy_finish(process->proxy, result);
     for (int stream = 0; stream < 2; stream++)
         for (int reads = 0; reads < MAX_FINAL_READS && read_stream(&wait, stream); reads++)
@@ -172,7 +172,7 @@ CommandResult *process_wait(Process *process, const Command *command, Cancel *ca
                   "The command is longer than Linux allows (128 KiB). Write it to a file and run "
                   "that.");
     else if (problem)
-        error_set(error, BELAY_ERROR_SANDBOX, "Cannot start bash for the command: %s.",
+        error_set(error, BELAY_ERROR_SANDBOX, "Cannot start the shell for the command: %s.",
                   g_strerror(problem));
     return problem ? NULL : g_steal_pointer(&result);
 }

@@ -1,11 +1,13 @@
 #include "core/sandbox/sandbox.h"
 
 #include "core/base/error.h"
+#include "core/sandbox/image/pin.h"
 #include "core/sandbox/local.h"
 
 const SettingSpec sandbox_settings[] = {
     { "sandbox", "confinement", SETTING_CHOICE, "auto|landlock|none" },
     { "sandbox", "image", SETTING_TEXT, NULL },
+    { "sandbox", "engine", SETTING_CHOICE, "auto|docker|podman|skopeo" },
     { "sandbox", "remote", SETTING_TEXT, NULL },
     { "sandbox", "read_only", SETTING_LIST, NULL },
     { "sandbox", "hidden", SETTING_LIST, NULL },
@@ -21,7 +23,7 @@ const SettingSpec sandbox_settings[] = {
     { 0 },
 };
 
-static const SandboxOps *const places[] = { &local_sandbox_ops };
+static const SandboxOps *const places[] = { &image_sandbox_ops, &local_sandbox_ops };
 
 struct Sandbox {
     SandboxSpec spec;
@@ -46,9 +48,14 @@ static const SandboxOps *find_ops(const SandboxSpec *spec, GError **error)
     return NULL;
 }
 
+static char *folder_in(const char *parent)
+{
+    return g_build_filename(parent, "sandbox", NULL);
+}
+
 Sandbox *sandbox_open(const SandboxSpec *spec, const char *parent, GError **error)
 {
-    g_autofree char *folder = g_build_filename(parent, "sandbox", NULL);
+    g_autofree char *folder = folder_in(parent);
     g_autofree Sandbox *sandbox = g_new(Sandbox, 1);
 
     *sandbox = (Sandbox){ .spec = *spec, .ops = find_ops(spec, error) };
@@ -102,6 +109,35 @@ const char *sandbox_summary(const Sandbox *sandbox, gboolean overlay)
 const char *sandbox_label(const Sandbox *sandbox)
 {
     return sandbox->ops->label ? sandbox->ops->label(sandbox->place) : sandbox->spec.place->name;
+}
+
+const char *sandbox_briefing(const Sandbox *sandbox)
+{
+    return sandbox->ops->briefing ? sandbox->ops->briefing(sandbox->place) : NULL;
+}
+
+const char *sandbox_setup(const Sandbox *sandbox)
+{
+    return sandbox->ops->setup ? sandbox->ops->setup(sandbox->place) : NULL;
+}
+
+gboolean sandbox_finish_setup(Sandbox *sandbox, GError **error)
+{
+    return sandbox->ops->finish_setup(sandbox->place, error);
+}
+
+gboolean sandbox_bequeath(Sandbox *sandbox, const char *parent, GError **error)
+{
+    g_autofree char *folder = folder_in(parent);
+
+    return !sandbox->ops->bequeath || sandbox->ops->bequeath(sandbox->place, folder, error);
+}
+
+char *sandbox_image_id(const char *parent)
+{
+    g_autofree char *folder = folder_in(parent);
+
+    return pin_read_id(folder);
 }
 
 void sandbox_free(Sandbox *sandbox)

@@ -22,6 +22,8 @@ Sandbox *sandbox_new(const Project *project, const Settings *settings, const cha
 void sandbox_free(Sandbox *sandbox); /* Returns once all is ended and unmounted. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
+/* The id of the image that the sandbox in `parent` keeps to; or NULL. It need not be open. */
+char *sandbox_image_id(const char *parent);
 /* Does the slow part of opening, such as a pull or a connection. Quick once it has succeeded. */
 gboolean sandbox_start(Sandbox *sandbox, Cancel *cancel, GError **error);
 /* For `belay doctor`, without a network: whether the place could start, as far as that shows. */
@@ -32,6 +34,14 @@ const Place *sandbox_place(const Sandbox *sandbox);
 const char *sandbox_summary(const Sandbox *sandbox, gboolean overlay);
 /* The place as evidence names it, once a command has run; NULL for this machine. Borrowed. */
 const char *sandbox_label(const Sandbox *sandbox);
+/* Once it has started: what the model must know of the place, in a line; or NULL. Borrowed. */
+const char *sandbox_briefing(const Sandbox *sandbox);
+/* Likewise: a command that the place wants run in the view before the first step, until
+ * sandbox_finish_setup(). */
+const char *sandbox_setup(const Sandbox *sandbox);
+gboolean sandbox_finish_setup(Sandbox *sandbox, GError **error);
+/* Gives the sandbox that will be opened in `parent` what this one's place holds for the session. */
+gboolean sandbox_bequeath(Sandbox *sandbox, const char *parent, GError **error);
 const SandboxProbe *sandbox_confinement(const Sandbox *sandbox);
 AllowedHosts *sandbox_hosts(const Sandbox *sandbox); /* Any thread, at any time. */
 gboolean

@@ -30,7 +30,7 @@ char *scratch_folder(const LocalSandbox *sandbox, gboolean fresh, const char *na
     return g_build_filename(sandbox->folder, fresh ? "fresh" : "", name, NULL);
 }
 
-static GHashTable *settings_files(LocalSandbox *sandbox)
+GHashTable *scratch_settings_files(LocalSandbox *sandbox)
 {
     if (!sandbox->settings_files) {
         g_autofree char *git = local_sandbox_find_program(sandbox, "git");
@@ -64,7 +64,7 @@ gboolean scratch_prepare(LocalSandbox *sandbox, gboolean fresh, GError **error)
         chmod(path, 0700); /* A command may have taken its permissions away. */
     }
     if (!sandbox->is_trial)
-        home_write_settings(home, settings_files(sandbox), fresh ? NULL : written);
+        home_write_settings(home, scratch_settings_files(sandbox), fresh ? NULL : written);
     return TRUE;
 }
 
@@ -142,7 +142,7 @@ typedef struct {
     gint64 changed_ns;
 } Leftover;
 
-static gboolean is_bookkeeping(const char *name)
+gboolean scratch_is_bookkeeping(const char *name)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(bookkeeping); i++)
         if (g_pattern_match_simple(bookkeeping[i], name))
@@ -175,7 +175,7 @@ static void find_leftovers(GArray *found, const char *folder, const char *seen_a
 
     for (guint visited = 0; walk && visited < MAX_VISITED && (entry = fts_read(walk)); visited++) {
         const char *rest = entry->fts_path + strlen(folder);
-        if (is_bookkeeping(entry->fts_name)) {
+        if (scratch_is_bookkeeping(entry->fts_name)) {
             fts_set(walk, entry, FTS_SKIP);
         } else if (entry->fts_info == FTS_F && !is_mount_point(entry->fts_statp) &&
                    !is_as_written(written, rest, entry)) {
@@ -204,7 +204,8 @@ GPtrArray *scratch_leftovers(LocalSandbox *sandbox, guint max)
 
     for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *folder = scratch_folder(sandbox, FALSE, folders[i].name);
-        find_leftovers(found, folder, folders[i].seen_as, i == 0 ? settings_files(sandbox) : NULL);
+        find_leftovers(found, folder, folders[i].seen_as,
+                       i == 0 ? scratch_settings_files(sandbox) : NULL);
     }
     for (guint i = 0; i < allowlist->paths->len; i++) {
         const AllowedPath *allowed = allowlist->paths->pdata[i];

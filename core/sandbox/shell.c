@@ -16,7 +16,8 @@
 /* How long the shell gets to exit once its own terminal has been closed. */
 #define EXIT_WAIT_MS 200
 
-static const char script[] = "PS1='(view) \\w\\$ ' exec bash --norc -i";
+static const char script[] = "command -v bash >/dev/null || PS1='(view) $ ' exec sh -i; "
+                             "PS1='(view) \\w\\$ ' exec bash --norc -i";
 
 /* Bytes on their way in one direction. More are read only when these have been written. */
 typedef struct {

@@ -11,6 +11,8 @@ typedef struct {
     /* A sentence on a pull, an upload or the like, on the thread that waits for it. May be NULL. */
     void (*on_progress)(gpointer data, const char *text);
     gpointer data;
+    /* Whether the user trusts these files of the project as they stand. NULL: they do not. */
+    gboolean (*is_trusted)(const Project *project, const GPtrArray *files);
 } SandboxSpec;
 
 void sandbox_progress(const SandboxSpec *spec, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -51,6 +51,7 @@ typedef enum {
     /* This Landlock cannot confine Unix sockets, and maybe not TCP. So the supervisor makes every
      * connection for the command, which may then have sockets of both kinds. */
     WIRE_CHECK_CONNECTS = 1 << 6,
+    WIRE_PRETEND_CHOWN = 1 << 7, /* A change of owner succeeds, and does nothing. */
 } WireFlag;
 
 typedef enum {

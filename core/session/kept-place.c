@@ -1,5 +1,8 @@
 #include "core/session/kept-place.h"
 
+#include "core/agent/actor.h"
+#include "core/session/user-command.h"
+
 Place *kept_place_choose(const Agent *agent, const State *parent, GPtrArray *warnings,
                          GError **error)
 {
@@ -35,6 +38,38 @@ gboolean kept_place_start(Agent *agent, GError **error)
     gboolean ok = workspace_start_place(agent->ws, agent->cancel, error);
     locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
     return ok;
+}
+
+static gboolean run_setup(Agent *agent, const char *setup, GError **error)
+{
+    g_autofree char *root = g_shell_quote(agent->project->root);
+    g_autofree char *text = g_str_equal(agent->project->start, agent->project->root)
+                                ? g_strdup(setup)
+                                : g_strdup_printf("cd %s && %s", root, setup);
+    g_autofree char *output = NULL;
+    gboolean passed;
+
+    if (!user_command_run(agent, text, &passed, &output, error) || !agent_may_go_on(agent, error))
+        return FALSE;
+    if (!passed) {
+        agent_notice(agent, "warning",
+                     "The setup of devcontainer.json failed. It reaches only the hosts that you "
+                     "have allowed. The model is told, and may ask you for more.");
+        actor_note(agent->lead, "shell",
+                   "The project's setup failed: %s\n%s\nIf it needs a network, run it again with "
+                   "hosts: [NAME], or else access: \"network\". Both ask the user.",
+                   text, output);
+    }
+    return workspace_finish_place_setup(agent->ws, error);
+}
+
+gboolean kept_place_prepare(Agent *agent, GError **error)
+{
+    if (!kept_place_start(agent, error))
+        return FALSE;
+    const char *setup = workspace_place_setup(agent->ws);
+
+    return !setup || policy_mode(agent->policy) == MODE_PLAN || run_setup(agent, setup, error);
 }
 
 void kept_place_tell_progress(gpointer agent, const char *text)

@@ -8,5 +8,9 @@ Place *kept_place_choose(const Agent *agent, const State *parent, GPtrArray *war
                          GError **error);
 /* Pulls the image or connects, if that is still to do. Needs the view. */
 gboolean kept_place_start(Agent *agent, GError **error);
+/* Before a turn: starts the place, and runs its setup in the view if that is due. A setup gets no
+ * more network than any command, and one that fails is left to the model, whose commands can ask.
+ */
+gboolean kept_place_prepare(Agent *agent, GError **error);
 /* For SandboxSpec, with an Agent as its data. Any thread. */
 void kept_place_tell_progress(gpointer agent, const char *text);

@@ -63,4 +63,5 @@ libcore_a_SOURCES += \
 	core/session/task-fork.c core/session/task-fork.h \
 	core/session/task-join.c core/session/task-join.h \
 	core/session/task-walk.c core/session/task-walk.h \
+	core/session/user-command.c core/session/user-command.h \
 	core/session/triggers.c core/session/triggers.h

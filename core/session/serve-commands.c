@@ -7,51 +7,19 @@
 #include "core/base/text.h"
 #include "core/session/kept-place.h"
 #include "core/session/request.h"
+#include "core/session/user-command.h"
 
-#define USER_COMMAND_MS (G_TIME_SPAN_DAY / 1000)
-
-static CommandResult *run_in_view(Agent *agent, const char *id, const char *text, GError **error)
-{
-    Command command = { .text = text, .timeout_ms = USER_COMMAND_MS };
-
-    if (!agent_view_refresh(agent, error) || !agent_may_go_on(agent, error))
-        return NULL;
-    live_output_begin(agent->lead, id, &command);
-    CommandResult *result = workspace_run(agent->ws, &command, agent->cancel, error);
-    live_output_end(agent->lead);
-    return result;
-}
-
-/* The user's command is a step of its own, so that undo covers it. */
 gboolean serve_run(Request *request, GError **error)
 {
     Agent *agent = request->agent;
-    Actor *lead = agent->lead;
     const char *text = json_string(request->args, "command", "");
-    gint64 step = agent->state->step + 1;
-    g_autofree char *id = g_strdup_printf("user%" G_GINT64_FORMAT, step);
+    g_autofree char *output = NULL;
+    gboolean passed, ok = user_command_run(agent, text, &passed, &output, error);
 
-    cJSON *call = calls_event("call", step, id, "run_command");
-    g_autoptr(GError) failure = NULL;
-
-    json_set_string(call, "subject", text);
-    json_set_string(call, "by", "user");
-    agent_log_take(agent, call);
-    actor_status(lead, "running", "run_command");
-    g_autoptr(CommandResult) ran = run_in_view(agent, id, text, &failure);
-    g_autofree char *output = ran ? command_result_text(ran) : g_strdup(failure->message);
-    g_autofree char *shown = text_clip(output, context_room(lead), "recall finds them.");
-    cJSON *result = calls_event("result", step, id, "run_command");
-    g_autoptr(Effect) effect = agent_view_record(agent, step, result, error);
-
-    json_set_bool(result, "ok", ran && command_result_passed(ran));
-    if (ran)
-        calls_describe_command(result, ran);
-    calls_log_result_take(lead, result, output);
-    actor_note(lead, "shell", "The user ran this in the view: %s\n%s", text, shown);
-    actor_status(lead, "idle", NULL);
+    actor_note(agent->lead, "shell", "The user ran this in the view: %s\n%s", text, output);
+    actor_status(agent->lead, "idle", NULL);
     request->moved_view = TRUE;
-    return effect && agent_may_go_on(agent, error);
+    return ok && agent_may_go_on(agent, error);
 }
 
 static gboolean run_shell(Request *request, GError **error)

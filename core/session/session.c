@@ -12,6 +12,7 @@
 #include "core/agent/prompt.h"
 #include "core/agent/toolset.h"
 #include "core/agent/view.h"
+#include "core/policy/trust.h"
 #include "core/proof/hidden.h"
 #include "core/remote/remote.h"
 #include "core/session/handoff.h"
@@ -153,7 +154,8 @@ static gboolean open_view(Session *session, GError **error)
                                                     .place = session->place,
                                                     .more_ops = &remote_sandbox_ops,
                                                     .on_progress = kept_place_tell_progress,
-                                                    .data = agent },
+                                                    .data = agent,
+                                                    .is_trusted = trust_covers_image },
                                     folder, error);
     if (!session->sandbox)
         return FALSE;

@@ -8,6 +8,7 @@
 #include "core/journal/journal.h"
 #include "core/memory/embedding.h"
 #include "core/plan/evidence.h"
+#include "core/sandbox/image/store.h"
 #include "core/workspace/next-use.h"
 
 /* The children of a killed belay may hold its lock for a moment longer. */
@@ -369,4 +370,32 @@ GPtrArray *sessions_prune(const Project *project, const Settings *settings, gint
     /* If the vectors cannot be used now, whoever next embeds does this. */
     embedding_forget_removed(project, db, NULL);
     return g_steal_pointer(&removed);
+}
+
+static void add_image_ids(GHashTable *ids, const char *state_dir)
+{
+    const Project project = { .state_dir = (char *)state_dir };
+    g_autofree char *all = project_session_dir(&project, NULL);
+    g_autoptr(GDir) folder = g_dir_open(all, 0, NULL);
+
+    for (const char *session; folder && (session = g_dir_read_name(folder));) {
+        g_autofree char *layer = sessions_layer(&project, session);
+        char *id = sandbox_image_id(layer);
+
+        if (id)
+            g_hash_table_add(ids, id);
+    }
+}
+
+guint sessions_prune_images(gint64 before_ms)
+{
+    g_autoptr(GHashTable) kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *projects = paths_state("projects");
+    g_autoptr(GDir) folder = g_dir_open(projects, 0, NULL);
+
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *state_dir = g_build_filename(projects, name, NULL);
+        add_image_ids(kept, state_dir);
+    }
+    return store_prune(before_ms, kept);
 }

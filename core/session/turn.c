@@ -433,7 +433,7 @@ void turn_run(Turn *turn)
     Ending ending = { .status = "finished" };
 
     begin(turn);
-    if (kept_place_start(agent, &error) && work(turn, &ending, &error)) {
+    if (kept_place_prepare(agent, &error) && work(turn, &ending, &error)) {
         wait_for_branch(turn, &ending);
     } else {
         g_free(ending.reason);

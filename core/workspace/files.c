@@ -24,6 +24,8 @@ static const char *in_project(const Workspace *ws, const char *absolute)
 {
     const char *inside = below(absolute, ws->layers[0]->own_path);
 
+    if (!inside && ws->project->alias)
+        inside = below(absolute, ws->project->alias);
     return inside ? inside : below(absolute, ws->project->root);
 }
 

@@ -409,7 +409,7 @@ gboolean workspace_copy(Workspace *ws, const char *folder, GError **error)
     tree_walk(ws->home, ws->layers[0]->ops->name, fork_node, &fork);
     if (fork.failed)
         return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot copy the changes to %s", folder);
-    return ledger_copy(ws->ledger, folder, error);
+    return ledger_copy(ws->ledger, folder, error) && sandbox_bequeath(ws->sandbox, folder, error);
 }
 
 /* Steps and commands */
@@ -427,6 +427,21 @@ const Place *workspace_place(Workspace *ws)
 const char *workspace_place_label(Workspace *ws)
 {
     return sandbox_label(ws->sandbox);
+}
+
+const char *workspace_place_briefing(Workspace *ws)
+{
+    return sandbox_briefing(ws->sandbox);
+}
+
+const char *workspace_place_setup(Workspace *ws)
+{
+    return sandbox_setup(ws->sandbox);
+}
+
+gboolean workspace_finish_place_setup(Workspace *ws, GError **error)
+{
+    return sandbox_finish_setup(ws->sandbox, error);
 }
 
 gboolean workspace_start_place(Workspace *ws, Cancel *cancel, GError **error)

@@ -29,9 +29,12 @@ gboolean workspace_copy(Workspace *ws, const char *folder, GError **error);
 
 /* "overlay, no network", say. */
 const char *workspace_summary(Workspace *ws);
-/* As sandbox_place(), sandbox_label() and sandbox_start(). */
+/* As sandbox_place(), sandbox_label() and so on. */
 const Place *workspace_place(Workspace *ws);
 const char *workspace_place_label(Workspace *ws);
+const char *workspace_place_briefing(Workspace *ws);
+const char *workspace_place_setup(Workspace *ws);
+gboolean workspace_finish_place_setup(Workspace *ws, GError **error);
 gboolean workspace_start_place(Workspace *ws, Cancel *cancel, GError **error);
 /* FALSE where nothing can confine a command. On this machine each must then be approved first. */
 gboolean workspace_confines(Workspace *ws);

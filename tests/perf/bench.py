@@ -167,6 +167,17 @@ def copy_steps(desk: Desk) -> Figures:
     yield "copy mode: the large step over the small", medians[1] / medians[0], "times"
 
 
+def image_steps(desk: Desk) -> Figures:
+    """The image has this machine's own bash, so that only the sandbox differs."""
+    root = small_root(desk)
+    add_program(root, "bash")
+    rounds = [[statistics.median(run_steps(desk, 60, "echo {} > out", options=options)[0])
+               for options in ((), ("--image", f"dir:{root}"))] for _ in range(5)]
+    yield "a step in a cached image", statistics.median(inside for _, inside in rounds), "ms"
+    yield "that over a step on this machine", statistics.median(
+        inside / here for here, inside in rounds), "times"
+
+
 def branch_steps(desk: Desk) -> Figures:
     """Each session goes on twice in turn: with the user on its branch, and away."""
     fill(desk, 5000)
@@ -521,7 +532,7 @@ def ssh_steps(desk: Desk) -> Figures:
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, sleep_check,
                     cargo_check, long_session, attaching, board, large_diff, large_rename, flood,
-                    proxy, many_sessions, recall, ssh_steps):
+                    proxy, image_steps, many_sessions, recall, ssh_steps):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

@@ -9,6 +9,7 @@
 #include "core/model/llama-build.h"
 #include "core/model/local-models.h"
 #include "core/model/model.h"
+#include "core/policy/trust.h"
 #include "core/remote/remote.h"
 #include "core/sandbox/probe.h"
 #include "core/sandbox/sandbox.h"
@@ -62,7 +63,8 @@ static Health examine_place(const Cli *cli, Finding *finding)
     SandboxSpec spec = { .project = cli->project,
                          .settings = cli->settings,
                          .place = place,
-                         .more_ops = &remote_sandbox_ops };
+                         .more_ops = &remote_sandbox_ops,
+                         .is_trusted = trust_covers_image };
 
     if (!place)
         g_string_assign(finding->detail, error->message);

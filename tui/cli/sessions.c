@@ -33,6 +33,10 @@ static gboolean prune(const Cli *cli, GError **error)
     if (removed)
         cli_say("Removed %u older than %d days. Sessions with pending changes are always kept.",
                 removed->len, days);
+    guint images = removed ? sessions_prune_images(before_ms) : 0;
+    if (images)
+        cli_say("Removed %u unpacked image%s that no session needs.", images,
+                images == 1 ? "" : "s");
     return removed != NULL;
 }
 
@@ -63,8 +67,8 @@ const Subcommand subcommand_sessions = {
     .summary = "List this project's sessions, and what each has pending",
     .options =
         (const GOptionEntry[]){
-            { "prune", 0, 0, G_OPTION_ARG_NONE, &prunes, "Remove old sessions with nothing pending",
-              NULL },
+            { "prune", 0, 0, G_OPTION_ARG_NONE, &prunes,
+              "Remove old sessions with nothing pending, and old images", NULL },
             { "days", 0, 0, G_OPTION_ARG_INT, &days, "What --prune counts as old (30)", "N" },
             G_OPTION_ENTRY_NULL,
         },

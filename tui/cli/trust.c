@@ -19,7 +19,7 @@ static const struct {
                                  "This project has no .belay/config and no .mcp.json to trust." },
     [TRUST_MISSING] = { "untrusted",
                         "Not trusted: belay ignores these files until `belay trust`." },
-    [TRUST_GIVEN] = { "trusted", "Trusted, until either file changes. `belay trust --revoke` takes "
+    [TRUST_GIVEN] = { "trusted", "Trusted, until a file changes. `belay trust --revoke` takes "
                                  "this back." },
 };
 
@@ -30,7 +30,7 @@ static int trust_run(Cli *cli)
 
     if (!only_show && !(revoke_it ? trust_revoke : trust_grant)(cli->project, &error))
         return cli_fail(error);
-    Trust state = trust_state(cli->project);
+    Trust state = trust_state_of_all(cli->project);
     if (cli->json) {
         g_autoptr(cJSON) report = json_typed("trust");
 

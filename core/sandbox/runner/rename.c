@@ -1,5 +1,9 @@
 /* Preloaded into commands. An unprivileged overlay answers EXDEV when a folder of the real tree is
- * renamed, which git, Python and Node take as final. This moves the folder entry by entry. */
+ * renamed, which git, Python and Node take as final. This moves the folder entry by entry.
+ *
+ * It must load beside musl and an old glibc too. So it calls only what each of them has: no checked
+ * variant of a function, and the kernel itself for what glibc added late. */
+#undef _FORTIFY_SOURCE
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -38,20 +42,22 @@ static bool move_entries(int from, int to)
 static bool move_folder(int from_dir, const char *from, int to_dir, const char *to)
 {
     const int how = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-    struct stat status;
+    struct statx status;
 
-    if (fstatat(from_dir, from, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+    if (syscall(SYS_statx, from_dir, from, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &status) != 0 ||
         mkdirat(to_dir, to, S_IRWXU) != 0)
         return false;
     int source = openat(from_dir, from, how), target = openat(to_dir, to, how);
-    fchmod(source, status.st_mode | S_IRWXU);
+    fchmod(source, status.stx_mode | S_IRWXU);
     bool moved = move_entries(source, target) && unlinkat(from_dir, from, AT_REMOVEDIR) == 0;
     if (!moved) {
         move_entries(target, source);
         unlinkat(to_dir, to, AT_REMOVEDIR);
     }
-    fchmod(moved ? target : source, status.st_mode);
-    futimens(moved ? target : source, (struct timespec[]){ status.st_atim, status.st_mtim });
+    fchmod(moved ? target : source, status.stx_mode);
+    futimens(moved ? target : source,
+             (struct timespec[]){ { status.stx_atime.tv_sec, status.stx_atime.tv_nsec },
+                                  { status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec } });
     close(source);
     close(target);
     return moved;
@@ -75,7 +81,7 @@ static bool copy_up(int dir, const char *path)
     char spare[PATH_MAX];
 
     return snprintf(spare, sizeof spare, "%.*s.belay-rename-%d", folder_length(path), path,
-                    gettid()) < (int)sizeof spare &&
+                    (int)syscall(SYS_gettid)) < (int)sizeof spare &&
            move_folder(dir, path, dir, spare) && kernel_rename(dir, spare, dir, path, 0) == 0;
 }
 

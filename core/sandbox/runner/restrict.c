@@ -1,4 +1,5 @@
-/* Confinement without namespaces: Landlock for files and TCP, and seccomp for the other sockets. */
+/* Confinement without namespaces: Landlock for files and TCP, and seccomp for the other sockets.
+ * Also the one filter that commands in an image get. */
 #include <errno.h>
 #include <linux/audit.h>
 #include <linux/capability.h>
@@ -23,6 +24,7 @@
 
 #define FOREIGN_CALLS 0x40000000 /* x32 has the native architecture, and numbers from here. */
 #define DENY (SECCOMP_RET_ERRNO | EACCES)
+#define SUCCEED SECCOMP_RET_ERRNO /* With errno 0, and without making the call. */
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define RETURN(verdict) BPF_STMT(BPF_RET | BPF_K, (verdict))
@@ -100,7 +102,34 @@ static int filter_sockets(unsigned flags, bool supervised)
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
                         supervised ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
 }
+
+/* A box has one user id, so a package's chown to any other would fail, and its install with it. */
+bool restrict_pretend_chown(void)
+{
+    struct sock_filter code[] = {
+        LOAD(arch),
+        RETURN_UNLESS(NATIVE_ARCH, SECCOMP_RET_ALLOW),
+        LOAD(nr),
+#ifdef SYS_chown
+        RETURN_IF(BPF_JEQ, SYS_chown, SUCCEED),
+        RETURN_IF(BPF_JEQ, SYS_lchown, SUCCEED),
+#endif
+        RETURN_IF(BPF_JEQ, SYS_fchown, SUCCEED),
+        RETURN_IF(BPF_JEQ, SYS_fchownat, SUCCEED),
+        RETURN(SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = { sizeof code / sizeof *code, code };
+
+    /* It guards nothing, so it need not cost what older kernels' defence against Spectre does. */
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+                   &program) == 0;
+}
 #else
+bool restrict_pretend_chown(void)
+{
+    return true;
+}
+
 static int filter_sockets(unsigned flags, bool supervised)
 {
     choose_verdicts(flags, supervised);

@@ -30,6 +30,8 @@ int relay(Request *request);
  * access, some calls on sockets then wait for sockets_answer() on the descriptor `calls`, which is
  * readable while one waits. It is -1 where the kernel cannot do that. */
 bool restrict_self(const WireMessage *message, int *calls);
+/* For WIRE_PRETEND_CHOWN, in a box. */
+bool restrict_pretend_chown(void);
 /* `reachable` is FD_REACHABLE's strings with WIRE_CHECK_CONNECTS, and else NULL. */
 void sockets_answer(int calls, const WireMessage *message, char *const *reachable);
 

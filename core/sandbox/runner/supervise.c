@@ -86,6 +86,8 @@ static void become_command(Request *request, int report)
             return;
         wire_send(report, &news);
     }
+    if (message->flags & WIRE_PRETEND_CHOWN && !restrict_pretend_chown())
+        return;
     reset_signals();
     /* Shifting the arguments makes room for the NULL between them and the environment. */
     char **environment = arguments + message->value;

@@ -163,7 +163,7 @@ void command_handoff(AppParts *parts, const char *arguments)
 
 static gboolean describe_trust(const BackgroundTask *task, GError **error)
 {
-    Trust trust = trust_state(task->project);
+    Trust trust = trust_state_of_all(task->project);
 
     if (trust == TRUST_NOTHING_TO_TRUST)
         return error_set(error, BELAY_ERROR_NOT_FOUND,
