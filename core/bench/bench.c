@@ -25,6 +25,7 @@ typedef struct {
     char *place;
     const Task *task; /* Under the lock, like `step`. */
     gint64 step;
+    const char *news; /* Likewise: what it does before its first step; or NULL. */
 } Job;
 
 struct Bench {
@@ -66,7 +67,9 @@ static void send_progress(Bench *bench)
     }
     g_string_printf(text, "%u of %u done, %u passed", done, bench->total, passed);
     for (const Job *job = bench->jobs; job < bench->jobs + bench->options.jobs; job++)
-        if (job->task)
+        if (job->task && job->news)
+            g_string_append_printf(text, " · %s: %s", job->task->id, job->news);
+        else if (job->task)
             g_string_append_printf(text, " · %s step %" G_GINT64_FORMAT, job->task->id,
                                    job->step + 1);
     json_set_number(event, "done", done);
@@ -83,6 +86,17 @@ static void on_step(gpointer data, gint64 step)
     g_mutex_lock(&job->bench->lock);
     job->step = step;
     send_progress(job->bench);
+    g_mutex_unlock(&job->bench->lock);
+}
+
+static void on_progress(gpointer data, const char *text)
+{
+    Job *job = data;
+
+    g_mutex_lock(&job->bench->lock);
+    job->news = text + strspn(text, " ");
+    send_progress(job->bench);
+    job->news = NULL;
     g_mutex_unlock(&job->bench->lock);
 }
 
@@ -107,7 +121,7 @@ static gboolean record(Bench *bench, Trial *trial, GError **error)
     gboolean is_error = json_is(result, "verdict", grade_name(GRADE_ERROR));
 
     roster_stamp(trial->task, trial->result);
-    if (!results_save(bench->roster->out, result, trial->trace, trial->patch, error))
+    if ((trial->log && !results_save_log(bench->roster->out, trial->task->id, trial->log, error)) || !results_save(bench->roster->out, result, trial->trace, trial->patch, error))
         return FALSE;
     cJSON *event = cJSON_Duplicate(result, TRUE);
     g_autofree char *text = report_task(result);
@@ -134,6 +148,9 @@ static gpointer run_job(gpointer data)
     for (const Task *task; (task = take_task(job));) {
         g_auto(Trial) trial = trial_for(bench, task);
         g_autoptr(GError) error = NULL;
+
+        trial.on_progress = on_progress;
+        trial.data = job;
         if (trial_run(&trial, job->place, on_step, job, &error) && record(bench, &trial, &error))
             continue;
         g_mutex_lock(&bench->lock);
@@ -242,7 +259,7 @@ static gboolean claim_scratch(Bench *bench, GError **error)
     return TRUE;
 }
 
-static Settings *settings_for(const Settings *given, const Roster *roster)
+static Settings *settings_for(const Project *project, const Settings *given, const Roster *roster)
 {
     Settings *settings = settings_copy(given);
     g_auto(GStrv) checks = settings_keys(given, "checks");
@@ -259,6 +276,11 @@ static Settings *settings_for(const Settings *given, const Roster *roster)
         if (settings_origin(given, group, "run") == ORIGIN_PROJECT)
             settings_set(settings, group, "run", "", ORIGIN_OPTION, "bench");
     }
+    /* A path is from where belay was started, and not from a scratch project. */
+    g_autoptr(Place) place = place_from_settings(project, given, NULL);
+    if (place && place->kind == PLACE_IMAGE)
+        settings_set(settings, "sandbox", "image", place->name,
+                     settings_origin(given, "sandbox", "image"), "bench");
     /* A trial is scored by its own check, and the extra runs would count as its time. */
     settings_set(settings, "proof", "mode", "never", ORIGIN_OPTION, "bench");
     settings_set(settings, "sandbox", "hidden", hidden, ORIGIN_OPTION, "bench");
@@ -284,7 +306,7 @@ Bench *bench_start(const BenchOptions *options, GError **error)
     bench->roster = check_numbers(options, error) ? roster_new(options, error) : NULL;
     if (!bench->roster)
         return NULL;
-    bench->settings = settings_for(options->settings, bench->roster);
+    bench->settings = settings_for(options->project, options->settings, bench->roster);
     bench->total = bench->roster->todo->len + cJSON_GetArraySize(bench->roster->results);
     bench->options = *options;
     bench->options.settings = bench->settings;

@@ -13,7 +13,8 @@ libcore_a_SOURCES += \
 	core/bench/roster.c core/bench/roster.h \
 	core/bench/stats.c core/bench/stats.h \
 	core/bench/suite.c core/bench/suite.h \
-	core/bench/swebench.c \
+	core/bench/swebench-images.c \
+	core/bench/swebench.c core/bench/swebench.h \
 	core/bench/trace.c core/bench/trace.h \
 	core/bench/stage.c core/bench/stage.h \
 	core/bench/trial.c core/bench/trial.h
@@ -21,7 +22,8 @@ libtui_a_SOURCES += tui/cli/bench.c
 
 # The reference solutions are for the tests, and are not installed.
 agentic_files = $(shell cd $(srcdir) && find core/bench/agentic -type f ! -name '*.pyc' $1)
-nobase_dist_pkgdata_DATA += core/bench/score.py $(call agentic_files,! -path '*/reference/*')
+nobase_dist_pkgdata_DATA += core/bench/score.py core/bench/swebench-grade.py \
+	$(call agentic_files,! -path '*/reference/*')
 dist_pkgdata_DATA = core/bench/array.sbatch
 EXTRA_DIST += $(call agentic_files,-path '*/reference/*')
 

@@ -13,5 +13,6 @@ typedef struct {
     char *shard;    /* "I/N" */
     char **only;    /* Task ids. */
     int timeout_s;  /* For scoring one task. */
+    gboolean images; /* For swebench: work and grade in each instance's own image. */
     gboolean retry; /* Run again the tasks that lacked a library. */
 } BenchOptions;

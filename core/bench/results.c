@@ -124,6 +124,15 @@ gboolean results_save(const char *folder, const cJSON *result, const cJSON *trac
            write_json(result_path, result, error);
 }
 
+gboolean results_save_log(const char *folder, const char *id, const GString *log, GError **error)
+{
+    g_autofree char *trace = path_of(folder, PART_TRACE, id);
+    g_autofree char *path =
+        g_strdup_printf("%.*s.log", (int)(strlen(trace) - strlen(endings[PART_TRACE])), trace);
+
+    return write_file(path, log->str, (gssize)log->len, error);
+}
+
 cJSON *results_find(const char *folder, const char *id)
 {
     g_autofree char *path = path_of(folder, PART_RESULT, id);

@@ -19,6 +19,8 @@ gboolean results_begin(const char *folder, const cJSON *terms, GError **error);
 /* `trace` and `patch` may be NULL. */
 gboolean results_save(const char *folder, const cJSON *result, const cJSON *trace, GBytes *patch,
                       GError **error);
+/* What the hidden tests printed, as traces/ID.log. */
+gboolean results_save_log(const char *folder, const char *id, const GString *log, GError **error);
 cJSON *results_find(const char *folder, const char *id); /* NULL when it has none. */
 /* All, in the suite's order. */
 cJSON *results_load(const char *folder, GError **error);

@@ -13,6 +13,7 @@ static const struct {
     { "max_attempts", "agent", "max_attempts" },
     { "max_cost", "agent", "max_cost" },
     { "max_minutes", "agent", "max_minutes" },
+    { "image", "sandbox", "image" },
 };
 
 static char *digest_of(const Task *task)
@@ -140,6 +141,7 @@ static cJSON *terms_of(const Suite *suite, const BenchOptions *options)
     json_set_string(terms, "suite", suite->name);
     json_set_string(terms, "data", is_named ? strrchr(source, '/') + 1 : NULL);
     json_set_string(terms, "subset", options->subset);
+    json_set_string(terms, "images", options->images ? "each instance's own" : NULL);
     json_set_string(terms, "submissions", suite->submissions);
     for (gsize i = 0; i < G_N_ELEMENTS(binding); i++)
         json_set_string(terms, binding[i].term,

@@ -35,6 +35,13 @@ static gboolean takes(const Suite *suite, const BenchOptions *options, GError **
 
 const Suite *suite_find(const BenchOptions *options, GError **error)
 {
+    if (options->images && g_ascii_strcasecmp(options->suite, suite_swebench_images.name) != 0) {
+        error_set(error, BELAY_ERROR_USAGE,
+                  "--images is for swebench. --image runs any suite in one image.");
+        return NULL;
+    }
+    if (options->images)
+        return takes(&suite_swebench_images, options, error) ? &suite_swebench_images : NULL;
     for (gsize i = 0; i < G_N_ELEMENTS(suites); i++)
         if (!g_ascii_strcasecmp(suites[i]->name, options->suite))
             return takes(suites[i], options, error) ? suites[i] : NULL;

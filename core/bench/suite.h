@@ -2,6 +2,7 @@
  * prepare() and grade() run on several threads at once, each with its own Trial. */
 #pragma once
 #include "core/bench/options.h"
+#include "core/sandbox/image/store.h"
 
 typedef struct {
     char *id;
@@ -29,10 +30,19 @@ typedef struct {
     Cancel *cancel;
     const GPtrArray *secrets; /* Real paths of all that holds answers. */
     const char *folder;       /* The scratch project. For grade(), the agent's change is applied. */
+    /* A sentence on something slow in prepare(), such as a pull; may be NULL. */
+    void (*on_progress)(gpointer data, const char *text);
+    gpointer data;
+
+    /* prepare() may set these, which the trial then owns. */
+    Settings *settings; /* In place of the options'. */
+    Image *image;       /* If it is new to the cache, it leaves that with the trial. */
 
     /* For grade() */
     Project *project;
-    Sandbox *sandbox; /* These two are those of trial_check(). */
+    GString *log; /* It may set this: what the hidden tests printed, to be kept with the result. */
+    Place *place; /* These three are those of trial_check(). */
+    Sandbox *sandbox;
     Workspace *workspace;
     cJSON *trace;  /* The journalled events. */
     char *status;  /* Of the card's checks on the final revision, as in an "end" event. */
@@ -56,7 +66,7 @@ struct Suite {
 };
 
 extern const Suite suite_humaneval, suite_bigcodebench, suite_swebench, suite_gaia, suite_agentic,
-    suite_cards;
+    suite_cards, suite_swebench_images;
 
 /* The suite that the options name, if they are what it takes. */
 const Suite *suite_find(const BenchOptions *options, GError **error);
@@ -77,5 +87,7 @@ gboolean trial_decide(Trial *trial, Grade verdict, const char *detail_format, ..
     G_GNUC_PRINTF(3, 4);
 /* Runs a command on the scratch project, in a sandbox that the agent has never touched. */
 CommandResult *trial_check(Trial *trial, const char *command, const char *input, GError **error);
+/* The same for any command. Its time limit is the options'. */
+CommandResult *trial_command(Trial *trial, Command command, GError **error);
 /* The object that goes into the suite's `submissions` for this task. */
 cJSON *trial_submission(Trial *trial);

@@ -1,7 +1,15 @@
 /* SWE-bench: an issue at its base commit. The official harness scores the predictions. */
+#include "core/bench/swebench.h"
+
 #include "core/base/error.h"
 #include "core/bench/stage.h"
-#include "core/bench/suite.h"
+
+void swebench_add_task(GPtrArray *tasks, const cJSON *record)
+{
+    task_add(tasks, json_string(record, "instance_id", ""), record,
+             "Resolve this issue by changing the repository's source code.\n\n%s",
+             json_string(record, "problem_statement", ""));
+}
 
 static gboolean load(const BenchOptions *options, GPtrArray *tasks,
                      G_GNUC_UNUSED GPtrArray *secrets, GError **error)
@@ -20,9 +28,7 @@ static gboolean load(const BenchOptions *options, GPtrArray *tasks,
                                   0))
             return error_set(error, BELAY_ERROR_USAGE, "%s: the repo of %s is not OWNER/NAME.",
                              options->data, id);
-        task_add(tasks, id, record,
-                 "Resolve this issue by changing the repository's source code.\n\n%s",
-                 json_string(record, "problem_statement", ""));
+        swebench_add_task(tasks, record);
     }
     return records != NULL;
 }
@@ -58,7 +64,7 @@ static gboolean prepare(Trial *trial, GError **error)
                                      trial->cancel, error);
 }
 
-static gboolean grade(Trial *trial, G_GNUC_UNUSED GError **error)
+const char *swebench_predict(Trial *trial)
 {
     gsize size;
     const char *bytes = g_bytes_get_data(trial->patch, &size);
@@ -68,14 +74,19 @@ static gboolean grade(Trial *trial, G_GNUC_UNUSED GError **error)
     json_set_string(prediction, "instance_id", trial->task->id);
     json_set_string(prediction, "model_name_or_path", json_string(trial->result, "model", ""));
     json_set_string(prediction, "model_patch", patch);
+    return json_string(prediction, "model_patch", "");
+}
+
+static gboolean grade(Trial *trial, G_GNUC_UNUSED GError **error)
+{
     return trial_decide(trial, GRADE_UNSCORED, "The prediction %s",
-                        size ? "waits for the official harness." : "is empty.");
+                        *swebench_predict(trial) ? "waits for the official harness." : "is empty.");
 }
 
 const Suite suite_swebench = {
     .name = "swebench",
     .source = "SWE-bench/SWE-bench_Lite from huggingface.co, as JSON or JSON Lines",
-    .submissions = "predictions.jsonl",
+    .submissions = SWEBENCH_SUBMISSIONS,
     .timeout_s = 60,
     .load = load,
     .prepare = prepare,

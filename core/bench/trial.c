@@ -56,19 +56,45 @@ cJSON *trial_submission(Trial *trial)
     return submission ? submission : cJSON_AddObjectToObject(trial->result, "submission");
 }
 
+static const Settings *settings_of(const Trial *trial)
+{
+    return trial->settings ? trial->settings : trial->options->settings;
+}
+
+/* In the same place as the agent's commands. */
+static Sandbox *open_sandbox(Trial *trial, const char *folder, GError **error)
+{
+    if (!trial->place)
+        trial->place = place_from_settings(trial->project, settings_of(trial), error);
+    if (trial->place && trial->place->kind == PLACE_REMOTE) {
+        error_set(error, BELAY_ERROR_USAGE,
+                  "A benchmark keeps its hidden tests on this machine. Give --remote '', or "
+                  "run it on the other one.");
+        return NULL;
+    }
+    SandboxSpec spec = {
+        .project = trial->project, .settings = settings_of(trial), .place = trial->place
+    };
+    return trial->place ? sandbox_open(&spec, folder, error) : NULL;
+}
+
 CommandResult *trial_check(Trial *trial, const char *command, const char *input, GError **error)
 {
-    g_autofree char *folder = project_session_dir(trial->project, "scoring");
     g_autoptr(GBytes) bytes = input ? g_bytes_new(input, strlen(input)) : NULL;
-    Command check = { .text = command,
-                      .timeout_ms = (gint64)trial->options->timeout_s * 1000,
-                      .input = bytes };
 
+    return trial_command(trial, (Command){ .text = command, .input = bytes }, error);
+}
+
+CommandResult *trial_command(Trial *trial, Command command, GError **error)
+{
+    g_autofree char *folder = project_session_dir(trial->project, "scoring");
+
+    command.timeout_ms = (gint64)trial->options->timeout_s * 1000;
     if (!trial->sandbox)
-        trial->sandbox = sandbox_new(trial->project, trial->options->settings, folder, error);
+        trial->sandbox = open_sandbox(trial, folder, error);
     if (trial->sandbox && !trial->workspace)
         trial->workspace =
-            workspace_open(trial->project, folder, trial->options->settings, trial->sandbox, error);
+            workspace_open(trial->project, folder, settings_of(trial), trial->sandbox, error);
     if (!trial->workspace)
         return NULL;
     if (!workspace_confines(trial->workspace)) {
@@ -78,7 +104,7 @@ CommandResult *trial_check(Trial *trial, const char *command, const char *input,
         return NULL;
     }
     g_autoptr(CommandResult) result =
-        workspace_run_thrown_away(trial->workspace, &check, trial->cancel, error);
+        workspace_run_thrown_away(trial->workspace, &command, trial->cancel, error);
     return result && cancel_allows(trial->cancel, error) ? g_steal_pointer(&result) : NULL;
 }
 
@@ -251,7 +277,7 @@ static gboolean work(Supervisor *supervisor, GError **error)
         return FALSE;
     SessionOptions options = { .project = trial->project,
                                .in_one_process = TRUE,
-                               .settings = trial->options->settings,
+                               .settings = settings_of(trial),
                                .toolbox = trial->options->toolbox,
                                .run_server = server_run_take,
                                .card = card,
@@ -290,10 +316,24 @@ gboolean trial_run(Trial *trial, const char *place, void (*on_step)(gpointer dat
     return TRUE;
 }
 
+/* Unpacked images share no layers, so a whole suite's would fill a disk. */
+static void release_image(Image *image)
+{
+    g_autofree char *id = image->is_new ? g_strdup(image->id) : NULL;
+
+    image_free(image);
+    store_remove(id);
+}
+
 void trial_clear(Trial *trial)
 {
     g_clear_pointer(&trial->workspace, workspace_free);
     g_clear_pointer(&trial->sandbox, sandbox_free);
+    g_clear_pointer(&trial->place, place_free);
+    g_clear_pointer(&trial->settings, settings_free);
+    g_clear_pointer(&trial->image, release_image);
+    if (trial->log)
+        g_string_free(g_steal_pointer(&trial->log), TRUE);
     g_clear_pointer(&trial->project, project_free);
     g_clear_pointer(&trial->trace, cJSON_Delete);
     g_clear_pointer(&trial->result, cJSON_Delete);

@@ -34,6 +34,8 @@ static const GOptionEntry options[] = {
       "DIR" },
     { "mirror", 0, 0, G_OPTION_ARG_FILENAME, &given.mirror, "Clones for swebench to check out from",
       "DIR" },
+    { "images", 0, 0, G_OPTION_ARG_NONE, &given.images,
+      "Run and grade swebench in each instance's own image", NULL },
     { "timeout", 0, 0, G_OPTION_ARG_INT, &given.timeout_s, "Limit for scoring one task",
       "SECONDS" },
     { "retry", 0, 0, G_OPTION_ARG_NONE, &given.retry, "Run again the tasks that lacked a library",

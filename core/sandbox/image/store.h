@@ -30,7 +30,7 @@ char *store_folder(void);
 char *store_recall_id(const char *key);
 void store_remember_id(const char *key, const char *id);
 
-/* Both leave an image that is in use. The second removes those that were last used before
+/* Both leave an image that is in use, and `id` may be NULL. The second removes those that were last used before
  * `before_ms` and are not in `kept`, a set of ids, and returns how many. */
 gboolean store_remove(const char *id);
 guint store_prune(gint64 before_ms, GHashTable *kept);
