@@ -121,7 +121,8 @@ static gboolean record(Bench *bench, Trial *trial, GError **error)
     gboolean is_error = json_is(result, "verdict", grade_name(GRADE_ERROR));
 
     roster_stamp(trial->task, trial->result);
-    if ((trial->log && !results_save_log(bench->roster->out, trial->task->id, trial->log, error)) || !results_save(bench->roster->out, result, trial->trace, trial->patch, error))
+    if ((trial->log && !results_save_log(bench->roster->out, trial->task->id, trial->log, error)) ||
+        !results_save(bench->roster->out, result, trial->trace, trial->patch, error))
         return FALSE;
     cJSON *event = cJSON_Duplicate(result, TRUE);
     g_autofree char *text = report_task(result);

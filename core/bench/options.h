@@ -10,9 +10,9 @@ typedef struct {
     int instances, jobs;
     /* The rest may be NULL or 0. */
     char *data, *subset, *mirror, *out;
-    char *shard;    /* "I/N" */
-    char **only;    /* Task ids. */
-    int timeout_s;  /* For scoring one task. */
+    char *shard;     /* "I/N" */
+    char **only;     /* Task ids. */
+    int timeout_s;   /* For scoring one task. */
     gboolean images; /* For swebench: work and grade in each instance's own image. */
-    gboolean retry; /* Run again the tasks that lacked a library. */
+    gboolean retry;  /* Run again the tasks that lacked a library. */
 } BenchOptions;

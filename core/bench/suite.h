@@ -36,7 +36,7 @@ typedef struct {
 
     /* prepare() may set these, which the trial then owns. */
     Settings *settings; /* In place of the options'. */
-    Image *image;       /* If it is new to the cache, it leaves that with the trial. */
+    StoredImage *image; /* If it is new to the cache, it leaves that with the trial. */
 
     /* For grade() */
     Project *project;

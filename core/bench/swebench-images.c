@@ -104,9 +104,10 @@ static gboolean copy_testbed(Trial *trial, GError **error)
                          json_string(trial->task->record, "image", ""));
     if (!paths_remove_tree(trial->folder, error))
         return FALSE;
-    g_autoptr(ChildResult) result = child_run(
-        &(ChildSpec){ .argv = CHILD_ARGV("cp", "--archive", "--reflink=auto", source, trial->folder) },
-        &(ChildRun){ .cancel = trial->cancel }, error);
+    g_autoptr(ChildResult) result =
+        child_run(&(ChildSpec){ .argv = CHILD_ARGV("cp", "--archive", "--reflink=auto", source,
+                                                   trial->folder) },
+                  &(ChildRun){ .cancel = trial->cancel }, error);
     return result && child_check(result, error) && disarm_git(trial->folder, error);
 }
 
@@ -152,8 +153,9 @@ static gboolean put(Trial *trial, const char *command, const char *text, GError 
 {
     g_autoptr(CommandResult) result = trial_check(trial, command, text, error);
 
-    return result && (command_result_passed(result) ||
-                      error_set(error, BELAY_ERROR_FAILED, "`%s` failed: %s", command, result->err));
+    return result &&
+           (command_result_passed(result) ||
+            error_set(error, BELAY_ERROR_FAILED, "`%s` failed: %s", command, result->err));
 }
 
 static void keep_output(gpointer log, const char *bytes, gsize length,

@@ -72,9 +72,9 @@ static Sandbox *open_sandbox(Trial *trial, const char *folder, GError **error)
                   "run it on the other one.");
         return NULL;
     }
-    SandboxSpec spec = {
-        .project = trial->project, .settings = settings_of(trial), .place = trial->place
-    };
+    SandboxSpec spec = { .project = trial->project,
+                         .settings = settings_of(trial),
+                         .place = trial->place };
     return trial->place ? sandbox_open(&spec, folder, error) : NULL;
 }
 
@@ -317,11 +317,11 @@ gboolean trial_run(Trial *trial, const char *place, void (*on_step)(gpointer dat
 }
 
 /* Unpacked images share no layers, so a whole suite's would fill a disk. */
-static void release_image(Image *image)
+static void release_image(StoredImage *image)
 {
     g_autofree char *id = image->is_new ? g_strdup(image->id) : NULL;
 
-    image_free(image);
+    stored_image_free(image);
     store_remove(id);
 }
 

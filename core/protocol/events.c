@@ -164,7 +164,7 @@ const EventSpec event_specs[] = {
     { "welcome", EVENT_LIVE, "session:text", "A client's hello is accepted" },
     { "ready", EVENT_SNAPSHOT,
       "session:text project:text branch?:text workspace?:text model?:text mode:text checks:texts "
-      "proposed_check?:text can_continue:switch session_branch?:text",
+      "place?:text proposed_check?:text can_continue:switch session_branch?:text",
       "The session is open and any history is replayed; again when a field changes. "
       "`session_branch` is there while the user is on another" },
     { "fatal", EVENT_LIVE, "error:text exit_code:count busy:switch lost?:switch",

@@ -63,8 +63,8 @@ typedef struct {
     Trash *trash;
     Skeleton *skeleton;     /* During a command in a fresh view, if its folders are to stay. */
     gboolean fresh_is_bare; /* Those folders are all that the last such command has left. */
-    LocalImage *image; /* NULL unless the place is an image. */
-    BoxRoot *root;     /* NULL until that has started. */
+    LocalImage *image;      /* NULL unless the place is an image. */
+    BoxRoot *root;          /* NULL until that has started. */
 
     /* Started on first use. */
     Runner *host, *mounter, *box;

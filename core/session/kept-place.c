@@ -69,7 +69,9 @@ gboolean kept_place_prepare(Agent *agent, GError **error)
         return FALSE;
     const char *setup = workspace_place_setup(agent->ws);
 
-    return !setup || policy_mode(agent->policy) == MODE_PLAN || run_setup(agent, setup, error);
+    /* It may not come between a call and its result, nor change files in planning mode. */
+    return !setup || conversation_next_call(agent->lead->conversation) ||
+           policy_mode(agent->policy) == MODE_PLAN || run_setup(agent, setup, error);
 }
 
 void kept_place_tell_progress(gpointer agent, const char *text)

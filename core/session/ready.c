@@ -71,6 +71,7 @@ void ready_send(Ready *ready)
     g_autoptr(GArray) hosts = allowed_hosts_list(workspace_hosts(agent->ws));
     g_autofree char *workspace = sandbox_summary_with_hosts(ready->workspace, hosts->len);
     json_set_string(event, "workspace", workspace);
+    json_set_string(event, "place", workspace_place(agent->ws)->name);
     ready->hosts = hosts->len;
     agent_send_take(agent, event);
     g_free(ready->branch);

@@ -62,7 +62,7 @@ def test_what_is_installed_lasts_for_the_session(desk):
 
 def test_fork_keeps_the_image_and_what_was_installed(desk):
     desk.run([sh("rm /name; echo plum >/tool"), "Done."], "--image", f"dir:{small_root(desk)}")
-    terminal = desk.open("--continue", *desk.serve([sh("cat /tool /name"), "Seen."]).options)
+    terminal = desk.open("--continue", *desk.serve([]).options, size=(70, 24))
     terminal.wait_for("image 1-root")
     terminal.submit("/fork")
     wait_for(lambda: len(desk.belay("sessions", "--json").json) == 2, "the fork")

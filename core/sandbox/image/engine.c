@@ -69,7 +69,7 @@ static gboolean export_root(gpointer data, const char *root, G_GNUC_UNUSED const
     return ok;
 }
 
-static Image *take_from_engine(Attempt *attempt, const char *name, GError **error)
+static StoredImage *take_from_engine(Attempt *attempt, const char *name, GError **error)
 {
     g_autoptr(GString) answer = transfer_ask(
         attempt->transfer, CHILD_ARGV(attempt->engine, "image", "inspect", name), error);
@@ -83,7 +83,7 @@ static Image *take_from_engine(Attempt *attempt, const char *name, GError **erro
                         attempt, attempt->transfer->cancel, error);
 }
 
-static Image *pull(Attempt *attempt, GError **error)
+static StoredImage *pull(Attempt *attempt, GError **error)
 {
     const char *name = attempt->recipe->source;
 
@@ -94,7 +94,7 @@ static Image *pull(Attempt *attempt, GError **error)
 }
 
 /* Each new session builds, and the engine's own cache makes that quick. */
-static Image *build(Attempt *attempt, GError **error)
+static StoredImage *build(Attempt *attempt, GError **error)
 {
     const Recipe *recipe = attempt->recipe;
     g_autofree char *folder = g_dir_make_tmp("belay-build-XXXXXX", error);
@@ -144,7 +144,7 @@ static char *repository_of(const char *name)
 
 /* The id is the manifest's digest, which covers every layer. So no registry can put its own files
  * under the id of another's image. */
-static Image *pull_with_skopeo(Attempt *attempt, GError **error)
+static StoredImage *pull_with_skopeo(Attempt *attempt, GError **error)
 {
     const char *name = attempt->recipe->source, *digest = strchr(name, '@');
     g_autofree char *repository = repository_of(name);
@@ -161,7 +161,7 @@ static Image *pull_with_skopeo(Attempt *attempt, GError **error)
     g_autofree char *address = g_strconcat("docker://", repository, "@sha256:", id, NULL);
 
     attempt->address = address;
-    Image *image = store_obtain(id, copy_layers, attempt, attempt->transfer->cancel, error);
+    StoredImage *image = store_obtain(id, copy_layers, attempt, attempt->transfer->cancel, error);
     if (image)
         store_remember_id(name, id);
     return image;
@@ -169,7 +169,7 @@ static Image *pull_with_skopeo(Attempt *attempt, GError **error)
 
 /* Choosing */
 
-static Image *find_without_network(Attempt *attempt)
+static StoredImage *find_without_network(Attempt *attempt)
 {
     const char *name = attempt->recipe->source;
 
@@ -179,7 +179,7 @@ static Image *find_without_network(Attempt *attempt)
     return store_find(id);
 }
 
-static Image *fetch(Attempt *attempt, GError **error)
+static StoredImage *fetch(Attempt *attempt, GError **error)
 {
     if (attempt->recipe->kind == RECIPE_DOCKERFILE)
         return build(attempt, error);
@@ -187,11 +187,11 @@ static Image *fetch(Attempt *attempt, GError **error)
                                                 : pull(attempt, error);
 }
 
-Image *engine_get(ImageTransfer *transfer, const Recipe *recipe, GError **error)
+StoredImage *engine_get(ImageTransfer *transfer, const Recipe *recipe, GError **error)
 {
     g_autoptr(GPtrArray) engines = engines_for(transfer->spec->settings, recipe, error);
     g_autoptr(GString) causes = g_string_new(NULL);
-    Image *image = NULL;
+    StoredImage *image = NULL;
 
     if (!engines)
         return NULL;

@@ -10,4 +10,4 @@
 GPtrArray *engines_for(const Settings *settings, const Recipe *recipe, GError **error);
 
 /* For RECIPE_NAME and RECIPE_DOCKERFILE. The error has what each engine said. */
-Image *engine_get(ImageTransfer *transfer, const Recipe *recipe, GError **error);
+StoredImage *engine_get(ImageTransfer *transfer, const Recipe *recipe, GError **error);

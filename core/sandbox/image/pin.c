@@ -15,7 +15,7 @@ static char *part_path(const char *sandbox_folder, const char *name)
 
 void pin_free(Pin *pin)
 {
-    g_clear_pointer(&pin->image, image_free);
+    g_clear_pointer(&pin->image, stored_image_free);
     g_strfreev(pin->environment);
     g_free(pin->setup);
     g_free(pin->path);

@@ -7,7 +7,7 @@
 #define PIN_LAYER "upper"  /* What the session's commands wrote to the root. */
 
 typedef struct {
-    Image *image;
+    StoredImage *image;
     char **environment; /* The image's, and a devcontainer's. */
     char *setup;        /* The commands that are still to run; or NULL. */
     char *path;

@@ -62,7 +62,7 @@ static char *folder_id(const char *path, Cancel *cancel)
     return g_strdup(g_checksum_get_string(sum));
 }
 
-static Image *get_folder(LocalSource *source, GError **error)
+static StoredImage *get_folder(LocalSource *source, GError **error)
 {
     g_autofree char *id = folder_id(source->path, source->transfer->cancel);
 
@@ -99,7 +99,7 @@ static char *content_id(const LocalSource *source)
     return g_strdup(g_checksum_get_string(sum));
 }
 
-static Image *get_tar(LocalSource *source, GError **error)
+static StoredImage *get_tar(LocalSource *source, GError **error)
 {
     g_autoptr(GChecksum) stamp = g_checksum_new(G_CHECKSUM_SHA256);
     struct stat status = { 0 };
@@ -113,7 +113,7 @@ static Image *get_tar(LocalSource *source, GError **error)
     add_stamp(stamp, source->path, &status);
     g_autofree char *known = store_recall_id(g_checksum_get_string(stamp));
     g_autofree char *id = known ? g_strdup(known) : content_id(source);
-    Image *image = store_obtain(id, unpack_tar, source, source->transfer->cancel, error);
+    StoredImage *image = store_obtain(id, unpack_tar, source, source->transfer->cancel, error);
 
     if (image && !known)
         store_remember_id(g_checksum_get_string(stamp), id);
@@ -158,7 +158,8 @@ gboolean image_can_be_had(const SandboxSpec *spec, const Recipe *recipe, GError 
     return engines != NULL;
 }
 
-Image *image_get(const SandboxSpec *spec, const Recipe *recipe, Cancel *cancel, GError **error)
+StoredImage *image_get(const SandboxSpec *spec, const Recipe *recipe, Cancel *cancel,
+                       GError **error)
 {
     ImageTransfer transfer = { .spec = spec, .cancel = cancel };
     LocalSource source = { .transfer = &transfer, .path = recipe->source };

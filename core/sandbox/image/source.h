@@ -6,4 +6,5 @@
 
 /* Whether anything that shows without a network stands in the way, such as missing trust. */
 gboolean image_can_be_had(const SandboxSpec *spec, const Recipe *recipe, GError **error);
-Image *image_get(const SandboxSpec *spec, const Recipe *recipe, Cancel *cancel, GError **error);
+StoredImage *image_get(const SandboxSpec *spec, const Recipe *recipe, Cancel *cancel,
+                       GError **error);

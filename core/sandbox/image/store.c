@@ -37,7 +37,7 @@ static gboolean is_id(const char *text)
     return text && g_regex_match_simple("^[0-9a-f]{64}\\z", text, G_REGEX_RAW, 0);
 }
 
-void image_free(Image *image)
+void stored_image_free(StoredImage *image)
 {
     if (image->lock >= 0)
         close(image->lock);
@@ -47,7 +47,7 @@ void image_free(Image *image)
     g_free(image);
 }
 
-static Image *image_new(const char *id, GError **error)
+static StoredImage *image_new(const char *id, GError **error)
 {
     g_autofree char *folder = store_folder();
     g_autofree char *lock = path_of(id, ".lock");
@@ -59,12 +59,12 @@ static Image *image_new(const char *id, GError **error)
         error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write %s", lock);
         return NULL;
     }
-    return g_memdup2(&(Image){ .id = g_strdup(id), .root = path_of(id, "/root"), .lock = fd },
-                     sizeof(Image));
+    return g_memdup2(&(StoredImage){ .id = g_strdup(id), .root = path_of(id, "/root"), .lock = fd },
+                     sizeof(StoredImage));
 }
 
 /* NULL unless the image is whole. One in another format is made anew. */
-static cJSON *read_mark(const Image *image)
+static cJSON *read_mark(const StoredImage *image)
 {
     g_autofree char *path = path_of(image->id, "/image.json");
     g_autoptr(cJSON) json = json_load(path, NULL);
@@ -75,7 +75,7 @@ static cJSON *read_mark(const Image *image)
 }
 
 /* On success the lock is held, and shared. */
-static gboolean take_if_whole(Image *image)
+static gboolean take_if_whole(StoredImage *image)
 {
     g_autofree char *path = path_of(image->id, "/image.json");
     g_autoptr(cJSON) json = flock(image->lock, LOCK_SH | LOCK_NB) == 0 ? read_mark(image) : NULL;
@@ -98,7 +98,7 @@ static gboolean clear(const char *id, GError **error)
     return paths_remove_tree(mark, error) && paths_remove_tree(folder, error);
 }
 
-static gboolean make(Image *image, ImageFill fill, gpointer data, GError **error)
+static gboolean make(StoredImage *image, ImageFill fill, gpointer data, GError **error)
 {
     g_autofree char *scratch = path_of(image->id, "/scratch");
     g_autofree char *mark = path_of(image->id, "/image.json");
@@ -120,13 +120,14 @@ static gboolean make(Image *image, ImageFill fill, gpointer data, GError **error
     return g_file_set_contents(mark, text, -1, error);
 }
 
-Image *store_obtain(const char *id, ImageFill fill, gpointer data, Cancel *cancel, GError **error)
+StoredImage *store_obtain(const char *id, ImageFill fill, gpointer data, Cancel *cancel,
+                          GError **error)
 {
     if (!is_id(id)) {
         error_set(error, BELAY_ERROR_SANDBOX, "\"%.80s\" is not an image's id.", id);
         return NULL;
     }
-    g_autoptr(Image) image = image_new(id, error);
+    g_autoptr(StoredImage) image = image_new(id, error);
 
     while (image && cancel_allows(cancel, error)) {
         if (take_if_whole(image))
@@ -146,9 +147,9 @@ Image *store_obtain(const char *id, ImageFill fill, gpointer data, Cancel *cance
     return NULL;
 }
 
-Image *store_find(const char *id)
+StoredImage *store_find(const char *id)
 {
-    g_autoptr(Image) image = is_id(id) ? image_new(id, NULL) : NULL;
+    g_autoptr(StoredImage) image = is_id(id) ? image_new(id, NULL) : NULL;
 
     return image && take_if_whole(image) ? g_steal_pointer(&image) : NULL;
 }
@@ -178,7 +179,7 @@ void store_remember_id(const char *key, const char *id)
 
 gboolean store_remove(const char *id)
 {
-    g_autoptr(Image) image = is_id(id) ? image_new(id, NULL) : NULL;
+    g_autoptr(StoredImage) image = is_id(id) ? image_new(id, NULL) : NULL;
 
     return image && flock(image->lock, LOCK_EX | LOCK_NB) == 0 && clear(id, NULL);
 }

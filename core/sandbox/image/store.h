@@ -11,10 +11,10 @@ typedef struct {
     char **environment; /* From the image's own settings. */
     gboolean is_new;    /* It was unpacked for this caller. */
     int lock;           /* Keeps it from being removed. */
-} Image;
+} StoredImage;
 
-void image_free(Image *image);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
+void stored_image_free(StoredImage *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredImage, stored_image_free)
 
 /* Fills the empty folder `root`, and may set `environment`. `scratch` is an empty folder beside it,
  * which is removed afterwards. */
@@ -22,15 +22,16 @@ typedef gboolean (*ImageFill)(gpointer data, const char *root, const char *scrat
                               char ***environment, GError **error);
 
 /* Calls `fill` unless the store has the image. Waits while another belay unpacks the same. */
-Image *store_obtain(const char *id, ImageFill fill, gpointer data, Cancel *cancel, GError **error);
-Image *store_find(const char *id); /* NULL if it is not there. `id` may be NULL. */
+StoredImage *store_obtain(const char *id, ImageFill fill, gpointer data, Cancel *cancel,
+                          GError **error);
+StoredImage *store_find(const char *id); /* NULL if it is not there. `id` may be NULL. */
 char *store_folder(void);
 
 /* The id that `key`, such as a name or a file's stamp, last stood for; or NULL. */
 char *store_recall_id(const char *key);
 void store_remember_id(const char *key, const char *id);
 
-/* Both leave an image that is in use, and `id` may be NULL. The second removes those that were last used before
- * `before_ms` and are not in `kept`, a set of ids, and returns how many. */
+/* Both leave an image that is in use, and `id` may be NULL. The second removes those that were last
+ * used before `before_ms` and are not in `kept`, a set of ids, and returns how many. */
 gboolean store_remove(const char *id);
 guint store_prune(gint64 before_ms, GHashTable *kept);

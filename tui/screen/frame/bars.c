@@ -10,6 +10,7 @@ enum {
     /* The ranks of the header's fields down to which the proof stays whole, and stays at all. */
     WHOLE_PROOF_RANK = 3,
     SHORT_PROOF_RANK = 1,
+    PLACE_RANK = 2, /* That of the workspace, when commands run elsewhere. */
 };
 
 typedef void (*HeaderField)(AppParts *parts, const Ask *ask, Styled *out);
@@ -134,6 +135,14 @@ static const struct {
     { add_time, TRUE, 6 },     { add_cost, TRUE, 1 },
 };
 
+static int rank_of(AppParts *parts, gsize field)
+{
+    return fields[field].add == add_workspace &&
+                   json_get(status_latest(parts->status, "ready"), "place")
+               ? PLACE_RANK
+               : fields[field].rank;
+}
+
 static void add_spaced(Styled *row, const Styled *part)
 {
     if (row->text->len && part->text->len)
@@ -157,7 +166,7 @@ void bars_draw_header(AppParts *parts, const Ask *ask, Canvas *screen)
         for (gsize i = 0; i < G_N_ELEMENTS(fields); i++) {
             g_autoptr(Styled) part = styled_new();
 
-            if (fields[i].rank <= rank)
+            if (rank_of(parts, i) <= rank)
                 fields[i].add(parts, ask, part);
             if (fields[i].add == add_status)
                 add_proof(parts, rank, part);
