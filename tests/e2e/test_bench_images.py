@@ -1,5 +1,5 @@
-"""Benchmarks in images. The official swebench package is not one of Debian's, so a stand-in with its
-two functions takes its place."""
+"""Benchmarks in images. The official swebench package is not one of Debian's, so a stand-in with
+its two functions takes its place."""
 import json
 import os
 import sys
