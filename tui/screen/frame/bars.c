@@ -10,7 +10,7 @@ enum {
     /* The ranks of the header's fields down to which the proof stays whole, and stays at all. */
     WHOLE_PROOF_RANK = 3,
     SHORT_PROOF_RANK = 1,
-    PLACE_RANK = 2, /* That of the workspace, when commands run elsewhere. */
+    PLACE_RANK = 1, /* That of the workspace, when commands run elsewhere. */
 };
 
 typedef void (*HeaderField)(AppParts *parts, const Ask *ask, Styled *out);
