@@ -29,6 +29,7 @@ from typing import Callable, Iterator, Sequence
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import BELAY, Call, Desk, Embeddings, Raw, Request, sh, tool, wait_for  # noqa: E402
 from harness import session_folder  # noqa: E402
+from harness.images import add_program, small_root  # noqa: E402
 from harness.sshd import Sshd  # noqa: E402
 
 Figures = Iterator[tuple[str, float, str]]
