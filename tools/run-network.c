@@ -77,7 +77,11 @@ static GArray *list_needed(const Call *call, const Command *command, const GArra
 
 void run_network_advise(Call *call, const Command *command, const CommandResult *ran)
 {
-    if (!ran->refused && !failed_offline(call->text->str))
+    Workspace *ws = call->env->workspace;
+    /* Over ssh belay closes no network, so it has none to open. */
+    gboolean is_open = workspace_place(ws)->kind == PLACE_REMOTE && !workspace_confines(ws);
+
+    if (is_open || (!ran->refused && !failed_offline(call->text->str)))
         return;
     g_autoptr(GArray) needed = list_needed(call, command, ran->refused);
     g_autoptr(GArray) allowed = allowed_hosts_list(workspace_hosts(call->env->workspace));

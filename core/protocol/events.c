@@ -164,9 +164,10 @@ const EventSpec event_specs[] = {
     { "welcome", EVENT_LIVE, "session:text", "A client's hello is accepted" },
     { "ready", EVENT_SNAPSHOT,
       "session:text project:text branch?:text workspace?:text model?:text mode:text checks:texts "
-      "place?:text proposed_check?:text can_continue:switch session_branch?:text",
+      "place?:text proposed_check?:text can_continue:switch session_branch?:text upload_to?:text",
       "The session is open and any history is replayed; again when a field changes. "
-      "`session_branch` is there while the user is on another" },
+      "`session_branch` is there while the user is on another, and `upload_to` until they agree to "
+      "the upload to that remote" },
     { "fatal", EVENT_LIVE, "error:text exit_code:count busy:switch lost?:switch",
       "The session cannot be opened, has been stopped or has lost its server, or the journal "
       "cannot be written. `busy`: another belay holds it. `lost`: its server vanished" },

@@ -109,8 +109,10 @@ const RequestSpec request_specs[] = {
       "Signs the card's sentences for that change, and closes the user's tasks that are due" },
     { "verify", NEEDS_VIEW, "", "status?:text by_plan?:switch proof?:object",
       "Runs the checks and, between turns, the proof that `[proof] mode` calls for" },
-    { "start_place", NEEDS_VIEW, "", "",
-      "Pulls the session's image or connects to its remote now. A turn does that by itself" },
+    { "start_place", NEEDS_VIEW, "upload_to?:text", "",
+      "Pulls the session's image or connects to its remote now. A turn does that by itself. "
+      "`upload_to` agrees to the upload that `ready` names, and a message that waited for it goes "
+      "on" },
     { "set_check", NEEDS_VIEW, "command:text remember:switch", "",
       "Sets the check; an empty command declines the proposal" },
     { "set_plan", NEEDS_VIEW, "text?:text approve?:count", "",

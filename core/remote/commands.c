@@ -15,7 +15,7 @@
 static char *with_root_there(const Machine *machine, const char *text)
 {
     const char *here = machine->trip.spec->project->root;
-    g_autofree char *there = machine_root(machine);
+    const char *there = machine->root;
 
     if (!here[1] || !strstr(text, here) || there[strspn(there, PLAIN_IN_SHELL)])
         return g_strdup(text);
@@ -185,8 +185,7 @@ gboolean remote_shell(Machine *machine, int terminal, const char *term, Cancel *
                          trip->spec->place->name);
     if (!machine_prepare(machine, NULL, cancel, error))
         return FALSE;
-    g_autofree char *root = machine_root(machine);
-    g_autofree char *quoted = g_shell_quote(root);
+    g_autofree char *quoted = g_shell_quote(machine->root);
     /* With the tag, the next link ends what the shell has left running. */
     g_autofree char *script = g_strdup_printf(
         "ulimit -Sx %s000000; cd %s && PS1=\"(view on \\h) \\W\\$ \" exec bash --norc -i",

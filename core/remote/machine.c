@@ -84,6 +84,7 @@ void machine_free(Machine *machine)
     clear_layer(&machine->layer);
     g_free(machine->folder);
     g_free(machine->base);
+    g_free(machine->root);
     g_free(machine->session);
     g_free(machine->key);
     g_free(machine->name);
@@ -156,6 +157,8 @@ gboolean machine_connect(Machine *machine, Cancel *cancel, GError **error)
         return FALSE;
     g_free(machine->base);
     trip->base = machine->base = g_strdup(base->str);
+    g_free(machine->root);
+    machine->root = g_build_filename(machine->base, machine->name, NULL);
     trip->link = g_steal_pointer(&link);
     return TRUE;
 }
@@ -274,11 +277,6 @@ Link *machine_open_job_link(Machine *machine, GError **error)
     g_autoptr(GString) answer = link ? introduce(machine, link, "join", error) : NULL;
 
     return answer ? g_steal_pointer(&link) : NULL;
-}
-
-char *machine_root(const Machine *machine)
-{
-    return g_build_filename(machine->base, machine->name, NULL);
 }
 
 char *machine_own_path(const Machine *machine, const char *name)

@@ -6,6 +6,7 @@
 typedef struct {
     Trip trip; /* Its `link` is NULL while there is none. */
     char *folder, *base;
+    char *root; /* Where commands find the project's root; NULL until it has connected. */
     char *session, *key, *name; /* server.bash's SESSION, KEY and NAME. */
     ViewJudge judge;
     SandboxLayer layer; /* The project's root in the session's view. It owns the strings. */
@@ -29,6 +30,5 @@ gboolean machine_remove_copy(Machine *machine, const SandboxView *view, GError *
 void machine_vacate(Machine *machine);
 /* One more link, to the same folder. */
 Link *machine_open_job_link(Machine *machine, GError **error);
-/* Where commands find the project's root, or something under .belay. Only once it has connected. */
-char *machine_root(const Machine *machine);
+/* Where commands find something under .belay. Only once it has connected. */
 char *machine_own_path(const Machine *machine, const char *name);

@@ -42,20 +42,28 @@ static gboolean serves(const Place *place)
 
 /* Consent to the upload */
 
-static gboolean has_consent(const SandboxSpec *spec)
+static gboolean is_remembered(const Settings *settings, const Place *place)
 {
-    g_auto(GStrv) names = settings_list(spec->settings, "sandbox", "upload_to", NULL);
+    g_auto(GStrv) names = settings_list(settings, "sandbox", "upload_to", NULL);
 
-    return g_strv_contains((const char *const *)names, spec->place->name);
+    return g_strv_contains((const char *const *)names, place->name);
+}
+
+gboolean remote_needs_consent(const Settings *settings, const Place *place)
+{
+    return place->kind == PLACE_REMOTE && !place->by_option && !is_remembered(settings, place);
 }
 
 static char *ask_for_consent(const SandboxSpec *spec)
 {
     g_autofree char *quoted = g_shell_quote(spec->place->name);
 
-    return g_strdup_printf("[sandbox] remote would upload this project to %s. To agree, run belay "
-                           "once with `--remote %s`. For this machine, give `--remote ''`.",
-                           spec->place->name, quoted);
+    return g_strdup_printf(
+        "[sandbox] remote would upload this project to %s, and you have not agreed to that. To "
+        "agree, answer the question on belay's screen, or add `--remote %s` to one `belay run`; "
+        "either is remembered for this project. To run commands on this machine, start a session "
+        "with `--remote ''`.",
+        spec->place->name, quoted);
 }
 
 static gboolean remember_consent(const SandboxSpec *spec, GError **error)
@@ -72,7 +80,7 @@ static gboolean may_upload(Remote *remote, GError **error)
 {
     const SandboxSpec *spec = remote->spec;
 
-    if (remote->has_consent || spec->place->by_option || has_consent(spec))
+    if (remote->has_consent || !remote_needs_consent(spec->settings, spec->place))
         return TRUE;
     g_autofree char *question = ask_for_consent(spec);
     return error_set(error, BELAY_ERROR_USAGE, "%s", question);
@@ -141,7 +149,8 @@ static gboolean start(gpointer place, Cancel *cancel, GError **error)
 
     if (!may_upload(remote, error) || !machine_connect(remote->machine, cancel, error))
         return FALSE;
-    gboolean is_known = remote->has_consent || has_consent(remote->spec);
+    gboolean is_known =
+        remote->has_consent || is_remembered(remote->spec->settings, remote->spec->place);
     remote->has_consent = TRUE;
     return is_known || remember_consent(remote->spec, error);
 }
@@ -161,9 +170,15 @@ static gboolean confines(gconstpointer place)
 static const char *briefing(gconstpointer place)
 {
 #define COPY "in a copy of the project, so use relative paths. Only commands see its build output."
-    return confines(place) ? "Commands run on another machine, " COPY
-                           : "Commands run on a machine of the user's with no sandbox, so touch "
-                             "nothing outside the project. They run " COPY;
+    return confines(place)
+               ? "Commands run on another machine, " COPY
+               : "Commands run on another machine of the user's, with no sandbox, so touch nothing "
+                 "outside the project. They do have its network, and run " COPY;
+}
+
+static const char *root_there(gconstpointer place)
+{
+    return ((const Remote *)place)->machine->root;
 }
 
 static gboolean examine(const SandboxSpec *spec, GString *detail, GString *fix)
@@ -178,7 +193,7 @@ static gboolean examine(const SandboxSpec *spec, GString *detail, GString *fix)
     g_string_append(detail, " This did not try to reach it.");
     if (error)
         g_string_assign(fix, error->message);
-    if (!is_fit || spec->place->by_option || has_consent(spec))
+    if (!is_fit || !remote_needs_consent(spec->settings, spec->place))
         return is_fit;
     g_autofree char *question = ask_for_consent(spec);
     g_string_assign(fix, question);
@@ -292,6 +307,7 @@ const SandboxOps remote_sandbox_ops = {
     .summary = summary,
     .briefing = briefing,
     .examine = examine,
+    .root_there = root_there,
     .confines = confines,
     .confinement = confinement,
     .tmp_folder = tmp_folder,

@@ -26,6 +26,7 @@ typedef struct SandboxOps {
     gboolean (*bequeath)(gpointer place, const char *folder, GError **error);
     gboolean (*examine)(const SandboxSpec *spec, GString *detail, GString *fix);
 
+    const char *(*root_there)(gconstpointer place); /* May be NULL. */
     /* NULL where the confinement says that. */
     gboolean (*confines)(gconstpointer place);
     const SandboxProbe *(*confinement)(gconstpointer place);

@@ -140,6 +140,11 @@ char *sandbox_image_id(const char *parent)
     return pin_read_id(folder);
 }
 
+const char *sandbox_root_there(const Sandbox *sandbox)
+{
+    return sandbox->ops->root_there ? sandbox->ops->root_there(sandbox->place) : NULL;
+}
+
 void sandbox_free(Sandbox *sandbox)
 {
     sandbox->ops->close(sandbox->place);

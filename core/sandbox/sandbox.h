@@ -42,6 +42,8 @@ const char *sandbox_setup(const Sandbox *sandbox);
 gboolean sandbox_finish_setup(Sandbox *sandbox, GError **error);
 /* Gives the sandbox that will be opened in `parent` what this one's place holds for the session. */
 gboolean sandbox_bequeath(Sandbox *sandbox, const char *parent, GError **error);
+/* What commands on another machine call the project's root, once that is known; else NULL. */
+const char *sandbox_root_there(const Sandbox *sandbox);
 const SandboxProbe *sandbox_confinement(const Sandbox *sandbox);
 AllowedHosts *sandbox_hosts(const Sandbox *sandbox); /* Any thread, at any time. */
 gboolean

@@ -5,6 +5,7 @@
 #include "core/agent/kept-model.h"
 #include "core/agent/models.h"
 #include "core/session/kept-folders.h"
+#include "core/session/kept-place.h"
 #include "core/session/rewind.h"
 #include "core/session/sessions.h"
 
@@ -191,6 +192,7 @@ gboolean fork_remove(Agent *agent, const char *id, GError **error)
         json_set_string(event, "action", "drop");
         agent_log_take(agent, event);
     }
+    kept_place_vacate(agent, id);
     gboolean ok = sessions_remove(agent->db, agent->project, id, error);
     close(lock);
     return ok;

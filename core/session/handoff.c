@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/agent/contract.h"
+#include "core/session/kept-place.h"
 #include "core/session/messages.h"
 #include "core/session/pages.h"
 #include "core/session/sessions.h"
@@ -36,6 +37,7 @@ gboolean handoff_take_layer(Agent *agent, GError **error)
     int lock = sessions_lock(agent->project, parent, error);
     if (lock < 0)
         return FALSE;
+    kept_place_vacate(agent, parent);
     gboolean ok = rename(theirs, own) == 0 || errno == ENOENT ||
                   error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot take over %s", theirs);
     close(lock);

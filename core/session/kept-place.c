@@ -1,6 +1,8 @@
 #include "core/session/kept-place.h"
 
 #include "core/agent/actor.h"
+#include "core/remote/remote.h"
+#include "core/session/sessions.h"
 #include "core/session/user-command.h"
 
 Place *kept_place_choose(const Agent *agent, const State *parent, GPtrArray *warnings,
@@ -72,6 +74,29 @@ gboolean kept_place_prepare(Agent *agent, GError **error)
     /* It may not come between a call and its result, nor change files in planning mode. */
     return !setup || conversation_next_call(agent->lead->conversation) ||
            policy_mode(agent->policy) == MODE_PLAN || run_setup(agent, setup, error);
+}
+
+void kept_place_vacate(Agent *agent, const char *session)
+{
+    g_autofree char *layer = sessions_layer(agent->project, session);
+    g_autoptr(State) state = g_file_test(layer, G_FILE_TEST_IS_DIR)
+                                 ? state_load(agent->db, session, NULL, NULL, NULL)
+                                 : NULL;
+    g_autoptr(Place) place = state ? place_from_json(state->place) : NULL;
+
+    if (!place || place->kind != PLACE_REMOTE)
+        return;
+    locks_begin_wait(agent->locks, WAIT_FOR_DISK);
+    Sandbox *sandbox = sandbox_open(&(SandboxSpec){ .project = agent->project,
+                                                    .settings = agent->settings,
+                                                    .place = place,
+                                                    .more_ops = &remote_sandbox_ops },
+                                    layer, NULL);
+    if (sandbox) {
+        sandbox_trim(sandbox);
+        sandbox_free(sandbox);
+    }
+    locks_end_wait(agent->locks, WAIT_FOR_DISK);
 }
 
 void kept_place_tell_progress(gpointer agent, const char *text)

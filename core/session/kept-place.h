@@ -12,5 +12,9 @@ gboolean kept_place_start(Agent *agent, GError **error);
  * more network than any command, and one that fails is left to the model, whose commands can ask.
  */
 gboolean kept_place_prepare(Agent *agent, GError **error);
+/* Removes the copy that another session has on a remote, if that answers. Call it before the
+ * session's layer is removed or moved, with its lock held. It lets go of the agent's lock
+ * meanwhile. */
+void kept_place_vacate(Agent *agent, const char *session);
 /* For SandboxSpec, with an Agent as its data. Any thread. */
 void kept_place_tell_progress(gpointer agent, const char *text);

@@ -3,6 +3,7 @@
 #include "core/agent/models.h"
 #include "core/agent/view.h"
 #include "core/plan/propose.h"
+#include "core/remote/remote.h"
 
 struct Ready {
     Agent *agent;
@@ -68,6 +69,8 @@ void ready_send(Ready *ready)
     for (guint i = 0; i < checks->len; i++)
         json_append_string(commands, ((const Check *)checks->pdata[i])->text);
     json_set_string(event, "proposed_check", proposal);
+    if (remote_needs_consent(agent->settings, workspace_place(agent->ws)))
+        json_set_string(event, "upload_to", workspace_place(agent->ws)->name);
     g_autoptr(GArray) hosts = allowed_hosts_list(workspace_hosts(agent->ws));
     g_autofree char *workspace = sandbox_summary_with_hosts(ready->workspace, hosts->len);
     json_set_string(event, "workspace", workspace);

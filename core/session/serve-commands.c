@@ -79,5 +79,20 @@ gboolean serve_job(Request *request, GError **error)
 
 gboolean serve_start_place(Request *request, GError **error)
 {
-    return kept_place_start(request->agent, error);
+    Agent *agent = request->agent;
+    Place *place = session_place(request->session);
+    const char *agreed = json_string(request->args, "upload_to", NULL);
+
+    if (!agreed)
+        return kept_place_start(agent, error);
+    if (place->kind != PLACE_REMOTE || !g_str_equal(agreed, place->name))
+        return error_set(error, BELAY_ERROR_CONFLICT, "This session does not upload to %s.",
+                         agreed);
+    place->by_option = TRUE;
+    ready_send(session_ready(request->session));
+    if (!kept_place_start(agent, error))
+        return FALSE;
+    if (agent->state->inbox->child)
+        turn_set_wanted(session_turn(request->session), TRUE);
+    return TRUE;
 }

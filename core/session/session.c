@@ -49,6 +49,11 @@ Agent *session_agent(Session *session)
     return &session->agent;
 }
 
+Place *session_place(Session *session)
+{
+    return session->place;
+}
+
 Ready *session_ready(Session *session)
 {
     return session->ready;

@@ -18,6 +18,7 @@ void session_free(Session *session);
 
 const SessionOptions *session_options(const Session *session);
 Agent *session_agent(Session *session);
+Place *session_place(Session *session); /* Changing it needs the view too. */
 Ready *session_ready(Session *session);
 Rounds *session_rounds(Session *session);
 CommitDraft *session_commit_draft(Session *session);

@@ -8,6 +8,7 @@
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/plan/graph.h"
+#include "core/session/kept-place.h"
 #include "core/session/sessions.h"
 #include "core/workspace/join.h"
 
@@ -172,14 +173,17 @@ void task_release(Agent *agent, const char *child)
     json_set_string(event, "action", "release");
     if (has_joined) {
         g_autofree char *layer = sessions_layer(agent->project, child);
-
         locks_begin_wait(agent->locks, WAIT_FOR_DISK);
         int lock = sessions_lock(agent->project, child, NULL); /* A person may have it open. */
+        locks_end_wait(agent->locks, WAIT_FOR_DISK);
+
         if (lock >= 0) {
+            kept_place_vacate(agent, child);
+            locks_begin_wait(agent->locks, WAIT_FOR_DISK);
             paths_remove_tree(layer, NULL);
             close(lock);
+            locks_end_wait(agent->locks, WAIT_FOR_DISK);
         }
-        locks_end_wait(agent->locks, WAIT_FOR_DISK);
     } else {
         agent_notice(agent, "info", "The plan no longer needs %s. Its work is kept in session %s.",
                      json_string(row, "name", ""), child);

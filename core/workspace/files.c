@@ -82,6 +82,18 @@ static char *follow(Workspace *ws, const char *from, const char *path, int *link
     return g_steal_pointer(&at);
 }
 
+/* A model copies paths from its commands and their output, which may be another machine's. */
+static char *as_named_here(const Workspace *ws, const char *path)
+{
+    const char *there = sandbox_root_there(ws->sandbox);
+
+    if (tmp_name(ws) && path_within(path, "$TMPDIR"))
+        return g_strconcat(tmp_name(ws), path + strlen("$TMPDIR"), NULL);
+    if (there && below(path, there) && !in_project(ws, path))
+        return g_build_filename(ws->project->root, below(path, there), NULL);
+    return g_strdup(path);
+}
+
 char *workspace_resolve(Workspace *ws, const char *path, GError **error)
 {
     int links = 0;
@@ -92,9 +104,7 @@ char *workspace_resolve(Workspace *ws, const char *path, GError **error)
         error_set(error, BELAY_ERROR_ARGUMENT, "A path has fewer than %d bytes.", PATH_MAX);
         return NULL;
     }
-    g_autofree char *given = tmp_name(ws) && path_within(path, "$TMPDIR")
-                                 ? g_strconcat(tmp_name(ws), path + strlen("$TMPDIR"), NULL)
-                                 : g_strdup(path);
+    g_autofree char *given = as_named_here(ws, path);
     g_autofree char *absolute = follow(ws, ws->project->start, given, &links);
     const char *inside = in_project(ws, absolute);
     g_autofree char *real = inside ? g_build_filename(ws->project->root, inside, NULL) : NULL;

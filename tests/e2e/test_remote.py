@@ -223,6 +223,47 @@ def test_an_upload_needs_consent_and_has_a_limit(desk):
         assert wrong in desk.run([], "--remote", wrong, expect=2).err
 
 
+def test_the_screen_asks_before_an_upload(desk):
+    sshd = over_ssh(desk)
+    desk.configure(f"{sshd.settings}remote = {sshd.url}\n")
+    server = desk.serve([sh("echo $SSH_CONNECTION >a"), "Wrote it."])
+    terminal = desk.open(*server.options, "Write a")
+    terminal.wait_for("Upload this project?", "✗ error", "y upload")
+    terminal.wait_until_gone("in a moment")
+    terminal.press("n")
+    terminal.wait_for("No command can run")
+    assert not sshd.far.exists() and not server.requests
+    terminal.press("Enter")
+    terminal.wait_for("Upload this project?", "y upload")
+    terminal.wait_until_gone("in a moment")
+    terminal.press("y")
+    terminal.wait_for("Wrote it.", "+ 127.0.0.1 ")
+    assert desk.run([sh("ls")]).server.results == ["README.md\n[exit code 0]"]
+
+
+def test_the_model_knows_where_it_runs(desk):
+    sshd = over_ssh(desk)
+
+    def reads_it(_request):
+        return tool("read_file", path=desk.server.results[0].splitlines()[0])
+    run = desk.run([sh("realpath README.md; echo Could not resolve host; false"), reads_it],
+                   *sshd.options)
+    prompt, (ran, read) = run.server.requests[0].text, run.server.results
+    assert "Commands run on another machine" in prompt and "in a sandbox" not in prompt
+    assert ran.startswith(str(sshd.far)) and ran.endswith("[exit code 1]"), ran
+    assert "sandbox" not in ran.removeprefix(str(sshd.far)) and "A sample project." in read
+
+
+def test_tasks_and_handoffs_leave_no_folder(desk):
+    sshd = over_ssh(desk)
+    desk.run([tool("plan", tasks=[{"id": "a", "title": "Make a"}]), "Planned.", sh("touch a"),
+              "Made."], *sshd.options, "--by-task")
+    assert len(os.listdir(sshd.far)) == 1
+    assert "a\n" in desk.run([sh("ls")], "--handoff", "latest").server.results[0]
+    desk.belay("accept")
+    assert desk.read("a") == "" and not os.listdir(sshd.far)
+
+
 def test_what_comes_back_stays_in_the_view(desk):
     """The account's profile puts a false find and a false tar before the real ones."""
     sshd, outside = over_ssh(desk), desk.scratch("outside")

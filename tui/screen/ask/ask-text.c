@@ -24,6 +24,8 @@ static const char *title_of(const cJSON *event)
 {
     if (json_is(event, "type", "end"))
         return "Paused: budget";
+    if (json_is(event, "type", "ready"))
+        return "Upload this project?";
     if (json_is(event, "type", "question"))
         return "The agent asks";
     if (json_true(event, "after"))
@@ -199,6 +201,17 @@ static void add_gate(AppParts *parts, const cJSON *event, GPtrArray *rows, int w
     add_field_take(rows, width, "Or allow", list_registries(event));
 }
 
+static void add_upload(const cJSON *ready, GPtrArray *rows, int width)
+{
+    add_field_take(rows, width, "To", revealed(ROLE_STRONG, json_string(ready, "upload_to", "")));
+    add_field_take(rows, width, "Why",
+                   styled_of(ROLE_TEXT, "[sandbox] remote says to run commands there."));
+    add_field_take(rows, width, "What",
+                   styled_of(ROLE_TEXT,
+                             "The project's files and git history, but no secrets files. A yes is "
+                             "remembered for this project and address."));
+}
+
 static void add_question(const cJSON *event, int selected, GPtrArray *rows, int width)
 {
     g_auto(GStrv) choices = json_strv(event, "choices");
@@ -221,6 +234,8 @@ GPtrArray *ask_body(AppParts *parts, const cJSON *event, int selected, int width
 
     if (json_is(event, "type", "approval"))
         add_gate(parts, event, rows, width);
+    else if (json_is(event, "type", "ready"))
+        add_upload(event, rows, width);
     else if (json_is(event, "type", "question"))
         add_question(event, selected, rows, width);
     else

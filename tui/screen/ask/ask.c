@@ -47,9 +47,15 @@ gboolean ask_is_open(const Ask *ask)
     return ask->event && status_is_ready(ask->parts->status);
 }
 
+/* The question whether the project may be uploaded is answered as a gate is. */
+static gboolean is_upload(const Ask *ask)
+{
+    return json_is(ask->event, "type", "ready");
+}
+
 gboolean ask_is_gate(const Ask *ask)
 {
-    return json_is(ask->event, "type", "approval");
+    return json_is(ask->event, "type", "approval") || is_upload(ask);
 }
 
 static gboolean is_question(const Ask *ask)
@@ -86,6 +92,8 @@ static void open_box(Ask *ask, const cJSON *event)
 
 static gboolean settles(const Ask *ask, const cJSON *event)
 {
+    if (is_upload(ask))
+        return json_is(event, "type", "ready") && !json_get(event, "upload_to");
     if (json_is(event, "type", "end"))
         return !json_is(event, "status", "waiting");
     if (is_pause(ask))
@@ -112,6 +120,10 @@ void ask_on_event(Ask *ask, const cJSON *event)
         open_box(ask, event);
     else if (settles(ask, event))
         settle(ask, event);
+    const cJSON *ready = status_latest(ask->parts->status, "ready");
+    if (!ask->event && json_get(ready, "upload_to") &&
+        (json_is(event, "type", "ready") || json_is(event, "type", "end")))
+        open_box(ask, ready);
     /* One that an earlier run left open shows when the replay ends. */
     if (!status_is_ready(ask->parts->status))
         ask->opened_ms = ask->parts->ui->now_ms;
@@ -179,9 +191,23 @@ static void answer_gate(Ask *ask, gint64 gate, const char *decision, const char 
         close_box(ask);
 }
 
+static void answer_upload(Ask *ask, gboolean agrees)
+{
+    if (agrees)
+        requests_send(ask->parts->requests, "start_place", "upload_to",
+                      json_string(ask->event, "upload_to", ""));
+    else
+        ui_flash(ask->parts->ui, ROLE_WARNING,
+                 "No command can run. For this machine, start belay with --remote ''.");
+    close_box(ask);
+}
+
 static void answer(Ask *ask, const char *decision, const char *text)
 {
-    answer_gate(ask, json_int(ask->event, "seq", 0), decision, text);
+    if (is_upload(ask))
+        answer_upload(ask, g_str_equal(decision, "yes"));
+    else
+        answer_gate(ask, json_int(ask->event, "seq", 0), decision, text);
 }
 
 static const char *choice_at(const Ask *ask, int index)
@@ -209,6 +235,11 @@ static gboolean at_gate(gpointer self)
 {
     return ask_is_gate(self) && ask_guard_ms(self) == 0 &&
            editor_is_empty(((Ask *)self)->parts->draft);
+}
+
+static gboolean can_comment(gpointer self)
+{
+    return at_gate(self) && !is_upload(self);
 }
 
 static gboolean has_rule(gpointer self)
@@ -368,7 +399,7 @@ const Action ask_actions[] = {
       say_registries, has_registries },
     { "no", "n", "no", "Refuse", say_no, at_gate },
     { "comment", "c", "no, and say why", "Refuse with a comment for the agent", say_why_not,
-      at_gate },
+      can_comment },
     { "choose", "Enter", "choose", "Answer a question with the marked choice", choose, can_choose },
     { "raise", "Enter", "go on", "Raise the budget that ran out, and go on", raise_budget,
       can_raise },
@@ -404,13 +435,14 @@ static Styled *answers(const Ask *ask, gboolean focused)
         add_answer(ask, row, "composer.send", "sends");
         add_answer(ask, row, "composer.clear", "clears");
     } else {
-        add_answer(ask, row, "gate.yes", after ? "keep" : "once");
+        add_answer(ask, row, "gate.yes", is_upload(ask) ? "upload" : after ? "keep" : "once");
         if (json_string(ask->event, "rule", NULL))
             add_answer(ask, row, "gate.always", "always");
         if (json_get(ask->event, "registries"))
             add_answer(ask, row, "gate.registries", "registries");
         add_answer(ask, row, "gate.no", after ? "undo" : "no");
-        add_answer(ask, row, "gate.comment", after ? "undo, and say why" : "no, and say why");
+        if (!is_upload(ask))
+            add_answer(ask, row, "gate.comment", after ? "undo, and say why" : "no, and say why");
         if (ask_guard_ms(ask) > 0) {
             styled_add(row, ROLE_MUTED, "  (in a moment)");
             memset(row->roles->data, ROLE_MUTED, row->roles->len);
