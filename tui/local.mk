@@ -18,6 +18,9 @@ libtui_a_SOURCES += \
 	tui/screen/commands/branch.c tui/screen/commands/branch.h \
 	tui/screen/commands/commit.c tui/screen/commands/commit.h \
 	tui/screen/commands/help.c tui/screen/commands/help.h \
+	tui/screen/commands/compare.c tui/screen/commands/compare.h \
+	tui/screen/commands/compare-rows.c tui/screen/commands/compare-rows.h \
+	tui/screen/commands/tries.c tui/screen/commands/tries.h \
 	tui/screen/commands/hosts.c tui/screen/commands/hosts.h \
 	tui/screen/commands/install.c tui/screen/commands/install.h \
 	tui/screen/commands/programs.c tui/screen/commands/programs.h \

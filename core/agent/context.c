@@ -197,7 +197,7 @@ void context_send_meter(Actor *actor)
     json_set_number(event, "cached", actor->count.cached_share);
     json_set_number(event, "step", (double)agent->state->step);
     json_set_number(event, "max_steps", (double)budget.steps);
-    if (!agent->state->spent.unpriced && agent->state->step > 0)
+    if (!agent->state->spent.unpriced && (agent->state->step > 0 || agent->state->spent.cost > 0))
         json_set_number(event, "cost", agent->state->spent.cost);
     if (budget.cost >= 0)
         json_set_number(event, "max_cost", budget.cost);

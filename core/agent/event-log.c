@@ -84,6 +84,10 @@ static gboolean list_session(EventLog *log, const cJSON *event, GError **error)
 {
     static const char *const uses[] = { "user", "end", NULL };
 
+    /* After tries, the best of them is the latest session. */
+    if (json_true(event, "ranked") && !log->payer)
+        return event_log_keep(log, error) &&
+               journal_mark_used(log->db, json_string(event, "session", ""), error);
     if (type_is_among(event, uses) || (!log->is_kept && json_is(event, "type", "note")))
         return event_log_keep(log, error);
     return log->is_kept || !json_is(event, "type", "received") ||

@@ -27,6 +27,7 @@ struct Prompt {
     MapWarmer *warmer; /* Reads the project while the person types. */
     char *map;
     gsize map_limit;
+    const cJSON *lent_map; /* Or NULL. */
     cJSON *facts;
     char *hosts; /* As at the first request, so that the server's cache of the prompt holds. */
 };
@@ -211,6 +212,16 @@ static const char *map_topic(const Agent *agent)
     return ((const UserRequest *)requests->pdata[0])->text;
 }
 
+static char *make_map(Agent *agent, gsize limit)
+{
+    const cJSON *lent = agent->prompt->lent_map;
+    const char *topic = map_topic(agent);
+
+    if (json_int(lent, "limit", 0) == (gint64)limit && json_is(lent, "topic", topic ? topic : ""))
+        return g_strdup(json_string(lent, "text", NULL));
+    return syntax_project_map(agent->project, topic, limit, MAP_BUDGET_MS, agent->cancel);
+}
+
 static char *map_text(Agent *agent, gsize max_bytes)
 {
     gsize limit = MIN(max_bytes, map_tokens(agent) * 4);
@@ -218,9 +229,7 @@ static char *map_text(Agent *agent, gsize max_bytes)
     g_clear_pointer(&agent->prompt->warmer, map_warmer_free);
     if (limit != agent->prompt->map_limit) {
         g_free(agent->prompt->map);
-        agent->prompt->map = limit ? syntax_project_map(agent->project, map_topic(agent), limit,
-                                                        MAP_BUDGET_MS, agent->cancel)
-                                   : NULL;
+        agent->prompt->map = limit ? make_map(agent, limit) : NULL;
         agent->prompt->map_limit = limit;
     }
     if (text_is_blank(agent->prompt->map))
@@ -228,6 +237,24 @@ static char *map_text(Agent *agent, gsize max_bytes)
     g_autofree char *valid = g_strchomp(g_utf8_make_valid(agent->prompt->map, -1));
     g_autofree char *masked = policy_mask(agent->policy, valid);
     return g_strconcat("<project_map>\n", masked, "\n</project_map>\n\n", NULL);
+}
+
+cJSON *prompt_lend_map(Agent *agent)
+{
+    const Prompt *prompt = agent->prompt;
+    cJSON *lent = cJSON_CreateObject();
+
+    if (!prompt->map_limit)
+        g_free(map_text(agent, (gsize)context_window(agent->lead) / 8));
+    json_set_string(lent, "text", prompt->map);
+    json_set_string(lent, "topic", map_topic(agent));
+    json_set_number(lent, "limit", (double)prompt->map_limit);
+    return lent;
+}
+
+void prompt_borrow_map(Prompt *prompt, const cJSON *lent)
+{
+    prompt->lent_map = lent;
 }
 
 void prompt_review_facts(Agent *agent)

@@ -277,6 +277,7 @@ static gboolean work(Supervisor *supervisor, GError **error)
         return FALSE;
     SessionOptions options = { .project = trial->project,
                                .in_one_process = TRUE,
+                               .tries = TRIES_NOT_HERE,
                                .settings = settings_of(trial),
                                .toolbox = trial->options->toolbox,
                                .run_server = server_run_take,

@@ -50,6 +50,8 @@ static void fold_child(Family *family, const cJSON *event)
         return;
     json_set_copy(child, "saw", json_get(event, "saw"));
     family->steps += json_true(event, "is_step");
+    if (json_is(event, "action", "work") && family->in_tries)
+        g_clear_pointer(&family->ranking, cJSON_Delete);
     if (json_is(event, "action", "work") || json_is(event, "action", "end")) {
         cJSON_DeleteItemFromObjectCaseSensitive(child, "status");
         cJSON_DeleteItemFromObjectCaseSensitive(child, "reason");
@@ -86,6 +88,17 @@ static void fold_new_work(Family *family, const cJSON *event G_GNUC_UNUSED)
     family->steps = 0;
 }
 
+static void fold_user(Family *family, const cJSON *event)
+{
+    family->in_tries &= !family->ranking;
+    fold_new_work(family, event);
+}
+
+static void fold_undo(Family *family, const cJSON *event G_GNUC_UNUSED)
+{
+    family->in_tries = FALSE;
+}
+
 /* What came before is the parent's family, from the copy of its journal. */
 static void fold_forked(Family *family, const cJSON *event)
 {
@@ -98,6 +111,7 @@ static void fold_tries_start(Family *family, const cJSON *event)
 {
     cJSON_Delete(family->tries);
     family->tries = cJSON_Duplicate(event, TRUE);
+    family->in_tries = TRUE;
     g_clear_pointer(&family->ranking, cJSON_Delete);
     fold_new_work(family, event);
 }
@@ -114,9 +128,9 @@ void family_fold(Family *family, const cJSON *event)
         const char *type;
         void (*fold)(Family *family, const cJSON *event);
     } folds[] = {
-        { "child", fold_child },   { "approval", fold_gate },           { "question", fold_gate },
-        { "answer", fold_answer }, { "user", fold_new_work },           { "forked", fold_forked },
-        { "tries", fold_ranking }, { "tries_start", fold_tries_start },
+        { "child", fold_child },   { "approval", fold_gate }, { "question", fold_gate },
+        { "answer", fold_answer }, { "user", fold_user },     { "undo", fold_undo },
+        { "forked", fold_forked }, { "tries", fold_ranking }, { "tries_start", fold_tries_start },
     };
     const char *type = json_string(event, "type", "");
 

@@ -12,9 +12,10 @@ typedef struct {
     /* The gates that children passed up since the user's last message. One that is answered has
      * that event as "answer", and in "given" the other children that it was used for. */
     cJSON *gates;
-    gint64 steps;   /* That children took since the user's last message. */
-    cJSON *tries;   /* The last "tries_start" event; or NULL. */
-    cJSON *ranking; /* The "tries" event that followed it; or NULL. */
+    gint64 steps;      /* That children took since the user's last message. */
+    cJSON *tries;      /* The last "tries_start" event; or NULL. */
+    cJSON *ranking;    /* The "tries" event that followed it; NULL while one of them works. */
+    gboolean in_tries; /* The session has not gone on by itself since those tries began. */
 } Family;
 
 void family_init(Family *family);

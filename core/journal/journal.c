@@ -76,6 +76,8 @@ gboolean journal_list_below(Db *db, const char *session, const char *other, GErr
     "(SELECT json_extract(json, '$." name "') FROM events WHERE session = sessions.id"             \
     " AND " condition " ORDER BY seq " order " LIMIT 1)"
 
+#define TURNING_POINT "type IN ('end', 'user', 'reply', 'tries_start', 'forked')"
+
 cJSON *journal_sessions(Db *db, const char *noted, GError **error)
 {
     // clang-format off
@@ -84,7 +86,8 @@ cJSON *journal_sessions(Db *db, const char *noted, GError **error)
         " coalesce(" FIELD("title", "type = 'forked'", "DESC") ","
                      FIELD("text", "type = 'user'", "ASC") ","
                      FIELD("text", "type = 'received'", "ASC") ", '') AS goal,"
-        FIELD("status", "type IN ('end', 'user', 'reply', 'tries_start', 'forked')", "DESC") " AS status,"
+        " iif(" FIELD("ranked", TURNING_POINT, "DESC") ", 'ranked',"
+                FIELD("status", TURNING_POINT, "DESC") ") AS status,"
         FIELD("time", "type NOT IN ('plan', 'notice')", "DESC") " AS updated,"
         " coalesce(" FIELD("step", "type = 'reply'", "DESC") ", 0) AS steps,"
         FIELD("branch", "type IN ('session', 'branch')", "DESC") " AS branch,"
@@ -155,6 +158,7 @@ static gboolean copy_session(Db *db, const char *from, const char *to, gboolean 
                 " type, iif(type IN ('session', 'end'), json_set(json, '$.session', ?2),"
                 " json), whole FROM events WHERE session = ?1"
                 " AND type NOT IN ('child', 'tries_start', 'tries')"
+                " AND NOT (type = 'end' AND json_extract(json, '$.ranked') IS NOT NULL)"
                 " AND NOT (type IN ('approval', 'question', 'answer')"
                 "   AND json_extract(json, '$.child') IS NOT NULL) ORDER BY seq",
                 "ss", from, to) &&

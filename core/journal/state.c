@@ -582,5 +582,7 @@ gboolean state_has_open_request(const State *state)
 
 const char *state_status(const State *state)
 {
+    if (json_true(state->end, "ranked"))
+        return "ranked";
     return json_string(state->end, "status", state->gate ? "waiting" : "interrupted");
 }

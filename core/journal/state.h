@@ -76,5 +76,6 @@ void state_bequeath(const State *state, cJSON *event);
 /* FALSE, with BELAY_ERROR_USAGE, for a step that it has not reached. */
 gboolean state_has_step(const State *state, gint64 step, GError **error);
 gboolean state_has_open_request(const State *state);
-/* The last turn's status; one without an end was "interrupted", or is "waiting". */
+/* The last turn's status; one without an end was "interrupted", or is "waiting". After tries
+ * it is "ranked", since the status in the "end" is the best try's. */
 const char *state_status(const State *state);

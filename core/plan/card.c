@@ -71,6 +71,35 @@ static gboolean is_words(const cJSON *value, GError **error)
     return ok || wrong(error, "an array of strings");
 }
 
+#define TRIES_RANGE "a whole number from 1 to " G_STRINGIFY(MAX_TRIES_AT_ONCE)
+
+gboolean card_check_tries(double count, GError **error)
+{
+    return (count >= 1 && count <= MAX_TRIES_AT_ONCE && count == (int)count) ||
+           error_set(error, BELAY_ERROR_USAGE, "The number of tries must be " TRIES_RANGE ".");
+}
+
+gboolean card_read_tries(const char *text, int *count, GError **error)
+{
+    guint64 number = 0;
+
+    *count = g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &number, NULL) ? (int)number : 0;
+    return card_check_tries(*count, error);
+}
+
+static gboolean is_tries(const cJSON *value, GError **error)
+{
+    return (cJSON_IsNumber(value) && card_check_tries(value->valuedouble, NULL)) ||
+           wrong(error, TRIES_RANGE);
+}
+
+static gboolean is_models(const cJSON *value, GError **error)
+{
+    return cJSON_IsString(value) ||
+           (is_words(value, NULL) && card_check_tries(cJSON_GetArraySize(value), NULL)) ||
+           wrong(error, "a string, or an array of 1 to " G_STRINGIFY(MAX_TRIES_AT_ONCE) " strings");
+}
+
 /* A person may write a key in any letter case. */
 static const char *text_in(const cJSON *item, const char *key)
 {
@@ -137,7 +166,8 @@ static const Field fields[] = {
     { "task_id", is_text, FALSE },
     { "task_type", is_text, FALSE },
     { "goal", is_text, FALSE },
-    { "candidate_model", is_text, FALSE },
+    { "candidate_model", is_models, FALSE },
+    { "tries", is_tries, FALSE },
     { "escalation_model", is_text, FALSE },
     { "source_modalities", is_words, FALSE },
     { "context_requirement", is_size, FALSE },
@@ -362,7 +392,10 @@ Card *card_new(const cJSON *json)
     card->id = json_string(json, "task_id", NULL);
     card->type = json_string(json, "task_type", NULL);
     card->goal = json_string(json, "goal", NULL);
-    card->candidate_model = json_string(json, "candidate_model", NULL);
+    card->candidate_models = json_strv(json, "candidate_model");
+    card->candidate_model = json_string(json, "candidate_model", card->candidate_models[0]);
+    guint candidates = g_strv_length(card->candidate_models);
+    card->tries = json_int(json, "tries", candidates > 1 ? candidates : 0);
     card->escalation_model = json_string(json, "escalation_model", NULL);
     card->max_rounds = json_int(json, "max_tool_rounds", 0);
     card->max_attempts = json_int(json, "max_attempts", 0);
@@ -383,6 +416,7 @@ Card *card_new(const cJSON *json)
 void card_free(Card *card)
 {
     cJSON_Delete(card->json);
+    g_strfreev(card->candidate_models);
     g_ptr_array_unref(card->checks);
     g_free(card);
 }

@@ -25,7 +25,9 @@ const char *check_command_line(const Check *check); /* NULL for a kind that runs
 typedef struct {
     cJSON *json; /* The valid fields, which the strings below point into. */
     const char *id, *type, *goal, *candidate_model, *escalation_model;
+    char **candidate_models; /* All of a list, whose first is `candidate_model`. Never NULL. */
     gint64 window, max_rounds, max_attempts;
+    gint64 tries; /* Where it gives no number, one for each of several candidates; else 0. */
     double max_cost, max_minutes;
     gboolean needs_tools, needs_vision;
     guint gate_kinds;  /* 1 << GateKind, for those that no rule may waive. */
@@ -38,6 +40,11 @@ Card *card_load(const char *path, GPtrArray *warnings, GError **error);
 Card *card_new(const cJSON *json);
 void card_free(Card *card);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Card, card_free)
+
+/* Whether it is a number of tries that belay runs, from 1 to MAX_TRIES_AT_ONCE. */
+#define MAX_TRIES_AT_ONCE 16
+gboolean card_check_tries(double count, GError **error);
+gboolean card_read_tries(const char *text, int *count, GError **error);
 
 gboolean card_has_check(const Card *card, CheckKind kind, const char *text);
 /* The commands that belay runs again for a baseline or a proof, in order. g_strfreev() them. */

@@ -129,6 +129,12 @@ const EventSpec event_specs[] = {
       "A child session is forked, is set to work, spends `usage`, gets the answer that `gate` had, "
       "ends its turn, is removed, or goes on as a session of its own. `saw` is a `seq` in its own "
       "journal" },
+    { "tries_start", EVENT_JOURNALLED, "count:count models?:texts from_step?:count text?:text",
+      "The turn is one of [tries](many.md#tries). With `from_step` they go back there, and `text` "
+      "is their message" },
+    { "tries", EVENT_JOURNALLED, "ranking:list",
+      "The tries, the best first. Each has `session`, `status`, `why`, `name` and, if it was given "
+      "one, `model`" },
     { "review", EVENT_JOURNALLED,
       "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text "
       "commits?:text branch?:text of?:accept|reject unsays?:count",
@@ -153,9 +159,10 @@ const EventSpec event_specs[] = {
       "The person sets or raises a budget" },
     { "end", EVENT_JOURNALLED,
       "session:text status:verified|finished|failed|budget|waiting|needs_review|error|interrupted "
-      "reason?:text by_plan?:switch",
+      "reason?:text ranked?:switch by_plan?:switch",
       "A turn ends. The last event of `belay run` and `belay wait`. It has no `seq` where `wait` "
-      "stops at a gate, or the journal cannot be written. With `by_plan` the plan's loose ends "
+      "stops at a gate, or the journal cannot be written. With `ranked` it is "
+      "that of the best try, which `session` names. With `by_plan` the plan's loose ends "
       "call for review, whatever the checks say. It comes again if a sign-off or an edit of the "
       "plan changes it" },
     { "child_event", EVENT_LIVE, "child:text name:text event:object",

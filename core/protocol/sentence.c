@@ -26,8 +26,11 @@ static const SentenceForm forms[] = {
     { "session", .line = "session {session}[ on {branch}][, from the handoff of {parent}]" },
     { "forked", .line = "{name}, forked from session {parent} after step {step}",
       .trace = "{name}, from session {parent} after step {step}" },
-    { "child", .line = "{action|child}", .trace = "{action|child}" },
+    { "child", .line = "{action|child}" },
     { "child_event", .line = "{event|of_child}" },
+    { "tries_start", .line = "{count} tries[ from after step {from_step}][: {text}]",
+      .trace = "{count}, side by side[, from after step {from_step}][: {text}]" },
+    { "tries", .line = "{ranking|ranking}", .trace = "the best first\n{ranking|ranking}" },
     { "card", .line = "[checks: {checks}]" },
     { "model", .line = "model {model}[, window {window}][. {why}]", .trace = "{model}" },
     { "user", .line = "you:", .body = "text", .only_whole = TRUE, .trace = "" },
@@ -148,6 +151,25 @@ static char *as_child(const cJSON *event, const char *key)
     return json_is(event, key, "drop") ? g_strdup_printf("%s is dropped", name) : g_strdup("");
 }
 
+static char *as_ranking(const cJSON *event, const char *key)
+{
+    const cJSON *ranking = json_get(event, key), *try;
+    GString *text = g_string_new(NULL);
+    int place = 0;
+
+    cJSON_ArrayForEach (try, ranking) {
+        const char *model = json_string(try, "model", NULL);
+
+        g_string_append_printf(
+            text, "%s%d. %s (session %s%s%s): %s%s\n   %s", place ? "\n" : "", place + 1,
+            json_string(try, "name", ""), json_string(try, "session", ""), model ? ", " : "",
+            model ? model : "", json_string(try, "status", ""),
+            json_true(try, "dropped") ? ", and dropped" : "", json_string(try, "why", ""));
+        place++;
+    }
+    return g_string_free(text, FALSE);
+}
+
 /* The parent has its own events for a child's gates and its end. */
 static char *as_of_child(const cJSON *event, const char *key)
 {
@@ -166,6 +188,7 @@ static const struct {
     { "headline", as_headline }, { "wait", as_wait },       { "tokens", as_tokens },
     { "past", as_past },         { "rewound", as_rewound }, { "proof", as_proof },
     { "details", as_details },   { "child", as_child },     { "of_child", as_of_child },
+    { "ranking", as_ranking },
 };
 
 static char *field_text(const cJSON *event, const char *spec)

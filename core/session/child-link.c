@@ -2,6 +2,7 @@
 
 #include "core/agent/budget.h"
 #include "core/agent/kept-model.h"
+#include "core/model/provider.h"
 #include "core/session/connection.h"
 
 struct ChildLink {
@@ -54,18 +55,26 @@ static gboolean pass_on_take(ChildLink *link, Event *event)
     return goes_on;
 }
 
+/* A script and an editor's MCP servers do not cross to another process. And each process would load
+ * an embedded model for itself, where threads share one. */
+static gboolean stays_here(const SessionOptions *options)
+{
+    g_autoptr(Provider) provider = provider_open(
+        options->settings, settings_text(options->settings, "model", "name", NULL), NULL, NULL);
+
+    return options->in_one_process || options->script || options->mcp_servers ||
+           (provider && provider->is_embedded);
+}
+
 static gpointer follow(gpointer data)
 {
     ChildLink *link = data;
-    /* A script and an editor's MCP servers do not cross to another process. */
-    gboolean stays_here =
-        link->options.in_one_process || link->options.script || link->options.mcp_servers;
     g_autoptr(GError) error = NULL;
     g_autoptr(Connection) connection = connection_open(
         &(ConnectionSpec){
             .options = &link->options,
             .hello = { .role = CLIENT_SCRIPT, .from_seq = link->from_seq, .takes_over = TRUE },
-            .kind = stays_here ? SERVER_OWNED : SERVER_STANDALONE },
+            .kind = stays_here(&link->options) ? SERVER_OWNED : SERVER_STANDALONE },
         &error);
 
     if (!connection) {
@@ -85,6 +94,19 @@ static gpointer follow(gpointer data)
     }
 }
 
+static void hand_down_hosts(const Agent *agent, Settings *settings)
+{
+    g_autoptr(GArray) allowed = allowed_hosts_from(workspace_hosts(agent->ws), HOSTS_FOR_SESSION);
+    g_auto(GStrv) names = host_list_texts(allowed);
+    g_autofree char *more = g_strjoinv(";", names);
+    g_autofree char *all =
+        g_strconcat(settings_text(settings, "sandbox", "hosts", ""), ";", more, NULL);
+
+    /* By a card that has the network always ask, the person's answers do not count. */
+    if (*names && !(agent->state->card->gate_kinds & 1u << GATE_NETWORK))
+        settings_set(settings, "sandbox", "hosts", all, ORIGIN_OPTION, "the parent's answers");
+}
+
 static Settings *settings_for(const Agent *agent, const char *id)
 {
     Settings *settings = settings_copy(agent->settings);
@@ -101,6 +123,7 @@ static Settings *settings_for(const Agent *agent, const char *id)
     settings_set(settings, "gates", "mode", mode_name(policy_mode(agent->policy)), ORIGIN_OPTION,
                  "the fork");
     budget_hand_down(agent, settings);
+    hand_down_hosts(agent, settings);
     return settings;
 }
 
@@ -128,6 +151,7 @@ ChildLink *child_link_new(Agent *agent, const SessionOptions *options, const cha
     link->options.checks = link->options.folders = NULL;
     link->options.converses = link->options.accept = FALSE;
     link->options.deliver = NULL;
+    link->options.tries = 0;
     link->thread = g_thread_new("child", follow, link);
     return link;
 }

@@ -1,6 +1,7 @@
 #include "core/session/children.h"
 
 #include "core/agent/budget.h"
+#include "core/agent/context.h"
 #include "core/session/child-gates.h"
 #include "core/session/child-link.h"
 
@@ -149,6 +150,7 @@ static void count_usage(Follower *follower, const cJSON *spent)
     json_set_copy(event, "saw", json_get(spent, "seq"));
     json_set_bool(event, "is_step", json_is(spent, "type", "reply") || json_true(spent, "is_step"));
     agent_log_take(follower->children->agent, event);
+    context_send_meter(follower->children->agent->lead);
 }
 
 static void on_event(Follower *follower, const cJSON *json)

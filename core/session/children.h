@@ -1,7 +1,8 @@
 /* Runs the sessions that fork_child() made, for the length of one turn of their parent's.
  *
  * Each has a server process of its own, so one that crashes costs only itself, and any belay can
- * attach to it. It stops when the parent does, however that ends. Meanwhile:
+ * attach to it. It stops when the parent does, however that ends. (child-link.c has the cases in
+ * which it is a thread.) Meanwhile:
  *
  * - Its gates become the parent's, one at a time, and the answers go back down.
  * - It draws on the parent's budget, and the parent's journal counts what it spends.

@@ -73,7 +73,9 @@ void ending_log(Agent *agent, const Ending *ending)
 {
     g_autoptr(cJSON) event = json_typed("end");
 
-    json_set_string(event, "session", agent->id);
+    json_set_string(event, "session", ending->best ? ending->best : agent->id);
+    if (ending->best)
+        json_set_bool(event, "ranked", TRUE);
     json_set_string(event, "status", ending->status);
     json_set_string(event, "reason", ending->reason);
     if (ending->by_plan && g_str_equal(ending->status, "needs_review"))
@@ -92,7 +94,7 @@ void ending_reconsider(Agent *agent, gboolean converses)
 {
     const cJSON *end = agent->state->end;
 
-    if (policy_mode(agent->policy) == MODE_PLAN ||
+    if (policy_mode(agent->policy) == MODE_PLAN || json_true(end, "ranked") ||
         !(json_is(end, "status", "needs_review") || json_is(end, "status", "verified")))
         return;
     g_autoptr(Change) change = agent_view_change(agent, NULL);

@@ -7,6 +7,7 @@ typedef struct {
     char *reason;       /* The holder's to free. May be NULL. */
     gboolean unchecked; /* The turn changed nothing, so what is pending was not checked. */
     gboolean by_plan;   /* Its loose ends call for review, whatever the checks say. */
+    const char *best;   /* After tries: the session whose ending this is. Else NULL. */
 } Ending;
 
 Ending ending_after(const GError *error); /* Of a turn that `error` cut short. */

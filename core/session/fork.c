@@ -161,6 +161,7 @@ static char *fork_session(Agent *agent, const ForkSpec *spec, GError **error)
              journal_list_below(agent->db, id, agent->id, error);
     else if (ok)
         ok = journal_copy(agent->db, agent->id, id, error);
+    ok = ok && sessions_clear_marks(agent->db, id, error);
     if (!ok)
         sessions_remove(agent->db, agent->project, id, NULL);
     close(lock);

@@ -5,7 +5,9 @@ static const struct {
     Handler *serve;
 } handlers[] = {
     { "accept", serve_accept },
+    { "accept_as_asked", serve_accept_as_asked },
     { "answer", serve_answer },
+    { "appraise", serve_appraise },
     { "ask_for_tests", serve_ask_for_tests },
     { "assign", serve_assign },
     { "bring_here", serve_bring_here },
@@ -34,6 +36,7 @@ static const struct {
     { "output", serve_output },
     { "prove", serve_prove },
     { "recheck", serve_recheck },
+    { "rank_tries", serve_rank_tries },
     { "reject", serve_reject },
     { "reject_commits", serve_reject_commits },
     { "retry_now", serve_retry_now },
@@ -52,6 +55,7 @@ static const struct {
     { "status", serve_status },
     { "take_back", serve_take_back },
     { "take_commits", serve_take_commits },
+    { "tries", serve_tries },
     { "undo", serve_undo },
     { "unseen", serve_unseen },
     { "verify", serve_verify },

@@ -88,7 +88,8 @@ static gboolean run_checks(Agent *agent, Standing *standing, GError **error)
     }
     if (!checks_verify(agent, &standing->verdict, &standing->why, feedback, error))
         return FALSE;
-    Ending ending = { verdict_status(standing->verdict), g_strdup(standing->why), FALSE, FALSE };
+    Ending ending = { .status = verdict_status(standing->verdict),
+                      .reason = g_strdup(standing->why) };
     ending_weigh_tasks(agent->state->graph, &ending, feedback);
     if (standing_allows_accept(standing) && g_str_equal(ending.status, "failed")) {
         g_free(standing->why);

@@ -22,6 +22,7 @@ static cJSON *describe(const SessionOptions *options, const Hello *hello, const 
 
     json_set_take(json, "hello", hello_to_json(hello, NULL));
     json_set_take(json, "settings", settings_to_json(options->settings));
+    json_set_copy(json, "lent_map", options->lent_map);
     json_set_copy(json, "extra", extra);
     json_set_string(json, "session", options->session);
     json_set_string(json, "handoff", options->handoff);
@@ -31,6 +32,7 @@ static cJSON *describe(const SessionOptions *options, const Hello *hello, const 
         cJSON_AddItemToArray(checks, cJSON_CreateString(*check));
     if (options->folders)
         json_set_strv(json, "folders", options->folders);
+    json_set_number(json, "tries", options->tries);
     json_set_number(json, "on_gate", options->on_gate);
     json_set_bool(json, "converses", options->converses);
     json_set_bool(json, "accept", options->accept);
@@ -102,8 +104,10 @@ gboolean launch_read(Launch *launch, GError **error)
         .handoff = json_string(json, "handoff", NULL),
         .payer = json_string(json, "payer", NULL),
         .card = json_string(json, "card", NULL),
+        .lent_map = json_get(json, "lent_map"),
         .checks = launch->checks,
         .folders = launch->folders,
+        .tries = (int)json_int(json, "tries", 0),
         .on_gate = (OnGate)json_int(json, "on_gate", ON_GATE_ASK),
         .converses = json_true(json, "converses"),
         .accept = json_true(json, "accept"),

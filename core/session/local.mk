@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	core/session/accept-lock.c core/session/accept-lock.h \
 	core/session/auto-accept.c core/session/auto-accept.h \
 	core/session/beacon.c core/session/beacon.h \
+	core/session/appraisal.c core/session/appraisal.h \
 	core/session/branch.c core/session/branch.h \
 	core/session/child-gates.c core/session/child-gates.h \
 	core/session/child-link.c core/session/child-link.h \
@@ -33,6 +34,7 @@ libcore_a_SOURCES += \
 	core/session/own-program.c core/session/own-program.h \
 	core/session/pages.c core/session/pages.h \
 	core/session/proving.c core/session/proving.h \
+	core/session/ranking.c core/session/ranking.h \
 	core/session/ready.c core/session/ready.h \
 	core/session/request.h \
 	core/session/review.c core/session/review.h \
@@ -53,12 +55,15 @@ libcore_a_SOURCES += \
 	core/session/serve-show.c \
 	core/session/serve-steering.c \
 	core/session/serve-tasks.c \
+	core/session/serve-tries.c \
 	core/session/serve-undo.c \
 	core/session/server.c core/session/server.h \
 	core/session/session.c core/session/session.h \
 	core/session/sessions.c core/session/sessions.h \
 	core/session/shown.c core/session/shown.h \
 	core/session/socket.c core/session/socket.h \
+	core/session/tries.c core/session/tries.h \
+	core/session/try-choice.c core/session/try-choice.h \
 	core/session/turn.c core/session/turn.h \
 	core/session/task-fork.c core/session/task-fork.h \
 	core/session/task-join.c core/session/task-join.h \

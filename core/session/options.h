@@ -22,6 +22,9 @@ typedef void RunServer(const SessionOptions *options, ServerKind kind, int socke
 typedef gboolean (*DeliverReport)(gpointer data, const cJSON *page, const Change *change,
                                   GError **error);
 
+/* For a client that works with one session, and so could not take up the best of several. */
+#define TRIES_NOT_HERE (-1)
+
 /* All that it points to is borrowed, and must outlive the session. */
 struct SessionOptions {
     const Project *project;
@@ -41,8 +44,10 @@ struct SessionOptions {
     /* The session is a conversation, as on a screen or in an editor, and not one task. The model
      * may then ask questions, and only a turn that changed something is checked. */
     gboolean converses;
+    int tries; /* For the first turn, in place of the card's; 0 for none, or TRIES_NOT_HERE. */
     gboolean accept;          /* Apply the change when it ends verified or finished. */
     const cJSON *mcp_servers; /* See ToolEnv. */
+    const cJSON *lent_map;    /* See prompt_lend_map(); or NULL. */
     const cJSON *script;      /* See model_open_script(). */
     DeliverReport deliver;    /* For the first turn; or NULL. */
     gpointer deliver_data;

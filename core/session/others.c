@@ -18,10 +18,11 @@ const SettingSpec landing_settings[] = {
     { 0 },
 };
 
-/* Tries change the same lines by design, and a task's session is its parent's to check. */
-static gboolean ended_well(const cJSON *row)
+/* Tries change the same lines by design, until one is kept. A task's session is its parent's to
+ * check. */
+static gboolean ended_well(Db *db, const cJSON *row)
 {
-    return !json_get(row, "forked_from") &&
+    return (!json_get(row, "forked_from") || sessions_is_kept(db, json_string(row, "id", ""))) &&
            (json_is(row, "status", "verified") || json_is(row, "status", "finished") ||
             json_is(row, "status", "needs_review"));
 }
@@ -38,7 +39,7 @@ GPtrArray *others_waiting(const Project *project, const Settings *settings, cons
     for (const cJSON *row = rows ? rows->child : NULL; row && ids->len < max; row = row->next) {
         const char *id = json_string(row, "id", "");
 
-        if ((except && g_str_has_prefix(id, except)) || !ended_well(row) ||
+        if ((except && g_str_has_prefix(id, except)) || !ended_well(db, row) ||
             json_number(row, "updated", 0) < since_ms)
             continue;
         g_autoptr(Change) change = sessions_peek(project, settings, id, NULL);

@@ -63,5 +63,7 @@ Handler serve_status, serve_show, serve_output, serve_diff;
 Handler serve_run, serve_shell, serve_job, serve_start_place;
 /* serve-tasks.c */
 Handler serve_by_task, serve_assign, serve_catch_up;
+/* serve-tries.c */
+Handler serve_tries, serve_rank_tries, serve_appraise, serve_accept_as_asked;
 /* serve-undo.c */
 Handler serve_undo, serve_fork;

@@ -72,6 +72,9 @@ gboolean serve_show(Request *request, GError **error)
         text = policy_describe(agent->policy);
     else if (g_str_equal(what, "trace"))
         text = trace_text(agent, error);
+    else if (g_str_equal(what, "report"))
+        return turn_show_report(session_turn(request->session), look_for(request), request->done,
+                                &request->change, error);
     else
         return pages_show(agent, what, look_for(request), request->done, &request->change, error);
     json_set_string(request->done, "text", text);

@@ -121,6 +121,7 @@ Session *session_claim(const SessionOptions *options, const Audience *audience, 
         .prompt = prompt_new(),
         .lead = actor_new(&session->agent, ACTOR_LEAD),
     };
+    prompt_borrow_map(session->agent.prompt, options->lent_map);
     if (!take_lock(session, error))
         g_clear_pointer(&session, session_free);
     return session;

@@ -211,6 +211,9 @@ cJSON *sessions_open_beside(const Project *project, const char *session)
     cJSON_ArrayForEach (row, rows) {
         if (json_is(row, "id", session) || !sessions_is_open(project, json_string(row, "id", "")))
             continue;
+        if (json_get(row, "forked_from") &&
+            is_held(project, json_string(row, "forked_from", ""), "turn"))
+            continue;
         add_status(row, db, project);
         cJSON_AddItemToArray(others, cJSON_Duplicate(row, TRUE));
     }
@@ -239,6 +242,26 @@ cJSON *sessions_take_news(const Project *project)
             cJSON_AddItemToArray(news, cJSON_Duplicate(row, TRUE));
     }
     return news;
+}
+
+gboolean sessions_set_kept(Db *db, const char *session, GError **error)
+{
+    return journal_note(db, session, "kept", "", error) && journal_mark_used(db, session, error);
+}
+
+gboolean sessions_is_kept(Db *db, const char *session)
+{
+    g_autofree char *mark = journal_noted(db, session, "kept");
+
+    return mark != NULL;
+}
+
+gboolean sessions_clear_marks(Db *db, const char *session, GError **error)
+{
+    return journal_note(db, session, "news", NULL, error) &&
+           journal_note(db, session, "printed gate", NULL, error) &&
+           journal_note(db, session, "kept", NULL, error) &&
+           journal_note(db, session, "dropped", NULL, error);
 }
 
 gint64 sessions_printed_gate(const Project *project, const char *session)

@@ -9,7 +9,8 @@
 /* Newest first: [{"id", "goal", "status", "updated" (ms since 1970), "steps", "branch",
  * "pending" (files), "open" (a belay holds it)}] */
 cJSON *sessions_list(const Project *project, const Settings *settings, GError **error);
-/* Those rows, without "pending", for the sessions besides this one that a belay holds. */
+/* Those rows, without "pending", for the sessions besides this one that a belay holds. A parent
+ * that runs children stands for them. */
 cJSON *sessions_open_beside(const Project *project, const char *session);
 /* A session has news when it has ended or come to a gate with nobody there, until a person is told.
  * The second returns the rows of those sessions, and counts that as telling. */
@@ -21,6 +22,11 @@ void sessions_set_printed_gate(const Project *project, const char *session, gint
 /* The person wants nothing more of the session. That holds until its next message. */
 void sessions_set_dropped(Db *db, const State *state);
 gboolean sessions_is_dropped(Db *db, const State *state);
+/* The person has chosen this try over the others. */
+gboolean sessions_set_kept(Db *db, const char *session, GError **error);
+gboolean sessions_is_kept(Db *db, const char *session);
+/* For a copy, which has not been shown, dropped or kept. */
+gboolean sessions_clear_marks(Db *db, const char *session, GError **error);
 gboolean sessions_is_open(const Project *project, const char *session);
 /* What its events add up to. */
 State *sessions_state(const Project *project, const char *session, GError **error);

@@ -18,7 +18,6 @@
 #include "core/session/kept-place.h"
 #include "core/session/messages.h"
 #include "core/session/others.h"
-#include "core/session/pages.h"
 #include "core/session/sessions.h"
 #include "core/session/task-walk.h"
 
@@ -31,6 +30,7 @@ struct Turn {
     const SessionOptions *options;
     Ready *ready;
     Proving *proving;
+    Tries *tries;
     gboolean running, wanted, has_delivered;
     char *revision; /* Before the oldest unfinished turn; NULL: check whatever happens. */
     int mark_fd;    /* Tells other processes that a turn is under way; or -1. */
@@ -42,6 +42,7 @@ Turn *turn_new(Agent *agent, const SessionOptions *options, Ready *ready)
 
     *turn = (Turn){ .agent = agent, .options = options, .ready = ready, .mark_fd = -1 };
     turn->proving = proving_new(agent);
+    turn->tries = tries_new(agent, options);
     return turn;
 }
 
@@ -50,6 +51,7 @@ void turn_free(Turn *turn)
     if (turn->mark_fd >= 0)
         close(turn->mark_fd);
     proving_free(turn->proving);
+    tries_free(turn->tries);
     g_free(turn->revision);
     g_free(turn);
 }
@@ -83,6 +85,11 @@ gboolean turn_is_under_way(const Turn *turn)
 Proving *turn_proving(Turn *turn)
 {
     return turn->proving;
+}
+
+Tries *turn_tries(Turn *turn)
+{
+    return turn->tries;
 }
 
 /* An exit code or an accept goes by the status, which the proof can change. */
@@ -409,6 +416,20 @@ void turn_reconsider(Turn *turn)
         ending_reconsider(turn->agent, turn->options->converses);
 }
 
+gboolean turn_show_report(Turn *turn, Look look, cJSON *answer, Change **change, GError **error)
+{
+    static const char *const fields[] = { "text",  "session", "status",  "goal",
+                                          "tasks", "facts",   "accepted" };
+    const Event *best = tries_report(turn->tries);
+
+    if (!best)
+        return pages_show(turn->agent, "report", look, answer, change, error);
+    for (gsize i = 0; i < G_N_ELEMENTS(fields); i++)
+        json_set_copy(answer, fields[i], json_get(best->json, fields[i]));
+    *change = best->change ? change_ref(best->change) : NULL;
+    return TRUE;
+}
+
 static void deliver_report(Turn *turn)
 {
     Agent *agent = turn->agent;
@@ -417,7 +438,7 @@ static void deliver_report(Turn *turn)
     g_autoptr(GError) error = NULL;
 
     turn->has_delivered = TRUE;
-    if (pages_show(agent, "report", LOOK_AT_VIEW, page, &change, &error)) {
+    if (turn_show_report(turn, LOOK_AT_VIEW, page, &change, &error)) {
         locks_begin_wait(agent->locks, WAIT_OUTSIDE);
         turn->options->deliver(turn->options->deliver_data, page, change, &error);
         locks_end_wait(agent->locks, WAIT_OUTSIDE);
@@ -433,12 +454,16 @@ void turn_run(Turn *turn)
     Ending ending = { .status = "finished" };
 
     begin(turn);
-    if (kept_place_prepare(agent, &error) && work(turn, &ending, &error)) {
+    if (tries_are_due(turn->tries)) {
+        if (!tries_run(turn->tries, between_steps, turn, &ending, &error))
+            ending = ending_after(error);
+    } else if (kept_place_prepare(agent, &error) && work(turn, &ending, &error)) {
         wait_for_branch(turn, &ending);
     } else {
         g_free(ending.reason);
         ending = ending_after(error);
     }
+    tries_rank_single(turn->tries, &ending);
     /* This lets go of the lock, so the turn counts as running until it is over. */
     agent_view_publish(agent, TRUE);
     turn->running = FALSE;

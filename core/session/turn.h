@@ -1,8 +1,10 @@
 /* A turn: the lead works on what the user asked, belay checks it, and the turn ends with a status.
  * Needs the session's lock. */
 #pragma once
+#include "core/session/pages.h"
 #include "core/session/proving.h"
 #include "core/session/ready.h"
+#include "core/session/tries.h"
 
 typedef struct Turn Turn;
 
@@ -17,6 +19,7 @@ gboolean turn_is_under_way(const Turn *turn); /* Either of those. */
 
 /* The session's one proof at a time, which a request between turns may also work on. */
 Proving *turn_proving(Turn *turn);
+Tries *turn_tries(Turn *turn);
 /* Whether all that is left of the turn is a proof that nothing depends on. */
 gboolean turn_only_proves(const Turn *turn);
 
@@ -27,6 +30,9 @@ gboolean turn_take_review(Turn *turn, const char *text,
 
 /* Ends with an "end" event. Needs the view. */
 void turn_run(Turn *turn);
+
+/* pages_show() of the report. Just after tries, that is the best one's. */
+gboolean turn_show_report(Turn *turn, Look look, cJSON *answer, Change **change, GError **error);
 
 /* Between turns, after the user changed the plan or signed off: logs another "end" if the last one
  * no longer holds. It runs no check. Needs the view. */

@@ -40,7 +40,7 @@ void workspace_set_runners_take(Workspace *ws, GPtrArray *paths)
     g_clear_pointer(&ws->change_key, g_free);
 }
 
-static gboolean runs_a_check(const Workspace *ws, const char *path)
+gboolean workspace_runs_a_check(const Workspace *ws, const char *path)
 {
     return ws->runners && g_ptr_array_find_with_equal_func(ws->runners, path, g_str_equal, NULL);
 }
@@ -49,7 +49,7 @@ gboolean workspace_is_test(const Workspace *ws, const char *path)
 {
     g_auto(GStrv) tests = settings_list(ws->settings, "workspace", "test_files", TEST_FILES);
 
-    return matches_any(tests, path) || runs_a_check(ws, path);
+    return matches_any(tests, path) || workspace_runs_a_check(ws, path);
 }
 
 static gboolean is_test_file(const Workspace *ws, const ChangeFile *file)

@@ -36,5 +36,6 @@ GPtrArray *workspace_start_files(const Workspace *ws); /* Sorted paths. */
 
 /* Whether [workspace] test_files names this path from the root, or it is a script of the checks. */
 gboolean workspace_is_test(const Workspace *ws, const char *path);
+gboolean workspace_runs_a_check(const Workspace *ws, const char *path); /* Only the second. */
 /* A regular file of the real tree, and its mode as git has it; NULL for all else. */
 GBytes *workspace_read_start(const Workspace *ws, const char *path, gsize max_bytes, guint *mode);

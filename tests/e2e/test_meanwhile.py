@@ -75,6 +75,8 @@ ANSWERS_ON_COMMITS = ["take_commits", "reject_commits"]
 FOR_A_TASK = ["assign", "catch_up"]
 # These answer for the whole change; test_landing.py and test_board.py have them.
 WHOLE_ANSWERS = ["land", "drop"]
+# These need a session that has tries, or is one: see test_tries.py.
+OF_TRIES = ["tries", "rank_tries", "appraise", "accept_as_asked"]
 
 
 def file_id(diff, path):
@@ -210,7 +212,7 @@ def test_the_table_has_every_request(desk):
     listed = (SOURCE / "docs/events.md").read_text().split("## Requests")[1]
     assert sorted(re.findall(r"(?m)^\| `(\w+)`", listed)) == \
         sorted([row[0] for row in REQUESTS] + ENDING_REQUESTS + ANSWERS_ON_COMMITS + FOR_A_TASK
-               + WHOLE_ANSWERS)
+               + WHOLE_ANSWERS + OF_TRIES)
 
 
 def attached(desk, script, *args):

@@ -354,6 +354,28 @@ def board(desk: Desk) -> Figures:
         status(terminal.pid, "voluntary_ctxt", "task/*/status") - before, ""
 
 
+def forking(desk: Desk) -> Figures:
+    """Each round has a session write 20 files, one a step, and then go on in tries. The project's
+    map is off, since any start makes that once, with tries or without."""
+    desk.configure("[agent]\nmap_tokens = 0\n")
+    for files in 100, 50_000:
+        fill(desk, files)
+        steps, forks, starts = [], [], []
+        for _ in range(3):
+            steps.append(statistics.median(run_steps(desk, 20, "echo hi > new{}")[0]))
+            asked: list[float] = []
+            two = threading.Barrier(2, action=lambda: asked.append(time.time() * 1000))
+            run = desk.run(desk.serve(then=lambda _request: str(two.wait())), "--continue",
+                           "--tries", "2")
+            began = run.events("user")[0]["time"]
+            forked = [event for event in run.events("child") if event["action"] == "fork"]
+            forks.append((forked[-1]["time"] - began) / 2)
+            starts.append((asked[0] - began) / 2)
+        step = min(steps)
+        yield f"{files:,} files: a fork over a step", min(forks) / step, f"times {step:.1f} ms"
+        yield f"{files:,} files: the same, up to its first request", min(starts) / step, "times"
+
+
 def large_diff(desk: Desk) -> Figures:
     desk.run([sh("seq -f 'value_%g = 1' 49999 > big.py; echo 'omega = 1' >> big.py")])
     screen = Screen(desk, "--continue")
@@ -533,7 +555,7 @@ def ssh_steps(desk: Desk) -> Figures:
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, sleep_check,
                     cargo_check, long_session, attaching, board, large_diff, large_rename, flood,
-                    proxy, image_steps, many_sessions, recall, ssh_steps):
+                    proxy, image_steps, many_sessions, recall, ssh_steps, forking):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

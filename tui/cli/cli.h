@@ -39,9 +39,10 @@ typedef struct {
     const char *summary;
     const GOptionEntry *options; /* Its own; or NULL. */
     gboolean runs_agent;         /* Takes --model, --check, --card and the like. */
-    gboolean takes_model;        /* Takes only --model and the like. */
-    gboolean takes_place;        /* Takes --image and --remote. */
-    gboolean takes_session;      /* Takes --session, and acts on the latest without it. */
+    gboolean takes_tries;
+    gboolean takes_model;   /* Takes only --model and the like. */
+    gboolean takes_place;   /* Takes --image and --remote. */
+    gboolean takes_session; /* Takes --session, and acts on the latest without it. */
     gboolean is_screen;
     /* For a name that could also begin a task, as in `belay stop the leak`: it is this command only
      * when its options are known and these, the other arguments, fit. NULL: it always is. */

@@ -6,6 +6,7 @@ typedef struct {
     const Cli *cli;
     char *answer; /* The model's last words to the user; or NULL. */
     cJSON *end;   /* NULL until that event has come. */
+    gboolean has_ranking;
 } Follower;
 
 void follower_clear(Follower *follower);

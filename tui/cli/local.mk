@@ -20,6 +20,7 @@ libtui_a_SOURCES += \
 	tui/cli/show.c \
 	tui/cli/startup.c tui/cli/startup.h \
 	tui/cli/stop.c \
+	tui/cli/tries.c \
 	tui/cli/undo.c \
 	tui/cli/verify.c \
 	tui/cli/wait.c

@@ -38,7 +38,7 @@ typedef struct {
 } Override;
 
 /* GOption writes here, and SessionOptions borrows from here for the life of the process. */
-static char *session, *resume, *handoff, *card, *on_approval, **checks;
+static char *session, *resume, *handoff, *card, *on_approval, *tries, **checks;
 static GPtrArray *folders;
 static gboolean continues;
 
@@ -183,6 +183,9 @@ static GArray *entries_new(Cli *cli, const Subcommand *command)
           "Start afresh from a session's handoff; ID may be \"latest\"", "ID" },
         { "accept", 0, 0, G_OPTION_ARG_NONE, &cli->agent.accept,
           "Apply the change when it is verified or finished", NULL },
+        { "tries", 0, 0, G_OPTION_ARG_FILENAME, &tries,
+          "Make N attempts side by side, and rank them (1 to " G_STRINGIFY(MAX_TRIES_AT_ONCE) ")",
+          "N" },
         { "on-approval", 0, 0, G_OPTION_ARG_FILENAME, &on_approval,
           "What `run` does at a gate: wait or deny (wait)", "WHAT" },
         G_OPTION_ENTRY_NULL,
@@ -219,6 +222,15 @@ static gboolean fill_agent_options(Cli *cli, const Subcommand *command, GError *
     for (char **check = checks; check && *check; check++)
         if (!*g_strstrip(*check))
             return error_set(error, BELAY_ERROR_USAGE, "--check needs a command.");
+    if (tries && !card_read_tries(tries, &agent->tries, error))
+        return FALSE;
+    if (tries && !command->takes_tries)
+        return error_set(
+            error, BELAY_ERROR_USAGE,
+            "`%s` works with one session. --tries is for `belay run` and the workstation.",
+            g_get_prgname());
+    if (command->runs_agent && !command->takes_tries)
+        agent->tries = TRIES_NOT_HERE;
     agent->handoff = handoff;
     agent->card = card;
     agent->checks = checks;
@@ -313,5 +325,5 @@ gboolean options_shape_session(const Cli *cli)
     for (guint i = 0; i < cli->overrides->len; i++)
         if (!g_str_equal(((const Override *)cli->overrides->pdata[i])->option->group, "screen"))
             return TRUE;
-    return cli->agent.card || cli->agent.checks || cli->agent.accept;
+    return cli->agent.tries > 0 || cli->agent.card || cli->agent.checks || cli->agent.accept;
 }

@@ -225,5 +225,6 @@ const Subcommand subcommand_run = {
             G_OPTION_ENTRY_NULL,
         },
     .runs_agent = TRUE,
+    .takes_tries = TRUE,
     .run = run_run,
 };

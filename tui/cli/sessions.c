@@ -13,7 +13,10 @@ static void print_row(const cJSON *row)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(json_int(row, "updated", 0) / 1000);
     g_autofree char *when = g_date_time_format(time, "%F %R");
-    g_autofree char *headline = text_headline(json_string(row, "goal", ""), 60);
+    const char *name = json_string(row, "name", NULL);
+    g_autofree char *about =
+        g_strconcat(name ? name : "", name ? ": " : "", json_string(row, "goal", ""), NULL);
+    g_autofree char *headline = text_headline(about, 60);
     g_autofree char *goal = text_printable(headline);
 
     printf("%-8s  %s  %-12s  %5.0f  %7.0f  %s\n", json_string(row, "id", ""), when,

@@ -135,7 +135,9 @@ static int wait_run(Cli *cli)
     if (!follower.end)
         return cli_fail(error);
     g_autoptr(Change) pending =
-        cli->json ? NULL : sessions_peek(cli->project, cli->settings, session, NULL);
+        cli->json ? NULL
+                  : sessions_peek(cli->project, cli->settings,
+                                  json_string(follower.end, "session", session), NULL);
     g_autoptr(cJSON) others = client_other_open_sessions(cli, session);
     follower_sum_up(&follower, pending);
     if (waiter.running_jobs)

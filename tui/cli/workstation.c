@@ -66,6 +66,7 @@ static void set_visiting(const Visit *visit, Cli *cli, gboolean is_visiting)
     cli->is_visiting = is_visiting;
     cli->agent.checks = is_visiting ? NULL : visit->as_given.checks;
     cli->agent.folders = is_visiting ? NULL : visit->as_given.folders;
+    cli->agent.tries = is_visiting ? 0 : visit->as_given.tries;
     cli->agent.accept = !is_visiting && visit->as_given.accept;
 }
 
@@ -171,6 +172,8 @@ static gboolean go_on(Visit *visit, App *app)
         visit->cli->agent.card = NULL; /* It was for the first session. */
     if (next == NEXT_SESSION && !session && g_str_equal(visit->folder, visit->first_start))
         set_visiting(visit, visit->cli, FALSE);
+    if (status->points->len || (next != NEXT_RELOAD && next != NEXT_MODEL))
+        visit->cli->agent.tries = 0; /* They were for the first turn. */
     if (visit->can_go_back)
         aim(visit, next == NEXT_HANDOFF ? NULL : session, next == NEXT_HANDOFF ? session : NULL);
     return TRUE;
@@ -378,6 +381,7 @@ const Subcommand subcommand_workstation = {
     .usage = "[TASK]",
     .summary = "Open the workstation on the project around this folder",
     .runs_agent = TRUE,
+    .takes_tries = TRUE,
     .is_screen = TRUE,
     .run = workstation_run,
 };
@@ -392,6 +396,7 @@ const Subcommand subcommand_attach = {
     .usage = "[ID]",
     .summary = "Open the workstation on a session, running or not",
     .runs_agent = TRUE,
+    .takes_tries = TRUE,
     .takes_session = TRUE,
     .is_screen = TRUE,
     .fits = options_name_a_session,
@@ -425,6 +430,7 @@ const Subcommand subcommand_board = {
             G_OPTION_ENTRY_NULL,
         },
     .runs_agent = TRUE,
+    .takes_tries = TRUE,
     .is_screen = TRUE,
     .fits = is_nothing,
     .run = board_run,

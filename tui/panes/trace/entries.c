@@ -1,6 +1,7 @@
 #include "tui/panes/trace/entries.h"
 
 #include "core/base/text.h"
+#include "core/protocol/sentence.h"
 #include "tui/panes/trace/event-entry.h"
 
 /* Past this much output in memory, the oldest is cut to its ends; the journal has the rest. */
@@ -400,6 +401,61 @@ static void on_answer(Entries *entries, const cJSON *event)
     entry->summary = g_strconcat(verdict, *text ? ": " : "", text, NULL);
 }
 
+/* Children. Each has one entry while it works, which shows the last thing that it did. */
+
+static void on_child(Entries *entries, const cJSON *event)
+{
+    const char *id = json_string(event, "child", "");
+    gboolean ends = json_is(event, "action", "end");
+
+    if (!ends && !json_is(event, "action", "fork") && !json_is(event, "action", "work"))
+        return;
+    TraceEntry *entry = begin(entries, event, ENTRY_EVENT, "child", id);
+
+    find(entries, "child", id, ends);
+    entry->label = interned(event, "name");
+    entry->status = ends ? interned(event, "status") : "running";
+    g_free(entry->subject);
+    entry->subject = g_strdup(ends ? entry->status : "starts");
+    entry_set_body(entry, json_string(event, "reason", NULL));
+    if (!entry->summary)
+        entry->summary = g_strdup(json_string(event, "model", NULL));
+}
+
+static void on_child_event(Entries *entries, const cJSON *event)
+{
+    const cJSON *inner = json_get(event, "event");
+    TraceEntry *entry = find(entries, "child", json_string(event, "child", ""), FALSE);
+    gboolean is_news = json_is(inner, "type", "call") || json_is(inner, "type", "check") ||
+                       json_is(inner, "type", "retry") || json_is(inner, "type", "approval");
+    g_autofree char *sentence = entry && is_news ? event_sentence(inner, FALSE) : NULL;
+
+    if (!sentence)
+        return;
+    g_free(entry->subject);
+    entry->subject = json_is(inner, "type", "approval") ? g_strdup("waits at a gate")
+                                                        : text_headline(sentence, STUB_BYTES);
+}
+
+static void stop_children(Entries *entries)
+{
+    GHashTableIter unfinished;
+    gpointer key, index;
+
+    g_hash_table_iter_init(&unfinished, entries->unfinished);
+    while (g_hash_table_iter_next(&unfinished, &key, &index)) {
+        if (!g_str_has_prefix(key, "child "))
+            continue;
+        TraceEntry *entry = entries_at(entries, GPOINTER_TO_UINT(index));
+
+        entry->status = "interrupted";
+        g_free(entry->subject);
+        entry->subject = g_strdup("stopped");
+        entries->on_change(entries->data, GPOINTER_TO_UINT(index));
+        g_hash_table_iter_remove(&unfinished);
+    }
+}
+
 /* Events that are complete in themselves */
 
 static void on_plain_event(Entries *entries, const cJSON *event)
@@ -412,6 +468,8 @@ static void on_stop(Entries *entries, const cJSON *event)
 {
     void_reply(entries, event);
     cancel(entries, event, "check");
+    if (json_is(event, "type", "end"))
+        stop_children(entries);
     on_plain_event(entries, event);
 }
 
@@ -445,11 +503,14 @@ void entries_fold(Entries *entries, const cJSON *event)
         const char *type;
         void (*fold)(Entries *entries, const cJSON *event);
     } folds[] = {
-        { "delta", on_delta },   { "output", on_output }, { "reply", on_reply },
-        { "call", on_call },     { "result", on_result }, { "status", on_status },
-        { "check", on_check },   { "approval", on_gate }, { "question", on_gate },
-        { "answer", on_answer }, { "retry", on_stop },    { "end", on_stop },
+        { "delta", on_delta },   { "output", on_output },
+        { "reply", on_reply },   { "call", on_call },
+        { "result", on_result }, { "status", on_status },
+        { "check", on_check },   { "approval", on_gate },
+        { "question", on_gate }, { "answer", on_answer },
+        { "retry", on_stop },    { "end", on_stop },
         { "model", on_model },   { "undo", on_undo },
+        { "child", on_child },   { "child_event", on_child_event },
     };
     const char *type = json_string(event, "type", "");
 

@@ -31,7 +31,24 @@ static void finish_worker_end(TraceEntry *entry, const cJSON *event)
 
 static void finish_end(TraceEntry *entry, const cJSON *event)
 {
-    entry->label = entry->status = g_intern_string(json_string(event, "status", ""));
+    entry->label = entry->status =
+        g_intern_string(json_true(event, "ranked") ? "ranked" : json_string(event, "status", ""));
+    if (!json_true(event, "ranked"))
+        return;
+    g_free(entry->subject);
+    entry->subject =
+        g_strdup_printf("the best is session %s: %s", json_string(event, "session", ""),
+                        json_string(event, "status", ""));
+}
+
+/* The pane wraps the reasons itself. */
+static void finish_tries(TraceEntry *entry, const cJSON *event G_GNUC_UNUSED)
+{
+    GString *text = g_string_new(entry->subject);
+
+    g_string_replace(text, "\n   ", ". ", 0);
+    g_free(entry->subject);
+    entry->subject = g_string_free(text, FALSE);
 }
 
 static void finish_proof(TraceEntry *entry, const cJSON *event)
@@ -68,6 +85,8 @@ static const struct {
       .finish = finish_worker_end },
     { "review", ENTRY_EVENT, .label = "you", .summary = "comment" },
     { "undo", ENTRY_EVENT, .label = "you" },
+    { "tries_start", ENTRY_EVENT, .label = "tries" },
+    { "tries", ENTRY_NOTICE, .label = "tries", .finish = finish_tries },
     { "mode", ENTRY_EVENT, .label = "mode" },
     { "limits", ENTRY_EVENT, .label = "you" },
     { "end", ENTRY_END, .finish = finish_end },
@@ -83,8 +102,6 @@ gboolean entry_from_event(TraceEntry *entry, const cJSON *event)
         json_is(event, "kind", "notice"))
         return FALSE;
     if (!(entry->subject = event_trace_text(event)))
-        return FALSE;
-    if (json_is(event, "type", "child") && !*entry->subject)
         return FALSE;
     while (looks[i].type && !json_is(event, "type", looks[i].type))
         i++;

@@ -5,6 +5,7 @@
 #include "tui/panes/trace/rows.h"
 #include "tui/widgets/pager.h"
 #include "tui/widgets/picker.h"
+#include "tui/widgets/prompt.h"
 
 typedef struct {
     const char *name;
@@ -30,7 +31,7 @@ struct TracePane {
     GQueue fetches;
     gboolean expanded, focused;
     int found;          /* The entry that the search opened; or -1. */
-    gint64 rewind_step; /* While the person chooses what to rewind. */
+    gint64 rewind_step; /* While the person chooses what to rewind, or how many tries. */
 };
 
 /* Filters */
@@ -294,6 +295,29 @@ static void rewind_here(gpointer self)
     picker_open_take(pane->host->ui, title, rows, on_rewind_chosen, pane);
 }
 
+static void on_tries_typed(gpointer self, const char *text)
+{
+    TracePane *pane = self;
+    g_autofree char *line =
+        g_strdup_printf("/tries --step %" G_GINT64_FORMAT " %s", pane->rewind_step, text);
+
+    pane->scroller->following = TRUE;
+    host_command(pane->host, line);
+}
+
+static void try_from_here(gpointer self)
+{
+    TracePane *pane = self;
+
+    pane->rewind_step = current_entry(pane)->step;
+    g_autofree char *title = pane->rewind_step > 0
+                                 ? g_strdup_printf("Tries from after step %" G_GINT64_FORMAT
+                                                   ": how many, and any message",
+                                                   pane->rewind_step)
+                                 : g_strdup("Tries from the start: how many, and any new message");
+    prompt_open(pane->host->ui, title, "3", on_tries_typed, pane);
+}
+
 static void on_filter_chosen(gpointer self, guint index)
 {
     TracePane *pane = self;
@@ -331,6 +355,8 @@ static const Action actions[] = {
     { "diff", "d", "its diff", "Show what this step changed", show_diff, in_step },
     { "rewind", "r", "rewind", "Take back all that came after this", rewind_here, on_entry },
     { "filter", "f", "filter", "Show only some entries", choose_filter, has_entries },
+    { "tries", "t", "tries", "Fork several attempts from just after this", try_from_here,
+      on_entry },
     { "copy", "y", "copy", "Copy this entry's source text or output", copy, on_entry },
     { "copy-input", "Y", NULL, "Copy this call's command or arguments", copy_input, on_call },
     { "page", "o", "pager", "Read the whole output in a pager", page, can_open },

@@ -2,6 +2,7 @@
 
 #include "tui/draw/border.h"
 #include "tui/screen/app/actions.h"
+#include "tui/screen/commands/compare.h"
 #include "tui/terminal/keys.h"
 #include "tui/widgets/pager.h"
 #include "tui/widgets/picker.h"
@@ -30,6 +31,7 @@ void input_bind(const Frame *frame)
     bind_view(keymap, &picker_box.view);
     bind_view(keymap, &pager_box.view);
     bind_view(keymap, &prompt_box.view);
+    bind_view(keymap, &compare_box.view);
 }
 
 /* Where typing goes now; NULL in a pane or a pager. */

@@ -13,6 +13,7 @@
 #include "tui/screen/commands/review.h"
 #include "tui/screen/commands/session.h"
 #include "tui/screen/commands/steer.h"
+#include "tui/screen/commands/tries.h"
 #include "tui/widgets/pager.h"
 #include "tui/widgets/picker.h"
 
@@ -243,6 +244,8 @@ const SlashCommand commands[] = {
     { "resume", "[ID]", "Open another session", command_resume, "sessions", FALSE },
     { "board", "", "Show all sessions, those that need you first", board, NULL, TRUE },
     { "fork", "", "Go on in a copy of this session", command_fork, NULL, FALSE },
+    { "tries", "[N [MESSAGE]|rank]", "Make N attempts side by side; alone, compare them",
+      command_tries, NULL, FALSE },
     { "handoff", "[new]", "Show the handoff, or begin a fresh session from it", command_handoff,
       NULL, FALSE },
     { "state", "", "Show the facts, and how each is known", state, NULL, FALSE },

@@ -185,6 +185,14 @@ static void add_plan(const Banners *banners, Styled *line)
     styled_add_hint(line, "/plan edit", "changes it");
 }
 
+static void add_ranking(const Banners *banners, Styled *line)
+{
+    if (!g_str_equal(status_word(banners->parts->status), "ranked"))
+        return;
+    styled_add(line, ROLE_WAITING, "The tries are ranked.");
+    styled_add_hint(line, "/tries", "shows two side by side, to open one and drop the rest");
+}
+
 static void add_trust(const Banners *banners, Styled *line)
 {
     AppParts *parts = banners->parts;
@@ -202,7 +210,7 @@ static gboolean has_news(const Banners *banners, const cJSON *session)
     cJSON_ArrayForEach (row, json_get(banners->surroundings, "news"))
         if (json_is(row, "id", json_string(session, "id", "")))
             return TRUE;
-    return json_true(session, "open") &&
+    return json_true(session, "open") && !json_get(session, "forked_from") &&
            (json_is(session, "status", "waiting") || json_is(session, "status", "running"));
 }
 
@@ -287,9 +295,9 @@ static void add_proposal(const Banners *banners, Styled *line)
 GPtrArray *banners_make(Banners *banners, int width)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
-        add_guide,          add_setup,   add_countdown,       add_wait_for_others, add_queue,
-        add_commit_failure, add_install, add_branch,          add_comments,        add_plan,
-        add_news,           add_trust,   add_pending_session, add_proposal,
+        add_guide,          add_setup,   add_countdown, add_wait_for_others, add_queue,
+        add_commit_failure, add_install, add_branch,    add_comments,        add_plan,
+        add_ranking,        add_news,    add_trust,     add_pending_session, add_proposal,
     };
     GPtrArray *lines = styled_rows_new();
 

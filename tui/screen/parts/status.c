@@ -98,7 +98,8 @@ static void on_retry(Status *status, const cJSON *event)
 
 static void take_outcome(Status *status, const cJSON *event)
 {
-    replace(&status->outcome, json_string(event, "status", NULL));
+    replace(&status->outcome,
+            json_true(event, "ranked") ? "ranked" : json_string(event, "status", NULL));
     g_hash_table_insert(status->latest, g_strdup("outcome"), cJSON_Duplicate(event, TRUE));
 }
 

@@ -1,0 +1,17 @@
+/* Ranked tries from outside, for the person who chooses among them. Any thread. */
+#pragma once
+#include "core/base/json.h"
+#include "core/base/project.h"
+#include "core/base/settings.h"
+
+/* The ranking that `session` made or has a place in: the rows of its "tries" event. Each gains
+ * "dropped", and "moved_on" if it has had a message since. BELAY_ERROR_NOT_FOUND if there is none.
+ */
+cJSON *try_choice_list(const Project *project, const char *session, GError **error);
+/* The row that `wanted` names: "best", the try's number, or its session's id. */
+const cJSON *try_choice_find(const cJSON *ranking, const char *wanted, GError **error);
+
+/* Makes `kept` the latest session, and drops the others as the request "drop" does. One that has
+ * moved on stays. Returns sentences on what was done. */
+char *try_choice_keep(const Project *project, const Settings *settings, const cJSON *ranking,
+                      const char *kept, GError **error);
