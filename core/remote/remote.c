@@ -42,16 +42,35 @@ static gboolean serves(const Place *place)
 
 /* Consent to the upload */
 
-static gboolean is_remembered(const Settings *settings, const Place *place)
+/* The answers are read anew, since a child session has the settings that its parent started with.
+ */
+static char **list_agreed(const Project *project, const Settings *settings)
 {
-    g_auto(GStrv) names = settings_list(settings, "sandbox", "upload_to", NULL);
+    g_autofree char *path = project_answers_path(project);
+    g_autoptr(Settings) answers = settings_new();
+    g_auto(GStrv) given = settings_list(settings, "sandbox", "upload_to", NULL);
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+
+    settings_load(answers, path, ORIGIN_USER, NULL);
+    g_auto(GStrv) stored = settings_list(answers, "sandbox", "upload_to", NULL);
+    g_strv_builder_addv(all, (const char **)given);
+    for (char **name = stored; *name; name++)
+        if (!g_strv_contains((const char *const *)given, *name))
+            g_strv_builder_add(all, *name);
+    return g_strv_builder_end(all);
+}
+
+static gboolean is_remembered(const Project *project, const Settings *settings, const Place *place)
+{
+    g_auto(GStrv) names = list_agreed(project, settings);
 
     return g_strv_contains((const char *const *)names, place->name);
 }
 
-gboolean remote_needs_consent(const Settings *settings, const Place *place)
+gboolean remote_needs_consent(const Project *project, const Settings *settings, const Place *place)
 {
-    return place->kind == PLACE_REMOTE && !place->by_option && !is_remembered(settings, place);
+    return place->kind == PLACE_REMOTE && !place->by_option &&
+           !is_remembered(project, settings, place);
 }
 
 static char *ask_for_consent(const SandboxSpec *spec)
@@ -69,7 +88,7 @@ static char *ask_for_consent(const SandboxSpec *spec)
 static gboolean remember_consent(const SandboxSpec *spec, GError **error)
 {
     g_autofree char *path = project_answers_path(spec->project);
-    g_auto(GStrv) names = settings_list(spec->settings, "sandbox", "upload_to", NULL);
+    g_auto(GStrv) names = list_agreed(spec->project, spec->settings);
     g_autofree char *earlier = g_strjoinv("; ", names);
     g_autofree char *all = g_strconcat(earlier, *earlier ? "; " : "", spec->place->name, NULL);
 
@@ -80,7 +99,7 @@ static gboolean may_upload(Remote *remote, GError **error)
 {
     const SandboxSpec *spec = remote->spec;
 
-    if (remote->has_consent || !remote_needs_consent(spec->settings, spec->place))
+    if (remote->has_consent || !remote_needs_consent(spec->project, spec->settings, spec->place))
         return TRUE;
     g_autofree char *question = ask_for_consent(spec);
     return error_set(error, BELAY_ERROR_USAGE, "%s", question);
@@ -150,7 +169,8 @@ static gboolean start(gpointer place, Cancel *cancel, GError **error)
     if (!may_upload(remote, error) || !machine_connect(remote->machine, cancel, error))
         return FALSE;
     gboolean is_known =
-        remote->has_consent || is_remembered(remote->spec->settings, remote->spec->place);
+        remote->has_consent ||
+        is_remembered(remote->spec->project, remote->spec->settings, remote->spec->place);
     remote->has_consent = TRUE;
     return is_known || remember_consent(remote->spec, error);
 }
@@ -193,7 +213,7 @@ static gboolean examine(const SandboxSpec *spec, GString *detail, GString *fix)
     g_string_append(detail, " This did not try to reach it.");
     if (error)
         g_string_assign(fix, error->message);
-    if (!is_fit || !remote_needs_consent(spec->settings, spec->place))
+    if (!is_fit || !remote_needs_consent(spec->project, spec->settings, spec->place))
         return is_fit;
     g_autofree char *question = ask_for_consent(spec);
     g_string_assign(fix, question);

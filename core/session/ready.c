@@ -69,7 +69,7 @@ void ready_send(Ready *ready)
     for (guint i = 0; i < checks->len; i++)
         json_append_string(commands, ((const Check *)checks->pdata[i])->text);
     json_set_string(event, "proposed_check", proposal);
-    if (remote_needs_consent(agent->settings, workspace_place(agent->ws)))
+    if (remote_needs_consent(agent->project, agent->settings, workspace_place(agent->ws)))
         json_set_string(event, "upload_to", workspace_place(agent->ws)->name);
     g_autoptr(GArray) hosts = allowed_hosts_list(workspace_hosts(agent->ws));
     g_autofree char *workspace = sandbox_summary_with_hosts(ready->workspace, hosts->len);
