@@ -140,23 +140,37 @@ static gboolean write_all(int root, gpointer data, GError **error)
 
 /* Fetching */
 
+/* Many steps change one file, and an archive for that would take a fifth of the step. */
+static gboolean fetch(const Bringing *b, const GPtrArray *paths, mode_t last_mode,
+                      const char *folder, GError **error)
+{
+    gboolean is_lone = paths->len == 1 && S_ISREG(last_mode);
+    g_autoptr(GBytes) list = replica_path_list(paths);
+    const char *const *words = CHILD_ARGV(is_lone ? "pack_one" : "pack", b->replica->slot);
+    LinkRequest request = trip_request(b->trip, words);
+
+    request.input = list;
+    if (!paths_remove_tree(folder, error) || !paths_make_folder(folder, error))
+        return FALSE;
+    return is_lone ? trip_download_file(b->trip, request, folder, paths->pdata[0], last_mode, error)
+                   : trip_download(b->trip, request, folder, error);
+}
+
 static gboolean fetch_and_write(Bringing *b, GError **error)
 {
     const Trip *trip = b->trip;
     g_autofree char *folder = g_build_filename(trip->folder, "incoming", NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    mode_t last_mode = 0;
 
     for (guint i = 0; i < b->taken->len; i++) {
         const ListedFile *file = b->taken->pdata[i];
-        if (file->mode && !S_ISDIR(file->mode))
-            g_ptr_array_add(paths, (gpointer)file->path);
+        if (!file->mode || S_ISDIR(file->mode))
+            continue;
+        g_ptr_array_add(paths, (gpointer)file->path);
+        last_mode = file->mode;
     }
-    g_autoptr(GBytes) list = replica_path_list(paths);
-    LinkRequest request = trip_request(trip, CHILD_ARGV("pack", b->replica->slot));
-    request.input = list;
-    gboolean done =
-        !paths->len || (paths_remove_tree(folder, error) && paths_make_folder(folder, error) &&
-                        trip_download(trip, request, folder, error));
+    gboolean done = !paths->len || fetch(b, paths, last_mode, folder, error);
     g_auto(Fd) staging = b->staging = paths->len ? tree_root(folder) : -1;
     done =
         done && (!b->taken->len || local_sandbox_use_view(trip->local, NULL, write_all, b, error));

@@ -142,6 +142,10 @@ pack() {
     (($? < 2))
 }
 
+# One file's content, and then 1 if that was all of it, or else 0.
+print_file() { if [[ -f ./$1 && ! -L ./$1 ]] && cat "./$1"; then printf 1; else printf 0; fi; }
+pack_one() { enter "$1" && each_thousand print_file; }
+
 # Starts a copy from those files of the view's.
 seed() {
     turns[$1]=0

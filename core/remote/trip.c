@@ -1,6 +1,7 @@
 #include "core/remote/trip.h"
 
 #include "core/base/error.h"
+#include "core/base/paths.h"
 #include "core/sandbox/unpack.h"
 #include "core/workspace/tree.h"
 
@@ -44,16 +45,43 @@ static gboolean store_piece(gpointer data, const char *bytes, gsize length, gboo
            error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot store the changed files");
 }
 
+static gboolean receive(const Trip *trip, LinkRequest request, Download *download, GError **error)
+{
+    guint64 max_mib = settings_count(trip->spec->settings, "sandbox", "max_disk_mib", 20480);
+
+    download->max_bytes = max_mib << 20;
+    request.on_output = store_piece;
+    request.data = download;
+    return link_call(trip->link, &request, error);
+}
+
 gboolean trip_download(const Trip *trip, LinkRequest request, const char *folder, GError **error)
 {
     g_auto(Fd) archive = trip_spool(trip, error);
-    guint64 max_mib = settings_count(trip->spec->settings, "sandbox", "max_disk_mib", 20480);
-    Download download = { .fd = archive, .max_bytes = max_mib << 20 };
+    Download download = { .fd = archive };
 
-    request.on_output = store_piece;
-    request.data = &download;
-    return archive >= 0 && link_call(trip->link, &request, error) &&
+    return archive >= 0 && receive(trip, request, &download, error) &&
            lseek(archive, 0, SEEK_SET) == 0 &&
            unpack_archive(
                archive, &(UnpackSpec){ .folder = folder, .max_bytes = download.max_bytes }, error);
+}
+
+gboolean trip_download_file(const Trip *trip, LinkRequest request, const char *folder,
+                            const char *path, mode_t mode, GError **error)
+{
+    g_autofree char *above = path_parent(path);
+    g_auto(Fd) root = tree_root(folder);
+    g_auto(Fd) parent = tree_make_folder(root, above);
+    g_auto(Fd) file = openat(parent, path_name(path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    Download download = { .fd = file };
+    char verdict = '0';
+
+    if (file >= 0 && !receive(trip, request, &download, error))
+        return FALSE;
+    off_t size = (off_t)download.size - 1;
+    gboolean is_whole = size >= 0 && pread(file, &verdict, 1, size) == 1 && verdict == '1';
+    gboolean done =
+        is_whole ? ftruncate(file, size) == 0 && fchmod(file, (mode & ACCESSPERMS) | S_IRUSR) == 0
+                 : file >= 0 && unlinkat(parent, path_name(path), 0) == 0;
+    return done || error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot store %s", path);
 }

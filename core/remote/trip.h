@@ -22,5 +22,9 @@ typedef struct {
 LinkRequest trip_request(const Trip *trip, const char *const *words);
 /* Has the server write an archive, and unpacks that into `folder`. */
 gboolean trip_download(const Trip *trip, LinkRequest request, const char *folder, GError **error);
+/* Has the server answer with `pack_one`, and stores that file as `path` in `folder`, which is
+ * empty. A file that could not be read is left out. */
+gboolean trip_download_file(const Trip *trip, LinkRequest request, const char *folder,
+                            const char *path, mode_t mode, GError **error);
 /* A file with no name, on the disk of the trip's folder; or -1. */
 int trip_spool(const Trip *trip, GError **error);

@@ -78,6 +78,16 @@ def test_every_change_travels_both_ways(desk):
     assert os.access(desk.project / "moved/a", os.X_OK) and not os.listdir(sshd.far)
 
 
+def test_a_lone_file_comes_back_whole(desk):
+    sshd = over_ssh(desk)
+    desk.write({"data": os.urandom(300_000)})
+    desk.run([sh("mkdir -p a/b; cp data a/b/-; chmod 755 a/b/-"), sh(": >empty"), sh("echo -n 0 >-"),
+              sh("ln -s data link")], *sshd.options, "--accept")
+    assert desk.read("a/b/-") == desk.read("data") and os.access(desk.project / "a/b/-", os.X_OK)
+    assert (desk.read("empty"), desk.read("-")) == ("", "0")
+    assert os.readlink(desk.project / "link") == "data"
+
+
 def test_secrets_stay_here(desk):
     sshd = over_ssh(desk)
     desk.commit({".gitignore": ".env\nnode_modules/\n"})
@@ -226,8 +236,9 @@ def test_an_upload_needs_consent_and_has_a_limit(desk):
 def test_the_screen_asks_before_an_upload(desk):
     sshd = over_ssh(desk)
     desk.configure(f"{sshd.settings}remote = {sshd.url}\n")
-    server = desk.serve([sh("echo $SSH_CONNECTION >a"), "Wrote it."])
-    terminal = desk.open(*server.options, "Write a")
+    server = desk.serve([tool("plan", tasks=[{"id": "a", "title": "Make a"}]), "Planned.",
+                         sh("echo $SSH_CONNECTION >a"), "Wrote it."])
+    terminal = desk.open(*server.options, "--by-task", "Write a")
     terminal.wait_for("Upload this project?", "✗ error", "y upload")
     terminal.wait_until_gone("in a moment")
     terminal.press("n")
@@ -237,7 +248,7 @@ def test_the_screen_asks_before_an_upload(desk):
     terminal.wait_for("Upload this project?", "y upload")
     terminal.wait_until_gone("in a moment")
     terminal.press("y")
-    terminal.wait_for("Wrote it.", "+ 127.0.0.1 ")
+    terminal.wait_for("finished", "+ 127.0.0.1 ")
     assert desk.run([sh("ls")]).server.results == ["README.md\n[exit code 0]"]
 
 
