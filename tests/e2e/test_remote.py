@@ -81,8 +81,8 @@ def test_every_change_travels_both_ways(desk):
 def test_a_lone_file_comes_back_whole(desk):
     sshd = over_ssh(desk)
     desk.write({"data": os.urandom(300_000)})
-    desk.run([sh("mkdir -p a/b; cp data a/b/-; chmod 755 a/b/-"), sh(": >empty"), sh("echo -n 0 >-"),
-              sh("ln -s data link")], *sshd.options, "--accept")
+    desk.run([sh("mkdir -p a/b; cp data a/b/-; chmod 755 a/b/-"), sh(": >empty"),
+              sh("echo -n 0 >-"), sh("ln -s data link")], *sshd.options, "--accept")
     assert desk.read("a/b/-") == desk.read("data") and os.access(desk.project / "a/b/-", os.X_OK)
     assert (desk.read("empty"), desk.read("-")) == ("", "0")
     assert os.readlink(desk.project / "link") == "data"
@@ -271,6 +271,16 @@ def test_tasks_and_handoffs_leave_no_folder(desk):
               "Made."], *sshd.options, "--by-task")
     assert len(os.listdir(sshd.far)) == 1
     assert "a\n" in desk.run([sh("ls")], "--handoff", "latest").server.results[0]
+    desk.belay("accept")
+    assert desk.read("a") == "" and not os.listdir(sshd.far)
+
+
+def test_dropped_tries_leave_no_folder(desk):
+    sshd = over_ssh(desk)
+    server = desk.serve(then=lambda request: "Made." if request.texts("tool") else sh("touch a"))
+    desk.run(server, *sshd.options, "--tries", "2", "--check", "test -e a")
+    assert len(os.listdir(sshd.far)) >= 2
+    desk.belay("tries", "--keep", "best")
     desk.belay("accept")
     assert desk.read("a") == "" and not os.listdir(sshd.far)
 
