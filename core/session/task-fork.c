@@ -56,6 +56,9 @@ static char *write_brief(Agent *agent, const cJSON *task)
                            "commit. End with a few lines for those who build on your work.\n\n"
                            "<request>\n%s\n</request>\n",
                            goal ? goal : "");
+    if (workspace_place(agent->ws)->kind == PLACE_IMAGE)
+        g_string_append(out, "\nWhat any agent installs outside the project is not passed on. If "
+                             "your work needs such an install, give its command when you end.\n");
     if (*needed)
         g_string_append(out, "\nIt builds on these tasks, whose work is in your files:\n");
     for (char **id = needed; *id; id++)
@@ -75,6 +78,18 @@ static cJSON *contract_without_checks(const State *state)
     json_set_string(event, "card_folder", ".");
     json_set_string(event, "checks_folder", ".");
     return event;
+}
+
+void task_warn_of_installs(Agent *agent)
+{
+    if (workspace_place(agent->ws)->kind != PLACE_IMAGE)
+        return;
+    agent_notice(agent, "info",
+                 "Each task had its own copy of the image, and what it installed there has not "
+                 "come back. The tasks' checks run again without it.");
+    actor_aside(agent->lead, "plan",
+                "What those agents installed outside the project is not in your image. If a "
+                "check fails for lack of it, install it yourself.");
 }
 
 char *task_fork(Agent *agent, const cJSON *task, GError **error)

@@ -12,3 +12,5 @@ cJSON *task_terms(const Agent *agent, const cJSON *task, gint64 since_seq);
 
 /* What the user has written after the event `seq`; NULL for nothing. */
 char *task_messages_since(const State *state, gint64 seq);
+/* Once tasks have joined: tells the user and the lead what stayed behind in the tasks' images. */
+void task_warn_of_installs(Agent *agent);

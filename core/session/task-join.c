@@ -43,14 +43,20 @@ static gboolean record_load(TaskRecord *record, Agent *agent, const char *child,
     return record->state != NULL;
 }
 
+/* In an image or on a remote, a check also sees what its own session installed there. */
+static gboolean passes_carry_over(const Agent *agent)
+{
+    return workspace_place(agent->ws)->kind == PLACE_HERE;
+}
+
 /* A revision names content, so what a check showed there holds wherever that content is. */
 static const cJSON *adopt_evidence(Agent *agent, const TaskRecord *record, const cJSON *task)
 {
     const cJSON *result = json_get(record->checks, json_string(task, "check", ""));
-    cJSON *event = cJSON_Duplicate(result, TRUE);
 
-    if (!event)
-        return NULL;
+    if (!result || (json_true(result, "ok") && !passes_carry_over(agent)))
+        return result;
+    cJSON *event = cJSON_Duplicate(result, TRUE);
     cJSON_DeleteItemFromObjectCaseSensitive(event, "ref");
     json_set_copy(event, "task", json_get(task, "id"));
     json_set_number(event, "step", (double)agent->state->step);
@@ -121,8 +127,11 @@ gboolean task_join(Agent *agent, const char *task, const char *child, const cJSO
         cJSON *proven = graph_find(graph, json_string(check, "task", ""));
         const cJSON *result = adopt_evidence(agent, &record, proven);
 
+        /* With no revision it is stale, and so is checked again at the end of the turn. */
         if (json_true(result, "ok"))
-            task_set_result(proven, TRUE, json_string(result, "revision", ""), state->step);
+            task_set_result(proven, TRUE,
+                            passes_carry_over(agent) ? json_string(result, "revision", "") : "",
+                            state->step);
     }
     const char *revision = agent_view_revision(agent, NULL);
     if (revision)

@@ -589,6 +589,8 @@ gboolean task_walk(Agent *agent, const SessionOptions *options, void (*take_mess
     gboolean ok = go_through(&walk, take_messages, error);
     children_free(walk.children);
     const GError *stop = wind_up(&walk);
+    if (walk.has_joined)
+        task_warn_of_installs(agent);
     if (ok && stop) {
         g_propagate_error(error, g_error_copy(stop));
         return FALSE;
