@@ -7,7 +7,7 @@ static gboolean ask_run(Call *call, GError **error)
     g_auto(GStrv) choices = json_strv(call->args, "choices");
 
     const cJSON *answer =
-        call_question(call, json_string(call->args, "question", ""), choices, FALSE, error);
+        call_question(call, NULL, json_string(call->args, "question", ""), choices, FALSE, error);
     if (!answer)
         return FALSE;
     g_string_assign(call->text, json_string(answer, "text",

@@ -59,13 +59,14 @@ gboolean call_pass_hooks(Call *call, const char *tool, const cJSON *args, GError
     return calls_run_hooks(call->actor->agent, HOOK_BEFORE_TOOL, payload, error);
 }
 
-const cJSON *call_question(Call *call, const char *text, char *const *choices, gboolean literal,
-                           GError **error)
+const cJSON *call_question(Call *call, const char *server, const char *text, char *const *choices,
+                           gboolean literal, GError **error)
 {
     g_autoptr(cJSON) question = json_typed("question");
 
     json_set_string(question, "text", text);
     json_set_strv(question, "choices", choices);
+    json_set_string(question, "server", server);
     if (literal)
         json_set_bool(question, "literal", TRUE);
     return gates_put(call->actor, question, error);

@@ -93,9 +93,10 @@ gboolean call_permit(Call *call, const char *object, GError **error);
 /* The before_tool hooks for a call of `tool` with `args`, which this call stands for. */
 gboolean call_pass_hooks(Call *call, const char *tool, const cJSON *args, GError **error);
 /* Asks the person a question, and returns their "answer" event. Fails as call_ask() does. With
- * `literal`, a typed number is the answer itself, and picks no choice. */
-const cJSON *call_question(Call *call, const char *text, char *const *choices, gboolean literal,
-                           GError **error);
+ * `literal`, a typed number is the answer itself, and picks no choice. `server` names the MCP
+ * server that asks, and is NULL for the model. */
+const cJSON *call_question(Call *call, const char *server, const char *text, char *const *choices,
+                           gboolean literal, GError **error);
 
 typedef enum {
     RUN_QUIETLY = 0,

@@ -61,8 +61,10 @@ const EventSpec event_specs[] = {
       "With `child` it is that session's gate; if `shared`, the answer also covers other "
       "children's gates that have the `same` id" },
     { "question", EVENT_JOURNALLED,
-      "id:text text:text choices:texts literal?:switch child?:text same?:text shared?:switch",
-      "The model, or an MCP server, asks the person. With `literal`, a typed number is the answer "
+      "id:text text:text choices:texts literal?:switch server?:text child?:text same?:text "
+      "shared?:switch",
+      "The model, or the MCP `server`, asks the person. With `literal`, a typed number is the "
+      "answer "
       "and picks no choice. The last three are as for `approval`" },
     { "answer", EVENT_JOURNALLED,
       "id:text gate:count decision:yes|always|no text?:text by?:belay registries?:texts "

@@ -154,6 +154,8 @@ def test_enter_takes_a_fields_default_and_a_number_stays_a_number(desk):
     server = desk.serve([tool("s__order", message="Details?",
                               requestedSchema={"properties": fields}), "Filed."])
     terminal = desk.open(*server.options, "Go")
+    terminal.wait_for("The MCP server s asks ─")
+    assert "The MCP server s asks a question" in desk.belay("approve", expect=2).err
     for shown, typed in (("› 1. Normal", ""), ("› 1. false", ""), ("› 4", ""), ("› 1. b, c", ""),
                          ("› (leave it out)", "1")):
         terminal.wait_for(shown)

@@ -36,8 +36,8 @@ static gboolean fail_declined(GError **error)
     return error_set(error, BELAY_ERROR_REFUSED, "The user declined.");
 }
 
-static gboolean ask_field(Call *call, const char *heading, const cJSON *field, gboolean required,
-                          cJSON *content, GError **error)
+static gboolean ask_field(Call *call, const char *server, const char *heading, const cJSON *field,
+                          gboolean required, cJSON *content, GError **error)
 {
     g_autofree char *label = mcp_field_describe(field);
     g_autoptr(GPtrArray) choices = mcp_field_choices(field);
@@ -49,8 +49,8 @@ static gboolean ask_field(Call *call, const char *heading, const cJSON *field, g
     g_ptr_array_add(choices, NULL);
     for (int try = 1; try <= MAX_TRIES; try++) {
         g_autofree char *text = g_strdup_printf("%s\n%s%s", heading, label, fault);
-        const cJSON *answer =
-            call_question(call, text, (char **)choices->pdata, mcp_field_is_free(field), error);
+        const cJSON *answer = call_question(call, server, text, (char **)choices->pdata,
+                                            mcp_field_is_free(field), error);
         g_autoptr(GError) problem = NULL;
 
         if (!answer)
@@ -84,8 +84,8 @@ static gboolean confirm(Call *call, const char *heading, const char *detail, con
     return call_ask(call, gate, error);
 }
 
-static gboolean fill_form(Call *call, const char *heading, const cJSON *schema, cJSON *content,
-                          gboolean resends, GError **error)
+static gboolean fill_form(Call *call, const char *server, const char *heading, const cJSON *schema,
+                          cJSON *content, gboolean resends, GError **error)
 {
     const cJSON *fields = json_get(schema, "properties"), *field;
     g_auto(GStrv) required = json_strv(schema, "required");
@@ -97,7 +97,7 @@ static gboolean fill_form(Call *call, const char *heading, const cJSON *schema, 
         /* A lone yes or no needs no question before the gate. */
         if (count == 1 && json_is(field, "type", "boolean"))
             json_set_bool(content, field->string, TRUE);
-        else if (!ask_field(call, heading, field,
+        else if (!ask_field(call, server, heading, field,
                             g_strv_contains((const char **)required, field->string), content,
                             error))
             return FALSE;
@@ -131,8 +131,8 @@ cJSON *mcp_elicit(Call *call, const char *server, const cJSON *params, GHashTabl
     gboolean is_page = json_is(params, "mode", "url");
     gboolean agreed =
         is_page ? offer_page(call, heading, json_string(params, "url", ""), resends, &problem)
-                : fill_form(call, heading, json_get(params, "requestedSchema"), content, resends,
-                            &problem);
+                : fill_form(call, server, heading, json_get(params, "requestedSchema"), content,
+                            resends, &problem);
 
     if (!agreed && !error_is(problem, BELAY_ERROR_REFUSED)) {
         g_propagate_error(error, g_steal_pointer(&problem));

@@ -55,9 +55,17 @@ static gboolean is_clearly_meant(const Cli *cli, Connection *connection, const c
 static gboolean is_answer_enough(const cJSON *waiting, const char *decision, const char *text,
                                  GError **error)
 {
-    return !json_is(waiting, "type", "question") || g_str_equal(decision, "no") ||
-           !text_is_blank(text) ||
-           error_set(error, BELAY_ERROR_USAGE,
+    const char *server = json_string(waiting, "server", NULL);
+
+    if (!json_is(waiting, "type", "question") || g_str_equal(decision, "no") ||
+        !text_is_blank(text))
+        return TRUE;
+    if (server)
+        return error_set(error, BELAY_ERROR_USAGE,
+                         "The MCP server %s asks a question, so give the answer: belay approve "
+                         "\"ANSWER\". `belay deny` declines its form.",
+                         server);
+    return error_set(error, BELAY_ERROR_USAGE,
                      "The agent asks a question, so give the answer: belay approve \"ANSWER\". "
                      "`belay deny` lets it choose.");
 }

@@ -38,7 +38,12 @@ static const char *title_of(const cJSON *event)
 
 void ask_describe(const cJSON *event, Styled *title, Styled *right)
 {
-    styled_addf(title, ROLE_WAITING, " %s ", title_of(event));
+    const char *server = json_string(event, "server", NULL);
+
+    if (server)
+        styled_addf(title, ROLE_WAITING, " The MCP server %s asks ", server);
+    else
+        styled_addf(title, ROLE_WAITING, " %s ", title_of(event));
     if (json_string(event, "worker", NULL))
         styled_addf(right, ROLE_WORKER, "worker %s", json_string(event, "worker", NULL));
 }
