@@ -33,6 +33,11 @@ def state(desk):
     return next(desk.home.glob(".local/state/belay/projects/*"))
 
 
+def examined(desk):
+    rows = desk.belay("doctor", "--json", expect=None).json
+    return next(row for row in rows if row["name"] == "recall")
+
+
 def recalled(desk, query):
     """What the model gets, in a new session."""
     return desk.run([tool("recall", query=query)]).server.results[0]
@@ -101,9 +106,15 @@ def test_a_server_that_fails_leaves_words_and_says_so(desk):
         server.objection = lambda texts: Raw(body)
         hits, note = search(desk, "barn")
         assert hits == [("words", FACT)] and "a vector for each text" in note, body
+    server.objection = lambda texts: None
+    assert examined(desk)["status"] == "ok"
+    server.objection = lambda texts: refusal(400, "No.")
+    assert examined(desk)["status"] == "limited"
     server.close()
     hits, note = search(desk, "barn")
     assert hits == [("words", FACT)] and "No answer came from" in note
+    row = examined(desk)
+    assert row["status"] == "limited" and "No answer came from" in row["fix"]
 
     desk.configure("[model]\nembedding = anthropic:any\n[provider anthropic]\n"
                    f"base_url = {server.url}\n")

@@ -1,11 +1,12 @@
-/* belay doctor: what works here, and the fix for what does not. It uses no network. */
+/* belay doctor: what works here, and the fix for what does not. The only server that it asks is
+ * that of [model] embedding. */
 #include <stdio.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "core/base/paths.h"
 #include "core/base/text.h"
-#include "core/model/embedder.h"
+#include "core/memory/embedding.h"
 #include "core/model/llama-build.h"
 #include "core/model/local-models.h"
 #include "core/model/model.h"
@@ -17,6 +18,7 @@
 #include "tui/cli/cli.h"
 
 #define LOW_DISK_BYTES ((guint64)1 << 30)
+#define EMBEDDING_TIMEOUT_MS 10000
 
 typedef enum {
     HEALTH_OK,
@@ -93,6 +95,14 @@ static Health examine_model(const Cli *cli, Finding *finding)
     return HEALTH_OK;
 }
 
+static gboolean is_refused(const GArray *vector)
+{
+    for (guint i = 0; i < vector->len; i++)
+        if (g_array_index(vector, float, i) != 0)
+            return FALSE;
+    return TRUE;
+}
+
 static Health examine_recall(const Cli *cli, Finding *finding)
 {
     g_autoptr(GError) error = NULL;
@@ -102,12 +112,17 @@ static Health examine_recall(const Cli *cli, Finding *finding)
         return HEALTH_OK;
     }
     g_autoptr(Embedder) embedder = embedder_open(cli->settings, &error);
-    if (!embedder) {
+    g_autoptr(GPtrArray) vectors =
+        embedder ? embedder_embed(embedder, &(const char *){ embedding_sample }, 1,
+                                  EMBEDDING_TIMEOUT_MS, NULL, &error)
+                 : NULL;
+    if (!vectors || is_refused(vectors->pdata[0])) {
         g_string_assign(finding->detail, "By words alone: the embedding model cannot be used.");
-        g_string_assign(finding->fix, error->message);
+        g_string_assign(finding->fix, error ? error->message : "Its server refused a short text.");
         return HEALTH_LIMITED;
     }
-    g_string_printf(finding->detail, "By words, and by meaning with %s.", embedder_name(embedder));
+    g_string_printf(finding->detail, "By words, and by meaning with %s, which answered.",
+                    embedder_name(embedder));
     return HEALTH_OK;
 }
 
