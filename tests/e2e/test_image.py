@@ -72,6 +72,31 @@ def test_fork_keeps_the_image_and_what_was_installed(desk):
         assert "plum" in text and "quince" not in text
 
 
+def test_a_task_that_passed_by_its_own_install_is_not_verified(desk):
+    tasks = [{"id": "a", "title": "Make a", "check": "cat a /tool"}]
+
+    def run_by_task(lead):
+        def answer(request):
+            script = ([sh("touch a /tool"), "Made."] if "Your task: Make a" in request.text else
+                      [sh(lead), tool("plan", tasks=tasks), "Planned."])
+            return script[min(len(request.texts("assistant")), len(script) - 1)]
+        run = desk.run(desk.serve(then=answer), "--by-task", "--image", f"dir:{root}", expect=None)
+        return run, desk.belay("show", "plan", "--json").json[0]["status"]
+
+    root = small_root(desk)
+    run, status = run_by_task("ls")
+    assert status == "failed" and [check["ok"] for check in run.events("check")] == [False]
+    assert any("has not come back" in notice["text"] for notice in run.events("notice"))
+    assert run_by_task("touch /tool")[1] == "verified"
+
+
+def test_a_narrow_header_names_the_image(desk):
+    root = small_root(desk).rename(desk.scratch("debian-bookworm"))
+    desk.run([sh("touch made"), "Done."], "--image", f"dir:{root}", "--check", "cat made")
+    terminal = desk.open("--continue", *desk.serve([]).options, size=(50, 24))
+    terminal.wait_for(f"image {root.name}", "verified")
+
+
 def test_musl_root_renames_folders(desk):
     root = small_root(desk)
     subprocess.run(["musl-gcc", "-xc", "-", "-o", root / "bin/renamer"], input=RENAMER, text=True,
@@ -182,6 +207,18 @@ def use_own_podman(desk):
     desk.env.update(CONTAINERS_STORAGE_CONF=f"{folder}/storage.conf",
                     CONTAINERS_CONF=f"{folder}/containers.conf")
     desk.configure("[sandbox]\nengine = podman\n")
+
+
+def test_no_engine_is_asked_before_trust(desk):
+    only_programs(desk, "skopeo")
+    registry = Registry(desk)
+    registry.push([tar_of({}, small_root(desk))], ["PATH=/bin"])
+    desk.commit({".devcontainer.json": json.dumps({"image": registry.name})})
+    look = [sh("cat /name"), "Done."]
+    assert "belay trust" in desk.run(look, "--image", "devcontainer", expect=2).err
+    assert not registry.asked
+    desk.belay("trust")
+    assert "quince" in results(desk.run(look, "--image", "devcontainer"))[0]
 
 
 def test_devcontainer_waits_for_trust_and_stays_off_this_machine(desk):

@@ -10,7 +10,8 @@ enum {
     /* The ranks of the header's fields down to which the proof stays whole, and stays at all. */
     WHOLE_PROOF_RANK = 3,
     SHORT_PROOF_RANK = 1,
-    PLACE_RANK = 1, /* That of the workspace, when commands run elsewhere. */
+    /* When commands run elsewhere, the workspace always stays, and is whole down to this rank. */
+    WHOLE_PLACE_RANK = 2,
 };
 
 typedef void (*HeaderField)(AppParts *parts, const Ask *ask, Styled *out);
@@ -135,12 +136,14 @@ static const struct {
     { add_time, TRUE, 6 },     { add_cost, TRUE, 1 },
 };
 
-static int rank_of(AppParts *parts, gsize field)
+/* "image debian:12" for "image debian:12, no network". What warns, as "unconfined" does, stays. */
+static void add_place(AppParts *parts, int rank, Styled *out)
 {
-    return fields[field].add == add_workspace &&
-                   json_get(status_latest(parts->status, "ready"), "place")
-               ? PLACE_RANK
-               : fields[field].rank;
+    static const char usual[] = ", no network";
+    const char *text = status_text(parts->status, "ready", "workspace");
+    gboolean is_cut = rank < WHOLE_PLACE_RANK && g_str_has_suffix(text, usual);
+
+    styled_add_bytes(out, ROLE_MUTED, text, strlen(text) - (is_cut ? strlen(usual) : 0));
 }
 
 static void add_spaced(Styled *row, const Styled *part)
@@ -159,6 +162,7 @@ static void draw_right(Canvas *row, const Styled *right)
 void bars_draw_header(AppParts *parts, const Ask *ask, Canvas *screen)
 {
     Canvas row = canvas_part(screen, (Rect){ 0, 0, screen->width, 1 });
+    gboolean is_elsewhere = json_get(status_latest(parts->status, "ready"), "place") != NULL;
 
     for (int rank = G_N_ELEMENTS(fields) - 1; rank >= 0; rank--) {
         g_autoptr(Styled) left = styled_of(ROLE_BRAND, " belay "), right = styled_new();
@@ -166,14 +170,16 @@ void bars_draw_header(AppParts *parts, const Ask *ask, Canvas *screen)
         for (gsize i = 0; i < G_N_ELEMENTS(fields); i++) {
             g_autoptr(Styled) part = styled_new();
 
-            if (rank_of(parts, i) <= rank)
+            if (fields[i].add == add_workspace && is_elsewhere)
+                add_place(parts, rank, part);
+            else if (fields[i].rank <= rank)
                 fields[i].add(parts, ask, part);
             if (fields[i].add == add_status)
                 add_proof(parts, rank, part);
             add_spaced(fields[i].at_right ? right : left, part);
         }
         if (rank == 0 || styled_width(left) + GAP + styled_width(right) < row.width) {
-            canvas_put_styled(&row, left);
+            canvas_put_fitted(&row, left, MAX(row.width - styled_width(right) - GAP - 1, 0));
             draw_right(&row, right);
             break;
         }
