@@ -164,16 +164,35 @@ static void settle(BoardRow *row, Urgency urgency, const char *state, const char
     row->detail = text_headline(detail ? detail : "", DETAIL_CHARACTERS);
 }
 
+/* The names of the tries or tasks that it waits for; empty while its own model works. */
+static char *name_working_children(const State *state)
+{
+    const Family *family = &state->family;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    const cJSON *child;
+
+    cJSON_ArrayForEach (child, family->children)
+        if (!json_get(child, "status") &&
+            (json_get(child, "task") ? state->by_task : family->in_tries))
+            g_ptr_array_add(names, (char *)json_string(child, "name", ""));
+    return text_join(names, ", ");
+}
+
 static void settle_at_work(BoardRow *row, const State *state, const cJSON *beacon)
 {
+    g_autofree char *children = name_working_children(state);
     const char *status = json_string(beacon, "status", "idle");
     const char *detail = json_string(beacon, "detail", ""), *last = json_string(beacon, "last", "");
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (g_str_equal(status, "running") && g_str_has_prefix(last, detail))
+    if (*children && row->in_turn && !*detail) {
+        status = "running";
+        detail = children;
+    } else if (g_str_equal(status, "running") && g_str_has_prefix(last, detail)) {
         detail = last;
-    else if (g_str_equal(status, "proving"))
+    } else if (g_str_equal(status, "proving")) {
         detail = "The checks passed. belay finds how much that proves.";
+    }
     if (row->in_turn && state->attempt > 1)
         g_string_printf(text, "attempt %" G_GINT64_FORMAT " · ", state->attempt);
     if (*detail)
@@ -224,6 +243,8 @@ static void settle_pending(BoardRow *row, const State *state, const char *why)
 
     if (conflict)
         settle(row, URGENCY_DECISION, "conflict", detail);
+    else if (row->is_task && json_is(state->end, "status", "finished"))
+        settle(row, URGENCY_DECISION, "finished", "its change goes through its lead");
     else if (ending_outranks(state, row->verdict))
         settle(row, URGENCY_DECISION, state_status(state),
                reason_for_ending(state) ? reason_for_ending(state) : why);
@@ -269,6 +290,7 @@ static void settle_ranked(BoardRow *row, const State *state)
     row->change = change_new();
     g_clear_pointer(&row->commits, cJSON_Delete);
     row->can_continue = FALSE;
+    row->best = g_strdup(json_string(best, "session", NULL));
     settle(row, URGENCY_DONE, "ranked", detail);
 }
 
@@ -317,6 +339,9 @@ static void weigh(Reading *reading, BoardRow *row, const cJSON *beacon)
         settle(row, URGENCY_DONE, "dropped", NULL);
     else if (row->change->files->len)
         settle_pending(row, state, why);
+    else if (row->is_task && json_is(state->end, "status", "finished") && !state->last_review &&
+             sessions_has_joined(reading->source->db, reading->id))
+        settle(row, URGENCY_DONE, "joined", state->answer);
     else
         settle_spent(row, state);
 }
@@ -335,6 +360,8 @@ static void name_row(const Reading *reading, BoardRow *row, const char *task)
 
 static const char *task_of(const State *state)
 {
+    if (json_get(state->family.forked, "title"))
+        return json_string(state->family.forked, "title", "");
     return state_goal(state) ? state_goal(state) : json_string(state->inbox->child, "text", NULL);
 }
 
@@ -346,11 +373,15 @@ static void fill_row(Reading *reading, BoardRow *row, const cJSON *beacon)
     row->branch = g_strdup(state->branch);
     row->parent = g_strdup(json_string(state->family.forked, "parent", NULL));
     row->name = g_strdup(json_string(state->family.forked, "name", NULL));
+    row->is_task = json_get(state->family.forked, "task") != NULL;
     row->answer = state->answer ? text_clip(state->answer, TASK_BYTES, "") : NULL;
     row->recent = text_join(reading->recent, "\n");
     row->updated_ms = state->updated_ms;
     row->step = state->step;
-    row->cost = state->spent.unpriced || !state->step ? -1 : state->spent.cost;
+    /* A child counts its steps on from its parent's, and a parent of tries may take none. */
+    gboolean has_spent =
+        state->step > json_int(state->family.forked, "step", 0) || state->spent.cost > 0;
+    row->cost = state->spent.unpriced || !has_spent ? -1 : state->spent.cost;
     row->review = cJSON_Duplicate(reading->review, TRUE);
     row->commits = cJSON_Duplicate(reading->commits, TRUE);
     weigh(reading, row, beacon);

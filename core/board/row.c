@@ -17,8 +17,9 @@ BoardRow *board_row_ref(BoardRow *row)
 static void row_clear(gpointer data)
 {
     BoardRow *row = data;
-    char *texts[] = { row->key,    row->id,   row->root,  row->project, row->task,   row->branch,
-                      row->parent, row->name, row->state, row->detail,  row->answer, row->recent };
+    char *texts[] = { row->key,    row->id,     row->root, row->project, row->task,
+                      row->branch, row->parent, row->name, row->state,   row->detail,
+                      row->answer, row->recent, row->best };
     cJSON *values[] = { row->gate, row->proof, row->review, row->commits };
 
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -46,7 +47,7 @@ static const char *family_of(const BoardRow *row)
 
 static gboolean may_land(const BoardRow *row)
 {
-    return row->change->files->len && row->urgency != URGENCY_DONE;
+    return row->change->files->len && row->urgency != URGENCY_DONE && !row->is_task;
 }
 
 gboolean board_rows_compete(const BoardRow *a, const BoardRow *b)

@@ -18,6 +18,8 @@ typedef struct {
     char *id, *root, *project;
     char *task, *branch;
     char *parent, *name; /* Of a try or a task's session, as in "try 2"; else NULL. */
+    char *best;          /* The id of the best of its tries, once they are ranked; or NULL. */
+    gboolean is_task;    /* Its change reaches the user's files through its parent. */
     Urgency urgency;
     char *state;  /* One word, as "checking", "verified" or "accepted". */
     char *detail; /* What it does now, or why it is in that state. May be empty. */

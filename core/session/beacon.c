@@ -75,6 +75,14 @@ void beacon_free(Beacon *beacon)
     g_free(beacon);
 }
 
+void beacon_flash(const Project *project, const char *session)
+{
+    Beacon *beacon = beacon_new(project, session);
+
+    if (beacon)
+        beacon_free(beacon);
+}
+
 gboolean beacon_heeds(const cJSON *event)
 {
     return json_get(event, "seq") || json_is(event, "type", "status") ||

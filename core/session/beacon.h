@@ -10,6 +10,8 @@ typedef struct Beacon Beacon;
 /* For the holder of the session. NULL if it cannot be written: a board then only lags. */
 Beacon *beacon_new(const Project *project, const char *session);
 void beacon_free(Beacon *beacon); /* While the session is still held. */
+/* For a holder that is no server, and has changed the session: boards read it again. */
+void beacon_flash(const Project *project, const char *session);
 
 gboolean beacon_heeds(const cJSON *event); /* Any thread. */
 /* Needs the session's lock. With `event` NULL it writes only if `in_turn` is news. */

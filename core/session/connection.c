@@ -15,6 +15,7 @@
 enum {
     /* A server answers a hello once its session is open, or closes once the session is free. */
     WELCOME_MS = 15000,
+    LOOK_AGAIN_MS = 200, /* Meanwhile, at whether it is suspended. */
     /* A server may end, or another may start, while this one tries. */
     MAX_TRIES = 8,
 };
@@ -298,16 +299,38 @@ typedef enum {
     GREETING_TRY_AGAIN,
 } Greeting;
 
+static gboolean is_suspended(pid_t process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", (int)process), *status = NULL;
+
+    return g_file_get_contents(path, &status, NULL, NULL) && strstr(status, "\nState:\tT");
+}
+
+/* NULL if a server that was found is suspended, or takes too long. */
+static Event *await_first_event(Connection *connection)
+{
+    if (!connection->found_server)
+        return wait_until(connection, NULL, 0);
+    for (int waited_ms = 0; waited_ms < WELCOME_MS; waited_ms += LOOK_AGAIN_MS) {
+        Event *event = wait_until(connection, NULL, g_get_monotonic_time() + LOOK_AGAIN_MS * 1000);
+
+        if (event || is_suspended(socket_peer(connection->socket)))
+            return event;
+    }
+    return NULL;
+}
+
 static Greeting await_welcome(Connection *connection, GError **error)
 {
-    gint64 deadline_us = connection->found_server ? g_get_monotonic_time() + WELCOME_MS * 1000 : 0;
-    g_autoptr(Event) event = wait_until(connection, NULL, deadline_us);
+    g_autoptr(Event) event = await_first_event(connection);
 
     if (!event) {
+        pid_t server = socket_peer(connection->socket);
+
         error_set(error, BELAY_ERROR_BUSY,
-                  "The session is open in another belay (process %d), which does not answer. If "
-                  "that is suspended, resume it.",
-                  (int)socket_peer(connection->socket));
+                  "The session is open in another belay (process %d), which %s", (int)server,
+                  is_suspended(server) ? "is suspended. Resume it with `fg` or `kill -CONT`."
+                                       : "does not answer.");
         return GREETING_REFUSED;
     }
     if (json_is(event->json, "type", "welcome"))

@@ -6,6 +6,7 @@
 #include "core/session/accept-lock.h"
 #include "core/session/install.h"
 #include "core/session/others.h"
+#include "core/session/sessions.h"
 #include "core/workspace/branch.h"
 
 enum {
@@ -44,6 +45,7 @@ static void log_answer(Agent *agent, const char *action, const Selection *select
     json_set_bool(event, "hunk", selection->hunk != 0);
     json_set_string(event, "comment", comment);
     agent_log_take(agent, event);
+    sessions_set_news(agent->db, agent->id, FALSE); /* Who answers has seen how it ended. */
 }
 
 /* Adds a sentence with a list of paths in it, unless the list is empty. */

@@ -123,6 +123,15 @@ static gboolean come_to_user(Request *request, GString *said, GError **error)
     return TRUE;
 }
 
+/* A task's session has none of the user's checks, so a pass there would say nothing. */
+static gboolean refuse_task(const State *state, GError **error)
+{
+    return error_set(error, BELAY_ERROR_USAGE,
+                     "This is one task of session %s, which has your checks. Accept that session; "
+                     "a plain accept applies this part unchecked.",
+                     json_string(state->family.forked, "parent", ""));
+}
+
 static gboolean land(Request *request, GString *said, GError **error)
 {
     Agent *agent = request->agent;
@@ -138,6 +147,8 @@ static gboolean land(Request *request, GString *said, GError **error)
         g_string_assign(said, "Nothing is pending.");
         return TRUE;
     }
+    if (json_get(agent->state->family.forked, "task") && !agent->state->card->checks->len)
+        return refuse_task(agent->state, error);
     cJSON_ArrayForEach (edit, edits)
         g_hash_table_add(shown, edit->valuestring);
     Landing landing = {
@@ -231,6 +242,7 @@ gboolean serve_drop(Request *request, GError **error)
     if (!review_reject(agent, &(Selection){ 0 }, "", said, error))
         return FALSE;
     sessions_set_dropped(agent->db, agent->state);
+    sessions_set_news(agent->db, agent->id, FALSE);
     agent_notice(agent, "info", "You dropped this session. A message takes it up again.");
     json_set_printf(request->done, "text", "Dropped.%s%s", said->len ? " " : "", said->str);
     return TRUE;

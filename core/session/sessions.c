@@ -256,11 +256,24 @@ gboolean sessions_is_kept(Db *db, const char *session)
     return mark != NULL;
 }
 
+void sessions_set_joined(Db *db, const char *session)
+{
+    journal_note(db, session, "joined", "", NULL);
+}
+
+gboolean sessions_has_joined(Db *db, const char *session)
+{
+    g_autofree char *mark = journal_noted(db, session, "joined");
+
+    return mark != NULL;
+}
+
 gboolean sessions_clear_marks(Db *db, const char *session, GError **error)
 {
     return journal_note(db, session, "news", NULL, error) &&
            journal_note(db, session, "printed gate", NULL, error) &&
            journal_note(db, session, "kept", NULL, error) &&
+           journal_note(db, session, "joined", NULL, error) &&
            journal_note(db, session, "dropped", NULL, error);
 }
 

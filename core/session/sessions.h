@@ -25,6 +25,9 @@ gboolean sessions_is_dropped(Db *db, const State *state);
 /* The person has chosen this try over the others. */
 gboolean sessions_set_kept(Db *db, const char *session, GError **error);
 gboolean sessions_is_kept(Db *db, const char *session);
+/* This task's change has joined its lead's view. */
+void sessions_set_joined(Db *db, const char *session);
+gboolean sessions_has_joined(Db *db, const char *session);
 /* For a copy, which has not been shown, dropped or kept. */
 gboolean sessions_clear_marks(Db *db, const char *session, GError **error);
 gboolean sessions_is_open(const Project *project, const char *session);

@@ -8,6 +8,7 @@
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/plan/graph.h"
+#include "core/session/beacon.h"
 #include "core/session/kept-place.h"
 #include "core/session/sessions.h"
 #include "core/workspace/join.h"
@@ -182,6 +183,8 @@ void task_release(Agent *agent, const char *child)
     json_set_string(event, "action", "release");
     if (has_joined) {
         g_autofree char *layer = sessions_layer(agent->project, child);
+
+        sessions_set_joined(agent->db, child);
         locks_begin_wait(agent->locks, WAIT_FOR_DISK);
         int lock = sessions_lock(agent->project, child, NULL); /* A person may have it open. */
         locks_end_wait(agent->locks, WAIT_FOR_DISK);
@@ -190,6 +193,7 @@ void task_release(Agent *agent, const char *child)
             kept_place_vacate(agent, child);
             locks_begin_wait(agent->locks, WAIT_FOR_DISK);
             paths_remove_tree(layer, NULL);
+            beacon_flash(agent->project, child);
             close(lock);
             locks_end_wait(agent->locks, WAIT_FOR_DISK);
         }

@@ -100,7 +100,10 @@ def test_it_starts_tasks_shows_their_clash_and_lands_both(desk):
         screen.wait_for("Accept it?", *(["the same lines at f:3", "+ fig"] * (task == "Put fig")))
         confirm(screen, "Accept it?")
         see(screen, task, "accepted")
+        if task == "Put fig":
+            wait_for(lambda: "›" not in entry(screen, "Put fig"), "the selection to move on")
     assert {"fig", "plum", "pear"} <= set(desk.read("f").split())
+    assert "While you were away" not in desk.run(["Hello."]).err
 
 
 def test_it_opens_a_session_sends_messages_and_drops(desk):
@@ -164,3 +167,67 @@ def test_it_lists_all_projects_and_sees_a_kill(desk):
     see(screen, "In the garden", "interrupted", "ended during its turn")
     screen.press("q")
     assert screen.wait_for_exit() == 0 and screen.restored
+
+
+def orchard(pause, *names):
+    """A model that plans a task for each fruit. The pear's waits for `pause`."""
+    def answer(request):
+        task = re.search(r"Your task: Grow a (\w+)", request.text)
+        if request.texts("assistant"):
+            return "Done."
+        if not task:
+            return tool("plan", tasks=[{"id": name[0], "title": f"Grow a {name}"}
+                                       for name in names])
+        return sh(f"touch {task[1]}") if task[1] != "pear" else Reply(
+            "", [sh("touch pear"), sh("rm README.md"), sh(pause.command)])
+    return answer
+
+
+def test_tasks_show_below_their_lead_and_land_only_through_it(desk):
+    pause = Pause(desk)
+    screen = desk.open("board", size=SMALL)
+    desk.belay("run", "--detach", *desk.serve(then=orchard(pause, "fig", "pear")).options,
+               *pause.options, "--by-task", "--check", "test -f fig", "Plant")
+    see(screen, "└ task f: Grow a fig", "joined")
+    assert "1 file" not in entry(screen, "Grow a fig") and "Your task" not in screen.screen()
+    see(screen, "Plant", "waiting", "rm README.md")
+    screen.wait_for("1 needs you")
+    screen.press("Space")
+    confirm(screen, "Approve deleting?")
+    see(screen, "Grow a pear", "run_command if", " file")
+    see(screen, "Plant", "running", "task p")
+
+    select(screen, "Grow a pear")
+    assert "a accept" not in screen.screen()
+    pear = entry(screen, "Grow a pear").split("\n")[1].split()[1]
+    select(screen, "Plant")
+    screen.press("x")
+    confirm(screen, "Drop it?")
+    see(screen, "Plant", "dropped")
+    screen.wait_for("1 done")
+    assert "one task of" in desk.belay("accept", "--verify", "--session", pear, expect=2).err
+    assert desk.read("pear") is None
+
+
+def test_each_try_has_its_own_tasks_below_it(desk):
+    screen = desk.open("board", size=SMALL)
+    desk.run(desk.serve(then=orchard(None, "fig")), "--tries", "2", "--by-task",
+             "--check", "test -f fig", task="Plant")
+    see(screen, "Plant", "ranked")
+    screen.wait_for(", the best: Plant", "1 needs you")
+    wait_for(lambda: screen.screen().count("joined") == 2, "both tasks")
+    assert re.findall(r"(?<=\w) +└ (?:try \d|task f)", screen.screen()) == [
+        "     └ try 1", "         └ task f", "     └ try 2", "         └ task f"]
+    assert "same lines" not in screen.screen()
+
+
+def test_a_suspended_server_is_named_at_once(desk):
+    pause = Pause(desk)
+    detach(desk, [sh(pause.command)], "Frozen work", *pause.options)
+    screen = desk.open("board")
+    see(screen, "Frozen work", "run_command if")
+    for server in desk.session_servers():
+        os.kill(server, signal.SIGSTOP)
+        desk.cleanup.callback(os.kill, server, signal.SIGCONT)
+    screen.press("S")
+    screen.wait_for("which is suspended")

@@ -18,7 +18,7 @@ static const StatusLook statuses[] = {
     { "checking", "●", ROLE_RUNNING },     { "compacting", "●", ROLE_RUNNING },
     { "proving", "●", ROLE_RUNNING },      { "conflict", "✗", ROLE_FAILED },
     { "commits", "!", ROLE_WAITING },      { "accepted", "✓", ROLE_MUTED },
-    { "ranked", "■", ROLE_ACCENT },
+    { "ranked", "■", ROLE_ACCENT },        { "joined", "■", ROLE_MUTED },
 };
 
 static const StatusLook *status_look(const char *status)

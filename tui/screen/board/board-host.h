@@ -11,5 +11,6 @@ typedef struct {
     gpointer data;
     gboolean of_all;                /* It lists the sessions of every project. */
     char *chosen_root, *chosen_key; /* Of the session that was last opened from it; or NULL. */
+    gboolean has_shown;
     guint at_work; /* How many sessions had a turn under way when it last looked. */
 } BoardHost;

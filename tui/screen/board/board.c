@@ -84,7 +84,7 @@ static void take_news(Board *board, const SurveyNews *news)
     board->host->at_work = 0;
     for (const BoardEntry *entry = &g_array_index(entries, BoardEntry, 0);
          entries->len && entry < &g_array_index(entries, BoardEntry, entries->len); entry++)
-        board->host->at_work += entry->row->in_turn && !entry->is_child;
+        board->host->at_work += entry->row->in_turn && !entry->depth;
     if (news->trouble)
         ui_flash(ui, ROLE_WARNING, "%s", news->trouble);
     if (calls && ui->terminal && settings_switch(board->parts->settings, "screen", "bell", TRUE))
@@ -121,6 +121,10 @@ static void on_answer(gpointer self, const char *session, const cJSON *request, 
         replace(&board->unsent, json_string(request, "text", NULL));
     if (json_get(answer, "status"))
         ok = !json_is(answer, "status", "failed");
+    /* What has landed goes to the foot of the list, and the next to decide on is at its head. */
+    if (ok && json_is(request, "type", "land") && board->roster && selected(board) &&
+        g_str_equal(selected(board)->id, session))
+        board_roster_unselect(board->roster);
     if (*text || *error)
         ui_flash(board->parts->ui, ok ? ROLE_TEXT : ROLE_FAILED, "%s: %s%s%s%s", session,
                  is_message && !ok ? "" : text, *error && *text && !is_message ? " " : "", error,
@@ -284,7 +288,8 @@ static gboolean has_files(gpointer self)
 
 static gboolean can_accept(gpointer self)
 {
-    return has_files(self) || (has_row(self) && json_get(selected(self)->commits, "id"));
+    return has_row(self) && !selected(self)->is_task &&
+           (has_files(self) || json_get(selected(self)->commits, "id"));
 }
 
 static gboolean can_drop(gpointer self)
@@ -496,6 +501,11 @@ void board_set_host(Board *board, BoardHost *host)
     board->host = host;
 }
 
+gboolean board_has_shown(const Board *board)
+{
+    return board->host && board->host->has_shown;
+}
+
 void board_open(Board *board)
 {
     if (!board->host) {
@@ -503,6 +513,7 @@ void board_open(Board *board)
                  "The demo has only this session, and so no board.");
         return;
     }
+    board->host->has_shown = TRUE;
     start_survey(board);
     board_roster_select(board->roster, board->host->chosen_key);
     boxes_open_take(board->parts->ui->boxes, &board_box, "Board", board);

@@ -13,3 +13,5 @@ void board_open(Board *board);
 
 int board_fd(const Board *board);     /* Readable when board_on_wake() has work. */
 gboolean board_on_wake(Board *board); /* Returns whether the screen may have changed. */
+/* Whether the person has had it open since belay started, and so knows of the other sessions. */
+gboolean board_has_shown(const Board *board);

@@ -99,10 +99,11 @@ static void draw_first_line(Canvas *canvas, int y, const BoardEntry *entry, gboo
     board_add_state(state, row);
     canvas_move(canvas, GAP, y);
     canvas_put_styled(canvas, state);
+    if (entry->depth)
+        styled_addf(left, ROLE_WORKER, "%*s└ ", (int)(entry->depth - 1) * GAP, "");
     if (row->name)
-        styled_addf(left, ROLE_WORKER, "%s%s ", entry->is_child ? "└ " : "", row->name);
-    styled_add(left, entry->is_child || row->urgency == URGENCY_DONE ? ROLE_TEXT : ROLE_STRONG,
-               task);
+        styled_addf(left, ROLE_WORKER, "%s%s: ", row->name, entry->is_best ? ", the best" : "");
+    styled_add(left, entry->depth || row->urgency == URGENCY_DONE ? ROLE_TEXT : ROLE_STRONG, task);
     board_add_size(right, row);
     if (has_costs)
         styled_addf(right, ROLE_TEXT, "%*s", COST_WIDTH,

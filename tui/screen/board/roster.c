@@ -38,39 +38,65 @@ static const BoardRow *find_parent(const BoardRoster *roster, const BoardRow *ro
         row->parent ? g_strdup_printf("%.*s%s", (int)(strlen(row->key) - strlen(row->id)), row->key,
                                       row->parent)
                     : NULL;
+    const BoardRow *parent = key ? g_hash_table_lookup(roster->rows, key) : NULL;
 
-    return key ? g_hash_table_lookup(roster->rows, key) : NULL;
+    /* A parent is older than its child, so a damaged journal cannot lead round in a circle. */
+    return parent && parent->began_ms < row->began_ms ? parent : NULL;
 }
 
 static const BoardRow *find_head(const BoardRoster *roster, const BoardRow *row)
 {
-    /* A parent is older than its child, so a damaged journal cannot lead this in a circle. */
-    for (const BoardRow *parent;
-         (parent = find_parent(roster, row)) && parent->began_ms < row->began_ms;)
+    for (const BoardRow *parent; (parent = find_parent(roster, row));)
         row = parent;
     return row;
 }
 
-/* By when they began, and not by their last event, so that rows stay where they are. */
+static BoardEntry entry_for(const BoardRoster *roster, BoardRow *row)
+{
+    const BoardRow *parent = find_parent(roster, row);
+    BoardEntry entry = { row, .is_best = parent && g_strcmp0(parent->best, row->id) == 0 };
+
+    for (; parent; parent = find_parent(roster, parent))
+        entry.depth++;
+    return entry;
+}
+
+static const BoardRow *ancestor_at(const BoardRoster *roster, const BoardEntry *entry, guint depth)
+{
+    const BoardRow *row = entry->row;
+
+    for (guint at = entry->depth; at > depth; at--)
+        row = find_parent(roster, row);
+    return row;
+}
+
+/* By when they began, and not by their last event, so that rows stay where they are. The newest
+ * session comes first, and below each its children from the oldest on. */
 static int compare_entries(gconstpointer first, gconstpointer second, gpointer roster)
 {
     const BoardEntry *a = first, *b = second;
-    const BoardRow *a_head = find_head(roster, a->row), *b_head = find_head(roster, b->row);
 
     if (a->section != b->section)
         return (int)a->section - (int)b->section;
-    if (a_head != b_head && a_head->began_ms != b_head->began_ms)
-        return a_head->began_ms > b_head->began_ms ? -1 : 1;
-    if (a_head != b_head)
-        return strcmp(a_head->key, b_head->key);
-    return (a->row->began_ms > b->row->began_ms) - (a->row->began_ms < b->row->began_ms);
+    for (guint depth = 0; depth <= MIN(a->depth, b->depth); depth++) {
+        const BoardRow *x = ancestor_at(roster, a, depth), *y = ancestor_at(roster, b, depth);
+
+        if (x->began_ms != y->began_ms)
+            return (x->began_ms > y->began_ms) == (depth == 0) ? -1 : 1;
+        if (x != y)
+            return strcmp(x->key, y->key);
+    }
+    return (int)a->depth - (int)b->depth;
 }
 
 /* While a parent works it answers for its children: their gates are its own, and it takes their
- * results. */
+ * results. Dropping it answers for them too, until one is used again. */
 static Urgency urgency_in_family(const BoardRow *row, const BoardRow *head)
 {
-    return head->in_turn ? head->urgency : row->urgency;
+    gboolean went_with_it =
+        g_str_equal(head->state, "dropped") && !row->in_turn && row->updated_ms <= head->updated_ms;
+
+    return head->in_turn || went_with_it ? head->urgency : row->urgency;
 }
 
 static void arrange(BoardRoster *roster)
@@ -88,7 +114,8 @@ static void arrange(BoardRoster *roster)
 
         g_hash_table_insert(sections, (gpointer)head,
                             GUINT_TO_POINTER(MIN(so_far, urgency_in_family(row, head))));
-        g_array_append_vals(roster->entries, &(BoardEntry){ row, .is_child = head != row }, 1);
+        BoardEntry entry = entry_for(roster, row);
+        g_array_append_val(roster->entries, entry);
     }
     for (guint i = 0; i < roster->entries->len; i++) {
         BoardEntry *entry = &g_array_index(roster->entries, BoardEntry, i);
@@ -142,7 +169,7 @@ guint board_roster_count(const BoardRoster *roster, Urgency section)
     for (guint i = 0; i < roster->entries->len; i++) {
         const BoardEntry *entry = &g_array_index(roster->entries, BoardEntry, i);
 
-        count += entry->section == section && !entry->is_child;
+        count += entry->section == section && !entry->depth;
     }
     return count;
 }
@@ -160,6 +187,12 @@ void board_roster_select_at(BoardRoster *roster, int index)
         return;
     index = CLAMP(index, 0, (int)roster->entries->len - 1);
     board_roster_select(roster, g_array_index(roster->entries, BoardEntry, index).row->key);
+}
+
+void board_roster_unselect(BoardRoster *roster)
+{
+    roster->selected = 0;
+    board_roster_select(roster, NULL);
 }
 
 int board_roster_selected_index(const BoardRoster *roster)

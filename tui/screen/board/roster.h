@@ -4,8 +4,9 @@
 
 typedef struct {
     BoardRow *row;
-    Urgency section; /* A session and its children are listed under the most urgent of theirs. */
-    gboolean is_child;
+    Urgency section;  /* A session and its children are listed under the most urgent of theirs. */
+    guint depth;      /* 1 for a try or a task below its parent, 2 for a try's task. */
+    gboolean is_best; /* Of its parent's tries. */
 } BoardEntry;
 
 typedef struct BoardRoster BoardRoster;
@@ -24,6 +25,7 @@ guint board_roster_count(const BoardRoster *roster, Urgency section);
  * entry. A key may be selected before its row has come. */
 void board_roster_select(BoardRoster *roster, const char *key);
 void board_roster_select_at(BoardRoster *roster, int index); /* Held to the range. */
+void board_roster_unselect(BoardRoster *roster);
 int board_roster_selected_index(const BoardRoster *roster);
 BoardRow *board_roster_selected(const BoardRoster *roster); /* NULL while there is none. */
 

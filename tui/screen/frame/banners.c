@@ -5,6 +5,7 @@
 #include "core/session/sessions.h"
 #include "tui/panes/diff/diff.h"
 #include "tui/screen/ask/ask.h"
+#include "tui/screen/board/board.h"
 
 enum {
     QUOTE_CHARACTERS = 88,
@@ -222,7 +223,8 @@ static void add_news(const Banners *banners, Styled *line)
     const cJSON *session, *first = NULL;
     int count = 0;
 
-    if (!status_is_ready(parts->status) || parts->status->has_spoken)
+    if (!status_is_ready(parts->status) || parts->status->has_spoken ||
+        board_has_shown(parts->board))
         return;
     cJSON_ArrayForEach (session, json_get(banners->surroundings, "sessions")) {
         if (json_is(session, "id", own) || !has_news(banners, session))
