@@ -1,10 +1,13 @@
 """Sessions that pass alone may fail together, and then only one of them lands."""
 import fcntl
+import itertools
 import os
 import random
 import subprocess
 import threading
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from harness import Client, Desk, Pause, in_both_modes, session_folder, sh, wait_for
 
@@ -183,6 +186,31 @@ def test_a_verified_accept_waits_its_turn_and_a_plain_one_does_not(desk):
     assert desk.read("names").count("=2") == 2 and passes(desk)
 
 
+@contextmanager
+def writing_lock(desk, session):
+    """Holds it as an accept does. Yields what counts processes' descriptors on its file."""
+    path = (session_folder(desk, session).parents[1] / "accept-lock").resolve()
+
+    def count_open(processes):
+        with suppress(OSError):
+            return sum(fd.resolve() == path for process in processes
+                       for fd in Path(f"/proc/{process}/fd").iterdir())
+    with open(path, "w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX, 1)
+        yield count_open
+
+
+def test_an_edit_between_the_pass_and_the_write_is_checked(desk):
+    desk.commit(SHOP)
+    session = finished(desk, CALL)
+    with writing_lock(desk, session) as count_open:
+        accept = desk.start("accept", "--verify", "--session", session)
+        wait_for(lambda: count_open([accept.popen.pid, *desk.session_servers()]) == 2,
+                 "it to hold the queue, and to wait to write")
+        desk.write({"parts/a": "cost() { echo 4; }\n"})
+    assert "Nothing was applied" in accept.finish(1).err and desk.read("parts/c") is None
+
+
 def test_no_accept_writes_while_another_does(desk):
     pause = Pause(desk)
     session = desk.belay("run", "--detach", *desk.serve([sh(f"touch a; {pause.command}")]).options,
@@ -190,12 +218,59 @@ def test_no_accept_writes_while_another_does(desk):
     client = Client(desk, session).attach()
     pause.end()
     client.until("end")
-    with open(session_folder(desk, session).parents[1] / "accept-lock", "w") as lock:
-        fcntl.lockf(lock, fcntl.LOCK_EX, 1)
-        number = client.send("accept", change=client.ask("diff")["id"])
-        client.until("deferred", request=client.send("installs"))
-        assert desk.read("a") is None
-    assert client.until("done", request=number)["ok"] and desk.read("a") == ""
+
+    def tree():
+        return desk.read("a"), desk.git("rev-parse", "HEAD")
+
+    def waits_for_the_lock(kind, **arguments):
+        before = tree()
+        with writing_lock(desk, session) as count_open:
+            number = client.send(kind, **arguments)
+            wait_for(lambda: count_open(desk.session_servers()), f"{kind} to come to the lock")
+            time.sleep(0.3)  # In which one that did not wait would write.
+            assert tree() == before
+        assert client.until("done", request=number)["ok"] and tree() != before
+
+    waits_for_the_lock("accept", change=client.ask("diff")["id"])
+    waits_for_the_lock("take_back", review=client.until("review")["seq"])
+    waits_for_the_lock("land", change=client.ask("diff")["id"], again=False, here=False,
+                       detached=False)
+    waits_for_the_lock("commit", message="Add a")
+
+
+def test_an_accept_first_mends_one_that_was_killed(desk):
+    desk.commit({"a": "0\n", "b": "0\n"})
+    desk.configure("[landing]\nrecheck_hours = 0\n")
+    killed = desk.run([sh("echo 1 | tee a b")]).events("end")[0]["session"]
+    pause = Pause(desk)
+    session = desk.belay("run", "--detach", *desk.serve([sh(f"touch c; {pause.command}")]).options,
+                         *pause.options, "Go.").out.strip()
+    client = Client(desk, session).attach()
+    pause.end()
+    client.until("end")
+    for nth in itertools.count(1):
+        desk.env["BELAY_FAULT"] = f"kill:{nth}"
+        desk.belay("accept", "--session", killed, expect=-9)
+        del desk.env["BELAY_FAULT"]
+        if desk.read("a") != desk.read("b"):
+            break
+        desk.belay("diff", "--session", killed)
+    assert client.ask("accept", change=client.ask("diff")["id"])["ok"]
+    assert desk.read("a") == desk.read("b") and desk.read("c") == ""
+
+
+def test_only_what_was_shown_lands(desk):
+    pause = Pause(desk)
+    model = desk.serve([sh("touch a"), sh(pause.command), sh("touch more")])
+    session = desk.belay("run", "--detach", *model.options, *pause.options, "Go.").out.strip()
+    client = Client(desk, session).attach()
+    model.wait_for_request(2)
+    shown = client.ask("diff")["id"]
+    pause.end()
+    client.until("end")
+    number = client.send("land", change=shown, again=False, here=False, detached=False)
+    assert "not what was shown" in client.until("done", request=number)["error"]
+    assert desk.read("a") is None
 
 
 def test_a_check_that_nobody_asked_for_gives_way(desk):
