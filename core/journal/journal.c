@@ -89,6 +89,7 @@ cJSON *journal_sessions(Db *db, const char *noted, GError **error)
         " iif(" FIELD("ranked", TURNING_POINT, "DESC") ", 'ranked',"
                 FIELD("status", TURNING_POINT, "DESC") ") AS status,"
         FIELD("time", "type NOT IN ('plan', 'notice')", "DESC") " AS updated,"
+        FIELD("time", "type IN ('session', 'reply', 'review')", "DESC") " AS worked,"
         " coalesce(" FIELD("step", "type = 'reply'", "DESC") ", 0) AS steps,"
         FIELD("branch", "type IN ('session', 'branch')", "DESC") " AS branch,"
         FIELD("parent", "type = 'forked'", "DESC") " AS forked_from,"

@@ -373,7 +373,7 @@ Connection *connection_open(const ConnectionSpec *spec, GError **error)
             error_set(error, BELAY_ERROR_NOT_FOUND, "The session is not running.");
             return NULL;
         }
-        if (!connection && has_started)
+        if (!connection && has_started && id && sessions_is_open(options->project, id))
             break; /* Its holder has no socket, as with a belay from before there were servers. */
         has_started = !connection;
         if (!connection && !(connection = start_server(spec, error)))

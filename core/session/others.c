@@ -40,7 +40,7 @@ GPtrArray *others_waiting(const Project *project, const Settings *settings, cons
         const char *id = json_string(row, "id", "");
 
         if ((except && g_str_has_prefix(id, except)) || !ended_well(db, row) ||
-            json_number(row, "updated", 0) < since_ms)
+            json_number(row, "worked", 0) < since_ms)
             continue;
         g_autoptr(Change) change = sessions_peek(project, settings, id, NULL);
         if (change && change->files->len)

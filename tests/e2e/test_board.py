@@ -133,6 +133,8 @@ def test_it_opens_a_session_sends_messages_and_drops(desk):
     screen.press("x")
     confirm(screen, "Drop it?")
     see(screen, "Make b", "dropped")
+    wait_for(lambda: not any(row["open"] for row in desk.belay("sessions", "--json").json
+                             if row["id"] == dropped), "its server to end")
     assert desk.belay("diff", "--session", dropped).out == "" and desk.read("b") is None
     screen.press("q")
     screen.wait_for("Second.", "Context")
@@ -162,8 +164,7 @@ def test_it_lists_all_projects_and_sees_a_kill(desk):
     assert "garden" not in screen.screen()
     screen.press("p")
     see(screen, "In the garden", "running", "garden")
-    for server in desk.session_servers():
-        os.kill(server, signal.SIGKILL)
+    desk.kill_servers()
     see(screen, "In the garden", "interrupted", "ended during its turn")
     screen.press("q")
     assert screen.wait_for_exit() == 0 and screen.restored

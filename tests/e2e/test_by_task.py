@@ -1,10 +1,8 @@
 """belay walks the plan, with a session for each task."""
 import os
 import re
-import signal
 import threading
 from collections import defaultdict
-from contextlib import suppress
 
 from harness import Pause, Skip, in_both_modes, refusal, session_folder, sh, tool, wait_for
 
@@ -56,15 +54,6 @@ def held(desk, turn):
     go = threading.Event()
     desk.cleanup.callback(go.set)
     return go, lambda _request: go.wait() and turn
-
-
-def has_open(pid, path):
-    links = []
-    with suppress(OSError):
-        for name in os.listdir(f"/proc/{pid}/fd"):
-            with suppress(OSError):
-                links.append(os.readlink(f"/proc/{pid}/fd/{name}"))
-    return str(path) in links
 
 
 @in_both_modes
@@ -188,9 +177,7 @@ def test_a_crash_is_restarted_and_a_provider_error_stops_only_its_task(desk):
     def crash(_request):
         team.scripts["apple"] = [sh("touch a")]
         folder = session_folder(desk, team.process.wait_for_event("child", task="apple")["child"])
-        for pid in desk.session_servers():
-            if has_open(pid, folder / "lock"):
-                os.kill(pid, signal.SIGKILL)
+        desk.kill_servers(holding=folder / "lock")
         return "Never heard."
     team = Team(desk, [task("apple", "test -f a"), task("berry", "test -f b")],
                 apple=[crash], berry=[refusal(400, "No berries today.")])

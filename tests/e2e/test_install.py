@@ -53,7 +53,7 @@ def test_other_systems_are_told_what_to_install(desk):
     for name in "awk", "dirname", "ls", "paste", "git":
         (tools / name).symlink_to(shutil.which(name))
     said = call(desk, SOURCE / "build-aux/install-needs", "run", expect=1, PATH=str(tools))
-    assert "dnf install bubblewrap python3 ripgrep\n" in said
+    assert "dnf install bubblewrap python3 ripgrep tar\n" in said
 
 
 def test_counts_are_true(desk):

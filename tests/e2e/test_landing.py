@@ -3,10 +3,11 @@ import fcntl
 import itertools
 import os
 import random
+import sqlite3
 import subprocess
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from harness import Client, Desk, Pause, in_both_modes, session_folder, sh, wait_for
@@ -134,6 +135,15 @@ def test_an_accept_has_the_others_checked_and_sends_back_what_fails(desk):
     for session in caller, scripted, bystander:
         desk.belay("accept", "--verify", "--session", session)
     assert passes(desk) and desk.read("parts/c") == desk.read("parts/e") == "cost\n"
+
+
+def test_a_check_does_not_keep_a_session_recent(desk):
+    desk.commit(SHOP)
+    old = finished(desk, "echo n >notes")
+    with closing(sqlite3.connect(desk.stored("journal.db")[0])) as db, db:
+        db.execute("UPDATE events SET json = json_set(json, '$.time', 1)")
+    desk.belay("verify", "--session", old)
+    assert "checked again" not in desk.belay("accept", "--session", finished(desk, RENAME)).out
 
 
 def test_a_conflict_applies_nothing_and_goes_back(desk):

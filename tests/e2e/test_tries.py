@@ -1,9 +1,8 @@
 """Tries: several attempts from one state, their ranking, and the choice among them."""
 import json
-import os
 import signal
 
-from harness import Client, Pause, Reply, in_both_modes, refusal, sh, tool, wait_for
+from harness import Client, Pause, Reply, in_both_modes, refusal, session_folder, sh, tool, wait_for
 
 CHECK = "--check", "for t in test_*.sh; do sh $t || exit 1; done"
 
@@ -147,9 +146,7 @@ def test_a_crash_costs_only_that_try(desk):
     process.wait_for_event("child", action="end", name="try 2")
     victim = process.wait_for_event("child", action="fork", name="try 1")["child"]
     wait_for(lambda: pause.command in process.so_far().out, "the command")
-    for pid in desk.session_servers():
-        if any(f"{victim}/lock" in os.path.realpath(f"/proc/{pid}/fd/{fd}") for fd in range(3, 40)):
-            os.kill(pid, signal.SIGKILL)
+    desk.kill_servers(holding=session_folder(desk, victim) / "lock")
     done = process.finish()
     assert order(done) == [("sound", "finished"), ("killed", "error"), ("refused", "error")]
     assert "crashed or was killed" in ranking(done)[1]["why"]

@@ -89,6 +89,15 @@ class Process:
         assert run.code != SANITIZER_EXIT, f"a sanitizer stopped belay {self._args}\n{run.err}"
 
 
+def _open_files(pid: int) -> list[str]:
+    links = []
+    with suppress(OSError):
+        for name in os.listdir(f"/proc/{pid}/fd"):
+            with suppress(OSError):
+                links.append(os.readlink(f"/proc/{pid}/fd/{name}"))
+    return links
+
+
 class Desk:
     """`project` is a repository with one commit. Change `env` before starting belay."""
 
@@ -137,6 +146,13 @@ class Desk:
                         and mark in (folder / "environ").read_bytes().split(b"\0")):
                     found.append(int(folder.name))
         return found
+
+    def kill_servers(self, holding: Optional[Path] = None) -> None:
+        """All of session_servers(), or those that have this file open."""
+        for pid in self.session_servers():
+            if not holding or str(holding) in _open_files(pid):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
 
     def _stop_servers(self) -> None:
         def gone() -> bool:
