@@ -8,8 +8,9 @@
 
 /* How long the changes of an interrupted command may take to come back. */
 #define BRING_PATIENCE_MS 20000
-#define LOST_LINK_CODE 255
 #define PLAIN_IN_SHELL G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/._-+@"
+/* After one of these, or one and a closing quote, a slash goes on with a longer path. */
+#define WITHIN_PATH "[\\w\\x80-\\xff./~)}\\]*?-]"
 
 /* A model, and a check, may name the project by its path on this machine. */
 static char *with_root_there(const Machine *machine, const char *text)
@@ -20,7 +21,8 @@ static char *with_root_there(const Machine *machine, const char *text)
     if (!here[1] || !strstr(text, here) || there[strspn(there, PLAIN_IN_SHELL)])
         return g_strdup(text);
     g_autofree char *escaped = g_regex_escape_string(here, -1);
-    g_autofree char *pattern = g_strconcat("(?<![\\w./~-])", escaped, "(?![\\w.-])", NULL);
+    g_autofree char *pattern =
+        g_strconcat("(?<!" WITHIN_PATH ")(?<!" WITHIN_PATH "[\"'`])", escaped, "(?![\\w.-])", NULL);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     char *replaced = regex ? g_regex_replace_literal(regex, text, -1, 0, there, 0, NULL) : NULL;
     return replaced ? replaced : g_strdup(text);
@@ -75,12 +77,52 @@ static gboolean take_results(Machine *machine, const SandboxView *view, GError *
     return !view->sealed || machine_remove_copy(machine, view, error);
 }
 
-/* Sets `lost` if it began and its end or its changes are not known. */
+/* TRUE also if that is not known. */
+static gboolean has_jobs(const Trip *trip)
+{
+    g_autoptr(GString) pids =
+        link_read(trip->link, trip_request(trip, CHILD_ARGV("list_jobs")), NULL);
+
+    return !pids || pids->len;
+}
+
+/* Jobs run on, since a check may need one, and the view's path leads them into the check's copy.
+ * Sets `spoiled` if one may have changed what was checked. Returns FALSE if the link fails. */
+static gboolean audit_check(Trip *trip, Replica *replica, gboolean had_jobs, GError **spoiled,
+                            GError **lost)
+{
+    g_autofree char *altered = NULL;
+
+    trip->patience_ms = BRING_PATIENCE_MS;
+    if ((had_jobs || has_jobs(trip)) && !replica_find_altered(replica, trip, &altered, lost))
+        return FALSE;
+    if (altered)
+        error_set(spoiled, BELAY_ERROR_FAILED,
+                  "%s changed during the check, and a background job may have changed it, so the "
+                  "result does not count. Stop the jobs, and check again.",
+                  altered);
+    return TRUE;
+}
+
+static void note_loss(const Machine *machine, const GError *lost, gboolean was_bringing)
+{
+    g_string_append_printf(
+        machine->trip.notes, "[%s %s]\n", lost->message,
+        was_bringing ? "The command ran, but its changes to the project's files may have come back "
+                       "only in part, or not at all. The rest were dropped. Look at the files "
+                       "before you go on."
+                     : "The command may have run in part or whole, but its changes to the "
+                       "project's files were dropped. The next command starts from the files as "
+                       "they were before it.");
+}
+
+/* Sets `lost` if it began and its end or its changes are not known. With `error`, no result
+ * counts. */
 static CommandResult *run_once(Machine *machine, AllowedHosts *hosts, const SandboxView *view,
                                const Command *command, Cancel *cancel, GError **lost,
                                GError **error)
 {
-    const Replica *replica = machine_prepare(machine, view, cancel, error);
+    Replica *replica = machine_prepare(machine, view, cancel, error);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
     if (!replica || !set_network(machine, hosts, command, error))
@@ -93,10 +135,17 @@ static CommandResult *run_once(Machine *machine, AllowedHosts *hosts, const Sand
         g_strv_builder_add(builder, variable);
     }
     g_auto(GStrv) words = g_strv_builder_end(builder);
+    gboolean had_jobs = view && has_jobs(&machine->trip);
     CommandResult *result = remote_process_run(machine->trip.link, (const char *const *)words,
                                                command, machine->trip.spec->settings, cancel, lost);
-    if (*lost || !take_results(machine, view, lost))
+    gboolean has_ended = !*lost;
+    if (!has_ended ||
+        (view && result->end == COMMAND_EXITED &&
+         !audit_check(&machine->trip, replica, had_jobs, error, lost)) ||
+        !take_results(machine, view, lost))
         machine_disconnect(machine);
+    if (*lost && result && !view)
+        note_loss(machine, *lost, has_ended);
     /* The transport ends a sandbox that it cannot close again, and the next command says so. */
     set_network(machine, hosts, NULL, NULL);
     if (!result)
@@ -125,7 +174,7 @@ CommandResult *remote_run(Machine *machine, AllowedHosts *hosts, const SandboxVi
     g_autoptr(CommandResult) result =
         run_once(machine, hosts, view, command, cancel, &lost, &failure);
 
-    if (lost && view && result->end == COMMAND_EXITED) {
+    if (lost && !failure && view && result->end == COMMAND_EXITED) {
         g_clear_pointer(&result, command_result_free);
         g_clear_error(&lost);
         result = run_once(machine, hosts, view, command, cancel, &lost, &failure);
@@ -137,14 +186,8 @@ CommandResult *remote_run(Machine *machine, AllowedHosts *hosts, const SandboxVi
         g_propagate_error(error, failure ? g_steal_pointer(&failure) : g_steal_pointer(&lost));
         return NULL;
     }
-    if (lost && !view) {
-        result->exit_code = result->end == COMMAND_EXITED ? LOST_LINK_CODE : result->exit_code;
-        g_string_append_printf(machine->trip.notes,
-                               "[%s The command may have run in part or whole, but its changes to "
-                               "the project's files were dropped. The next command starts from the "
-                               "files as they were before it.]\n",
-                               lost->message);
-    }
+    if (lost && result->end == COMMAND_EXITED)
+        result->exit_code = LOST_LINK_CODE;
     add_notes(machine, result);
     return g_steal_pointer(&result);
 }

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/sandbox/local-parts.h"
 #include "core/sandbox/process.h"
 
 #define STOP_PATIENCE_MS 10000
-#define LOST_LINK_CODE 255 /* As ssh's own. */
 
 typedef struct {
     Link *link;
@@ -121,7 +121,8 @@ static Process *join_up(Relay *relay, const Settings *settings, GError **error)
     }
     Process *process = g_new(Process, 1);
     *process = (Process){ .reply = reply[0], .streams = { near.out, near.err } };
-    process->limits[LIMIT_OUTPUT] = settings_count(settings, "sandbox", "max_output_mib", 256);
+    process->limits[LIMIT_OUTPUT] =
+        settings_count(settings, "sandbox", "max_output_mib", DEFAULT_MAX_OUTPUT_MIB);
     relay->reply = reply[1];
     for (int stream = 0; stream < 2; stream++) {
         fcntl(process->streams[stream], F_SETFL, O_NONBLOCK);

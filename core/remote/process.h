@@ -4,6 +4,8 @@
 #include "core/remote/link.h"
 #include "core/sandbox/command.h"
 
+#define LOST_LINK_CODE 255 /* As ssh's own. */
+
 /* `words` are for server.bash's `run`. If the link is lost, the result has what output came, and
  * `broken` is set. NULL, with `broken` set, if it did not start. */
 CommandResult *remote_process_run(Link *link, const char *const *words, const Command *command,

@@ -100,11 +100,9 @@ static gboolean is_within_limit(const Sending *s, GError **error)
     g_autoptr(GHashTable) sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *largest = NULL;
     gsize total = 0, most = 0;
-    GHashTableIter iter;
-    const Candidate *candidate;
 
-    g_hash_table_iter_init(&iter, s->candidates);
-    while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&candidate)) {
+    for (guint i = 0; i < s->sent->len; i++) {
+        const Candidate *candidate = g_hash_table_lookup(s->candidates, s->sent->pdata[i]);
         char *top = g_strndup(candidate->path, strcspn(candidate->path, "/"));
         gsize size = GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, top)) + candidate->st.st_size;
 
@@ -242,7 +240,7 @@ static gboolean pack_changes(int root, gpointer data, GError **error)
 
     s->root = root;
     g_hash_table_foreach(s->changed, look_at, s);
-    if (!is_within_limit(s, error) || !decide_all(s, error))
+    if (!decide_all(s, error) || !is_within_limit(s, error))
         return FALSE;
     if (!s->sent->len)
         return TRUE;

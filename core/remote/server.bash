@@ -35,6 +35,13 @@ kill_tagged() {
     done
 }
 
+# Between commands, only a job's processes have a number other than 0 after the session's.
+list_jobs() {
+    local pids
+    tagged "${session}0*[1-9][0-9]*"
+    printf %s "$pids"
+}
+
 # Whether a process that is not among those in $1 has the command's tag. This starts no program, so
 # it is the quick way after a short command, within which no process id is used twice.
 is_any_left() {
@@ -124,9 +131,14 @@ each_thousand() {
 list_alone() { find "$@" -maxdepth 0 "${records[@]}" 2>/dev/null || true; }
 list_within() { find "$@" -ignore_readdir_race "${records[@]}" 2>/dev/null || true; }
 
-remove() { enter "$1" && each_thousand erase; }
 relist() { enter "$1" && each_thousand list_within; }
 hashes() { enter "$1" && { xargs -0r sha256sum -z -- <"$input" 2>/dev/null || true; }; }
+
+# The records go too, or a folder that is made again would pass for no change.
+remove() {
+    enter "$1" && each_thousand list_within | sort -z >"$own/removed" && each_thousand erase &&
+        comm -z -23 "$list" "$own/removed" >"$spare" && mv -T "$spare" "$list"
+}
 
 # Takes what belay has just sent as known, and so as no change.
 note() {

@@ -2,6 +2,7 @@
 
 #include "core/base/checkout.h"
 #include "core/base/child.h"
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/policy/choice.h"
 #include "core/policy/secrets.h"
@@ -97,6 +98,12 @@ Fate travel_fate(Travel *travel, const char *path, gboolean is_folder)
                : FATE_TRAVELS;
 }
 
+gboolean travel_is_source(const Travel *travel, const char *path)
+{
+    return !path_within(path, ".git") &&
+           travel->judge.product_kind(travel->judge.data, path, FALSE) == PRODUCT_NONE;
+}
+
 gboolean travel_is_rule(const char *path)
 {
     return g_str_equal(path_name(path), ".gitignore") || g_str_equal(path, ".git/index") ||
@@ -122,6 +129,39 @@ gboolean travel_lets_secret_go(Travel *travel, const char *path, const char *has
     return FALSE;
 }
 
+/* Whether git has the file's content, and yet `listed` lacks it, as after `git add` and `git
+ * reset`. What is listed under another name, such as .env.example, is no secret. */
+static gboolean is_left_in_objects(const Travel *travel, const char *path, const GString *listed)
+{
+    g_autofree char *absolute = path_join(travel->spec->project->root, path);
+    g_autoptr(GError) error = NULL;
+    struct stat st;
+
+    if (stat(absolute, &st) != 0 || !S_ISREG(st.st_mode) || !st.st_size)
+        return FALSE;
+    g_autoptr(GString) id = checkout_ask(
+        travel->checkout, CHILD_ARGV("hash-object", "--no-filters", "--", absolute), NULL);
+    if (!id)
+        return TRUE;
+    if (strstr(listed->str, g_strchomp(id->str)))
+        return FALSE;
+    g_autoptr(GString) found =
+        checkout_ask(travel->checkout, CHILD_ARGV("cat-file", "-e", id->str), &error);
+    return found || !error_is(error, BELAY_ERROR_NOT_FOUND);
+}
+
+/* Why a history with this file in it must stay; NULL if it may go. */
+static char *objection_to(const Travel *travel, const char *path)
+{
+    g_autofree char *absolute = path_join(travel->spec->project->root, path);
+
+    if (local_sandbox_ops.hides(travel->local, absolute))
+        return g_strdup_printf("its history holds the hidden file %s.", path);
+    return secrets_is_file(travel->secrets, path)
+               ? g_strdup_printf("its history holds the secrets file %s.", path)
+               : NULL;
+}
+
 gboolean travel_check_history(Travel *travel)
 {
     if (!travel->checkout)
@@ -131,15 +171,19 @@ gboolean travel_check_history(Travel *travel)
                      CHILD_ARGV("rev-list", "--objects", "--all", "--reflog", "--indexed-objects",
                                 "--missing=allow-any", "--filter=object:type=blob"),
                      NULL);
-    if (!objects)
+    if (!objects) {
         travel->git_stays = g_strdup("git could not list its history, which may hold secrets.");
+        return FALSE;
+    }
+    for (guint i = 0; !travel->git_stays && i < travel->kept->len; i++)
+        if (is_left_in_objects(travel, travel->kept->pdata[i], objects))
+            travel->git_stays = g_strdup_printf("its objects may hold the secrets file %s.",
+                                                (char *)travel->kept->pdata[i]);
     /* Each line is an id, and for a file a space and its path. */
-    for (char *rest = objects ? objects->str : NULL, *line;
-         !travel->git_stays && (line = strsep(&rest, "\n"));) {
+    for (char *rest = objects->str, *line; !travel->git_stays && (line = strsep(&rest, "\n"));) {
         const char *space = strchr(line, ' ');
-        if (space && space[1] && secrets_is_file(travel->secrets, space + 1))
-            travel->git_stays =
-                g_strdup_printf("its history holds the secrets file %s.", space + 1);
+        if (space && space[1])
+            travel->git_stays = objection_to(travel, space + 1);
     }
     return !travel->git_stays;
 }

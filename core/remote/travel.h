@@ -19,6 +19,8 @@ void travel_free(Travel *travel);
 void travel_set_judge(Travel *travel, const ViewJudge *judge);
 
 Fate travel_fate(Travel *travel, const char *path, gboolean is_folder);
+/* Whether a file is neither git's own, nor build output, nor a dependency. */
+gboolean travel_is_source(const Travel *travel, const char *path);
 /* Whether a change to this file can change the fate of others. Call the second after one. */
 gboolean travel_is_rule(const char *path);
 void travel_reread_rules(Travel *travel);
@@ -28,7 +30,7 @@ void travel_note_returned(Travel *travel, const char *hash);
 gboolean travel_lets_secret_go(Travel *travel, const char *path, const char *hash);
 
 /* Call it before sending an object of git's. FALSE if .git is from now on FATE_APART, since the
- * repository holds a secrets file. */
+ * repository holds a secrets file or a hidden one. */
 gboolean travel_check_history(Travel *travel);
 /* The text of a .git/config for a copy: it names no remote, and holds no secret. */
 char *travel_git_config(const Travel *travel);

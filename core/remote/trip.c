@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/sandbox/local-parts.h"
 #include "core/sandbox/unpack.h"
 #include "core/workspace/tree.h"
 
@@ -47,7 +48,8 @@ static gboolean store_piece(gpointer data, const char *bytes, gsize length, gboo
 
 static gboolean receive(const Trip *trip, LinkRequest request, Download *download, GError **error)
 {
-    guint64 max_mib = settings_count(trip->spec->settings, "sandbox", "max_disk_mib", 20480);
+    guint64 max_mib =
+        settings_count(trip->spec->settings, "sandbox", "max_disk_mib", DEFAULT_MAX_DISK_MIB);
 
     download->max_bytes = max_mib << 20;
     request.on_output = store_piece;

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/sandbox/home.h"
+#include "core/sandbox/local-parts.h"
 #include "core/sandbox/local-private.h"
 
 #define LOCK_TRIES 2000
@@ -36,10 +37,11 @@ static void read_limits(gint64 *limits, const Settings *settings)
 {
     gint64 memory_mib = (gint64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 20;
 
-    limits[LIMIT_OUTPUT] = settings_count(settings, "sandbox", "max_output_mib", 256);
+    limits[LIMIT_OUTPUT] =
+        settings_count(settings, "sandbox", "max_output_mib", DEFAULT_MAX_OUTPUT_MIB);
     limits[LIMIT_PROCESSES] = settings_count(settings, "sandbox", "max_processes", 1024);
     limits[LIMIT_MEMORY] = settings_count(settings, "sandbox", "max_memory_mib", memory_mib / 2);
-    limits[LIMIT_DISK] = settings_count(settings, "sandbox", "max_disk_mib", 20480);
+    limits[LIMIT_DISK] = settings_count(settings, "sandbox", "max_disk_mib", DEFAULT_MAX_DISK_MIB);
     limits[LIMIT_RESERVE] = settings_count(settings, "sandbox", "min_free_disk_mib", 512);
 }
 

@@ -4,6 +4,10 @@
 #include "core/sandbox/jobs.h"
 #include "core/sandbox/view.h"
 
+/* The limits that hold on another machine too. */
+#define DEFAULT_MAX_OUTPUT_MIB 256
+#define DEFAULT_MAX_DISK_MIB 20480
+
 extern const JobOps local_sandbox_job_ops;
 /* Calls `use` with the project's root in `view`, or for NULL in the one that was set. */
 gboolean local_sandbox_use_view(gpointer place, const SandboxView *view,

@@ -109,6 +109,43 @@ def test_secrets_stay_here(desk):
     assert (desk.read(".env"), desk.read("test.key")) == (f"TOKEN={SECRET}\n", "made\n")
 
 
+def test_git_stays_if_it_holds_what_must_not_go(desk):
+    sshd = over_ssh(desk)
+    desk.commit({".gitignore": ".env\n*.key\n", "private/plan": "ours\n", "sample": "none\n"})
+    desk.write({".env": f"TOKEN={SECRET}\n", "copied.key": "none\n"})
+
+    def asks_git():
+        return desk.run([sh("git show HEAD:private/plan")], *sshd.options).server.results[0]
+    desk.git("add", "-f", ".env")
+    desk.git("reset")
+    assert "may hold the secrets file .env" in asks_git()
+    desk.git("prune")
+    assert asks_git().startswith("ours\n")
+    desk.configure(f"{sshd.settings}hidden = {desk.project}/private\n{QUIET}")
+    assert "holds the hidden file private/plan" in asks_git()
+
+
+def test_only_a_whole_path_is_rewritten(desk):
+    sshd = over_ssh(desk)
+    longer = ["$(pwd)", "${PWD}", '"$PWD"', "`pwd`", "*"]
+    words = [f"{start}{desk.project}" for start in longer] + [f'"{desk.project}"']
+    run = desk.run([sh("\n".join(["cat <<'END'", *words, "END"]))], *sshd.options)
+    *kept, moved, _ = run.server.results[0].splitlines()
+    assert kept == words[:-1] and moved.startswith(f'"{sshd.far}'), (kept, moved)
+
+
+def test_a_job_cannot_mend_what_is_checked(desk):
+    sshd = over_ssh(desk)
+    desk.commit({"value": "1\n"})
+    for name in "go", "done":
+        os.mkfifo(sshd.home / name)
+    desk.write({"job": 'read -r <~/go; echo 2 >"$PWD/value"; echo >~/done; sleep 605\n',
+                "check": "test -e a && echo >~/go && read -r <~/done && grep 2 value\n"})
+    run = desk.run([sh("bash job", background=True), sh("touch a")], *sshd.options,
+                   "--check", "bash check", expect=None)
+    assert run.status != "verified" and "value changed during the check" in json.dumps(run.events())
+
+
 def test_commits_come_back_and_builds_stay(desk):
     sshd = over_ssh(desk)
     desk.commit({".gitignore": "build/\ndist/\n"})
@@ -134,13 +171,15 @@ def test_a_check_gets_only_what_an_accept_gives(desk):
     sshd = over_ssh(desk)
     desk.commit({".gitignore": "build/\nlocal\n", "value": "1\n"})
     spoil = "cp -p value was; echo 2 >value; touch -r was value; mkdir build"
-    run = desk.run([sh("mkdir build; touch build/made local"), "Done.", sh("touch fixed")],
+    run = desk.run([sh("mkdir build; touch build/made local"), "Done.", sh("touch other"),
+                    "Done.", sh("touch fixed")],
                    *sshd.options, "--check", f"ls . build; cat value; {spoil}; touch build/first",
                    "--check", "test -e build/first && test -e fixed && grep 1 value")
     outputs = [check["output"] for check in run.events("check")]
-    assert run.status == "verified" and len(outputs) == 4
+    assert run.status == "verified" and len(outputs) == 6
     for output in outputs[::2]:
         assert "\n1\n" in output and not {"made", "local", "was", "first"} & set(output.split())
+        assert "File exists" not in output
 
 
 def test_proof_and_hidden_checks(desk):

@@ -26,7 +26,7 @@ class Sshd:
             subprocess.run(["ssh-keygen", "-qN", "", "-t", "ed25519", "-f", self.folder / name],
                            check=True)
         if os.geteuid() == 0:
-            Path("/run/sshd").mkdir(exist_ok=True)
+            Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._links: list[tuple[socket.socket, subprocess.Popen[bytes]]] = []
         self.refuses = False
