@@ -90,12 +90,17 @@ static void on_loaded(gpointer parts, const cJSON *data)
 
 void command_tries(AppParts *parts, const char *arguments)
 {
+    const char *session = status_text(parts->status, "ready", "session");
     g_autoptr(GError) error = NULL;
 
+    if (!*arguments && !*session) {
+        ui_flash(parts->ui, ROLE_FAILED, "The session is still opening. Try again in a moment.");
+        return;
+    }
     if (!*arguments) {
         cJSON *data = cJSON_CreateObject();
 
-        json_set_string(data, "session", status_text(parts->status, "ready", "session"));
+        json_set_string(data, "session", session);
         background_start_take(parts->background, load_ranking, data, on_loaded, parts);
         return;
     }
