@@ -180,7 +180,9 @@ static void send_request_status(Actor *actor, const char *status, const char *wh
     json_set_string(event, "detail", why);
     if (until_ms)
         json_set_number(event, "until", (double)until_ms);
+    locks_enter(actor->agent->locks);
     actor_send_take(actor, event);
+    locks_leave(actor->agent->locks);
 }
 
 static void on_queued_for_step(gpointer actor, const char *why, gint64 until_ms)
