@@ -81,6 +81,7 @@ def status(pid: int, field: str, of: str = "status") -> int:
 
 
 def fill(desk: Desk, files: int) -> None:
+    desk.git("config", "gc.autoDetach", "false")  # Else git packs them during the measurement.
     desk.commit({f"src/d{n % 200}/f{n}.py": f"def f{n}():\n    return {n}\n" for n in range(files)})
 
 
