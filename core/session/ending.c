@@ -14,6 +14,12 @@ static const char *status_after(const GError *error)
     return error_is(error, BELAY_ERROR_BUDGET) ? "budget" : "error";
 }
 
+gboolean ending_went_well(const cJSON *object)
+{
+    return json_is(object, "status", "verified") || json_is(object, "status", "finished") ||
+           json_is(object, "status", "needs_review");
+}
+
 Ending ending_after(const GError *error)
 {
     return (Ending){ .status = status_after(error), .reason = g_strdup(error->message) };

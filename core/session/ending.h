@@ -11,6 +11,8 @@ typedef struct {
 } Ending;
 
 Ending ending_after(const GError *error); /* Of a turn that `error` cut short. */
+/* Whether the "status" of `object` is that of a turn which did its work and failed no check. */
+gboolean ending_went_well(const cJSON *object);
 
 /* A task that fails a check of the user's fails the turn. One that fails the model's own, or needs
  * a person, counts only where the user has no check to say otherwise. `feedback` gets what another

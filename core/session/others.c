@@ -1,6 +1,7 @@
 #include "core/session/others.h"
 
 #include "core/base/child.h"
+#include "core/session/ending.h"
 #include "core/session/messages.h"
 #include "core/session/own-program.h"
 #include "core/session/sessions.h"
@@ -23,8 +24,7 @@ const SettingSpec landing_settings[] = {
 static gboolean ended_well(Db *db, const cJSON *row)
 {
     return (!json_get(row, "forked_from") || sessions_is_kept(db, json_string(row, "id", ""))) &&
-           (json_is(row, "status", "verified") || json_is(row, "status", "finished") ||
-            json_is(row, "status", "needs_review"));
+           ending_went_well(row);
 }
 
 GPtrArray *others_waiting(const Project *project, const Settings *settings, const char *except,

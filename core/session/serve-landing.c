@@ -13,9 +13,7 @@ static gboolean ended_well(Request *request)
 {
     const cJSON *end = request->agent->state->end;
 
-    return !turn_is_under_way(session_turn(request->session)) &&
-           (json_is(end, "status", "verified") || json_is(end, "status", "finished") ||
-            json_is(end, "status", "needs_review"));
+    return !turn_is_under_way(session_turn(request->session)) && ending_went_well(end);
 }
 
 static gboolean may_begin_turn(Request *request)

@@ -6,6 +6,7 @@
 #include "core/plan/graph.h"
 #include "core/proof/checks.h"
 #include "core/session/children.h"
+#include "core/session/ending.h"
 #include "core/session/messages.h"
 #include "core/session/sessions.h"
 #include "core/session/task-fork.h"
@@ -313,12 +314,6 @@ static gboolean try_to_join(Walk *walk, const cJSON *task, const cJSON *child, G
     return TRUE;
 }
 
-static gboolean ended_well(const cJSON *child)
-{
-    return json_is(child, "status", "finished") || json_is(child, "status", "verified") ||
-           json_is(child, "status", "needs_review");
-}
-
 /* Its turn has ended, and not well. */
 static void follow_setback(Walk *walk, const cJSON *task, const cJSON *child)
 {
@@ -379,7 +374,7 @@ static TaskMove find_move(Walk *walk, const cJSON *task, const cJSON *child)
         return MOVE_SET_TO_WORK;
     if (run->works)
         return MOVE_NONE;
-    if (ended_well(child))
+    if (ending_went_well(child))
         return walk->next_to_join ? MOVE_NONE : MOVE_JOIN;
     /* One that failed just before a kill has had its attempts. */
     gboolean is_judged = json_is(child, "status", "failed") && json_is(task, "status", "doing");
