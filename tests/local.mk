@@ -2,6 +2,12 @@
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = tests/support/scratch.c tests/support/scratch.h
 
+noinst_PROGRAMS = belay-jitter.so
+belay_jitter_so_SOURCES = tests/support/jitter.c
+belay_jitter_so_CFLAGS = $(WARNINGS) -fPIC -U_FORTIFY_SOURCE
+belay_jitter_so_LDFLAGS = -shared
+belay_jitter_so_LDADD =
+
 TESTS = $(check_PROGRAMS) $(E2E_TESTS)
 EXTRA_DIST += tests/e2e/run $(call in_source,tests/e2e/*.py tests/e2e/harness/*.py) \
 	$(call in_source,tests/fixtures/* tests/perf/*)

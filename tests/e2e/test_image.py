@@ -65,9 +65,11 @@ def test_fork_keeps_the_image_and_what_was_installed(desk):
     terminal = desk.open("--continue", *desk.serve([]).options, size=(70, 24))
     terminal.wait_for("image 1-root")
     terminal.submit("/fork")
-    wait_for(lambda: len(desk.belay("sessions", "--json").json) == 2, "the fork")
-    for session in desk.belay("sessions", "--json").json:
-        desk.belay("stop", "--session", session["id"], expect=None)
+    terminal.wait_for("a fork of")
+    desk.end_all()
+    sessions = desk.belay("sessions", "--json").json
+    assert len(sessions) == 2
+    for session in sessions:
         text = results(desk.run([sh("cat /tool /name"), "Done."], "--resume", session["id"]))[-1]
         assert "plum" in text and "quince" not in text
 

@@ -80,6 +80,7 @@ def test_new_resume_and_fork(desk):
     terminal.press("Enter")
     terminal.wait_for("Wrote it.", "1 file waits")
     terminal.submit("/fork")
+    terminal.wait_for("a fork of")
     wait_for(lambda: [row["open"] for row in sessions(desk)] == [True, False], "the fork")
     terminal.wait_for("Wrote it.", "1 file waits")
     terminal.submit("Write b")
@@ -112,6 +113,7 @@ def test_a_model_is_picked(desk):
     assert desk.server.wait_for_request(3).json["model"] == "grander"
     terminal.wait_for("Hello.", "finished")
     terminal.submit("/fork")
+    terminal.wait_for("a fork of")
     wait_for(lambda: [row["open"] for row in sessions(desk)] == [True, False], "the fork")
     terminal.wait_for("Hello.", "grander")
     terminal.submit("Once more")

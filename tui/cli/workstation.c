@@ -162,6 +162,9 @@ static gboolean go_on(Visit *visit, App *app)
                      g_strdup_printf("Session %s %s. /resume opens it again.",
                                      status_text(status, "ready", "session"),
                                      visit->left_running ? "goes on" : "was stopped"));
+    if (next == NEXT_FORK)
+        replace_take(&visit->news, g_strdup_printf("This is session %s, a fork of %s.", session,
+                                                   status_text(status, "ready", "session")));
     visit->can_go_back = status_is_ready(status);
     replace_take(&visit->previous,
                  status->points->len ? g_strdup(status_text(status, "ready", "session")) : NULL);
@@ -268,9 +271,9 @@ static gboolean leave_session(const Visit *visit, const App *app, Connection *co
 {
     const Status *status = app_status(app);
     Next next = app_next(app, NULL);
-    gboolean stays =
-        keeps_running(visit->cli) && (ended_by || next == NEXT_DETACH || next == NEXT_CHOSEN ||
-                                      (next == NEXT_SESSION && status_has_work(status)));
+    gboolean stays = keeps_running(visit->cli) &&
+                     (ended_by || next == NEXT_DETACH || next == NEXT_CHOSEN ||
+                      ((next == NEXT_SESSION || next == NEXT_FORK) && status_has_work(status)));
 
     if (!stays && connection_stop(connection, TRUE))
         return FALSE;

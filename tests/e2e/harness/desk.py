@@ -12,7 +12,7 @@ from typing import Any, Callable, Iterable, Mapping, Optional, Union
 
 from .server import Server
 from .terminal import Terminal
-from .waiting import PATIENCE_S, wait_for
+from .waiting import JITTER, PATIENCE_S, maybe_pause, wait_for
 
 SOURCE = Path(__file__).resolve().parents[3]
 BELAY = Path(os.environ.get("BELAY", SOURCE / "build" / "belay")).resolve()
@@ -58,6 +58,7 @@ class Process:
         self._desk, self._args = desk, [str(arg) for arg in args]
         self._out, self._err, source = (desk.scratch(name) for name in ("out", "err", "in"))
         source.write_text(input or "")
+        maybe_pause()
         with self._out.open("wb") as out, self._err.open("wb") as err, source.open() as given:
             self.popen = subprocess.Popen([str(BELAY), *self._args], cwd=cwd, env=desk.env,
                                           stdin=subprocess.PIPE if input is None else given,
@@ -115,6 +116,8 @@ class Desk:
                     "G_DEBUG": "fatal-criticals", "G_SLICE": "always-malloc",
                     "BELAY_PROOF": "never",  # Its extra runs are for the tests that are about them.
                     "BELAY_CHECK_EVENTS": str(self.root / "unlisted-events")}
+        if JITTER:
+            self.env["LD_PRELOAD"] = str(BELAY.parent / "belay-jitter.so")
         self.cleanup.callback(self._check_events)
         self.cleanup.callback(self._stop_servers)
         for name in SANITIZERS:
@@ -162,6 +165,15 @@ class Desk:
                     os.kill(pid, signal.SIGTERM)
             return not servers
         wait_for(gone, "the sessions' servers to end")
+
+    def end_all(self) -> None:
+        """Closes the screens and stops the servers, so that no session is open anywhere."""
+        for terminal in self.terminals:
+            terminal.signal(signal.SIGTERM)
+            terminal.wait_for_exit()
+        self._stop_servers()
+        wait_for(lambda: not any(row["open"] for row in self.belay("sessions", "--json").json),
+                 "the sessions to be free")
 
     def stored(self, pattern: str = "*") -> list[Path]:
         """belay's files whose names match. Unlike Path.rglob(), it passes over a folder that belay

@@ -145,7 +145,7 @@ static void on_forked(gpointer self, const Event *done)
     AppParts *parts = self;
 
     if (json_true(done->json, "ok"))
-        departure_set(&parts->departure, NEXT_SESSION, json_string(done->json, "session", NULL));
+        departure_set(&parts->departure, NEXT_FORK, json_string(done->json, "session", NULL));
 }
 
 void command_fork(AppParts *parts, G_GNUC_UNUSED const char *arguments)

@@ -8,6 +8,7 @@ typedef enum {
     NEXT_STOP,    /* The same, and its work stops even if another screen shows it. */
     NEXT_DETACH,  /* Quit, but the session goes on. */
     NEXT_SESSION, /* The one named, or a new one. */
+    NEXT_FORK,    /* The one named, which is a copy of this one. */
     NEXT_CHOSEN,  /* The one named, which was chosen on the board. */
     NEXT_HANDOFF, /* A new one, from the handoff of the one named. */
     NEXT_RELOAD,  /* The one named or a new one, with the settings read again. */
