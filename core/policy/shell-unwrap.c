@@ -81,7 +81,9 @@ static Wrapped unwrap(ShellReader *reader, SimpleCommand *simple)
 {
     Wrapped wrapped = { .runs = RUNS_PROGRAM };
 
-    while (is_assignment(words_text(simple->words, wrapped.index)))
+    /* A command always has a program, so the last word is that even if it looks like the others. */
+    while (wrapped.index + 1 < simple->words->len &&
+           is_assignment(words_text(simple->words, wrapped.index)))
         wrapped.index++;
     while (wrapped.runs == RUNS_PROGRAM && simple->programs->len < MAX_WRAPPERS) {
         g_array_append_val(simple->programs, wrapped.index);

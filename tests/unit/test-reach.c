@@ -213,6 +213,15 @@ static void test_endless_files(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     expect(f, "npm run fresh", "service");
 }
 
+/* With its quotes, such a word is the name of a program, and no assignment. */
+static void test_only_an_assignment(Fixture *f, G_GNUC_UNUSED gconstpointer data)
+{
+    set(f, "sandbox", "ports", "5432");
+    agent_rewrites(f, "odd.sh", "'A=1'\n");
+    expect(f, "'A=1'", "service");
+    expect(f, "sh odd.sh", "service");
+}
+
 static void test_rules_compile(void)
 {
     g_autoptr(GError) error = NULL;
@@ -249,6 +258,7 @@ int main(int argc, char **argv)
         { "/reach/always-for-a-lookup", test_always_for_a_lookup },
         { "/reach/planning", test_planning },
         { "/reach/endless-files", test_endless_files },
+        { "/reach/only-an-assignment", test_only_an_assignment },
     };
 
     scratch_move_home();
