@@ -299,7 +299,10 @@ Workspace *workspace_open(const Project *project, const char *folder, const Sett
     ws->origin = origin_hold(project->state_dir, project->root);
     ws->sandbox = sandbox;
     ws->probe = sandbox_confinement(sandbox);
-    return open_view(ws, error) && apply_recover(ws, error) ? g_steal_pointer(&ws) : NULL;
+    if (open_view(ws, error) && apply_recover(ws, error))
+        return g_steal_pointer(&ws);
+    ws->sandbox = NULL; /* Its layers may be missing or half changed, so nothing is reclaimed. */
+    return NULL;
 }
 
 gboolean workspace_was_cut_short(const char *folder)
@@ -331,10 +334,10 @@ Change *workspace_peek(const Project *project, const char *folder, const Setting
 
 void workspace_free(Workspace *ws)
 {
-    if (ws->sandbox)
+    if (ws->sandbox) {
         reclaim_at_close(ws);
-    if (ws->sandbox)
         sandbox_release(ws->sandbox);
+    }
     for (guint i = 0; i < MAX_LAYERS; i++) {
         g_clear_pointer(&ws->layers[i], layer_free);
         g_clear_pointer(&ws->check_layers[i], layer_free);

@@ -3,6 +3,8 @@
 
 #include "core/base/child.h"
 #include "core/base/fault.h"
+#include "core/base/paths.h"
+#include "core/workspace/ledger.h"
 #include "tests/unit/workspace-rig.h"
 
 /* Every name, kind, mode and byte. */
@@ -119,6 +121,36 @@ static void test_undo_killed(Rig *rig)
     break_each_write(rig, "undo", TRUE);
 }
 
+/* Fails each write of opening in turn, and ends with the workspace open. */
+static void open_on_full_disk(Rig *rig, const char *folder)
+{
+    GPrintFunc usual = g_set_printerr_handler(say_nothing);
+    int nth = 0;
+
+    g_clear_pointer(&rig->ws, workspace_free);
+    while (!rig->ws) {
+        g_autoptr(GError) error = NULL;
+        fault_arm(++nth);
+        rig->ws = workspace_open(rig->project, folder, rig->settings, rig->sandbox, &error);
+        fault_arm(0);
+        g_assert_true(rig->ws || error_is(error, BELAY_ERROR_STORAGE));
+    }
+    g_set_printerr_handler(usual);
+    g_assert_cmpint(nth, >, 1);
+}
+
+static void test_open_on_full_disk(Rig *rig)
+{
+    g_autofree char *folder = g_build_filename(rig->scratch->root, "state", "new", NULL);
+
+    /* With the ledger there already, the first write is the one that notes the mode. */
+    g_assert_true(paths_make_folder(folder, NULL));
+    ledger_free(ledger_open(folder, FALSE, NULL));
+    open_on_full_disk(rig, folder);
+    agent_runs(rig, "echo 41 >>f");
+    assert_pending(rig, "f");
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 5 && g_str_equal(argv[1], "--victim"))
@@ -128,5 +160,6 @@ int main(int argc, char **argv)
     rig_add("accept-killed", test_accept_killed);
     rig_add("undo-on-full-disk", test_undo_on_full_disk);
     rig_add("undo-killed", test_undo_killed);
+    rig_add("open-on-full-disk", test_open_on_full_disk);
     return g_test_run();
 }
