@@ -364,6 +364,11 @@ char **settings_keys(const Settings *settings, const char *group)
     return g_strv_builder_end(keys);
 }
 
+static gboolean is_same_name(gconstpointer a, gconstpointer b)
+{
+    return !g_ascii_strcasecmp(a, b);
+}
+
 char **settings_names(const Settings *settings, const char *kind)
 {
     GPtrArray *names = g_ptr_array_new();
@@ -372,7 +377,7 @@ char **settings_names(const Settings *settings, const char *kind)
     for (guint i = 0; i < settings->entries->len; i++) {
         const char *group = ((const Setting *)settings->entries->pdata[i])->group;
         if (!g_ascii_strncasecmp(group, prefix, strlen(prefix)) &&
-            !g_ptr_array_find_with_equal_func(names, group + strlen(prefix), g_str_equal, NULL))
+            !g_ptr_array_find_with_equal_func(names, group + strlen(prefix), is_same_name, NULL))
             g_ptr_array_add(names, g_strdup(group + strlen(prefix)));
     }
     g_ptr_array_add(names, NULL);

@@ -120,6 +120,16 @@ static void test_repeated_keys(void)
     g_assert_cmpstr(saved, ==, "[a]\nlist = 1; 2\ntext = z\n# kept\n[b]\n[A]\nlist = 3\n");
 }
 
+static void test_names_ignore_case(void)
+{
+    g_autoptr(Settings) settings = settings_new();
+
+    settings_set(settings, "hook Lint", "when", "after_tool", ORIGIN_USER, "the test");
+    settings_set(settings, "hook lint", "run", "make lint", ORIGIN_PROJECT, "the test");
+    g_auto(GStrv) names = settings_names(settings, "hook");
+    g_assert_cmpstrv(names, ((const char *[]){ "Lint", NULL }));
+}
+
 int main(int argc, char **argv)
 {
     scratch_move_home();
@@ -130,5 +140,6 @@ int main(int argc, char **argv)
     g_test_add_func("/settings/as-people-save-them", test_settings_as_people_save_them);
     g_test_add_func("/json/slips-are-named", test_json_slips_are_named);
     g_test_add_func("/settings/repeated-keys", test_repeated_keys);
+    g_test_add_func("/settings/names-ignore-case", test_names_ignore_case);
     return g_test_run();
 }
