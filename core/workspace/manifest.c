@@ -129,7 +129,10 @@ Requirement *requirement_parse(const char *text)
         at = strchr(at, ']') + 1;
     }
     requirement->range = without_spaces(at, strcspn(at, ";#\\"));
-    const char *marker = strchr(at, ';');
+    const char *marker = strchr(at, ';'), *hash = strchr(at, '#');
+    /* A comment starts after a blank. Any other # is part of an address. */
+    if (marker && hash && hash < marker && g_ascii_isspace(hash[-1]))
+        marker = NULL;
     g_auto(GStrv) parts =
         g_regex_split_simple("extra\\s*==\\s*[\"']([^\"']+)", marker ? marker : "", 0, 0);
     requirement->optional = marker != NULL;

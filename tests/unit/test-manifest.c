@@ -24,6 +24,8 @@ static void test_lists(void)
                  "git+https://example.org/a.git\r\nlxml==5.1 \\\r\n  --hash=sha256:0\r\n"
                  "pywin32; sys_platform == 'win32'\r\n",
                  "flask-login>=2,<3 lxml==5.1 pywin32?");
+    assert_reads("requirements.txt", "six  # old; keep it\nx @ https://a.org/x#y ; os_name == 'nt'",
+                 "six x@https://a.org/x?");
     assert_reads("notes.txt", "flask\n", "");
 }
 
