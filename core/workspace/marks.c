@@ -73,8 +73,9 @@ static gboolean opens_test(const char *path, const char *line)
 /* A flag for each line, from 1: whether it is in a test, which ends with its braces. */
 static gboolean *find_test_lines(const ChangeFile *file)
 {
-    g_autofree char *text =
-        g_strndup(g_bytes_get_data(file->before, NULL), g_bytes_get_size(file->before));
+    /* This also replaces a NUL, which a text file may have far into it. */
+    g_autofree char *text = g_utf8_make_valid(g_bytes_get_data(file->before, NULL),
+                                              (gssize)g_bytes_get_size(file->before));
     gboolean *in_test = g_new0(gboolean, text_count_newlines(text, strlen(text)) + 3);
     gboolean inside = FALSE;
     int depth = 0, number = 0;

@@ -197,6 +197,15 @@ static void test_marks_tests(Rig *rig)
     g_assert_false(((ChangeFile *)change->files->pdata[3])->inline_tests);
 }
 
+/* git takes a file for text if its first 8,000 bytes have no NUL. */
+static void test_marks_tests_after_a_nul(Rig *rig)
+{
+    user_runs(rig, "(seq 2000; printf '\\0\\n'; seq 2000; printf '#[test]\\nfn t() {\\nold\\n}\\n')"
+                   " | tee code.rs >inline.rs; git add .; git commit -qm more");
+    agent_runs(rig, "sed -i s/old/new/ inline.rs; sed -i '3000s/.*/x/' code.rs");
+    assert_pending(rig, "code.rs ?inline.rs");
+}
+
 static void test_ignored(Rig *rig)
 {
     user_runs(rig, "mkdir sub; printf '*.log\\r\\n/data/\\nnode_modules\\n' >.gitignore; echo "
@@ -326,8 +335,10 @@ int main(int argc, char **argv)
     rig_add("patch", test_patch);
     rig_add("reverts", test_reverts);
     rig_add("marks-tests", test_marks_tests);
+    rig_add("marks-tests-after-a-nul", test_marks_tests_after_a_nul);
     rig_add("ignored", test_ignored);
     rig_add("commit", test_commit);
+    rig_add("commit-ignores-git-variables", test_commit_ignores_git_variables);
     rig_add("hunk-numbers", test_hunk_numbers);
     rig_add("several-hunks", test_several_hunks);
     rig_add("only-what-was-shown", test_only_what_was_shown);
