@@ -62,9 +62,8 @@ void checkout_free(Checkout *checkout)
 
 /* Asking git */
 
-static char **git_environment(void)
+char **checkout_environment(void)
 {
-    /* A hook or an editor that started belay may have set these for another repository. */
     static const char *const foreign[] = {
         "GIT_DIR",       "GIT_WORK_TREE",      "GIT_INDEX_FILE",       "GIT_COMMON_DIR",
         "GIT_NAMESPACE", "GIT_GLOB_PATHSPECS", "GIT_OBJECT_DIRECTORY", "GIT_ICASE_PATHSPECS",
@@ -73,14 +72,15 @@ static char **git_environment(void)
 
     for (gsize i = 0; i < G_N_ELEMENTS(foreign); i++)
         environment = g_environ_unsetenv(environment, foreign[i]);
-    return g_environ_setenv(environment, "GIT_NO_LAZY_FETCH", "1", TRUE);
+    return environment;
 }
 
 static GString *run_git(const Checkout *checkout, const CheckoutRun *run, gboolean is_question,
                         const char *const *args, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_auto(GStrv) environment = git_environment();
+    g_auto(GStrv) environment =
+        g_environ_setenv(checkout_environment(), "GIT_NO_LAZY_FETCH", "1", TRUE);
     g_autoptr(GError) failure = NULL;
 
     g_strv_builder_add_many(builder, "git", "--no-optional-locks", "--literal-pathspecs", "-c",

@@ -28,6 +28,10 @@ char *checkout_commit_of(const Checkout *checkout, const char *ref);
 void checkout_head_clear(CheckoutHead *head);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CheckoutHead, checkout_head_clear)
 
+/* belay's environment, for any run of git: without the variables by which a hook or an editor that
+ * started belay may name another repository. */
+char **checkout_environment(void);
+
 /* Runs a git command that only reads, and returns its output. Paths in `args` are literal. git
  * takes no lock, fetches nothing and starts no file monitor. Exit code 1 is how git answers "no" or
  * "not set": it gives NULL with BELAY_ERROR_NOT_FOUND, as no other failure does. */

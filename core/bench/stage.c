@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <sys/sendfile.h>
 
+#include "core/base/checkout.h"
 #include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
@@ -15,16 +16,6 @@ static const char *const git_settings[] = {
     "commit.gpgSign=false",     "maintenance.auto=false",     "protocol.version=2",
     "user.name=belay",          "user.email=belay@localhost",
 };
-
-static char **git_environment(void)
-{
-    static const char *const elsewhere[] = { "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE" };
-    char **environment = g_environ_setenv(g_get_environ(), "GIT_TERMINAL_PROMPT", "0", TRUE);
-
-    for (gsize i = 0; i < G_N_ELEMENTS(elsewhere); i++)
-        environment = g_environ_unsetenv(environment, elsewhere[i]);
-    return environment;
-}
 
 GString *stage_git(const char *folder, Cancel *cancel, GError **error, ...)
 {
@@ -40,7 +31,8 @@ GString *stage_git(const char *folder, Cancel *cancel, GError **error, ...)
     va_end(args);
 
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    g_auto(GStrv) environment = git_environment();
+    g_auto(GStrv) environment =
+        g_environ_setenv(checkout_environment(), "GIT_TERMINAL_PROMPT", "0", TRUE);
     ChildSpec spec = { .argv = (const char *const *)argv,
                        .folder = folder,
                        .environment = (const char *const *)environment };

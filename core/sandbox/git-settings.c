@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/checkout.h"
 #include "core/base/child.h"
 
 #define GIT_TIMEOUT_MS 60000
@@ -161,9 +162,11 @@ static void add_named_file(GHashTable *files, const Allowlist *allowlist, const 
 
 static ChildResult *list_settings(const char *git, const char *folder)
 {
+    g_auto(GStrv) environment = checkout_environment();
     ChildSpec spec = { .argv = CHILD_ARGV(git, "config", "--list", "--null", "--show-scope",
                                           "--show-origin"),
-                       .folder = folder };
+                       .folder = folder,
+                       .environment = (const char *const *)environment };
     g_autoptr(ChildResult) result =
         child_run(&spec, &(ChildRun){ .timeout_ms = GIT_TIMEOUT_MS }, NULL);
 

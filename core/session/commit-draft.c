@@ -2,6 +2,7 @@
 
 #include "core/agent/models.h"
 #include "core/agent/view.h"
+#include "core/base/checkout.h"
 #include "core/base/child.h"
 #include "core/base/text.h"
 #include "core/protocol/reading-order.h"
@@ -53,10 +54,12 @@ void commit_draft_free(CommitDraft *draft)
 /* A repository with no commit yet has none. */
 static char *recent_messages(const CommitDraft *draft)
 {
+    g_auto(GStrv) environment = checkout_environment();
     g_autoptr(ChildResult) log = child_run(
         &(ChildSpec){ .argv = CHILD_ARGV("git", "log", "--no-merges", "--no-show-signature",
                                          "--max-count=12", "--format=%B---"),
-                      .folder = draft->agent->project->root },
+                      .folder = draft->agent->project->root,
+                      .environment = (const char *const *)environment },
         &(ChildRun){ .timeout_ms = LOG_TIMEOUT_MS, .cancel = draft->cancel }, NULL);
 
     return g_utf8_make_valid(log && log->code == 0 ? log->out->str : "",

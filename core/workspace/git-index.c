@@ -1,5 +1,6 @@
 #include "core/workspace/git-index.h"
 
+#include "core/base/checkout.h"
 #include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/workspace/tree.h"
@@ -13,7 +14,7 @@ GString *git_index_run(const GitIndex *index, const char *const *args, const GSt
                        GString *messages, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_auto(GStrv) environment = g_get_environ();
+    g_auto(GStrv) environment = checkout_environment();
 
     g_strv_builder_add(builder, "git");
     g_strv_builder_addv(builder, (const char **)args);

@@ -252,6 +252,23 @@ static void test_commit(Rig *rig)
     g_assert_error(error, BELAY_ERROR, BELAY_ERROR_CONFLICT);
 }
 
+/* As when a hook of another repository, or an editor that git opened there, starts belay. */
+static void test_commit_ignores_git_variables(Rig *rig)
+{
+    g_autofree char *other = g_build_filename(rig->scratch->root, "other", ".git", NULL);
+    g_autoptr(GError) error = NULL;
+
+    user_runs(rig, "git clone -q . ../other; cp .git/config ../other/.git");
+    agent_runs(rig, "echo 41 >>f");
+    accepts(rig, ALL);
+    g_setenv("GIT_DIR", other, TRUE);
+    g_free(workspace_commit(rig->ws, "second", &error));
+    g_unsetenv("GIT_DIR");
+    g_assert_no_error(error);
+    assert_real(rig, "git -C ../other log --format=%s", "first");
+    assert_real(rig, "git log --format=%s | xargs; git status --porcelain", "second first");
+}
+
 static void test_hunk_numbers(Rig *rig)
 {
     user_runs(rig, "echo 1 >a; printf 'x\\0' >b; : >c; ln -s f d");
