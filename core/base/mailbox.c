@@ -45,11 +45,6 @@ gpointer mailbox_pop(Mailbox *mailbox)
     return item;
 }
 
-guint mailbox_length(Mailbox *mailbox)
-{
-    return (guint)g_async_queue_length(mailbox->queue);
-}
-
 int mailbox_fd(const Mailbox *mailbox)
 {
     return mailbox->fd;

@@ -9,5 +9,4 @@ void mailbox_free(Mailbox *mailbox);
 
 void mailbox_push(Mailbox *mailbox, gpointer item);
 gpointer mailbox_pop(Mailbox *mailbox); /* NULL when empty. */
-guint mailbox_length(Mailbox *mailbox);
 int mailbox_fd(const Mailbox *mailbox); /* Readable while an item waits. */

@@ -157,7 +157,7 @@ static gboolean check_edits(Workspace *ws, GPtrArray *edits, const Outcome *outc
                              "Nothing was committed: %s is in the submodule %s. Name the other "
                              "files.",
                              edit->path, owner);
-        edit->before.work = version_is_file(&entry->real) ? entry->real : (Version){ 0 };
+        edit->before.work = version_if_file(&entry->real);
     }
     return TRUE;
 }

@@ -319,15 +319,6 @@ gboolean workspace_bring_here(Workspace *ws, GError **error)
     return sync_begin(ws, error) && bring(ws, error);
 }
 
-static void count_as_conflict(Outcome *outcome, const char *path)
-{
-    guint at;
-
-    g_ptr_array_add(outcome->conflicts, g_strdup(path));
-    if (g_ptr_array_find_with_equal_func(outcome->paths, path, g_str_equal, &at))
-        g_ptr_array_remove_index(outcome->paths, at);
-}
-
 gboolean branch_bring_edits(Workspace *ws, const Selection *selection, GPtrArray *edits,
                             Outcome *outcome, GError **error)
 {
@@ -339,7 +330,7 @@ gboolean branch_bring_edits(Workspace *ws, const Selection *selection, GPtrArray
     for (guint i = 0; i < edits->len; i++) {
         LedgerEdit *edit = edits->pdata[i];
         const LedgerEntry *entry = g_hash_table_lookup(ws->entries, edit->path);
-        edit->before.work = version_is_file(&entry->real) ? entry->real : (Version){ 0 };
+        edit->before.work = version_if_file(&entry->real);
     }
     if (!bring(ws, error))
         return FALSE;
@@ -349,14 +340,14 @@ gboolean branch_bring_edits(Workspace *ws, const Selection *selection, GPtrArray
         MergeResult merged;
         if (!entry)
             return FALSE;
-        Version here = version_is_file(&entry->real) ? entry->real : (Version){ 0 };
+        Version here = version_if_file(&entry->real);
         if (!merge_versions(&ws->store, &edit->before.work, &edit->after.work, &here, OVERLAP_MARK,
                             &merged, error))
             return FALSE;
         gboolean collides = !merged.clean || entry_in_conflict(entry);
         edit->after.work = merged.version;
         if (collides)
-            count_as_conflict(outcome, edit->path);
+            outcome_add_conflict(outcome, edit->path);
         if (collides || version_alike(&merged.version, &here))
             g_ptr_array_remove_index(edits, i);
     }

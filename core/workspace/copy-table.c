@@ -206,11 +206,6 @@ void copy_table_clear(CopyTable *table, CopyNode *node)
         g_hash_table_foreach_remove(node->children, forget, table);
 }
 
-gboolean copy_table_is_saved(const CopyTable *table)
-{
-    return !g_hash_table_size(table->unsaved);
-}
-
 static void add_rows(gpointer name G_GNUC_UNUSED, gpointer data, gpointer rows)
 {
     const CopyNode *node = data;
@@ -252,7 +247,7 @@ static gboolean save_changes(CopyTable *table, GError **error)
 
 gboolean copy_table_save(CopyTable *table, GError **error)
 {
-    if (copy_table_is_saved(table))
+    if (!g_hash_table_size(table->unsaved))
         return TRUE;
     if (!(table->appends_left < 0 ? save_whole(table, error) : save_changes(table, error))) {
         table->appends_left = -1;

@@ -30,7 +30,6 @@ typedef struct CopyTable CopyTable;
 /* A missing file gives an empty table. Everything starts out marked for a look on both sides. */
 CopyTable *copy_table_load(const char *file);
 void copy_table_free(CopyTable *table);
-gboolean copy_table_is_saved(const CopyTable *table);
 /* Appends the rows that changed, and writes the file anew only now and then. */
 gboolean copy_table_save(CopyTable *table, GError **error);
 

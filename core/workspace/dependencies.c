@@ -38,13 +38,6 @@ static GPtrArray *dependency_entries(Workspace *ws)
     return found;
 }
 
-static char *stored_text(const Workspace *ws, const Version *version)
-{
-    g_autoptr(GBytes) bytes = store_load(&ws->store, version);
-
-    return bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
-}
-
 /* What the agent wrote */
 
 static gboolean note_written(ViewLayer *layer G_GNUC_UNUSED, const char *path,
@@ -196,8 +189,8 @@ void dependencies_follow_reject(Workspace *ws, const char *path, const Version *
 
     if (!ecosystem)
         return;
-    g_autofree char *old = stored_text(ws, before);
-    g_autofree char *new = stored_text(ws, after);
+    g_autofree char *old = store_load_text(&ws->store, before);
+    g_autofree char *new = store_load_text(&ws->store, after);
     g_autofree char *reason = g_strdup_printf("the change to %s was rejected", path);
     g_autoptr(GPtrArray) entries = dependency_entries(ws);
     for (guint i = 0; i < entries->len; i++) {
@@ -279,7 +272,7 @@ static void add_original(Workspace *ws, GHashTable *originals, const char *path,
     if (ecosystem_of_file(path) && !g_hash_table_contains(originals, path) &&
         classify(ws, path, FALSE) == PATH_SOURCE &&
         !g_regex_match_simple("(^|/)(_*fixtures_*|testdata)/", path, 0, 0))
-        g_hash_table_insert(originals, g_strdup(path), stored_text(ws, version));
+        g_hash_table_insert(originals, g_strdup(path), store_load_text(&ws->store, version));
 }
 
 /* The text that each manifest had before the session changed it, whether that is accepted or not.

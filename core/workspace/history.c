@@ -390,9 +390,8 @@ static gboolean undo(Workspace *ws, const GPtrArray *edits, const GPtrArray *lat
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     for (guint i = 0; edits->len && i < entries->len; i++)
         finish_entry(ws, entries->pdata[i], period);
-    g_autofree char *now = g_strdup_printf("%" G_GINT64_FORMAT, ws->fence_ns);
     if (edits->len)
-        ledger_set(ws->ledger, "undone", now);
+        ledger_set_number(ws->ledger, "undone", ws->fence_ns);
     ledger_delete_edits(ws->ledger, edits);
     return sync_end(ws, TRUE, error);
 }

@@ -66,8 +66,7 @@ static char *installed_text(Workspace *ws, const char *path)
         return NULL;
     Version version = { .mode = S_IFREG, .size = g_ascii_strtoll(value, &id, 10) };
     g_strlcpy(version.id, g_strchug(id), sizeof version.id);
-    g_autoptr(GBytes) bytes = store_load(&ws->store, &version);
-    return bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+    return store_load_text(&ws->store, &version);
 }
 
 static gboolean calls_for_install(Workspace *ws, const Site *site, const char *path)

@@ -73,20 +73,13 @@ static void save_fork_point(Workspace *ws, Workspace *parent)
     }
 }
 
-static void save_time(Workspace *ws, const char *fact)
-{
-    g_autofree char *time = g_strdup_printf("%" G_GINT64_FORMAT, ws->fence_ns);
-
-    ledger_set(ws->ledger, fact, time);
-}
-
 gboolean workspace_set_fork_point(Workspace *ws, GError **error)
 {
     if (!sync_begin(ws, error))
         return FALSE;
     save_fork_point(ws, ws);
-    save_time(ws, FACT_FORKED);
-    save_time(ws, FACT_CAUGHT_UP);
+    ledger_set_number(ws->ledger, FACT_FORKED, ws->fence_ns);
+    ledger_set_number(ws->ledger, FACT_CAUGHT_UP, ws->fence_ns);
     return sync_end(ws, TRUE, error);
 }
 
@@ -358,7 +351,7 @@ CatchUp *workspace_catch_up(Workspace *ws, const char *parent, GError **error)
     if (!sync_end(ws, ok, error) || !copy_packages(&meeting, error))
         return NULL;
     /* Only now, so that a kill leaves the packages still to be copied. */
-    save_time(ws, FACT_CAUGHT_UP);
+    ledger_set_number(ws->ledger, FACT_CAUGHT_UP, ws->fence_ns);
     if (!sync_end(ws, TRUE, error))
         return NULL;
     return g_steal_pointer(&meeting.result);

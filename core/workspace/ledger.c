@@ -41,7 +41,7 @@ LedgerEntry *entry_new(const char *path)
     return entry;
 }
 
-void entry_free(gpointer entry)
+static void entry_free(gpointer entry)
 {
     g_free(((LedgerEntry *)entry)->path);
     g_free(entry);
@@ -209,6 +209,20 @@ void ledger_set(Ledger *ledger, const char *key, const char *value)
     write_row(ledger, prepare(ledger, "REPLACE INTO facts VALUES (?, ?)", "ss", key, value));
 }
 
+gint64 ledger_get_number(Ledger *ledger, const char *key)
+{
+    g_autofree char *text = ledger_get(ledger, key);
+
+    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
+}
+
+void ledger_set_number(Ledger *ledger, const char *key, gint64 value)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, value);
+
+    ledger_set(ledger, key, text);
+}
+
 /* Entries */
 
 GHashTable *ledger_entries(Ledger *ledger, GError **error)
@@ -270,11 +284,9 @@ GPtrArray *ledger_edits(Ledger *ledger, EditQuery query, gint64 n)
 
 gint64 ledger_new_batch(Ledger *ledger)
 {
-    g_autofree char *last = ledger_get(ledger, "batch");
-    gint64 batch = last ? g_ascii_strtoll(last, NULL, 10) + 1 : 1;
-    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, batch);
+    gint64 batch = ledger_get_number(ledger, "batch") + 1;
 
-    ledger_set(ledger, "batch", text);
+    ledger_set_number(ledger, "batch", batch);
     return batch;
 }
 

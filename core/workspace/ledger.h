@@ -26,7 +26,6 @@ typedef struct {
 } LedgerEntry;
 
 LedgerEntry *entry_new(const char *path);
-void entry_free(gpointer entry);
 
 typedef enum {
     EDIT_UNCLAIMED = 1, /* Found in the view, and waiting for the next record. */
@@ -83,6 +82,8 @@ void ledger_flush(Ledger *ledger);
 
 char *ledger_get(Ledger *ledger, const char *key);
 void ledger_set(Ledger *ledger, const char *key, const char *value);
+gint64 ledger_get_number(Ledger *ledger, const char *key); /* 0 if it is not set. */
+void ledger_set_number(Ledger *ledger, const char *key, gint64 value);
 
 GHashTable *ledger_entries(Ledger *ledger, GError **error); /* LedgerEntry, by path. */
 void ledger_save_entry(Ledger *ledger, const LedgerEntry *entry);

@@ -88,7 +88,7 @@ struct Workspace {
     cJSON *commit_rows; /* The last that commits-rows.c made, with a digest of what from. */
 };
 
-/* workspace.c */
+/* open.c */
 
 typedef enum {
     TELL_MODEL = 1,
@@ -244,6 +244,9 @@ gboolean history_take_out(Workspace *ws, const LedgerEdit *edit, LedgerEdit *lat
 
 /* review.c */
 
+Outcome *outcome_new(void);
+/* Counts `path` among the conflicts, and no longer among what was applied. */
+void outcome_add_conflict(Outcome *outcome, const char *path);
 /* Takes the real files from the `after` of each edit back to its `before`, as apply_edits() does.
  */
 gboolean review_reverse(Workspace *ws, const GPtrArray *accepted,
@@ -256,10 +259,6 @@ gboolean entry_is_pending(const LedgerEntry *entry); /* Whatever its kind. */
 ChangeFile *pending_add(Workspace *ws, Change *change, const char *path, const Version *before,
                         const Version *after);
 Change *pending_change(Workspace *ws); /* As the entries are, without a refresh. */
-
-/* review.c */
-
-Outcome *outcome_new(void);
 
 /* commit.c */
 

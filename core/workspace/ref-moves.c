@@ -382,11 +382,9 @@ static void read_fetch_head(const ViewReading *reading)
 {
     g_autofree char *path = path_join(reading->own, "FETCH_HEAD");
     const LedgerEntry *entry = g_hash_table_lookup(reading->ws->entries, path);
-    g_autoptr(GBytes) bytes = entry && entry->shown.size <= MAX_FETCH_HEAD_BYTES
-                                  ? store_load(&reading->ws->store, &entry->shown)
-                                  : NULL;
-    g_autofree char *text =
-        bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+    g_autofree char *text = entry && entry->shown.size <= MAX_FETCH_HEAD_BYTES
+                                ? store_load_text(&reading->ws->store, &entry->shown)
+                                : NULL;
 
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         if (g_regex_match_simple("^[0-9a-f]{40,64}\t", line, G_REGEX_RAW, 0))

@@ -31,6 +31,15 @@ void outcome_free(Outcome *outcome)
     g_free(outcome);
 }
 
+void outcome_add_conflict(Outcome *outcome, const char *path)
+{
+    guint at;
+
+    g_ptr_array_add(outcome->conflicts, g_strdup(path));
+    if (g_ptr_array_find_with_equal_func(outcome->paths, path, g_str_equal, &at))
+        g_ptr_array_remove_index(outcome->paths, at);
+}
+
 static gboolean chooses_bulk(const Selection *selection, const LedgerEntry *entry)
 {
     return entry->bulk && selection->ignored && select_is_whole(selection) &&
@@ -71,7 +80,7 @@ static gboolean fill_befores(Workspace *ws, const GPtrArray *edits, GError **err
         LedgerEdit *edit = edits->pdata[i];
         const LedgerEntry *entry = g_hash_table_lookup(ws->entries, edit->path);
         struct stat st;
-        edit->before.work = version_is_file(&entry->real) ? entry->real : (Version){ 0 };
+        edit->before.work = version_if_file(&entry->real);
         tree_stat(ws->layers[0]->real, edit->path, &st);
         Version there = version_unread(&st);
         /* A deleted ignored file was not stored, and taking this back will need it. */
@@ -300,8 +309,8 @@ static gboolean plan_reverse(Workspace *ws, const LedgerEdit *accepted, GPtrArra
         !sync_extract(ws, entry->path, &entry->real, ws->store.folder, entry->real.id))
         return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot store %s", entry->path);
     LedgerEdit *edit = edit_new(accepted->path);
-    edit->before.work = version_is_file(&entry->real) ? entry->real : (Version){ 0 };
-    edit->after.work = version_is_file(&merged.version) ? merged.version : (Version){ 0 };
+    edit->before.work = version_if_file(&entry->real);
+    edit->after.work = version_if_file(&merged.version);
     g_ptr_array_add(edits, edit);
     return TRUE;
 }

@@ -420,7 +420,6 @@ static gboolean clear_way(SelectChoice *choice, const GPtrArray *entries, const 
 static void clear_ways(SelectChoice *choice, const GPtrArray *entries)
 {
     g_autoptr(GHashTable) planned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    guint at;
 
     for (guint i = 0; i < choice->edits->len; i++)
         g_hash_table_add(planned, g_strdup(((LedgerEdit *)choice->edits->pdata[i])->path));
@@ -429,9 +428,7 @@ static void clear_ways(SelectChoice *choice, const GPtrArray *entries)
         if (!version_is_file(&edit->after.work) || !is_swapped(choice, edit->path, TRUE) ||
             clear_way(choice, entries, edit, planned))
             continue;
-        g_ptr_array_add(choice->outcome->conflicts, g_strdup(edit->path));
-        if (g_ptr_array_find_with_equal_func(choice->outcome->paths, edit->path, g_str_equal, &at))
-            g_ptr_array_remove_index(choice->outcome->paths, at);
+        outcome_add_conflict(choice->outcome, edit->path);
         g_ptr_array_remove_index(choice->edits, i);
     }
 }

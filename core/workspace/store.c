@@ -31,6 +31,11 @@ gboolean version_is_file(const Version *version)
     return S_ISREG(version->mode) || S_ISLNK(version->mode);
 }
 
+Version version_if_file(const Version *version)
+{
+    return version_is_file(version) ? *version : (Version){ 0 };
+}
+
 guint version_git_mode(const Version *version)
 {
     if (S_ISREG(version->mode))
@@ -189,6 +194,13 @@ GBytes *store_load(const Store *store, const Version *version)
         return NULL;
     g_auto(Fd) blob = tree_open(store->folder, version->id);
     return tree_read(blob, VERSION_MAX_BYTES);
+}
+
+char *store_load_text(const Store *store, const Version *version)
+{
+    g_autoptr(GBytes) content = store_load(store, version);
+
+    return content ? g_strdup(g_bytes_get_data(content, NULL)) : NULL;
 }
 
 gboolean store_extract(const Store *store, const Version *version, int folder, const char *name)

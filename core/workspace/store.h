@@ -22,6 +22,7 @@ Version version_unread(const struct stat *st);
 gboolean version_is_unread(const Version *version);
 gboolean version_is_file(const Version *version); /* Links count. */
 guint version_git_mode(const Version *version);   /* 0 for what is no file. */
+Version version_if_file(const Version *version);  /* Nothing, in place of a folder. */
 gboolean version_equal(const Version *a, const Version *b);
 gboolean version_same_content(const Version *a, const Version *b);
 /* Equal as git sees it: folders are nothing, and of the permissions only "executable" counts. */
@@ -43,6 +44,7 @@ gboolean store_keep_unread(const Store *store, int root, const char *path, Versi
 gboolean store_has(const Store *store, const Version *version);
 /* NULL for what is no file, was not kept, or is over VERSION_MAX_BYTES. */
 GBytes *store_load(const Store *store, const Version *version);
+char *store_load_text(const Store *store, const Version *version); /* The same, as a string. */
 /* Makes the file or link under a name that is free, with a new mtime unless its id holds one.
  * Sets errno. */
 gboolean store_extract(const Store *store, const Version *version, int folder, const char *name);

@@ -88,20 +88,18 @@ gboolean sync_settle(Workspace *ws, LedgerEntry *entry, GError **error)
 
 gboolean sync_predates_revert(Workspace *ws, const char *path)
 {
-    g_autofree char *when = ledger_get(ws->ledger, "reverted");
+    gint64 when_ns = ledger_get_number(ws->ledger, "reverted");
     struct stat st;
 
-    return when && tree_stat(ws->layers[0]->own, path, &st) &&
-           time_ns(st.st_ctim) < g_ascii_strtoll(when, NULL, 10);
+    return when_ns && tree_stat(ws->layers[0]->own, path, &st) && time_ns(st.st_ctim) < when_ns;
 }
 
 gboolean sync_set_work(Workspace *ws, LedgerEntry *entry, const EditSide *state, GError **error)
 {
     gboolean was_dropped = entry->due == DUE_DROP;
-    g_autofree char *now = g_strdup_printf("%" G_GINT64_FORMAT, ws->fence_ns);
 
     if (classify(ws, entry->path, FALSE) == PATH_SOURCE)
-        ledger_set(ws->ledger, "reverted", now);
+        ledger_set_number(ws->ledger, "reverted", ws->fence_ns);
     entry->base = state->base;
     entry->work = state->work;
     entry->marked = !version_equal(&state->work, &state->base) &&
