@@ -2,6 +2,7 @@
 
 #include "core/workspace/branch.h"
 #include "core/workspace/dependencies.h"
+#include "core/workspace/install-command.h"
 #include "core/workspace/install-news.h"
 
 /* The sites that one install serves. */
@@ -120,7 +121,7 @@ static Install *install_of(Workspace *ws, const Site *site)
     struct stat st;
 
     add_ignored_locks(ws, site, folder, files);
-    char *command = manifest_install_command(&(InstallFacts){
+    char *command = install_command(&(InstallFacts){
         .ecosystem = site->ecosystem,
         .folder = folder,
         .files = files,

@@ -25,6 +25,7 @@ libcore_a_SOURCES += \
 	core/workspace/gitquery.c core/workspace/gitquery.h \
 	core/workspace/history.c \
 	core/workspace/ignore.c core/workspace/ignore.h \
+	core/workspace/install-command.c core/workspace/install-command.h \
 	core/workspace/install-news.c core/workspace/install-news.h \
 	core/workspace/install.c core/workspace/install.h \
 	core/workspace/join.c core/workspace/join.h \

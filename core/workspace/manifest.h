@@ -1,5 +1,4 @@
-/* The files in which a project names its dependencies, and the command that installs them. Nothing
- * here reads a file. */
+/* The files in which a project names its dependencies. Nothing here reads a file. */
 #pragma once
 #include <glib.h>
 
@@ -19,6 +18,9 @@ typedef struct {
 /* In order of preference; the last has no `manifests`. */
 extern const Ecosystem ecosystems[];
 
+#define REQUIREMENT_FILES "*requirements*.txt;**/requirements/*.txt"
+
+gboolean manifest_is_among(const char *patterns, const char *path); /* As an Ecosystem has them. */
 /* The ecosystem whose manifest or lock file this is; or NULL. */
 const Ecosystem *ecosystem_of_file(const char *path);
 gboolean ecosystem_locks_with(const Ecosystem *ecosystem, const char *path);
@@ -52,17 +54,3 @@ extern const char *const manifest_install_scripts[];
 void manifest_read(const char *path, const char *text, GPtrArray *requirements);
 /* Whether two versions of a manifest or lock file may install different things. */
 gboolean manifest_differs(const char *path, const char *before, const char *after);
-
-typedef struct {
-    const Ecosystem *ecosystem;
-    const char *folder;     /* Where the command will run, from the root. */
-    const GPtrArray *files; /* The paths of the manifests and lock files for that folder. */
-    GHashTable *changed;    /* Its keys are those of `files` that the session changed. */
-    const GPtrArray *needs; /* The Requirements that the user's folder may lack. */
-    const char *manifest;   /* The text of its package.json or pyproject.toml; or NULL. */
-    const char *target;     /* The dependency folder, from `folder`; or NULL. */
-    gboolean target_exists; /* In the real tree. */
-} InstallFacts;
-
-/* A shell command; or NULL where the files call for none. */
-char *manifest_install_command(const InstallFacts *facts);
