@@ -6,12 +6,10 @@
 #include "core/protocol/line-map.h"
 #include "core/protocol/lock-files.h"
 #include "core/syntax/probes.h"
+#include "core/workspace/manifest.h"
 
-static const char *const manifests[] = {
-    "package.json",  "pyproject.toml", "setup.cfg",     "requirements*.txt",
-    "Cargo.toml",    "go.mod",         "go.sum",        "pom.xml",
-    "build.gradle*", "Gemfile",        "composer.json", NULL,
-};
+/* Their packages are in no folder of the project, so they have no Ecosystem. */
+static const char *const java_manifests[] = { "pom.xml", "build.gradle*", NULL };
 
 static const char *const build_files[] = {
     "[Mm]akefile*", "GNUmakefile", "*.mk",        "CMakeLists.txt", "*.cmake", "meson.build",
@@ -28,7 +26,7 @@ static gboolean is_among(const char *const *patterns, const char *path)
 
 FileRole file_role(const Workspace *ws, const char *path)
 {
-    if (is_among(manifests, path) || lock_file_is(path))
+    if (ecosystem_of_file(path) || is_among(java_manifests, path) || lock_file_is(path))
         return ROLE_OF_MANIFEST;
     if (is_among(build_files, path))
         return ROLE_OF_BUILD;

@@ -1,4 +1,5 @@
 /* Reading what manifests ask for. */
+#include "core/proof/old-content.h"
 #include "core/workspace/manifest.h"
 
 static void assert_reads(const char *path, const char *text, const char *expected)
@@ -79,6 +80,17 @@ static void test_ranges(void)
     }
 }
 
+/* The old source keeps these, or the new tests would fail there for want of a package. */
+static void test_known_to_the_proof(void)
+{
+    static const char *const paths[] = { "mix.exs",  "Pipfile",
+                                         "setup.py", "requirements/dev.txt",
+                                         "go.sum",   "app/build.gradle.kts" };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(paths); i++)
+        g_assert_cmpint(file_role(NULL, paths[i]), ==, ROLE_OF_MANIFEST);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -86,5 +98,6 @@ int main(int argc, char **argv)
     g_test_add_func("/manifest/pyproject", test_pyproject);
     g_test_add_func("/manifest/package-json", test_package_json);
     g_test_add_func("/manifest/ranges", test_ranges);
+    g_test_add_func("/manifest/known-to-the-proof", test_known_to_the_proof);
     return g_test_run();
 }
