@@ -12,6 +12,7 @@ libcore_a_SOURCES += \
 	core/base/mailbox.c core/base/mailbox.h \
 	core/base/origin.c core/base/origin.h \
 	core/base/paths.c core/base/paths.h \
+	core/base/plain-file.c core/base/plain-file.h \
 	core/base/products.c core/base/products.h \
 	core/base/project.c core/base/project.h \
 	core/base/settings-file.c core/base/settings-file.h \

@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 
 #include "core/base/paths.h"
+#include "core/base/plain-file.h"
 #include "core/base/text.h"
 #include "core/policy/choice.h"
 
-#define MAX_FILE_BYTES (1 << 20)
 #define MAX_FOLDERS 200
 #define MAX_HOSTS 32
 
@@ -119,11 +119,7 @@ static gboolean has_name(gconstpointer path, gconstpointer globs)
 
 static void add_file(GPtrArray *texts, const char *path)
 {
-    struct stat info;
-    /* A repository can make it a link to a device that never ends. */
-    char *text = stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size <= MAX_FILE_BYTES
-                     ? text_load(path, NULL)
-                     : NULL;
+    char *text = plain_file_load(path, NULL);
 
     if (text)
         g_ptr_array_add(texts, text);

@@ -1,16 +1,14 @@
 #include "core/policy/trust.h"
 
-#include <sys/stat.h>
-
 #include "core/base/error.h"
 #include "core/base/fault.h"
 #include "core/base/paths.h"
+#include "core/base/plain-file.h"
 #include "core/base/text.h"
 #include "core/sandbox/image/recipe.h"
 
 /* The record is this and a digest. One in another version matches nothing, so belay asks again. */
 #define RECORD_PREFIX "belay trust 1 "
-#define MAX_FILE_BYTES (1 << 20)
 
 /* The two have a record each. So a devcontainer.json that nobody uses can change, and the settings
  * stay trusted. */
@@ -34,16 +32,8 @@ static GPtrArray *list_names(const Project *project, TrustPart part)
 static char *read_file(const Project *project, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(project->root, name, NULL);
-    struct stat info;
 
-    if (stat(path, &info) != 0)
-        return NULL;
-    /* A repository can make it a link to a device that never ends. */
-    if (!S_ISREG(info.st_mode) || info.st_size > MAX_FILE_BYTES) {
-        error_set(error, BELAY_ERROR_USAGE, "%s is not a plain file of at most 1 MiB.", path);
-        return NULL;
-    }
-    return text_load(path, error);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? plain_file_load(path, error) : NULL;
 }
 
 /* NULL with no error where there is nothing to trust. */

@@ -1,12 +1,10 @@
 #include "core/sandbox/image/devcontainer.h"
 
-#include <sys/stat.h>
-
 #include "core/base/error.h"
 #include "core/base/json.h"
+#include "core/base/plain-file.h"
 #include "core/base/text.h"
 
-#define MAX_FILE_BYTES (1 << 20)
 /* Makes a search pass over a JSON string. */
 #define NOT_IN_STRINGS "\"(?:[^\"\\\\]++|\\\\.)*+\"(*SKIP)(*FAIL)|"
 
@@ -61,14 +59,8 @@ static void blank_out(char *text, const char *pattern)
 static cJSON *load(const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    struct stat status;
+    g_autofree char *text = plain_file_load(path, error);
 
-    /* A repository can make it a link to a device that never ends. */
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_FILE_BYTES) {
-        error_set(error, BELAY_ERROR_USAGE, "%s is not a plain file of at most 1 MiB.", path);
-        return NULL;
-    }
-    g_autofree char *text = text_load(path, error);
     if (!text)
         return NULL;
     blank_out(text, NOT_IN_STRINGS "//[^\\n]*|/\\*.*?\\*/");
