@@ -20,6 +20,7 @@ libcore_a_SOURCES += \
 	core/workspace/dormant.c \
 	core/workspace/dependencies.c core/workspace/dependencies.h \
 	core/workspace/files.c \
+	core/workspace/fork.c \
 	core/workspace/git-index.c core/workspace/git-index.h \
 	core/workspace/gitlayer.c \
 	core/workspace/gitquery.c core/workspace/gitquery.h \

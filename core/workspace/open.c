@@ -1,7 +1,4 @@
 /* Opening a workspace, and running commands in its view. */
-#include <sys/xattr.h>
-
-#include "core/base/glob.h"
 #include "core/base/origin.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -367,52 +364,6 @@ void workspace_free(Workspace *ws)
     cJSON_Delete(ws->commit_rows);
     g_clear_pointer(&ws->runners, g_ptr_array_unref);
     g_free(ws);
-}
-
-/* Forking */
-
-typedef struct {
-    int to;
-    gboolean failed;
-} WorkspaceFork;
-
-static gboolean fork_node(TreeNode *node, gpointer data)
-{
-    WorkspaceFork *fork = data;
-    g_autofree char *above = path_parent(node->path);
-    g_auto(Fd) parent = fork->failed ? -1 : tree_make_folder(fork->to, above);
-
-    if (!S_ISDIR(node->st.st_mode)) {
-        /* Blobs never change, so two sessions can share them. */
-        fork->failed = !(g_str_equal(above, "store") &&
-                         linkat(node->parent, node->name, parent, node->name, 0) == 0) &&
-                       !tree_copy_file(node->parent, node->name, parent, node->name);
-        return FALSE;
-    }
-    if (glob_matches_path("overlay/*/work", node->path))
-        return FALSE;
-    g_auto(Fd) source = tree_folder(node->parent, node->name);
-    g_auto(Fd) folder = tree_make_folder(parent, node->name);
-    fork->failed = folder < 0 || (fgetxattr(source, LAYER_OPAQUE, NULL, 0) > 0 &&
-                                  fsetxattr(folder, LAYER_OPAQUE, "y", 1, 0) < 0);
-    return !fork->failed;
-}
-
-gboolean workspace_copy(Workspace *ws, const char *folder, GError **error)
-{
-    if (!sync_begin(ws, error) || !fault_allows("a fork", error) ||
-        !paths_make_folder(folder, error))
-        return FALSE;
-    g_auto(Fd) to = tree_root(folder);
-    /* Every stamp is wrong for the new files, which must not pass for the work of commands. */
-    g_auto(Fd) busy = openat(to, FILE_BUSY, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    WorkspaceFork fork = { .to = to, .failed = busy < 0 };
-    tree_walk(ws->home, "store", fork_node, &fork);
-    tree_walk(ws->home, FOLDER_QUARANTINE, fork_node, &fork);
-    tree_walk(ws->home, ws->layers[0]->ops->name, fork_node, &fork);
-    if (fork.failed)
-        return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot copy the changes to %s", folder);
-    return ledger_copy(ws->ledger, folder, error) && sandbox_bequeath(ws->sandbox, folder, error);
 }
 
 /* Steps and commands */
