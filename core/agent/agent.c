@@ -12,6 +12,7 @@ const SettingSpec agent_settings[] = {
     { "agent", "command_seconds", SETTING_COUNT, NULL },
     { "agent", "check_seconds", SETTING_COUNT, NULL },
     { "agent", "map_tokens", SETTING_COUNT, NULL },
+    { "agent", "map_ms", SETTING_COUNT, NULL },
     { "agent", "show_named_files", SETTING_SWITCH, NULL },
     { "agent", "propose_check", SETTING_SWITCH, NULL },
     { "checks", "*", SETTING_TEXT, NULL },

@@ -19,7 +19,7 @@ enum {
     MAX_FACT_BYTES = 12000,
     MAX_OWN_NOTE_BYTES = 4000,
     DEFAULT_MAP_TOKENS = 1000,
-    MAP_BUDGET_MS = 300,
+    DEFAULT_MAP_MS = 300,
     FINISHED_REQUESTS = 5,
 };
 
@@ -219,7 +219,9 @@ static char *make_map(Agent *agent, gsize limit)
 
     if (json_int(lent, "limit", 0) == (gint64)limit && json_is(lent, "topic", topic ? topic : ""))
         return g_strdup(json_string(lent, "text", NULL));
-    return syntax_project_map(agent->project, topic, limit, MAP_BUDGET_MS, agent->cancel);
+    return syntax_project_map(agent->project, topic, limit,
+                              settings_count(agent->settings, "agent", "map_ms", DEFAULT_MAP_MS),
+                              agent->cancel);
 }
 
 static char *map_text(Agent *agent, gsize max_bytes)

@@ -158,7 +158,7 @@ def test_the_folders_that_a_task_names_are_shown(desk):
 
 def test_each_request_starts_with_the_one_before(desk):
     desk.commit({f"{name}.py": f"def {name}():\n    pass\n" for name in ("shop", "till", "zoo")})
-    desk.configure("[agent]\nmap_tokens = 40\n")
+    desk.configure("[agent]\nmap_tokens = 40\nmap_ms = 60000\n")
     desk.commit({f"part{n}.py": f"def part{n}():\n    pass\n" for n in range(30)})
     server = desk.serve([EDIT, tool("plan", tasks=[{"id": "a", "title": "A", "status": "done"}]),
                          "Done.", tool("remember", fact="The shop opens at nine.")])

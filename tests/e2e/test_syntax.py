@@ -1,6 +1,7 @@
 """What the model learns from tree-sitter: the map, outlines and new syntax errors."""
 from harness import sh, tool
 
+PATIENT = "[agent]\nmap_ms = 60000\n"
 CART = "class Cart:\n    def total(self):\n        return 1\n\n\ndef load_cart():\n    pass\n"
 
 
@@ -37,10 +38,18 @@ def test_the_uses_of_a_name_that_is_gone_are_listed(desk):
 
 
 def test_map_is_in_the_first_request(desk):
+    desk.configure(PATIENT)
     desk.commit({"shop/cart.py": CART, "tox.ini": "", "data.ini": ""})
     text = desk.run(["Done."]).server.requests[0].text
     assert "def load_cart()" in text and "tox.ini" in text and "data.ini" not in text
     assert "load_cart" not in desk.server.requests[0].texts("system")[0]
+
+
+def test_a_map_with_no_time_only_names_the_files(desk):
+    desk.configure("[agent]\nmap_ms = 0\n")
+    desk.commit({"shop/cart.py": CART})
+    text = desk.run(["Done."]).server.requests[0].text
+    assert "cart.py" in text and "load_cart" not in text
 
 
 def test_a_branch_after_an_endif_is_no_definition(desk):
@@ -52,6 +61,7 @@ def test_a_branch_after_an_endif_is_no_definition(desk):
 
 
 def test_map_covers_languages_without_a_grammar(desk):
+    desk.configure(PATIENT)
     desk.commit({"user.rb": "class User\n  def self.sign_up(key = 'hush')\n  end\nend\n",
                  "Shop.cs": "public sealed class Shop {\n  public async Task<int> Total() {}\n}\n",
                  "site.css": "a { color: red }\n", "logo.png": "class Picture"})
@@ -61,7 +71,7 @@ def test_map_covers_languages_without_a_grammar(desk):
 
 
 def test_map_makes_room_for_the_words_of_the_task(desk):
-    desk.configure("[agent]\nmap_tokens = 100\n")
+    desk.configure(PATIENT + "map_tokens = 100\n")
     uses = "".join(f"popular_thing_{n}()\n" for n in range(15))
     desk.commit({**{f"lib/m{n}.py": f"def popular_thing_{n}(): pass\n{uses}" for n in range(15)},
                  "x/y/pay.py": "def issueRefund(): pass\n", "x/y/retry_policy.yaml": "a: 1\n"})
@@ -73,6 +83,7 @@ def test_map_makes_room_for_the_words_of_the_task(desk):
 
 
 def test_map_names_only_a_few_of_a_folders_data_files(desk):
+    desk.configure(PATIENT)
     desk.commit({**{f"data/refund-{n}.json": "{}" for n in range(9)},
                  **{f"lib/other{n}.py": "" for n in range(60)}, "etc/refund.yaml": "a: 1\n"})
     text = desk.run(["Done."], task="Where is a refund?").server.requests[0].text
