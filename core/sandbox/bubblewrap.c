@@ -1,5 +1,6 @@
 /* Starts a box: bubblewrap, with a runner as its pid 1. Uses no option newer than 0.8. */
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
@@ -34,6 +35,7 @@ typedef struct {
     const char *option;
     char *source, *target; /* No source for a tmpfs. */
     gboolean scratch;      /* Commands write to it, and other mount points may be inside it. */
+    gboolean is_view;      /* It shows a layer of the view. */
 } Bind;
 
 static void bind_clear(gpointer data)
@@ -55,7 +57,10 @@ static void add_bind(GArray *binds, const char *option, const char *source, cons
 static void add_scratch(GArray *binds, const LocalSandbox *sandbox, gboolean fresh,
                         const char *name, const char *target)
 {
-    Bind bind = { "--bind", scratch_folder(sandbox, fresh, name), g_strdup(target), TRUE };
+    Bind bind = { .option = "--bind",
+                  .source = scratch_folder(sandbox, fresh, name),
+                  .target = g_strdup(target),
+                  .scratch = TRUE };
 
     g_array_append_val(binds, bind);
 }
@@ -195,6 +200,12 @@ static void add_beside_image(GArray *binds, const Allowlist *allowlist, gboolean
         add_bind(binds, "--ro-bind-try", for_network[i], for_network[i]);
 }
 
+static void add_layer(GArray *binds, const MountedLayer *layer, const char *target)
+{
+    add_bind(binds, "--bind", layer->place, target);
+    g_array_index(binds, Bind, binds->len - 1).is_view = TRUE;
+}
+
 static void add_view(GArray *binds, const LocalSandbox *sandbox, const MountedView *view)
 {
     if (view->outbox)
@@ -202,12 +213,12 @@ static void add_view(GArray *binds, const LocalSandbox *sandbox, const MountedVi
     for (guint i = 0; i < view->layers->len; i++) {
         const MountedLayer *layer = view->layers->pdata[i];
         if (!layer->inner)
-            add_bind(binds, "--bind", layer->place, layer->target);
+            add_layer(binds, layer, layer->target);
         if (!layer->work)
             add_masks(binds, sandbox->allowlist, layer->target, layer->place, layer->target);
     }
     if (sandbox->project->alias)
-        add_bind(binds, "--bind", mounted_view_root(view)->place, sandbox->project->alias);
+        add_layer(binds, mounted_view_root(view), sandbox->project->alias);
 }
 
 static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, gboolean online,
@@ -234,6 +245,40 @@ static GArray *list_binds(const LocalSandbox *sandbox, const MountedView *view, 
     for (guint i = 0; !in_image && i < sandbox->allowlist->aliases->len; i++)
         add_alias(binds, sandbox->allowlist->aliases->pdata[i]);
     return binds;
+}
+
+/* Commands and belay change what is in a scratch folder or a layer, so only its inode counts. */
+static void stamp_file(GString *stamp, const Bind *bind, const char *path)
+{
+    struct stat status;
+
+    g_string_append_printf(stamp, " %zu:%s", strlen(path), path);
+    if (stat(path, &status) != 0)
+        return;
+    g_string_append_printf(stamp, " %ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    if (!bind->scratch && !bind->is_view)
+        g_string_append_printf(stamp, " %jd.%ld", (intmax_t)status.st_ctim.tv_sec,
+                               status.st_ctim.tv_nsec);
+}
+
+/* The target counts too. It is the user's own toolchain behind an overlay; or a hidden file, whose
+ * cover the kernel takes away when the user saves another in its place. */
+char *bubblewrap_stamp(const LocalSandbox *sandbox, const MountedView *view)
+{
+    g_autoptr(GArray) binds = list_binds(sandbox, view, FALSE, FALSE);
+    const Bind *first = (const Bind *)(gpointer)binds->data, *end = first + binds->len;
+    g_autoptr(GString) stamp = g_string_new(NULL);
+
+    for (const Bind *bind = first; bind < end; bind++) {
+        for (const Bind *outer = first; outer < bind; outer++)
+            if (outer->is_view && path_below(bind->target, outer->target))
+                return NULL;
+        g_string_append(stamp, bind->option);
+        if (bind->source)
+            stamp_file(stamp, bind, bind->source);
+        stamp_file(stamp, bind, bind->target);
+    }
+    return g_string_free(g_steal_pointer(&stamp), FALSE);
 }
 
 static void add_arguments(GPtrArray *arguments, const char *const *more)
@@ -308,6 +353,8 @@ Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, B
         add_arguments(arguments, STRINGS("--remount-ro", "/"));
     add_arguments(arguments, STRINGS("--", BOX_RUNNER));
     request.fds[FD_NETWORK] = online ? -1 : sandbox->network;
+    if (flags & BOX_AHEAD)
+        return runner_spawn_ahead(sandbox->mounter, request, arguments, error);
 
     g_autoptr(Runner) box = runner_spawn_through(sandbox->mounter, request, arguments, error);
     if (!box || (own_network && !bridge_services(sandbox, box, error)))

@@ -169,7 +169,8 @@ static const Runner *confine(LocalSandbox *sandbox, MountedView *view, const Com
         return NULL;
     if (!flags && view == sandbox->view)
         return sandbox->box;
-    process->own_box = bubblewrap_start(sandbox, view, flags, error);
+    process->own_box =
+        view->box ? g_steal_pointer(&view->box) : bubblewrap_start(sandbox, view, flags, error);
     return process->own_box;
 }
 
@@ -221,6 +222,7 @@ Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Co
         request.fds[FD_OBJECT] = fcntl(sandbox->lock, F_DUPFD_CLOEXEC, 0);
     if (open_streams(process, command, terminal, &request))
         process->reply = runner_send(runner, request, (const char *const *)strings);
+    process->started_ms = g_get_monotonic_time() / 1000;
     if (process->reply < 0)
         error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot hand the command to the sandbox");
     wire_close(&request);

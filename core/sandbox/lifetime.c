@@ -80,6 +80,9 @@ LocalSandbox *local_sandbox_new(const Project *project, const Settings *settings
                                .probe = sandbox_probe_copy(probe),
                                .folder = g_strdup(folder),
                                .toolchain_mounts = { new_mounts(), new_mounts() },
+                               .fresh = { .name = "fresh" },
+                               .spare = { .folders = { .name = "fresh2" },
+                                          .toolchain_mounts = new_mounts() },
                                .cache_mounts = new_mounts(),
                                .lock = -1,
                                .network = -1,
@@ -102,6 +105,7 @@ LocalSandbox *local_sandbox_new(const Project *project, const Settings *settings
 static void stop_mounter(LocalSandbox *sandbox)
 {
     local_sandbox_release(sandbox);
+    spare_box_stop(sandbox);
     fd_clear(&sandbox->network);
     g_clear_pointer(&sandbox->box, runner_free);
     box_root_unmount(sandbox, FALSE);
@@ -132,10 +136,11 @@ void local_sandbox_free(LocalSandbox *sandbox)
     g_clear_pointer(&sandbox->allowlist, allowlist_free);
     g_hash_table_unref(sandbox->toolchain_mounts[FALSE]);
     g_hash_table_unref(sandbox->toolchain_mounts[TRUE]);
+    g_hash_table_unref(sandbox->spare.toolchain_mounts);
     g_hash_table_unref(sandbox->cache_mounts);
     g_clear_pointer(&sandbox->view, mounted_view_free);
     sandbox_probe_free(sandbox->probe);
-    if (sandbox->fresh_is_bare)
+    if (sandbox->fresh.is_bare)
         scratch_clear_fresh(sandbox);
     trash_free(sandbox->trash);
     fd_clear(&sandbox->lock);
@@ -222,9 +227,7 @@ gboolean local_sandbox_start(LocalSandbox *sandbox, Access access, GError **erro
 
 gboolean local_sandbox_begin_fresh(LocalSandbox *sandbox, GError **error)
 {
-    if (!local_sandbox_start(sandbox, ACCESS_VIEW, error) || !scratch_prepare(sandbox, TRUE, error))
-        return FALSE;
-    return mount_programs(sandbox, TRUE, error);
+    return scratch_prepare(sandbox, TRUE, error) && mount_programs(sandbox, TRUE, error);
 }
 
 void local_sandbox_end_fresh(LocalSandbox *sandbox)

@@ -6,7 +6,7 @@
  * The mounter, the box and the host runner are each a belay-runner. The mounter mounts the view on
  * an empty folder under "slots", which the box has bound at the project's path. So one box serves
  * every step, and only the mount is renewed. A check, and a command with network access, get a box
- * of their own. */
+ * of their own; spare-box.c starts a check's ahead. */
 #pragma once
 #include "core/sandbox/allowlist.h"
 #include "core/sandbox/caches.h"
@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     GPtrArray *layers; /* MountedLayer */
     char *outbox;
+    Runner *box; /* Started ahead, for the one command that will run in it; or NULL. */
     gboolean fresh, mounted;
 } MountedView;
 
@@ -45,6 +46,22 @@ typedef struct {
     const char *shell;      /* Known once it is mounted. */
     int fds[2];             /* The agent's root and a fresh view's, while mounted; else -1. */
 } BoxRoot;
+
+/* The HOME, /tmp and the like of a fresh view. */
+typedef struct {
+    const char *name;   /* Of the folder that holds them. The view's mount points start with it. */
+    Skeleton *skeleton; /* During a command, if the empty folders are to stay. */
+    gboolean is_bare;   /* Those are all that the last command has left. */
+} FreshFolders;
+
+/* What waits for the next check. Taking it swaps the first two with the sandbox's own. */
+typedef struct {
+    FreshFolders folders;
+    GHashTable *toolchain_mounts;
+    Runner *box;  /* Or NULL. */
+    char *stamp;  /* With a box: bubblewrap_stamp() from just before its start. */
+    guint checks; /* How many have run that could have used one. */
+} SpareBox;
 
 typedef struct LocalImage LocalImage;
 
@@ -61,10 +78,10 @@ typedef struct {
     MountedView *view; /* NULL until one is set. */
     Jobs *jobs;
     Trash *trash;
-    Skeleton *skeleton;     /* During a command in a fresh view, if its folders are to stay. */
-    gboolean fresh_is_bare; /* Those folders are all that the last such command has left. */
-    LocalImage *image;      /* NULL unless the place is an image. */
-    BoxRoot *root;          /* NULL until that has started. */
+    FreshFolders fresh;
+    SpareBox spare;
+    LocalImage *image; /* NULL unless the place is an image. */
+    BoxRoot *root;     /* NULL until that has started. */
 
     /* Started on first use. */
     Runner *host, *mounter, *box;
@@ -88,7 +105,7 @@ void local_sandbox_free(LocalSandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LocalSandbox, local_sandbox_free)
 void local_sandbox_set_view(LocalSandbox *sandbox, const SandboxView *view);
 void local_sandbox_set_root_take(LocalSandbox *sandbox, BoxRoot *root); /* May be NULL. */
-/* Around a command in a fresh view. */
+/* Around a command in a fresh view, once the sandbox has started. */
 gboolean local_sandbox_begin_fresh(LocalSandbox *sandbox, GError **error);
 void local_sandbox_end_fresh(LocalSandbox *sandbox);
 void local_sandbox_begin_unmount(
@@ -195,6 +212,15 @@ gboolean seal_begin(LocalSandbox *sandbox, GError **error);
 const char *seal_stand_in(const LocalSandbox *sandbox, const char *folder);
 void seal_end(LocalSandbox *sandbox); /* Does nothing if there was no beginning. */
 
+/* spare-box.c */
+
+/* In place of local_sandbox_begin_fresh(): the view with its `box`, if one that fits is waiting. */
+MountedView *spare_box_take(LocalSandbox *sandbox, const SandboxView *source,
+                            const Command *command);
+/* After that, while `command` runs: starts a box for the next of its kind, without waiting. */
+void spare_box_start(LocalSandbox *sandbox, const SandboxView *view, const Command *command);
+void spare_box_stop(LocalSandbox *sandbox); /* Also removes its folders. */
+
 /* copy-paths.c */
 
 /* Where a command that works in the copy finds `path`. */
@@ -211,11 +237,16 @@ void copy_paths_point_git_file(const LocalSandbox *sandbox, const MountedView *v
 typedef enum {
     BOX_ONLINE = 1 << 0,
     BOX_NO_IMAGE = 1 << 1, /* It has this machine's programs, even if the sandbox has a root. */
+    BOX_AHEAD = 1 << 2,    /* It may still be starting, or have failed: ask runner_answers(). */
 } BoxFlags;
 
 /* Offline, it joins the first box's network where it can, and else gets one with the services. */
 Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, BoxFlags flags,
                          GError **error);
+
+/* Text that changes when an offline box that started now would be given other files. NULL if
+ * something is mounted inside the view, which must then be in place before its box starts. */
+char *bubblewrap_stamp(const LocalSandbox *sandbox, const MountedView *view);
 
 /* landlock.c */
 

@@ -103,6 +103,31 @@ static CommandResult *run_in(LocalSandbox *sandbox, MountedView *view, const Com
     return process ? process_wait(process, command, cancel, error) : NULL;
 }
 
+static CommandResult *run_fresh(LocalSandbox *sandbox, const SandboxView *view,
+                                const Command *command, Cancel *cancel, GError **error)
+{
+    if (!local_sandbox_start(sandbox, ACCESS_VIEW, error))
+        return NULL;
+    g_autoptr(MountedView) own = spare_box_take(sandbox, view, command);
+    gboolean ready = own || (local_sandbox_begin_fresh(sandbox, error) &&
+                             (!view->sealed || seal_begin(sandbox, error)));
+    own = own ? own : mounted_view_new(sandbox, view, sandbox->fresh.name);
+    Process *process = ready ? local_sandbox_launch(sandbox, own, command, 0, -1, error) : NULL;
+    CommandResult *result = NULL;
+
+    if (process) {
+        spare_box_start(sandbox, view, command);
+        result = process_wait(process, command, cancel, error);
+    }
+    /* The box's end and the unmount each wait for the kernel, and can do so together. */
+    int unmounting = overlays_unmount(sandbox, own);
+    g_clear_pointer(&process, process_free);
+    runner_await(unmounting);
+    seal_end(sandbox);
+    local_sandbox_end_fresh(sandbox);
+    return result;
+}
+
 static CommandResult *run(gpointer place, const SandboxView *view, const Command *command,
                           Cancel *cancel, GError **error)
 {
@@ -113,15 +138,11 @@ static CommandResult *run(gpointer place, const SandboxView *view, const Command
     if (!view)
         return run_in(sandbox, sandbox->view, command, cancel, error);
     local_image_before_check(sandbox);
+    if (view->fresh && command->access != ACCESS_HOST)
+        return run_fresh(sandbox, view, command, cancel, error);
     g_autoptr(MountedView) own = mounted_view_new(sandbox, view, "check");
-    gboolean fresh = view->fresh && command->access != ACCESS_HOST;
-    gboolean ready = !fresh || (local_sandbox_begin_fresh(sandbox, error) &&
-                                (!view->sealed || seal_begin(sandbox, error)));
-    CommandResult *result = ready ? run_in(sandbox, own, command, cancel, error) : NULL;
+    CommandResult *result = run_in(sandbox, own, command, cancel, error);
     runner_await(overlays_unmount(sandbox, own));
-    seal_end(sandbox);
-    if (fresh)
-        local_sandbox_end_fresh(sandbox);
     return result;
 }
 

@@ -43,6 +43,7 @@ libcore_a_SOURCES += \
 	core/sandbox/shell.c \
 	core/sandbox/skeleton.c core/sandbox/skeleton.h \
 	core/sandbox/tool-layers.c \
+	core/sandbox/spare-box.c \
 	core/sandbox/spec.c core/sandbox/spec.h \
 	core/sandbox/toolchains.c \
 	core/sandbox/trash.c core/sandbox/trash.h \

@@ -58,6 +58,7 @@ MountedView *mounted_view_new(const LocalSandbox *sandbox, const SandboxView *so
 void mounted_view_free(MountedView *view)
 {
     g_ptr_array_unref(view->layers);
+    g_clear_pointer(&view->box, runner_free);
     g_free(view->outbox);
     g_free(view);
 }

@@ -153,7 +153,7 @@ CommandResult *process_wait(Process *process, const Command *command, Cancel *ca
                             GError **error)
 {
     g_autoptr(CommandResult) result = g_new0(CommandResult, 1);
-    gint64 started_ms = g_get_monotonic_time() / 1000;
+    gint64 started_ms = process->started_ms ? process->started_ms : g_get_monotonic_time() / 1000;
     Wait wait = { .process = process, .command = command, .result = result };
 
     for (int stream = 0; stream < 2; stream++)

@@ -11,6 +11,7 @@ typedef struct Process {
     GArray *relays;      /* Likewise. */
     gboolean has_hosts;  /* Any host was allowed to it when it started. */
     int problem;         /* After process_wait(): the errno for which it never ran; or 0. */
+    gint64 started_ms;   /* By the monotonic clock; 0 to count from process_wait(). */
     gint64 limits[LIMIT_COUNT];
     /* For a job, whose output is then not kept. Gets the command's `data`. */
     void (*on_port)(gpointer data, int port);

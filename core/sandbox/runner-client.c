@@ -178,15 +178,15 @@ static void report_failed_start(const Runner *runner, int log, const char *progr
                                       : "it ended without a word");
 }
 
-Runner *runner_spawn_through(const Runner *mounter, WireMessage message, const GPtrArray *arguments,
-                             GError **error)
+/* What it prints goes to `log`. */
+static Runner *ask_to_spawn(const Runner *mounter, WireMessage message, const GPtrArray *arguments,
+                            int log, GError **error)
 {
-    g_autoptr(Runner) runner = runner_new(&message.fds[FD_STDIN], error);
+    Runner *runner = runner_new(&message.fds[FD_STDIN], error);
     g_autoptr(GPtrArray) strings = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 
     if (!runner)
         return NULL;
-    int log = fd_from_bytes(NULL, 0);
     message.fds[FD_STDOUT] = message.fds[FD_STDERR] = log;
     message.value = (int)arguments->len;
     g_ptr_array_add(strings, "/");
@@ -194,14 +194,40 @@ Runner *runner_spawn_through(const Runner *mounter, WireMessage message, const G
     g_ptr_array_extend(strings, (GPtrArray *)arguments, NULL, NULL);
     runner->life = runner_send(mounter, message, (const char *const *)strings->pdata);
     fd_clear(&message.fds[FD_STDIN]);
+    return runner;
+}
 
+gboolean runner_answers(const Runner *runner)
+{
     int root = runner_call(runner, wire_message(WIRE_OPEN, 0), STRINGS("/"));
     gboolean answered = root >= 0;
-    if (!answered)
-        report_failed_start(runner, log, arguments->pdata[0], error);
+
     fd_clear(&root);
+    return answered;
+}
+
+Runner *runner_spawn_through(const Runner *mounter, WireMessage message, const GPtrArray *arguments,
+                             GError **error)
+{
+    int log = fd_from_bytes(NULL, 0);
+    Runner *runner = ask_to_spawn(mounter, message, arguments, log, error);
+
+    if (runner && !runner_answers(runner)) {
+        report_failed_start(runner, log, arguments->pdata[0], error);
+        g_clear_pointer(&runner, runner_free);
+    }
     fd_clear(&log);
-    return answered ? g_steal_pointer(&runner) : NULL;
+    return runner;
+}
+
+Runner *runner_spawn_ahead(const Runner *mounter, WireMessage message, const GPtrArray *arguments,
+                           GError **error)
+{
+    int log = fd_from_bytes(NULL, 0);
+    Runner *runner = ask_to_spawn(mounter, message, arguments, log, error);
+
+    fd_clear(&log);
+    return runner;
 }
 
 void runner_free(Runner *runner)

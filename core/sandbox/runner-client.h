@@ -19,6 +19,10 @@ Runner *runner_spawn(int lock_fd, GError **error);
  * FD_NETWORK. If the runner does not answer, the error holds what was printed. */
 Runner *runner_spawn_through(const Runner *mounter, WireMessage message, const GPtrArray *arguments,
                              GError **error);
+/* The same without waiting for it, and with no word on why it failed. */
+Runner *runner_spawn_ahead(const Runner *mounter, WireMessage message, const GPtrArray *arguments,
+                           GError **error);
+gboolean runner_answers(const Runner *runner); /* Waits for one that is still starting. */
 /* Returns once the runner, and all that it started, has ended. */
 void runner_free(Runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)

@@ -27,7 +27,7 @@ static const char *const bookkeeping[] = {
 
 char *scratch_folder(const LocalSandbox *sandbox, gboolean fresh, const char *name)
 {
-    return g_build_filename(sandbox->folder, fresh ? "fresh" : "", name, NULL);
+    return g_build_filename(sandbox->folder, fresh ? sandbox->fresh.name : "", name, NULL);
 }
 
 GHashTable *scratch_settings_files(LocalSandbox *sandbox)
@@ -44,9 +44,9 @@ GHashTable *scratch_settings_files(LocalSandbox *sandbox)
 static gboolean claim_fresh(LocalSandbox *sandbox, GError **error)
 {
     g_autofree char *folder = scratch_folder(sandbox, TRUE, NULL);
-    gboolean is_bare = sandbox->fresh_is_bare;
+    gboolean is_bare = sandbox->fresh.is_bare;
 
-    sandbox->fresh_is_bare = FALSE;
+    sandbox->fresh.is_bare = FALSE;
     return is_bare || paths_remove_tree(folder, error);
 }
 
@@ -77,16 +77,16 @@ void scratch_note_fresh(LocalSandbox *sandbox)
         names[i] = folders[i].name;
     /* A sealed view has folders where the others need links. */
     if (!sandbox->seals)
-        sandbox->skeleton = skeleton_new(folder, names);
+        sandbox->fresh.skeleton = skeleton_new(folder, names);
 }
 
 void scratch_clear_fresh(LocalSandbox *sandbox)
 {
     g_autofree char *folder = scratch_folder(sandbox, TRUE, NULL);
-    g_autoptr(Skeleton) skeleton = g_steal_pointer(&sandbox->skeleton);
+    g_autoptr(Skeleton) skeleton = g_steal_pointer(&sandbox->fresh.skeleton);
 
-    sandbox->fresh_is_bare = skeleton && skeleton_strip(skeleton, sandbox->trash);
-    if (sandbox->fresh_is_bare)
+    sandbox->fresh.is_bare = skeleton && skeleton_strip(skeleton, sandbox->trash);
+    if (sandbox->fresh.is_bare)
         return;
     trash_take(sandbox->trash, folder, NULL); /* The next one tries again, and reports a failure. */
     trash_empty(sandbox->trash);

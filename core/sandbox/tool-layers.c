@@ -96,8 +96,8 @@ static void mount_folder(const LocalSandbox *sandbox, gboolean fresh, const char
     g_autofree char *upper = tool_layer_path(sandbox, fresh, real, "upper");
     g_autofree char *work = tool_layer_path(sandbox, fresh, real, "work");
     g_autofree char *mask = tool_layer_path(sandbox, FALSE, real, "mask");
-    g_autofree char *slot =
-        g_strdup_printf("%s/slots/%s%s", sandbox->folder, fresh ? "fresh-" : "", id);
+    g_autofree char *slot = g_strdup_printf("%s/slots/%s-%s", sandbox->folder,
+                                            fresh ? sandbox->fresh.name : "tool", id);
     MountedLayer layer = {
         .target = real, .upper = upper, .work = work, .below = mask, .place = slot
     };

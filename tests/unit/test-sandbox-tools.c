@@ -67,6 +67,39 @@ static void test_fresh_again(Fixture *f)
     g_assert_true(run_fresh(f, same));
 }
 
+/* From a session's third check on, the box has started during the check before. It must give what
+ * one that started now would, whatever the user has done since. */
+static void test_box_started_ahead(Fixture *f)
+{
+    static const struct {
+        const char *user, *check;
+    } rounds[] = {
+        { "echo private >../docs/new; mv ../docs/new ../docs/answers",
+          "! grep private $D/answers" },
+        { "mv ../docs ../old; mkdir ../docs; echo second >../docs/page", "grep second $D/page" },
+    };
+    /* In such a box, the overlay lies on the empty folder that it arrives through. */
+    const char *is_ahead = "test $(grep -c \" $PWD \" /proc/self/mountinfo) = 2";
+
+    scratch_write(f->scratch, "../docs/answers", "private");
+    set(f, "read_only", "../docs");
+    set(f, "hidden", "../docs/answers");
+    g_assert_true(run_fresh(f, "true"));
+    g_assert_true(run_fresh(f, "echo 1 | tee built ~/left /tmp/left"));
+    scratch_write(f->scratch, "edited", "by the user");
+    if (f->mode == OVERLAY) {
+        g_assert_true(run_fresh(f, "grep user edited"));
+        g_assert_true(run_fresh(f, is_ahead));
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(rounds); i++) {
+        g_autofree char *check =
+            g_strdup_printf("D=%s/docs; %s", f->scratch->root, rounds[i].check);
+        g_assert_true(run_fresh(f, "grep 1 built && test ! -e ~/left -a ! -e /tmp/left"));
+        scratch_run(f->scratch, rounds[i].user);
+        g_assert_true(run_fresh(f, check));
+    }
+}
+
 /* Makes the overlay over a folder of HOME fail, as on a file system that cannot hold one. */
 static void block_overlay(Fixture *f, const char *name)
 {
@@ -218,6 +251,7 @@ static const Case cases[] = {
     { "cargo-offline", test_cargo_is_told_it_is_offline, ALL },
     { "fresh", test_fresh, ALL },
     { "fresh-again", test_fresh_again, OVERLAY | LANDLOCK },
+    { "box-started-ahead", test_box_started_ahead, BOXED },
     { "caches", test_caches, CONFINED },
     { "moved-toolchain", test_moved_toolchain, OVERLAY | LANDLOCK },
     { "trim", test_trim, OVERLAY | LANDLOCK },
