@@ -9,7 +9,7 @@
 
 enum {
     MAX_TRIES = 3,        /* While the real tree keeps moving. */
-    QUICK_MS = 500,       /* A check that is quicker gains nothing from starting warm. */
+    QUICK_MS = 300,       /* A check that is quicker gains nothing from starting warm. */
     COLD_AFTER_SLOW = 3,  /* Runs that start cold, after a warm one saved little. */
     MAX_RERUN_MS = 60000, /* A slower failure is not run again to find its cause. */
     MAX_NAMED = 6,
