@@ -184,6 +184,10 @@ const Tool tool_run = {
     .description = "Run a new bash in the project: no stdin, no network. timeout is in seconds. "
                    "background keeps a server running. These ask the user: hosts to reach; access "
                    "network (all of it) or host (their real files and credentials, to deploy).",
+    .unconfined_description =
+        "Run a new bash in the project: no stdin. It has the network. timeout is in seconds. "
+        "background keeps a server running. access host (the user's real files and credentials, "
+        "to deploy) asks the user.",
     .schema = "{\"type\":\"object\",\"required\":[\"command\"],\"properties\":{"
               "\"command\":{\"type\":\"string\"},\"timeout\":{\"type\":\"integer\"},"
               "\"background\":{\"type\":\"boolean\"},"

@@ -45,6 +45,8 @@ typedef enum {
 
 struct Tool {
     const char *name, *description, *schema;
+    /* In place of `description`, where nothing confines commands; or NULL. */
+    const char *unconfined_description;
     /* More arguments that it takes, which no request names: {"NAME": "TYPE"}; or NULL. */
     const char *unadvertised;
     ToolEffect effect;

@@ -108,6 +108,8 @@ void actor_equip(Actor *actor)
         const Tool *tool = toolset->tools->pdata[i];
         ToolSpec spec = { tool->name, tool->description, tool->schema };
 
+        if (tool->unconfined_description && !workspace_confines(toolset->env.workspace))
+            spec.description = tool->unconfined_description;
         if (is_offered(actor, tool)) {
             g_ptr_array_add(actor->tools, (gpointer)tool);
             g_array_append_val(actor->specs, spec);

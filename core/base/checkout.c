@@ -97,7 +97,8 @@ static GString *run_git(const Checkout *checkout, const CheckoutRun *run, gboole
                        .environment = (const char *const *)environment };
     ChildRun limits = { .input = run->input ? run->input->str : NULL,
                         .input_length = run->input ? run->input->len : 0,
-                        .timeout_ms = is_question ? ASK_TIMEOUT_MS : 0 };
+                        .timeout_ms = is_question ? ASK_TIMEOUT_MS : 0,
+                        .cancel = run->cancel };
     g_autoptr(ChildResult) result = child_run(&spec, &limits, &failure);
     if (result && child_check(result, &failure))
         return g_string_new_len(result->out->str, (gssize)result->out->len);

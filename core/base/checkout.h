@@ -3,6 +3,8 @@
 #pragma once
 #include <glib.h>
 
+#include "core/base/cancel.h"
+
 typedef struct {
     char *root;
     char *git_dir;    /* Absolute, with no links. */
@@ -40,6 +42,7 @@ GString *checkout_ask(const Checkout *checkout, const char *const *args, GError 
 typedef struct {
     const char *const *variables; /* Added to git's environment, each as NAME=VALUE; or NULL. */
     const GString *input;         /* Or NULL. */
+    const Cancel *cancel;         /* Or NULL. */
 } CheckoutRun;
 
 /* The same for a command that may write, or wait for a passphrase. It has no time limit, runs no

@@ -14,12 +14,21 @@
 
 typedef enum {
     PART_TRACE,
+    PART_LOG,
     PART_PATCH,
     PART_RESULT, /* Last, since it says that the task is done. */
 } Part;
 
 const char *const results_folders[] = { "traces", "patches", "results", NULL };
-static const char *const endings[] = { ".jsonl", ".diff", ".json" };
+
+static const struct {
+    const char *folder, *ending;
+} parts[] = {
+    [PART_TRACE] = { "traces", ".jsonl" },
+    [PART_LOG] = { "traces", ".log" },
+    [PART_PATCH] = { "patches", ".diff" },
+    [PART_RESULT] = { "results", ".json" },
+};
 
 /* From the run's folder. */
 static char *name_of(Part part, const char *id)
@@ -28,7 +37,7 @@ static char *name_of(Part part, const char *id)
     g_autofree char *hashed = g_compute_checksum_for_string(G_CHECKSUM_SHA256, id, -1);
     gboolean fits = strlen(escaped) <= MAX_NAME_BYTES && g_ascii_isalnum(*escaped);
 
-    return g_strconcat(results_folders[part], "/", fits ? escaped : hashed, endings[part], NULL);
+    return g_strconcat(parts[part].folder, "/", fits ? escaped : hashed, parts[part].ending, NULL);
 }
 
 static char *path_of(const char *folder, Part part, const char *id)
@@ -126,9 +135,7 @@ gboolean results_save(const char *folder, const cJSON *result, const cJSON *trac
 
 gboolean results_save_log(const char *folder, const char *id, const GString *log, GError **error)
 {
-    g_autofree char *trace = path_of(folder, PART_TRACE, id);
-    g_autofree char *path =
-        g_strdup_printf("%.*s.log", (int)(strlen(trace) - strlen(endings[PART_TRACE])), trace);
+    g_autofree char *path = path_of(folder, PART_LOG, id);
 
     return write_file(path, log->str, (gssize)log->len, error);
 }
@@ -151,7 +158,7 @@ static int by_index(gconstpointer a, gconstpointer b)
 cJSON *results_load(const char *folder, GError **error)
 {
     g_autoptr(cJSON) terms = results_terms(folder, error);
-    g_autofree char *inner = g_build_filename(folder, results_folders[PART_RESULT], NULL);
+    g_autofree char *inner = g_build_filename(folder, parts[PART_RESULT].folder, NULL);
     g_autoptr(GPtrArray) names = terms ? stage_names(inner, error) : NULL;
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete);
 
@@ -159,7 +166,7 @@ cJSON *results_load(const char *folder, GError **error)
         return NULL;
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(inner, names->pdata[i], NULL);
-        if (!g_str_has_suffix(path, endings[PART_RESULT]))
+        if (!g_str_has_suffix(path, parts[PART_RESULT].ending))
             continue;
         cJSON *result = json_load(path, error);
         if (!result)

@@ -1,7 +1,8 @@
 /* A run's folder. Each task has files of its own, written whole, so that a run can be killed at any
  * moment, and shards on several machines can share the folder. Any thread.
  *
- *   run.json   results/ID.json   traces/ID.jsonl   patches/ID.diff   the suite's submissions */
+ *   run.json   results/ID.json   traces/ID.jsonl   traces/ID.log   patches/ID.diff
+ *   the suite's submissions */
 #pragma once
 #include "core/base/json.h"
 

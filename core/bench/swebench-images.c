@@ -243,7 +243,7 @@ static gboolean grade(Trial *trial, GError **error)
 
 const Suite suite_swebench_images = {
     .name = "swebench",
-    .source = "SWE-bench/SWE-bench_Lite from huggingface.co, as JSON or JSON Lines",
+    .source = SWEBENCH_SOURCE,
     .submissions = SWEBENCH_SUBMISSIONS,
     .timeout_s = 1800,
     .load = load,

@@ -85,7 +85,7 @@ static gboolean grade(Trial *trial, G_GNUC_UNUSED GError **error)
 
 const Suite suite_swebench = {
     .name = "swebench",
-    .source = "SWE-bench/SWE-bench_Lite from huggingface.co, as JSON or JSON Lines",
+    .source = SWEBENCH_SOURCE,
     .submissions = SWEBENCH_SUBMISSIONS,
     .timeout_s = 60,
     .load = load,

@@ -2,6 +2,7 @@
 #pragma once
 #include "core/bench/suite.h"
 
+#define SWEBENCH_SOURCE "SWE-bench/SWE-bench_Lite from huggingface.co, as JSON or JSON Lines"
 #define SWEBENCH_SUBMISSIONS "predictions.jsonl"
 
 /* `record` has "instance_id" and "problem_statement". */

@@ -6,12 +6,12 @@
 #include "core/base/text.h"
 #include "core/policy/findings.h"
 #include "core/policy/host-gates.h"
-#include "core/policy/outside-writes.h"
 #include "core/policy/pattern.h"
 #include "core/policy/policy-private.h"
 #include "core/policy/policy.h"
 #include "core/policy/removal.h"
 #include "core/policy/shell.h"
+#include "core/policy/ssh-rules.h"
 #include "core/workspace/branch.h"
 #include "core/workspace/commits.h"
 
@@ -49,15 +49,6 @@ static void add_cause(Judgement *judgement, GateKind kind, const char *reason)
     judgement->unwaivable |= policy_requires(judgement->policy, kind);
     if (reason && judgement->reasons->len < MAX_REASONS)
         add_once(judgement->reasons, reason);
-}
-
-/* It has the network and an account's files there, whatever access it asked for. */
-static gboolean runs_over_ssh(const Judgement *judgement)
-{
-    Workspace *workspace = judgement->policy->workspace;
-
-    return judgement->access != ACCESS_HOST && !workspace_confines(workspace) &&
-           workspace_place(workspace)->kind == PLACE_REMOTE;
 }
 
 /* What cannot be read, or depends on a value, or acts elsewhere, never matches an allow rule. */
@@ -153,7 +144,7 @@ static const Rule *find_restriction(const Judgement *judgement, const Findings *
              (rule->target == TARGET_HOST && judgement->access == ACCESS_HOST) ||
              (rule->target == TARGET_NETWORK &&
               (judgement->access != ACCESS_VIEW || judgement->hosts->len ||
-               runs_over_ssh(judgement)))) &&
+               ssh_rules_apply(policy, judgement->access)))) &&
             names_any(policy, rule, judgement->script, findings))
             return rule;
     }
@@ -221,7 +212,7 @@ static gboolean removes_users_files(Judgement *judgement, const Finding *finding
     Removal removal = { .project = policy->project,
                         .workspace = policy->workspace,
                         .on_host = judgement->access == ACCESS_HOST,
-                        .over_ssh = runs_over_ssh(judgement),
+                        .over_ssh = ssh_rules_apply(policy, judgement->access),
                         .files = files };
 
     if (finding->found->remote)
@@ -342,26 +333,10 @@ static gboolean is_network_granted(Judgement *judgement)
     return is_all_allowed(judgement, TARGET_NETWORK, FALSE);
 }
 
-/* To name the machine is to agree that commands run there unconfined. */
-static void judge_ssh(Judgement *judgement)
+static void add_unwaivable_cause(gpointer judgement, GateKind kind, const char *reason)
 {
-    const GPtrArray *commands = judgement->script->commands;
-
-    if (policy_requires(judgement->policy, GATE_NETWORK))
-        add_cause(judgement, GATE_NETWORK, "Over ssh every command has the network.");
-    for (guint i = 0; i < commands->len; i++) {
-        const SimpleCommand *simple = commands->pdata[i];
-        const char *path = outside_write(judgement->policy->project, simple);
-
-        if (!path)
-            continue;
-        g_autofree char *name = text_headline(path, QUOTE_CHARACTERS);
-        g_autofree char *reason = g_strdup_printf(
-            "It changes %s on the other machine, outside the project, where undo cannot help.",
-            name);
-        add_cause(judgement, GATE_SERVICE, reason);
-        judgement->unwaivable = TRUE;
-    }
+    add_cause(judgement, kind, reason);
+    ((Judgement *)judgement)->unwaivable = TRUE;
 }
 
 static void judge_access(Judgement *judgement)
@@ -384,12 +359,11 @@ static void judge_access(Judgement *judgement)
     }
     if (policy->mode == MODE_STRICT && !is_all_allowed(judgement, TARGET_COMMAND, TRUE))
         add_cause(judgement, GATE_TOOL, "In strict mode every command asks.");
-    if (runs_over_ssh(judgement)) {
-        judge_ssh(judgement);
-    } else if (!workspace_confines(policy->workspace)) {
-        add_cause(judgement, GATE_HOST, "Nothing can confine a command here; see belay doctor.");
-        judgement->unwaivable = TRUE;
-    }
+    if (ssh_rules_apply(policy, judgement->access))
+        ssh_rules_judge(policy, judgement->script, add_unwaivable_cause, judgement);
+    else if (!workspace_confines(policy->workspace))
+        add_unwaivable_cause(judgement, GATE_HOST,
+                             "Nothing can confine a command here; see belay doctor.");
 }
 
 static Gate *make_gate(const Judgement *judgement, const char *command)

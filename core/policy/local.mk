@@ -10,7 +10,6 @@ libcore_a_SOURCES += \
 	core/policy/makefile.c core/policy/makefile.h \
 	core/policy/mode.c core/policy/mode.h \
 	core/policy/names.c core/policy/names.h \
-	core/policy/outside-writes.c core/policy/outside-writes.h \
 	core/policy/pattern.c core/policy/pattern.h \
 	core/policy/policy.c core/policy/policy.h \
 	core/policy/policy-private.c core/policy/policy-private.h \
@@ -29,6 +28,7 @@ libcore_a_SOURCES += \
 	core/policy/shell-unwrap.c core/policy/shell-unwrap.h \
 	core/policy/simple-command.c core/policy/simple-command.h \
 	core/policy/task.c core/policy/task.h \
+	core/policy/ssh-rules.c core/policy/ssh-rules.h \
 	core/policy/task-just.c core/policy/task-just.h \
 	core/policy/task-make.c core/policy/task-make.h \
 	core/policy/task-package.c core/policy/task-package.h \

@@ -55,6 +55,8 @@ const char *extra_runs_blind_spot(Agent *agent)
     g_autoptr(cJSON) jobs = jobs_list(workspace_jobs(agent->ws));
     const cJSON *job;
 
+    if (workspace_place(agent->ws)->kind == PLACE_REMOTE) /* No job runs beside a check there. */
+        return NULL;
     cJSON_ArrayForEach (job, jobs)
         if (json_true(job, "running") && cJSON_GetArraySize(json_get(job, "ports")))
             return "A background job serves a port. If the check uses it, that part ran the new "

@@ -181,9 +181,11 @@ const EventSpec event_specs[] = {
       "The session cannot be opened, has been stopped or has lost its server, or the journal "
       "cannot be written. `busy`: another belay holds it. `lost`: its server vanished" },
     { "status", EVENT_SNAPSHOT,
-      "status:thinking|running|checking|proving|compacting|queued|waiting|idle detail?:text "
+      "status:preparing|thinking|running|checking|proving|compacting|queued|waiting|idle "
+      "detail?:text "
       "until?:count",
-      "What the agent does now. For `proving`, `detail` is the status that the pass gave. `queued` "
+      "What the agent does now. `preparing` gets its image or other machine ready. For `proving`, "
+      "`detail` is the status that the pass gave. `queued` "
       "is a wait for other sessions, up to the time `until` if that is known" },
     { "delta", EVENT_LIVE, "text?:text reasoning?:text",
       "Part of a reply. A `retry`, `reply` or `end` voids those before it" },

@@ -77,33 +77,6 @@ static gboolean take_results(Machine *machine, const SandboxView *view, GError *
     return !view->sealed || machine_remove_copy(machine, view, error);
 }
 
-/* TRUE also if that is not known. */
-static gboolean has_jobs(const Trip *trip)
-{
-    g_autoptr(GString) pids =
-        link_read(trip->link, trip_request(trip, CHILD_ARGV("list_jobs")), NULL);
-
-    return !pids || pids->len;
-}
-
-/* Jobs run on, since a check may need one, and the view's path leads them into the check's copy.
- * Sets `spoiled` if one may have changed what was checked. Returns FALSE if the link fails. */
-static gboolean audit_check(Trip *trip, Replica *replica, gboolean had_jobs, GError **spoiled,
-                            GError **lost)
-{
-    g_autofree char *altered = NULL;
-
-    trip->patience_ms = BRING_PATIENCE_MS;
-    if ((had_jobs || has_jobs(trip)) && !replica_find_altered(replica, trip, &altered, lost))
-        return FALSE;
-    if (altered)
-        error_set(spoiled, BELAY_ERROR_FAILED,
-                  "%s changed during the check, and a background job may have changed it, so the "
-                  "result does not count. Stop the jobs, and check again.",
-                  altered);
-    return TRUE;
-}
-
 static void note_loss(const Machine *machine, const GError *lost, gboolean was_bringing)
 {
     g_string_append_printf(
@@ -135,14 +108,10 @@ static CommandResult *run_once(Machine *machine, AllowedHosts *hosts, const Sand
         g_strv_builder_add(builder, variable);
     }
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    gboolean had_jobs = view && has_jobs(&machine->trip);
     CommandResult *result = remote_process_run(machine->trip.link, (const char *const *)words,
                                                command, machine->trip.spec->settings, cancel, lost);
     gboolean has_ended = !*lost;
-    if (!has_ended ||
-        (view && result->end == COMMAND_EXITED &&
-         !audit_check(&machine->trip, replica, had_jobs, error, lost)) ||
-        !take_results(machine, view, lost))
+    if (!has_ended || !take_results(machine, view, lost))
         machine_disconnect(machine);
     if (*lost && result && !view)
         note_loss(machine, *lost, has_ended);

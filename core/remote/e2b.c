@@ -36,7 +36,7 @@ const char *const remote_key_variables[] = { "E2B_API_KEY", "NOVITA_API_KEY", NU
 typedef struct {
     const Service *service;
     const SandboxSpec *spec;
-    char *template, *summary, *api, *state_path;
+    char *template, *api, *state_path;
     gint64 lifetime_s;
     gboolean had_one;
 
@@ -94,7 +94,6 @@ static gpointer open_way(const SandboxSpec *spec, const char *folder, GError **e
         .service = service,
         .spec = spec,
         .template = g_strdup(colon ? colon + 1 : "base"),
-        .summary = g_strconcat(service->name, ", no network", NULL),
         .api = without_last_slash(variable(service, "API_URL", api)),
         .state_path = folder ? g_build_filename(folder, "sandbox.json", NULL) : NULL,
         .lifetime_s =
@@ -348,15 +347,14 @@ static void close_way(gpointer way)
 
     end_sandbox(cloud);
     g_free(cloud->template);
-    g_free(cloud->summary);
     g_free(cloud->api);
     g_free(cloud->state_path);
     g_free(cloud);
 }
 
-static const char *summary(gconstpointer way)
+static const char *title(gconstpointer way)
 {
-    return ((const Cloud *)way)->summary;
+    return ((const Cloud *)way)->service->name;
 }
 
 static const char *folder(gconstpointer way G_GNUC_UNUSED)
@@ -398,7 +396,7 @@ const Transport e2b_transport = {
     .serves = serves,
     .open = open_way,
     .close = close_way,
-    .summary = summary,
+    .title = title,
     .folder = folder,
     .examine = examine,
     .connect = connect_channel,

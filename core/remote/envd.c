@@ -184,14 +184,6 @@ static gpointer write_input(gpointer data)
     return NULL;
 }
 
-static gboolean write_all(int socket, const char *bytes, gsize length)
-{
-    for (gssize sent; length; bytes += sent, length -= sent)
-        if ((sent = send(socket, bytes, length, MSG_NOSIGNAL)) < 0)
-            return FALSE;
-    return TRUE;
-}
-
 static gboolean take_frames(gpointer data, const char *bytes, gsize length)
 {
     EnvdProcess *process = data;
@@ -206,7 +198,8 @@ static gboolean take_frames(gpointer data, const char *bytes, gsize length)
     if (stream->output[0]->len)
         note_use(process->envd);
     for (int i = 0; i < 2; i++) {
-        is_heard &= write_all(process->far[1 + i], stream->output[i]->str, stream->output[i]->len);
+        is_heard &=
+            channel_send(process->far[1 + i], stream->output[i]->str, stream->output[i]->len);
         g_string_truncate(stream->output[i], 0);
     }
     return is_heard && !stream->has_ended;
@@ -248,7 +241,7 @@ static gpointer read_output(gpointer data)
                           : error                ? error->message
                                                  : process->stream.problem;
     if (problem)
-        write_all(process->far[2], problem, strlen(problem));
+        channel_send(process->far[2], problem, strlen(problem));
     for (int i = 0; i < 3; i++)
         close(process->far[i]);
     if (process->pid && !process->stream.has_ended)

@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	core/remote/e2b.c \
 	core/remote/envd.c core/remote/envd.h \
 	core/remote/envd-frames.c core/remote/envd-frames.h \
+	core/remote/history.c core/remote/history.h \
 	core/remote/link.c core/remote/link.h \
 	core/remote/machine.c core/remote/machine.h \
 	core/remote/process.c core/remote/process.h \

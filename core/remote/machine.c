@@ -180,6 +180,12 @@ static gboolean follow_undo(Machine *machine, GError **error)
             save_state(machine, mark, error));
 }
 
+static void doubt_history(gpointer upper G_GNUC_UNUSED, gpointer replica,
+                          gpointer unused G_GNUC_UNUSED)
+{
+    replica_doubt_history(replica);
+}
+
 static gboolean send_view(Machine *machine, GError **error)
 {
     const Trip *trip = &machine->trip;
@@ -192,8 +198,12 @@ static gboolean send_view(Machine *machine, GError **error)
     /* A mount does not follow what changed behind it, and a watch tells of each change only once.
      */
     local_sandbox_ops.release(trip->local);
-    return follow_undo(machine, error) &&
-           replica_send(machine->view, trip, NULL, &machine->layer, error);
+    if (!follow_undo(machine, error) ||
+        !replica_send(machine->view, trip, NULL, &machine->layer, error))
+        return FALSE;
+    if (replica_take_dropped_packs(machine->view))
+        g_hash_table_foreach(machine->others, doubt_history, NULL);
+    return TRUE;
 }
 
 static Replica *send_other(Machine *machine, const SandboxView *view, GError **error)
@@ -201,6 +211,9 @@ static Replica *send_other(Machine *machine, const SandboxView *view, GError **e
     const Trip *trip = &machine->trip;
     Replica *replica = g_hash_table_lookup(machine->others, view->layers->upper);
 
+    /* belay has stopped the jobs. One whose own link broke would live on for a while. */
+    if (view->fresh && !call(machine, CHILD_ARGV("end_jobs"), error))
+        return NULL;
     if (!replica) {
         g_autofree char *slot =
             g_compute_checksum_for_string(G_CHECKSUM_SHA1, view->layers->upper, -1);

@@ -20,12 +20,6 @@ typedef struct {
     GError *error;
 } Relay;
 
-static void write_stream(const Relay *relay, gboolean is_stderr, const char *bytes, gsize length)
-{
-    for (gssize sent = 0; length && sent >= 0; bytes += MAX(sent, 0), length -= MAX(sent, 0))
-        sent = send(relay->streams[is_stderr], bytes, length, MSG_NOSIGNAL);
-}
-
 static void tell(const Relay *relay, WireKind kind, int value)
 {
     WireMessage news = wire_message(kind, value);
@@ -56,7 +50,7 @@ static gboolean pass_output(gpointer data, const char *bytes, gsize length, gboo
     if (relay->is_job && is_stderr)
         read_ports(relay, bytes, length);
     else
-        write_stream(relay, is_stderr, bytes, length);
+        channel_send(relay->streams[is_stderr], bytes, length);
     return TRUE;
 }
 
@@ -97,7 +91,7 @@ static gpointer relay_job(gpointer data)
     g_free(data);
     int exit_code = ask(&relay);
     if (relay.error)
-        write_stream(&relay, TRUE, relay.error->message, strlen(relay.error->message));
+        channel_send(relay.streams[TRUE], relay.error->message, strlen(relay.error->message));
     g_clear_error(&relay.error);
     link_free(relay.link);
     finish(&relay, exit_code);

@@ -175,11 +175,11 @@ static gboolean start(gpointer place, Cancel *cancel, GError **error)
     return is_known || remember_consent(remote->spec, error);
 }
 
-static const char *summary(gconstpointer place, gboolean overlay G_GNUC_UNUSED)
+static const char *title(gconstpointer place, gboolean overlay G_GNUC_UNUSED)
 {
     const Trip *trip = &((const Remote *)place)->machine->trip;
 
-    return trip->transport->summary(trip->way);
+    return trip->transport->title(trip->way);
 }
 
 static gboolean confines(gconstpointer place)
@@ -275,6 +275,18 @@ static int view_fd(gpointer place, GError **error)
     return local_sandbox_ops.view_fd(((Remote *)place)->local, error);
 }
 
+/* The workspace stops them before a check: see check_layer_settle_jobs(). */
+static void explain_stopped_jobs(CommandResult *result)
+{
+    g_autofree char *earlier = result->refusals;
+
+    result->refusals = g_strconcat(
+        earlier ? earlier : "",
+        "[Background jobs are stopped while a check runs on that machine, where they could reach "
+        "its files. A check must start any server that it needs.]\n",
+        NULL);
+}
+
 static CommandResult *run(gpointer place, const SandboxView *view, const Command *command,
                           Cancel *cancel, GError **error)
 {
@@ -282,9 +294,13 @@ static CommandResult *run(gpointer place, const SandboxView *view, const Command
 
     if (command->access == ACCESS_HOST || command->uses_own_programs)
         return local_sandbox_ops.run(remote->local, view, command, cancel, error);
-    return may_upload(remote, error)
-               ? remote_run(remote->machine, remote->hosts, view, command, cancel, error)
-               : NULL;
+    CommandResult *result = may_upload(remote, error) ? remote_run(remote->machine, remote->hosts,
+                                                                   view, command, cancel, error)
+                                                      : NULL;
+    if (result && view && view->fresh && !command_result_passed(result) &&
+        jobs_are_suspended(remote->jobs))
+        explain_stopped_jobs(result);
+    return result;
 }
 
 /* Probes name the folder, and are placed before a command has needed the link. */
@@ -324,7 +340,7 @@ const SandboxOps remote_sandbox_ops = {
     .open = open_place,
     .close = close_place,
     .start = start,
-    .summary = summary,
+    .title = title,
     .briefing = briefing,
     .examine = examine,
     .root_there = root_there,

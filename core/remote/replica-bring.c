@@ -195,7 +195,10 @@ static gboolean is_taken(const Bringing *b, const ListedFile *file)
         replica_note_built(b->replica, file->path);
     if (fate == FATE_APART && file->mode && g_str_equal(path_name(file->path), ".git"))
         note(b, file->path, "stays on that machine, with any commits in it.");
-    return fate == FATE_TRAVELS || fate == FATE_SECRET;
+    /* The git there prunes what a borrowed pack holds too, and the view has no such pack. */
+    if (fate == FATE_OBJECT && !file->mode)
+        replica_add(b->replica, file->path, known->mode)->is_here_only = TRUE;
+    return fate == FATE_TRAVELS || fate == FATE_SECRET || (fate == FATE_OBJECT && file->mode);
 }
 
 /* With `rules`, just the new ignore files in folders that are still folders; else all the rest. */

@@ -45,6 +45,19 @@ void replica_stop_watching(Replica *replica)
     g_clear_pointer(&replica->watch, view_watch_free);
 }
 
+gboolean replica_take_dropped_packs(Replica *replica)
+{
+    gboolean dropped = replica->dropped_packs;
+
+    replica->dropped_packs = FALSE;
+    return dropped;
+}
+
+void replica_doubt_history(Replica *replica)
+{
+    replica->has_history = FALSE;
+}
+
 ReplicaFile *replica_add(Replica *replica, const char *path, mode_t mode)
 {
     ReplicaFile *file = g_new(ReplicaFile, 1);

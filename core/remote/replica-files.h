@@ -7,9 +7,10 @@
 /* A file, link or folder that is there. */
 typedef struct {
     mode_t mode;
-    char hash[65];   /* SHA-256 of a file, or of a link's target. Empty if it is not known. */
-    FileStamp stamp; /* Of the view's file, when that had this content. */
-    guint seen;      /* The last send that met it in the view. */
+    char hash[65];         /* SHA-256 of a file, or of a link's target. Empty if it is not known. */
+    FileStamp stamp;       /* Of the view's file, when that had this content. */
+    guint seen;            /* The last send that met it in the view. */
+    gboolean is_here_only; /* It is one of git's objects, and the copy has no such file. */
 } ReplicaFile;
 
 struct Replica {
@@ -20,6 +21,8 @@ struct Replica {
     GHashTable *doubted;    /* Paths that the next send looks at, whatever the watch says. */
     ViewWatch *watch;       /* NULL has the next send look at everything. */
     gboolean rules_changed; /* Since `built` was last judged. */
+    gboolean has_history;   /* The packs there hold what its .git needed at the last send. */
+    gboolean dropped_packs; /* Since replica_take_dropped_packs(). */
     guint sends;
 };
 

@@ -1,14 +1,15 @@
-/* Sends what differs between a view and its copy: a list of removals, and one archive. */
+/* Sends what differs between a view and its copy: a list of removals, one archive, and a pack of
+ * git's objects. */
 #include <errno.h>
 
 #include "core/base/child.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/remote/history.h"
 #include "core/remote/replica-files.h"
 #include "core/sandbox/local-parts.h"
 
 #define DEFAULT_MAX_UPLOAD_MIB 2048
-#define LARGE_BYTES ((guint64)256 << 10) /* Worth telling of, compressing, and an upload. */
 
 /* A file of the view that may differ from the copy's. */
 typedef struct {
@@ -27,6 +28,8 @@ typedef struct {
     GPtrArray *removed, *sent;
     guint64 sent_bytes;
     int archive;
+    gboolean is_sessions; /* It is the view that the session works in. */
+    History *history;     /* NULL if .git is as it was. */
 } Sending;
 
 static void candidate_free(gpointer candidate)
@@ -55,8 +58,12 @@ static gboolean consider(TreeNode *node, gpointer data)
     }
     if (fate == FATE_BUILT || fate == FATE_APART)
         return FALSE;
+    if (fate == FATE_OBJECT && !file)
+        replica_add(s->replica, node->path, st->st_mode)->is_here_only = TRUE;
     if (file)
         file->seen = s->replica->sends;
+    if (fate == FATE_OBJECT)
+        return S_ISDIR(st->st_mode);
     if (!file || !(S_ISDIR(st->st_mode) ? replica_modes_agree(st->st_mode, file->mode)
                                         : stamp_matches(&file->stamp, st))) {
         Candidate candidate = { g_strdup(node->path), *st, stamp_settled(st), fate == FATE_SECRET };
@@ -98,8 +105,8 @@ static gboolean is_within_limit(const Sending *s, GError **error)
     guint64 max_mib = settings_count(s->trip->spec->settings, "sandbox", "max_upload_mib",
                                      DEFAULT_MAX_UPLOAD_MIB);
     g_autoptr(GHashTable) sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *largest = NULL;
-    gsize total = 0, most = 0;
+    g_autofree char *largest = g_strdup(".git");
+    gsize total = s->history ? history_bytes(s->history) : 0, most = total;
 
     for (guint i = 0; i < s->sent->len; i++) {
         const Candidate *candidate = g_hash_table_lookup(s->candidates, s->sent->pdata[i]);
@@ -150,11 +157,6 @@ static void decide(Sending *s, const Candidate *candidate)
     file->stamp = candidate->stamp;
 }
 
-static gboolean is_git_object(gconstpointer path, gconstpointer unused G_GNUC_UNUSED)
-{
-    return g_str_has_prefix(path, ".git/objects/");
-}
-
 static void hold_back_git(Sending *s)
 {
     guint kept = 0;
@@ -181,28 +183,58 @@ static gboolean decide_all(Sending *s, GError **error)
             return FALSE;
         decide(s, g_hash_table_lookup(s->candidates, paths[i]));
     }
-    if (g_ptr_array_find_with_equal_func(s->sent, NULL, is_git_object, NULL) &&
-        !travel_check_history(s->trip->travel))
-        hold_back_git(s);
     return TRUE;
 }
 
 /* Packing */
 
-static gboolean goes_by_upload(const Sending *s)
+static gboolean is_in_git(gconstpointer path, gconstpointer unused G_GNUC_UNUSED)
 {
-    return s->trip->transport->upload && s->sent_bytes + (guint64)s->sent->len * 512 >= LARGE_BYTES;
+    return path_within(path, ".git");
+}
+
+static gboolean pack_history(Sending *s, GError **error)
+{
+    Replica *replica = s->replica;
+
+    if (!g_tree_lookup(replica->files, ".git/HEAD") ||
+        (replica->has_history &&
+         !g_ptr_array_find_with_equal_func(s->sent, NULL, is_in_git, NULL) &&
+         !g_ptr_array_find_with_equal_func(s->removed, NULL, is_in_git, NULL)))
+        return TRUE;
+    g_autoptr(GPtrArray) files = replica_paths_within(replica, ".git");
+    g_autoptr(GHashTable) there = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < files->len; i++)
+        if (!((const ReplicaFile *)g_tree_lookup(replica->files, files->pdata[i]))->is_here_only)
+            g_hash_table_add(there, files->pdata[i]);
+    s->history =
+        history_pack(s->trip, &(HistorySource){ s->root, files, there, s->is_sessions }, error);
+    if (!s->history)
+        return FALSE;
+    replica->has_history = TRUE;
+    replica->dropped_packs |= history_drops_packs(s->history);
+    if (travel_keeps_git(s->trip->travel)) {
+        g_clear_pointer(&s->history, history_free);
+        hold_back_git(s);
+    }
+    return TRUE;
+}
+
+static guint64 archive_bytes(const Sending *s)
+{
+    return s->sent_bytes + (guint64)s->sent->len * 512;
 }
 
 static gboolean run_tar(const Sending *s, GError **error)
 {
     g_autoptr(GBytes) list = replica_path_list(s->sent);
     g_autofree char *path = g_strconcat("PATH=/usr/bin:/bin:", g_getenv("PATH"), NULL);
+    gboolean is_uploaded = trip_goes_by_upload(s->trip, archive_bytes(s));
     g_autoptr(ChildResult) result = child_run(
         &(ChildSpec){ .argv = CHILD_ARGV("tar", "-cf", "-", "-C", "/proc/self/fd/3", "--format=gnu",
                                          "--no-recursion", "--hard-dereference", "--numeric-owner",
                                          "--ignore-failed-read", "--null", "--no-unquote", "-T",
-                                         "-", goes_by_upload(s) ? "-Igzip -1" : NULL),
+                                         "-", is_uploaded ? "-Igzip -1" : NULL),
                       .environment = CHILD_ARGV(path),
                       .out = CHILD_FD(s->archive),
                       .extra_fds = &s->root,
@@ -240,7 +272,7 @@ static gboolean pack_changes(int root, gpointer data, GError **error)
 
     s->root = root;
     g_hash_table_foreach(s->changed, look_at, s);
-    if (!decide_all(s, error) || !is_within_limit(s, error))
+    if (!decide_all(s, error) || !pack_history(s, error) || !is_within_limit(s, error))
         return FALSE;
     if (!s->sent->len)
         return TRUE;
@@ -257,21 +289,11 @@ static gboolean pack_changes(int root, gpointer data, GError **error)
  * must be newer than whatever was built there. */
 static gboolean send_archive(const Sending *s, gboolean keeps_times, GError **error)
 {
-    const Trip *trip = s->trip;
-    g_autofree char *input = g_build_filename(trip->base, ".belay", "input", NULL);
-    g_autofree char *size = g_format_size_full(s->sent_bytes, G_FORMAT_SIZE_IEC_UNITS);
-    LinkRequest request =
-        trip_request(trip, CHILD_ARGV("extract", s->replica->slot, keeps_times ? NULL : "--touch"));
-
-    if (s->sent_bytes >= LARGE_BYTES)
-        sandbox_progress(trip->spec, "Uploading %s to %s.", size, trip->spec->place->name);
-    request.is_uploaded = goes_by_upload(s);
-    request.input_file = request.is_uploaded ? NULL : &s->archive;
-    if ((request.is_uploaded &&
-         !trip->transport->upload(trip->way, s->archive, input, trip->cancel, error)) ||
-        !link_call(trip->link, &request, error))
+    if (!trip_upload(s->trip,
+                     CHILD_ARGV("extract", s->replica->slot, keeps_times ? NULL : "--touch"),
+                     s->archive, archive_bytes(s), error))
         return FALSE;
-    g_autoptr(GString) noted = replica_ask(s->replica, trip, "note", s->sent, error);
+    g_autoptr(GString) noted = replica_ask(s->replica, s->trip, "note", s->sent, error);
     return noted != NULL;
 }
 
@@ -290,8 +312,14 @@ static gboolean deliver(const Sending *s, gboolean keeps_times, GError **error)
     g_autoptr(GString) removed = replica_ask(s->replica, s->trip, "remove", s->removed, error);
     gboolean lacks_config = (s->replica->sends == 1 && g_tree_lookup(s->replica->files, ".git")) ||
                             g_ptr_array_find_with_equal_func(s->sent, ".git", g_str_equal, NULL);
+    guint64 bytes = s->sent_bytes + (s->history ? history_bytes(s->history) : 0);
 
+    if (removed && bytes >= LARGE_BYTES) {
+        g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+        sandbox_progress(s->trip->spec, "Uploading %s to %s.", size, s->trip->spec->place->name);
+    }
     return removed && (!s->sent->len || send_archive(s, keeps_times, error)) &&
+           (!s->history || history_send(s->history, s->replica->slot, error)) &&
            (!lacks_config || send_git_config(s, error));
 }
 
@@ -299,7 +327,9 @@ static gboolean deliver(const Sending *s, gboolean keeps_times, GError **error)
 
 static gboolean is_watched(TreeNode *node, gpointer travel)
 {
-    return travel_fate(travel, node->path, TRUE) == FATE_TRAVELS;
+    Fate fate = travel_fate(travel, node->path, TRUE);
+
+    return fate == FATE_TRAVELS || fate == FATE_OBJECT;
 }
 
 static void note_change(const char *path, gboolean whole, gpointer data)
@@ -347,7 +377,9 @@ gboolean replica_send(Replica *replica, const Trip *trip, const SandboxView *vie
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, candidate_free);
     g_autoptr(GPtrArray) removed = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) sent = g_ptr_array_new_with_free_func(g_free);
-    Sending s = { replica, trip, changed, -1, candidates, removed, sent, 0, -1 };
+    Sending s = {
+        replica, trip, changed, -1, candidates, removed, sent, 0, -1, view == NULL, NULL
+    };
     gboolean is_first = g_tree_nnodes(replica->files) == 0;
 
     replica->sends++;
@@ -356,5 +388,6 @@ gboolean replica_send(Replica *replica, const Trip *trip, const SandboxView *vie
                     (local_sandbox_use_view(trip->local, view, pack_changes, &s, error) &&
                      deliver(&s, is_first, error));
     g_auto(Fd) archive = s.archive;
+    g_clear_pointer(&s.history, history_free);
     return done;
 }

@@ -57,26 +57,6 @@ gboolean replica_survey(Replica *replica, const Trip *trip, GError **error)
     return TRUE;
 }
 
-gboolean replica_find_altered(Replica *replica, const Trip *trip, char **altered, GError **error)
-{
-    g_autoptr(GPtrArray) paths = replica_paths_within(replica, "");
-    g_autoptr(GArray) earlier = g_array_sized_new(FALSE, FALSE, sizeof(ReplicaFile), paths->len);
-
-    for (guint i = 0; i < paths->len; i++)
-        g_array_append_vals(earlier, g_tree_lookup(replica->files, paths->pdata[i]), 1);
-    if (!replica_survey(replica, trip, error))
-        return FALSE;
-    for (guint i = 0; i < paths->len && !*altered; i++) {
-        const ReplicaFile *was = &g_array_index(earlier, ReplicaFile, i);
-        const ReplicaFile *now = g_tree_lookup(replica->files, paths->pdata[i]);
-
-        if (!S_ISDIR(was->mode) && (!now || !g_str_equal(was->hash, now->hash)) &&
-            travel_is_source(trip->travel, paths->pdata[i]))
-            *altered = g_utf8_make_valid(paths->pdata[i], -1);
-    }
-    return TRUE;
-}
-
 static void add_key(gpointer path, gpointer unused G_GNUC_UNUSED, gpointer paths)
 {
     g_ptr_array_add(paths, path);

@@ -16,13 +16,15 @@ void replica_stop_watching(Replica *replica); /* The next send looks at everythi
 gboolean replica_seed(Replica *replica, const Replica *source, const Trip *trip, GError **error);
 /* Learns by content hashes what has changed there, so that the next send puts it right. */
 gboolean replica_survey(Replica *replica, const Trip *trip, GError **error);
-/* Surveys, and sets `altered` to a source file that has changed or gone, if there is one. */
-gboolean replica_find_altered(Replica *replica, const Trip *trip, char **altered, GError **error);
 gboolean replica_remove_builds(Replica *replica, const Trip *trip, GError **error);
 /* Makes the copy equal to `view`, or to the session's for NULL. That is `watched`, which may be
  * NULL too: its folders are watched from then on, so that later sends look only at what changed. */
 gboolean replica_send(Replica *replica, const Trip *trip, const SandboxView *view,
                       const SandboxLayer *watched, GError **error);
+/* The copies share packs of git's objects. If a send has removed one since the last call of the
+ * first function, call the second for every other replica. */
+gboolean replica_take_dropped_packs(Replica *replica);
+void replica_doubt_history(Replica *replica);
 /* Writes what has changed there into the session's view. It writes nothing until it has it all, or
  * all the files that say what git ignores. */
 gboolean replica_bring(Replica *replica, const Trip *trip, GError **error);

@@ -3,6 +3,7 @@
 #
 #   BASE/NAME                the copy of the view, and of any other view while a command runs in that
 #   BASE/.belay/copies/SLOT  those other copies
+#   BASE/.belay/objects      packs of git's objects, which every copy borrows
 #   BASE/.belay/SLOT.listN   what a copy held when belay last heard of it; N is 0 and 1 in turn
 #
 # Each process that belongs to a session carries a number in its soft limit on file locks, which Linux
@@ -36,11 +37,7 @@ kill_tagged() {
 }
 
 # Between commands, only a job's processes have a number other than 0 after the session's.
-list_jobs() {
-    local pids
-    tagged "${session}0*[1-9][0-9]*"
-    printf %s "$pids"
-}
+end_jobs() { kill_tagged "${session}0*[1-9][0-9]*"; }
 
 # Whether a process that is not among those in $1 has the command's tag. This starts no program, so
 # it is the quick way after a short command, within which no process id is used twice.
@@ -168,6 +165,26 @@ seed() {
 # extract SLOT OPTION...: the input is an archive.
 extract() {
     enter "$1" && tar -xpf "$input" --no-same-owner --warning=no-timestamp "${@:2}" && : >"$input"
+}
+
+list_packs() { find "$own/objects/pack" -name '*.idx' -printf '%f\n' 2>/dev/null || true; }
+
+# store_pack NAME SIZE: the input is that file, unless the link broke on its way.
+store_pack() {
+    [[ $(stat -c %s "$input") == "$2" ]] && mkdir -p "$own/objects/pack" &&
+        mv -T "$input" "$own/objects/pack/$1"
+}
+
+# borrow_packs SLOT: the input names the packs that stay.
+borrow_packs() {
+    local kept file name
+    kept=" $(<"$input") "
+    enter "$1" && mkdir -p "$own/objects/pack" .git/objects/{info,pack} || return
+    for file in "$own"/objects/pack/*; do
+        name=${file##*/pack-}
+        [[ $kept == *" ${name%.*} "* ]] || erase "$file" || return
+    done
+    printf '%s\n' "$own/objects" >.git/objects/info/alternates
 }
 
 set_git_config() { enter "$1" && { [[ ! -d .git ]] || cat "$input" >.git/config; }; }

@@ -20,7 +20,7 @@
 typedef struct {
     const char *program; /* For the shell, as git's core.sshCommand is. */
     char *destination; /* The last arguments: the port, the user and the host. None needs quotes. */
-    char *folder, *summary;
+    char *folder, *title;
 } Ssh;
 
 static gboolean serves(const char *name)
@@ -55,7 +55,7 @@ static gpointer open_way(const SandboxSpec *spec, const char *folder G_GNUC_UNUS
                .destination = g_strconcat(has_port ? "-p " : "", has_port ? port : "",
                                           has_port ? " " : "", user, *user ? "@" : "", host, NULL),
                .folder = g_strdup(path ? path : ""),
-               .summary = g_strdup_printf("ssh %s, unconfined", host) };
+               .title = g_strdup_printf("ssh %s", host) };
     return ssh;
 }
 
@@ -65,13 +65,13 @@ static void close_way(gpointer way)
 
     g_free(ssh->destination);
     g_free(ssh->folder);
-    g_free(ssh->summary);
+    g_free(ssh->title);
     g_free(ssh);
 }
 
-static const char *summary(gconstpointer way)
+static const char *title(gconstpointer way)
 {
-    return ((const Ssh *)way)->summary;
+    return ((const Ssh *)way)->title;
 }
 
 static const char *folder(gconstpointer way)
@@ -183,7 +183,7 @@ const Transport ssh_transport = {
     .serves = serves,
     .open = open_way,
     .close = close_way,
-    .summary = summary,
+    .title = title,
     .folder = folder,
     .examine = examine,
     .advise = advise,

@@ -32,3 +32,11 @@ void channel_close(Channel *channel)
     fd_clear(&channel->out);
     fd_clear(&channel->err);
 }
+
+gboolean channel_send(int socket, const char *bytes, gsize length)
+{
+    for (gssize sent; length; bytes += sent, length -= sent)
+        if ((sent = send(socket, bytes, length, MSG_NOSIGNAL)) < 0)
+            return FALSE;
+    return TRUE;
+}

@@ -16,6 +16,8 @@ typedef struct {
 /* Makes the sockets. The transport gets the other ends in `far`: stdin, stdout and stderr. */
 gboolean channel_make(Channel *channel, int far[3], GError **error);
 void channel_close(Channel *channel);
+/* Writes all of it to a stream socket, waiting as needed. FALSE once the other end has gone. */
+gboolean channel_send(int socket, const char *bytes, gsize length);
 
 /* `way` is what `open` returned. One thread at a time, but where a comment says otherwise. */
 typedef struct {
@@ -23,8 +25,8 @@ typedef struct {
     /* Reaches no network. `folder` is for its files, and `spec` outlives it. */
     gpointer (*open)(const SandboxSpec *spec, const char *folder, GError **error);
     void (*close)(gpointer way);
-    const char *(*summary)(gconstpointer way); /* For the screen's title. */
-    const char *(*folder)(gconstpointer way);  /* The user's choice of a folder there, or "". */
+    const char *(*title)(gconstpointer way);  /* As in SandboxOps. */
+    const char *(*folder)(gconstpointer way); /* The user's choice of a folder there, or "". */
     gboolean (*examine)(gconstpointer way, GString *fix);
     /* A sentence on what to try when a channel ended with these last words; or NULL. */
     char *(*advise)(gconstpointer way, const char *words);

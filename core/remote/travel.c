@@ -2,7 +2,6 @@
 
 #include "core/base/checkout.h"
 #include "core/base/child.h"
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/policy/choice.h"
 #include "core/policy/secrets.h"
@@ -12,8 +11,14 @@
 #define MAX_NAMED 5
 #define REMEDY "`[gates] secret_files = !NAME` lets such a file go."
 
-/* In .git. They can hold tokens and keys, or name programs and paths of this machine. */
-#define PRIVATE_TO_GIT "config*|hooks|modules|worktrees|git-crypt|lfs|commondir|FETCH_HEAD"
+/* What travels of .git. The rest can hold keys, programs of this machine, or the content of files
+ * that are in no commit, as lost-found, rr-cache and COMMIT_EDITMSG do. */
+#define STATE_OF_GIT                                                                               \
+    "HEAD|ORIG_HEAD|MERGE_*|SQUASH_MSG|CHERRY_PICK_HEAD|REVERT_HEAD|REBASE_HEAD|BISECT_*|index|"   \
+    "sharedindex.*|packed-refs|refs|reftable|logs|shallow|info|objects|rebase-merge|"              \
+    "rebase-apply|sequencer"
+#define OBJECT_FOLDERS "[0-9a-f][0-9a-f]|pack"
+#define OBJECT_FILES "[0-9a-f][0-9a-f]/[0-9a-f]*|pack/*.pack|pack/*.idx"
 
 static const char carried_settings[] =
     "^(user\\.(name|email)|extensions\\.(objectformat|refstorage)|index\\.sparse|core\\."
@@ -37,7 +42,6 @@ Travel *travel_new(const SandboxSpec *spec, gconstpointer local)
 {
     Travel *travel = g_new(Travel, 1);
     g_autofree char *git = g_build_filename(spec->project->root, ".git", NULL);
-    g_autofree char *alternates = g_build_filename(git, "objects", "info", "alternates", NULL);
 
     *travel = (Travel){ .spec = spec,
                         .local = local,
@@ -45,9 +49,8 @@ Travel *travel_new(const SandboxSpec *spec, gconstpointer local)
                         .checkout = checkout_open(spec->project->root),
                         .returned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                         .kept = g_ptr_array_new_with_free_func(g_free) };
-    if (travel->checkout && (!g_str_equal(travel->checkout->common_dir, git) ||
-                             g_file_test(alternates, G_FILE_TEST_EXISTS)))
-        travel->git_stays = g_strdup("the repository's objects are outside the project's folder.");
+    if (travel->checkout && !g_str_equal(travel->checkout->common_dir, git))
+        travel_keep_git(travel, "the repository is outside the project's folder.");
     return travel;
 }
 
@@ -66,26 +69,38 @@ void travel_set_judge(Travel *travel, const ViewJudge *judge)
     travel->judge = *judge;
 }
 
-static Fate fate_in_git(const Travel *travel, const char *path)
+static gboolean is_hidden(const Travel *travel, const char *path)
+{
+    g_autofree char *absolute = path_join(travel->spec->project->root, path);
+
+    return local_sandbox_ops.hides(travel->local, absolute);
+}
+
+gboolean travel_is_object(const char *path)
+{
+    return g_str_has_prefix(path, ".git/objects/");
+}
+
+static Fate fate_in_git(const Travel *travel, const char *path, gboolean is_folder)
 {
     const char *inner = path + MIN(strlen(path), strlen(".git/"));
     g_autofree char *first = g_strndup(inner, strcspn(inner, "/"));
 
-    /* At the top of .git, a file with a secret's name is one. Further down it is a branch. */
-    return travel->git_stays || choice_matches(PRIVATE_TO_GIT, first) ||
-                   (*first && secrets_is_file(travel->secrets, first))
-               ? FATE_APART
-               : FATE_TRAVELS;
+    if (travel->git_stays || (*first && !choice_matches(STATE_OF_GIT, first)))
+        return FATE_APART;
+    if (!travel_is_object(path))
+        return FATE_TRAVELS;
+    return choice_matches(is_folder ? OBJECT_FOLDERS : OBJECT_FILES, inner + strlen("objects/"))
+               ? FATE_OBJECT
+               : FATE_APART;
 }
 
 Fate travel_fate(Travel *travel, const char *path, gboolean is_folder)
 {
-    g_autofree char *absolute = path_join(travel->spec->project->root, path);
-
-    if (local_sandbox_ops.hides(travel->local, absolute))
+    if (is_hidden(travel, path))
         return FATE_APART;
     if (path_within(path, ".git"))
-        return fate_in_git(travel, path);
+        return fate_in_git(travel, path, is_folder);
     /* The history of a repository inside the project is not searched for secrets. */
     if (strstr(path, "/.git/") || g_str_has_suffix(path, "/.git"))
         return FATE_APART;
@@ -96,12 +111,6 @@ Fate travel_fate(Travel *travel, const char *path, gboolean is_folder)
     return product == PRODUCT_NONE && !is_folder && secrets_is_file(travel->secrets, path)
                ? FATE_SECRET
                : FATE_TRAVELS;
-}
-
-gboolean travel_is_source(const Travel *travel, const char *path)
-{
-    return !path_within(path, ".git") &&
-           travel->judge.product_kind(travel->judge.data, path, FALSE) == PRODUCT_NONE;
 }
 
 gboolean travel_is_rule(const char *path)
@@ -129,63 +138,28 @@ gboolean travel_lets_secret_go(Travel *travel, const char *path, const char *has
     return FALSE;
 }
 
-/* Whether git has the file's content, and yet `listed` lacks it, as after `git add` and `git
- * reset`. What is listed under another name, such as .env.example, is no secret. */
-static gboolean is_left_in_objects(const Travel *travel, const char *path, const GString *listed)
+gboolean travel_is_withheld(const Travel *travel, const char *path)
 {
-    g_autofree char *absolute = path_join(travel->spec->project->root, path);
-    g_autoptr(GError) error = NULL;
-    struct stat st;
-
-    if (stat(absolute, &st) != 0 || !S_ISREG(st.st_mode) || !st.st_size)
-        return FALSE;
-    g_autoptr(GString) id = checkout_ask(
-        travel->checkout, CHILD_ARGV("hash-object", "--no-filters", "--", absolute), NULL);
-    if (!id)
-        return TRUE;
-    if (strstr(listed->str, g_strchomp(id->str)))
-        return FALSE;
-    g_autoptr(GString) found =
-        checkout_ask(travel->checkout, CHILD_ARGV("cat-file", "-e", id->str), &error);
-    return found || !error_is(error, BELAY_ERROR_NOT_FOUND);
+    return is_hidden(travel, path) || secrets_is_file(travel->secrets, path);
 }
 
-/* Why a history with this file in it must stay; NULL if it may go. */
-static char *objection_to(const Travel *travel, const char *path)
+void travel_keep_git(Travel *travel, const char *why)
 {
-    g_autofree char *absolute = path_join(travel->spec->project->root, path);
-
-    if (local_sandbox_ops.hides(travel->local, absolute))
-        return g_strdup_printf("its history holds the hidden file %s.", path);
-    return secrets_is_file(travel->secrets, path)
-               ? g_strdup_printf("its history holds the secrets file %s.", path)
-               : NULL;
+    if (!travel->git_stays)
+        travel->git_stays = g_strdup(why);
 }
 
-gboolean travel_check_history(Travel *travel)
+void travel_keep_git_for(Travel *travel, const char *path)
 {
-    if (!travel->checkout)
-        return TRUE;
-    g_autoptr(GString) objects =
-        checkout_ask(travel->checkout,
-                     CHILD_ARGV("rev-list", "--objects", "--all", "--reflog", "--indexed-objects",
-                                "--missing=allow-any", "--filter=object:type=blob"),
-                     NULL);
-    if (!objects) {
-        travel->git_stays = g_strdup("git could not list its history, which may hold secrets.");
-        return FALSE;
-    }
-    for (guint i = 0; !travel->git_stays && i < travel->kept->len; i++)
-        if (is_left_in_objects(travel, travel->kept->pdata[i], objects))
-            travel->git_stays = g_strdup_printf("its objects may hold the secrets file %s.",
-                                                (char *)travel->kept->pdata[i]);
-    /* Each line is an id, and for a file a space and its path. */
-    for (char *rest = objects->str, *line; !travel->git_stays && (line = strsep(&rest, "\n"));) {
-        const char *space = strchr(line, ' ');
-        if (space && space[1])
-            travel->git_stays = objection_to(travel, space + 1);
-    }
-    return !travel->git_stays;
+    g_autofree char *why = g_strdup_printf("its history holds the %s file %s.",
+                                           is_hidden(travel, path) ? "hidden" : "secrets", path);
+
+    travel_keep_git(travel, why);
+}
+
+gboolean travel_keeps_git(const Travel *travel)
+{
+    return travel->git_stays != NULL;
 }
 
 static void append_quoted(GString *text, const char *value)

@@ -24,6 +24,24 @@ int trip_spool(const Trip *trip, GError **error)
     return fd;
 }
 
+gboolean trip_goes_by_upload(const Trip *trip, guint64 bytes)
+{
+    return trip->transport->upload && bytes >= LARGE_BYTES;
+}
+
+gboolean trip_upload(const Trip *trip, const char *const *words, int fd, guint64 bytes,
+                     GError **error)
+{
+    g_autofree char *input = g_build_filename(trip->base, ".belay", "input", NULL);
+    LinkRequest request = trip_request(trip, words);
+
+    request.is_uploaded = trip_goes_by_upload(trip, bytes);
+    request.input_file = request.is_uploaded ? NULL : &fd;
+    return (!request.is_uploaded ||
+            trip->transport->upload(trip->way, fd, input, trip->cancel, error)) &&
+           link_call(trip->link, &request, error);
+}
+
 typedef struct {
     int fd;
     guint64 size, max_bytes;

@@ -3,6 +3,8 @@
 #include "core/remote/link.h"
 #include "core/remote/travel.h"
 
+#define LARGE_BYTES ((guint64)256 << 10) /* Worth telling of, compressing, and an upload. */
+
 /* One use of the link, for a command. */
 typedef struct {
     const SandboxSpec *spec;
@@ -20,6 +22,11 @@ typedef struct {
 
 /* A request that is stopped as the trip is. */
 LinkRequest trip_request(const Trip *trip, const char *const *words);
+/* Whether so many bytes go by the transport's own way for files. */
+gboolean trip_goes_by_upload(const Trip *trip, guint64 bytes);
+/* Calls the server with all of an open file as its input. `bytes` decides on the way. */
+gboolean trip_upload(const Trip *trip, const char *const *words, int fd, guint64 bytes,
+                     GError **error);
 /* Has the server write an archive, and unpacks that into `folder`. */
 gboolean trip_download(const Trip *trip, LinkRequest request, const char *folder, GError **error);
 /* Has the server answer with `pack_one`, and stores that file as `path` in `folder`, which is

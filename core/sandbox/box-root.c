@@ -12,8 +12,8 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/sandbox/home.h"
-#include "core/sandbox/image/layers.h"
 #include "core/sandbox/local-private.h"
+#include "core/sandbox/resolve.h"
 
 static const char *const shells[] = { "/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash",
                                       "/bin/sh", "/usr/bin/sh" };

@@ -16,25 +16,24 @@ void sandbox_probe_free(SandboxProbe *probe)
     g_free(probe);
 }
 
-const char *sandbox_probe_summary(const SandboxProbe *probe, gboolean overlay)
+char *sandbox_summary_of(const char *title, Confinement confinement, guint hosts)
 {
-    switch (probe->confinement) {
+    g_autofree char *count = g_strdup_printf(", %u host%s", hosts, hosts == 1 ? "" : "s");
+
+    switch (confinement) {
     case CONFINE_BUBBLEWRAP:
-        return overlay ? "overlay, no network" : "copy, no network";
+        return g_strconcat(title, hosts ? count : ", no network", NULL);
     case CONFINE_LANDLOCK:
-        return "copy, Landlock";
+        return g_strconcat(title, ", Landlock", hosts ? count : "", NULL);
     case CONFINE_NONE:
-        return "copy, unconfined";
+        return g_strconcat(title, ", unconfined", NULL);
     }
     g_assert_not_reached();
 }
 
-char *sandbox_summary_with_hosts(const char *summary, guint hosts)
+char *sandbox_probe_summary(const SandboxProbe *probe, gboolean overlay, guint hosts)
 {
-    const char *offline = strstr(summary, ", no network");
-    int kept = (int)(offline ? (gsize)(offline - summary) : strlen(summary));
+    gboolean is_overlay = overlay && probe->confinement == CONFINE_BUBBLEWRAP;
 
-    if (!hosts || strstr(summary, "unconfined"))
-        return g_strdup(summary);
-    return g_strdup_printf("%.*s, %u host%s", kept, summary, hosts, hosts == 1 ? "" : "s");
+    return sandbox_summary_of(is_overlay ? "overlay" : "copy", probe->confinement, hosts);
 }

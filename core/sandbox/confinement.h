@@ -19,7 +19,7 @@ SandboxProbe *sandbox_probe_copy(const SandboxProbe *probe);
 void sandbox_probe_free(SandboxProbe *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxProbe, sandbox_probe_free)
 
-/* For the screen's title: "overlay, no network", "copy, Landlock", "copy, unconfined". */
-const char *sandbox_probe_summary(const SandboxProbe *probe, gboolean overlay);
-/* That summary for a sandbox whose commands may reach `hosts` hosts: "overlay, 2 hosts". */
-char *sandbox_summary_with_hosts(const char *summary, guint hosts);
+/* For the screen's title: `title`, and what its commands can reach if `hosts` hosts are allowed. */
+char *sandbox_summary_of(const char *title, Confinement confinement, guint hosts);
+/* That for this machine: "overlay, no network", "copy, Landlock, 2 hosts", "copy, unconfined". */
+char *sandbox_probe_summary(const SandboxProbe *probe, gboolean overlay, guint hosts);

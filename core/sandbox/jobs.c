@@ -324,6 +324,14 @@ void jobs_suspend(Jobs *jobs)
     }
 }
 
+gboolean jobs_are_suspended(Jobs *jobs)
+{
+    for (guint i = 0; i < jobs->all->len; i++)
+        if (((const Job *)jobs->all->pdata[i])->suspended)
+            return TRUE;
+    return FALSE;
+}
+
 char *jobs_resume(Jobs *jobs)
 {
     g_autoptr(GString) report = g_string_new(NULL);

@@ -35,3 +35,4 @@ gboolean jobs_hold_view(Jobs *jobs); /* Whether any job is running in the view. 
 /* Stops those that are, until jobs_resume(), which returns a sentence that says so, or NULL. */
 void jobs_suspend(Jobs *jobs);
 char *jobs_resume(Jobs *jobs);
+gboolean jobs_are_suspended(Jobs *jobs); /* Whether any waits for that. */

@@ -10,8 +10,8 @@
 
 struct LocalImage {
     const SandboxSpec *spec;
-    Pin *pin;           /* NULL until it has started. */
-    char *summaries[2]; /* For a copy, and for an overlay. */
+    Pin *pin;        /* NULL until it has started. */
+    char *titles[2]; /* For a copy, and for an overlay. */
     char *label, *briefing;
 };
 
@@ -29,16 +29,16 @@ LocalImage *local_image_new(const SandboxSpec *spec)
     g_autofree char *name = short_name(spec->place->name);
 
     image->spec = spec;
-    image->summaries[FALSE] = g_strdup_printf("image %s, copy, no network", name);
-    image->summaries[TRUE] = g_strdup_printf("image %s, no network", name);
+    image->titles[FALSE] = g_strdup_printf("image %s, copy", name);
+    image->titles[TRUE] = g_strdup_printf("image %s", name);
     return image;
 }
 
 void local_image_free(LocalImage *image)
 {
     g_clear_pointer(&image->pin, pin_free);
-    g_free(image->summaries[FALSE]);
-    g_free(image->summaries[TRUE]);
+    g_free(image->titles[FALSE]);
+    g_free(image->titles[TRUE]);
     g_free(image->label);
     g_free(image->briefing);
     g_free(image);
@@ -103,9 +103,9 @@ static const LocalImage *image_of(gconstpointer place)
     return ((const LocalSandbox *)place)->image;
 }
 
-const char *local_image_summary(gconstpointer place, gboolean overlay)
+const char *local_image_title(gconstpointer place, gboolean overlay)
 {
-    return image_of(place)->summaries[overlay != FALSE];
+    return image_of(place)->titles[overlay != FALSE];
 }
 
 const char *local_image_label(gconstpointer place)

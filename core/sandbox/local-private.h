@@ -174,7 +174,7 @@ void local_image_free(LocalImage *image);
 void local_image_before_check(const LocalSandbox *sandbox);
 gboolean local_image_start(gpointer place, Cancel *cancel, GError **error);
 /* As in SandboxOps. */
-const char *local_image_summary(gconstpointer place, gboolean overlay);
+const char *local_image_title(gconstpointer place, gboolean overlay);
 const char *local_image_label(gconstpointer place);
 const char *local_image_briefing(gconstpointer place);
 const char *local_image_setup(gconstpointer place);

@@ -36,6 +36,7 @@ libcore_a_SOURCES += \
 	core/sandbox/place.c core/sandbox/place.h \
 	core/sandbox/probe.c core/sandbox/probe.h \
 	core/sandbox/process.c core/sandbox/process.h \
+	core/sandbox/resolve.c core/sandbox/resolve.h \
 	core/sandbox/runner-client.c core/sandbox/runner-client.h \
 	core/sandbox/sandbox.c core/sandbox/sandbox.h \
 	core/sandbox/scratch.c \

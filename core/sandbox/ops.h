@@ -18,7 +18,7 @@ typedef struct SandboxOps {
 
     /* These may be NULL. A command may come without a start before it. */
     gboolean (*start)(gpointer place, Cancel *cancel, GError **error);
-    const char *(*summary)(gconstpointer place, gboolean overlay);
+    const char *(*title)(gconstpointer place, gboolean overlay); /* What its summary starts with. */
     const char *(*label)(gconstpointer place);
     const char *(*briefing)(gconstpointer place);
     const char *(*setup)(gconstpointer place);

@@ -100,10 +100,12 @@ const Place *sandbox_place(const Sandbox *sandbox)
     return sandbox->spec.place;
 }
 
-const char *sandbox_summary(const Sandbox *sandbox, gboolean overlay)
+char *sandbox_summary(const Sandbox *sandbox, gboolean overlay, guint hosts)
 {
-    return sandbox->ops->summary ? sandbox->ops->summary(sandbox->place, overlay)
-                                 : sandbox_probe_summary(sandbox_confinement(sandbox), overlay);
+    if (!sandbox->ops->title)
+        return sandbox_probe_summary(sandbox_confinement(sandbox), overlay, hosts);
+    return sandbox_summary_of(sandbox->ops->title(sandbox->place, overlay),
+                              sandbox_confines(sandbox) ? CONFINE_BUBBLEWRAP : CONFINE_NONE, hosts);
 }
 
 const char *sandbox_label(const Sandbox *sandbox)

@@ -30,8 +30,8 @@ gboolean sandbox_start(Sandbox *sandbox, Cancel *cancel, GError **error);
 gboolean sandbox_examine(const SandboxSpec *spec, GString *detail, GString *fix);
 
 const Place *sandbox_place(const Sandbox *sandbox);
-/* For the screen's title, as sandbox_probe_summary(). Borrowed. */
-const char *sandbox_summary(const Sandbox *sandbox, gboolean overlay);
+/* For the screen's title, as sandbox_summary_of(). */
+char *sandbox_summary(const Sandbox *sandbox, gboolean overlay, guint hosts);
 /* The place as evidence names it, once a command has run; NULL for this machine. Borrowed. */
 const char *sandbox_label(const Sandbox *sandbox);
 /* Once it has started: what the model must know of the place, in a line; or NULL. Borrowed. */
@@ -84,8 +84,8 @@ gboolean sandbox_hides(const Sandbox *sandbox, const char *path);
  * Whatever the command started has ended when this returns. */
 CommandResult *sandbox_run(Sandbox *sandbox, const Command *command, Cancel *cancel,
                            GError **error);
-/* The same in another view, mounted for this command alone: a check's. Jobs go on, and it can reach
- * them. The layers are the caller's to fill before and to remove after. */
+/* The same in another view, mounted for this command alone: a check's. Jobs that are running go on,
+ * and it can reach them. The layers are the caller's to fill before and to remove after. */
 CommandResult *sandbox_run_in(Sandbox *sandbox, const SandboxView *view, const Command *command,
                               Cancel *cancel, GError **error);
 /* Where such a command finds `folder`, when that is its view's outbox. Borrowed. */

@@ -32,6 +32,11 @@ Place *kept_place_choose(const Agent *agent, const State *parent, GPtrArray *war
     return g_steal_pointer(&kept);
 }
 
+gboolean kept_place_needs_consent(const Agent *agent)
+{
+    return remote_needs_consent(agent->project, agent->settings, workspace_place(agent->ws));
+}
+
 gboolean kept_place_start(Agent *agent, GError **error)
 {
     if (workspace_place(agent->ws)->kind == PLACE_HERE)
@@ -67,8 +72,12 @@ static gboolean run_setup(Agent *agent, const char *setup, GError **error)
 
 gboolean kept_place_prepare(Agent *agent, GError **error)
 {
+    if (workspace_place(agent->ws)->kind == PLACE_HERE)
+        return TRUE;
+    actor_status(agent->lead, "preparing", NULL);
     if (!kept_place_start(agent, error))
         return FALSE;
+    actor_status(agent->lead, "thinking", NULL);
     const char *setup = workspace_place_setup(agent->ws);
 
     /* It may not come between a call and its result, nor change files in planning mode. */

@@ -12,6 +12,8 @@ gboolean kept_place_start(Agent *agent, GError **error);
  * more network than any command, and one that fails is left to the model, whose commands can ask.
  */
 gboolean kept_place_prepare(Agent *agent, GError **error);
+/* Whether it is another machine, and the user has not agreed to upload the project there. */
+gboolean kept_place_needs_consent(const Agent *agent);
 /* Removes the copy that another session has on a remote, if that answers. Call it before the
  * session's layer is removed or moved, with its lock held. It lets go of the agent's lock
  * meanwhile. */

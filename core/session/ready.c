@@ -3,11 +3,10 @@
 #include "core/agent/models.h"
 #include "core/agent/view.h"
 #include "core/plan/propose.h"
-#include "core/remote/remote.h"
+#include "core/session/kept-place.h"
 
 struct Ready {
     Agent *agent;
-    char *workspace;
     char *branch, *session_branch; /* As last sent. */
     guint hosts;                   /* Likewise. */
     gboolean proposes;
@@ -18,7 +17,6 @@ Ready *ready_new(Agent *agent, const SessionOptions *options)
     Ready *ready = g_new0(Ready, 1);
 
     ready->agent = agent;
-    ready->workspace = g_strdup(workspace_summary(agent->ws));
     ready->proposes =
         options->converses && settings_switch(agent->settings, "agent", "propose_check", TRUE);
     return ready;
@@ -26,7 +24,6 @@ Ready *ready_new(Agent *agent, const SessionOptions *options)
 
 void ready_free(Ready *ready)
 {
-    g_free(ready->workspace);
     g_free(ready->branch);
     g_free(ready->session_branch);
     g_free(ready);
@@ -69,10 +66,10 @@ void ready_send(Ready *ready)
     for (guint i = 0; i < checks->len; i++)
         json_append_string(commands, ((const Check *)checks->pdata[i])->text);
     json_set_string(event, "proposed_check", proposal);
-    if (remote_needs_consent(agent->project, agent->settings, workspace_place(agent->ws)))
+    if (kept_place_needs_consent(agent))
         json_set_string(event, "upload_to", workspace_place(agent->ws)->name);
     g_autoptr(GArray) hosts = allowed_hosts_list(workspace_hosts(agent->ws));
-    g_autofree char *workspace = sandbox_summary_with_hosts(ready->workspace, hosts->len);
+    g_autofree char *workspace = workspace_summary(agent->ws, hosts->len);
     json_set_string(event, "workspace", workspace);
     json_set_string(event, "place", workspace_place(agent->ws)->name);
     ready->hosts = hosts->len;

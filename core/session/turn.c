@@ -454,7 +454,11 @@ void turn_run(Turn *turn)
     Ending ending = { .status = "finished" };
 
     begin(turn);
-    if (tries_are_due(turn->tries)) {
+    if (turn->options->converses && kept_place_needs_consent(agent)) {
+        ending = (Ending){ .status = "waiting",
+                           .reason = g_strdup("Nothing runs until you agree to the upload, on "
+                                              "belay's screen or with --remote.") };
+    } else if (tries_are_due(turn->tries)) {
         if (!tries_run(turn->tries, between_steps, turn, &ending, &error))
             ending = ending_after(error);
     } else if (kept_place_prepare(agent, &error) && work(turn, &ending, &error)) {
@@ -463,6 +467,9 @@ void turn_run(Turn *turn)
         g_free(ending.reason);
         ending = ending_after(error);
     }
+    /* A check may have stopped them, and the person may want to try what they serve. */
+    if (turn->options->converses && !cancel_is_raised(agent->cancel))
+        workspace_resume_jobs(agent->ws);
     tries_rank_single(turn->tries, &ending);
     /* This lets go of the lock, so the turn counts as running until it is over. */
     agent_view_publish(agent, TRUE);

@@ -452,6 +452,16 @@ Command check_command(const Command *command)
     return check;
 }
 
+void check_layer_settle_jobs(Workspace *ws, gboolean alone)
+{
+    if (alone || workspace_place(ws)->kind == PLACE_REMOTE) {
+        ws->touched |= sandbox_is_held(ws->sandbox);
+        sandbox_release(ws->sandbox);
+    } else {
+        workspace_resume_jobs(ws);
+    }
+}
+
 CommandResult *check_layer_run(Workspace *ws, ViewLayer *const *uppers, gboolean over_view,
                                SandboxView view, const Command *command, Cancel *cancel,
                                GError **error)

@@ -31,6 +31,9 @@ void check_layer_clear(Workspace *ws, ViewLayer **layers);
 
 /* The command as a check runs it. */
 Command check_command(const Command *command);
+/* Call it before a check. Jobs run beside it, unless it is to be `alone`, or on another machine,
+ * where nothing keeps a job out of the check's files. They are then stopped until the next step. */
+void check_layer_settle_jobs(Workspace *ws, gboolean alone);
 /* `view` lacks only its layers. With `over_view`, overlays lie on top of the agent's. */
 CommandResult *check_layer_run(Workspace *ws, ViewLayer *const *uppers, gboolean over_view,
                                SandboxView view, const Command *command, Cancel *cancel,

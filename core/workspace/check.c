@@ -230,12 +230,7 @@ static gboolean plan_try(CheckTry *try, char **stamp, GError **error)
     try->plan = check_plan_accepted(ws, try->sites, try->request->restore);
     *stamp = dependencies_stamp(ws, try->sites);
     try->content = g_strjoin(" ", try->outcome->revision, *stamp, NULL);
-    if (try->request->alone) {
-        ws->touched |= sandbox_is_held(ws->sandbox);
-        sandbox_release(ws->sandbox);
-    } else {
-        workspace_resume_jobs(ws);
-    }
+    check_layer_settle_jobs(ws, try->request->alone);
     return TRUE;
 }
 

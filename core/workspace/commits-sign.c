@@ -92,7 +92,8 @@ static gboolean remake_commit(const Remaking *remaking, const LoggedCommit *comm
     g_autofree char *email = g_strconcat("GIT_AUTHOR_EMAIL=", commit->author_email, NULL);
     g_autoptr(GString) message = g_string_new(commit->message);
     g_auto(GStrv) args = g_strv_builder_end(builder);
-    CheckoutRun run = { CHILD_ARGV(date, keeps_author ? name : NULL, email), message };
+    CheckoutRun run = { .variables = CHILD_ARGV(date, keeps_author ? name : NULL, email),
+                        .input = message };
     return remake(remaking, commit->id, &run, (const char *const *)args, new_ids, error);
 }
 

@@ -368,9 +368,9 @@ void workspace_free(Workspace *ws)
 
 /* Steps and commands */
 
-const char *workspace_summary(Workspace *ws)
+char *workspace_summary(Workspace *ws, guint hosts)
 {
-    return sandbox_summary(ws->sandbox, ws->layers[0]->ops == &overlay_ops);
+    return sandbox_summary(ws->sandbox, ws->layers[0]->ops == &overlay_ops, hosts);
 }
 
 const Place *workspace_place(Workspace *ws)

@@ -61,7 +61,7 @@ void quarantine_free(Quarantine *quarantine)
 GString *quarantine_ask(const Quarantine *quarantine, const char *const *args, const GString *input,
                         GError **error)
 {
-    CheckoutRun run = { (const char *const *)quarantine->variables, input };
+    CheckoutRun run = { .variables = (const char *const *)quarantine->variables, .input = input };
 
     return checkout_run(quarantine->checkout, &run, args, error);
 }
@@ -200,7 +200,8 @@ static gboolean send_pack(const Quarantine *from, char **variables, const GStrin
     if (pack->len >= PACK_HEADER_BYTES && memcmp(pack->str + PACK_COUNT_AT, "\0\0\0", 4) == 0)
         return TRUE;
     g_autoptr(GString) said =
-        checkout_run(from->checkout, &(CheckoutRun){ (const char *const *)variables, pack },
+        checkout_run(from->checkout,
+                     &(CheckoutRun){ .variables = (const char *const *)variables, .input = pack },
                      CHILD_ARGV("index-pack", "--stdin", "--fsck-objects"), error);
     return said != NULL;
 }

@@ -52,7 +52,7 @@ static gboolean run_commands(Workspace *ws, ViewLayer **layers, const SideRun *r
 
     if (!paths_remove_tree(outbox, error) || !paths_make_folder(outbox, error))
         return FALSE;
-    workspace_resume_jobs(ws);
+    check_layer_settle_jobs(ws, FALSE);
     for (guint i = 0; i < run->count; i++) {
         Command command = check_command(&run->commands[i]);
         view.continues = i > 0;

@@ -27,8 +27,8 @@ gboolean workspace_was_cut_short(const char *folder);
  * `folder`, which then opens as a workspace of its own. Stops background jobs. */
 gboolean workspace_copy(Workspace *ws, const char *folder, GError **error);
 
-/* "overlay, no network", say. */
-const char *workspace_summary(Workspace *ws);
+/* As sandbox_summary(): "overlay, no network", say. */
+char *workspace_summary(Workspace *ws, guint hosts);
 /* As sandbox_place(), sandbox_label() and so on. */
 const Place *workspace_place(Workspace *ws);
 const char *workspace_place_label(Workspace *ws);

@@ -61,6 +61,8 @@ def test_swebench_works_and_is_graded_in_the_instances_image(desk):
     assert "test_till" not in seen
     log = (out / "traces/shop__till-0.log").read_text()
     assert "prebuilt" in log and "agents" not in log
+    desk.belay("bench", "merge", out, "--out", desk.root / "merged")
+    assert (desk.root / "merged/traces/shop__till-0.log").read_text() == log
     assert "+right" in (out / "predictions.jsonl").read_text()
     assert not unpacked_images(desk) and not (desk.root / "ran-here").exists()
 

@@ -153,7 +153,7 @@ def test_nothing_in_an_image_reaches_this_machine(desk):
 
 
 def test_skopeo_pulls_layers_and_prune_frees_them(desk):
-    only_programs(desk, "skopeo")
+    only_programs(desk, "skopeo", "tmux", "sh", "stty", "cat")
     registry, base = Registry(desk), tar_of({"old": "x"}, small_root(desk))
     registry.push([base, tar_of({".wh.old": "", "name": "pear\n"})], ["FRUIT=fig", "PATH=/bin"])
     look = [sh("cat /name /old; echo $FRUIT; touch made"), "Done."]
@@ -166,6 +166,12 @@ def test_skopeo_pulls_layers_and_prune_frees_them(desk):
     started.popen.send_signal(signal.SIGINT)
     started.finish(130)
     assert not unpacked_images(desk)
+
+    terminal = desk.open(*desk.serve(look).options, "--image", registry.name, "Go")
+    terminal.wait_for("Pulling", " preparing")
+    terminal.press("Escape")
+    terminal.wait_for("interrupted")
+    terminal.close()
 
     registry.flows.set()
     run = desk.run(look, "--image", registry.name)

@@ -39,6 +39,15 @@ def files_in(folder):
     return [name for _, _, names in os.walk(folder) for name in names]
 
 
+def objects_there(desk, sshd):
+    """The content of every object of git's on that machine, reachable or not."""
+    folders = [folder for folder, _, _ in os.walk(sshd.far) if folder.endswith("/objects")]
+    environment = {**desk.env, "GIT_OBJECT_DIRECTORY": str(desk.home),
+                   "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(folders)}
+    return subprocess.check_output(["git", "cat-file", "--batch-all-objects", "--batch"],
+                                   cwd=desk.project, env=environment).decode(errors="replace")
+
+
 def start(desk, script, *args):
     return desk.start("run", "--json", *desk.serve(script).options, *args, "Go.")
 
@@ -111,18 +120,63 @@ def test_secrets_stay_here(desk):
 
 def test_git_stays_if_it_holds_what_must_not_go(desk):
     sshd = over_ssh(desk)
-    desk.commit({".gitignore": ".env\n*.key\n", "private/plan": "ours\n", "sample": "none\n"})
-    desk.write({".env": f"TOKEN={SECRET}\n", "copied.key": "none\n"})
+    desk.commit({".gitignore": ".env\n", "private/plan": "ours\n", "a.key/folder": "none\n"})
+    desk.write({".env": f"TOKEN={SECRET}\n"})
 
     def asks_git():
         return desk.run([sh("git show HEAD:private/plan")], *sshd.options).server.results[0]
-    desk.git("add", "-f", ".env")
-    desk.git("reset")
-    assert "may hold the secrets file .env" in asks_git()
-    desk.git("prune")
+    desk.git("stash", "--all")
+    assert "holds the secrets file .env" in asks_git() and not objects_there(desk, sshd)
+    desk.git("stash", "drop")
     assert asks_git().startswith("ours\n")
     desk.configure(f"{sshd.settings}hidden = {desk.project}/private\n{QUIET}")
     assert "holds the hidden file private/plan" in asks_git()
+
+
+def test_only_reachable_objects_go(desk):
+    """The secrets are in a pack among what must go, loose, in an alternate, and in lost-found."""
+    sshd, lender = over_ssh(desk), desk.scratch("lender")
+
+    def stages_and_drops(number):
+        desk.write({".env": f"TOKEN={SECRET}{number}\n"})
+        desk.git("add", ".env")
+        if number < 2:
+            desk.git("repack", "-adl")
+        desk.git("rm", "-f", ".env")
+
+    def user_stages(_request):
+        stages_and_drops(3)
+        desk.write({"late": "later\n"})
+        desk.git("add", "late")
+        return sh("touch a; git show :late; git fsck --connectivity-only --no-dangling")
+    stages_and_drops(0)
+    (desk.project / ".git/objects").rename(lender)
+    desk.write({".git/objects/info/alternates": f"{lender}\n"})
+    desk.commit({"kept": "undone\n"})
+    desk.git("reset", "--hard", "HEAD~")
+    desk.write({"README.md": "stashed\n"})
+    desk.git("stash")
+    stages_and_drops(1)
+    stages_and_drops(2)
+    desk.git("fsck", "--lost-found")
+    run = desk.run([sh("git show HEAD:README.md stash:README.md main@{1}:kept"), user_stages],
+                   *sshd.options, "--check", "git show :late")
+    assert run.server.results == ["A sample project.\nstashed\nundone\n[exit code 0]",
+                                  "later\n[exit code 0]"], run.server.results
+    there = objects_there(desk, sshd)
+    assert "stashed" in there and SECRET not in there and run.status == "verified"
+    assert subprocess.run(["grep", "-rq", SECRET, sshd.far]).returncode == 1
+
+
+def test_objects_outlast_an_undo_and_a_gc_there(desk):
+    sshd = over_ssh(desk)
+    commit = sh("echo new >new; git add new; git commit -qm New; git gc -q")
+    desk.run([sh("touch first"), commit], *sshd.options)
+    desk.run([sh("git log")], "--continue")
+    desk.belay("undo")
+    assert desk.run([commit, sh("git gc -q")], "--continue").server.results[-1] == "[exit code 0]"
+    desk.belay("accept", "--commits")
+    assert desk.git("show", "HEAD:new") == "new\n"
 
 
 def test_only_a_whole_path_is_rewritten(desk):
@@ -134,16 +188,21 @@ def test_only_a_whole_path_is_rewritten(desk):
     assert kept == words[:-1] and moved.startswith(f'"{sshd.far}'), (kept, moved)
 
 
-def test_a_job_cannot_mend_what_is_checked(desk):
-    sshd = over_ssh(desk)
-    desk.commit({"value": "1\n"})
-    for name in "go", "done":
-        os.mkfifo(sshd.home / name)
-    desk.write({"job": 'read -r <~/go; echo 2 >"$PWD/value"; echo >~/done; sleep 605\n',
-                "check": "test -e a && echo >~/go && read -r <~/done && grep 2 value\n"})
-    run = desk.run([sh("bash job", background=True), sh("touch a")], *sshd.options,
-                   "--check", "bash check", expect=None)
-    assert run.status != "verified" and "value changed during the check" in json.dumps(run.events())
+def test_no_job_runs_beside_a_check(desk):
+    sshd = over_ssh(desk, QUIET + "[rules]\nallow = bash job; timeout 60 bash poke\n")
+    desk.commit({"value": "1\n", "job": "setsid sleep 605 <>~/job & wait\n",
+                 "poke": "echo >~/job\n"})
+    os.mkfifo(sshd.home / "job")
+    # Without a reader, opening the pipe to write fails at once. Only a living job reads it.
+    check = "echo 2 >value; ! dd of=~/job oflag=nonblock count=0 && test -e b"
+    job_lives = sh("timeout 60 bash poke")
+    run = desk.run([sh("bash job", background=True), job_lives,
+                    sh("touch a"), "Done.", job_lives, sh("touch b")],
+                   *sshd.options, "--check", check)
+    failed, passed = run.events("check")
+    assert [text.endswith("[exit code 0]") for text in run.server.results[1:]] == [True] * 4
+    assert "jobs are stopped while a check runs" in failed["output"], failed
+    assert run.status == "verified" and "jobs are stopped" not in passed["output"]
 
 
 def test_commits_come_back_and_builds_stay(desk):
@@ -278,7 +337,7 @@ def test_the_screen_asks_before_an_upload(desk):
     server = desk.serve([tool("plan", tasks=[{"id": "a", "title": "Make a"}]), "Planned.",
                          sh("echo $SSH_CONNECTION >a"), "Wrote it."])
     terminal = desk.open(*server.options, "--by-task", "Write a")
-    terminal.wait_for("Upload this project?", "✗ error", "y upload")
+    terminal.wait_for("Upload this project?", "! waiting", "with no sandbox", "y upload")
     terminal.wait_until_gone("in a moment")
     terminal.press("n")
     terminal.wait_for("No command can run")
@@ -300,6 +359,7 @@ def test_the_model_knows_where_it_runs(desk):
                    *sshd.options)
     prompt, (ran, read) = run.server.requests[0].text, run.server.results
     assert "Commands run on another machine" in prompt and "in a sandbox" not in prompt
+    assert "no network" not in json.dumps(run.server.requests[0].json)
     assert ran.startswith(str(sshd.far)) and ran.endswith("[exit code 1]"), ran
     assert "sandbox" not in ran.removeprefix(str(sshd.far)) and "A sample project." in read
 

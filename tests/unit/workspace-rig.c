@@ -51,7 +51,8 @@ static void run_case(gconstpointer data)
                          "git config user.email test@example.org;"
                          "seq 40 >f; git add f; git commit -qm first");
     rig_open(&rig, ".");
-    if (g_str_has_prefix(workspace_summary(rig.ws), rig.mode))
+    g_autofree char *summary = workspace_summary(rig.ws, 0);
+    if (g_str_has_prefix(summary, rig.mode))
         given->test(&rig);
     else
         g_test_skip("This machine cannot mount an overlay.");

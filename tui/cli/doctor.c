@@ -36,9 +36,9 @@ static Health examine_sandbox(const Cli *cli, Finding *finding)
 {
     g_autoptr(SandboxProbe) probe = sandbox_probe(cli->project, cli->settings);
     gboolean wants_copy = settings_is(cli->settings, "workspace", "mode", "copy");
+    g_autofree char *summary = sandbox_probe_summary(probe, probe->overlay && !wants_copy, 0);
 
-    g_string_printf(finding->detail, "%s. ",
-                    sandbox_probe_summary(probe, probe->overlay && !wants_copy));
+    g_string_printf(finding->detail, "%s. ", summary);
     if (probe->overlay) {
         g_string_append(finding->detail, wants_copy
                                              ? "The settings ask for a copy; an overlay would work."

@@ -2,13 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/sandbox/resolve.h"
 #include "core/sandbox/runner-client.h"
 
 enum {
@@ -32,17 +31,6 @@ static void listing_clear(Listing *listing)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
-
-int open_in_root(int folder, const char *path, int flags)
-{
-    struct open_how how = { .flags = (unsigned)flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
-    int fd;
-
-    /* The kernel gives up on a ".." when anything on the machine is renamed meanwhile. */
-    while ((fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how)) < 0 && errno == EAGAIN)
-        continue;
-    return fd;
-}
 
 static gboolean has(const char *folder, const char *name)
 {

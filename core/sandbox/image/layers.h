@@ -8,7 +8,3 @@ gboolean layers_are_in(const char *folder);
 /* Lays them over each other in `root`. Of several images, it takes the first for this processor. */
 gboolean layers_unpack(ImageTransfer *transfer, const char *folder, const char *root,
                        char ***environment, GError **error);
-
-/* Opens `path` with `folder` as the root, so that no link leads out of it. Returns -1 with errno.
- */
-int open_in_root(int folder, const char *path, int flags);

@@ -7,12 +7,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/sandbox/resolve.h"
 
 #define DEFAULT_MAX_BYTES ((guint64)64 << 30)
 #define MAX_ENTRIES 4000000
@@ -58,17 +57,11 @@ static const char *last_name(const char *path)
 
 static int open_folder(const Extraction *x, const char *path)
 {
-    struct open_how how = {
-        .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
-        .resolve = x->spec->kind == UNPACK_FILES ? RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS
-                                                 : RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
-    };
-    long fd;
+    int flags = O_RDONLY | O_DIRECTORY;
 
-    do /* A rename or a mount anywhere on the machine makes the kernel give up on a link's "..". */
-        fd = syscall(SYS_openat2, x->root, path, &how, sizeof how);
-    while (fd < 0 && errno == EAGAIN);
-    return (int)fd;
+    return x->spec->kind == UNPACK_FILES
+               ? open_resolved(x->root, path, flags, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS)
+               : open_in_root(x->root, path, flags);
 }
 
 /* Makes the folders that are missing. */

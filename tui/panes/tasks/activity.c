@@ -49,7 +49,7 @@ static void fold_own_event(cJSON *session, const cJSON *event)
     else if (json_is(event, "status", "checking"))
         set_doing(session, "checking", json_string(event, "detail", ""));
     else if (json_is(event, "status", "thinking") || json_is(event, "status", "queued") ||
-             json_is(event, "status", "compacting"))
+             json_is(event, "status", "compacting") || json_is(event, "status", "preparing"))
         set_doing(session, json_string(event, "status", ""), "");
 }
 

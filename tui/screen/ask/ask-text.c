@@ -208,13 +208,19 @@ static void add_gate(AppParts *parts, const cJSON *event, GPtrArray *rows, int w
 
 static void add_upload(const cJSON *ready, GPtrArray *rows, int width)
 {
-    add_field_take(rows, width, "To", revealed(ROLE_STRONG, json_string(ready, "upload_to", "")));
+    const char *address = json_string(ready, "upload_to", "");
+
+    add_field_take(rows, width, "To", revealed(ROLE_STRONG, address));
     add_field_take(rows, width, "Why",
-                   styled_of(ROLE_TEXT, "[sandbox] remote says to run commands there."));
+                   styled_of(ROLE_TEXT, "The setting [sandbox] remote names it."));
     add_field_take(rows, width, "What",
-                   styled_of(ROLE_TEXT,
-                             "The project's files and git history, but no secrets files. A yes is "
-                             "remembered for this project and address."));
+                   styled_of(ROLE_TEXT, "All git history and all files, also ignored ones, but no "
+                                        "secrets files or build output."));
+    if (g_str_has_prefix(address, "ssh://"))
+        add_field_take(rows, width, "Risk",
+                       styled_of(ROLE_WARNING, "Commands run there with no sandbox."));
+    add_field_take(rows, width, "A yes",
+                   styled_of(ROLE_TEXT, "Lasts for this project and address."));
 }
 
 static void add_question(const cJSON *event, int selected, GPtrArray *rows, int width)
