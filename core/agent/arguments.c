@@ -89,9 +89,12 @@ static gboolean asks_for_nothing(const cJSON *value)
            ((cJSON_IsArray(value) || cJSON_IsObject(value)) && !value->child);
 }
 
-static gboolean name_unknown(const Tool *tool, cJSON *args, const cJSON *properties,
-                             GString *remarks, GError **error)
+/* `list` is the argument of which `args` is an item; or NULL. */
+static gboolean name_unknown(const Tool *tool, const char *list, cJSON *args,
+                             const cJSON *properties, GString *remarks, GError **error)
 {
+    g_autofree char *where = list ? g_strdup_printf(" in \"%s\"", list) : g_strdup("");
+
     for (cJSON *item = args->child, *next; item; item = next) {
         next = item->next;
         if (json_get(properties, item->string))
@@ -100,10 +103,32 @@ static gboolean name_unknown(const Tool *tool, cJSON *args, const cJSON *propert
         if (asks_for_nothing(unknown))
             continue;
         if (tool->effect == TOOL_EDITS || tool->effect == TOOL_RUNS)
-            return error_set(error, BELAY_ERROR_ARGUMENT, "There is no argument \"%s\".",
-                             unknown->string);
-        g_string_append_printf(remarks, "\n[%s has no argument \"%s\", and ran without it.]",
-                               tool->name, unknown->string);
+            return error_set(error, BELAY_ERROR_ARGUMENT, "There is no argument \"%s\"%s.",
+                             unknown->string, where);
+        g_autofree char *remark =
+            g_strdup_printf("\n[%s has no argument \"%s\"%s, and ran without it.]", tool->name,
+                            unknown->string, where);
+        if (!strstr(remarks->str, remark))
+            g_string_append(remarks, remark);
+    }
+    return TRUE;
+}
+
+/* The same for each object in a list, such as a task of a plan. */
+static gboolean name_unknown_in_lists(const Tool *tool, cJSON *args, const cJSON *properties,
+                                      GString *remarks, GError **error)
+{
+    const cJSON *property;
+    cJSON *item;
+
+    cJSON_ArrayForEach (property, properties) {
+        const cJSON *known = json_get(json_get(property, "items"), "properties");
+        cJSON *list = known ? json_get(args, property->string) : NULL;
+
+        cJSON_ArrayForEach (item, list)
+            if (cJSON_IsObject(item) &&
+                !name_unknown(tool, property->string, item, known, remarks, error))
+                return FALSE;
     }
     return TRUE;
 }
@@ -116,8 +141,11 @@ gboolean arguments_read(const Tool *tool, cJSON *args, GString *remarks, GError 
     if (!cJSON_IsObject(args))
         return error_set(error, BELAY_ERROR_ARGUMENT, "The arguments must be a JSON object.");
     add_unadvertised(properties, tool);
-    return (tool->effect == TOOL_OUTSIDE || name_unknown(tool, args, properties, remarks, error)) &&
-           read_all(args, schema, error);
+    if (tool->effect == TOOL_OUTSIDE)
+        return read_all(args, schema, error);
+    return name_unknown(tool, NULL, args, properties, remarks, error) &&
+           read_all(args, schema, error) &&
+           name_unknown_in_lists(tool, args, properties, remarks, error);
 }
 
 void arguments_explain(const Tool *tool, GError *error)

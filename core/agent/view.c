@@ -191,6 +191,8 @@ void agent_view_announce_take(Agent *agent, Change *change)
     json_set_string(event, "evidence", evidence_verdict_name(verdict));
     json_set_string(event, "evidence_text", why);
     json_set_copy(event, "commits", agent->view->commits);
+    if (!change->files->len && !json_get(agent->view->commits, "summary"))
+        json_set_string(event, "reviewed", state_review_outcome(agent->state));
     const cJSON *proof =
         evidence_proof(agent->state->evidence, agent->state->card, agent->view->revision);
     if ((verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW) &&

@@ -19,7 +19,7 @@ struct Reading {
     State *state; /* NULL between readings, unless the session is open. */
     cJSON *review;
     GPtrArray *recent; /* Strings, oldest first. */
-    gint64 began_ms;
+    gint64 began_ms, worked_ms;
     /* What was pending when the newest change or review had this seq; -1 to look again. */
     gint64 peeked_at;
     Change *change;
@@ -77,8 +77,13 @@ static void note_line(Reading *reading, const char *name, const char *text)
 
 static void note_event(const cJSON *event, gpointer data)
 {
+    static const char *const work[] = {
+        "session", "forked", "user", "reply", "end", "review", NULL
+    };
     Reading *reading = data;
 
+    if (g_strv_contains(work, json_string(event, "type", "")))
+        reading->worked_ms = json_int(event, "time", 0);
     if (json_is(event, "type", "call"))
         note_line(reading, json_string(event, "name", ""), json_string(event, "subject", ""));
     else if (json_is(event, "type", "reply") && !text_is_blank(json_string(event, "text", NULL)))
@@ -154,7 +159,7 @@ static gboolean read_layer(Reading *reading, gboolean in_turn, GError **error)
 
 static void settle(BoardRow *row, Urgency urgency, const char *state, const char *detail)
 {
-    gboolean is_old = g_get_real_time() - row->updated_ms * 1000 > RECENT_HOURS * G_TIME_SPAN_HOUR;
+    gboolean is_old = g_get_real_time() - row->worked_ms * 1000 > RECENT_HOURS * G_TIME_SPAN_HOUR;
     gboolean has_work = row->change->files->len || board_row_has_commits(row);
 
     row->urgency = urgency != URGENCY_DECISION || !is_old ? urgency
@@ -203,14 +208,6 @@ static void settle_at_work(BoardRow *row, const State *state, const cJSON *beaco
     settle(row, URGENCY_WORKING, g_str_equal(status, "idle") ? "thinking" : status, text->str);
 }
 
-static const char *first_conflict(const Change *change)
-{
-    for (guint i = 0; i < change->files->len; i++)
-        if (((const ChangeFile *)change->files->pdata[i])->conflict)
-            return ((const ChangeFile *)change->files->pdata[i])->path;
-    return NULL;
-}
-
 static gboolean is_checked_since_end(const State *state)
 {
     const cJSON *newest = state->evidence->child ? state->evidence->child->prev : NULL;
@@ -236,7 +233,7 @@ static const char *reason_for_ending(const State *state)
 
 static void settle_pending(BoardRow *row, const State *state, const char *why)
 {
-    const char *conflict = first_conflict(row->change);
+    g_autofree char *conflict = change_name_conflicts(row->change);
     const char *sequel = others_reason_waits(state) ? "; the reason waits for its agent" : "";
     g_autofree char *detail = conflict ? g_strconcat("with your files, in ", conflict, sequel, NULL)
                                        : g_strconcat(why, sequel, NULL);
@@ -257,7 +254,6 @@ static void settle_pending(BoardRow *row, const State *state, const char *why)
 static void settle_spent(BoardRow *row, const State *state)
 {
     const char *status = state_status(state);
-    gboolean is_answered = state->last_review > state->last_change;
     gboolean ended_well = g_str_equal(status, "verified") || g_str_equal(status, "finished");
     gboolean is_known = state->last_review > json_int(state->end, "seq", G_MAXINT) ||
                         json_is(state->end, "status", "interrupted");
@@ -269,9 +265,8 @@ static void settle_spent(BoardRow *row, const State *state)
         settle(row, URGENCY_DECISION, "commits", detail);
     } else if (!ended_well && !is_known) {
         settle(row, URGENCY_DECISION, status, reason_for_ending(state));
-    } else if (is_answered) {
-        settle(row, URGENCY_DONE, g_hash_table_size(state->accepted) ? "accepted" : "rejected",
-               NULL);
+    } else if (state_review_outcome(state)) {
+        settle(row, URGENCY_DONE, state_review_outcome(state), NULL);
     } else {
         /* Nothing says that a pass still holds, and nothing depends on it. */
         settle(row, URGENCY_DONE, ended_well ? "finished" : status, state->answer);
@@ -355,6 +350,7 @@ static void name_row(const Reading *reading, BoardRow *row, const char *task)
     row->change = reading->change ? change_ref(reading->change) : change_new();
     row->footprint = reading->footprint ? footprint_ref(reading->footprint) : NULL;
     row->began_ms = row->updated_ms = reading->began_ms;
+    row->worked_ms = reading->worked_ms;
     row->cost = -1;
 }
 

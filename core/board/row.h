@@ -27,7 +27,8 @@ typedef struct {
     char *recent; /* Its last calls and words, one a line. */
     gboolean in_turn, can_continue;
     gint64 began_ms, updated_ms, step;
-    double cost; /* -1 where it is not known. */
+    gint64 worked_ms; /* Its last turn or review. A check by itself is neither. */
+    double cost;      /* -1 where it is not known. */
 
     Change *change; /* What is pending; never NULL. */
     Footprint *footprint;

@@ -580,6 +580,13 @@ gboolean state_has_open_request(const State *state)
     return count && !((const UserRequest *)state->requests->pdata[count - 1])->finished;
 }
 
+const char *state_review_outcome(const State *state)
+{
+    if (state->last_review <= state->last_change)
+        return NULL;
+    return g_hash_table_size(state->accepted) ? "accepted" : "rejected";
+}
+
 const char *state_status(const State *state)
 {
     if (json_true(state->end, "ranked"))

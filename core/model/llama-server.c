@@ -26,6 +26,7 @@ struct Llama {
     gboolean embeds;
     GStrv argv;
     GThread *thread;
+    GPid lent_pid; /* Of one that another process runs, which has no thread here; else 0. */
 
     /* Under `lock`. */
     guint users;
@@ -118,6 +119,12 @@ static Llama *llama_new(char **command, const LocalModel *model, gint64 window)
     return llama;
 }
 
+/* Under `lock`. */
+static gboolean is_running(const Llama *llama)
+{
+    return llama->lent_pid ? kill(llama->lent_pid, 0) == 0 : !llama->has_ended;
+}
+
 static Llama *acquire(char **command, const LocalModel *model, gint64 window, gboolean *is_new)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
@@ -125,7 +132,7 @@ static Llama *acquire(char **command, const LocalModel *model, gint64 window, gb
 
     for (const GSList *item = servers; item; item = item->next) {
         Llama *other = item->data;
-        if (!other->has_ended && other->embeds == model->embeds &&
+        if (is_running(other) && other->embeds == model->embeds &&
             g_str_equal(other->path, model->path))
             llama = other;
     }
@@ -162,7 +169,44 @@ gboolean llama_is_running(Llama *llama)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
-    return !llama->has_ended;
+    return is_running(llama);
+}
+
+cJSON *llama_lend(void)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    cJSON *loans = cJSON_CreateArray();
+
+    for (const GSList *item = servers; item; item = item->next) {
+        const Llama *llama = item->data;
+
+        if (llama->embeds || !(llama->pid || llama->lent_pid))
+            continue;
+        cJSON *loan = json_append_object(loans);
+        cJSON_AddStringToObject(loan, "path", llama->path); /* It need not be UTF-8. */
+        json_set_string(loan, "url", llama->url);
+        json_set_string(loan, "key", llama->key);
+        json_set_number(loan, "pid", llama->lent_pid ? llama->lent_pid : llama->pid);
+    }
+    return loans;
+}
+
+void llama_borrow(const cJSON *loans)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    const cJSON *loan;
+
+    cJSON_ArrayForEach (loan, loans) {
+        Llama *llama = g_new(Llama, 1);
+
+        *llama = (Llama){ .path = g_strdup(json_string(loan, "path", "")),
+                          .url = g_strdup(json_string(loan, "url", "")),
+                          .key = g_strdup(json_string(loan, "key", "")),
+                          .log = paths_state("llama-server.log"),
+                          .lent_pid = (GPid)json_int(loan, "pid", 0),
+                          .users = 1 /* The lender, so that no release here is the last. */ };
+        servers = g_slist_prepend(servers, llama);
+    }
 }
 
 const char *llama_url(const Llama *llama)

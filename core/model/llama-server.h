@@ -1,6 +1,7 @@
 /* The embedded llama-server: on loopback, behind a key of its own, and dead when belay is. Models
  * of the same file share one. Any thread. */
 #pragma once
+#include "core/base/json.h"
 #include "core/model/local-models.h"
 
 typedef struct Llama Llama;
@@ -15,3 +16,8 @@ void llama_release(Llama *llama); /* The last user's release stops it. */
 gboolean llama_is_running(Llama *llama);
 const char *llama_url(const Llama *llama);
 const char *llama_key(const Llama *llama);
+
+/* How a process that this one starts can use the chat servers of this one, keys included. There,
+ * llama_start() then gives those for as long as they run, and loads no model a second time. */
+cJSON *llama_lend(void);
+void llama_borrow(const cJSON *loans); /* May be NULL. */

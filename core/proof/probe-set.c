@@ -283,6 +283,22 @@ ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, char *
     return cancel_is_raised(cancel) ? NULL : g_steal_pointer(&set);
 }
 
+ProbeSet *probe_set_for_tests(const Workspace *ws, ChangeFile *const *files, guint count)
+{
+    Placing placing = placing_begin(ws, laid_files_new());
+
+    placing.set->watches_ends = TRUE;
+    for (guint i = 0; i < count; i++) {
+        const ChangeFile *file = files[i];
+
+        laid_files_set(placing.set->files, file->path, file->after, file->new_mode);
+        if (S_ISREG(file->new_mode) && may_hold_tests(ws, file->path))
+            probe_tests(&placing,
+                        &(Subject){ file->path, file->path, file->after, file->new_mode });
+    }
+    return placing_end(&placing);
+}
+
 /* Adds the probes of one file as it was. If it has not changed, they are those that it has `now`.
  */
 static void probe_old_tests(Placing *placing, const ChangeFile *file, const ProbeSet *now,

@@ -29,6 +29,9 @@ ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, char *
 /* For the starting content, all of which `files` then puts back: in the tests that `now` has too
  * and that did not run there. Their paths are the new ones. */
 ProbeSet *probe_set_for_start(const Workspace *ws, const Change *change, const ProbeSet *now);
+/* For `files` as they are after their change: at the start and the end of every test. Those that
+ * hold none are laid as they are. */
+ProbeSet *probe_set_for_tests(const Workspace *ws, ChangeFile *const *files, guint count);
 void probe_set_free(ProbeSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeSet, probe_set_free)
 

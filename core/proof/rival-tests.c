@@ -2,9 +2,10 @@
 
 #include "core/proof/extra-runs.h"
 #include "core/proof/old-content.h"
+#include "core/proof/probe-set.h"
 
 enum {
-    /* After a failure, up to so many files are each tried alone. More count as one failure. */
+    /* After a failure, up to so many files are each tried alone. More are counted together. */
     MAX_SINGLE_RUNS = 6,
     MAX_FILE_BYTES = 32 << 20,
 };
@@ -38,6 +39,32 @@ static RunResult run_with(Agent *agent, ChangeFile *const *files, guint count)
     return run_result_of(outcome->results->pdata[outcome->results->len - 1]);
 }
 
+/* How many tests in `files` do not pass, given that the checks fail with them. One fails if it
+ * begins and does not reach its end. If none begins, as after an import error, none passes. Where
+ * probes cannot tell, the files count as one failure. */
+static guint count_failures(Agent *agent, ChangeFile *const *files, guint count)
+{
+    g_auto(GStrv) commands = card_open_commands(agent->state->card);
+
+    locks_begin_wait(agent->locks, WAIT_FOR_COMMAND);
+    g_autoptr(ProbeSet) set = probe_set_for_tests(agent->ws, files, count);
+    locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
+    g_autoptr(SideOutcome) outcome =
+        set->tests->len > 1
+            ? extra_run(agent, commands, (SideRun){ .laid = set->files }, agent->cancel, NULL)
+            : NULL;
+
+    if (!outcome || outcome->moved || !probe_set_read(set, agent->ws, FALSE, NULL))
+        return 1;
+    guint begun = probes_count_ran(set->tests);
+    if (!begun)
+        return set->tests->len;
+    if (!probe_set_read(set, agent->ws, TRUE, NULL))
+        return 1;
+    guint ended = probes_count_ran(set->tests);
+    return begun > ended ? begun - ended : 1;
+}
+
 gboolean rival_tests_run(Agent *agent, const Change *rival, RivalTests *result, GError **error)
 {
     g_autoptr(GPtrArray) unlike = g_ptr_array_new(); /* The checks have passed with the rest. */
@@ -60,8 +87,9 @@ gboolean rival_tests_run(Agent *agent, const Change *rival, RivalTests *result, 
     result->is_unknown = together == RUN_UNKNOWN;
     if (together == RUN_FAILED && unlike->len > 1 && unlike->len <= MAX_SINGLE_RUNS)
         for (guint i = 0; i < unlike->len && agent_may_go_on(agent, NULL); i++)
-            result->failed += run_with(agent, &files[i], 1) == RUN_FAILED;
+            if (run_with(agent, &files[i], 1) == RUN_FAILED)
+                result->failed += count_failures(agent, &files[i], 1);
     if (together == RUN_FAILED && !result->failed)
-        result->failed = 1;
+        result->failed = count_failures(agent, files, unlike->len);
     return agent_may_go_on(agent, error);
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
     guint files;         /* Test files that `rival` adds or changes. 0: there was nothing to run. */
-    guint failed;        /* Those of them that the checks fail with. */
+    guint failed;        /* Their tests that do not pass; where that is not known, whole files. */
     gboolean is_unknown; /* A run did not start, or did not end by itself. */
 } RivalTests;
 

@@ -3,10 +3,12 @@
 #include <sys/stat.h>
 
 #include "core/base/libgit.h"
+#include "core/base/text.h"
 
 enum {
     CONTEXT_LINES = 3,
     BINARY_PROBE_BYTES = 8000,
+    NAMED_CHARACTERS = 600,
     RENAME_MIN_PERCENT = 50,
     RENAME_MAX_PAIRS = 10000, /* Past this, only files with equal content are paired. */
 };
@@ -90,6 +92,20 @@ char *change_id(const Change *change)
                                folder->deleted, '\0');
     }
     return g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)all->str, all->len);
+}
+
+char *change_name_conflicts(const Change *change)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    for (guint i = 0; i < change->files->len; i++) {
+        const ChangeFile *file = change->files->pdata[i];
+
+        if (file->conflict)
+            g_ptr_array_add(paths, file->path);
+    }
+    g_autofree char *all = text_join(paths, ", "), *valid = g_utf8_make_valid(all, -1);
+    return paths->len ? text_headline(valid, NAMED_CHARACTERS) : NULL;
 }
 
 gboolean change_has_same_files(const Change *a, const Change *b)

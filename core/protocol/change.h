@@ -77,6 +77,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_unref)
 /* Names the whole change: each file's content, and which ignored files changed. g_free() it. */
 char *change_id(const Change *change);
 gboolean change_has_same_files(const Change *a, const Change *b);
+/* The paths in conflict, as "a, b" cut to a length that fits a sentence; NULL if there is none. */
+char *change_name_conflicts(const Change *change);
 
 /* Whether a side of it is past what is read into memory. */
 gboolean change_is_too_large(const ChangeFile *file);

@@ -13,7 +13,13 @@ typedef enum {
 
 typedef struct AcceptLock AcceptLock;
 
-/* An interrupt ends the wait, with BELAY_ERROR_CANCELLED. */
+/* An interrupt ends the wait, with BELAY_ERROR_CANCELLED. ACCEPT_WRITING first finishes or takes
+ * back each accept that a kill cut short, and fails if one stays half done. */
 AcceptLock *accept_lock_take(Agent *agent, AcceptPart part, GError **error);
 void accept_lock_free(AcceptLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AcceptLock, accept_lock_free)
+
+/* For one who will read the user's files: does that mending under the lock, which it takes only if
+ * there is any to do. A session must call it before it opens its workspace. Another session's
+ * accept that cannot be mended now is no failure here. */
+gboolean accept_lock_mend(Agent *agent, GError **error);

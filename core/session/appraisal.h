@@ -2,7 +2,7 @@
  *
  *     "status", "reason"   as its turn ended, unless its checks now say otherwise
  *     "checks", "passed"   how many the user has set, and how many of them pass
- *     "rivals"             for each that wrote tests: "session", "failed" (files) and "unknown"
+ *     "rivals"             for each that wrote tests: "session", "failed" (tests) and "unknown"
  *     "not_compared"       why those were not run, if they were not
  *     "proof"              its "proof" event, if there is one for this content
  *     "files", "added", "removed", and "source_lines", which leaves out the tests

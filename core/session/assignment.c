@@ -24,17 +24,10 @@ static char *find_fault(Agent *agent, const Change *change)
 {
     g_autoptr(cJSON) terms = cJSON_Duplicate(agent->state->assignment, TRUE);
     g_autofree char *missing = outputs_find_missing(terms, agent->project, agent->ws);
-    g_autoptr(GPtrArray) conflicts = g_ptr_array_new();
+    g_autofree char *conflicts = change_name_conflicts(change);
 
-    for (guint i = 0; i < change->files->len; i++) {
-        const ChangeFile *file = change->files->pdata[i];
-
-        if (file->conflict)
-            g_ptr_array_add(conflicts, file->path);
-    }
-    g_autofree char *names = name_paths(conflicts);
-    if (conflicts->len)
-        return g_strconcat("a conflict is left in ", names, NULL);
+    if (conflicts)
+        return g_strconcat("a conflict is left in ", conflicts, NULL);
     return missing ? g_strconcat("its outputs lack ", missing, NULL) : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/agent/budget.h"
 #include "core/agent/kept-model.h"
+#include "core/model/model.h"
 #include "core/model/provider.h"
 #include "core/session/connection.h"
 
@@ -14,7 +15,7 @@ struct ChildLink {
     ChildListener *listen_take;
     gpointer data;
     GThread *thread;
-    Cancel *has_requests;
+    Cancel *has_requests, *is_stopping;
 
     /* Under the parent's lock. Only the link's thread touches the connection. */
     GQueue unsent;
@@ -55,21 +56,43 @@ static gboolean pass_on_take(ChildLink *link, Event *event)
     return goes_on;
 }
 
-/* A script and an editor's MCP servers do not cross to another process. And each process would load
- * an embedded model for itself, where threads share one. */
+/* A script and an editor's MCP servers do not cross to another process. */
 static gboolean stays_here(const SessionOptions *options)
 {
-    g_autoptr(Provider) provider = provider_open(
-        options->settings, settings_text(options->settings, "model", "name", NULL), NULL, NULL);
+    return options->in_one_process || options->script || options->mcp_servers;
+}
 
-    return options->in_one_process || options->script || options->mcp_servers ||
-           (provider && provider->is_embedded);
+static void tell_notice(gpointer data, const char *text)
+{
+    Agent *agent = data;
+
+    locks_enter(agent->locks);
+    agent_notice(agent, "info", "%s", text);
+    locks_leave(agent->locks);
+}
+
+/* The parent runs an embedded model's server, and launch_server() lends it to the children. So it
+ * is loaded once, and outlives a child that crashes. If it does not start, the child finds out why.
+ */
+static Model *hold_embedded_model(const ChildLink *link)
+{
+    g_autoptr(Provider) provider = provider_open(
+        link->settings, settings_text(link->settings, "model", "name", NULL), NULL, NULL);
+    Model *model = provider && provider->is_embedded && !stays_here(&link->options)
+                       ? model_open(link->settings, NULL, NULL)
+                       : NULL;
+
+    if (model)
+        model_prepare(model, &(ModelListener){ .on_notice = tell_notice, .data = link->agent },
+                      link->is_stopping, NULL);
+    return model;
 }
 
 static gpointer follow(gpointer data)
 {
     ChildLink *link = data;
     g_autoptr(GError) error = NULL;
+    G_GNUC_UNUSED g_autoptr(Model) embedded = hold_embedded_model(link);
     g_autoptr(Connection) connection = connection_open(
         &(ConnectionSpec){
             .options = &link->options,
@@ -143,6 +166,7 @@ ChildLink *child_link_new(Agent *agent, const SessionOptions *options, const cha
         .listen_take = listen_take,
         .data = data,
         .has_requests = cancel_new(),
+        .is_stopping = cancel_new(),
     };
     link->options.settings = link->settings;
     link->options.session = link->id;
@@ -169,6 +193,7 @@ void child_link_stop(ChildLink *link)
         return;
     cJSON *request = json_typed("stop");
 
+    cancel_raise(link->is_stopping);
     json_set_bool(request, "if_alone", TRUE);
     link->stop_request = child_link_send_take(link, request);
 }
@@ -183,6 +208,7 @@ void child_link_free(ChildLink *link)
     locks_end_wait(locks, WAIT_OUTSIDE);
     g_queue_clear_full(&link->unsent, (GDestroyNotify)cJSON_Delete);
     cancel_free(link->has_requests);
+    cancel_free(link->is_stopping);
     settings_free(link->settings);
     g_free(link->payer);
     g_free(link->id);

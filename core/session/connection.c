@@ -306,33 +306,37 @@ static gboolean is_suspended(pid_t process)
     return g_file_get_contents(path, &status, NULL, NULL) && strstr(status, "\nState:\tT");
 }
 
+gboolean connection_may_yet_answer(const Connection *connection, gint64 waited_ms, GError **error)
+{
+    pid_t server = socket_peer(connection->socket);
+    gboolean is_stopped = is_suspended(server);
+
+    return (!is_stopped && waited_ms < WELCOME_MS) ||
+           error_set(error, BELAY_ERROR_BUSY,
+                     "The session is open in another belay (process %d), which %s", (int)server,
+                     is_stopped ? "is suspended. Resume it with `fg` or `kill -CONT`."
+                                : "does not answer.");
+}
+
 /* NULL if a server that was found is suspended, or takes too long. */
-static Event *await_first_event(Connection *connection)
+static Event *await_first_event(Connection *connection, GError **error)
 {
     if (!connection->found_server)
         return wait_until(connection, NULL, 0);
-    for (int waited_ms = 0; waited_ms < WELCOME_MS; waited_ms += LOOK_AGAIN_MS) {
+    for (int waited_ms = LOOK_AGAIN_MS;; waited_ms += LOOK_AGAIN_MS) {
         Event *event = wait_until(connection, NULL, g_get_monotonic_time() + LOOK_AGAIN_MS * 1000);
 
-        if (event || is_suspended(socket_peer(connection->socket)))
+        if (event || !connection_may_yet_answer(connection, waited_ms, error))
             return event;
     }
-    return NULL;
 }
 
 static Greeting await_welcome(Connection *connection, GError **error)
 {
-    g_autoptr(Event) event = await_first_event(connection);
+    g_autoptr(Event) event = await_first_event(connection, error);
 
-    if (!event) {
-        pid_t server = socket_peer(connection->socket);
-
-        error_set(error, BELAY_ERROR_BUSY,
-                  "The session is open in another belay (process %d), which %s", (int)server,
-                  is_suspended(server) ? "is suspended. Resume it with `fg` or `kill -CONT`."
-                                       : "does not answer.");
+    if (!event)
         return GREETING_REFUSED;
-    }
     if (json_is(event->json, "type", "welcome"))
         return GREETING_WELCOME;
     const char *message = json_string(event->json, "error", "");
@@ -369,6 +373,8 @@ Connection *connection_open(const ConnectionSpec *spec, GError **error)
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         g_autoptr(Connection) connection = id ? attach(spec, id) : NULL;
 
+        if (connection && spec->attaches_at_once)
+            return g_steal_pointer(&connection);
         if (!connection && spec->only_attaches) {
             error_set(error, BELAY_ERROR_NOT_FOUND, "The session is not running.");
             return NULL;

@@ -18,6 +18,10 @@ typedef struct {
     /* For a new session, do not wait for its server to start. "welcome" then comes as an event, and
      * connection_session() is NULL until it has. */
     gboolean returns_at_once;
+    /* Do not wait for a server that is found either, since it may hang. Its "welcome" comes as an
+     * event too. Send nothing before that; after a "fatal" that is "lost" in its place, open again.
+     */
+    gboolean attaches_at_once;
     const cJSON *extra; /* See launch_server(). */
 } ConnectionSpec;
 
@@ -32,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connection, connection_free)
 const char *connection_session(const Connection *connection);
 /* Whether the server was there before, and so has options of its own. */
 gboolean connection_found_server(const Connection *connection);
+/* For such a server, which has sent no "welcome" in `waited_ms`. FALSE, with BELAY_ERROR_BUSY, once
+ * that is too long or the server is suspended. */
+gboolean connection_may_yet_answer(const Connection *connection, gint64 waited_ms, GError **error);
 
 /* Returns the number that the request's "done" event will carry. */
 gint64 connection_send_take(Connection *connection, cJSON *request);

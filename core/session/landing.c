@@ -1,7 +1,6 @@
 #include "core/session/landing.h"
 
 #include "core/agent/view.h"
-#include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "core/proof/checks.h"
 #include "core/protocol/proof-words.h"
@@ -11,7 +10,6 @@
 
 enum {
     MAX_ROUNDS = 3, /* Of checking, while the user's files move between a pass and its accept. */
-    NAMED_CHARACTERS = 300,
 };
 
 void standing_clear(Standing *standing)
@@ -27,21 +25,9 @@ gboolean standing_allows_accept(const Standing *standing)
     return standing->verdict == VERDICT_PASSED || standing->verdict == VERDICT_NONE;
 }
 
-/* NULL if there is none. */
-static char *name_conflicts(const Change *change)
-{
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-
-    for (guint i = 0; i < change->files->len; i++)
-        if (((const ChangeFile *)change->files->pdata[i])->conflict)
-            g_ptr_array_add(paths, ((const ChangeFile *)change->files->pdata[i])->path);
-    g_autofree char *all = text_join(paths, ", ");
-    return paths->len ? text_headline(all, NAMED_CHARACTERS) : NULL;
-}
-
 static gboolean fails_by_conflict(const Change *change, Standing *standing)
 {
-    g_autofree char *paths = name_conflicts(change);
+    g_autofree char *paths = change_name_conflicts(change);
 
     if (!paths)
         return FALSE;
@@ -118,7 +104,9 @@ static gboolean has_outdated_task(const Agent *agent)
 
 gboolean landing_judge(Agent *agent, gboolean again, Standing *standing, GError **error)
 {
-    g_autoptr(Change) change = agent_view_change(agent, error);
+    /* A check on a tree that is half written would blame the change. */
+    g_autoptr(Change) change =
+        accept_lock_mend(agent, error) ? agent_view_change(agent, error) : NULL;
 
     standing_clear(standing);
     standing->feedback = g_string_new(NULL);
@@ -138,7 +126,7 @@ gboolean landing_judge(Agent *agent, gboolean again, Standing *standing, GError 
 static gboolean is_wanted(Agent *agent, const Landing *landing, const Change *change,
                           GError **error)
 {
-    g_autofree char *conflicts = name_conflicts(change);
+    g_autofree char *conflicts = change_name_conflicts(change);
 
     /* Nobody was shown the markers, and the judgement says more than a refusal here would. */
     return agent_may_go_on(agent, error) &&

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/child.h"
+#include "core/model/llama-server.h"
 #include "core/session/own-program.h"
 
 /* Where the server finds what it is handed. */
@@ -27,6 +28,8 @@ static cJSON *describe(const SessionOptions *options, const Hello *hello, const 
     json_set_string(json, "session", options->session);
     json_set_string(json, "handoff", options->handoff);
     json_set_string(json, "payer", options->payer);
+    /* Only a try or a task is sure to end before this process does. */
+    json_set_take(json, "llamas", options->payer ? llama_lend() : NULL);
     json_set_take(json, "card", card ? cJSON_CreateString(card) : NULL);
     for (char *const *check = options->checks; check && *check; check++)
         cJSON_AddItemToArray(checks, cJSON_CreateString(*check));
@@ -93,6 +96,7 @@ gboolean launch_read(Launch *launch, GError **error)
     launch->project = project_find(".", error);
     if (!launch->project || !hello_from_json(json_get(json, "hello"), NULL, &launch->hello, error))
         return FALSE;
+    llama_borrow(json_get(json, "llamas"));
     launch->settings = settings_from_json(json_get(json, "settings"));
     launch->folders = json_strv(json, "folders");
     launch->checks = json_strv(json, "checks");

@@ -67,6 +67,8 @@ libcore_a_SOURCES += \
 	core/session/turn.c core/session/turn.h \
 	core/session/task-fork.c core/session/task-fork.h \
 	core/session/task-join.c core/session/task-join.h \
+	core/session/task-run.c core/session/task-run.h \
+	core/session/task-standing.c core/session/task-standing.h \
 	core/session/task-walk.c core/session/task-walk.h \
 	core/session/user-command.c core/session/user-command.h \
 	core/session/triggers.c core/session/triggers.h

@@ -120,6 +120,10 @@ static void add_ending(GString *why, const cJSON *try)
         add_sentence(why, "Your checks passed");
     else if (json_is(try, "status", "finished") && !json_int(try, "checks", 0))
         add_sentence(why, "No check is set, so nothing is verified");
+    else if (g_ascii_islower(*reason)) /* It may begin with a command, which keeps its case. */
+        g_string_append_printf(why, "%sIt ended as %s: %s%s", why->len ? " " : "",
+                               json_string(try, "status", ""), reason,
+                               g_str_has_suffix(reason, ".") ? "" : ".");
     else
         add_sentence(why, *reason ? reason : json_string(try, "status", ""));
 }
@@ -132,6 +136,20 @@ static const char *name_of(const cJSON *appraisals, const char *session)
         if (json_is(try, "session", session))
             return json_string(try, "name", session);
     return session;
+}
+
+/* Only where it says more than the names of the rivals do. */
+static void add_failure_count(GString *why, const cJSON *try)
+{
+    const cJSON *rival;
+    gint64 tests = 0, rivals = 0;
+
+    cJSON_ArrayForEach (rival, json_get(try, "rivals")) {
+        tests += json_int(rival, "failed", 0);
+        rivals += json_int(rival, "failed", 0) > 0;
+    }
+    if (tests > rivals)
+        g_string_append_printf(why, " That counts as %" G_GINT64_FORMAT " failures.", tests);
 }
 
 static void add_rivals(GString *why, const cJSON *try, const cJSON *appraisals)
@@ -150,6 +168,7 @@ static void add_rivals(GString *why, const cJSON *try, const cJSON *appraisals)
         if (names->len)
             g_string_append_printf(why, " %s the new tests of %s.", verbs[kind], list);
     }
+    add_failure_count(why, try);
     add_sentence(why, json_string(try, "not_compared", NULL));
 }
 

@@ -15,6 +15,7 @@
 #include "core/policy/trust.h"
 #include "core/proof/hidden.h"
 #include "core/remote/remote.h"
+#include "core/session/accept-lock.h"
 #include "core/session/handoff.h"
 #include "core/session/kept-folders.h"
 #include "core/session/kept-place.h"
@@ -153,7 +154,6 @@ static gboolean open_view(Session *session, GError **error)
     g_autofree char *folder = sessions_layer(agent->project, agent->id);
     g_autoptr(GPtrArray) keys = model_keys(agent->settings);
 
-    sessions_mend(agent->project, agent->settings);
     agent->output = live_output_new(agent->folder);
     session->sandbox = sandbox_open(&(SandboxSpec){ .project = agent->project,
                                                     .settings = agent->settings,
@@ -240,7 +240,8 @@ static gboolean open_parts(Session *session, GError **error)
         (card && !hidden_conceal(card, agent->project, session->settings, error)) ||
         !conceal_for_task(session, error))
         return FALSE;
-    if (!handoff_take_layer(agent, error) || !open_view(session, error) ||
+    if (!accept_lock_mend(agent, error) || !handoff_take_layer(agent, error) ||
+        !open_view(session, error) ||
         !kept_folders_save(agent, source, agent->id, options->folders, error))
         return FALSE;
     if (parent && !(handoff_inherit(agent, parent, error) &&

@@ -88,27 +88,6 @@ static gboolean is_held(const Project *project, const char *session, const char 
     return held;
 }
 
-void sessions_mend(const Project *project, const Settings *settings)
-{
-    g_autofree char *all = project_session_dir(project, NULL);
-    g_autoptr(GDir) folder = g_dir_open(all, 0, NULL);
-
-    for (const char *id; folder && (id = g_dir_read_name(folder));) {
-        g_autofree char *layer = sessions_layer(project, id);
-        gboolean due = workspace_was_cut_short(layer) && !is_held(project, id, "lock");
-        int lock = due ? sessions_lock(project, id, NULL) : -1;
-
-        if (lock < 0)
-            continue;
-        /* If that fails, it fails again, and says why, when the session is opened. */
-        Sandbox *sandbox = sandbox_new(project, settings, layer, NULL);
-        Workspace *ws = sandbox ? workspace_open(project, layer, settings, sandbox, NULL) : NULL;
-        g_clear_pointer(&ws, workspace_free);
-        g_clear_pointer(&sandbox, sandbox_free);
-        close(lock);
-    }
-}
-
 gboolean sessions_remove(Db *db, const Project *project, const char *session, GError **error)
 {
     g_autofree char *folder = project_session_dir(project, session);
@@ -175,11 +154,19 @@ static gboolean add_live_facts(cJSON *row, Db *db, const Project *project, const
     if (commits)
         json_set_copy(row, "commits", json_get(commits_listing(commits), "summary"));
     add_status(row, db, project);
-    if (!json_is(row, "status", "verified"))
+    gboolean is_spent = !change->files->len && !json_get(row, "commits");
+    g_autofree char *drop_mark = is_spent && !json_is(row, "status", "running")
+                                     ? journal_noted(db, json_string(row, "id", ""), "dropped")
+                                     : NULL;
+    if (!drop_mark && !json_is(row, "status", "verified"))
         return TRUE;
     g_autoptr(State) state = state_load(db, json_string(row, "id", ""), NULL, NULL, error);
     if (!state)
         return FALSE;
+    if (drop_mark && sessions_is_dropped(db, state))
+        json_set_string(row, "status", "dropped");
+    if (!json_is(row, "status", "verified"))
+        return TRUE;
     g_autofree char *revision = sessions_peek_revision(project, settings, state, tree);
     g_autofree char *why = NULL;
     Verdict verdict = evidence_judge(state->evidence, state->card, revision, change, &why);
@@ -340,6 +327,11 @@ static gboolean prune(Db *db, const Project *project, const Settings *settings, 
 
     if (lock < 0)
         return TRUE;
+    /* Opening would mend that, which only a holder of the accept lock may do. */
+    if (workspace_has_unfinished_accept(layer)) {
+        close(lock);
+        return TRUE;
+    }
     Sandbox *sandbox = sandbox_new(project, settings, layer, error);
     Workspace *ws = sandbox ? workspace_open(project, layer, settings, sandbox, error) : NULL;
     g_autoptr(Change) change = ws ? workspace_change(ws, error) : NULL;

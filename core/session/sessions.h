@@ -62,8 +62,6 @@ int sessions_lock(const Project *project, const char *session, GError **error);
 /* A descriptor that marks the session as in a turn until it is closed, or belay dies; or -1. */
 int sessions_mark_running(const Project *project, const char *session);
 gboolean sessions_remove(Db *db, const Project *project, const char *session, GError **error);
-/* Finishes or takes back each accept that a kill cut short, in the sessions that are not open. */
-void sessions_mend(const Project *project, const Settings *settings);
 /* Removes the unpacked images that were last used before then, and that no session of any project
  * keeps to. Returns how many. */
 guint sessions_prune_images(gint64 before_ms);

@@ -112,40 +112,71 @@ static gboolean drop(const Project *project, const Settings *settings, const cha
     }
 }
 
-char *try_choice_keep(const Project *project, const Settings *settings, const cJSON *ranking,
-                      const char *kept, GError **error)
+/* The rows that keeping `chosen` drops. */
+static GPtrArray *list_rest(const cJSON *ranking, const cJSON *chosen, GString *remarks,
+                            GError **error)
 {
-    const cJSON *chosen = try_choice_find(ranking, kept, error), *row;
-    g_autoptr(GPtrArray) dropped = g_ptr_array_new();
-    g_autoptr(GString) left = g_string_new(NULL);
-    g_autoptr(Db) db = chosen ? db_open(project, error) : NULL;
+    const cJSON *row;
 
-    if (!db)
-        return NULL;
-    const char *id = json_string(chosen, "session", ""), *name = json_string(chosen, "name", "");
     if (json_true(chosen, "dropped")) {
         error_set(error, BELAY_ERROR_USAGE,
                   "You have dropped %s. `belay undo --review --session %s` brings its change back.",
-                  name, id);
+                  json_string(chosen, "name", ""), json_string(chosen, "session", ""));
         return NULL;
     }
+    GPtrArray *rest = g_ptr_array_new();
     cJSON_ArrayForEach (row, ranking) {
-        const char *other = json_string(row, "name", "");
-
         if (row == chosen || json_true(row, "dropped"))
             continue;
-        if (json_true(row, "moved_on")) {
-            g_string_append_printf(left, " You have gone on with %s, so it stays.", other);
-        } else if (drop(project, settings, json_string(row, "session", ""), error)) {
-            g_ptr_array_add(dropped, (gpointer)other);
-        } else {
+        if (json_true(row, "moved_on"))
+            g_string_append_printf(remarks, " You have gone on with %s, so it stays.",
+                                   json_string(row, "name", ""));
+        else
+            g_ptr_array_add(rest, (gpointer)row);
+    }
+    return rest;
+}
+
+char *try_choice_keep(const Project *project, const Settings *settings, const cJSON *ranking,
+                      const char *kept, GError **error)
+{
+    const cJSON *chosen = try_choice_find(ranking, kept, error);
+    g_autoptr(GPtrArray) dropped = g_ptr_array_new();
+    g_autoptr(GString) left = g_string_new(NULL);
+    g_autoptr(GPtrArray) rest = chosen ? list_rest(ranking, chosen, left, error) : NULL;
+    g_autoptr(Db) db = rest ? db_open(project, error) : NULL;
+
+    if (!db)
+        return NULL;
+    for (guint i = 0; i < rest->len; i++) {
+        const char *other = json_string(rest->pdata[i], "name", "");
+
+        if (!drop(project, settings, json_string(rest->pdata[i], "session", ""), error)) {
             g_prefix_error(error, "Cannot drop %s. ", other);
             return NULL;
         }
+        g_ptr_array_add(dropped, (gpointer)other);
     }
+    const char *id = json_string(chosen, "session", ""), *name = json_string(chosen, "name", "");
     if (!sessions_set_kept(db, id, error))
         return NULL;
     g_autofree char *names = text_join(dropped, ", ");
     return g_strdup_printf("Kept %s, session %s.%s%s%s%s", name, id, *names ? " Dropped " : "",
                            names, *names ? "." : "", left->str);
+}
+
+GStrv try_choice_mark_kept(const Project *project, const char *session, GString *remarks,
+                           GError **error)
+{
+    g_autoptr(cJSON) ranking = try_choice_list(project, session, error);
+    const cJSON *chosen = ranking ? try_choice_find(ranking, session, error) : NULL;
+    g_autoptr(GPtrArray) rest = chosen ? list_rest(ranking, chosen, remarks, error) : NULL;
+    g_autoptr(Db) db = rest ? db_open(project, error) : NULL;
+    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+
+    if (!db || !sessions_set_kept(db, session, error))
+        return NULL;
+    for (guint i = 0; i < rest->len; i++)
+        g_strv_builder_add(ids, json_string(rest->pdata[i], "session", ""));
+    return g_strv_builder_end(ids);
 }

@@ -15,3 +15,7 @@ const cJSON *try_choice_find(const cJSON *ranking, const char *wanted, GError **
  * moved on stays. Returns sentences on what was done. */
 char *try_choice_keep(const Project *project, const Settings *settings, const cJSON *ranking,
                       const char *kept, GError **error);
+/* For a caller that sends those requests itself. Marks the try `session` as kept, and returns the
+ * ids of the others to drop. `remarks` gains a sentence on each that stays. */
+GStrv try_choice_mark_kept(const Project *project, const char *session, GString *remarks,
+                           GError **error);

@@ -306,6 +306,23 @@ static gboolean go_back(Workspace *ws, const GPtrArray *edits, GError **error)
     return TRUE;
 }
 
+gboolean workspace_has_unfinished_accept(const char *folder)
+{
+    g_autofree char *mark = g_build_filename(folder, FILE_BUSY, NULL);
+    Ledger *ledger = g_file_test(mark, G_FILE_TEST_EXISTS) && ledger_exists(folder)
+                         ? ledger_open(folder, TRUE, NULL)
+                         : NULL;
+
+    if (!ledger)
+        return FALSE;
+    g_autoptr(GPtrArray) undecided = ledger_edits(ledger, EDITS_OF_KIND, EDIT_APPLYING);
+    g_autoptr(GPtrArray) decided = ledger_edits(ledger, EDITS_OF_KIND, EDIT_APPLIED);
+    gboolean is_unfinished = undecided->len || decided->len || take_steps_are_journalled(ledger);
+
+    ledger_free(ledger);
+    return is_unfinished;
+}
+
 gboolean apply_recover(Workspace *ws, GError **error)
 {
     if (!ws->busy)

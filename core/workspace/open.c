@@ -302,13 +302,6 @@ Workspace *workspace_open(const Project *project, const char *folder, const Sett
     return NULL;
 }
 
-gboolean workspace_was_cut_short(const char *folder)
-{
-    g_autofree char *mark = g_build_filename(folder, FILE_BUSY, NULL);
-
-    return g_file_test(mark, G_FILE_TEST_EXISTS);
-}
-
 Workspace *ws_open_to_peek(const Project *project, const char *folder, const Settings *settings)
 {
     return ledger_exists(folder) ? open_ledger(project, folder, settings, TRUE, NULL) : NULL;

@@ -172,6 +172,13 @@ void take_steps_journal(Workspace *ws, const cJSON *steps)
     ledger_set(ws->ledger, FACT, text);
 }
 
+gboolean take_steps_are_journalled(Ledger *ledger)
+{
+    g_autofree char *text = ledger_get(ledger, FACT);
+
+    return text && *text;
+}
+
 gboolean take_steps_run(Workspace *ws, const Checkout *checkout, const cJSON *steps, GError **error)
 {
     g_autofree char *head = repository_head(ws->repository);

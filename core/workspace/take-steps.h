@@ -18,6 +18,7 @@ cJSON *take_steps_reverse(const Checkout *checkout, const cJSON *steps, GError *
 
 /* Call the first before apply_edits(), and the second from its `decide`. */
 void take_steps_journal(Workspace *ws, const cJSON *steps);
+gboolean take_steps_are_journalled(Ledger *ledger); /* And neither made nor taken back. */
 gboolean take_steps_run(Workspace *ws, const Checkout *checkout, const cJSON *steps,
                         GError **error);
 gboolean take_steps_recover(Workspace *ws, GError **error);

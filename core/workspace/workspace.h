@@ -20,8 +20,8 @@ Workspace *workspace_open(const Project *project, const char *folder, const Sett
 void workspace_free(Workspace *ws);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)
 
-/* Whether a kill may have left an accept half done, which opening the workspace mends. */
-gboolean workspace_was_cut_short(const char *folder);
+/* Whether an accept is half done: it is under way, or a kill has left it so. Takes no lock. */
+gboolean workspace_has_unfinished_accept(const char *folder);
 
 /* Copies the pending change, with what undo and review can take back, into the new folder
  * `folder`, which then opens as a workspace of its own. Stops background jobs. */

@@ -2,9 +2,12 @@
 import os
 import re
 import signal
+import socket
+import sqlite3
 import time
+from contextlib import closing
 
-from harness import Pause, Reply, sh, tool, wait_for
+from harness import Pause, Reply, session_folder, sh, tool, wait_for
 
 SMALL = (80, 24)
 LINES = "".join(f"line {n}\n" for n in range(1, 31))
@@ -222,6 +225,55 @@ def test_each_try_has_its_own_tasks_below_it(desk):
     assert "same lines" not in screen.screen()
 
 
+def test_a_key_drops_the_other_tries(desk):
+    model = desk.serve(then=lambda request: "Done." if request.texts("tool") else sh("touch a"))
+    desk.run(model, "--tries", "3", "--check", "test -f a", task="Plant")
+    screen = desk.open("board", size=SMALL)
+    for name in "try 1, the best: Plant", "try 2: Plant", "try 3: Plant":
+        see(screen, name, "verified")
+    screen.press("Down", "Down")
+    see(screen, "try 2: Plant", "›")
+    screen.press("D")
+    confirm(screen, "Drop the other tries?")
+    for name in "try 1, the best: Plant", "try 3: Plant":
+        see(screen, name, "dropped")
+    see(screen, "try 2: Plant", "verified", "1 file")
+    assert "D drop the rest" not in screen.screen()
+    assert {row["name"]: row["status"] for row in desk.belay("sessions", "--json").json
+            if "name" in row} == {"try 1": "dropped", "try 2": "verified", "try 3": "dropped"}
+
+
+def test_a_check_does_not_make_old_work_recent(desk):
+    session = desk.run([sh("touch a")], "--check", "true", task="Old").events("end")[0]["session"]
+    with closing(sqlite3.connect(session_folder(desk, session).parents[1] / "journal.db")) as db:
+        db.execute("UPDATE events SET json = json_set(json, '$.time',"
+                   " json_extract(json, '$.time') - 4 * 86400000)")
+        db.commit()
+    desk.belay("verify")
+    desk.open("board", size=SMALL).wait_for("Left pending days ago", "verified")
+
+
+def test_a_server_that_hangs_is_marked_and_holds_nothing_up(desk):
+    session = desk.run([sh("touch a")], task="Hung work").events("end")[0]["session"]
+    (session_folder(desk, session) / "token").write_text("none")
+    (session_folder(desk, session) / "socket").unlink(missing_ok=True)
+    folder = os.open(session_folder(desk, session), os.O_PATH)
+    desk.cleanup.callback(os.close, folder)
+    screen = desk.open("board", size=SMALL)
+    see(screen, "Hung work", "finished")
+    with socket.socket(socket.AF_UNIX) as hung:
+        hung.bind(f"/proc/self/fd/{folder}/socket")
+        hung.listen()
+        screen.press("Enter")
+        see(screen, "Hung work", "does not answer")
+        screen.press("n")
+        screen.wait_for("A new task")
+        screen.press("Escape")
+        screen.wait_until_gone("A new task")
+    screen.wait_until_gone("its server does not answer")
+    see(screen, "Hung work", "finished")
+
+
 def test_a_suspended_server_is_named_at_once(desk):
     pause = Pause(desk)
     detach(desk, [sh(pause.command)], "Frozen work", *pause.options)
@@ -232,3 +284,4 @@ def test_a_suspended_server_is_named_at_once(desk):
         desk.cleanup.callback(os.kill, server, signal.SIGCONT)
     screen.press("S")
     screen.wait_for("which is suspended")
+    see(screen, "Frozen work", "its server does not answer")

@@ -1,7 +1,7 @@
 """`verified` holds for the user's files, in every place that says it."""
 import json
 
-from harness import in_both_modes, sh
+from harness import in_both_modes, sh, wait_for
 
 # Stands in for npm: each dependency of package.json becomes a package of that version.
 NPM = """#!/usr/bin/env python3
@@ -132,6 +132,8 @@ def test_the_screen_goes_stale_past_the_watched_folders(desk):
     desk.write({"deep/er/a": "no\n"})
     screen.wait_for("stale")
     assert statuses(desk) == {"stale"}
+    desk.belay("accept")
+    wait_for(lambda: "accepted" in screen.screen().split("\n")[0], "the header to say so")
 
 
 def test_prune_removes_what_no_session_owns(desk):

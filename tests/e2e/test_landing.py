@@ -248,24 +248,51 @@ def test_no_accept_writes_while_another_does(desk):
     waits_for_the_lock("commit", message="Add a")
 
 
-def test_an_accept_first_mends_one_that_was_killed(desk):
+def two_files_pending(desk):
     desk.commit({"a": "0\n", "b": "0\n"})
     desk.configure("[landing]\nrecheck_hours = 0\n")
-    killed = desk.run([sh("echo 1 | tee a b")]).events("end")[0]["session"]
+    return desk.run([sh("echo 1 | tee a b")]).events("end")[0]["session"]
+
+
+def kill_between_the_files(desk, session):
+    for nth in itertools.count(1):
+        desk.env["BELAY_FAULT"] = f"kill:{nth}"
+        desk.belay("accept", "--session", session, expect=-9)
+        del desk.env["BELAY_FAULT"]
+        if desk.read("a") != desk.read("b"):
+            return
+        desk.belay("diff", "--session", session)
+
+
+def test_a_killed_accept_is_mended_only_under_the_lock(desk):
+    killed = two_files_pending(desk)
+    other = desk.run([sh("touch c")]).events("end")[0]["session"]
+    for opened in killed, other:
+        kill_between_the_files(desk, killed)
+        with writing_lock(desk, killed) as count_open:
+            diff = desk.start("diff", "--session", opened)
+            wait_for(lambda: count_open([diff.popen.pid]), "it to wait for the lock")
+            assert desk.read("a") != desk.read("b")
+        diff.finish()
+        assert desk.read("a") == desk.read("b") == "0\n"
+
+
+def test_an_accept_first_mends_one_that_was_killed(desk):
+    killed = two_files_pending(desk)
     pause = Pause(desk)
     session = desk.belay("run", "--detach", *desk.serve([sh(f"touch c; {pause.command}")]).options,
                          *pause.options, "Go.").out.strip()
     client = Client(desk, session).attach()
     pause.end()
     client.until("end")
-    for nth in itertools.count(1):
-        desk.env["BELAY_FAULT"] = f"kill:{nth}"
-        desk.belay("accept", "--session", killed, expect=-9)
-        del desk.env["BELAY_FAULT"]
-        if desk.read("a") != desk.read("b"):
-            break
-        desk.belay("diff", "--session", killed)
-    assert client.ask("accept", change=client.ask("diff")["id"])["ok"]
+    shown = client.ask("diff")["id"]
+    kill_between_the_files(desk, killed)
+    with open(session_folder(desk, killed) / "lock", "w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)  # As a belay does that is about to open that session.
+        number = client.send("accept", change=shown)
+        client.until("notice", text="Waiting for another belay to mend a killed accept.")
+        assert desk.read("c") is None
+    assert client.until("done", request=number)["ok"]
     assert desk.read("a") == desk.read("b") and desk.read("c") == ""
 
 

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from harness import API_KEY, Raw, Skip, sse, wait_for
+from harness import API_KEY, Pause, Raw, Skip, session_folder, sse, wait_for
 from harness.recorder import Recorder
 
 CHAT = "/v1/chat/completions"
@@ -31,6 +31,7 @@ if "--verbosity" in sys.argv or os.environ.get("LLAMA_ARG_LOG_VERBOSITY") == "4"
 if option("--model") == "/dev/null":
     sys.exit("there is no model")
 open(option("--model") + ".pid", "w").write(str(os.getpid()))
+open(option("--model") + ".loads", "a").write(".")
 if os.path.getsize(option("--model")) < 10:
     sys.exit("the file is too short")
 http.server.HTTPServer((option("--host"), int(option("--port"))), Handler).serve_forever()
@@ -189,6 +190,25 @@ def test_the_embedded_server_dies_with_belay(desk):
     assert not is_gone(model)
     process.popen.kill()
     wait_for(lambda: is_gone(model), "the server's end")
+
+
+def test_tries_share_the_embedded_server_and_crash_alone(desk):
+    install_llama(desk)
+    model, pause = desk.root / "own.gguf", Pause(desk)
+    model.write_bytes(WEIGHTS)
+    process = desk.start("run", "--json", "--provider", "local", "--model", model, "--tries", "2",
+                         "--check", pause.command, *pause.options, "Go.")
+    victim = process.wait_for_event("child", action="fork", name="try 1")["child"]
+    for name in "try 1", "try 2":
+        process.wait_for_event("child", action="step", name=name)
+    desk.kill_servers(holding=session_folder(desk, victim) / "lock")
+    process.wait_for_event("child", action="end", name="try 1")
+    assert not is_gone(model)
+    pause.end()
+    ranking = process.finish().events("tries")[0]["ranking"]
+    assert [(row["name"], row["status"]) for row in ranking] == [("try 2", "verified"),
+                                                                 ("try 1", "error")]
+    assert Path(f"{model}.loads").read_text() == "." and is_gone(model)
 
 
 def test_a_slow_build_is_named(desk):

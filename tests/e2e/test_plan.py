@@ -123,3 +123,10 @@ def test_the_models_check_passes_the_gates(desk):
                     done("a"), done("b")], "--mode", "strict", "--on-approval", "deny", expect=4)
     assert [gate["subject"] for gate in run.events("approval")] == ["true"]
     assert not run.events("check") and "cannot be one" in run.server.results[2]
+
+
+def test_an_unknown_key_of_a_task_is_named_once(desk):
+    tasks = [{"id": "a", "notes": ""}, {"id": "b", "after": ["a"]}, {"id": "c", "after": ["b"]}]
+    result = desk.run([tool("plan", tasks=tasks)], expect=None).server.results[0]
+    assert result.count('[plan has no argument "after" in "tasks", and ran without it.]') == 1
+    assert "notes" not in result

@@ -62,12 +62,28 @@ def test_ranked_by_checks_then_each_others_tests_then_size(desk):
     }, *CHECK, "--accept", max_attempts=1)
     assert order(done) == [("short", "verified"), ("long", "verified"), ("fixed", "verified"),
                            ("wrong", "failed")]
-    best, second, fixed, _ = ranking(done)
+    best, second, fixed, wrong = ranking(done)
+    assert "It ended as failed: for t in" in wrong["why"]
     assert "Ahead of try 2 on size" in best["why"] and "Passes with" in second["why"]
     assert "Fails with the new tests of try 2, try 4." in fixed["why"]
     assert done.events()[-1]["type"] == "end" and done.events()[-1]["session"] == best["session"]
     assert desk.read("add.sh") == "echo $(($1 + $2))\n" and desk.read("test_wrong.sh") is None
     assert desk.belay("sessions", "--json").json[0]["id"] == best["session"]
+
+
+def test_rivals_count_by_test_where_probes_can_tell(desk):
+    """Both bad tries fail one file, and the smaller fails more of its tests."""
+    desk.commit({"calc.py": "def add(a, b):\n    return 0\n"})
+    tests = "import calc, unittest\nclass Sums(unittest.TestCase):\n" + "".join(
+        f"    def test_{n}(self):\n        self.assertEqual(calc.add({n}, 1), {n + 1})\n"
+        for n in range(4))
+    done = run(desk, {
+        "worst": [write({"calc.py": "def add(a, b):\n    return 1\n"})],
+        "near": [write({"calc.py": "def add(a, b):\n    c = a + b\n    return min(c, 3)\n"})],
+        "right": [write({"calc.py": "def add(a, b):\n    return a + b\n", "test_calc.py": tests})],
+    }, "--check", "! test -f test_calc.py || python3 -Bm unittest")
+    assert [row["model"] for row in ranking(done)] == ["right", "near", "worst"]
+    assert "of try 3. That counts as 3 failures." in ranking(done)[2]["why"]
 
 
 def test_proof_comes_before_size(desk):

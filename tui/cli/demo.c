@@ -4,6 +4,8 @@
 #include "tui/cli/startup.h"
 #include "tui/cli/workstation.h"
 
+#define PARTING_TIP "/handoff shows what a fresh session would start from, and /quit ends the tour."
+
 typedef struct {
     const char *word; /* Of status_word(); NULL for any. */
     gboolean has_pending;
@@ -22,8 +24,9 @@ static const Tip tips[] = {
     { "verified", FALSE,
       "Now your files have it. /handoff shows what a fresh session would start from, and /quit "
       "ends the tour." },
-    { "stale", FALSE,
-      "/handoff shows what a fresh session would start from, and /quit ends the tour." },
+    { "stale", FALSE, PARTING_TIP },
+    { "accepted", FALSE, PARTING_TIP },
+    { "rejected", FALSE, PARTING_TIP },
     { "interrupted", TRUE, "Esc stops the agent at once. Enter lets it go on." },
     { "interrupted", FALSE, "Esc stops the agent at once. Enter lets it go on." },
     { NULL, TRUE,

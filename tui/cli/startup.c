@@ -48,7 +48,7 @@ gboolean cli_enter(Cli *cli, const char *folder, GError **error)
     return TRUE;
 }
 
-Connection *cli_connect(const Cli *cli, const char *folder, const char *session, ClientRole role,
+Connection *cli_connect(const Cli *cli, const char *folder, const char *session, ConnectionSpec how,
                         GError **error)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
@@ -61,11 +61,10 @@ Connection *cli_connect(const Cli *cli, const char *folder, const char *session,
     other.agent.handoff = other.agent.card = NULL;
     other.agent.on_gate = ON_GATE_ASK;
     other.agent.converses = FALSE;
+    how.options = &other.agent;
+    how.kind = SERVER_STANDALONE;
     if (cli_enter(&other, folder, error))
-        connection = connection_open(&(ConnectionSpec){ .options = &other.agent,
-                                                        .hello = { .role = role },
-                                                        .kind = SERVER_STANDALONE },
-                                     error);
+        connection = connection_open(&how, error);
     g_clear_pointer(&other.project, project_free);
     g_clear_pointer(&other.settings, settings_free);
     g_clear_pointer(&other.kept_model, settings_free);

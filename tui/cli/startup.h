@@ -12,6 +12,6 @@ gboolean cli_enter(Cli *cli, const char *folder, GError **error);
 
 /* Attaches to a session of the project around `folder`, or starts a server for it that stays. It
  * gets the settings of that project and its own model and checks. With `session` NULL it is a new
- * one, which gets all the options of `cli`. */
-Connection *cli_connect(const Cli *cli, const char *folder, const char *session, ClientRole role,
+ * one, which gets all the options of `cli`. `how` needs neither options nor a kind. */
+Connection *cli_connect(const Cli *cli, const char *folder, const char *session, ConnectionSpec how,
                         GError **error);

@@ -39,7 +39,8 @@ static int verify_stale(const Cli *cli)
     for (guint i = 0; i < ids->len; i++) {
         g_autoptr(GError) error = NULL;
         Connection *connection =
-            cli_connect(cli, cli->project->root, ids->pdata[i], CLIENT_CHORE, &error);
+            cli_connect(cli, cli->project->root, ids->pdata[i],
+                        (ConnectionSpec){ .hello.role = CLIENT_CHORE }, &error);
 
         if (connection) {
             connection_send_take(connection, json_typed("recheck"));

@@ -71,13 +71,13 @@ static void set_visiting(const Visit *visit, Cli *cli, gboolean is_visiting)
 }
 
 static Connection *connect_for_board(gpointer data, const char *root, const char *session,
-                                     ClientRole role, GError **error)
+                                     ConnectionSpec how, GError **error)
 {
     const Visit *visit = data;
     Cli cli = *visit->cli;
 
     set_visiting(visit, &cli, session || !g_str_equal(root, visit->first_root));
-    return cli_connect(&cli, folder_in(visit, root), session, role, error);
+    return cli_connect(&cli, folder_in(visit, root), session, how, error);
 }
 
 static gboolean go_to_chosen(Visit *visit, const char *session)

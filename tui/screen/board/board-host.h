@@ -5,8 +5,8 @@
 
 typedef struct {
     /* Attaches to a session of the project at `root`, or starts a server for it that stays. With
-     * `session` NULL it begins a new one there. */
-    Connection *(*connect)(gpointer data, const char *root, const char *session, ClientRole role,
+     * `session` NULL it begins a new one there. `how` needs neither options nor a kind. */
+    Connection *(*connect)(gpointer data, const char *root, const char *session, ConnectionSpec how,
                            GError **error);
     gpointer data;
     gboolean of_all;                /* It lists the sessions of every project. */

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/board/survey.h"
+#include "core/session/try-choice.h"
 #include "tui/screen/board/errands.h"
 #include "tui/screen/board/listing.h"
 #include "tui/screen/board/sheet.h"
@@ -126,30 +127,25 @@ static void on_answer(gpointer self, const char *session, const cJSON *request, 
         g_str_equal(selected(board)->id, session))
         board_roster_unselect(board->roster);
     if (*text || *error)
-        ui_flash(board->parts->ui, ok ? ROLE_TEXT : ROLE_FAILED, "%s: %s%s%s%s", session,
-                 is_message && !ok ? "" : text, *error && *text && !is_message ? " " : "", error,
+        ui_flash(board->parts->ui, ok ? ROLE_TEXT : ROLE_FAILED, "%s: %s%s%s%s",
+                 session ? session : "The task", is_message && !ok ? "" : text,
+                 *error && *text && !is_message ? " " : "", error,
                  json_get(answer, "installs") ? " /install in the session runs that." : "");
 }
 
-static void send_to_take(Board *board, const char *root, const char *session, cJSON *request)
+static void send_take(gpointer self, const BoardRow *row, cJSON *request)
 {
-    g_autoptr(GError) error = NULL;
-    /* A follower's requests are still carried out when it has left. */
-    Connection *connection =
-        board->host->connect(board->host->data, root, session, CLIENT_FOLLOWER, &error);
+    Board *board = self;
 
-    if (connection) {
-        errands_start_take(board->errands, connection, request);
-        return;
-    }
-    g_autoptr(cJSON) refusal = event_fatal(error);
-    on_answer(board, session ? session : "The task", request, refusal);
-    cJSON_Delete(request);
+    errands_send_take(board->errands, board->host, row->root, row->id, request);
 }
 
-static void send_take(gpointer board, const BoardRow *row, cJSON *request)
+static void on_reachable(gpointer self, const char *session)
 {
-    send_to_take(board, row->root, row->id, request);
+    Board *board = self;
+
+    if (board->survey && g_str_has_suffix(board->host->chosen_key, session))
+        departure_set(&board->parts->departure, NEXT_CHOSEN, session);
 }
 
 static void open_session(gpointer self, const BoardRow *row)
@@ -162,7 +158,23 @@ static void open_session(gpointer self, const BoardRow *row)
     if (g_str_equal(row->id, status_text(parts->status, "ready", "session")))
         boxes_close(parts->ui->boxes);
     else
-        departure_set(&parts->departure, NEXT_CHOSEN, row->id);
+        errands_knock(board->errands, board->host, row->root, row->id);
+}
+
+static void keep_try(gpointer self, const BoardRow *row)
+{
+    Board *board = self;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) remarks = g_string_new(NULL);
+    g_autoptr(Project) project = project_find(row->root, &error);
+    g_auto(GStrv) rest = project ? try_choice_mark_kept(project, row->id, remarks, &error) : NULL;
+
+    for (char **id = rest; id && *id; id++)
+        errands_send_take(board->errands, board->host, row->root, *id, json_typed("drop"));
+    if (error)
+        ui_flash(board->parts->ui, ROLE_FAILED, "%s", error->message);
+    else
+        ui_flash(board->parts->ui, ROLE_TEXT, "Kept %s.%s", row->name, remarks->str);
 }
 
 /* Keys */
@@ -175,7 +187,7 @@ static void on_text(gpointer self, const char *text)
         return;
     cJSON *request = json_typed("message");
     json_set_string(request, "text", text);
-    send_to_take(board, board->text_root, board->text_session, request);
+    errands_send_take(board->errands, board->host, board->text_root, board->text_session, request);
 }
 
 static void ask_for_text(Board *board, const char *title, const char *root, const char *session)
@@ -224,6 +236,14 @@ static void ask_to_accept(gpointer self)
 static void ask_to_drop(gpointer self)
 {
     show_sheet(self, SHEET_DROP);
+}
+
+static void ask_to_keep(gpointer self)
+{
+    Board *board = self;
+
+    sheet_open(board->sheet, SHEET_KEEP, board->roster,
+               board_roster_try_to_keep(board->roster, take_selected(board)));
 }
 
 static void open_selected(gpointer self)
@@ -297,6 +317,11 @@ static gboolean can_drop(gpointer self)
     return has_row(self) && selected(self)->urgency != URGENCY_DONE;
 }
 
+static gboolean can_keep(gpointer self)
+{
+    return has_row(self) && board_roster_try_to_keep(((Board *)self)->roster, selected(self));
+}
+
 static gboolean can_check(gpointer self)
 {
     return has_files(self) && !is_at_work(self) && selected(self)->verdict > VERDICT_PASSED;
@@ -326,6 +351,8 @@ static const Action actions[] = {
     { "new", "n", "new", "Start a task", new_task, NULL },
     { "accept", "a", "accept", "Accept its change, if that passes on your files", ask_to_accept,
       can_accept },
+    { "keep", "D", "drop the rest", "Keep this try, or the best, and drop the others", ask_to_keep,
+      can_keep },
     { "message", "m", "message", "Send it a message", write_message, has_row },
     { "drop", "x", "drop", "Stop it, and reject its change", ask_to_drop, can_drop },
     { "look", "Space", "look", "All about it, with its change", look, is_not_at_gate },
@@ -393,7 +420,7 @@ static void draw(gpointer self, Canvas *canvas, gboolean focused G_GNUC_UNUSED)
 {
     Board *board = self;
     BoardLook how = { board->host->of_all, status_text(board->parts->status, "ready", "session"),
-                      board->needle };
+                      board->needle, board->errands };
     g_autoptr(Styled) empty = styled_of(ROLE_MUTED, "There is no session yet.");
 
     styled_add_hint(empty, ui_key(board->parts->ui, "board.new"), "starts a task");
@@ -478,8 +505,9 @@ Board *board_new(AppParts *parts)
 
     board->parts = parts;
     board->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-    board->errands = errands_new(board->epoll_fd, on_answer, board);
-    board->sheet = sheet_new(parts->ui, &(SheetHost){ send_take, open_session, board });
+    board->errands =
+        errands_new(board->epoll_fd, &(ErrandsListener){ on_answer, on_reachable, board });
+    board->sheet = sheet_new(parts->ui, &(SheetHost){ send_take, open_session, keep_try, board });
     keymap_add(parts->ui->keymap, "board", "The board", actions);
     keymap_add(parts->ui->keymap, "sheet", "A session's sheet on the board", sheet_actions);
     return board;

@@ -144,9 +144,12 @@ static void draw_second_line(Canvas *canvas, int y, BoardRoster *roster, const B
                : row->urgency == URGENCY_DONE ? ROLE_MUTED
                                               : ROLE_TEXT,
                row->detail);
-    add_clash(right, roster, row);
+    if (errands_meet_silence(look->errands, row->root, row->id))
+        styled_add(right, ROLE_FAILED, "✗ its server does not answer");
+    else
+        add_clash(right, roster, row);
     if (!right->text->len && row->urgency >= URGENCY_LEFT)
-        add_time(right, row->updated_ms);
+        add_time(right, row->worked_ms);
     draw_line(canvas, y, left, right);
 }
 

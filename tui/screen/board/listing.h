@@ -1,5 +1,6 @@
 /* Draws the board's rows: two lines for each session, under a heading for each section. */
 #pragma once
+#include "tui/screen/board/errands.h"
 #include "tui/screen/board/roster.h"
 #include "tui/widgets/view.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     gboolean names_project;
     const char *own_session; /* The one behind the board; or "". */
     const char *needle;      /* To mark; or NULL. */
+    const Errands *errands;
 } BoardLook;
 
 /* Scrolls as far as it takes to show the selected entry. */

@@ -223,3 +223,23 @@ const GPtrArray *board_roster_sharing(BoardRoster *roster, const BoardRow *row, 
     g_hash_table_insert(roster->sharing[overlap], (gpointer)row, others);
     return others;
 }
+
+BoardRow *board_roster_try_to_keep(const BoardRoster *roster, const BoardRow *row)
+{
+    const BoardRow *parent = row->best ? row : find_parent(roster, row);
+    BoardRow *kept = NULL;
+    gboolean has_rest = FALSE;
+
+    for (guint i = 0; parent && parent->best && i < roster->entries->len; i++) {
+        BoardRow *try = g_array_index(roster->entries, BoardEntry, i).row;
+
+        if (try->is_task || g_strcmp0(try->parent, parent->id) != 0 ||
+            g_str_equal(try->state, "dropped"))
+            continue;
+        if (g_str_equal(try->id, row->best ? row->best : row->id))
+            kept = try;
+        else
+            has_rest = TRUE;
+    }
+    return has_rest ? kept : NULL;
+}

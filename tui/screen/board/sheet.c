@@ -51,6 +51,9 @@ static const char *opening_of(const Sheet *sheet)
     if (sheet->kind == SHEET_DROP)
         return "This stops the session and rejects all that it has pending. Your files stay as "
                "they are, and `belay undo --review` brings the change back.";
+    if (sheet->kind == SHEET_KEEP)
+        return "This keeps the try below and drops the others, but for one that you have sent a "
+               "message since. `belay undo --review` brings a dropped change back.";
     if (!row->change->files->len)
         return "This takes the agent's commits into your repository.";
     return row->verdict == VERDICT_NONE
@@ -69,7 +72,10 @@ static void render(gpointer self, int width, GPtrArray *rows)
 void sheet_open(Sheet *sheet, SheetKind kind, BoardRoster *roster, BoardRow *row)
 {
     static const char *const titles[] = {
-        [SHEET_LOOK] = "Session", [SHEET_ACCEPT] = "Accept it?", [SHEET_DROP] = "Drop it?"
+        [SHEET_LOOK] = "Session",
+        [SHEET_ACCEPT] = "Accept it?",
+        [SHEET_DROP] = "Drop it?",
+        [SHEET_KEEP] = "Drop the other tries?",
     };
     g_autoptr(Styled) title = styled_new(), asker = styled_new();
 
@@ -140,6 +146,11 @@ static gboolean asks_to_drop(gpointer pager)
     return ((Sheet *)pager_subject(pager))->kind == SHEET_DROP;
 }
 
+static gboolean asks_to_keep(gpointer pager)
+{
+    return ((Sheet *)pager_subject(pager))->kind == SHEET_KEEP;
+}
+
 static void close_sheet(gpointer pager)
 {
     boxes_close(((Sheet *)pager_subject(pager))->ui->boxes);
@@ -151,18 +162,23 @@ static void close_and_send_take(Sheet *sheet, cJSON *request)
     sheet->host.send_take(sheet->host.self, sheet->row, request);
 }
 
-/* For what one key decides. */
+static gboolean key_decides(const Sheet *sheet)
+{
+    if (sheet->ui->now_ms - sheet->ui->last_key_ms >= CALM_MS)
+        return TRUE;
+    ui_flash(sheet->ui, ROLE_WARNING,
+             "That key came right after another, as in a sentence. Press it again.");
+    return FALSE;
+}
+
 static void decide_take(gpointer pager, cJSON *request)
 {
     Sheet *sheet = pager_subject(pager);
 
-    if (sheet->ui->now_ms - sheet->ui->last_key_ms >= CALM_MS) {
+    if (key_decides(sheet))
         close_and_send_take(sheet, request);
-        return;
-    }
-    ui_flash(sheet->ui, ROLE_WARNING,
-             "That key came right after another, as in a sentence. Press it again.");
-    cJSON_Delete(request);
+    else
+        cJSON_Delete(request);
 }
 
 static cJSON *answer_new(const Sheet *sheet, const char *decision, const char *text)
@@ -262,6 +278,16 @@ static void drop(gpointer pager)
     decide_take(pager, json_typed("drop"));
 }
 
+static void keep_try(gpointer pager)
+{
+    Sheet *sheet = pager_subject(pager);
+
+    if (!key_decides(sheet))
+        return;
+    boxes_close(sheet->ui->boxes);
+    sheet->host.keep_try(sheet->host.self, sheet->row);
+}
+
 static void open_session(gpointer pager)
 {
     Sheet *sheet = pager_subject(pager);
@@ -272,12 +298,13 @@ static void open_session(gpointer pager)
 
 static gboolean asks(gpointer pager)
 {
-    return asks_to_accept(pager) || asks_to_drop(pager);
+    return ((Sheet *)pager_subject(pager))->kind != SHEET_LOOK;
 }
 
 const Action sheet_actions[] = {
     { "accept", "y", "accept", "Accept the change", accept_change, asks_to_accept },
     { "drop", "y", "drop", "Drop the session", drop, asks_to_drop },
+    { "drop-rest", "y", "drop them", "Drop the other tries", keep_try, asks_to_keep },
     { "reply", "y a", "answer", "Answer the agent's question", reply, at_question },
     { "take-commits", "t", "take commits", "Take the commits before a command on the host",
       take_commits, offers_commits },

@@ -8,11 +8,13 @@ typedef enum {
     SHEET_LOOK, /* At a gate, it asks for the answer. */
     SHEET_ACCEPT,
     SHEET_DROP,
+    SHEET_KEEP, /* Its row is a try, and the others are dropped. */
 } SheetKind;
 
 typedef struct {
     void (*send_take)(gpointer self, const BoardRow *row, cJSON *request);
     void (*open_session)(gpointer self, const BoardRow *row);
+    void (*keep_try)(gpointer self, const BoardRow *row);
     gpointer self;
 } SheetHost;
 

@@ -214,6 +214,9 @@ const char *status_word(const Status *status)
     const char *const verdicts[] = { "verified", "finished", "needs_review", "failed", NULL };
     if (!g_strv_contains(verdicts, status->outcome))
         return status->outcome;
+    /* Once all is reviewed, nothing depends on a pass that has gone stale. */
+    if (g_str_equal(evidence, "stale") && *status_text(status, "change", "reviewed"))
+        return status_text(status, "change", "reviewed");
     if (g_str_equal(evidence, "stale") || g_str_equal(evidence, "failed") ||
         (g_str_equal(evidence, "needs_review") && g_str_equal(status->outcome, "verified")))
         return evidence;
