@@ -234,13 +234,18 @@ def test_a_key_drops_the_other_tries(desk):
     screen.press("Down", "Down")
     see(screen, "try 2: Plant", "›")
     screen.press("D")
-    confirm(screen, "Drop the other tries?")
+    confirm(screen, "Keep try 2, and drop the others?")
     for name in "try 1, the best: Plant", "try 3: Plant":
         see(screen, name, "dropped")
     see(screen, "try 2: Plant", "verified", "1 file")
     assert "D drop the rest" not in screen.screen()
     assert {row["name"]: row["status"] for row in desk.belay("sessions", "--json").json
             if "name" in row} == {"try 1": "dropped", "try 2": "verified", "try 3": "dropped"}
+    desk.write({"README.md": "Edited.\n"})
+    see(screen, "try 2: Plant", "stale")
+    screen.press("q")
+    screen.wait_for_exit()
+    assert "verified" in desk.belay("verify", "--stale").out  # It takes only a try that is kept.
 
 
 def test_a_check_does_not_make_old_work_recent(desk):
@@ -283,5 +288,5 @@ def test_a_suspended_server_is_named_at_once(desk):
         os.kill(server, signal.SIGSTOP)
         desk.cleanup.callback(os.kill, server, signal.SIGCONT)
     screen.press("S")
-    screen.wait_for("which is suspended")
+    screen.wait_for("Nothing was sent.", "which is suspended")
     see(screen, "Frozen work", "its server does not answer")

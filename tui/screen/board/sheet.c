@@ -75,7 +75,6 @@ void sheet_open(Sheet *sheet, SheetKind kind, BoardRoster *roster, BoardRow *row
         [SHEET_LOOK] = "Session",
         [SHEET_ACCEPT] = "Accept it?",
         [SHEET_DROP] = "Drop it?",
-        [SHEET_KEEP] = "Drop the other tries?",
     };
     g_autoptr(Styled) title = styled_new(), asker = styled_new();
 
@@ -85,6 +84,8 @@ void sheet_open(Sheet *sheet, SheetKind kind, BoardRoster *roster, BoardRow *row
     sheet->sharing = sheet_describe_sharing(roster, row);
     if (kind == SHEET_LOOK && row->gate)
         ask_describe(row->gate, title, asker);
+    else if (kind == SHEET_KEEP)
+        styled_addf(title, ROLE_TEXT, "Keep %s, and drop the others?", row->name);
     else
         styled_add(title, ROLE_TEXT, titles[kind]);
     styled_add_styled(title, asker);
