@@ -163,10 +163,22 @@ static gboolean judge_suspects(const History *history, const GString *suspects, 
     return answers != NULL;
 }
 
+/* A history has many versions of few paths. `allowed` is the set of those that were let go. */
+static gboolean is_withheld(const History *history, GHashTable *allowed, const char *path)
+{
+    if (g_hash_table_contains(allowed, path))
+        return FALSE;
+    if (travel_is_withheld(history->trip->travel, path))
+        return TRUE;
+    g_hash_table_add(allowed, (gpointer)path);
+    return FALSE;
+}
+
 /* Each line of `wanted` is an id, and for most a space and a path, by which git orders a pack. */
 static gboolean find_wanted(const History *history, GHashTable *there, GString *wanted,
                             GString *ids, GError **error)
 {
+    g_autoptr(GHashTable) allowed = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) suspects = g_string_new(NULL);
     g_autoptr(GString) listing =
         ask(history,
@@ -183,7 +195,7 @@ static gboolean find_wanted(const History *history, GHashTable *there, GString *
 
         if (g_hash_table_contains(there, file))
             continue;
-        if (space && space[1] && travel_is_withheld(history->trip->travel, space + 1))
+        if (space && space[1] && is_withheld(history, allowed, space + 1))
             g_string_append_printf(suspects, "%s\n", line);
         if (g_hash_table_contains(history->stored, id))
             continue;
