@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import urllib.request
@@ -174,9 +175,9 @@ def test_objects_outlast_an_undo_and_a_gc_there(desk):
     desk.run([sh("touch first"), commit], *sshd.options)
     desk.run([sh("git log")], "--continue")
     desk.belay("undo")
-    assert desk.run([commit, sh("git gc -q")], "--continue").server.results[-1] == "[exit code 0]"
-    desk.belay("accept", "--commits")
-    assert desk.git("show", "HEAD:new") == "new\n"
+    desk.run([commit], "--continue")
+    shutil.rmtree(sshd.far)
+    assert desk.run([sh("git show HEAD:new")], "--continue").server.results[-1].startswith("new\n")
 
 
 def test_only_a_whole_path_is_rewritten(desk):
