@@ -32,6 +32,18 @@ def add_program(root: Path, name: str, to: Optional[str] = None) -> None:
         shutil.copy(source, root / target)
 
 
+def add_python(root: Path) -> None:
+    """This machine's python3, with only so much of its library that `python3 -S` starts."""
+    add_program(root, "python3", "usr/bin/python3")
+    needs = subprocess.run(
+        ["/usr/bin/python3", "-ISc", "import os, sys, encodings.ascii\n"
+         "for module in sys.modules.values(): print(getattr(module, '__file__', ''))"],
+        capture_output=True, text=True, check=True).stdout
+    for path in needs.split():
+        (root / path[1:]).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, root / path[1:])
+
+
 def small_root(desk: Desk) -> Path:
     """busybox, and no bash, git or ripgrep. Its /name holds "quince"."""
     root = desk.scratch("root")
