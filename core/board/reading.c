@@ -330,7 +330,7 @@ static void weigh(Reading *reading, BoardRow *row, const cJSON *beacon)
                json_string(state->gate, "subject", json_string(state->gate, "text", "")));
     else if (state->family.ranking && state->end && !json_is(state->end, "session", state->id))
         settle_ranked(row, state);
-    else if (is_dropped && !row->change->files->len)
+    else if (is_dropped && !row->change->files->len && !board_row_has_commits(row))
         settle(row, URGENCY_DONE, "dropped", NULL);
     else if (row->change->files->len)
         settle_pending(row, state, why);

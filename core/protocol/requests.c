@@ -81,7 +81,8 @@ const RequestSpec request_specs[] = {
     { "recheck", NEEDS_VIEW, "", "status?:text by_plan?:switch proof?:object",
       "Checks a finished change again if the user's files have moved, and sends it back if it "
       "fails. It gives way to other requests" },
-    { "drop", NEEDS_VIEW, "", "", "Rejects all that is pending, and marks the session as dropped" },
+    { "drop", NEEDS_VIEW, "", "",
+      "Rejects the change and the commits, and marks the session as dropped" },
     { "bring_here", NEEDS_VIEW, "branch:text", "",
       "Moves the session to `branch`, which the user has checked out" },
     { "reject", NEEDS_VIEW,

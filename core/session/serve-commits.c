@@ -54,20 +54,14 @@ static char *find_shown(const Request *request, const char *now, GError **error)
     return printed;
 }
 
+typedef char *CarryOut(Workspace *ws, const char *id, GError **error);
+
 /* Returns what the workspace said. */
-static char *answer(Request *request, const char *action,
-                    char *(*carry_out)(Workspace *ws, const char *id, GError **error),
-                    GError **error)
+static char *answer_for(Request *request, const cJSON *listing, const char *id, const char *action,
+                        CarryOut *carry_out, GError **error)
 {
     Agent *agent = request->agent;
-    g_autoptr(Commits) commits = agent_view_commits(agent, error);
-    const cJSON *listing = commits ? commits_listing(commits) : NULL;
-    g_autofree char *id =
-        commits ? find_shown(request, json_string(listing, "id", ""), error) : NULL;
 
-    request->moved_view = TRUE;
-    if (!id)
-        return NULL;
     locks_begin_wait(agent->locks, WAIT_FOR_COMMAND); /* Signing may wait for a passphrase. */
     char *said = carry_out(agent->ws, id, error);
     locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
@@ -79,6 +73,20 @@ static char *answer(Request *request, const char *action,
     json_set_copy(event, "commits", json_get(listing, "summary"));
     json_set_copy(event, "comment", json_get(request->args, "comment"));
     agent_log_take(agent, event);
+    return said;
+}
+
+static char *answer(Request *request, const char *action, CarryOut *carry_out, GError **error)
+{
+    g_autoptr(Commits) commits = agent_view_commits(request->agent, error);
+    const cJSON *listing = commits ? commits_listing(commits) : NULL;
+    g_autofree char *id =
+        commits ? find_shown(request, json_string(listing, "id", ""), error) : NULL;
+    char *said = id ? answer_for(request, listing, id, action, carry_out, error) : NULL;
+
+    request->moved_view = TRUE;
+    if (!said)
+        return NULL;
     json_set_bool(request->done, "can_take_back", TRUE);
     json_set_string(request->done, "text", said);
     return said;
@@ -104,16 +112,37 @@ gboolean serve_take_commits(Request *request, GError **error)
     return TRUE;
 }
 
-gboolean serve_reject_commits(Request *request, GError **error)
+static void tell_of_rejection(Request *request)
 {
     const char *comment = json_string(request->args, "comment", "");
+
+    actor_note(request->agent->lead, "review",
+               "The user rejected your commits, so HEAD, the index and the branches in the view "
+               "are theirs again. Your changes to files remain, uncommitted.%s%s",
+               *comment ? " They said: " : "", comment);
+}
+
+gboolean serve_reject_commits(Request *request, GError **error)
+{
     g_autofree char *said = answer(request, "reject", workspace_reject_commits, error);
 
     if (said)
-        actor_note(
-            request->agent->lead, "review",
-            "The user rejected your commits, so HEAD, the index and the branches in the view "
-            "are theirs again. Your changes to files remain, uncommitted.%s%s",
-            *comment ? " They said: " : "", comment);
+        tell_of_rejection(request);
     return said != NULL;
+}
+
+void request_drop_commits(Request *request, GString *said)
+{
+    g_autoptr(Commits) commits = agent_view_commits(request->agent, NULL);
+
+    if (!commits || !commits_are_waiting(commits))
+        return;
+    const cJSON *listing = commits_listing(commits);
+    g_autofree char *rejected = answer_for(request, listing, json_string(listing, "id", ""),
+                                           "reject", workspace_reject_commits, NULL);
+
+    if (!rejected)
+        return;
+    tell_of_rejection(request);
+    g_string_append_printf(said, " Rejected %s.", json_string(listing, "summary", ""));
 }

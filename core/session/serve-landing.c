@@ -234,14 +234,16 @@ gboolean serve_recheck(Request *request, GError **error)
 gboolean serve_drop(Request *request, GError **error)
 {
     Agent *agent = request->agent;
-    g_autoptr(GString) said = g_string_new(NULL);
+    g_autoptr(GString) opening = g_string_new("Dropped."), said = g_string_new(NULL);
 
     request->moved_view = TRUE;
+    /* The files go last, so that they are the first to be taken back. */
+    request_drop_commits(request, opening);
     if (!review_reject(agent, &(Selection){ 0 }, "", said, error))
         return FALSE;
     sessions_set_dropped(agent->db, agent->state);
     sessions_set_news(agent->db, agent->id, FALSE);
     agent_notice(agent, "info", "You dropped this session. A message takes it up again.");
-    json_set_printf(request->done, "text", "Dropped.%s%s", said->len ? " " : "", said->str);
+    json_set_printf(request->done, "text", "%s%s%s", opening->str, said->len ? " " : "", said->str);
     return TRUE;
 }

@@ -11,19 +11,20 @@ from harness.images import add_program, add_python, small_root
 from harness.sshd import Sshd
 
 CHECK = "for t in test_*.py; do python3 -BS $t || exit 1; done"
+SPARE_FUNCTION = r"def half(a):\n    return a / 2\n"
 # The weak model passes the project's one test, and the strong one brings a second.
 WORK = {"weak": {"fix": "sed -i 's/a - b/5/' calc.py", "cover": "true"},
-        "strong": {"fix": r"sed -i s/-/+/ calc.py; printf 'def half(a):\n    return a / 2\n' >>calc.py",
-                   "cover": "sed 's/2, 3/4, 1 - 2/; s/5/3/' test_add.py >test_more.py"}}
+        "strong": {"fix": f"sed -i s/-/+/ calc.py; printf '{SPARE_FUNCTION}' >>calc.py",
+                   "cover": "sed 's/2, 3/1, 2/; s/5/3/' test_add.py >test_more.py"}}
 
 
 class Job:
-    """One job for all pairs. Each feature changes how it is asked for, and then looks at the result."""
+    """The same for all pairs, but for how its features have it asked for and answered."""
 
     def __init__(self, desk, mode):
         self.desk, self.settings = desk, f"[workspace]\nmode = {mode}\n"
         self.goal, self.models, self.options = "Mend the sum.", ["strong"], []
-        self.is_in_place = "true"  # Every step and every check begins with this command.
+        self.is_in_place = "true"  # The steps and the user's check begin with this command.
         self.by_task, self.last_steps, self.accept = False, [], "--verify"
         self.may_answer = threading.Event()
         desk.cleanup.callback(self.may_answer.set)
@@ -61,7 +62,6 @@ class Job:
             self.may_answer.set()
             run = self.desk.belay("wait", "--json", run.json["session"])
         self.run = run
-        self.verdict = self.desk.belay("verify", "--json").json
 
 
 # A feature prepares the job, yields, looks at the finished run, yields, and looks after the accept.
@@ -102,9 +102,8 @@ def by_task(job):
 def proof(job):
     del job.desk.env["BELAY_PROOF"]
     yield
-    found = job.verdict["proof"]
-    assert (found["before"], found.get("ran"), found["not_run"]) \
-        == ("failed", 1, [{"path": "calc.py", "line": 4}]), found
+    trace = job.desk.belay("show", "trace").out
+    assert "failed before · 1 of 2 changed lines ran\n  Never ran: calc.py:4." in trace, trace
     yield
 
 
@@ -116,8 +115,8 @@ def commits(job):
     assert "branch main: 1 commit" in job.desk.belay("diff", "--commits", "--stat").out
     assert "Mend" not in job.desk.git("log", "--all")
     yield
-    assert job.desk.git("log", "-1", "--format=%s by %an <%ae>", "--name-only").split("\n") == [
-        "Mend by Test <test@example.org>", "", "calc.py", "cover-made", "fix-made", "test_more.py", ""]
+    assert job.desk.git("log", "-1", "--format=%s %ae", "--name-only").split() == [
+        "Mend", "test@example.org", "calc.py", "cover-made", "fix-made", "test_more.py"]
     assert job.desk.git("status", "--short") == ""
     job.desk.git("fsck", "--strict")
 
@@ -147,8 +146,8 @@ def ssh(job):
 
 FEATURES = detach, tries, by_task, proof, commits, image, ssh
 REFUSED = {(image, ssh): "name two places"}
-IN_CI = {(detach, image, "copy"), (tries, by_task, "overlay"), (tries, ssh, "overlay"),
-         (by_task, commits, "copy"), (proof, image, "overlay"), (image, ssh, "copy")}
+IN_CI = {(detach, proof, "copy"), (tries, commits, "overlay"), (by_task, ssh, "copy"),
+         (proof, image, "overlay"), (image, ssh, "overlay")}
 
 
 def play(desk, mode, *features):

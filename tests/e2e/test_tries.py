@@ -205,6 +205,19 @@ def test_keeping_one_drops_the_rest(desk):
     assert "+a" in desk.belay("diff", "--session", rows[0]["session"]).out
 
 
+def test_a_dropped_try_gets_its_commits_back(desk):
+    commit = sh("touch a; git add a; git commit -qm Apple")
+    dropped = "--session", ranking(run(desk, {"a": [commit], "b": [commit]}))[1]["session"]
+    desk.belay("tries", "--keep", "best")
+    for files, commits in (False, False), (True, False), (True, True):
+        assert ("a/a" in desk.belay("diff", *dropped).out) == files
+        assert ("Apple" in desk.belay("diff", "--commits", *dropped).out) == commits
+        if not commits:
+            desk.belay("undo", "--review", *dropped)
+    desk.belay("accept", "--commits", *dropped)
+    assert desk.git("log", "-1", "--format=%s") == "Apple\n" and desk.read("a") == ""
+
+
 def test_a_key_forks_from_a_step_and_another_drops_the_rest(desk):
     start = [sh("echo kept >first")]
     server = desk.serve(then=by_model(scripted=[*start, sh("echo undone >second")],

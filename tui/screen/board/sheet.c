@@ -50,7 +50,7 @@ static const char *opening_of(const Sheet *sheet)
         return NULL;
     if (sheet->kind == SHEET_DROP)
         return "This stops the session and rejects all that it has pending. Your files stay as "
-               "they are, and `belay undo --review` brings the change back.";
+               "they are. `belay undo --review` brings the change back, and then any commits.";
     if (sheet->kind == SHEET_KEEP)
         return "This keeps the try below and drops the others, but for one that you have sent a "
                "message since. `belay undo --review` brings a dropped change back.";
