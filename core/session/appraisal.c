@@ -18,6 +18,7 @@ gboolean appraisal_counts_as_done(const char *status)
 cJSON *appraisal_describe(Agent *agent, const Change *change, const char *status,
                           const char *reason)
 {
+    g_autoptr(Commits) commits = agent_view_commits(agent, NULL);
     const State *state = agent->state;
     const char *revision = agent_view_known_revision(agent->view), *words = NULL;
     const GPtrArray *checks = state->card->checks;
@@ -42,6 +43,8 @@ cJSON *appraisal_describe(Agent *agent, const Change *change, const char *status
     json_set_number(appraisal, "added", change->added);
     json_set_number(appraisal, "removed", change->removed);
     json_set_number(appraisal, "source_lines", source_lines);
+    json_set_copy(appraisal, "commits",
+                  json_get(commits ? commits_listing(commits) : NULL, "summary"));
     return appraisal;
 }
 

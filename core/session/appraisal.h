@@ -5,6 +5,7 @@
  *     "rivals"             for each that wrote tests: "session", "failed" (tests) and "unknown"
  *     "not_compared"       why those were not run, if they were not
  *     "proof"              its "proof" event, if there is one for this content
+ *     "commits"            the summary of those that wait, if any do
  *     "files", "added", "removed", and "source_lines", which leaves out the tests
  */
 #pragma once

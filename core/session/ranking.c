@@ -30,7 +30,7 @@ static double by_checks(const cJSON *try)
 
 static double by_having_a_change(const cJSON *try)
 {
-    return json_int(try, "files", 0) == 0;
+    return json_int(try, "files", 0) == 0 && !json_get(try, "commits");
 }
 
 /* Failures are counted, and not passes, or a try would lose a place by writing tests. */
@@ -175,12 +175,15 @@ static void add_rivals(GString *why, const cJSON *try, const cJSON *appraisals)
 static void add_size(GString *why, const cJSON *try)
 {
     double files = json_number(try, "files", -1);
+    const char *commits = json_string(try, "commits", NULL);
 
     if (files == 0)
-        add_sentence(why, "It changed nothing");
+        add_sentence(why, commits ? "It changed no file" : "It changed nothing");
     else if (files > 0)
         g_string_append_printf(why, " +%.0f -%.0f in %.0f file%s.", json_number(try, "added", 0),
                                json_number(try, "removed", 0), files, files == 1 ? "" : "s");
+    if (commits)
+        g_string_append_printf(why, " To take: %s.", commits);
 }
 
 static char *explain(const GPtrArray *order, guint place, const cJSON *appraisals)

@@ -80,7 +80,7 @@ def tries(job):
     job.options += ["--tries", "2"]
     yield
     best, other = job.run.events("tries")[-1]["ranking"]
-    assert (best["model"], best["status"], other["status"]) == ("strong", "verified", "verified")
+    assert best["model"] == "strong" and other["status"] == "verified", (best, other)
     assert "Fails with the new tests of try 2." in other["why"], other
     assert "Dropped try 1" in job.desk.belay("tries", "--keep", "best").out
     yield

@@ -96,6 +96,12 @@ def test_proof_comes_before_size(desk):
     assert ranking(done)[0]["model"] == "alive" and "on proof" in ranking(done)[0]["why"]
 
 
+def test_commits_alone_count_as_a_change(desk):
+    best, idle = ranking(run(desk, {"idle": [], "busy": [sh("git commit --amend -m Better")]}))
+    assert best["model"] == "busy" and "It changed no file. To take: 1 commit" in best["why"]
+    assert idle["why"].endswith("It changed nothing.")
+
+
 def test_the_count_is_checked_before_anything_starts(desk):
     for count in "0", "17", "-1", "2.5", "many", "":
         assert "from 1 to 16" in desk.run([], f"--tries={count}", expect=2).err
