@@ -167,6 +167,18 @@ static StoredImage *pull_with_skopeo(Attempt *attempt, GError **error)
     return image;
 }
 
+/* With no XDG_RUNTIME_DIR, as under cron or su, skopeo looks for logins in /run/containers, and
+ * fails if root's podman has closed that folder. Another folder lets it go on to those in HOME. */
+static GStrv environment_for_skopeo(void)
+{
+    g_autofree char *logins = g_strdup_printf("/run/containers/%u/auth.json", getuid());
+    g_autofree char *state = paths_state(NULL);
+
+    return access(logins, R_OK) == 0
+               ? g_get_environ()
+               : g_environ_setenv(g_get_environ(), "XDG_RUNTIME_DIR", state, FALSE);
+}
+
 /* Choosing */
 
 static StoredImage *find_without_network(Attempt *attempt)
@@ -183,8 +195,13 @@ static StoredImage *fetch(Attempt *attempt, GError **error)
 {
     if (attempt->recipe->kind == RECIPE_DOCKERFILE)
         return build(attempt, error);
-    return g_str_equal(attempt->engine, SKOPEO) ? pull_with_skopeo(attempt, error)
-                                                : pull(attempt, error);
+    if (!g_str_equal(attempt->engine, SKOPEO))
+        return pull(attempt, error);
+    g_auto(GStrv) environment = attempt->transfer->environment = environment_for_skopeo();
+    StoredImage *image = pull_with_skopeo(attempt, error);
+
+    attempt->transfer->environment = NULL;
+    return image;
 }
 
 StoredImage *engine_get(ImageTransfer *transfer, const Recipe *recipe, GError **error)

@@ -57,16 +57,18 @@ static gboolean check_exit(const char *const *argv, int code, const GString *sai
 }
 
 /* In a session of its own, a program cannot ask for a password on the workstation's terminal. */
-static ChildSpec spec_for(const char *const *argv)
+static ChildSpec spec_for(const ImageTransfer *transfer, const char *const *argv)
 {
-    return (ChildSpec){
-        .argv = argv, .folder = "/", .group = CHILD_NEW_SESSION, .dies_with_parent = TRUE
-    };
+    return (ChildSpec){ .argv = argv,
+                        .folder = "/",
+                        .environment = (const char *const *)transfer->environment,
+                        .group = CHILD_NEW_SESSION,
+                        .dies_with_parent = TRUE };
 }
 
 GString *transfer_ask(ImageTransfer *transfer, const char *const *argv, GError **error)
 {
-    ChildSpec spec = spec_for(argv);
+    ChildSpec spec = spec_for(transfer, argv);
     ChildRun run = { .timeout_ms = ASK_TIMEOUT_MS,
                      .max_output_bytes = MAX_ANSWER_BYTES,
                      .cancel = transfer->cancel };
@@ -120,7 +122,7 @@ static void read_to_end(ImageTransfer *transfer, const Child *child, int output,
 gboolean transfer_follow(ImageTransfer *transfer, const char *const *argv, GError **error)
 {
     g_autoptr(GString) said = g_string_new(NULL);
-    ChildSpec spec = spec_for(argv);
+    ChildSpec spec = spec_for(transfer, argv);
     Child child;
     int ends[2];
 
@@ -162,7 +164,7 @@ gboolean transfer_unpack_output(ImageTransfer *transfer, const char *const *argv
 {
     g_autoptr(GString) said = g_string_new(NULL);
     g_autoptr(GError) cause = NULL;
-    ChildSpec spec = spec_for(argv);
+    ChildSpec spec = spec_for(transfer, argv);
     int log = fd_from_bytes(NULL, 0);
     Child child;
 

@@ -7,7 +7,8 @@
 typedef struct {
     const SandboxSpec *spec;
     Cancel *cancel;
-    gint64 told_us; /* When progress was last told. */
+    char **environment; /* Of the programs; NULL for belay's own. */
+    gint64 told_us;     /* When progress was last told. */
 } ImageTransfer;
 
 /* Says what begins now. */
