@@ -105,8 +105,9 @@ class Desk:
     def __init__(self) -> None:
         self.cleanup = ExitStack()
         # The sandbox has a /tmp of its own, which would hide a project there.
-        self.root = Path(self.cleanup.enter_context(
-            tempfile.TemporaryDirectory(prefix="belay-e2e-", dir="/var/tmp")))
+        self._folder = tempfile.TemporaryDirectory(prefix="belay-e2e-", dir="/var/tmp")
+        self.root = Path(self._folder.name)
+        self.cleanup.callback(wait_for, self._try_to_remove, f"{self.root} to be removed")
         self.cleanup.callback(self._check_sanitizers)
         self.home = self.root / "home"
         self.project = self.home / "the shop"
@@ -165,6 +166,14 @@ class Desk:
                     os.kill(pid, signal.SIGTERM)
             return not servers
         wait_for(gone, "the sessions' servers to end")
+
+    def _try_to_remove(self) -> bool:
+        """A belay that another was just starting can slip past _stop_servers(), and write on."""
+        try:
+            self._folder.cleanup()
+        except OSError:
+            self._stop_servers()
+        return not self.root.exists()
 
     def end_all(self) -> None:
         """Closes the screens and stops the servers, so that no session is open anywhere."""
