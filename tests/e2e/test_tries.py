@@ -102,6 +102,16 @@ def test_commits_alone_count_as_a_change(desk):
     assert idle["why"].endswith("It changed nothing.")
 
 
+def test_a_belay_that_opens_leaves_a_fresh_fork_alone(desk):
+    """If it held the fork, to make its copy of the project, that try could not start."""
+    desk.configure("[workspace]\nmode = copy\n")
+    session = desk.run([sh("touch a")]).events("end")[0]["session"]
+    desk.open("--continue", *desk.server.options).wait_for("finished")
+    folder = session_folder(desk, Client(desk, session).attach().ask("fork")["session"])
+    desk.run([sh("touch b")])
+    assert (folder / "workspace/busy").exists(), "the fork has been opened"
+
+
 def test_the_count_is_checked_before_anything_starts(desk):
     for count in "0", "17", "-1", "2.5", "many", "":
         assert "from 1 to 16" in desk.run([], f"--tries={count}", expect=2).err
