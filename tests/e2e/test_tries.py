@@ -103,13 +103,13 @@ def test_commits_alone_count_as_a_change(desk):
 
 
 def test_a_belay_that_opens_leaves_a_fresh_fork_alone(desk):
-    """If it held the fork, to make its copy of the project, that try could not start."""
+    """While it held the fork, a try or a task could not start there."""
     desk.configure("[workspace]\nmode = copy\n")
     session = desk.run([sh("touch a")]).events("end")[0]["session"]
     desk.open("--continue", *desk.server.options).wait_for("finished")
     folder = session_folder(desk, Client(desk, session).attach().ask("fork")["session"])
     desk.run([sh("touch b")])
-    assert (folder / "workspace/busy").exists(), "the fork has been opened"
+    assert not (folder / "workspace/sandbox").exists(), "the fork has been opened"
 
 
 def test_the_count_is_checked_before_anything_starts(desk):
