@@ -1,5 +1,6 @@
 #include "core/agent/contract.h"
 
+#include "core/journal/check-folders.h"
 #include "core/policy/runners.h"
 
 enum {
@@ -17,17 +18,23 @@ static char **default_checks(const Agent *agent)
     return g_steal_pointer(&checks);
 }
 
+static char *start_folder(const Project *project)
+{
+    return g_build_filename(".", project->start + strlen(project->root), NULL);
+}
+
 char *contract_folder(const Agent *agent, const char *command)
 {
-    const cJSON *contract = agent->state->contract;
+    const char *folder = check_folder(agent->state, command);
 
-    if (!card_has_check(agent->state->card, CHECK_RUN, command) &&
-        !card_has_check(agent->state->card, CHECK_HIDDEN, command))
-        return NULL;
-    g_auto(GStrv) added = json_strv(contract, "checks");
-    const char *field =
-        g_strv_contains((const char **)added, command) ? "checks_folder" : "card_folder";
-    return g_canonicalize_filename(json_string(contract, field, "."), agent->project->root);
+    return folder ? g_canonicalize_filename(folder, agent->project->root) : NULL;
+}
+
+char *contract_folder_name(const Agent *agent, const char *command)
+{
+    const char *folder = check_folder(agent->state, command);
+
+    return folder ? g_strdup(folder) : start_folder(agent->project);
 }
 
 gint64 contract_check_ms(const Agent *agent)
@@ -65,9 +72,8 @@ static cJSON *restate(const State *state)
 
 void contract_settle(Agent *agent, const Card *given, char *const *checks)
 {
-    const Project *project = agent->project;
     const State *state = agent->state;
-    g_autofree char *here = g_build_filename(".", project->start + strlen(project->root), NULL);
+    g_autofree char *here = start_folder(agent->project);
 
     g_auto(GStrv) kept = json_strv(state->contract, "checks");
     g_auto(GStrv) defaults = default_checks(agent);

@@ -12,4 +12,6 @@ void contract_inherit(Agent *agent, const State *parent);
 
 /* Where a check of the contract runs; NULL for any other command. */
 char *contract_folder(const Agent *agent, const char *command);
+/* Where any command runs as a check, from the root, for its evidence. */
+char *contract_folder_name(const Agent *agent, const char *command);
 gint64 contract_check_ms(const Agent *agent); /* How long any check may take. */

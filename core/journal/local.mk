@@ -1,4 +1,5 @@
 libcore_a_SOURCES += \
+	core/journal/check-folders.c core/journal/check-folders.h \
 	core/journal/db.c core/journal/db.h \
 	core/journal/family.c core/journal/family.h \
 	core/journal/journal.c core/journal/journal.h \

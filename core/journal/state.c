@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/journal/check-folders.h"
 #include "core/plan/evidence.h"
 #include "core/protocol/events.h"
 
@@ -130,7 +131,7 @@ static void fold_session(State *state, const cJSON *event)
     for (char **risk = risks; *risk; risk++)
         keep_newest(state->risks, *risk);
     for (char **path = accepted; *path; path++)
-        g_hash_table_add(state->accepted, g_strdup(*path));
+        g_hash_table_insert(state->accepted, g_strdup(*path), GINT_TO_POINTER(1));
     keep_text(&state->id, event, "session");
     keep_text(&state->parent, event, "parent");
     keep_text(&state->summary, event, "summary");
@@ -172,6 +173,7 @@ static void fold_card(State *state, const cJSON *event)
     state->card = card_new(json_get(event, "card"));
     for (char **command = commands; *command; command++)
         card_add_command(state->card, *command);
+    check_folders_forget_moved(state);
 }
 
 static void fold_received(State *state, const cJSON *event)
@@ -308,7 +310,8 @@ static void fold_assignment(State *state, const cJSON *event)
 
 static void fold_check(State *state, const cJSON *event)
 {
-    evidence_add(state->evidence, event);
+    if (!check_ran_elsewhere(state, event))
+        evidence_add(state->evidence, event);
 }
 
 static void fold_failure(State *state, const cJSON *event)
@@ -332,6 +335,17 @@ static void fold_attempt(State *state, const cJSON *event)
     state->attempt_steps = 0;
 }
 
+/* A file may be accepted hunk by hunk, and a take-back undoes only the last of those. */
+static void count_accepts(State *state, const char *path, int more)
+{
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(state->accepted, path)) + more;
+
+    if (count > 0)
+        g_hash_table_insert(state->accepted, g_strdup(path), GINT_TO_POINTER(count));
+    else
+        g_hash_table_remove(state->accepted, path);
+}
+
 static void fold_review(State *state, const cJSON *event)
 {
     g_auto(GStrv) paths = json_strv(event, "paths");
@@ -350,9 +364,9 @@ static void fold_review(State *state, const cJSON *event)
                       json_string(event, "commits", ""));
     for (char **path = paths; *path; path++) {
         if (json_is(event, "action", "accept"))
-            g_hash_table_add(state->accepted, g_strdup(*path));
-        else if (json_is(event, "action", "take_back"))
-            g_hash_table_remove(state->accepted, *path);
+            count_accepts(state, *path, 1);
+        else if (json_is(event, "action", "take_back") && !json_is(event, "of", "reject"))
+            count_accepts(state, *path, -1);
     }
 }
 

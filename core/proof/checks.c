@@ -163,6 +163,7 @@ static void log_outcome(Actor *actor, const CheckRun *run, const CheckOutcome *o
 {
     const CommandResult *result = outcome->result;
     g_autofree char *output = command_result_text(result);
+    g_autofree char *folder = contract_folder_name(actor->agent, run->text);
     cJSON *event = check_event(actor->agent, run->hidden ? CHECK_HIDDEN : CHECK_RUN, run->text,
                                run->task, outcome->revision);
     /* A model that could not install the first time cannot the second. */
@@ -174,6 +175,7 @@ static void log_outcome(Actor *actor, const CheckRun *run, const CheckOutcome *o
         json_set_number(event, "warm_ms", (double)outcome->warm_ms);
     json_set_bool(event, "original_tests", run->restore != NULL);
     json_set_string(event, "place", workspace_place_label(actor->agent->ws));
+    json_set_string(event, "folder", folder);
     json_set_string(event, "lacked", outcome->lacked);
     json_set_string(event, "doubt", outcome->doubt);
     if (run->hidden)

@@ -94,8 +94,9 @@ const EventSpec event_specs[] = {
       "command:text kind:run|paths|sentence|hidden by:user|model task?:text revision:text "
       "step:count ok:switch output:text ref?:text exit_code?:number ms?:count "
       "original_tests?:switch warm_ms?:count lacked?:text doubt?:text run?:text hidden?:text "
-      "hidden_output?:text place?:text",
-      "Evidence. `place` is the image or other machine where it ran. "
+      "hidden_output?:text place?:text folder?:text",
+      "Evidence. `place` is the image or other machine where it ran, and `folder` the folder, from "
+      "the root. "
       "`lacked` is what a failed check needs that an accept does not give, `doubt` why a "
       "pass may not hold, and `warm_ms` the time of an earlier run that this one confirms. "
       "For a hidden check, `command` is its name and `output` is empty; `run`, `hidden` and "

@@ -88,3 +88,26 @@ def test_checks_of_the_settings_run_in_the_root(desk):
     run = desk.run([sh("test -f inner && echo 1 >a")], cwd=desk.project / "sub")
     assert run.status == "verified"
     assert f"run in {desk.project}: test -f top" in run.server.requests[0].text
+
+
+def test_a_pass_in_one_folder_says_nothing_of_another(desk):
+    desk.commit({"sub/here": ""})
+    session = desk.run([sh("echo 1 >a")], "--check", "test -e here", cwd=desk.project / "sub")
+    assert session.status == "verified" and "verified" in desk.belay("sessions").out
+    # The same words, given in the root, are another check.
+    desk.run(["Done."], "--continue", "--check", "test -e here", "--max-steps", "0",
+             expect=3)
+    assert "[passed]" not in desk.belay("show", "state").out
+
+
+def test_a_take_back_leaves_earlier_accepts_on_record(desk):
+    desk.commit({"a": "".join(f"{n}\n" for n in range(30))})
+    desk.write({"card.json": '{"acceptance_checks": [{"paths": ["src"]}]}'}, desk.home)
+    desk.run([sh("sed -i -e 1s/0/x/ -e 30s/29/y/ a")], "--card", desk.home / "card.json",
+             "--max-attempts", "1", expect=1)
+    desk.belay("accept", "--hunk", "1")
+    for answer in "reject", "accept":
+        desk.belay(answer)
+        desk.belay("undo", "--review")
+    desk.belay("reject")
+    assert "a changed, and lies outside" in desk.belay("verify", expect=1).out
