@@ -384,7 +384,7 @@ static gboolean read_source_line(cJSON *task, const char *key, char *value, GErr
                      json_string(task, "id", ""), key);
 }
 
-cJSON *graph_from_source(const char *text, GError **error)
+static cJSON *read_source(const char *text, GError **error)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(cJSON) updates = cJSON_CreateArray();
@@ -406,4 +406,48 @@ cJSON *graph_from_source(const char *text, GError **error)
         }
     }
     return g_steal_pointer(&updates);
+}
+
+/* The source cannot show every value as it is, such as a check of two lines. One that the person
+ * left alone must neither change nor become theirs. */
+static void drop_unedited(const cJSON *graph, cJSON *updates)
+{
+    g_autofree char *source = graph_to_source(graph);
+    g_autoptr(cJSON) shown = read_source(source, NULL);
+    const cJSON *task, *field;
+
+    cJSON_ArrayForEach (task, shown) {
+        cJSON *update = graph_find(updates, json_string(task, "id", ""));
+
+        cJSON_ArrayForEach (field, task)
+            if (!g_str_equal(field->string, "id") &&
+                cJSON_Compare(field, json_get(update, field->string), TRUE))
+                cJSON_DeleteItemFromObjectCaseSensitive(update, field->string);
+    }
+}
+
+cJSON *graph_edit(const cJSON *graph, const char *source, GError **error)
+{
+    g_autoptr(cJSON) updates = read_source(source, error);
+    g_autoptr(cJSON) kept = cJSON_CreateArray();
+    const cJSON *update;
+
+    if (!updates)
+        return NULL;
+    drop_unedited(graph, updates);
+    cJSON_ArrayForEach (update, updates) {
+        const cJSON *old = graph_find(graph, json_string(update, "id", ""));
+        if (old)
+            cJSON_AddItemToArray(kept, cJSON_Duplicate(old, TRUE));
+    }
+    cJSON *edited = graph_merge(kept, updates, error), *task;
+    cJSON_ArrayForEach (task, edited) {
+        const char *check = json_string(task, "check", NULL);
+        if (check && !json_is(graph_find(graph, json_string(task, "id", "")), "check", check))
+            json_set_string(task, "check_by", "user");
+        const cJSON *done = json_get(graph_find(updates, json_string(task, "id", "")), "done");
+        if (done && cJSON_IsTrue(done) != task_is_met(task))
+            task_set_status(task, cJSON_IsTrue(done) ? "done" : "todo", 0);
+    }
+    return edited;
 }

@@ -49,7 +49,8 @@ gboolean graph_has_proof(const cJSON *graph);
 
 /* A line for each task, as Markdown. */
 void graph_describe(const cJSON *graph, GString *out);
-/* The graph as a key file for a person to edit, and back to what graph_merge() takes. An update
- * for a task of the user's may also have the switch "done". */
+/* The graph as a key file for a person to edit. */
 char *graph_to_source(const cJSON *graph);
-cJSON *graph_from_source(const char *text, GError **error);
+/* A copy of `graph` as their edit of that file has it. Tasks that they left out go, the others keep
+ * what they have proven, and a check that they wrote is marked as theirs. */
+cJSON *graph_edit(const cJSON *graph, const char *source, GError **error);

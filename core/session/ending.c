@@ -47,6 +47,15 @@ void ending_weigh_tasks(const cJSON *graph, Ending *ending, GString *feedback)
     }
 }
 
+char *ending_name_failed_task(const cJSON *graph)
+{
+    g_autoptr(GString) feedback = g_string_new(NULL);
+    Ending ending = { .status = "verified" }; /* Which only such a task changes. */
+
+    ending_weigh_tasks(graph, &ending, feedback);
+    return ending.reason;
+}
+
 void ending_weigh_loose_ends(Agent *agent, gboolean converses, Ending *ending)
 {
     ending->status =

@@ -18,6 +18,8 @@ gboolean ending_went_well(const cJSON *object);
  * a person, counts only where the user has no check to say otherwise. `feedback` gets what another
  * attempt could mend. */
 void ending_weigh_tasks(const cJSON *graph, Ending *ending, GString *feedback);
+/* The reason, if a task fails a check of the user's; else NULL. */
+char *ending_name_failed_task(const cJSON *graph);
 void ending_weigh_loose_ends(Agent *agent, gboolean converses, Ending *ending);
 /* Only a proof that was journalled after `since_seq` counts. */
 void ending_weigh_proof(Agent *agent, Ending *ending, gint64 since_seq);

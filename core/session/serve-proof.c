@@ -2,6 +2,7 @@
 #include "core/agent/view.h"
 #include "core/proof/checks.h"
 #include "core/protocol/proof-words.h"
+#include "core/session/ending.h"
 #include "core/session/loose-ends.h"
 #include "core/session/request.h"
 
@@ -21,10 +22,18 @@ static void answer(Request *request, Verdict verdict, const char *why)
 {
     const char *status = verdict_status(verdict);
     g_autofree char *reason = g_strdup(why);
+    g_autofree char *failed_task = verdict <= VERDICT_NEEDS_REVIEW
+                                       ? ending_name_failed_task(request->agent->state->graph)
+                                       : NULL;
     gboolean by_plan = FALSE;
 
-    if (verdict != VERDICT_NONE)
+    if (failed_task) {
+        status = "failed";
+        g_free(reason);
+        reason = g_steal_pointer(&failed_task);
+    } else if (verdict != VERDICT_NONE) {
         status = loose_ends_weigh(request->agent, status, FALSE, &reason, &by_plan);
+    }
     json_set_bool(request->done, "by_plan", by_plan);
     json_set_string(request->done, "status", status);
     json_set_printf(request->done, "text", "%s: %s", status,

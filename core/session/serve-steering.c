@@ -225,32 +225,6 @@ gboolean serve_set_limits(Request *request, GError **error G_GNUC_UNUSED)
     return TRUE;
 }
 
-/* Tasks that the user left out go; the others keep what they have proven. */
-static cJSON *edited_graph(const cJSON *graph, const char *source, GError **error)
-{
-    g_autoptr(cJSON) updates = graph_from_source(source, error);
-    g_autoptr(cJSON) kept = cJSON_CreateArray();
-    const cJSON *update;
-
-    if (!updates)
-        return NULL;
-    cJSON_ArrayForEach (update, updates) {
-        const cJSON *old = graph_find(graph, json_string(update, "id", ""));
-        if (old)
-            cJSON_AddItemToArray(kept, cJSON_Duplicate(old, TRUE));
-    }
-    cJSON *edited = graph_merge(kept, updates, error), *task;
-    cJSON_ArrayForEach (task, edited) {
-        const char *check = json_string(task, "check", NULL);
-        if (check && !json_is(graph_find(graph, json_string(task, "id", "")), "check", check))
-            json_set_string(task, "check_by", "user");
-        const cJSON *done = json_get(graph_find(updates, json_string(task, "id", "")), "done");
-        if (done && cJSON_IsTrue(done) != task_is_met(task))
-            task_set_status(task, cJSON_IsTrue(done) ? "done" : "todo", 0);
-    }
-    return edited;
-}
-
 gboolean serve_set_plan(Request *request, GError **error)
 {
     Agent *agent = request->agent;
@@ -262,7 +236,7 @@ gboolean serve_set_plan(Request *request, GError **error)
                          "The plan has changed since it was shown. Look at it again.");
 
     if (source) {
-        cJSON *graph = edited_graph(agent->state->graph, source, error);
+        cJSON *graph = graph_edit(agent->state->graph, source, error);
         g_autoptr(GString) plan = g_string_new(NULL);
         if (!graph)
             return FALSE;

@@ -404,3 +404,26 @@ def test_wait_ends_when_the_message_that_it_waits_for_is_withdrawn(desk):
     waiter.wait_for_event("status")
     client.ask("withdraw", through=10**9)
     assert waiter.finish().status == "finished"
+
+
+def test_an_edit_of_the_plan_changes_only_what_was_edited(desk):
+    task = {"id": "a", "title": "Quince", "check": "true\nfalse", "outputs": ["figs, dried"]}
+    client = attached(desk, [tool("plan", tasks=[task])])
+    client.until("end")
+    source, since = client.ask("show", what="plan_source")["text"], len(client.events)
+    assert client.ask("set_plan", text=source.replace("Quince", "Medlar"))["ok"]
+    edited = client.until("plan", since)["tasks"][0]
+    assert {key: edited[key] for key in task} == {**task, "title": "Medlar"}
+    assert edited.get("check_by") != "user"
+
+
+def test_verify_heeds_a_task_that_fails_the_users_check(desk):
+    client = attached(desk, [sh("echo 1 >a"), "Done.",
+                             tool("plan", tasks=[{"id": "t", "status": "done"}])],
+                      "--check", "true", "--max-attempts", "1")
+    client.until("end")
+    assert client.ask("set_plan", text="[t]\ncheck = false\n")["ok"]
+    since = len(client.events)
+    client.ask("message", text="Go on.")
+    assert client.until("end", since, status="failed")
+    assert client.ask("verify")["status"] == "failed"
