@@ -254,7 +254,8 @@ static const struct {
     { "retry", on_retry },       { "notice", say_event }, { "call", on_call },
     { "output", on_output },     { "result", on_result }, { "check", on_check },
     { "plan", on_plan },         { "mode", on_mode },     { "context", on_context },
-    { "question", on_question }, { "end", on_end },
+    { "question", on_question }, { "end", on_end },       { "proof", say_event },
+    { "progress", say_event },
 };
 
 void acp_feed_event(AcpFeed *feed, const cJSON *event, gboolean is_history)

@@ -98,10 +98,7 @@ static char *text_of(GBytes *bytes)
 static void add_remarks(cJSON *call, const ChangeFile *file, gboolean shown)
 {
     g_autoptr(GString) remarks = g_string_new(NULL);
-    gboolean reverts = FALSE;
 
-    for (guint i = 0; i < file->hunks->len; i++)
-        reverts |= ((const ChangeHunk *)file->hunks->pdata[i])->reverts_user;
     if (file->status == FILE_RENAMED)
         g_string_append_printf(remarks, " It was %s.", file->old_path);
     if (file->old_mode && file->new_mode && file->old_mode != file->new_mode)
@@ -110,7 +107,8 @@ static void add_remarks(cJSON *call, const ChangeFile *file, gboolean shown)
     g_string_append(remarks, shown ? "" : " It is binary, or too large to show.");
     g_string_append(remarks, file->conflict ? " It conflicts with your edit, so it waits." : "");
     g_string_append(remarks, file->touches_tests ? " It is a test, or runs tests." : "");
-    g_string_append(remarks, reverts ? " This takes back work that you have not committed." : "");
+    g_string_append(remarks,
+                    file->reverts_user ? " This takes back work that you have not committed." : "");
     g_autofree char *text = g_strconcat(file->path, ":", remarks->str, NULL);
     if (remarks->len)
         acp_call_add_text(call, text);
@@ -120,8 +118,7 @@ void acp_call_add_change(cJSON *call, const char *root, const Change *change)
 {
     for (guint i = 0; i < change->files->len; i++) {
         const ChangeFile *file = change->files->pdata[i];
-        gboolean shown =
-            !file->binary && (file->before || !file->old_mode) && (file->after || !file->new_mode);
+        gboolean shown = !file->binary;
         g_autofree char *path = g_build_filename(root, file->path, NULL);
         g_autofree char *before = shown ? text_of(file->before) : NULL;
         g_autofree char *after = shown ? text_of(file->after) : NULL;

@@ -164,3 +164,10 @@ def test_an_editor_is_told_of_commits_that_change_no_file(desk):
     editor = Editor(desk, [sh("git commit -q --amend -m reworded")]).open()
     assert editor.prompt("Reword it.") == "end_turn"
     assert "The agent has made 1 commit on main" in editor.said()
+
+
+def test_an_editor_is_told_what_a_pass_proves(desk):
+    editor = Editor(desk, [sh("echo 1 >a")], "--check", "test -e a")
+    editor.open()
+    editor.prompt("Go.", "later")
+    assert "Proof: failed before" in editor.said()
