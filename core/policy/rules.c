@@ -1,15 +1,14 @@
 #include "core/policy/rules.h"
 
+#include "core/base/answers.h"
 #include "core/base/error.h"
 #include "core/base/fault.h"
-#include "core/base/json.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/policy/pattern.h"
 #include "core/policy/rule-slips.h"
 
 #define STORE_NAME "allowed.json"
-#define STORE_VERSION 1
 #define BARE G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./=@%+,"
 
 static const char *const ruling_names[] = {
@@ -192,20 +191,12 @@ static char *store_path(const Project *project)
 static gboolean add_stored(GPtrArray *rules, const Project *project, GError **error)
 {
     g_autofree char *path = store_path(project);
+    g_auto(GStrv) texts = answers_load(path, error);
 
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return TRUE;
-    g_autoptr(cJSON) store = json_load(path, error);
-    if (!store)
-        return FALSE;
-    if (json_int(store, "version", 0) > STORE_VERSION)
-        return error_set(error, BELAY_ERROR_USAGE,
-                         "%s is from a newer belay. Use that one, or remove the file.", path);
-    g_auto(GStrv) texts = json_strv(store, "allow");
-    for (char **text = texts; *text; text++)
+    for (char **text = texts; text && *text; text++)
         if (!rules_parse(rules, RULING_ALLOW, *text, "your answer, in " STORE_NAME, error))
             return FALSE;
-    return TRUE;
+    return texts != NULL;
 }
 
 GPtrArray *rules_load(const Project *project, const Settings *settings, GError **error)
@@ -225,21 +216,16 @@ GPtrArray *rules_load(const Project *project, const Settings *settings, GError *
 static gboolean store(const Project *project, const char *text, GError **error)
 {
     g_autoptr(GPtrArray) rules = rules_new();
-    g_autoptr(cJSON) stored = cJSON_CreateObject();
     g_autofree char *path = store_path(project);
+    g_autoptr(AnswersLock) lock = answers_lock(path, error);
 
-    if (!add_stored(rules, project, error) || !rules_parse(rules, RULING_ALLOW, text, "", error))
+    if (!lock || !add_stored(rules, project, error) ||
+        !rules_parse(rules, RULING_ALLOW, text, "", error))
         return FALSE;
-    json_set_number(stored, "version", STORE_VERSION);
-    cJSON *list = cJSON_AddArrayToObject(stored, "allow");
+    g_autofree char **texts = g_new0(char *, rules->len + 1);
     for (guint i = 0; i < rules->len; i++)
-        json_append_string(list, ((Rule *)rules->pdata[i])->text);
-
-    char *printed = cJSON_Print(stored);
-    gboolean ok = fault_allows("rules", error) && paths_make_folder(project->state_dir, error) &&
-                  g_file_set_contents(path, printed, -1, error);
-    cJSON_free(printed);
-    return ok;
+        texts[i] = ((Rule *)rules->pdata[i])->text;
+    return fault_allows("rules", error) && answers_save(lock, texts, error);
 }
 
 gboolean rules_allow(GPtrArray *rules, const Project *project, const char *text, gboolean save,

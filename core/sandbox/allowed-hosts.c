@@ -1,15 +1,14 @@
 #include "core/sandbox/allowed-hosts.h"
 
+#include "core/base/answers.h"
 #include "core/base/error.h"
 #include "core/base/fault.h"
-#include "core/base/paths.h"
 
 #define STORE_NAME "hosts.json"
-#define STORE_VERSION 1
 #define MAX_REFUSED 64
 
 struct AllowedHosts {
-    char *folder, *store;
+    char *store;
     GArray *in_settings;
     _Atomic gboolean suspends_answers;
 
@@ -20,33 +19,19 @@ struct AllowedHosts {
 
 static GArray *read_store(const AllowedHosts *hosts, GError **error)
 {
-    if (!g_file_test(hosts->store, G_FILE_TEST_EXISTS))
-        return host_list_new();
-    g_autoptr(cJSON) store = json_load(hosts->store, error);
-    if (!store)
-        return NULL;
-    if (json_int(store, "version", 0) > STORE_VERSION) {
-        error_set(error, BELAY_ERROR_USAGE,
-                  "%s is from a newer belay. Use that one, or remove the file.", hosts->store);
-        return NULL;
-    }
-    g_auto(GStrv) texts = json_strv(store, "allow");
-    GArray *list = host_list_parse(texts, error);
-    if (!list)
+    g_auto(GStrv) texts = answers_load(hosts->store, error);
+    GArray *list = texts ? host_list_parse(texts, error) : NULL;
+
+    if (texts && !list)
         g_prefix_error(error, "%s: ", hosts->store);
     return list;
 }
 
-static gboolean write_store(const AllowedHosts *hosts, const GArray *list, GError **error)
+static gboolean write_store(const AnswersLock *lock, const GArray *list, GError **error)
 {
-    g_autoptr(cJSON) store = cJSON_CreateObject();
     g_auto(GStrv) texts = host_list_texts(list);
 
-    json_set_number(store, "version", STORE_VERSION);
-    json_set_strv(store, "allow", texts);
-    g_autofree char *text = json_print(store);
-    return fault_allows("hosts", error) && paths_make_folder(hosts->folder, error) &&
-           g_file_set_contents(hosts->store, text, -1, error);
+    return fault_allows("hosts", error) && answers_save(lock, texts, error);
 }
 
 AllowedHosts *allowed_hosts_new(const Project *project, const Settings *settings, GError **error)
@@ -60,8 +45,7 @@ AllowedHosts *allowed_hosts_new(const Project *project, const Settings *settings
     }
     g_autoptr(AllowedHosts) hosts = g_new(AllowedHosts, 1);
     *hosts =
-        (AllowedHosts){ .folder = g_strdup(project->state_dir),
-                        .store = g_build_filename(project->state_dir, STORE_NAME, NULL),
+        (AllowedHosts){ .store = g_build_filename(project->state_dir, STORE_NAME, NULL),
                         .in_settings = in_settings,
                         .for_session = host_list_new(),
                         .refused = host_list_new(),
@@ -74,7 +58,6 @@ AllowedHosts *allowed_hosts_new(const Project *project, const Settings *settings
 
 void allowed_hosts_free(AllowedHosts *hosts)
 {
-    g_free(hosts->folder);
     g_free(hosts->store);
     g_array_unref(hosts->in_settings);
     g_array_unref(hosts->for_session);
@@ -138,11 +121,12 @@ gboolean allowed_hosts_add(AllowedHosts *hosts, HostSource source, const GArray 
         host_list_extend(hosts->for_session, more);
         return TRUE;
     }
-    g_autoptr(GArray) stored = read_store(hosts, error);
+    g_autoptr(AnswersLock) lock = answers_lock(hosts->store, error);
+    g_autoptr(GArray) stored = lock ? read_store(hosts, error) : NULL;
     if (!stored)
         return FALSE;
     host_list_extend(stored, more);
-    return write_store(hosts, stored, error);
+    return write_store(lock, stored, error);
 }
 
 /* Returns whether it was there. */
@@ -161,7 +145,8 @@ static gboolean remove_entry(GArray *list, const NetHost *host)
 gboolean allowed_hosts_forget(AllowedHosts *hosts, const GArray *unwanted, GError **error)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&hosts->lock);
-    g_autoptr(GArray) stored = read_store(hosts, error);
+    g_autoptr(AnswersLock) lock = answers_lock(hosts->store, error);
+    g_autoptr(GArray) stored = lock ? read_store(hosts, error) : NULL;
     g_autoptr(GArray) for_session = g_array_copy(hosts->for_session);
 
     for (guint i = 0; stored && i < unwanted->len; i++) {
@@ -175,7 +160,7 @@ gboolean allowed_hosts_forget(AllowedHosts *hosts, const GArray *unwanted, GErro
                                  ? "Take it out of [sandbox] hosts."
                                  : "`belay hosts` lists them.");
     }
-    if (!stored || !write_store(hosts, stored, error))
+    if (!stored || !write_store(lock, stored, error))
         return FALSE;
     g_array_set_size(hosts->for_session, 0);
     host_list_extend(hosts->for_session, for_session);

@@ -254,3 +254,11 @@ def test_a_jobs_refused_host_is_allowed_on_the_screen(desk):
     screen.wait_for("Seen.")
     assert f"belay refused {site.host}" in server.results[1]
     assert desk.belay("hosts", "--json").json["for_project"] == []
+
+
+def test_answers_given_at_once_are_all_kept(desk):
+    names = [f"h{n}.example" for n in range(8)]
+    for run in [desk.start("hosts", "--allow", name) for name in names]:
+        run.finish()
+    listed = desk.belay("hosts").out
+    assert [name for name in names if name not in listed] == []
