@@ -7,6 +7,7 @@ libcore_a_SOURCES += \
 	core/journal/passages.c core/journal/passages.h \
 	core/journal/recall.c core/journal/recall.h \
 	core/journal/sketch.c core/journal/sketch.h \
+	core/journal/state-fold.c \
 	core/journal/state.c core/journal/state.h \
 	core/journal/vector.c core/journal/vector.h \
 	core/journal/vectors.c core/journal/vectors.h
