@@ -167,6 +167,7 @@ def test_an_editor_is_told_of_commits_that_change_no_file(desk):
 
 
 def test_an_editor_is_told_what_a_pass_proves(desk):
+    desk.env["BELAY_PROOF"] = "always"
     editor = Editor(desk, [sh("echo 1 >a")], "--check", "test -e a")
     editor.open()
     editor.prompt("Go.", "later")

@@ -110,4 +110,4 @@ def test_a_take_back_leaves_earlier_accepts_on_record(desk):
         desk.belay(answer)
         desk.belay("undo", "--review")
     desk.belay("reject")
-    assert "a changed, and lies outside" in desk.belay("verify", expect=1).out
+    assert "changes only in src" in desk.belay("verify", expect=1).out
