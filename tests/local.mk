@@ -8,6 +8,12 @@ belay_jitter_so_CFLAGS = $(WARNINGS) -fPIC -U_FORTIFY_SOURCE
 belay_jitter_so_LDFLAGS = -shared
 belay_jitter_so_LDADD =
 
+# It runs belay under a seccomp filter: libc alone, and never a sanitizer.
+noinst_PROGRAMS += belay-breaker
+belay_breaker_SOURCES = tests/support/breaker.c
+belay_breaker_CFLAGS = $(WARNINGS) -pthread
+belay_breaker_LDADD =
+
 TESTS = $(check_PROGRAMS) $(E2E_TESTS)
 EXTRA_DIST += tests/e2e/run $(call in_source,tests/e2e/*.py tests/e2e/harness/*.py) \
 	$(call in_source,tests/fixtures/* tests/perf/*)

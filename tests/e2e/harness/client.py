@@ -36,13 +36,16 @@ def session_folder(desk: Desk, session: str) -> Path:
 class Client:
     """Connected, but not yet greeted: see `attach()`. `events` holds all that it has read."""
 
-    def __init__(self, desk: Desk, session: str) -> None:
+    def __init__(self, desk: Desk, session: str, joined: Optional[socket.socket] = None) -> None:
+        """`joined` is the socket that a server was started with, which needs no greeting."""
         self._desk, self._session, self._requests = desk, session, 0
         self.events: list[Any] = []
-        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket = joined or socket.socket(socket.AF_UNIX)
         self.socket.settimeout(PATIENCE_S)
         self._lines = self.socket.makefile("rb")
         desk.cleanup.callback(self.close)
+        if joined:
+            return
         folder = os.open(session_folder(desk, session), os.O_PATH)
         try:
             self.socket.connect(f"/proc/self/fd/{folder}/socket")
@@ -62,9 +65,9 @@ class Client:
     def attach(self, role: str = "screen", from_seq: int = 0) -> "Client":
         # A server names its version to a client of another.
         refusal = Client(self._desk, self._session).hello(version="0")["error"]
-        version = re.findall(r"run by belay (.*?\)), and", refusal)[0]
-        welcome = self.hello(version=version, role=role, from_seq=from_seq, stops_on_leaving=False,
-                             takes_over=False)
+        self.version: str = re.findall(r"run by belay (.*?\)), and", refusal)[0]
+        welcome = self.hello(version=self.version, role=role, from_seq=from_seq,
+                             stops_on_leaving=False, takes_over=False)
         assert welcome["type"] == "welcome", welcome
         return self
 

@@ -16,6 +16,7 @@ from .waiting import JITTER, PATIENCE_S, maybe_pause, wait_for
 
 SOURCE = Path(__file__).resolve().parents[3]
 BELAY = Path(os.environ.get("BELAY", SOURCE / "build" / "belay")).resolve()
+FOLDER = os.environ.get("BELAY_TEST_FOLDER", "/var/tmp")
 API_KEY = "sk-test-0d1e2f3a4b5c6d7e8f90"
 SANITIZERS = ("ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
 SANITIZER_EXIT = 86
@@ -105,7 +106,7 @@ class Desk:
     def __init__(self) -> None:
         self.cleanup = ExitStack()
         # The sandbox has a /tmp of its own, which would hide a project there.
-        self._folder = tempfile.TemporaryDirectory(prefix="belay-e2e-", dir="/var/tmp")
+        self._folder = tempfile.TemporaryDirectory(prefix="belay-e2e-", dir=FOLDER)
         self.root = Path(self._folder.name)
         self.cleanup.callback(wait_for, self._try_to_remove, f"{self.root} to be removed")
         self.cleanup.callback(self._check_sanitizers)
