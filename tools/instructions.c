@@ -10,7 +10,8 @@ enum {
     SHOWN_BYTES = 32 << 10,
 };
 
-static const char *const file_names[] = { "AGENTS.md", "CLAUDE.md" };
+static const char *const file_names[] = { "AGENTS.md", "agents.md", "Agents.md",
+                                          "CLAUDE.md", "claude.md", "Claude.md" };
 
 char *instructions_read(const ToolEnv *env, const char *resolved, GError **error)
 {
@@ -126,10 +127,21 @@ void instructions_free(Instructions *instructions)
     g_free(instructions);
 }
 
+static char *own_file(void)
+{
+    for (gsize i = 0; !g_ascii_strcasecmp(file_names[i], file_names[0]); i++) {
+        g_autofree char *path = paths_config(file_names[i]);
+
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    return paths_config(file_names[0]);
+}
+
 static gpointer instructions_open(const ToolEnv *env, G_GNUC_UNUSED GPtrArray *tools,
                                   GString *prompt, GPtrArray *warnings)
 {
-    g_autofree char *own_path = paths_config(file_names[0]);
+    g_autofree char *own_path = own_file();
     g_autoptr(GError) error = NULL;
     g_autofree char *own = instructions_read_own(own_path, &error);
     g_autoptr(GPtrArray) folders = folders_in_prompt(env->project);

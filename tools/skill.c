@@ -58,7 +58,14 @@ static char *read_in(const ToolEnv *env, const SkillFolder *place, const char *n
 
 static SkillFile *load(const ToolEnv *env, const SkillFolder *place, GError **error)
 {
-    g_autofree char *text = read_in(env, place, SKILL_FILE, error);
+    g_autoptr(GPtrArray) names = list_folder(env, place->path, place->in_project);
+    const char *name = SKILL_FILE;
+
+    /* A person may write the name in any letter case. Capitals are sorted first, and win. */
+    for (guint i = names->len; i-- > 0;)
+        if (!g_ascii_strcasecmp(names->pdata[i], SKILL_FILE))
+            name = names->pdata[i];
+    g_autofree char *text = read_in(env, place, name, error);
 
     return text ? skill_file_parse(text, error) : NULL;
 }
@@ -77,7 +84,7 @@ static GPtrArray *other_files(const ToolEnv *env, const SkillFolder *place)
 
         for (guint i = 0; i < names->len; i++) {
             const char *name = names->pdata[i];
-            if (name[0] != '.' && !g_str_equal(name, SKILL_FILE))
+            if (name[0] != '.' && g_ascii_strcasecmp(name, SKILL_FILE) != 0)
                 g_ptr_array_add(g_str_has_suffix(name, "/") ? folders : files,
                                 g_strconcat(folders->pdata[f], name, NULL));
         }
@@ -140,7 +147,7 @@ static gboolean skill_run(Call *call, GError **error)
         return error_set(error, BELAY_ERROR_ARGUMENT, "There is no skill %s. Choose from: %s.",
                          name, list);
     }
-    if (*file && !g_str_equal(file, SKILL_FILE))
+    if (*file && g_ascii_strcasecmp(file, SKILL_FILE) != 0)
         return give_file(call, place, file, error);
     return call_permit(call, NULL, error) && give_body(call, place, error);
 }

@@ -91,7 +91,9 @@ static void append_section(GString *out, const char *title, const char *text, gs
 {
     if (text_is_blank(text))
         return;
-    g_autofree char *shown = text_clip(text, max_bytes, remedy);
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "\r\n", "\n", 0);
+    g_autofree char *shown = text_clip(plain->str, max_bytes, remedy);
     g_string_append_printf(out, "\n%s%s%s\n", title, *title ? "\n" : "", g_strstrip(shown));
 }
 

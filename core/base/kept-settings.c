@@ -1,7 +1,7 @@
 #include "core/base/kept-settings.h"
 
 #include "core/base/error.h"
-#include "core/base/paths.h"
+#include "core/base/text.h"
 
 enum {
     FORMAT = 1,
@@ -27,7 +27,13 @@ gboolean kept_settings_save(const char *path, const char *text, GError **error)
 {
     g_autoptr(Settings) old = settings_new();
     g_autofree char *whole = g_strdup_printf("[stored]\nformat = %d\n%s", FORMAT, text);
+    g_autofree char *stored = text_load(path, NULL);
 
+    if (g_strcmp0(stored, whole) == 0)
+        return TRUE;
     settings_load(old, path, ORIGIN_OPTION, NULL); /* One that is damaged may be replaced. */
-    return can_read(old, path, error) && paths_write(path, whole, error);
+    return can_read(old, path, error) &&
+           g_file_set_contents_full(
+               path, whole, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+               0600, error);
 }

@@ -8,6 +8,7 @@ libcore_a_SOURCES += \
 	core/base/fault.c core/base/fault.h \
 	core/base/glob.c core/base/glob.h \
 	core/base/json.c core/base/json.h \
+	core/base/json-keys.c core/base/json-keys.h \
 	core/base/kept-settings.c core/base/kept-settings.h \
 	core/base/libgit.c core/base/libgit.h \
 	core/base/mailbox.c core/base/mailbox.h \

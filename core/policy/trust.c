@@ -8,7 +8,8 @@
 #include "core/sandbox/image/recipe.h"
 
 /* The record is this and a digest. One in another version matches nothing, so belay asks again. */
-#define RECORD_PREFIX "belay trust 1 "
+#define RECORD_NAME "belay trust "
+#define RECORD_PREFIX RECORD_NAME "1 "
 
 /* The two have a record each. So a devcontainer.json that nobody uses can change, and the settings
  * stay trusted. */
@@ -134,6 +135,11 @@ static gboolean grant(const Project *project, TrustPart part, GError **error)
         g_propagate_error(error, g_steal_pointer(&cause));
         return FALSE;
     }
+    g_autofree char *stored = text_load(path, NULL);
+    if (stored && g_str_has_prefix(stored, RECORD_NAME) && !g_str_has_prefix(stored, RECORD_PREFIX))
+        return error_set(
+            error, BELAY_ERROR_STORAGE,
+            "%s is from a newer belay. Use that one, or run `belay trust --revoke` first.", path);
     return !record ||
            (fault_allows("trust", error) && paths_make_folder(project->state_dir, error) &&
             g_file_set_contents(path, record, -1, error));

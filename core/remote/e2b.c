@@ -216,13 +216,17 @@ static void end_sandbox(Cloud *cloud)
 }
 
 /* A killed belay may have left one, with a command running and the network open. */
-static void end_abandoned(const Cloud *cloud)
+static gboolean end_abandoned(const Cloud *cloud, GError **error)
 {
     g_autoptr(cJSON) state = json_load(cloud->state_path, NULL);
     const char *id = json_string(state, "sandbox", NULL);
 
-    if (json_int(state, "format", 0) == STATE_FORMAT && is_plain(id, TRUE))
+    if (json_int(state, "format", 0) > STATE_FORMAT)
+        return error_set(error, BELAY_ERROR_STORAGE, "%s is from a newer belay. Update belay.",
+                         cloud->state_path);
+    if (is_plain(id, TRUE))
         remove_sandbox(cloud, id);
+    return TRUE;
 }
 
 static char *describe_sandbox(const Cloud *cloud)
@@ -297,8 +301,7 @@ static gboolean wake(gpointer way, gboolean *is_lost, Cancel *cancel, GError **e
         return FALSE;
     }
     end_sandbox(cloud);
-    end_abandoned(cloud);
-    if (!create(cloud, cancel, error))
+    if (!end_abandoned(cloud, error) || !create(cloud, cancel, error))
         return FALSE;
     *is_lost = cloud->had_one;
     cloud->had_one = TRUE;

@@ -25,6 +25,15 @@ static void load_state(Machine *machine)
         machine->undo_mark = g_strdup(json_string(state, "undo_mark", ""));
 }
 
+static gboolean can_read_state(const Machine *machine, GError **error)
+{
+    g_autofree char *path = state_path(machine);
+    g_autoptr(cJSON) state = json_load(path, NULL);
+
+    return json_int(state, "format", 0) <= STATE_FORMAT ||
+           error_set(error, BELAY_ERROR_STORAGE, "%s is from a newer belay. Update belay.", path);
+}
+
 static gboolean save_state(Machine *machine, const char *undo_mark, GError **error)
 {
     g_autofree char *path = state_path(machine);
@@ -144,7 +153,7 @@ gboolean machine_connect(Machine *machine, Cancel *cancel, GError **error)
     trip->patience_ms = 0;
     if (trip->link)
         return TRUE;
-    if (!paths_make_folder(machine->folder, error) ||
+    if (!paths_make_folder(machine->folder, error) || !can_read_state(machine, error) ||
         (trip->transport->wake && !trip->transport->wake(trip->way, &is_lost, cancel, error)))
         return FALSE;
     if (is_lost)

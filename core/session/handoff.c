@@ -19,7 +19,9 @@ State *handoff_load_parent(Agent *agent, const char *wanted, GError **error)
     if (lock < 0)
         return NULL;
     close(lock);
-    return state_load(agent->db, id, NULL, NULL, error);
+    /* A layer that this belay cannot read, such as a newer one's, must stay with its session. */
+    g_autoptr(Change) change = sessions_peek(agent->project, agent->settings, id, error);
+    return change ? state_load(agent->db, id, NULL, NULL, error) : NULL;
 }
 
 gboolean handoff_take_layer(Agent *agent, GError **error)

@@ -1,7 +1,7 @@
 """belay is killed, or a write fails, at a chosen system call. docs/testing.md has the method.
 
 As they stand, these tests break belay at a few named points. BELAY_BREAKS=kill:N makes N seeded
-kills in each instead, and BELAY_BREAKS=fail fails each kind of write in turn."""
+kills in each instead, and BELAY_BREAKS=fail[:REGEX] fails each kind of write in turn."""
 import itertools
 import os
 import random
@@ -20,8 +20,8 @@ from harness.waiting import wait_for
 HOW, _, COUNT = os.environ.get("BELAY_BREAKS", "").partition(":")
 SEED = int(os.environ.get("BELAY_SEEDS", "1").partition("-")[0])
 MODES = "overlay", "copy"
-CAUSES = {"full": r"space|disk is full", "io": r"Input/output error|I/O error"}
-LEDGER, JOURNAL = "write */ledger.db-wal", "write */journal.db-wal"
+CAUSES = {"full": r"space|disk is full",
+          "io": r"Input/output error|I/O error|unable to open database"}
 
 
 # The user's project
@@ -77,6 +77,10 @@ class Tally:
     def __init__(self):
         self.counts, self.failures = Counter(), 0
 
+    @property
+    def total(self):
+        return sum(self.counts.values())
+
     @contextmanager
     def trial(self, describe):
         try:
@@ -88,7 +92,10 @@ class Tally:
             text = "".join(traceback.format_exception(failure, limit=-1))[-900:]
             print(f"# FAILED {describe()}\n#   " + text.replace("\n", "\n#   "), flush=True)
 
-    def end(self):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
         if HOW:
             print(f"# {dict(self.counts)}, {self.failures} failed", flush=True)
         assert not self.failures
@@ -124,11 +131,11 @@ def play(desk, scene, *named):
                         yield how, Point(pattern, chance.randint(1, count))
 
     failed = set()
-    for mode in MODES:
-        own = Desk()
-        with own.cleanup:
-            replay(own, scene, mode, tally, kills if HOW == "kill" else failures)
-    tally.end()
+    with tally:
+        for mode in MODES:
+            own = Desk()
+            with own.cleanup:
+                replay(own, scene, mode, tally, kills if HOW == "kill" else failures)
 
 
 def replay(desk, scene, mode, tally, choose):
@@ -228,16 +235,18 @@ class Crew:
         assert steps == sorted(set(steps)) and len(steps) >= 2, (name, text)
         assert {step for step in "123" if f"{name} {step}" in self.ended_well} <= set(steps)
 
-    def go_on(self, ended, args, pick):
-        """Resumes the session that `pick` chooses, or starts anew if the task was not stored."""
-        rows = [row for row in self.desk.belay("sessions", "--json").json if row["goal"]]
-        assert rows or ended.code, "belay said that it had started, and the task is gone"
-        again = ("run", "--json", "--resume", pick(rows)["id"], *self.options[:2]) if rows else \
-            [arg for arg in args if arg != "--detach"]
-        if rows and pick(rows)["status"] in ("verified", "finished", "ranked"):
-            return
+    def go_on(self, ended, args):
+        """Resumes the session, or starts anew if its task was never stored. Returns its id."""
+        row = next((row for row in self.desk.belay("sessions", "--json").json
+                    if row["goal"] == "Go."), None)
+        assert row or ended.code, "belay said that it had started, and the task is gone"
+        if row and row["status"] == "verified":
+            return row["id"]
+        again = ("run", "--json", "--resume", row["id"], *self.options[:2]) if row else \
+            [arg.replace("--detach", "--json") for arg in args]
         run = Broken(self.desk).start(*again).finish()
-        assert run.code == 0, run.err + run.out[-500:]
+        assert run.code == 0 and run.status == "verified", run.err + run.out[-500:]
+        return session_of(run)
 
 
 def turn(desk, crew, names, *options):
@@ -247,10 +256,7 @@ def turn(desk, crew, names, *options):
     def judge(ended):
         try:
             assert files_of(desk.project) == before
-            crew.go_on(ended, args, lambda rows: next(row for row in rows if row["goal"] == "Go."))
-            desk.belay("accept", "--session", next(
-                row["id"] for row in desk.belay("sessions", "--json").json
-                if row["goal"] == "Go." and row["status"] == "verified"))
+            desk.belay("accept", "--session", crew.go_on(ended, args))
             files = files_of(desk.project)
             for name in names:
                 crew.judge_work(files.pop(f"{name}.log")[1].decode(), name)
@@ -335,6 +341,14 @@ def test_a_remote_step(desk):
     play(desk, remote, ("kill", Point("run * */scripted.log", 2)))
 
 
+def test_a_change_of_model_keeps_one(desk):
+    desk.run([])
+    broken = Broken(desk).arm("kill", Point("run write */model*"))
+    assert broken.start("run", "--continue", "--model", "other", "Go.").finish().code == 137
+    kept, = desk.stored("model")
+    assert "scripted" in kept.read_text()
+
+
 # A random walk of reviews, in which the server that mends after one kill gets the next
 
 class Walk:
@@ -360,7 +374,7 @@ class Walk:
         self.whole = self.client.ask("diff", use="name")["id"]
         assert self.client.ask("reject", change=self.whole)["ok"]
         self.none = self.client.ask("diff", use="name")["id"]
-        self.state = "rejected"
+        self.state, self.doing = "rejected", "beginning"
 
     def hold(self, _request):
         """The turn lasts until the client is there, and so does the server."""
@@ -392,17 +406,17 @@ class Walk:
 
 
 def walks(desk, step, few, each):
-    """`step(walk, tally)` is a generator that yields after each kill."""
+    """`step(walk, tally, goal)` kills until the tally is at the goal. A walk has `each` kills."""
     if HOW == "fail":
         raise Skip("it only kills")
-    tally, seed, goal = Tally(), SEED, int(COUNT) if HOW else few
-    while sum(tally.counts.values()) < goal:
-        own = Desk() if HOW else desk
-        with tally.trial(lambda: f"seed {seed}, {getattr(walk, 'doing', '')}"), own.cleanup:
-            walk = Walk(own, seed)
-            step(walk, tally, min(goal, sum(tally.counts.values()) + each))
-        seed += 1
-    tally.end()
+    seed, goal, walk = SEED, int(COUNT) if HOW else few, None
+    with Tally() as tally:
+        while tally.total < goal:
+            own = Desk() if HOW else desk
+            with tally.trial(lambda: f"seed {seed}, {walk and walk.doing}"), own.cleanup:
+                walk = Walk(own, seed)
+                step(walk, tally, min(goal, tally.total + each))
+            seed += 1
 
 
 def kill_servers(walk, tally, goal):
@@ -413,7 +427,7 @@ def kill_servers(walk, tally, goal):
         broken = Broken(desk)
         walk.client = broken.serve(walk.session, walk.version, walk.settings)
         walk.judge(*allowed)
-        if sum(tally.counts.values()) >= goal:
+        if tally.total >= goal:
             walk.client.close()
             return broken.finish()
         (move, fields), _, target = walk.next_move()
@@ -433,7 +447,7 @@ def kill_servers(walk, tally, goal):
         tally.counts[move] += bool(broken.broke_at)
         allowed = [target] if done else [walk.state, target]
         walk.user_saves()
-        if broken.broke_at and sum(tally.counts.values()) < goal and walk.chance.random() < 0.3:
+        if broken.broke_at and tally.total < goal and walk.chance.random() < 0.3:
             mender = Broken(desk).arm("kill", Point("* */*", walk.chance.randint(1, 30)))
             mender.serve(walk.session, walk.version, walk.settings).close()
             mender.finish()
@@ -443,7 +457,7 @@ def kill_servers(walk, tally, goal):
 
 def kill_clients(walk, tally, goal):
     servers, points = walk.desk.session_servers(), {}
-    while sum(tally.counts.values()) < goal:
+    while tally.total < goal:
         _, command, target = walk.next_move()
         nth = walk.chance.randint(1, points[command]) if command in points else 0
         broken = Broken(walk.desk).arm("kill", Point(nth=nth)).start(*command)

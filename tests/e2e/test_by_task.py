@@ -4,7 +4,7 @@ import re
 import threading
 from collections import defaultdict
 
-from harness import Pause, Skip, in_both_modes, refusal, session_folder, sh, tool, wait_for
+from harness import Pause, in_both_modes, refusal, session_folder, sh, tool, wait_for
 
 
 def task(name, check=None, after=(), **more):
@@ -140,37 +140,6 @@ def test_a_kill_redoes_no_finished_task(desk):
     go.set()
     team.start("--continue", "--accept").finish()
     assert desk.read("j") == "a\nb\n" and len(team.asked["apple"]) == 2
-
-
-def test_a_kill_at_any_event_resumes(desk):
-    """Each belay is killed BELAY_TASK_KILLS events later than the one before it."""
-    stride = int(os.environ.get("BELAY_TASK_KILLS", 0))
-    if not stride:
-        raise Skip("where its kills land differs from run to run; set BELAY_TASK_KILLS=1")
-
-    def until_done(command):  # A call that is cut short is not run again by itself.
-        def turn(request):
-            is_done = "got-42" in "".join(request.texts("tool"))
-            return "Made." if is_done else sh(f"{command}; echo got-$((6*7))")
-        return 99 * [turn]
-    team = Team(desk, [task("apple", "test -f a"), task("berry", "test -f b"),
-                       task("jam", "test -f j", ["apple", "berry"])],
-                apple=until_done("echo a >a"), berry=until_done("echo b >b"),
-                jam=until_done("cat a b >j"))
-    process = team.start("--by-task", "Go.")
-    process.wait_for_event("reply", text="Planned.")
-    for count in range(1, 200, stride):
-        process.popen.kill()
-        process.popen.wait()
-        process = team.start("--continue")
-        wait_for(lambda: len(process.so_far().events()) > count or process.popen.poll() is not None,
-                 "more events")
-        if process.popen.poll() is not None:
-            break
-    process.finish()
-    assert desk.belay("show", "trace").out.count(" is session ") == 3
-    desk.belay("accept")
-    assert desk.read("j") == "a\nb\n" and set(team.statuses().values()) == {"verified"}
 
 
 def test_a_crash_is_restarted_and_a_provider_error_stops_only_its_task(desk):

@@ -1,6 +1,7 @@
 """What a release stored must open whole in every later one."""
 import hashlib
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -8,9 +9,12 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import mcp_server
-from harness import SOURCE, refusal, sh, tool
+from harness import SOURCE, refusal, sh, tool, wait_for
+from harness.cloud import Cloud
+from harness.images import small_root
 
 
 def unpack_release(desk):
@@ -29,6 +33,24 @@ def unpack_release(desk):
 def add_mcp_server(desk):
     server = {"command": sys.executable, "args": [mcp_server.__file__]}
     desk.write({".config/belay/mcp.json": json.dumps({"mcpServers": {"s": server}})}, desk.home)
+
+
+def make_newer(path):
+    if path.suffix == ".db":
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("PRAGMA user_version = 99")
+        return
+    version = r'("version":\s*|"format":\s*|format = |belay origin |belay trust )1\b'
+    text, count = re.subn(version, r"\g<1>99", path.read_text())
+    assert count == 1, f"{path.name} has no version"
+    path.write_text(text)
+
+
+def all_bytes(folder):
+    """SQLite's two side files come and go with any reader."""
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return {path: path.read_bytes() for path in paths
+            if path.is_file() and not path.name.endswith(("-wal", "-shm"))}
 
 
 def test_a_journal_of_format_1_opens_whole(desk):
@@ -115,16 +137,6 @@ def test_a_newer_store_is_refused_and_left_whole(desk):
     state = next(desk.home.glob(".local/state/belay/projects/*"))
     session, shared = next(state.glob("sessions/*")), state.parents[1]
 
-    def make_newer(path):
-        if path.suffix == ".db":
-            with closing(sqlite3.connect(path)) as db:
-                db.execute("PRAGMA user_version = 99")
-            return
-        text, count = re.subn(r'("version":\s*|"format":|format = |belay origin )1\b', r"\g<1>99",
-                              path.read_text())
-        assert count == 1, f"{path.name} has no version"
-        path.write_text(text)
-
     for path in (state / "journal.db", state / "allowed.json", state / "hosts.json",
                  session / "workspace/ledger.db", session / "folders", session / "model"):
         with closing(sqlite3.connect(path if path.suffix == ".db" else ":memory:")) as db:
@@ -153,3 +165,51 @@ def test_a_newer_store_is_refused_and_left_whole(desk):
     terminal.wait_for("Gladly.")
     assert "s__echo" in desk.server.requests[0].tools and len(paths) == 4
     assert [path.read_text() for path in paths] == newer
+
+
+def test_no_command_touches_a_newer_session(desk):
+    desk.run([sh("echo 1 >a")], "--check", "true")
+    state = next(desk.home.glob(".local/state/belay/projects/*"))
+    layer = next(state.glob("sessions/*/workspace"))
+    commands = [("diff",), ("accept",), ("accept", "--verify"), ("reject",), ("undo",), ("verify",),
+                ("run", "--handoff", "latest", *desk.server.options, "Go."), ("say", "Go.")]
+    for path, folder, more in [(layer / "ledger.db", layer, []),
+                               (state / "journal.db", state, [("sessions",), ("recall", "a")])]:
+        make_newer(path)
+        before = all_bytes(folder)
+        for command in commands + more:
+            run = desk.belay(*command, expect=None)
+            assert run.code and "newer belay" in run.err and path.name in run.err, (command, run)
+        desk.belay("sessions", "--prune", "--days", "0", expect=None)
+        wait_for(lambda: not desk.session_servers(), "the server that refused to end")
+        now = all_bytes(folder)
+        assert now == before, dict(now.items() ^ before.items()).keys()
+    assert desk.read("a") is None
+
+
+def test_newer_records_of_places_and_trust_are_refused(desk):
+    def refused(path, *command):
+        old = path.read_text()
+        make_newer(path)
+        newer, run = path.read_text(), desk.belay(*command, expect=None)
+        assert run.code and f"{path.name} is from a newer belay" in run.err, (path, run.err)
+        desk.belay("sessions", "--prune", "--days", "0")
+        assert path.read_text() == newer
+        path.write_text(old)
+
+    desk.write({".belay/config": "[agent]\nmax_steps = 9\n"})
+    desk.belay("trust")
+    refused(*desk.stored("trust"), "trust")
+
+    desk.run([sh("touch a")], "--image", f"dir:{small_root(desk)}", "--check", "true")
+    refused(*desk.stored("pin.json"), "verify")
+    refused(*desk.home.glob(".cache/belay/images/*/image.json"), "verify")
+
+    cloud = Cloud(desk.scratch("cloud"), "E2B")
+    desk.cleanup.callback(cloud.close)
+    desk.env.update(cloud.environment)
+    desk.run([sh("touch b")], "--remote", "e2b", "--check", "true")
+    copy, = desk.stored("copy.json")
+    refused(copy, "verify")
+    copy.with_name("sandbox.json").write_text('{"format":1}')
+    refused(copy.with_name("sandbox.json"), "verify")

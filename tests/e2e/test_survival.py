@@ -2,7 +2,6 @@
 import itertools
 import os
 import random
-import time
 from pathlib import Path
 
 from harness import sh, wait_for
@@ -41,17 +40,18 @@ def test_the_model_is_told_what_was_cut_short(desk):
 def test_kills_during_steps_and_compactions(desk):
     chance, numbers, finished = random.Random(1), itertools.count(), set()
     server = desk.serve(then=lambda _: sh(f"echo {next(numbers)} | tee -a log; seq 400"))
-    for round in range(KILLS):
-        process = desk.start("run", "--json", *server.options, *SMALL_WINDOW,
-                             *(["-c"] if round else []), "Go.")
-        if round % 4 < 3:
-            server.wait_for_request(len(server.requests) + 1)
-        time.sleep(chance.uniform(0, 0.1))  # The moment of the kill, not a wait for anything.
+    for _ in range(KILLS):
+        resume = ["-c"] if desk.belay("sessions", "--json").json else []
+        desk.env["BELAY_FAULT"] = f"kill:{chance.randint(1, 40)}"
+        process = desk.start("run", "--json", *server.options, *SMALL_WINDOW, *resume, "Go.")
+        del desk.env["BELAY_FAULT"]
+        process.finish(-9)
         kill(desk, process)
         finished |= {event["text"].split()[0] for event in process.so_far().events("result")
                      if event["ok"]}
     desk.run([], "-c", "--accept", *SMALL_WINDOW)
     lines = desk.read("log").split()
+    assert server.summaries, "no compaction came"
     assert len(lines) == len(set(lines)), "a command ran twice"
     assert finished <= set(lines), "a finished step was lost"
 

@@ -43,7 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     remove(path);
     g_assert_true(g_file_set_contents_full(path, size ? (const char *)data : "", (gssize)size,
                                            G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-    if (!devcontainer_read(&(Project){ .root = scratch->project, .name = "shop" }, &found, &error)) {
+    if (!devcontainer_read(&(Project){ .root = scratch->project, .name = "shop" }, &found,
+                           &error)) {
         g_assert_true(error && g_utf8_validate(error->message, -1, NULL));
         return 0;
     }
@@ -52,8 +53,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     assert_no_secret(found.setup);
     for (guint i = 0; i < options->len; i++) {
         assert_no_secret(options->pdata[i]);
-        g_assert_true(g_str_has_prefix(options->pdata[i], "--target=") ||
-                      g_regex_match_simple("^--build-arg=[^=]+=", options->pdata[i], G_REGEX_RAW, 0));
+        g_assert_true(
+            g_str_has_prefix(options->pdata[i], "--target=") ||
+            g_regex_match_simple("^--build-arg=[^=]+=", options->pdata[i], G_REGEX_RAW, 0));
     }
     for (guint i = 0; i < variables->len; i++) {
         g_autofree char *pair =

@@ -53,7 +53,8 @@ static char *deliver(const uint8_t *data, size_t size, size_t piece)
     g_autoptr(GMainContext) context = g_main_context_new();
     Heard heard = { g_string_new(NULL), FALSE };
     Outlets *outlets = outlets_new(wake, NULL);
-    Clients *clients = clients_new(context, outlets, &(ClientsHost){ on_line_take, on_gone, &heard });
+    Clients *clients =
+        clients_new(context, outlets, &(ClientsHost){ on_line_take, on_gone, &heard });
     int ends[2];
 
     g_assert_cmpint(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), ==, 0);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "core/base/error.h"
+#include "core/base/json-keys.h"
 #include "core/base/paths.h"
 #include "core/model/model.h"
 #include "core/policy/trust.h"
@@ -241,12 +242,27 @@ static void add_servers(GPtrArray *configs, const cJSON *servers, McpConfigReade
     }
 }
 
+/* A "Disabled" that was passed over would start the server. */
+static const cJSON *servers_in(cJSON *file)
+{
+    cJSON *entry;
+
+    json_respell_keys(file, "mcpServers");
+    cJSON_ArrayForEach (entry, json_get(file, "mcpServers")) {
+        json_respell_keys(entry,
+                          "command args env cwd url type headers oauth tools enabled disabled");
+        json_respell_keys(json_get(entry, "oauth"),
+                          "clientId clientSecret callbackPort scope scopes");
+    }
+    return json_get(file, "mcpServers");
+}
+
 static void add_file(GPtrArray *configs, const char *path, McpConfigReader reader,
                      GPtrArray *warnings)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(cJSON) file = json_load(path, &error);
-    const cJSON *servers = json_get(file, "mcpServers");
+    const cJSON *servers = servers_in(file);
 
     /* Trust is asked after reading, so that what was read is what is trusted. */
     if (error_is(error, BELAY_ERROR_NOT_FOUND) ||

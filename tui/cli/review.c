@@ -295,6 +295,12 @@ static Connection *open_to_land(Cli *cli, GError **error)
                        &(Hello){ .role = CLIENT_SCRIPT }, error);
 }
 
+/* `--commit "$(cat FILE)"` brings the file's BOM along, and git would keep it in the subject. */
+static const char *message_without_bom(void)
+{
+    return commit_message + (g_str_has_prefix(commit_message, "\ufeff") ? strlen("\ufeff") : 0);
+}
+
 static int answer(Cli *cli, const char *type)
 {
     g_autoptr(cJSON) request = json_typed(type);
@@ -322,7 +328,7 @@ static int answer(Cli *cli, const char *type)
     json_set_bool(request, "ignored", ignored);
     json_set_string(request, "comment", comment);
     json_set_string(request, "branch", branch);
-    json_set_string(request, "message", branch ? commit_message : NULL);
+    json_set_string(request, "message", branch ? message_without_bom() : NULL);
     if (g_str_equal(type, "accept"))
         json_set_bool(request, "here", !branch);
     g_autoptr(Connection) connection =
@@ -334,7 +340,7 @@ static int answer(Cli *cli, const char *type)
     if (code != EXIT_OK || !commit_message || branch)
         return code;
     cJSON *commit = json_typed("commit");
-    json_set_string(commit, "message", commit_message);
+    json_set_string(commit, "message", message_without_bom());
     return client_do_take(cli, connection, commit, FALSE);
 }
 

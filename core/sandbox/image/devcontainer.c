@@ -1,7 +1,7 @@
 #include "core/sandbox/image/devcontainer.h"
 
 #include "core/base/error.h"
-#include "core/base/json.h"
+#include "core/base/json-keys.h"
 #include "core/base/plain-file.h"
 #include "core/base/text.h"
 
@@ -247,6 +247,17 @@ static void list_ignored(const Reader *reader, const cJSON *json)
                                           "one on."));
 }
 
+static void respell_keys(cJSON *json)
+{
+    json_respell_keys(json,
+                      "image build dockerFile context dockerComposeFile containerEnv remoteEnv");
+    json_respell_keys(json_get(json, "build"), "dockerfile context target args options");
+    for (gsize i = 0; i < G_N_ELEMENTS(setup_keys); i++)
+        json_respell_keys(json, setup_keys[i]);
+    for (gsize i = 0; i < G_N_ELEMENTS(unheeded); i++)
+        json_respell_keys(json, unheeded[i].key);
+}
+
 static char *find(const Project *project, GError **error)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(locations); i++) {
@@ -268,6 +279,7 @@ gboolean devcontainer_read(const Project *project, Devcontainer *found, GError *
     g_autoptr(cJSON) json = found->path ? load(found->path, error) : NULL;
     if (!json)
         return FALSE;
+    respell_keys(json);
     if (json_get(json, "dockerComposeFile"))
         return error_set(error, BELAY_ERROR_USAGE,
                          "%s uses dockerComposeFile, which is not supported. Give --image the "

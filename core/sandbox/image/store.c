@@ -63,7 +63,7 @@ static StoredImage *image_new(const char *id, GError **error)
                      sizeof(StoredImage));
 }
 
-/* NULL unless the image is whole. One in another format is made anew. */
+/* NULL unless the image is whole. */
 static cJSON *read_mark(const StoredImage *image)
 {
     g_autofree char *path = path_of(image->id, "/image.json");
@@ -94,7 +94,11 @@ static gboolean clear(const char *id, GError **error)
 {
     g_autofree char *mark = path_of(id, "/image.json");
     g_autofree char *folder = path_of(id, "");
+    g_autoptr(cJSON) json = json_load(mark, NULL);
 
+    if (json_int(json, "format", 0) > FORMAT)
+        return error_set(error, BELAY_ERROR_STORAGE,
+                         "%s is from a newer belay. Use that one, or remove its folder.", mark);
     return paths_remove_tree(mark, error) && paths_remove_tree(folder, error);
 }
 
