@@ -21,7 +21,7 @@ HOW, _, COUNT = os.environ.get("BELAY_BREAKS", "").partition(":")
 SEED = int(os.environ.get("BELAY_SEEDS", "1").partition("-")[0])
 MODES = "overlay", "copy"
 CAUSES = {"full": r"space|disk is full",
-          "io": r"Input/output error|I/O error|unable to open database"}
+          "io": r"Input/output error|I/O error|unable to (open database|write new index)"}
 
 
 # The user's project

@@ -2,6 +2,7 @@
  * the engine an option of its own choice. */
 #include <stdint.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/sandbox/image/devcontainer.h"
 #include "tests/support/scratch.h"
@@ -40,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                    .ignored = ignored };
     g_autoptr(GError) error = NULL;
 
-    remove(path);
+    unlink(path);
     g_assert_true(g_file_set_contents_full(path, size ? (const char *)data : "", (gssize)size,
                                            G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     if (!devcontainer_read(&(Project){ .root = scratch->project, .name = "shop" }, &found,

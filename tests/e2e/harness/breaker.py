@@ -81,7 +81,8 @@ class Broken:
     def finish(self) -> Run:
         """Waits for belay and for all that it has started, so none of that is left running."""
         with open(os.pidfd_open(self._popen.pid)) as ended:
-            in_time = select.select([ended], [], [], PATIENCE_S)[0]
+            # It is a whole run, each of whose writes waits for another process.
+            in_time = select.select([ended], [], [], 4 * PATIENCE_S)[0]
         left = "" if in_time else self._end_descendants(self._popen.pid)
         code = self._popen.wait()
         if code == UNSUPPORTED:
