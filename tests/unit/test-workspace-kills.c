@@ -110,9 +110,11 @@ static void be_child(Walk *walk, char **args, Stage from_pending, int nth)
     if (!walk->patch)
         learn(walk, ws);
     judge(walk, ws);
+    if (!nth)
+        return;
     fault_arm(nth);
     /* The writes count on from move to move, so the kill always comes. */
-    while (nth) {
+    for (;;) {
         walk->goal = walk->stage == PENDING ? from_pending : PENDING;
         move(ws, walk->goal);
         walk->stage = walk->goal;
