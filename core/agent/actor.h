@@ -54,6 +54,7 @@ struct Actor {
     guint corrections;        /* A bit for each kind that has been made. */
     gboolean expects_call;    /* In the next reply. */
     const char *const *expected_tools; /* Static; NULL: any. */
+    guint drafts;                      /* That the model has been asked for. */
     /* A worker's share of the budget. */
     gint64 steps_left;
     double cost_left;

@@ -9,6 +9,9 @@ libcore_a_SOURCES += \
 	core/agent/context.c core/agent/context.h \
 	core/agent/contract.c core/agent/contract.h \
 	core/agent/conversation.c core/agent/conversation.h \
+	core/agent/draft.c core/agent/draft.h \
+	core/agent/draft-calls.c core/agent/draft-calls.h \
+	core/agent/draft-fit.c core/agent/draft-fit.h \
 	core/agent/event-log.c core/agent/event-log.h \
 	core/agent/gates.c core/agent/gates.h \
 	core/agent/kept-model.c core/agent/kept-model.h \

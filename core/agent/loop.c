@@ -4,6 +4,7 @@
 #include "core/agent/calls.h"
 #include "core/agent/compact.h"
 #include "core/agent/context.h"
+#include "core/agent/draft.h"
 #include "core/agent/models.h"
 #include "core/agent/reply-check.h"
 #include "core/agent/tool-list.h"
@@ -42,7 +43,28 @@ static void log_reply(Actor *actor, ModelReply *reply, gint64 saw, gint64 elapse
     actor->cost_left -= reply->usage.cost;
 }
 
-static gboolean ask_once(Actor *actor, GError **error)
+static gboolean ask_for_draft(Actor *actor, const Draft *draft, GError **error)
+{
+    gint64 saw = actor->agent->state->seq, started_us = g_get_monotonic_time();
+
+    actor->sent_seq = saw;
+    actor_status(actor, "thinking", NULL);
+    g_autoptr(ModelReply) reply = draft_ask(actor, draft, error);
+    if (!reply)
+        return FALSE;
+    log_reply(actor, reply, saw, g_get_monotonic_time() - started_us);
+    return reply_check(actor, reply, error);
+}
+
+/* Whether the request would be another if the server turned out to be llama.cpp. */
+static gboolean is_tentative(const Actor *actor)
+{
+    const ModelInfo *info = model_info(actor->model);
+
+    return info->may_be_weak && !info->is_guided && reply_check_change_is_owed(actor);
+}
+
+static gboolean ask_with_tools(Actor *actor, gboolean *is_dropped, GError **error)
 {
     Agent *agent = actor->agent;
     g_autoptr(GPtrArray) messages = conversation_messages(actor->conversation);
@@ -61,6 +83,7 @@ static gboolean ask_once(Actor *actor, GError **error)
         .choices = reply_check_choices(actor),
         .may_pause = actor->role == ACTOR_LEAD && toolset_env(agent->tools)->can_ask,
         .cache_key = agent->id,
+        .is_tentative = is_tentative(actor),
     };
 
     actor->sent_seq = saw;
@@ -70,10 +93,30 @@ static gboolean ask_once(Actor *actor, GError **error)
     g_autoptr(ModelReply) reply = models_complete(actor, actor->model, &request, TRUE, error);
     if (!reply)
         return FALSE;
+    *is_dropped = reply->is_dropped;
+    if (*is_dropped)
+        return TRUE;
     context_count(actor, sent_bytes, &reply->usage);
     log_reply(actor, reply, saw, g_get_monotonic_time() - started_us);
     models_log_window(actor);
     return reply_check(actor, reply, error);
+}
+
+/* A dropped reply has taught the model what its server is, so no later one is dropped. */
+static gboolean ask_once(Actor *actor, GError **error)
+{
+    for (gboolean is_dropped = TRUE; is_dropped;) {
+        g_autoptr(Draft) draft = draft_prepare(actor);
+
+        if (draft)
+            return ask_for_draft(actor, draft, error);
+        if (!ask_with_tools(actor, &is_dropped, error))
+            return FALSE;
+        /* A request that was served meanwhile may have dropped the prompt. */
+        if (is_dropped && !compact_to_fit(actor, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static gboolean ask(Actor *actor, GError **error)

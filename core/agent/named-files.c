@@ -82,7 +82,8 @@ static char *read_text(Agent *agent, const char *name, gsize max_bytes)
 
 typedef struct {
     Agent *agent;
-    cJSON *event;
+    cJSON *event;        /* Or NULL. */
+    GPtrArray *files;    /* NamedFile, as they are shown. */
     GPtrArray *shown;    /* The paths of files. */
     GPtrArray *unwanted; /* The names that the message rules out. */
     gsize room;
@@ -92,12 +93,31 @@ static void attach(Attacher *attacher, const char *kind, const char *name, const
 {
     g_autofree char *masked = policy_mask(attacher->agent->policy, text);
 
-    json_set_printf(attacher->event, "attached", "%s\n\n[belay] The %s %s:\n%s",
-                    json_string(attacher->event, "attached", ""), kind, name, masked);
+    if (attacher->event)
+        json_set_printf(attacher->event, "attached", "%s\n\n[belay] The %s %s:\n%s",
+                        json_string(attacher->event, "attached", ""), kind, name, masked);
     attacher->room -= MIN(strlen(masked), attacher->room);
 }
 
-static void attach_file(Attacher *attacher, const char *name)
+static void file_free(gpointer data)
+{
+    NamedFile *file = data;
+
+    g_free(file->path);
+    g_free(file->text);
+    g_free(file);
+}
+
+static void add_file(Attacher *attacher, const char *name, const char *text, gboolean is_in_folder)
+{
+    NamedFile *file = g_new(NamedFile, 1);
+
+    *file = (NamedFile){ g_strdup(name), text ? policy_mask(attacher->agent->policy, text) : NULL,
+                         is_in_folder };
+    g_ptr_array_add(attacher->files, file);
+}
+
+static void attach_file(Attacher *attacher, const char *name, gboolean is_in_folder)
 {
     if (attacher->shown->len == MAX_FILES || has(attacher->shown, name))
         return;
@@ -105,6 +125,7 @@ static void attach_file(Attacher *attacher, const char *name)
     if (!text)
         return;
     attach(attacher, "file", name, text);
+    add_file(attacher, name, text, is_in_folder);
     g_ptr_array_add(attacher->shown, g_strdup(name));
 }
 
@@ -127,27 +148,64 @@ static void attach_folder(Attacher *attacher, const char *folder)
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
         if (*(const char *)names->pdata[i] != '.')
-            attach_file(attacher, path);
+            attach_file(attacher, path, TRUE);
     }
+}
+
+/* Adds the name if nothing has it yet. FALSE if something has, and it is not shown. */
+static gboolean account_for(Attacher *attacher, const char *name)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder =
+        g_str_has_suffix(name, "/") ? g_strdup(name) : g_strconcat(name, "/", NULL);
+
+    for (guint i = 0; i < attacher->shown->len; i++)
+        if (g_str_equal(attacher->shown->pdata[i], name) ||
+            g_str_has_prefix(attacher->shown->pdata[i], folder))
+            return TRUE;
+    if (!is_free_to_read(attacher->agent, "read_file", name))
+        return FALSE;
+    g_autoptr(GBytes) content = workspace_read(attacher->agent->ws, name, 1, &error);
+    if (!error_is(error, BELAY_ERROR_NOT_FOUND))
+        return FALSE;
+    add_file(attacher, name, NULL, FALSE);
+    return TRUE;
+}
+
+static GPtrArray *gather(Actor *lead, const char *message, cJSON *event)
+{
+    Agent *agent = lead->agent;
+
+    if (strlen(message) > MAX_MESSAGE_BYTES || has_hook_before_tools(agent->settings) ||
+        !settings_switch(agent->settings, "agent", "show_named_files", TRUE))
+        return NULL;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(file_free);
+    g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) unwanted = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = find_names(message, unwanted);
+    gsize room = MIN(context_room(lead), MAX_BYTES);
+    Attacher attacher = { agent, event, files, shown, unwanted, room };
+
+    if (!names->len || !agent_view_refresh(agent, NULL))
+        return NULL;
+    for (guint i = 0; i < MIN(names->len, MAX_NAMES); i++)
+        attach_file(&attacher, names->pdata[i], FALSE);
+    for (guint i = 0; i < MIN(names->len, MAX_NAMES); i++)
+        attach_folder(&attacher, names->pdata[i]);
+    if (event || names->len > MAX_NAMES)
+        return NULL;
+    for (guint i = 0; i < names->len; i++)
+        if (!account_for(&attacher, names->pdata[i]))
+            return NULL;
+    return g_steal_pointer(&files);
 }
 
 void named_files_attach(Actor *lead, cJSON *event)
 {
-    Agent *agent = lead->agent;
-    const char *message = json_string(event, "text", "");
+    gather(lead, json_string(event, "text", ""), event);
+}
 
-    if (strlen(message) > MAX_MESSAGE_BYTES || has_hook_before_tools(agent->settings) ||
-        !settings_switch(agent->settings, "agent", "show_named_files", TRUE))
-        return;
-    g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) unwanted = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) names = find_names(message, unwanted);
-    Attacher attacher = { agent, event, shown, unwanted, MIN(context_room(lead), MAX_BYTES) };
-
-    if (!names->len || !agent_view_refresh(agent, NULL))
-        return;
-    for (guint i = 0; i < MIN(names->len, MAX_NAMES); i++)
-        attach_file(&attacher, names->pdata[i]);
-    for (guint i = 0; i < MIN(names->len, MAX_NAMES); i++)
-        attach_folder(&attacher, names->pdata[i]);
+GPtrArray *named_files_read(Actor *lead, const char *message)
+{
+    return gather(lead, message, NULL);
 }

@@ -10,6 +10,7 @@ enum {
 
 typedef enum {
     CORRECT_NOTHING,
+    CORRECT_WRITTEN_CALL,
     CORRECT_NO_CHANGE,
     CORRECT_UNTRIED,
     CORRECT_FAILED,
@@ -27,7 +28,8 @@ static const struct {
                             "this project's files yourself, so make the change now with edit_file "
                             "or write_file. If none is needed, say why.",
                             editing_tools },
-    [CORRECT_UNTRIED] = { "Nothing has run since your last change. Try it now with run_command.",
+    [CORRECT_UNTRIED] = { "Nothing has run since your last change. Try it now with run_command, "
+                          "on real input.",
                           running_tools },
     [CORRECT_FAILED] = { "Your last command failed. Unless it should, mend what its output shows.",
                          writing_tools },
@@ -88,8 +90,7 @@ static const UserRequest *latest_request(const Actor *actor)
     return requests->len ? requests->pdata[requests->len - 1] : NULL;
 }
 
-/* Whether the user has ordered a change, and since then has refused nothing and got none. */
-static gboolean change_is_owed(const Actor *actor)
+gboolean reply_check_change_is_owed(const Actor *actor)
 {
     const State *state = actor->agent->state;
     const UserRequest *request = latest_request(actor);
@@ -122,7 +123,7 @@ static Correction find_correction(const Actor *actor, const char *text)
     const State *state = actor->agent->state;
 
     if ((model_info(actor->model)->is_guided || reply_wording_describes_edit(text)) &&
-        change_is_owed(actor))
+        reply_check_change_is_owed(actor))
         return CORRECT_NO_CHANGE;
     if (!trial_is_up_to_model(actor))
         return CORRECT_NOTHING;
@@ -139,7 +140,7 @@ static void correct(Actor *actor, const char *text)
     gint64 request_seq = request ? request->seq : -1;
     const char *tool = reply_wording_written_call(text, &g_array_index(actor->specs, ToolSpec, 0),
                                                   actor->specs->len);
-    Correction kind = tool ? CORRECT_NO_CHANGE : find_correction(actor, text);
+    Correction kind = tool ? CORRECT_WRITTEN_CALL : find_correction(actor, text);
 
     if (actor->corrected_request != request_seq)
         actor->corrections = 0;
@@ -154,7 +155,7 @@ static void correct(Actor *actor, const char *text)
         actor_note(actor, "reply", "%s", corrections[kind].note);
     actor->corrected_request = request_seq;
     actor->corrections |= 1U << kind;
-    expect(actor, TRUE, tool ? NULL : corrections[kind].tools);
+    expect(actor, TRUE, corrections[kind].tools);
 }
 
 gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error)
@@ -162,7 +163,7 @@ gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error)
     gboolean has_calls = reply->message->calls->len > 0;
     g_autofree char *breakage = has_calls ? NULL : find_breakage(reply);
 
-    expect(actor, breakage && change_is_owed(actor), editing_tools);
+    expect(actor, breakage && reply_check_change_is_owed(actor), editing_tools);
     if (breakage)
         return handle_breakage(actor, reply, breakage, error);
     actor->broken_replies = 0;
@@ -176,9 +177,14 @@ void reply_check_expect_call(Actor *actor)
     expect(actor, TRUE, NULL);
 }
 
+void reply_check_expect_command(Actor *actor)
+{
+    expect(actor, TRUE, running_tools);
+}
+
 void reply_check_note_repeat(Actor *actor)
 {
-    if (actor->model && model_info(actor->model)->is_guided && change_is_owed(actor))
+    if (actor->model && model_info(actor->model)->is_guided && reply_check_change_is_owed(actor))
         expect(actor, TRUE, writing_tools);
 }
 
@@ -190,7 +196,7 @@ gboolean reply_check_needs_call(const Actor *actor)
     if (actor->expects_call)
         return info->is_weak || info->may_be_weak;
     return info->is_guided && actor->agent->state->turn_steps < STEPS_HELD_TO_CALLS &&
-           change_is_owed(actor);
+           reply_check_change_is_owed(actor);
 }
 
 const char *const *reply_check_choices(const Actor *actor)

@@ -8,6 +8,10 @@
 gboolean reply_check(Actor *actor, const ModelReply *reply, GError **error);
 /* A call's result has told the model which call to make next. */
 void reply_check_expect_call(Actor *actor);
+/* A note has told it which command to run next. */
+void reply_check_expect_command(Actor *actor);
+/* Whether the user has ordered a change, and since then has refused nothing and got none. */
+gboolean reply_check_change_is_owed(const Actor *actor);
 /* A call has had the same outcome as an earlier one. */
 void reply_check_note_repeat(Actor *actor);
 /* Whether the next request should require a call. */

@@ -65,3 +65,19 @@ gboolean reply_wording_trial_is_named(const char *request)
     return matches("\\btests?\\b|`[\\w./-]+ [^`\\n]+`", request) &&
            !matches("\\b(do not|don't|never|without) (run|test|execut)", request);
 }
+
+gboolean reply_wording_tests_are_said_to_fail(const char *request)
+{
+    return reply_wording_trial_is_named(request) &&
+           matches("\\btests?\\b[^\\n]{0,80}\\b(fail|broke|pass\\b)|\\b(failing|broken) tests?\\b",
+                   request);
+}
+
+gboolean reply_wording_file_is_ordered(const char *request, const char *name)
+{
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *pattern =
+        g_strdup_printf("\\b(create|generate|save|write)\\b((?![.!?]\\s).)*%s", escaped);
+
+    return matches(pattern, request);
+}

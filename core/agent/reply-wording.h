@@ -12,3 +12,7 @@ gboolean reply_wording_describes_edit(const char *reply);
 gboolean reply_wording_change_was_asked(const char *request);
 /* Whether it speaks of tests or quotes a command, by which the work can be tried. */
 gboolean reply_wording_trial_is_named(const char *request);
+/* Whether it says that tests fail, or asks for them to pass. */
+gboolean reply_wording_tests_are_said_to_fail(const char *request);
+/* Whether a sentence of it orders a file of this name to be written. */
+gboolean reply_wording_file_is_ordered(const char *request, const char *name);

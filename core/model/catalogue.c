@@ -10,7 +10,6 @@ enum {
     ASK_TIMEOUT_MS = 6000,
     LOAD_TIMEOUT_MS = 300000,
     MAX_LIST_BYTES = 16 << 20,
-    STRONG_FROM_BILLIONS = 12, /* Of parameters. */
 };
 
 /* What Anthropic charges for its cache, as shares of the input price. */
@@ -255,20 +254,12 @@ static void apply_support(const Settings *settings, Listing *listing, const char
     }
 }
 
-/* As in "qwen3:8b". The "a3b" of "30b-a3b" counts only the weights that one token uses. */
-static double parameters_in_name(const char *name)
-{
-    const char *last = strrchr(name, '/');
-
-    return MAX(
-        wording_number("(?<![a-z0-9.])(\\d+(?:\\.\\d+)?)b(?![a-z0-9])", last ? last + 1 : name), 0);
-}
-
 static void apply_weakness(const Provider *provider, const Settings *settings, Listing *listing)
 {
     ModelInfo *info = &listing->info;
     g_autofree char *group = catalogue_group(settings, info, "weak");
-    double billions = listing->parameters ? listing->parameters : parameters_in_name(info->name);
+    double billions =
+        listing->parameters ? listing->parameters : listing_parameters_in_name(info->name);
     gboolean seems_weak =
         listing->quirks & QUIRK_TEXT_TOOLS || (billions > 0 && billions < STRONG_FROM_BILLIONS);
 
@@ -276,6 +267,7 @@ static void apply_weakness(const Provider *provider, const Settings *settings, L
     info->may_be_weak =
         provider->is_near && billions == 0 && settings_switch(settings, group, "weak", TRUE);
     info->is_guided = info->is_weak;
+    info->drafts = info->is_weak && listing->quirks & QUIRK_PROSE_BEFORE_CALL;
 }
 
 void catalogue_complete(const Provider *provider, const Settings *settings, Listing *listing)

@@ -31,4 +31,5 @@ typedef struct {
         is_weak; /* It has few parameters, or takes tools only as text, or the settings say so. */
     gboolean may_be_weak; /* It runs nearby, and nothing says how large it is. */
     gboolean is_guided;   /* It is weak, or may be and has answered from llama.cpp. */
+    gboolean drafts;      /* It is guided on llama.cpp, so it works a change out without tools. */
 } ModelInfo;

@@ -208,3 +208,11 @@ void listing_read(Listing *listing, const cJSON *description)
         info->tools = SUPPORT_UNKNOWN;
     }
 }
+
+double listing_parameters_in_name(const char *name)
+{
+    const char *last = strrchr(name, '/');
+
+    return MAX(
+        wording_number("(?<![a-z0-9.])(\\d+(?:\\.\\d+)?)b(?![a-z0-9])", last ? last + 1 : name), 0);
+}

@@ -400,12 +400,14 @@ static ModelReply *send_until_answered(Model *model, const Exchange *given, GErr
 }
 
 /* Behind a proxy that passes on only chats, a reply is the first sign of what the server is. */
-static void learn_of_llama(Model *model)
+static void learn_of_llama(Model *model, const ModelReply *reply)
 {
     ModelInfo *info = &model->listing->info;
 
     model->target.quirks |= QUIRK_PROSE_BEFORE_CALL;
+    info->may_be_weak &= reply->parameters < STRONG_FROM_BILLIONS;
     info->is_guided |= info->may_be_weak;
+    info->drafts = info->is_guided;
 }
 
 static ModelReply *complete(Model *model, const Exchange *exchange, GError **error)
@@ -428,7 +430,9 @@ static ModelReply *complete(Model *model, const Exchange *exchange, GError **err
     if (!model->is_described) /* The server was not up at first. */
         describe(model, TRUE, exchange->listener, exchange->cancel, NULL);
     if (reply->is_from_llama)
-        learn_of_llama(model);
+        learn_of_llama(model, reply);
+    if (reply->is_dropped)
+        return g_steal_pointer(&reply);
     if (reply->end == REPLY_MALFORMED) /* The same grammar would fail in the same way. */
         give_up_strict(model);
     price(model, exchange->request, &reply->usage);

@@ -35,7 +35,8 @@ typedef struct {
     StreamedText text, reasoning;
     GPtrArray *calls; /* PartialCall */
     Usage usage;
-    gboolean is_from_llama;
+    gboolean is_from_llama, is_dropped;
+    double parameters;
 
     gsize item_start; /* For a format whose text comes in items: where the last one ended. */
 

@@ -103,6 +103,8 @@ ModelReply *reply_finish(PartialReply *partial)
         message->echo = valid_echo(partial->echo);
     reply->usage = partial->usage;
     reply->is_from_llama = partial->is_from_llama;
+    reply->is_dropped = partial->is_dropped;
+    reply->parameters = partial->parameters;
     reply->end = partial->end;
     reply->stop_reason = g_strdup(partial->stop_reason);
     return reply;

@@ -18,6 +18,8 @@ typedef struct {
     gboolean needs_call;   /* The reply must call a tool, where the server can see to that. */
     const char *const *choices; /* The tools that such a call is among; NULL: all. */
     gboolean may_pause; /* The conversation waits on a person, so a cache should last longer. */
+    /* It would be put otherwise to llama.cpp, so the reply is dropped at the first sign of that. */
+    gboolean is_tentative;
 } ModelRequest;
 
 typedef struct {
@@ -42,7 +44,9 @@ typedef struct {
     Usage usage;
     ReplyEnd end;
     char *stop_reason;      /* The server's word for an end that is not whole; or NULL. */
-    gboolean is_from_llama; /* It bears llama.cpp's timings. */
+    gboolean is_from_llama; /* It bears llama.cpp's build number or timings. */
+    gboolean is_dropped;    /* It is to a tentative request, and was not read. */
+    double parameters;      /* In billions, by the name that llama.cpp gave; or 0. */
 } ModelReply;
 
 void model_reply_free(ModelReply *reply);

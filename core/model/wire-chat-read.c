@@ -1,5 +1,7 @@
 #include "core/model/wire-chat-read.h"
 
+#include "core/model/error-wording.h"
+#include "core/model/listing.h"
 #include "core/model/raw-text.h"
 #include "core/model/stop-reason.h"
 #include "core/model/wire.h"
@@ -213,12 +215,28 @@ static void read_usage(PartialReply *partial, const cJSON *usage)
     read_cost(counts, usage);
 }
 
+/* llama.cpp puts its build in each event, as in "b6700-3df2244", with its name for the model. */
+static void look_for_llama(PartialReply *partial, const cJSON *event)
+{
+    const char *build = json_string(event, "system_fingerprint", "");
+
+    if (partial->is_from_llama || *build != 'b' || !wording_matches("^b\\d+-\\w+$", build))
+        return;
+    partial->is_from_llama = TRUE;
+    partial->parameters = listing_parameters_in_name(json_string(event, "model", ""));
+    partial->is_dropped = partial->request->is_tentative && partial_reply_is_empty(partial);
+    partial->ended |= partial->is_dropped;
+}
+
 void wire_chat_read(PartialReply *partial, const cJSON *event)
 {
     const cJSON *choice = cJSON_GetArrayItem(json_get(event, "choices"), 0);
     const cJSON *groq = json_get(event, "x_groq"), *delta = json_get(choice, "delta"), *item;
     gboolean is_delta = cJSON_IsObject(delta);
 
+    look_for_llama(partial, event);
+    if (partial->is_dropped)
+        return;
     if (!is_delta && partial_reply_is_empty(partial)) {
         delta = json_get(choice, "message");
         partial->finished |= cJSON_IsObject(delta);
