@@ -2,6 +2,7 @@ libtools_a_SOURCES += \
 	tools/apply-patch.c tools/apply-patch.h \
 	tools/charset.c tools/charset.h \
 	tools/dialect.c tools/dialect.h \
+	tools/diff-forms.c tools/diff-forms.h \
 	tools/document.c tools/document.h \
 	tools/edit.c \
 	tools/files.c tools/files.h \

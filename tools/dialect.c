@@ -1,5 +1,7 @@
 #include "tools/dialect.h"
 
+#include "tools/diff-forms.h"
+
 enum {
     /* A timeout from here up is more likely to be milliseconds than nearly three hours. */
     LEAST_TIMEOUT_MS = 10000,
@@ -14,10 +16,11 @@ static const struct {
                      "executecommand shellcommand runshellcommand runterminalcmd runinterminal "
                      "container.exec" },
     { "outline", "" },
-    { "read_file", "read view cat open openfile viewfile notebookread" },
+    { "read_file",
+      "read view cat open openfile viewfile notebookread readmanyfiles readmultiplefiles" },
     { "write_file", "write create createfile writetofile savefile" },
     { "edit_file", "edit multiedit replace strreplace searchreplace replacestringinfile applypatch "
-                   "patch strreplaceeditor strreplacebasededittool fileeditor" },
+                   "replaceinfile patch strreplaceeditor strreplacebasededittool fileeditor" },
     { "list_directory", "ls list listdir listfiles printtree" },
     { "search_files", "grep rg ripgrep search grepsearch grepfiles searchfilecontent glob find "
                       "findfiles filesearch" },
@@ -42,11 +45,12 @@ static const struct {
     { "read_file", "offset", "startline linestart start startlineoneindexed" },
     { "read_file", "end_line", "lineend end endlineoneindexedinclusive" },
     { "read_file", "limit", "maxlines numlines" },
+    { "read_file", "paths", "include files filepaths" },
     { "write_file", "content", "contents text filetext" },
     { "edit_file", "old_string", "oldstr oldtext old search" },
     { "edit_file", "new_string", "newstr newtext new replace" },
     { "edit_file", "replace_all", "allowmultiple" },
-    { "edit_file", "patch", "input patchtext" },
+    { "edit_file", "patch", "input patchtext diff" },
     { "edit_file", NULL, "instruction" },
     { "search_files", "pattern", "query regex" },
     { "search_files", "glob", "include includepattern filepattern" },
@@ -233,9 +237,32 @@ static void read_range(cJSON *args)
         json_set_number(args, "limit", (double)(last - first + 1));
 }
 
+/* Of several files, the first stands as the call's subject. */
+static void shape_read(cJSON *args)
+{
+    read_range(args);
+    if (!json_get(args, "path"))
+        json_set_copy(args, "path", cJSON_GetArrayItem(json_get(args, "paths"), 0));
+}
+
+static void read_diff_forms(cJSON *args)
+{
+    const char *given = json_string(args, "patch", "");
+    g_autofree char *patch = diff_forms_unified_as_patch(given);
+    cJSON *edits = json_get(args, "edits") ? NULL : diff_forms_blocks_as_edits(given);
+
+    if (edits) {
+        cJSON_Delete(take(args, "patch"));
+        json_set_take(args, "edits", edits);
+    } else if (patch) {
+        json_set_string(args, "patch", patch);
+    }
+}
+
 /* A patch and a list of edits stand in for the arguments that edit_file otherwise needs. */
 static void shape_edit(cJSON *args)
 {
+    read_diff_forms(args);
     const char *patch = json_string(args, "patch", NULL);
     const char *heading = patch ? strstr(patch, " File: ") : NULL;
     cJSON *edits = json_get(args, "edits"), *edit;
@@ -337,7 +364,7 @@ const char *dialect_translate(const char *name, cJSON *args, GString *remarks)
         read_timeout(name, args, remarks);
     }
     if (g_str_equal(tool, "read_file"))
-        read_range(args);
+        shape_read(args);
     else if (g_str_equal(tool, "edit_file"))
         shape_edit(args);
     else if (g_str_equal(tool, "search_files"))

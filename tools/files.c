@@ -15,6 +15,7 @@
 
 enum {
     LISTED_NEIGHBOURS = 40,
+    GENERATED_MARK_BYTES = 400,
     COMMAND_MS = 60000,
 };
 
@@ -152,6 +153,18 @@ static void review_skill(Call *call, const char *path)
         g_string_append_printf(call->text, "\n%s", flaw);
 }
 
+/* Such a mark stands in a comment at the top. */
+static gboolean says_it_is_generated(GBytes *content)
+{
+    gsize size = 0;
+    const char *bytes = content ? g_bytes_get_data(content, &size) : NULL;
+    g_autofree char *top = g_strndup(size ? bytes : "", MIN(size, GENERATED_MARK_BYTES));
+
+    return g_regex_match_simple(
+        "^\\W.*(@generated\\b|\\b(generated|made by)\\b.*\\bdo not (edit|modify)\\b)", top,
+        G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0);
+}
+
 gboolean files_is_writable(Workspace *ws, const char *path, GError **error)
 {
     mode_t mode = files_mode(ws, path, NULL);
@@ -179,6 +192,9 @@ gboolean files_store(Call *call, const FileTarget *target, GBytes *before, GByte
     } else if (!json_get(call->args, "patch")) { /* Its later files may hold the uses. */
         orphans_report(call, target->resolved, before, after);
     }
+    if (says_it_is_generated(before))
+        g_string_append(call->text, "\nThis file says that it is generated, so your change will be "
+                                    "lost. Change its source, and run the generator.");
     if (glob_matches_path(SKILL_FILE, target->resolved))
         review_skill(call, target->resolved);
     return TRUE;

@@ -86,7 +86,7 @@ GPtrArray *patch_parse(const char *text, GError **error)
         !g_str_equal(lines[count - 1], "*** End Patch")) {
         error_set(error, BELAY_ERROR_ARGUMENT,
                   "A patch goes from \"*** Begin Patch\" to \"*** End Patch\". Use edit_file or "
-                  "write_file, or git apply for a unified diff.");
+                  "write_file, or git apply for a diff with modes, renames or no context.");
         return NULL;
     }
     for (guint i = 1; i < count - 1; i++) {

@@ -9,6 +9,7 @@
 #include "tools/notebook.h"
 
 enum {
+    MAX_PATHS = 20,
     HELD_BYTES = 8 << 20,  /* A larger file is read in pieces. */
     IMAGE_BYTES = 3750000, /* 5 MB as base64, which every server with vision takes. */
     FOOTER_BYTES = 400,
@@ -212,7 +213,9 @@ static gboolean read_image(Call *call, const FileTarget *target, GBytes *stored,
                          "%s is an image of %zu bytes, and the limit is %d. Read a smaller copy.",
                          target->given, size, IMAGE_BYTES);
     g_autofree char *base64 = g_base64_encode(bytes, size);
-    cJSON *image = json_append_object(cJSON_AddArrayToObject(call->result, "images"));
+    cJSON *images = json_get(call->result, "images");
+    cJSON *image =
+        json_append_object(images ? images : cJSON_AddArrayToObject(call->result, "images"));
     json_set_string(image, "media_type", type);
     json_set_string(image, "base64", base64);
     json_set_printf(call->result, "summary", "%s, %zu bytes", type, size);
@@ -259,9 +262,47 @@ static gboolean read_target(Call *call, const FileTarget *target, GError **error
     return ok;
 }
 
+/* Hooks and rules see each file as a call of its own. One that fails leaves the others readable. */
+static gboolean read_one_of_several(Call *call, const char *path, gsize room, GError **error)
+{
+    g_autoptr(cJSON) args = cJSON_Duplicate(call->args, TRUE);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GError) problem = NULL;
+    Call one = *call;
+
+    cJSON_DeleteItemFromObjectCaseSensitive(args, "paths");
+    json_set_string(args, "path", path);
+    one.args = args;
+    one.text = text;
+    one.room = room;
+    if (call_pass_hooks(&one, call->tool->name, args, &problem))
+        files_run(&one, read_target, &problem);
+    if (error_is(problem, BELAY_ERROR_WAITING) || error_is(problem, BELAY_ERROR_CANCELLED)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return FALSE;
+    }
+    call->failed |= problem != NULL;
+    g_string_append_printf(call->text, "[%s]\n%s\n", path, problem ? problem->message : text->str);
+    return TRUE;
+}
+
 static gboolean read_run(Call *call, GError **error)
 {
-    return files_run(call, read_target, error);
+    g_auto(GStrv) paths = json_strv(call->args, "paths");
+    guint count = g_strv_length(paths);
+
+    if (!count)
+        return files_run(call, read_target, error);
+    if (count > MAX_PATHS)
+        return error_set(error, BELAY_ERROR_ARGUMENT, "Read at most %d files at once.", MAX_PATHS);
+    for (guint i = 0; i < count; i++) {
+        gsize left = call->room - MIN(call->text->len + strlen(paths[i]), call->room);
+
+        if (!read_one_of_several(call, paths[i], MAX(left / (count - i), FOOTER_BYTES), error))
+            return FALSE;
+    }
+    json_set_printf(call->result, "summary", "%u file%s", count, count == 1 ? "" : "s");
+    return TRUE;
 }
 
 const Tool tool_read = {
@@ -270,6 +311,7 @@ const Tool tool_read = {
     .schema = "{\"type\":\"object\",\"required\":[\"path\"],\"properties\":{"
               "\"path\":{\"type\":\"string\"},\"offset\":{\"type\":\"integer\"},"
               "\"limit\":{\"type\":\"integer\"}}}",
+    .unadvertised = "{\"paths\":\"array\"}",
     .effect = TOOL_READS,
     .subject = "path",
     .run = read_run,

@@ -278,9 +278,8 @@ static void set_ambiguous(GError **error, const char *plain, const GArray *match
     }
     g_autofree char *valid = g_utf8_make_valid(places->str, -1);
     error_set(error, BELAY_ERROR_ARGUMENT,
-              "old_string matches %u times, at lines %s%s. Set replace_all to change them all. To "
-              "change one, "
-              "add its neighbouring lines%s%s",
+              "old_string matches %u times, at lines %s%s. If the task is about one of them, "
+              "add its neighbouring lines%s%s\nOnly if all must change, set replace_all.",
               matches->len, numbers->str, matches->len > LISTED_MATCHES ? " and later" : "",
               *valid ? ", by copying one of these:" : ".", valid);
 }

@@ -129,8 +129,13 @@ static Correction find_correction(const Actor *actor, const char *text)
         return CORRECT_NOTHING;
     if (state->last_command < state->last_change)
         return CORRECT_UNTRIED;
-    return json_int(state->failed_call, "seq", 0) == state->last_command ? CORRECT_FAILED
-                                                                         : CORRECT_NOTHING;
+    if (json_int(state->failed_call, "seq", 0) != state->last_command)
+        return CORRECT_NOTHING;
+    /* A program that only said how to call it has not been tried, and may need no mending. */
+    return g_regex_match_simple("^usage: ", json_string(state->failed_call, "text", ""),
+                                G_REGEX_CASELESS | G_REGEX_MULTILINE, 0)
+               ? CORRECT_UNTRIED
+               : CORRECT_FAILED;
 }
 
 /* Each message of the user's allows one correction of a kind, since the signs can be wrong. */

@@ -62,6 +62,11 @@ def test_a_call_written_as_text_gets_one_correction(desk):
     assert not run.events("call")
 
 
+def test_each_kind_of_correction_has_its_turn(desk):
+    run = desk.run(['edit_file(path="a")', "It has been fixed.", "No."], task="Fix the heading.")
+    assert ["as text" in note for note in notes(run)] == [True, False]
+
+
 def test_an_edit_that_is_only_described_gets_one_correction(desk):
     shown = "Like this:\n```\nnew\n```"
     for reply in shown, "I cannot edit files here.", "Let me fix that.", "It has been fixed.":
@@ -96,6 +101,7 @@ def test_a_weak_model_tries_its_work_once(desk):
                                          model, *options, task)))
     said = told("Fix the tests.", [EDIT, "Done.", sh("false"), "Done.", sh("false"), "Done."])
     assert said.count("Nothing has run") == said.count("last command failed") == 1
+    assert "failed" not in told("Fix the tests.", [EDIT, sh("echo Usage: x N; false"), "Done."])
     assert not told("Fix the tests.", [EDIT, sh("true"), "Done."])
     assert not told("Fix the tests.", [EDIT, "Done."], "--check", "true")
     assert not told("Fix the tests.", [EDIT, "Done."], model="large-30b")
