@@ -114,6 +114,17 @@ static void add_labels(const HunkGroup *group, const HunkEdit *edit, GPtrArray *
         g_ptr_array_add(labels, edit->whole);
 }
 
+/* Labels are cut short, so different edits can read alike. Each is said once. */
+static GPtrArray *distinct(const GPtrArray *labels)
+{
+    GPtrArray *kept = g_ptr_array_new();
+
+    for (guint i = 0; i < labels->len && kept->len < NAMED_EDITS; i++)
+        if (!g_ptr_array_find_with_equal_func(kept, labels->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(kept, labels->pdata[i]);
+    return kept;
+}
+
 /* Names those edits of the group that `except` (may be NULL) lacks: first the words, then what has
  * a name. Where the whole names are too many, one stands for each edit, so that none is hidden. */
 static char *describe(const char *before, const HunkGroup *group, const HunkGroup *except)
@@ -133,10 +144,11 @@ static char *describe(const char *before, const HunkGroup *group, const HunkGrou
         }
     }
     const GPtrArray *shown = labels->len > NAMED_EDITS ? firsts : labels;
-    guint count = MIN(shown->len, NAMED_EDITS);
+    g_autoptr(GPtrArray) said = distinct(shown);
+    guint count = said->len;
 
     for (guint i = 0; i < count; i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)shown->pdata[i]);
+        g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)said->pdata[i]);
     if (shown->len > count)
         g_string_append_printf(text, " and %u more", shown->len - count);
     else if (labels->len > count)

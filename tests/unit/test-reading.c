@@ -75,6 +75,19 @@ static void test_whole_names_label_a_shared_part(void)
     g_assert_cmpstr(slip->difference, ==, "and also one BadSign stays");
 }
 
+static void test_edits_that_read_alike_are_named_once(void)
+{
+    g_autoptr(Change) change = change_new();
+
+    add(change, "a", "a\n",
+        "raise_a_very_long_named_error_for_the_caller(1)\na\n"
+        "raise_a_very_long_named_error_for_the_caller(2)\n");
+    change_finish(change);
+    g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
+    g_assert_cmpstr(((HunkGroup *)groups->all->pdata[0])->summary, ==,
+                    "+ raise_a_very_long_named_error_for_the_c… and 1 more");
+}
+
 static void test_two_renames_that_meet_are_no_exception(void)
 {
     g_autoptr(Change) change = rename_new();
@@ -321,6 +334,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/reading/whole-names", test_whole_names_label_a_shared_part);
+    g_test_add_func("/reading/alike", test_edits_that_read_alike_are_named_once);
     g_test_add_func("/reading/two-renames", test_two_renames_that_meet_are_no_exception);
     g_test_add_func("/groups/rename", test_rename_is_one_group);
     g_test_add_func("/groups/more-words", test_rename_to_more_words);
