@@ -61,6 +61,10 @@ typedef struct {
     /* Whether it holds any answers. settle() carries them out, or drops them if not `meant`. */
     gboolean (*holds)(gpointer self);
     void (*settle)(gpointer self, gboolean meant);
+    /* Keys that only change what shows run at once. So the look is saved before the first of a run,
+     * and restored if the run turns out to be a sentence. */
+    void (*save_look)(gpointer self);
+    void (*restore_look)(gpointer self);
     /* Why an action does not apply now, if the user would expect it to; else NULL. */
     const char *(*why_not)(gpointer self, const Action *action);
     /* Esc. TRUE if the pane keeps the keys; else they go to the composer. */

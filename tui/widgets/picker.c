@@ -34,6 +34,14 @@ static List *filtered(Picker *picker)
     return picker->list;
 }
 
+gboolean picker_matches(gpointer self, const char *filter)
+{
+    Picker *picker = self;
+
+    list_filter(picker->list, filter);
+    return list_count(picker->list) > 0;
+}
+
 static GPtrArray *intro_rows(const Picker *picker, int width)
 {
     GPtrArray *rows = styled_rows_new();

@@ -18,3 +18,5 @@ typedef struct {
 /* `rows` is from styled_rows_new(). */
 void picker_open_take(Ui *ui, const char *title, GPtrArray *rows, OnPick on_pick, gpointer self);
 void picker_open_full_take(Ui *ui, const Pick *pick, GPtrArray *rows);
+/* Whether that filter would leave any row. `self` is that of a Box with `picker_box`. */
+gboolean picker_matches(gpointer self, const char *filter);

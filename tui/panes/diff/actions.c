@@ -350,6 +350,39 @@ static void toggle_wrap(gpointer self)
     scroller_forget_all(pane->scroller);
 }
 
+void diff_save_look(gpointer self)
+{
+    DiffPane *pane = self;
+
+    pane->saved_look = (DiffLook){ .step = pane->wanted_step,
+                                   .cuts = pane->cuts->len,
+                                   .wraps = pane->style.wraps,
+                                   .has_range = pane->range_start != NULL };
+}
+
+void diff_restore_look(gpointer self)
+{
+    DiffPane *pane = self;
+    const DiffLook *look = &pane->saved_look;
+
+    if (pane->style.wraps != look->wraps)
+        toggle_wrap(pane);
+    if (!look->has_range)
+        g_clear_pointer(&pane->range_start, bookmark_free);
+    if (pane->cuts->len > look->cuts) {
+        g_ptr_array_set_size(pane->cuts, (int)look->cuts);
+        diff_relist(pane, pane->pending->change);
+    }
+    if (pane->wanted_step == look->step)
+        return;
+    if (!look->step)
+        diff_show_pending(pane);
+    else if (look->step <= STEP_FIRST_COMMIT_ROW)
+        commit_list_show_step(pane, look->step);
+    else
+        diff_request_step(pane, look->step);
+}
+
 const Action diff_actions[] = {
     { "send-comments", "R", "send comments", "Send all comments to the agent", commenting_send,
       commenting_can_send },
@@ -439,6 +472,7 @@ const KeyCare diff_risky[] = {
     { .action = "seen" },
     { "sign-off", .request = "sign_off" },
     { .action = "edit" },
+    { .action = "copy" },
     { .action = "verify" },
     { .action = "ask-for-tests" },
     { .action = "prove" },

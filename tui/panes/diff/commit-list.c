@@ -53,6 +53,11 @@ static void show_row(DiffPane *pane, int index)
     diff_request_as_step_take(pane, STEP_FIRST_COMMIT_ROW - index, request);
 }
 
+void commit_list_show_step(DiffPane *pane, gint64 step)
+{
+    show_row(pane, row_of(step));
+}
+
 void commit_list_follow(DiffPane *pane, const cJSON *change)
 {
     const cJSON *before = listing_of(pane), *now = json_get(change, "commits");

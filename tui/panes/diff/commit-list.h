@@ -11,6 +11,7 @@ int commit_list_wanted_rows(const DiffPane *pane);
 /* Draws at the top of the canvas, and sets `list_height`. */
 void commit_list_draw(DiffPane *pane, Canvas *canvas);
 void commit_list_click(DiffPane *pane, int y);
+void commit_list_show_step(DiffPane *pane, gint64 step); /* See STEP_FIRST_COMMIT_ROW. */
 void commit_list_draw_no_diff(DiffPane *pane, Canvas *canvas);
 
 /* Actions, and when they apply. */

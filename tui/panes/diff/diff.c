@@ -334,6 +334,8 @@ const PaneOps diff_pane = {
     .risky = diff_risky,
     .holds = answers_are_held,
     .settle = answers_settle,
+    .save_look = diff_save_look,
+    .restore_look = diff_restore_look,
     .why_not = diff_why_not,
     .escape = diff_escape,
 };

@@ -310,7 +310,7 @@ void heading_lay_out_ignored(const DiffListing *listing, guint index, Layout *la
         layout_add_row(layout);
     styled_add(left, ROLE_TEXT, folder->folder);
     styled_add(left, ROLE_MUTED,
-               folder->holds_packages ? "  packages: an accept names the install"
+               folder->holds_packages ? "  packages: not copied, but installed anew"
                                       : "  ignored: applied only if you confirm it");
     if (folder->overwritten)
         styled_addf(right, ROLE_WARNING, "overwrites %u of yours, ", folder->overwritten);

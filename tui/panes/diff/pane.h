@@ -26,6 +26,13 @@ typedef struct {
     Decision *decision;
 } Subject;
 
+/* What a sentence's letters can change by themselves; see PaneOps.save_look. */
+typedef struct {
+    gint64 step;
+    guint cuts;
+    gboolean wraps, has_range;
+} DiffLook;
+
 typedef struct DiffPane DiffPane;
 
 struct DiffPane {
@@ -43,6 +50,7 @@ struct DiffPane {
     GQueue written; /* The texts of comments that the session has not yet answered for. */
     Ticks *ticks;
     Subject subject;
+    DiffLook saved_look;
     Bookmark *pending_cursor; /* Where to come back to from a step. */
     Bookmark *range_start;    /* Of the lines for a comment; NULL while none are marked. */
 

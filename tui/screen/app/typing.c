@@ -6,6 +6,7 @@
 #include "tui/screen/app/key-run.h"
 #include "tui/screen/app/sentence-starts.h"
 #include "tui/terminal/keys.h"
+#include "tui/widgets/picker.h"
 
 enum {
     PAUSE_SECONDS = 2,
@@ -155,6 +156,8 @@ static void move_to_composer(Typing *typing)
         typing->answered_ms && parts->ui->now_ms - typing->answered_ms < RECENT_MS;
 
     end_run(typing, FALSE);
+    if (pane_ops(typing)->restore_look)
+        pane_ops(typing)->restore_look(pane_state(typing));
     panes_focus(parts->panes, FOCUS_COMPOSER);
     editor_insert(parts->draft, text);
     ui_flash(parts->ui, ROLE_WARNING, "That looked like a sentence, so it went to the composer.%s",
@@ -351,6 +354,8 @@ static gboolean take_character(Typing *typing, const char *key, const Action *ac
         carry_out(typing);
     if (!is_in_pane(typing))
         return TRUE;
+    if (!typing->run.text->len && pane_ops(typing)->save_look)
+        pane_ops(typing)->save_look(pane_state(typing));
     if (typing->held.deferred || (typing->held.has_stray && action && !character_moves(text))) {
         g_string_append(typing->run.text, text);
         move_to_composer(typing);
@@ -394,11 +399,26 @@ static void follow_out_of_pane(Typing *typing, const char *text, const KeyCare *
         typing->held.place = BEFORE_REASON;
     } else {
         carry_out(typing);
+        if (pane_ops(typing)->save_look)
+            pane_ops(typing)->save_look(pane_state(typing));
         g_string_assign(typing->opener.text, text);
         g_free(typing->opener.draft);
         typing->opener.draft = g_strdup(draft);
         typing->opener.box = boxes_top(parts->ui->boxes);
     }
+}
+
+/* `typed` is the opener with what followed it, and `box` what it opened. */
+static SentenceStart judge_opener(const Box *box, const char *typed)
+{
+    SentenceStart start = sentence_start_of(typed);
+
+    if (start == START_WHOLE || !box || box->ops != &picker_box || !g_ascii_isalpha(*typed) ||
+        strchr(typed, '\n'))
+        return start;
+    /* Several words that match no row are no filter. */
+    return strchr(typed, ' ') && !picker_matches(box->window.self, typed + 1) ? START_WHOLE
+                                                                              : START_PARTIAL;
 }
 
 /* TRUE if this key shows that the opener began a sentence, which is then in the composer. */
@@ -411,7 +431,7 @@ static gboolean follow_opener(Typing *typing, const char *key)
 
     if (opener->text->len && text && ui->now_ms - typing->last_ms < typing->pause_ms &&
         boxes_top(ui->boxes) == opener->box)
-        start = sentence_start_of(g_string_append(opener->text, text)->str);
+        start = judge_opener(opener->box, g_string_append(opener->text, text)->str);
     if (start == START_WHOLE)
         move_back_to_composer(typing, g_strdelimit(opener->text->str, "\n", ' '), opener->draft);
     if (start != START_PARTIAL)
