@@ -57,10 +57,11 @@ static Styled *margin_new(Role role)
 
 static void lay_out_user(const TraceEntry *entry, Layout *layout)
 {
-    g_autoptr(Styled) first = styled_of(ROLE_ACCENT, " you ");
+    g_autoptr(Styled) first = styled_new();
     g_autoptr(Styled) rest = gutter_new(NULL);
     g_autoptr(Styled) text = styled_of(ROLE_USER, entry->body);
 
+    styled_addf(first, ROLE_ACCENT, " %s ", entry->label);
     if (entry->summary)
         styled_addf(text, ROLE_MUTED, "\n%s", entry->summary);
     styled_wrap(text, MIN(layout->width, PROSE_WIDTH), first, rest, layout->rows);
