@@ -57,7 +57,7 @@ static char *recent_messages(const CommitDraft *draft)
     g_auto(GStrv) environment = checkout_environment();
     g_autoptr(ChildResult) log = child_run(
         &(ChildSpec){ .argv = CHILD_ARGV("git", "log", "--no-merges", "--no-show-signature",
-                                         "--max-count=12", "--format=%B---"),
+                                         "--max-count=12", "--format=%B%n---"),
                       .folder = draft->agent->project->root,
                       .environment = (const char *const *)environment },
         &(ChildRun){ .timeout_ms = LOG_TIMEOUT_MS, .cancel = draft->cancel }, NULL);

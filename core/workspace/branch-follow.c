@@ -224,6 +224,13 @@ static void tell_of_leaving(Workspace *ws, const CheckoutHead *head)
               other, own);
 }
 
+static void tell_if_back(Workspace *ws, const CheckoutHead *head)
+{
+    if (ws->branch->away && g_strcmp0(head->ref, ws->branch->ref) == 0)
+        ws_notice(ws, TELL_MODEL, "The user is back on %s, so your view shows their files again.",
+                  name_of(head->ref));
+}
+
 /* A renamed branch is gone too, but then nothing else changes. */
 static void tell_if_gone(Workspace *ws, const CheckoutHead *head)
 {
@@ -287,6 +294,7 @@ gboolean branch_follow(Workspace *ws, DormantNews *news, GError **error)
     if (tip && !stay(ws, &head, tip, news, error))
         return FALSE;
     if (!tip) {
+        tell_if_back(ws, &head);
         tell_if_gone(ws, &head);
         join(ws, &head);
     }

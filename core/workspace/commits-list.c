@@ -49,7 +49,7 @@ static char *find_obstacle(const Commits *commits)
         return g_strdup_printf("git refuses what the agent left in the view's repository: %s",
                                json_string(commits->record, "problem", ""));
     if (json_get(commits->record, "busy"))
-        return g_strdup_printf("The agent is in the middle of %s. Ask it to finish that first.",
+        return g_strdup_printf("The agent is in the middle of %s, and must finish that first.",
                                json_string(commits->record, "busy", ""));
     cJSON_ArrayForEach (move, commits->moves) {
         const char *ref = json_string(move, "ref", ""), *from = json_string(move, "from", NULL);

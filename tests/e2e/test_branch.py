@@ -97,3 +97,10 @@ def test_the_screen_offers_both_ways(desk):
     screen.submit("/accept")
     screen.wait_for("Accepted: b")
     assert desk.git("status", "-s") == "?? b\n"
+
+
+def test_the_model_hears_that_the_user_is_back(desk):
+    work_while_away(desk)
+    desk.git("checkout", "-q", "main")
+    run = desk.run([sh("true")], "--continue")
+    assert run.server.requests[-1].text.count("The user is back on main") == 1
