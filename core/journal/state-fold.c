@@ -313,6 +313,18 @@ static void fold_review(State *state, const cJSON *event)
     }
 }
 
+static void fold_commit_answer(State *state, const cJSON *event)
+{
+    cJSON *answers = state->commit_answers;
+
+    if (!json_get(event, "commits"))
+        return;
+    if (json_is(event, "action", "take_back"))
+        cJSON_DeleteItemFromArray(answers, cJSON_GetArraySize(answers) - 1);
+    else
+        cJSON_AddItemToArray(answers, cJSON_Duplicate(event, TRUE));
+}
+
 static void fold_undo(State *state, const cJSON *event)
 {
     if (json_true(event, "files"))
@@ -406,6 +418,7 @@ static const struct {
     { "baseline", fold_check, TRUE },
     { "proof", fold_check, TRUE },
     { "review", fold_review, TRUE },
+    { "review", fold_commit_answer, TRUE },
     { "undo", fold_undo, TRUE },
 };
 

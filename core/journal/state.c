@@ -18,6 +18,7 @@ State *state_new(void)
     state->attempt = 1;
     state->card = card_new(NULL);
     state->inbox = cJSON_CreateArray();
+    state->commit_answers = cJSON_CreateArray();
     state->graph = cJSON_CreateArray();
     state->evidence = cJSON_CreateArray();
     state->failures = cJSON_CreateObject();
@@ -39,9 +40,11 @@ void state_free(State *state)
 {
     char *strings[] = { state->id,   state->parent, state->branch, state->model,
                         state->mode, state->answer, state->summary };
-    cJSON *values[] = { state->limits,   state->end,         state->gate,       state->graph,
-                        state->evidence, state->contract,    state->inbox,      state->last_answer,
-                        state->failures, state->failed_call, state->assignment, state->place };
+    cJSON *values[] = { state->limits,        state->end,         state->gate,
+                        state->graph,         state->evidence,    state->contract,
+                        state->inbox,         state->last_answer, state->failures,
+                        state->failed_call,   state->assignment,  state->place,
+                        state->commit_answers };
     GPtrArray *lists[] = { state->requests, state->rules, state->decisions, state->risks,
                            state->changed,  state->read,  state->refused };
 

@@ -26,17 +26,18 @@ typedef struct {
     gint64 turn_steps; /* Since the user's last message. */
     gint64 attempt, attempt_steps;
     Spending spent;
-    cJSON *place;        /* That of the "session" event; NULL for this machine. */
-    cJSON *limits;       /* The last "limits" event; or NULL. */
-    cJSON *end;          /* How the last turn ended; NULL while one runs, and after a kill. */
-    cJSON *gate;         /* The "approval" or "question" that has no answer; or NULL. */
-    cJSON *last_answer;  /* The newest "answer" event; or NULL. */
-    cJSON *inbox;        /* The "received" events of messages that the model has not been sent. */
-    gint64 last_review;  /* The seq of the newest accept, reject or take-back; or 0. */
-    gint64 last_change;  /* The seq of the newest result that changed a file; or 0. */
-    gint64 last_command; /* The seq of the newest result of a command; or 0. */
-    gint64 last_plan;    /* The seq of the newest "plan" event; or 0. */
-    cJSON *contract;     /* The last "card" event; or NULL. */
+    cJSON *place;          /* That of the "session" event; NULL for this machine. */
+    cJSON *limits;         /* The last "limits" event; or NULL. */
+    cJSON *end;            /* How the last turn ended; NULL while one runs, and after a kill. */
+    cJSON *gate;           /* The "approval" or "question" that has no answer; or NULL. */
+    cJSON *last_answer;    /* The newest "answer" event; or NULL. */
+    cJSON *inbox;          /* The "received" events of messages that the model has not been sent. */
+    cJSON *commit_answers; /* The "review" events of answers on commits that still stand. */
+    gint64 last_review;    /* The seq of the newest accept, reject or take-back; or 0. */
+    gint64 last_change;    /* The seq of the newest result that changed a file; or 0. */
+    gint64 last_command;   /* The seq of the newest result of a command; or 0. */
+    gint64 last_plan;      /* The seq of the newest "plan" event; or 0. */
+    cJSON *contract;       /* The last "card" event; or NULL. */
     Card *card;
     cJSON *graph, *evidence;
     gboolean by_task;    /* belay hands the plan's tasks to sessions of their own. */

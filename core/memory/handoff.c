@@ -16,25 +16,33 @@ static void append_list(GString *out, const GPtrArray *lines, guint newest, cons
         g_string_append_printf(out, "- %s%s\n", (const char *)lines->pdata[i], suffix);
 }
 
-static void append_goal(GString *out, const Digest *digest)
+void notes_append_earlier_requests(GString *out, const Digest *digest)
 {
     const GPtrArray *requests = digest->state->requests;
     g_autoptr(GPtrArray) earlier = g_ptr_array_new_with_free_func(g_free);
-    gboolean is_current = FALSE;
+
+    for (guint i = 0; i < requests->len; i++) {
+        const UserRequest *request = requests->pdata[i];
+        if (request->seq < state_goal_seq(digest->state))
+            g_ptr_array_add(earlier, text_headline(request->text, 200));
+    }
+    append_list(out, earlier, EARLIER_REQUESTS, " (an earlier request, finished)");
+}
+
+static void append_goal(GString *out, const Digest *digest)
+{
+    const GPtrArray *requests = digest->state->requests;
 
     if (requests->len == 0 && digest->state->card->goal)
         notes_append_quote(out, digest->state->card->goal);
     for (guint i = 0; i < requests->len; i++) {
         const UserRequest *request = requests->pdata[i];
-        is_current |= request->text == state_goal(digest->state);
-        if (!is_current) {
-            g_ptr_array_add(earlier, text_headline(request->text, 200));
+        if (request->seq < state_goal_seq(digest->state))
             continue;
-        }
         notes_append_quote(out, request->text);
         g_string_append_c(out, '\n');
     }
-    append_list(out, earlier, EARLIER_REQUESTS, " (an earlier request, finished)");
+    notes_append_earlier_requests(out, digest);
 }
 
 static gboolean is_founded(const cJSON *fact)

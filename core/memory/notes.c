@@ -21,11 +21,16 @@ char *notes_from_project(const Project *project, const char *name)
     return text_load(path, NULL);
 }
 
+gboolean notes_is_working(const Digest *digest)
+{
+    return digest->is_running && !digest->state->end && !digest->state->gate;
+}
+
 const char *notes_status(const Digest *digest, char **reason)
 {
     const State *state = digest->state;
     g_autofree char *why = NULL;
-    const char *ended = state_status(state);
+    const char *ended = notes_is_working(digest) ? "running" : state_status(state);
     const char *status =
         evidence_status(ended, evidence_judge(state->evidence, state->card, digest->revision,
                                               digest->change, &why));

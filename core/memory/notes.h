@@ -11,6 +11,7 @@ typedef struct {
     const char *revision; /* NULL where it has moved since any check. */
     const Change *diff;   /* For the report: what is pending, else what was accepted; or NULL. */
     const cJSON *commits; /* The listing of the agent's commits; or NULL. */
+    gboolean is_running;  /* A turn is under way, so one that has no end was not interrupted. */
 } Digest;
 
 char *notes_plan(const Digest *digest);
@@ -19,6 +20,8 @@ char *notes_handoff(const Digest *digest);
 char *notes_report(const Digest *digest);
 char *notes_cost(const Digest *digest);
 
+/* Whether a turn runs now, and waits for nobody. */
+gboolean notes_is_working(const Digest *digest);
 /* The session's status as things are now, and optionally why; the caller frees that. */
 const char *notes_status(const Digest *digest, char **reason);
 
@@ -31,6 +34,7 @@ typedef void (*NotesPart)(GString *out, const Digest *digest);
 
 /* Leaves out a section that would be empty. */
 void notes_append_section(GString *out, const Digest *digest, const char *title, NotesPart part);
+void notes_append_earlier_requests(GString *out, const Digest *digest);
 void notes_append_summary(GString *out, const Digest *digest);
 void notes_append_error(GString *out, const Digest *digest);
 void notes_append_outputs(GString *out, const Digest *digest);

@@ -124,6 +124,22 @@ static void append_commits(GString *out, const cJSON *listing)
                                obstacle ? obstacle : "");
 }
 
+static void append_taken(GString *out, const State *state)
+{
+    const cJSON *answer;
+
+    cJSON_ArrayForEach (answer, state->commit_answers) {
+        if (!json_is(answer, "action", "accept"))
+            continue;
+        g_auto(GStrv) subjects = json_strv(answer, "subjects");
+
+        g_string_append_printf(out, "- %s (taken into the user's repository)\n",
+                               json_string(answer, "commits", ""));
+        for (char **subject = subjects; *subject; subject++)
+            g_string_append_printf(out, "  - %s\n", *subject);
+    }
+}
+
 void notes_append_outputs(GString *out, const Digest *digest)
 {
     g_autoptr(GList) accepted =
@@ -132,6 +148,7 @@ void notes_append_outputs(GString *out, const Digest *digest)
     const cJSON *task;
     guint count = 0;
 
+    append_taken(files, digest->state);
     append_commits(files, digest->commits);
     notes_append_pending(files, digest);
     for (const GList *path = accepted; path; path = path->next)

@@ -25,7 +25,10 @@ static void append_next(GString *out, const Digest *digest)
     gboolean needs_person;
     g_autofree char *next = notes_next_action(digest, &needs_person);
 
-    if (!needs_person && json_is(state->end, "status", "failed"))
+    if (notes_is_working(digest))
+        g_string_append_printf(
+            out, "\n## Next\n\nThe turn has not ended. `belay wait %s` follows it.", state->id);
+    else if (!needs_person && json_is(state->end, "status", "failed"))
         g_string_append_printf(out,
                                "\n## Needs a person\n\nThe agent has stopped. `belay run --resume "
                                "%s TEXT` sends it on, with your advice and new attempts.",
@@ -55,6 +58,7 @@ char *notes_report(const Digest *digest)
                            state->id, digest->project->name, state->card->id ? ", task " : "",
                            state->card->id ? state->card->id : "", reason);
     notes_append_quote(out, goal ? goal : "None.");
+    notes_append_section(out, digest, "Before that", notes_append_earlier_requests);
     append_next(out, digest);
     g_string_append(out, "\n## Checks\n\n");
     notes_append_checks(out, digest);

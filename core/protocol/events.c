@@ -140,9 +140,10 @@ const EventSpec event_specs[] = {
       "one, `model`" },
     { "review", EVENT_JOURNALLED,
       "action:accept|reject|take_back|edit|commit|sign_off paths?:texts hunk?:switch comment?:text "
-      "commits?:text branch?:text of?:accept|reject unsays?:count",
+      "commits?:text subjects?:texts branch?:text of?:accept|reject unsays?:count",
       "The person reviews; `hunk` marks that it was only one, `commits` names those that it was "
-      "about, and `branch` where `accept --branch` committed. A take-back is `of` an answer, and "
+      "about, `subjects` the first 20 of them, and `branch` where `accept --branch` committed. A "
+      "take-back is `of` an answer, and "
       "`unsays` the note with that `seq`, which the model is then never sent" },
     { "comment", EVENT_JOURNALLED,
       "action:add|edit|delete|send comment?:count text?:text path?:text version?:text line?:count "

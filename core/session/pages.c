@@ -124,7 +124,17 @@ gboolean pages_show(Agent *agent, const char *what, Look look, cJSON *answer, Ch
 
     if (stored)
         digest.facts = stored;
-    if (page->render == notes_report && pending && !pending->files->len) {
+    digest.is_running = sessions_is_in_turn(agent->project, agent->id);
+    /* During a turn the view is busy, so the report tells what the last finished call left. */
+    gboolean peeks = page->render == notes_report && look != LOOK_AT_VIEW && digest.is_running;
+    g_autoptr(Commits) commits =
+        peeks ? sessions_peek_commits(agent->project, agent->settings, agent->id) : NULL;
+    if (peeks) {
+        pending = sessions_peek(agent->project, agent->settings, agent->id, NULL);
+        digest.change = digest.diff = pending;
+        digest.commits = commits ? commits_listing(commits) : NULL;
+    }
+    if (page->render == notes_report && !peeks && pending && !pending->files->len) {
         digest.diff = *change = workspace_accepted(agent->ws);
         json_set_bool(answer, "accepted", (*change)->files->len > 0);
     } else {
@@ -154,7 +164,8 @@ cJSON *pages_show_unopened(const Project *project, const Settings *settings, con
     g_autoptr(Commits) commits = sessions_peek_commits(project, settings, session);
     const cJSON *listing = commits ? commits_listing(commits) : NULL;
     /* With no policy at hand to mask secrets, the report goes without its diff. */
-    Digest digest = { project, state, facts, change, revision, NULL, listing };
+    Digest digest = { project,  state, facts,   change,
+                      revision, NULL,  listing, sessions_is_in_turn(project, session) };
     cJSON *answer = cJSON_CreateObject();
     fill_answer(answer, page, &digest);
     return answer;

@@ -1,5 +1,6 @@
 /* The requests about the agent's commits. As with any accept, an answer names what was shown. */
 #include "core/agent/view.h"
+#include "core/base/text.h"
 #include "core/session/accept-lock.h"
 #include "core/session/request.h"
 #include "core/session/review.h"
@@ -7,6 +8,11 @@
 
 /* The note of the listing that `belay diff --commits` last printed. */
 #define PRINTED_NOTE "printed commits"
+
+enum {
+    KEPT_SUBJECTS = 20,
+    SUBJECT_CHARACTERS = 120,
+};
 
 static gboolean show_row(Request *request, const Commits *commits, GError **error)
 {
@@ -56,6 +62,25 @@ static char *find_shown(const Request *request, const char *now, GError **error)
 
 typedef char *CarryOut(Workspace *ws, const char *id, GError **error);
 
+/* The listing is gone once the commits are answered, so the event keeps what they were. */
+static cJSON *list_subjects(const cJSON *listing)
+{
+    cJSON *subjects = cJSON_CreateArray();
+    const cJSON *row;
+
+    cJSON_ArrayForEach (row, json_get(listing, "rows")) {
+        if (!json_is(row, "kind", "commit") || json_is(row, "state", "replaced") ||
+            json_is(row, "state", "dropped") || cJSON_GetArraySize(subjects) == KEPT_SUBJECTS)
+            continue;
+        const char *message = json_string(row, "message", "");
+        g_autofree char *first = g_strndup(message, strcspn(message, "\n"));
+        g_autofree char *subject = text_headline(first, SUBJECT_CHARACTERS);
+
+        json_append_string(subjects, subject);
+    }
+    return subjects;
+}
+
 /* Returns what the workspace said. */
 static char *answer_for(Request *request, const cJSON *listing, const char *id, const char *action,
                         CarryOut *carry_out, GError **error)
@@ -71,6 +96,7 @@ static char *answer_for(Request *request, const cJSON *listing, const char *id, 
     cJSON *event = json_typed("review");
     json_set_string(event, "action", action);
     json_set_copy(event, "commits", json_get(listing, "summary"));
+    json_set_take(event, "subjects", list_subjects(listing));
     json_set_copy(event, "comment", json_get(request->args, "comment"));
     agent_log_take(agent, event);
     return said;

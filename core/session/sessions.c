@@ -127,10 +127,15 @@ gboolean sessions_is_open(const Project *project, const char *session)
     return is_held(project, session, "lock");
 }
 
+gboolean sessions_is_in_turn(const Project *project, const char *session)
+{
+    return is_held(project, session, "turn");
+}
+
 static void add_status(cJSON *row, Db *db, const Project *project)
 {
     const char *id = json_string(row, "id", "");
-    gboolean is_running = is_held(project, id, "turn");
+    gboolean is_running = sessions_is_in_turn(project, id);
 
     json_set_bool(row, "open", sessions_is_open(project, id));
     if (!is_running && json_get(row, "status"))

@@ -31,6 +31,7 @@ gboolean sessions_has_joined(Db *db, const char *session);
 /* For a copy, which has not been shown, dropped or kept. */
 gboolean sessions_clear_marks(Db *db, const char *session, GError **error);
 gboolean sessions_is_open(const Project *project, const char *session);
+gboolean sessions_is_in_turn(const Project *project, const char *session);
 /* What its events add up to. */
 State *sessions_state(const Project *project, const char *session, GError **error);
 /* The full id for an id, the start of one, or "latest". */

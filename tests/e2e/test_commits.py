@@ -327,3 +327,17 @@ def test_during_a_turn_only_the_commits_that_were_printed_are_taken(desk):
     desk.belay("wait", expect=4)
     refused(desk, "have moved on since they were shown")
     assert "cherry-pick" not in server.requests[0].text
+
+
+def test_the_report_names_the_commits_that_were_taken(desk):
+    desk.run([sh(ADD.format("quince"))], task="Add a quince.")
+    desk.belay("accept", "--commits")
+    desk.run([sh(ADD.format("plum"))], "--continue", task="Add a plum.")
+    desk.belay("accept", "--commits")
+    taken = "- 1 commit on main (taken into the user's repository)\n  - "
+    report = desk.belay("show", "report").out
+    assert f"{taken}quince\n{taken}plum\n" in report and "- Add a quince. (an earlier" in report
+    desk.belay("undo", "--review")
+    desk.belay("reject", "--commits")
+    report = desk.belay("show", "report").out
+    assert f"{taken}quince\n" in report and f"{taken}plum" not in report

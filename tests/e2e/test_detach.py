@@ -386,3 +386,13 @@ def test_stop_it_stops_though_another_screen_stays(desk):
     first.press("Down", "Enter")
     assert first.wait_for_exit() == 0 and "goes on" not in first.screen()
     second.wait_for("interrupted")
+
+
+def test_a_report_during_a_turn_says_so_and_has_what_is_pending(desk):
+    session, pause = in_command(desk)
+    report = desk.belay("show", "report").out
+    assert report.startswith("# Report: running") and f"`belay wait {session}`" in report
+    assert "- a (new, +1 -0)" in report and "\n+1\n" in report
+    pause.end()
+    desk.belay("wait")
+    assert desk.belay("show", "report").out.startswith("# Report: finished")
