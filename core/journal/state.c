@@ -117,6 +117,13 @@ const char *state_review_outcome(const State *state)
     return g_hash_table_size(state->accepted) ? "accepted" : "rejected";
 }
 
+const char *state_status_once_reviewed(const State *state, const char *status)
+{
+    const char *outcome = state_review_outcome(state);
+
+    return outcome && g_str_equal(status, "stale") ? outcome : status;
+}
+
 const char *state_status(const State *state)
 {
     if (json_true(state->end, "ranked"))

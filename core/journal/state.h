@@ -83,3 +83,5 @@ const char *state_status(const State *state);
 /* For a session with nothing pending: "accepted" if the user took any of its change, "rejected" if
  * none, or NULL if they have not reviewed since the last change. */
 const char *state_review_outcome(const State *state);
+/* For the same: that outcome in place of "stale", since nothing depends on the old pass now. */
+const char *state_status_once_reviewed(const State *state, const char *status);

@@ -38,7 +38,9 @@ const char *notes_status(const Digest *digest, char **reason)
     if (reason)
         *reason =
             g_strdup(g_str_equal(status, ended) ? json_string(state->end, "reason", "") : why);
-    return status;
+    return digest->change && !digest->change->files->len && !digest->commits
+               ? state_status_once_reviewed(state, status)
+               : status;
 }
 
 void notes_append_quote(GString *out, const char *text)

@@ -175,10 +175,8 @@ static gboolean add_live_facts(cJSON *row, Db *db, const Project *project, const
     g_autofree char *revision = sessions_peek_revision(project, settings, state, tree);
     g_autofree char *why = NULL;
     Verdict verdict = evidence_judge(state->evidence, state->card, revision, change, &why);
-    json_set_string(row, "status", evidence_status("verified", verdict));
-    /* Once all is reviewed, nothing depends on a pass that has gone stale. */
-    if (is_spent && json_is(row, "status", "stale") && state_review_outcome(state))
-        json_set_string(row, "status", state_review_outcome(state));
+    const char *status = evidence_status("verified", verdict);
+    json_set_string(row, "status", is_spent ? state_status_once_reviewed(state, status) : status);
     return TRUE;
 }
 

@@ -120,8 +120,7 @@ def test_every_heading_goes_stale_together(desk):
     desk.belay("accept")
     assert statuses(desk) == {"verified"}
     desk.write({"b": "other\n"})
-    assert statuses(desk) == {"accepted", "stale"}  # The report and the handoff are of the checks.
-    assert desk.belay("sessions", "--json").json[0]["status"] == "accepted"
+    assert statuses(desk) == {"accepted"}
 
 
 def test_the_screen_goes_stale_past_the_watched_folders(desk):
