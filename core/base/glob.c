@@ -2,6 +2,19 @@
 
 #include <fnmatch.h>
 
+/* In a UTF-8 locale, fnmatch() first converts both texts. A large tree asks it millions of times,
+ * and a plain character at either end of the pattern settles most of those. */
+gboolean glob_matches_name(const char *pattern, const char *name)
+{
+    if (*pattern && *name) {
+        char last = pattern[strlen(pattern) - 1];
+        if ((*pattern != *name && !strchr("*?[\\", *pattern)) ||
+            (last != name[strlen(name) - 1] && !strchr("*?]", last)))
+            return FALSE;
+    }
+    return fnmatch(pattern, name, 0) == 0;
+}
+
 /* Only the last "**" ever needs another try, which keeps this from taking exponential time. */
 gboolean glob_matches_names(char *const *pattern, char *const *names)
 {
@@ -13,7 +26,7 @@ gboolean glob_matches_names(char *const *pattern, char *const *names)
                 return TRUE;
             retry_pattern = ++pattern;
             retry_names = names;
-        } else if (*pattern && fnmatch(*pattern, *names, 0) == 0) {
+        } else if (*pattern && glob_matches_name(*pattern, *names)) {
             pattern++;
             names++;
         } else if (retry_pattern) {

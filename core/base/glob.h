@@ -8,6 +8,9 @@
  * that is in it. */
 gboolean glob_matches_path(const char *pattern, const char *path);
 
+/* As fnmatch() without flags, and quicker. */
+gboolean glob_matches_name(const char *pattern, const char *name);
+
 /* Matches a pattern and a path that are already split at their slashes. As in .gitignore, a
  * trailing ** needs at least one name. */
 gboolean glob_matches_names(char *const *pattern, char *const *names);

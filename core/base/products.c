@@ -1,11 +1,11 @@
 #include "core/base/products.h"
 
-#include <fnmatch.h>
+#include "core/base/glob.h"
 
 #define BESIDE(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 typedef struct {
-    const char *name; /* A pattern for fnmatch(). */
+    const char *name; /* A pattern for glob_matches_name(). */
     Product product;
     const char *const *beside; /* One of these must be next to it; or NULL. */
 } ProductFolder;
@@ -153,7 +153,7 @@ static const char *last_name(const char *path)
 static const ProductFolder *folder_named(const char *name)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
-        if (fnmatch(folders[i].name, name, 0) == 0)
+        if (glob_matches_name(folders[i].name, name))
             return &folders[i];
     return NULL;
 }
@@ -189,7 +189,7 @@ Product product_of_folder(const char *path, ProductExists exists, gpointer data)
 gboolean product_is_file(const char *path)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(files); i++)
-        if (fnmatch(files[i], last_name(path), 0) == 0)
+        if (glob_matches_name(files[i], last_name(path)))
             return TRUE;
     return FALSE;
 }

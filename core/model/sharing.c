@@ -30,7 +30,8 @@ static char *pool_name(const Provider *provider)
 static gint64 request_limit(const Share *share)
 {
     g_autofree char *group = g_strconcat("provider ", share->provider->name, NULL);
-    gint64 usual = MIN(REQUESTS_PER_CORE * g_get_num_processors(), MOST_USUAL_REQUESTS);
+    gint64 cores = g_get_num_processors();
+    gint64 usual = MIN(REQUESTS_PER_CORE * cores, MOST_USUAL_REQUESTS);
 
     return settings_count(share->settings, group, "max_requests",
                           settings_count(share->settings, "machine", "max_requests", usual));

@@ -11,10 +11,12 @@ enum {
 
 static void add_text(RequestSize *size, const char *text)
 {
-    for (; text && *text; text++) {
-        size->bytes++;
-        size->digits += g_ascii_isdigit(*text) != 0;
-    }
+    gint64 bytes = 0, digits = 0;
+
+    for (; text && text[bytes]; bytes++)
+        digits += text[bytes] >= '0' && text[bytes] <= '9';
+    size->bytes += bytes;
+    size->digits += digits;
 }
 
 static RequestSize measure(const ModelRequest *request, const Usage *usage)

@@ -385,6 +385,7 @@ gboolean checks_verify(Agent *agent, Verdict *verdict, char **why, GString *feed
     *verdict = VERDICT_NONE;
     if (state->card->checks->len == 0 && !graph_has_proof(state->graph))
         return TRUE;
+    workspace_expect_checks(agent->ws);
     for (int round = 0; round < MAX_ROUNDS; round++) {
         g_autofree char *revision = g_strdup(agent_view_revision(agent, error));
         g_autoptr(Change) change = revision ? agent_view_change(agent, error) : NULL;

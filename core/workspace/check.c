@@ -348,6 +348,11 @@ static void find_doubt(const CheckTry *try, const char *moved)
         outcome->doubt = g_strdup_printf("%s kept changing while it ran", moved);
 }
 
+void workspace_expect_checks(Workspace *ws)
+{
+    ws_watch(ws);
+}
+
 CheckOutcome *workspace_check(Workspace *ws, const CheckRequest *request, Cancel *cancel,
                               GError **error)
 {

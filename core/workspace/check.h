@@ -30,6 +30,9 @@ typedef struct {
 void check_outcome_free(CheckOutcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckOutcome, check_outcome_free)
 
+/* Call it before asking for the revision that checks will run on. It starts the watch that they
+ * need, without which the tree is walked once more. */
+void workspace_expect_checks(Workspace *ws);
 /* The command may run several times: to confirm a pass, because the real tree moved, and to find
  * the cause of a failure. As for any command, an error means that it did not run. */
 CheckOutcome *workspace_check(Workspace *ws, const CheckRequest *request, Cancel *cancel,

@@ -4,6 +4,11 @@
 #include "core/workspace/branch-private.h"
 #include "core/workspace/side-run.h"
 
+enum {
+    FILES_PER_BATCH = 128,
+    MAX_READERS = 8,
+};
+
 typedef struct {
     guint8 bytes[32];
 } RevisionSum;
@@ -24,8 +29,10 @@ struct Revisions {
 
 typedef struct {
     Workspace *ws;
+    int root; /* Of the real tree. */
     GHashTable *known;
-    gboolean learned;
+    GPtrArray *unread; /* The paths in Revisions.files that have no sum yet, folder by folder. */
+    int taken;         /* How many of those the readers have begun. */
 } RevisionSurvey;
 
 void revisions_free(Revisions *revisions)
@@ -62,7 +69,6 @@ static gboolean survey_node(TreeNode *node, gpointer data)
     mode_t mode = node->st.st_mode;
     gpointer path = NULL;
     HashedFile *hashed = NULL;
-    Version version;
 
     if (classify(ws, node->path, S_ISDIR(mode)) != PATH_SOURCE)
         return FALSE;
@@ -72,15 +78,69 @@ static gboolean survey_node(TreeNode *node, gpointer data)
         path = g_strdup(node->path);
         hashed = g_new0(HashedFile, 1);
     }
-    if (!stamp_matches(&hashed->stamp, &node->st)) {
-        hashed->stamp = stamp_settled(&node->st);
-        store_capture(&ws->store, node->parent, node->name, FALSE, &version, NULL);
-        hashed->sum = sum_of(node->path, &version);
-        survey->learned = TRUE;
-    }
-    g_hash_table_insert(ws->revisions->files, path, hashed);
-    toggle(&ws->revisions->total, hashed->sum);
+    g_hash_table_replace(ws->revisions->files, path, hashed);
+    if (stamp_matches(&hashed->stamp, &node->st))
+        toggle(&ws->revisions->total, hashed->sum);
+    else
+        g_ptr_array_add(survey->unread, g_strdup(path));
     return FALSE;
+}
+
+/* The stamp is taken anew, since another file may be at the path by now. */
+static void read_file(const Workspace *ws, int parent, const char *path)
+{
+    HashedFile *hashed = g_hash_table_lookup(ws->revisions->files, path);
+    struct stat st;
+    Version version;
+
+    tree_stat(parent, path_name(path), &st);
+    hashed->stamp = stamp_settled(&st);
+    store_capture(&ws->store, parent, path_name(path), FALSE, &version, NULL);
+    hashed->sum = sum_of(path, &version);
+}
+
+static gboolean is_beside(const char *path, const char *other)
+{
+    gsize length = path_name(path) - path;
+
+    return strncmp(path, other, length) == 0 && path_name(other) == other + length;
+}
+
+/* Any thread. It writes only to the rows of the paths that it takes. */
+static gpointer read_batches(gpointer data)
+{
+    RevisionSurvey *survey = data;
+    const GPtrArray *unread = survey->unread;
+
+    for (guint next; (next = g_atomic_int_add(&survey->taken, FILES_PER_BATCH)) < unread->len;) {
+        for (guint end = MIN(next + FILES_PER_BATCH, unread->len); next < end;) {
+            const char *first = unread->pdata[next];
+            g_auto(Fd) parent = tree_parent(survey->root, first);
+            for (; next < end && is_beside(first, unread->pdata[next]); next++)
+                read_file(survey->ws, parent, unread->pdata[next]);
+        }
+    }
+    return NULL;
+}
+
+/* A project's first survey reads all of it, which several cores and a disk's queue share well. */
+static void read_unread(RevisionSurvey *survey)
+{
+    Revisions *revisions = survey->ws->revisions;
+    guint batches = survey->unread->len / FILES_PER_BATCH;
+    guint cores = batches > 1 ? g_get_num_processors() : 1;
+    guint count = CLAMP(batches, 1, MIN(cores, MAX_READERS)) - 1;
+    GThread *others[MAX_READERS];
+
+    for (guint i = 0; i < count; i++)
+        others[i] = g_thread_new("revision", read_batches, survey);
+    read_batches(survey);
+    for (guint i = 0; i < count; i++)
+        g_thread_join(others[i]);
+    for (guint i = 0; i < survey->unread->len; i++) {
+        const HashedFile *hashed = g_hash_table_lookup(revisions->files, survey->unread->pdata[i]);
+        toggle(&revisions->total, hashed->sum);
+    }
 }
 
 static void survey_real_tree(Workspace *ws)
@@ -89,15 +149,17 @@ static void survey_real_tree(Workspace *ws)
     Revisions *revisions = ws->revisions;
     g_autoptr(GHashTable) known =
         revisions->files ? revisions->files : tree_table_load(file, sizeof(HashedFile));
-    RevisionSurvey survey = { .ws = ws, .known = known };
-    gboolean first = !revisions->files;
+    g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func(g_free);
     g_auto(Fd) root = tree_root(ws->project->root);
+    RevisionSurvey survey = { .ws = ws, .root = root, .known = known, .unread = unread };
+    gboolean first = !revisions->files;
 
     revisions->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     revisions->total = (RevisionSum){ 0 };
     tree_walk(root, "", survey_node, &survey);
+    read_unread(&survey);
     /* Only a cache: a small project is faster without, and a failure costs nothing but time. */
-    if (first && survey.learned && g_hash_table_size(revisions->files) > 100)
+    if (first && unread->len && g_hash_table_size(revisions->files) > 100)
         tree_table_save(revisions->files, file, sizeof(HashedFile), NULL);
 }
 
@@ -160,8 +222,13 @@ static void follow_path(const char *path, gboolean whole, gpointer data)
     if (old)
         toggle(&revisions->total, old->sum);
     g_hash_table_remove(revisions->files, path);
+    g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func(g_free);
+    RevisionSurvey survey = {
+        .ws = ws, .root = ws->layers[0]->real, .known = revisions->files, .unread = unread
+    };
     if (node.st.st_mode)
-        survey_node(&node, &(RevisionSurvey){ .ws = ws, .known = revisions->files });
+        survey_node(&node, &survey);
+    read_unread(&survey);
 }
 
 static Revisions *follow_watch(Workspace *ws)

@@ -147,11 +147,13 @@ gboolean tree_stat(int root, const char *path, struct stat *st)
 
 int tree_open(int root, const char *path)
 {
-    g_auto(Fd) parent = tree_parent(root, path);
+    gboolean is_deeper = strchr(path, '/') != NULL;
+    g_auto(Fd) parent = is_deeper ? tree_parent(root, path) : -1;
 
-    if (parent < 0)
+    if (is_deeper && parent < 0)
         return -1;
-    return openat(parent, path_name(path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    return openat(is_deeper ? parent : root, path_name(path),
+                  O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 }
 
 char *tree_read_link(int root, const char *path)

@@ -159,6 +159,24 @@ def large_project(desk: Desk) -> Figures:
     yield "50,000 files: a step that writes a file", statistics.median(gaps), "ms"
 
 
+def first_check(desk: Desk) -> Figures:
+    """The files are not committed, which would take git longer than all the rest."""
+    desk.commit({".gitignore": "build\n*.pyc\nnode_modules/\n/dist\n*.log\n.env\n*.o\n"})
+    for folder in range(4000):
+        desk.write({f"src/m{folder // 50}/d{folder}/f{n}.py": f"def f{folder}_{n}(x):\n"
+                    + "    x += 12345 * x  # a line of code\n" * (20 + 4 * n) for n in range(50)})
+    for session in "the first session", "a later one":
+        run = desk.run([sh(f"echo {n} >>log") for n in range(20)] + ["Done.", sh("touch mended")],
+                       "--check", "test -e mended")
+        replies, checks = run.events("reply"), run.events("check")
+        for name, since, until in (("up to its first reply", run.events("user")[0], replies[0]),
+                                   ("its first check", replies[20], checks[0]),
+                                   ("its second check", replies[-1], checks[1])):
+            yield f"200,000 files, {session}: {name}", until["time"] - since["time"], "ms"
+        yield f"200,000 files, {session}: a step", \
+            (replies[20]["time"] - replies[2]["time"]) / 18, "ms"
+
+
 def copy_steps(desk: Desk) -> Figures:
     desk.configure("[workspace]\nmode = copy\n")
     medians = []
@@ -556,7 +574,7 @@ def ssh_steps(desk: Desk) -> Figures:
 def main() -> None:
     for measure in (steps, idle, large_project, copy_steps, branch_steps, make_check, sleep_check,
                     cargo_check, long_session, attaching, board, large_diff, large_rename, flood,
-                    proxy, image_steps, many_sessions, recall, ssh_steps, forking):
+                    proxy, image_steps, many_sessions, recall, ssh_steps, forking, first_check):
         if sys.argv[1:] and measure.__name__ not in sys.argv[1:]:
             continue
         desk = Desk()

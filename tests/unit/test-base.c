@@ -1,3 +1,5 @@
+#include <fnmatch.h>
+
 #include "core/base/error.h"
 #include "core/base/glob.h"
 #include "core/base/json.h"
@@ -38,6 +40,15 @@ static void test_globs(void)
     g_assert_true(glob_matches_path("**/x/*.c", "x/a.c"));
     g_assert_false(glob_matches_path("src/*.c", "src/deep/a.c"));
     g_assert_false(glob_matches_path("parser/**", "other/parser/x"));
+
+    /* Every kind of character at either end, against the C library's own answer. */
+    static const char *const texts[] = { "",   "a",   "b",    "ab",   "*", "a*", "*b",
+                                         "?",  "a?",  "[ab]", "a[b]", "[", "a[", "]",
+                                         "a]", "\\a", "a\\*", "a\\",  "é", "*é", "[!a]" };
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
+        for (gsize k = 0; k < G_N_ELEMENTS(texts); k++)
+            g_assert_cmpint(glob_matches_name(texts[i], texts[k]), ==,
+                            fnmatch(texts[i], texts[k], 0) == 0);
 }
 
 static void test_json_slips_are_named(void)

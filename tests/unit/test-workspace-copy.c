@@ -85,6 +85,16 @@ static void test_revision_follows_the_user(Rig *rig)
     }
 }
 
+/* The watch has these files read one by one, and a new workspace in batches, on several threads. */
+static void test_revision_of_many_files(Rig *rig)
+{
+    user_runs(rig, "mkdir -p a/b ab b");
+    assert_revision_follows(rig);
+    user_runs(rig,
+              "for d in . a a/b ab b; do for n in $(seq 90); do echo $d $n >$d/$n; done; done");
+    assert_revision_follows(rig);
+}
+
 static void test_follows_the_agent(Rig *rig)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(moves); i++) {
@@ -239,6 +249,7 @@ int main(int argc, char **argv)
     rig_add("follows-the-user", test_follows_the_user);
     rig_add("follows-unwatched-folders", test_follows_unwatched_folders);
     rig_add("revision-follows-the-user", test_revision_follows_the_user);
+    rig_add("revision-of-many-files", test_revision_of_many_files);
     rig_add("follows-the-agent", test_follows_the_agent);
     rig_add("more-events-than-the-queue-holds", test_more_events_than_the_queue_holds);
     rig_add("unwatched-folder-wakes-the-screen", test_unwatched_folder_wakes_the_screen);
