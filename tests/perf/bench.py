@@ -173,8 +173,8 @@ def first_check(desk: Desk) -> Figures:
                                    ("its first check", replies[20], checks[0]),
                                    ("its second check", replies[-1], checks[1])):
             yield f"200,000 files, {session}: {name}", until["time"] - since["time"], "ms"
-        yield f"200,000 files, {session}: a step", \
-            (replies[20]["time"] - replies[2]["time"]) / 18, "ms"
+        yield f"200,000 files, {session}: a step", statistics.median(
+            after["time"] - before["time"] for before, after in zip(replies, replies[1:21])), "ms"
 
 
 def copy_steps(desk: Desk) -> Figures:

@@ -108,7 +108,7 @@ class Desk:
         # The sandbox has a /tmp of its own, which would hide a project there.
         self._folder = tempfile.TemporaryDirectory(prefix="belay-e2e-", dir=FOLDER)
         self.root = Path(self._folder.name)
-        self.cleanup.callback(wait_for, self._try_to_remove, f"{self.root} to be removed")
+        self.cleanup.callback(lambda: wait_for(self._try_to_remove, f"{self.root} to be removed"))
         self.cleanup.callback(self._check_sanitizers)
         self.home = self.root / "home"
         self.project = self.home / "the shop"
