@@ -1,6 +1,8 @@
 """Slash commands, in a real terminal."""
 import re
+import os
 import signal
+import time
 import urllib.request
 
 from harness import sh, tool, wait_for
@@ -166,12 +168,16 @@ def test_a_shell_opens_in_the_view(desk):
     terminal.wait_for("(view)")
     terminal.submit("sed s/one/seen/ a | tee b")
     terminal.wait_for("seen\n")
-    terminal.press("C-d")
+    terminal.press("exit", "Enter")
     terminal.wait_for("Context", "2 files wait")
     assert desk.read("b") is None
     terminal.submit("/shell")
-    terminal.wait_until_gone("Context")
+    wait_for(lambda: terminal.screen().count("(view)") == 3, "the second shell")
+    server, = desk.session_servers()
+    os.kill(server, signal.SIGSTOP)
     terminal.signal(signal.SIGTERM)
+    time.sleep(0.2)  # In which a screen that did not wait for its server would leave.
+    os.kill(server, signal.SIGCONT)
     assert terminal.wait_for_exit() == 143 and terminal.restored
 
 

@@ -15,6 +15,7 @@ enum {
     SLICE_MS = 4,
     /* How long leaving waits for each answer, which may itself wait for a running command. */
     ANSWER_MS = 5000,
+    SHELL_AGAIN_MS = 100, /* A shell that had not yet started misses an interrupt. */
     READ_BYTES = 65536,
 };
 
@@ -199,6 +200,23 @@ static void finish_answers(Loop *loop)
     }
 }
 
+/* The session's server sets the terminal's modes for a shell, and must have put them back before
+ * the user's own shell gets it again. */
+static void end_shell(Loop *loop)
+{
+    gint64 until = now_ms() + ANSWER_MS;
+
+    while (loop->connection && !loop->fatal && !terminal_is_held(loop->terminal) &&
+           now_ms() < until) {
+        struct pollfd session = { connection_fd(loop->connection), POLLIN, 0 };
+
+        if (poll(&session, 1, SHELL_AGAIN_MS) > 0)
+            take_events(loop);
+        else
+            connection_interrupt(loop->connection);
+    }
+}
+
 Event *loop_run(App *app, Terminal *terminal, Connection *connection, int *ended_by)
 {
     g_autoptr(KeyReader) keys = key_reader_new();
@@ -215,6 +233,8 @@ Event *loop_run(App *app, Terminal *terminal, Connection *connection, int *ended
         send_requests(&loop);
         turn(&loop);
     }
+    if (loop.ended_by == SIGTERM)
+        end_shell(&loop);
     finish_answers(&loop);
     *ended_by = loop.ended_by;
     return loop.fatal;
