@@ -20,8 +20,9 @@ from harness.waiting import wait_for
 HOW, _, COUNT = os.environ.get("BELAY_BREAKS", "").partition(":")
 SEED = int(os.environ.get("BELAY_SEEDS", "1").partition("-")[0])
 MODES = "overlay", "copy"
-CAUSES = {"full": r"space|disk is full",
-          "io": r"Input/output error|I/O error|unable to (open database|write new index)"}
+# SQLite and git name some writes that fail without the reason, and belay passes their words on.
+NAMED = "|unable to open database|fatal: .*(unable to|couldn't) (write|create|set)"
+CAUSES = {"full": "space|disk is full" + NAMED, "io": "Input/output error|I/O error" + NAMED}
 
 
 # The user's project
