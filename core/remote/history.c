@@ -51,9 +51,11 @@ static gboolean copy_files(const History *history, const HistorySource *source)
     g_auto(Fd) repository = tree_root(history->git_dir);
     g_auto(Fd) users = tree_root(history->trip->spec->project->root);
     g_auto(Fd) references = tree_make_folder(repository, "refs");
-    g_auto(Fd) packs = tree_make_folder(repository, "objects/pack");
+    g_auto(Fd) packs = references < 0 ? -1 : tree_make_folder(repository, "objects/pack");
     struct stat st;
 
+    if (packs < 0)
+        return FALSE;
     for (guint i = 0; i < source->files->len; i++) {
         const char *path = source->files->pdata[i];
 
@@ -62,11 +64,11 @@ static gboolean copy_files(const History *history, const HistorySource *source)
             continue;
         g_autofree char *above = path_parent(path + strlen(".git/"));
         g_auto(Fd) parent = tree_make_folder(repository, above);
-        if (!tree_copy_file(source->root, path, parent, path_name(path)) &&
-            tree_stat(source->root, path, &st))
+        if (parent < 0 || (!tree_copy_file(source->root, path, parent, path_name(path)) &&
+                           tree_stat(source->root, path, &st)))
             return FALSE;
     }
-    return references >= 0 && packs >= 0;
+    return TRUE;
 }
 
 static gboolean make_repository(const History *history, const HistorySource *source, GError **error)

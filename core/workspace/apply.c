@@ -286,7 +286,9 @@ static void remove_temporary(Workspace *ws, const LedgerEdit *edit)
 {
     g_auto(Fd) aside = tree_parent(ws->layers[0]->real, edit->temporary);
 
-    unlinkat(aside, path_name(edit->temporary), 0);
+    if (aside >= 0 && unlinkat(aside, path_name(edit->temporary), 0) < 0 && errno != ENOENT)
+        ws_notice(ws, TELL_USER, "Cannot remove %s, a spare version of %s: %s. You may delete it.",
+                  edit->temporary, edit->path, g_strerror(errno));
 }
 
 static gboolean go_back(Workspace *ws, const GPtrArray *edits, GError **error)

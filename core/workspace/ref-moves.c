@@ -1,5 +1,7 @@
 #include "core/workspace/ref-moves.h"
 
+#include <errno.h>
+
 #include "core/base/child.h"
 #include "core/base/paths.h"
 
@@ -247,11 +249,24 @@ static gboolean hides_real_file(const LedgerEntry *entry)
 typedef struct {
     const ViewReading *reading;
     int to;
+    GError *failure; /* The first. */
 } RefCopy;
+
+/* A ref that is left out would count as one that the agent has deleted. */
+static void copy_ref(RefCopy *copy, const TreeNode *node)
+{
+    g_autofree char *above = path_parent(node->path);
+    g_auto(Fd) parent = tree_make_folder(copy->to, above);
+
+    /* The user's git may have removed the file just now. */
+    if ((parent < 0 || !tree_copy_file(node->parent, node->name, parent, node->name)) &&
+        errno != ENOENT && !copy->failure)
+        error_set_errno(&copy->failure, BELAY_ERROR_STORAGE, "Cannot copy %s", node->path);
+}
 
 static gboolean copy_real_file(TreeNode *node, gpointer data)
 {
-    const RefCopy *copy = data;
+    RefCopy *copy = data;
     const char *path = node->path;
     g_autofree char *key = path_join(copy->reading->common, path);
     const LedgerEntry *entry = g_hash_table_lookup(copy->reading->ws->entries, key);
@@ -260,11 +275,8 @@ static gboolean copy_real_file(TreeNode *node, gpointer data)
         return path_within(path, "refs") || path_within(copy->reading->own, key) ||
                g_str_equal(node->name, "reftable");
     if (!hides_real_file(entry) && (tells_of_refs(path) || g_str_equal(path, "config") ||
-                                    g_str_equal(node->name, "commondir"))) {
-        g_autofree char *above = path_parent(path);
-        g_auto(Fd) parent = tree_make_folder(copy->to, above);
-        tree_copy_file(node->parent, node->name, parent, node->name);
-    }
+                                    g_str_equal(node->name, "commondir")))
+        copy_ref(copy, node);
     return FALSE;
 }
 
@@ -275,9 +287,14 @@ static gboolean copy_refs(const ViewReading *reading, GError **error)
     g_auto(Fd) real = tree_root(common);
     g_auto(Fd) root = tree_root(reading->unchecked->folder);
     g_autoptr(GPtrArray) entries = ws_sorted_entries(reading->ws);
+    RefCopy copy = { reading, root, NULL };
     struct stat st;
 
-    tree_walk(real, "", copy_real_file, &(RefCopy){ reading, root });
+    tree_walk(real, "", copy_real_file, &copy);
+    if (copy.failure) {
+        g_propagate_error(error, copy.failure);
+        return FALSE;
+    }
     if (!tree_stat(root, "config", &st))
         tree_copy_file(real, "config", root, "config");
     g_auto(Fd) refs = tree_make_folder(root, "refs");

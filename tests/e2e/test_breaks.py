@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import traceback
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from harness import Client, Desk, Skip, sh, tool
 from harness.breaker import Broken, Point, points_of
@@ -159,6 +159,10 @@ def replay(desk, scene, mode, tally, choose):
             tally.counts[how if broken.broke_at else "not reached"] += 1
             said = ended.err + ended.out[-3000:]
             assert ended.code < 128 or (how, ended.code) == ("kill", 137), (ended.code, said)
+            if how == "io" and " remove the shop/" in (broken.broke_at or ""):
+                # What belay or git could not remove is for the user to delete.
+                with suppress(OSError):
+                    os.unlink(desk.home / broken.broke_at.split(" ", 2)[2])
             judge(ended)
             assert how == "kill" or not ended.code or re.search(CAUSES[how], said), said[-600:]
 
@@ -323,7 +327,7 @@ def test_a_landing(desk):
 
 def test_a_take_of_commits(desk):
     play(desk, take, ("kill", Point("accept rename the shop/.git/refs/heads/side")),
-         ("full", Point("accept create the shop/.git/refs/heads/side.lock")))
+         ("io", Point("accept create */unchecked/refs/heads/side")))
 
 
 def test_a_detached_turn(desk):
@@ -340,6 +344,14 @@ def test_tasks(desk):
 
 def test_a_remote_step(desk):
     play(desk, remote, ("kill", Point("run * */scripted.log", 2)))
+
+
+def test_a_temporary_file_that_stays_is_named(desk):
+    desk.run([sh("echo more >>README.md")])
+    broken = Broken(desk).arm("io", Point("accept remove the shop/.belay-*"))
+    ended = broken.start("accept").finish()
+    left, = desk.project.glob(".belay-*")
+    assert ended.code == 0 and left.name in ended.err + ended.out, ended
 
 
 def test_a_change_of_model_keeps_one(desk):
