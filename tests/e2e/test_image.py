@@ -171,7 +171,7 @@ def test_skopeo_pulls_layers_and_prune_frees_them(desk):
     terminal.wait_for("Pulling", " preparing")
     terminal.press("Escape")
     terminal.wait_for("interrupted")
-    terminal.close()
+    desk.end_all()
 
     registry.flows.set()
     run = desk.run(look, "--image", registry.name)

@@ -1,6 +1,6 @@
 """Slash commands, in a real terminal."""
-import re
 import os
+import re
 import signal
 import time
 import urllib.request
