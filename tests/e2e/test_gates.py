@@ -46,6 +46,15 @@ def test_approved_deletion_asks_once(desk):
     assert "deleted file" in desk.belay("diff").out and desk.read("README.md")
 
 
+def test_a_gate_that_offers_no_rule_is_not_approved_for_always(desk):
+    desk.configure("[rules]\nask = touch\n")
+    server = desk.serve([sh("touch a")])
+    desk.run(server, expect=4)
+    assert "only be approved once" in desk.belay("approve", "--always", expect=2).err
+    desk.run(server, "--continue", task=None, expect=4)
+    assert desk.belay("diff").out == ""
+
+
 def test_approved_deploy_runs_on_the_host(desk):
     stand_in(desk, "kubectl")
     server = desk.serve([sh("kubectl -n web apply -f app.yml")])

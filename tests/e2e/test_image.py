@@ -203,6 +203,14 @@ def test_saved_image_is_unpacked_by_layers(desk):
     assert "a/layer.tar" in desk.run([], "--image", f"tar:{tar}", expect=2).err
 
 
+def test_image_for_another_system_is_named_as_such(desk):
+    tar = desk.scratch("saved.tar")
+    index = {"manifests": [{"digest": "sha256:1", "platform": platform} for platform in (
+        {"os": "windows", "architecture": "amd64"}, {"os": "linux", "architecture": "wasm"})]}
+    tar.write_bytes(tar_of({"index.json": json.dumps(index), "oci-layout": "{}"}))
+    assert "no image for Linux on" in desk.run([], "--image", f"tar:{tar}", expect=2).err
+
+
 def use_own_podman(desk):
     if os.geteuid() != 0:
         raise Skip("rootless podman needs subordinate ids, and leaves a process behind")

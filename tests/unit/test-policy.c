@@ -117,6 +117,15 @@ static void test_allow_covers_only_itself(Fixture *f, gconstpointer data G_GNUC_
     g_assert_nonnull(strstr(f->gate->reason, "old code"));
 }
 
+static void test_allowed_path_covers_only_itself(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    set(f, "gates", "mode", "strict");
+    set(f, "rules", "allow", "edit: src; edit: /README.md; edit: doc/**");
+    expect_tool(f, "edit_file", TOOL_EDITS, "doc/deep/a.md", "none");
+    expect_tool(f, "edit_file", TOOL_EDITS, "src/a.c", "tool");
+    expect_tool(f, "edit_file", TOOL_EDITS, "README.md", "tool");
+}
+
 static void test_always(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
     expect(f, "ls && rm 'my notes.txt' src/*.c", "delete");
@@ -463,6 +472,7 @@ int main(int argc, char **argv)
         { "/policy/table", test_table },
         { "/policy/access", test_access },
         { "/policy/allow-covers-only-itself", test_allow_covers_only_itself },
+        { "/policy/allowed-path-covers-only-itself", test_allowed_path_covers_only_itself },
         { "/policy/always", test_always },
         { "/policy/ask-and-deny", test_ask_and_deny },
         { "/policy/no-restriction-is-lost", test_no_restriction_is_lost },

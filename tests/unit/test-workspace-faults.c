@@ -36,7 +36,7 @@ static int be_victim(char **args)
     return !ws || !operate(ws, args[1], g_ascii_strtoll(args[2], NULL, 10));
 }
 
-/* Returns whether write number `nth` was reached. */
+/* Returns whether write number `nth` was reached. Leaves the workspace closed. */
 static gboolean kill_at(Rig *rig, const char *operation, int nth)
 {
     g_autofree char *plan = g_strdup_printf("kill:%d", nth);
@@ -50,7 +50,6 @@ static gboolean kill_at(Rig *rig, const char *operation, int nth)
     rig_close(rig);
     g_autoptr(ChildResult) result = child_run(&spec, NULL, NULL);
     g_assert_true(result->code == 0 || result->code == 128 + SIGKILL);
-    rig_open(rig, ".");
     return result->code != 0;
 }
 
@@ -84,6 +83,8 @@ static void break_each_write(Rig *rig, const char *operation, gboolean kills)
     for (int nth = 1; reached; nth++) {
         gboolean succeeded = FALSE;
         reached = kills ? kill_at(rig, operation, nth) : fail_at(rig, operation, nth, &succeeded);
+        if (kills)
+            rig_open(rig, ".");
         g_autofree char *real = scratch_output(rig->scratch, STATE);
         g_autofree char *view = view_output(rig, STATE);
         gboolean done = accepting ? g_str_equal(real, changed) : g_str_equal(view, original);
@@ -109,6 +110,23 @@ static void test_accept_on_full_disk(Rig *rig)
 static void test_accept_killed(Rig *rig)
 {
     break_each_write(rig, "accept", TRUE);
+}
+
+/* Going back from half an accept must not put the old file over what the user has saved since. */
+static void test_save_after_a_killed_accept(Rig *rig)
+{
+    agent_runs(rig, "echo 41 >>f; echo 1 >g");
+    for (int nth = 1;; nth++) {
+        g_assert_true(kill_at(rig, "accept", nth));
+        g_autofree char *last = scratch_output(rig->scratch, "tail -n1 f");
+        if (g_str_has_prefix(last, "41"))
+            break;
+        rig_open(rig, ".");
+    }
+    user_runs(rig, "echo mine >>f");
+    rig_open(rig, ".");
+    assert_real(rig, "tail -n2 f | xargs; ls -A | xargs", "41 mine\n.git f");
+    assert_view(rig, "cat g; grep -c mine f", "1\n1");
 }
 
 static void test_undo_on_full_disk(Rig *rig)
@@ -158,6 +176,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     rig_add("accept-on-full-disk", test_accept_on_full_disk);
     rig_add("accept-killed", test_accept_killed);
+    rig_add("save-after-a-killed-accept", test_save_after_a_killed_accept);
     rig_add("undo-on-full-disk", test_undo_on_full_disk);
     rig_add("undo-killed", test_undo_killed);
     rig_add("open-on-full-disk", test_open_on_full_disk);

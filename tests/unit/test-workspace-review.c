@@ -83,6 +83,17 @@ static void test_conflicts_without_lines(Rig *rig)
     assert_view(rig, LISTING, "a:f b2:f c:l d:f e:f f:f");
 }
 
+/* No diff shows the packages, so the file cannot take their folder's place. The rest is applied. */
+static void test_packages_in_a_replaced_folder(Rig *rig)
+{
+    user_runs(rig, "mkdir -p d/node_modules; echo 1 >d/a; echo mine >d/node_modules/p;"
+                   "echo node_modules >.gitignore; git add .; git commit -qm more");
+    agent_runs(rig, "rm -r d; echo 2 >d; echo 41 >>f");
+    g_autoptr(Outcome) outcome = accepted(rig, ALL);
+    assert_text(text_join(outcome->conflicts, " "), "d");
+    assert_real(rig, "cat d/node_modules/p; tail -n1 f", "mine\n41");
+}
+
 /* The user saves after the command has run, but before belay has looked. */
 static void test_race(Rig *rig)
 {
@@ -345,6 +356,7 @@ int main(int argc, char **argv)
     rig_add("merge", test_merge);
     rig_add("conflict", test_conflict);
     rig_add("conflicts-without-lines", test_conflicts_without_lines);
+    rig_add("packages-in-a-replaced-folder", test_packages_in_a_replaced_folder);
     rig_add("race", test_race);
     rig_add("save-just-before", test_save_just_before);
     rig_add("removed-folder", test_removed_folder);
