@@ -255,8 +255,8 @@ static void settle_spent(BoardRow *row, const State *state)
 {
     const char *status = state_status(state);
     gboolean ended_well = g_str_equal(status, "verified") || g_str_equal(status, "finished");
-    gboolean is_known = state->last_review > json_int(state->end, "seq", G_MAXINT) ||
-                        json_is(state->end, "status", "interrupted");
+    gboolean is_known =
+        state_is_reviewed_since_end(state) || json_is(state->end, "status", "interrupted");
 
     if (board_row_has_commits(row)) {
         g_autofree char *detail =

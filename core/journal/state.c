@@ -110,11 +110,26 @@ gboolean state_has_open_request(const State *state)
     return count && !((const UserRequest *)state->requests->pdata[count - 1])->finished;
 }
 
+static gboolean took_commits(const State *state)
+{
+    const cJSON *answer;
+
+    cJSON_ArrayForEach (answer, state->commit_answers)
+        if (json_is(answer, "action", "accept"))
+            return TRUE;
+    return FALSE;
+}
+
 const char *state_review_outcome(const State *state)
 {
     if (state->last_review <= state->last_change)
         return NULL;
-    return g_hash_table_size(state->accepted) ? "accepted" : "rejected";
+    return g_hash_table_size(state->accepted) || took_commits(state) ? "accepted" : "rejected";
+}
+
+gboolean state_is_reviewed_since_end(const State *state)
+{
+    return state->last_review > json_int(state->end, "seq", G_MAXINT);
 }
 
 const char *state_status_once_reviewed(const State *state, const char *status)

@@ -80,8 +80,10 @@ gboolean state_has_open_request(const State *state);
 /* The last turn's status; one without an end was "interrupted", or is "waiting". After tries
  * it is "ranked", since the status in the "end" is the best try's. */
 const char *state_status(const State *state);
-/* For a session with nothing pending: "accepted" if the user took any of its change, "rejected" if
- * none, or NULL if they have not reviewed since the last change. */
+/* For a session with nothing pending: "accepted" if the user took any of its change or commits,
+ * "rejected" if none, or NULL if they have not reviewed since the last change. */
 const char *state_review_outcome(const State *state);
 /* For the same: that outcome in place of "stale", since nothing depends on the old pass now. */
 const char *state_status_once_reviewed(const State *state, const char *status);
+/* Whether the user has reviewed since the last turn ended, and so knows how it did. */
+gboolean state_is_reviewed_since_end(const State *state);

@@ -163,13 +163,16 @@ static gboolean add_live_facts(cJSON *row, Db *db, const Project *project, const
     g_autofree char *drop_mark = is_spent && !json_is(row, "status", "running")
                                      ? journal_noted(db, json_string(row, "id", ""), "dropped")
                                      : NULL;
-    if (!drop_mark && !json_is(row, "status", "verified"))
+    gboolean may_be_reviewed = is_spent && json_is(row, "status", "needs_review");
+    if (!drop_mark && !may_be_reviewed && !json_is(row, "status", "verified"))
         return TRUE;
     g_autoptr(State) state = state_load(db, json_string(row, "id", ""), NULL, NULL, error);
     if (!state)
         return FALSE;
     if (drop_mark && sessions_is_dropped(db, state))
         json_set_string(row, "status", "dropped");
+    else if (may_be_reviewed && state_is_reviewed_since_end(state) && state_review_outcome(state))
+        json_set_string(row, "status", state_review_outcome(state));
     if (!json_is(row, "status", "verified"))
         return TRUE;
     g_autofree char *revision = sessions_peek_revision(project, settings, state, tree);

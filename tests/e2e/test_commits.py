@@ -165,6 +165,13 @@ def test_commits_are_taken_while_the_user_is_away(desk):
     assert not desk.belay("diff").out and desk.read("a") is None
 
 
+def test_a_session_whose_commits_were_taken_is_accepted(desk):
+    agent(desk, ADD.format("a"), "--check", "true")
+    desk.belay("accept", "--commits")
+    desk.write({"mine": "1\n"})
+    assert desk.belay("sessions", "--json").json[0]["status"] == "accepted"
+
+
 def test_a_kill_at_any_write_takes_all_or_nothing(desk):
     agent(desk, ADD.format("a") + "git branch side")
     before = state(desk)

@@ -341,6 +341,7 @@ def test_accepting_changed_tests_signs_them_off(desk):
     assert run.status == "needs_review" and "would revert" not in desk.belay("diff").err
     assert "test_a.sh" in desk.belay("diff").err
     desk.belay("accept")
+    assert desk.belay("sessions", "--json").json[0]["status"] == "accepted"
     assert "verified" in desk.belay("verify").out
 
 
