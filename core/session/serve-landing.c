@@ -163,7 +163,8 @@ static gboolean land(Request *request, GString *said, GError **error)
         return error_set(error, BELAY_ERROR_FAILED, "Nothing was applied: %s.%s", standing.why,
                          standing.verdict == VERDICT_FAILED
                              ? send_back(request, &standing)
-                             : " Review it; a plain accept then applies it.");
+                             : " Review it, and accept it in its workstation or by `belay accept` "
+                               "without --verify.");
     g_string_append(said, standing.verdict == VERDICT_NONE
                               ? " No check is set, so nothing was verified."
                               : " The checks passed on what your files now are.");

@@ -248,6 +248,19 @@ def test_a_key_drops_the_other_tries(desk):
     assert "verified" in desk.belay("verify", "--stale").out  # It takes only a try that is kept.
 
 
+def test_accept_on_a_parent_is_for_the_best_try_and_says_when_that_needs_review(desk):
+    desk.commit({"test_a.sh": "exit 1\n"})
+    model = desk.serve(
+        then=lambda request: "Done." if request.texts("tool") else sh("echo true >test_a.sh"))
+    desk.run(model, "--tries", "2", "--check", "sh test_a.sh", task="Plant", expect=4)
+    screen = desk.open("board", size=SMALL)
+    see(screen, "try 1, the best: Plant", "needs_review")
+    see(screen, "ranked", "›")
+    screen.press("a")
+    screen.wait_for("Review it first", "try 1", "accept it in Diff", "Enter open")
+    assert "y accept" not in screen.screen()
+
+
 def test_a_check_does_not_make_old_work_recent(desk):
     session = desk.run([sh("touch a")], "--check", "true", task="Old").events("end")[0]["session"]
     with closing(sqlite3.connect(session_folder(desk, session).parents[1] / "journal.db")) as db:

@@ -228,9 +228,27 @@ static void look(gpointer self)
     show_sheet(self, SHEET_LOOK);
 }
 
+static gboolean has_work_to_accept(const BoardRow *row)
+{
+    return row && !row->is_task && (row->change->files->len || json_get(row->commits, "id"));
+}
+
+/* A parent of tries that has nothing of its own stands for the best of them. May return NULL. */
+static BoardRow *row_to_accept(Board *board)
+{
+    BoardRow *row = selected(board);
+
+    if (row && !has_work_to_accept(row))
+        row = board_roster_best_try(board->roster, row);
+    return has_work_to_accept(row) ? row : NULL;
+}
+
 static void ask_to_accept(gpointer self)
 {
-    show_sheet(self, SHEET_ACCEPT);
+    Board *board = self;
+
+    board_roster_select(board->roster, row_to_accept(board)->key);
+    show_sheet(board, SHEET_ACCEPT);
 }
 
 static void ask_to_drop(gpointer self)
@@ -308,8 +326,7 @@ static gboolean has_files(gpointer self)
 
 static gboolean can_accept(gpointer self)
 {
-    return has_row(self) && !selected(self)->is_task &&
-           (has_files(self) || json_get(selected(self)->commits, "id"));
+    return row_to_accept(self) != NULL;
 }
 
 static gboolean can_drop(gpointer self)

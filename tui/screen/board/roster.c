@@ -224,6 +224,17 @@ const GPtrArray *board_roster_sharing(BoardRoster *roster, const BoardRow *row, 
     return others;
 }
 
+BoardRow *board_roster_best_try(const BoardRoster *roster, const BoardRow *row)
+{
+    for (guint i = 0; row->best && i < roster->entries->len; i++) {
+        BoardRow *try = g_array_index(roster->entries, BoardEntry, i).row;
+
+        if (g_str_equal(try->id, row->best) && g_str_equal(try->root, row->root))
+            return try;
+    }
+    return NULL;
+}
+
 BoardRow *board_roster_try_to_keep(const BoardRoster *roster, const BoardRow *row)
 {
     const BoardRow *parent = row->best ? row : find_parent(roster, row);

@@ -180,7 +180,9 @@ void sheet_render(Ui *ui, const BoardRow *row, const char *opening, const Styled
                                                  : g_strdup(row->task);
     g_autoptr(Styled) question = styled_of(ROLE_WAITING, opening);
 
-    add_text(&page, "Task", ROLE_STRONG, task);
+    g_autofree char *named =
+        row->name && !row->is_task ? g_strconcat(row->name, ": ", task, NULL) : NULL;
+    add_text(&page, "Task", ROLE_STRONG, named ? named : task);
     if (opening || row->gate) {
         add_gap(&page);
         if (opening)

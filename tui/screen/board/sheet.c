@@ -42,6 +42,12 @@ void sheet_free(Sheet *sheet)
     g_free(sheet);
 }
 
+/* A landing would only run the checks and refuse. The workstation shows what there is to sign. */
+static gboolean needs_review(const BoardRow *row)
+{
+    return row->change->files->len && row->verdict == VERDICT_NEEDS_REVIEW;
+}
+
 static const char *opening_of(const Sheet *sheet)
 {
     const BoardRow *row = sheet->row;
@@ -56,6 +62,9 @@ static const char *opening_of(const Sheet *sheet)
                "message since. `belay undo --review` brings a dropped change back.";
     if (!row->change->files->len)
         return "This takes the agent's commits into your repository.";
+    if (needs_review(row))
+        return "This change needs your review, so the board does not apply it. Open the session, "
+               "and accept it in Diff.";
     return row->verdict == VERDICT_NONE
                ? "This applies the whole change to your files. No check is set."
                : "This applies the whole change, if its checks pass on your files as they would "
@@ -86,6 +95,8 @@ void sheet_open(Sheet *sheet, SheetKind kind, BoardRoster *roster, BoardRow *row
         ask_describe(row->gate, title, asker);
     else if (kind == SHEET_KEEP)
         styled_addf(title, ROLE_TEXT, "Keep %s, and drop the others?", row->name);
+    else if (kind == SHEET_ACCEPT && needs_review(row))
+        styled_add(title, ROLE_TEXT, "Review it first");
     else
         styled_add(title, ROLE_TEXT, titles[kind]);
     styled_add_styled(title, asker);
@@ -139,7 +150,9 @@ static gboolean offers_commits(gpointer pager)
 
 static gboolean asks_to_accept(gpointer pager)
 {
-    return ((Sheet *)pager_subject(pager))->kind == SHEET_ACCEPT;
+    const Sheet *sheet = pager_subject(pager);
+
+    return sheet->kind == SHEET_ACCEPT && !needs_review(sheet->row);
 }
 
 static gboolean asks_to_drop(gpointer pager)
