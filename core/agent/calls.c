@@ -143,8 +143,12 @@ static gboolean run_hooks(Call *call, HookPoint point, GError **error)
 
 static void add_failure(Call *call, const GError *error)
 {
-    g_string_append_printf(call->text, "%s%s", call->text->len ? "\n" : "", error->message);
-    json_set_string(call->result, "summary", error->message);
+    /* A command that was interrupted says so at the end of its own text. */
+    if (call->tool->effect != TOOL_RUNS || !call->failed ||
+        !error_is(error, BELAY_ERROR_CANCELLED)) {
+        g_string_append_printf(call->text, "%s%s", call->text->len ? "\n" : "", error->message);
+        json_set_string(call->result, "summary", error->message);
+    }
     mark_failed(call->result, error_kind(error));
 }
 

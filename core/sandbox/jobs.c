@@ -342,9 +342,10 @@ char *jobs_resume(Jobs *jobs)
         if (!job->suspended)
             continue;
         job->suspended = FALSE;
-        note(job, "restarted on the changed files");
+        note(job, "restarted on the files as they are now");
         if (launch(job, &error))
-            g_string_append_printf(report, "Job %d was restarted on the changed files. ", job->id);
+            g_string_append_printf(report, "Job %d was restarted on the files as they are now. ",
+                                   job->id);
         else
             g_string_append_printf(report, "Job %d could not be restarted: %s ", job->id,
                                    error->message);

@@ -100,6 +100,7 @@ def test_escape_interrupts_and_enter_goes_on(desk):
     terminal.wait_for("interrupted", "Enter goes on")
     terminal.press("Enter")
     terminal.wait_for("Went on.")
+    assert desk.server.results[0] == "420\n[interrupted by the user]"
 
 
 def test_escape_stops_the_agent_though_text_is_queued(desk):

@@ -183,7 +183,7 @@ static void test_job(Fixture *f)
     sandbox_release(f->sandbox);
     scratch_run(f->scratch, "cd ../up*; echo third > new; mv new page");
     g_autofree char *notice = sandbox_resume_jobs(f->sandbox);
-    g_assert_cmpstr(notice, ==, "Job 1 was restarted on the changed files.");
+    g_assert_cmpstr(notice, ==, "Job 1 was restarted on the files as they are now.");
     g_assert_null(sandbox_resume_jobs(f->sandbox));
     assert_serves(f, "third");
 

@@ -17,7 +17,8 @@ struct Entries {
     GHashTable *usages;     /* A worker to the StepUsage that its next entry will get. */
     gint64 step;
     gsize output_bytes;
-    guint stubbed; /* Entries before this one have been cut. */
+    guint stubbed;              /* Entries before this one have been cut. */
+    const TraceEntry *progress; /* The newest indented line of progress; or NULL. */
     const char *model;
     void (*on_change)(gpointer data, guint index);
     gpointer data;
@@ -481,6 +482,24 @@ static void on_model(Entries *entries, const cJSON *event)
     entries->model = interned(event, "model");
 }
 
+/* An indented line says how far the work in the line above has come, so only the newest stays. */
+static void on_progress(Entries *entries, const cJSON *event)
+{
+    gboolean is_update = g_str_has_prefix(json_string(event, "text", ""), " ");
+    guint count = entries->all->len;
+    TraceEntry *last = count ? entries_at(entries, count - 1) : NULL;
+
+    if (is_update && last && last == entries->progress) {
+        g_free(last->subject);
+        last->subject = event_trace_text(event);
+        entries->on_change(entries->data, count - 1);
+        return;
+    }
+    on_plain_event(entries, event);
+    if (is_update && entries->all->len > count)
+        entries->progress = entries_at(entries, count);
+}
+
 static void on_undo(Entries *entries, const cJSON *event)
 {
     gint64 step = json_int(event, "step", 0), from_seq = json_int(event, "from_seq", G_MAXINT32);
@@ -503,14 +522,15 @@ void entries_fold(Entries *entries, const cJSON *event)
         const char *type;
         void (*fold)(Entries *entries, const cJSON *event);
     } folds[] = {
-        { "delta", on_delta },   { "output", on_output },
-        { "reply", on_reply },   { "call", on_call },
-        { "result", on_result }, { "status", on_status },
-        { "check", on_check },   { "approval", on_gate },
-        { "question", on_gate }, { "answer", on_answer },
-        { "retry", on_stop },    { "end", on_stop },
-        { "model", on_model },   { "undo", on_undo },
-        { "child", on_child },   { "child_event", on_child_event },
+        { "delta", on_delta },       { "output", on_output },
+        { "reply", on_reply },       { "call", on_call },
+        { "result", on_result },     { "status", on_status },
+        { "check", on_check },       { "approval", on_gate },
+        { "question", on_gate },     { "answer", on_answer },
+        { "retry", on_stop },        { "end", on_stop },
+        { "model", on_model },       { "undo", on_undo },
+        { "child", on_child },       { "child_event", on_child_event },
+        { "progress", on_progress },
     };
     const char *type = json_string(event, "type", "");
 
