@@ -148,10 +148,11 @@ static gboolean holds_only_this(const CheckTry *try, const cJSON *history)
 static gboolean is_worth_starting_warm(const CheckTry *try, cJSON *history)
 {
     gint64 cold_runs = json_int(history, "cold_runs_due", 0);
+    gint64 least_ms = settings_count(try->ws->settings, "workspace", "warm_from_ms", QUICK_MS);
 
     json_set_number(history, "cold_runs_due", (double)MAX(cold_runs - 1, 0));
     /* A failure that is asked about again may be the fault of what was kept. */
-    return !cold_runs && json_int(history, "cold_ms", 0) >= QUICK_MS &&
+    return !cold_runs && json_int(history, "cold_ms", 0) >= least_ms &&
            !json_is(history, "failed", try->content);
 }
 

@@ -10,6 +10,7 @@ const SettingSpec workspace_settings[] = {
     { "workspace", "undo_file_bytes", SETTING_COUNT, NULL },
     { "workspace", "undo_step_bytes", SETTING_COUNT, NULL },
     { "workspace", "undo_ignored_bytes", SETTING_COUNT, NULL },
+    { "workspace", "warm_from_ms", SETTING_COUNT, NULL },
     { "workspace", "watched_folders", SETTING_COUNT, NULL },
     { 0 },
 };

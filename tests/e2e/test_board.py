@@ -164,6 +164,8 @@ def test_it_lists_all_projects_and_sees_a_kill(desk):
     screen = desk.open("board", size=SMALL)
     see(screen, "In the shop")
     detach(desk, [sh(pause.command)], "In the garden", *pause.options, cwd=other)
+    desk.run([sh("touch b")], task="Later in the shop")
+    see(screen, "Later in the shop")
     assert "garden" not in screen.screen()
     screen.press("p")
     see(screen, "In the garden", "running", "garden")

@@ -126,11 +126,12 @@ def test_landlock_opens_the_proxys_port_at_one_address_and_to_one_user(desk):
                  f"get('{site.host}')"], env={"https_proxy": f"http://127.0.0.1:{port}"},
                 capture_output=True, text=True))
         return sh("touch go; until [ -e done ]; do sleep 0.02; done; cat said")
-    job = ("echo $https_proxy; until [ -e go ]; do sleep 0.02; done; "
+    job = ("echo $https_proxy >proxy; until [ -e go ]; do sleep 0.02; done; "
            + client("direct(os.environ['https_proxy'][7:].replace('.1:', '.2:'))")
            + " >said; touch done")
-    run = desk.run([sh(job, background=True), try_the_port])
-    assert "closed" in run.server.results[1]
+    run = desk.run([sh(job, background=True),
+                    sh("until [ -s proxy ]; do sleep 0.02; done; cat proxy"), try_the_port])
+    assert "closed" in run.server.results[2]
     if len(seen) < 2:
         raise Skip("only root can try as another user")
     assert "another user's" in seen[1].stdout and not site.seen, seen[1]

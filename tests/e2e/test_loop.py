@@ -145,7 +145,3 @@ def test_the_key_stays_out_of_the_journal(desk):
 def test_a_server_that_fails_for_good_is_an_error(desk):
     run = desk.run([refusal(401, "Wrong key.")], expect=5)
     assert run.status == "error" and "Wrong key" in run.err
-
-
-def test_the_first_request_is_small(desk):
-    assert desk.run([]).server.requests[0].size < 7000

@@ -188,13 +188,13 @@ def test_a_refused_form_or_page_is_declined(desk):
 
 
 def test_the_time_of_a_call_stands_still_at_a_gate(desk):
-    set_up(desk, "[mcp]\ntimeout_seconds = 1\n", s=STDIO)
+    set_up(desk, "[mcp]\ntimeout_seconds = 3\n", s=STDIO)
     server = desk.serve([tool("s__order", message="Go ahead?"), "Ordered."])
     terminal = desk.open(*server.options, "Go")
     terminal.wait_for("Go ahead?")
     shown = time.monotonic()
     assert "second time" not in terminal.screen()
-    wait_for(lambda: time.monotonic() > shown + 2, "the call's time to pass")
+    wait_for(lambda: time.monotonic() > shown + 4, "the call's time to pass")
     terminal.press("y")
     terminal.wait_for("Ordered.")
     assert json.loads(server.results[0])["action"] == "accept" and starts(desk) == 1

@@ -208,6 +208,7 @@ def test_an_interrupted_proof_accepts_nothing(desk):
 
 
 def test_the_screen_shows_a_pass_at_once_and_the_proof_makes_way(desk):
+    desk.configure("[workspace]\nwarm_from_ms = 999999\n")  # No check may run twice.
     calculator(desk)
     dial = Dial(desk, "0")
     server = desk.serve([sh(f"{FIX}; echo 1 >a"), "Fixed.", "It adds.", sh("echo 2 >b"), "More."])

@@ -142,6 +142,7 @@ def test_weak_models_and_small_windows_get_fewer_tools(desk):
 def test_the_files_that_a_task_names_are_shown(desk):
     desk.commit({"src/a.py": "in_a = 1\n", "b.txt": "in_b\n", "big.txt": "in_big\n" * 9000,
                  "id.pem": "in_pem\n", "c.txt": "in_c\n"})
+    desk.configure("[agent]\nmap_ms = 60000\n")
     task = "Fix `src/a.py`, big.txt, id.pem, gone.txt and @c.txt (c.txt). Don't open b.txt."
     sent = desk.run([], task=task).server.requests[0].texts("user")[0]
     assert "The file src/a.py:\nin_a = 1\n" in sent and sent.count("in_") == 3

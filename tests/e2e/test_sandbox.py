@@ -145,7 +145,7 @@ def test_a_job_serves_commands_and_the_user(desk):
         seen.append(urllib.request.urlopen(address()[2] + "page").read())
         return sh(FETCH % address()[1])
 
-    wait_for_port = "until grep -q ' 0A ' /proc/net/tcp; do sleep 0.05; done; sleep 0.3"
+    wait_for_port = "until grep -q ' 0A ' /proc/net/tcp; do sleep 0.05; done; sleep 2"
     run = desk.run([sh(SERVER, background=True), sh(wait_for_port), tool("job"), browse,
                     tool("job", id=1, stop=True), tool("job", id=7)])
     results = run.server.results

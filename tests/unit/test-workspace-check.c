@@ -4,8 +4,6 @@
 #include "core/workspace/side-run.h"
 #include "tests/unit/workspace-rig.h"
 
-#define SLOW "sleep 0.6; " /* Long enough for a warm start to be worth trying. */
-
 typedef struct {
     Rig *rig;
     GString *output;
@@ -145,11 +143,18 @@ static void test_builds_on_the_users_output(Rig *rig)
     assert_text(printed(rig, "cat target/lib"), "1");
 }
 
+static void allow_warm_starts(Rig *rig)
+{
+    settings_set(rig->settings, "workspace", "warm_from_ms", "0", ORIGIN_OPTION, "the test");
+}
+
+/* A warm start that saves little is not tried again, so the cold build is slow. */
 static void test_confirms_a_warm_pass(Rig *rig)
 {
-    const char *build = "[ -d target ] && echo warm || { echo cold; " SLOW "}; "
+    const char *build = "[ -d target ] && echo warm || { echo cold; sleep 1.5; }; "
                         "mkdir -p target; cp *.sh target; cd target; sh main.sh";
 
+    allow_warm_starts(rig);
     user_runs(rig, "echo target >.gitignore");
     agent_runs(rig, "echo : >helper.sh; echo '. ./helper.sh' >main.sh");
     assert_text(printed(rig, build), "cold");
@@ -168,10 +173,11 @@ static void test_confirms_a_warm_pass(Rig *rig)
 
 static void test_own_output_is_no_failure(Rig *rig)
 {
+    allow_warm_starts(rig);
     user_runs(rig, "echo build >.gitignore");
-    assert_verdict(rig, SLOW "mkdir build && touch build/x", "passes");
+    assert_verdict(rig, "mkdir build && touch build/x", "passes");
     agent_runs(rig, "echo 41 >>f");
-    assert_verdict(rig, SLOW "mkdir build && touch build/x", "passes");
+    assert_verdict(rig, "mkdir build && touch build/x", "passes");
 }
 
 /* The check waits for the user through a file in an added folder. */

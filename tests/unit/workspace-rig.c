@@ -45,6 +45,8 @@ static void run_case(gconstpointer data)
     g_autoptr(Settings) settings = settings_new();
     Rig rig = { .mode = given->mode, .scratch = scratch, .settings = settings };
 
+    /* Else a busy machine would decide whether a check runs a second time. */
+    settings_set(settings, "workspace", "warm_from_ms", "999999", ORIGIN_OPTION, "the test");
     rig.folder = g_build_filename(scratch->root, "state", "workspace", NULL);
     settings_set(settings, "workspace", "mode", rig.mode, ORIGIN_OPTION, "the test");
     scratch_run(scratch, "git init -q --template= -b main; git config user.name Test;"
