@@ -1,5 +1,6 @@
 #include "tools/dialect.h"
 
+#include "core/base/text.h"
 #include "tools/diff-forms.h"
 
 enum {
@@ -126,13 +127,6 @@ static gint64 number_of(const cJSON *value)
 
 /* Commands */
 
-static char *shell_word(const char *word)
-{
-    return *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./:,+@")]
-               ? g_strdup(word)
-               : g_shell_quote(word);
-}
-
 /* ["bash", "-lc", SCRIPT] is SCRIPT, and any other list is a program with its arguments. */
 static void join_command(cJSON *args)
 {
@@ -147,7 +141,7 @@ static void join_command(cJSON *args)
         return;
     }
     for (char **word = words; *word; word++) {
-        g_autofree char *quoted = words[1] ? shell_word(*word) : g_strdup(*word);
+        g_autofree char *quoted = words[1] ? text_shell_word(*word) : g_strdup(*word);
         g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
     }
     json_set_string(args, "command", command->str);
@@ -162,7 +156,7 @@ static void enter_workdir(cJSON *args)
         return;
     g_autoptr(cJSON) workdir = take(args, "workdir");
     const char *folder = workdir->valuestring;
-    g_autofree char *quoted = shell_word(folder);
+    g_autofree char *quoted = text_shell_word(folder);
     if (*folder && !g_str_equal(folder, "."))
         json_set_printf(args, "command", "cd %s%s%s%s", *folder == '-' ? "./" : "", quoted,
                         strpbrk(command, ";&|\n#") ? " || exit\n" : " && ", command);

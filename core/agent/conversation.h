@@ -32,10 +32,10 @@ typedef struct {
 /* Read the fields freely; only conversation_fold() writes them. */
 typedef struct {
     ConversationEntry *recap; /* Stands for all that was dropped; or NULL. */
-    GPtrArray *entries;       /* Entry */
-    GPtrArray *held;          /* Entry: said while calls were open, so it follows their results. */
-    GPtrArray *open;          /* OpenCall: those of the last reply that have no result. */
-    GPtrArray *lasting;       /* The texts of lasting results that were dropped. */
+    GPtrArray *entries;       /* ConversationEntry */
+    GPtrArray *held;    /* The same: said while calls were open, so it follows their results. */
+    GPtrArray *open;    /* OpenCall: those of the last reply that have no result. */
+    GPtrArray *lasting; /* The texts of lasting results that were dropped. */
     char *summary;
     gint64 epoch; /* The seq of the last compaction. */
     gint64 dropped_before;

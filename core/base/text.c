@@ -90,6 +90,13 @@ char *text_printable(const char *text)
     return g_string_free(out, FALSE);
 }
 
+char *text_shell_word(const char *word)
+{
+    static const char bare[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./:,+@";
+
+    return *word && !word[strspn(word, bare)] ? g_strdup(word) : g_shell_quote(word);
+}
+
 char *text_join(const GPtrArray *strings, const char *separator)
 {
     GString *out = g_string_new(NULL);

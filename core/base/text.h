@@ -20,6 +20,9 @@ char *text_clip(const char *text, gsize max_bytes, const char *remedy);
  * or reorder text, are spelled out as \x1b or \u202e. */
 char *text_printable(const char *text);
 
+/* A word for a shell, quoted only where it needs that. */
+char *text_shell_word(const char *word);
+
 char *text_join(const GPtrArray *strings, const char *separator);
 int text_compare(gconstpointer a, gconstpointer b); /* For sorting an array of strings. */
 gboolean text_is_blank(const char *text);           /* NULL counts. */

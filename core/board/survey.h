@@ -14,7 +14,7 @@ Survey *survey_new(const Project *project, const Settings *settings, gboolean of
 void survey_free(Survey *survey);
 
 typedef struct {
-    GPtrArray *rows; /* BoardRow: each resources the one with its key. */
+    GPtrArray *rows; /* BoardRow: each replaces the one with its key. */
     guint unread;    /* How many stored sessions are still to come. */
     char *trouble;   /* For the person; or NULL. */
 } SurveyNews;

@@ -61,7 +61,7 @@ static void fold_child(Family *family, const cJSON *event)
     cJSON *given = json_get(find_gate(family, json_int(event, "gate", 0)), "given");
     if (given)
         json_append_string(given, id);
-    if (json_is(event, "action", "drop") || json_is(event, "action", "release"))
+    if (json_is(event, "action", "release"))
         cJSON_Delete(cJSON_DetachItemViaPointer(family->children, child));
 }
 

@@ -56,7 +56,8 @@ static const ToolSpec *find_tool(const ModelRequest *request, const char *name, 
     return NULL;
 }
 
-const ToolSpec *text_calls_named_tool(const ModelRequest *request, const char *text, gsize length)
+/* The offered tool that a "name" member in `text` names; else NULL. */
+static const ToolSpec *find_named_tool(const ModelRequest *request, const char *text, gsize length)
 {
     const char *at = g_strstr_len(text, (gssize)length, "name");
 
@@ -127,7 +128,7 @@ static const char *read_json(Scan *scan, const char *at)
     if (*start != '{' && *start != '[')
         return NULL;
     end = skip_past(start, call_close);
-    const ToolSpec *tool = text_calls_named_tool(scan->partial->request, start, end - start);
+    const ToolSpec *tool = find_named_tool(scan->partial->request, start, end - start);
     if (!tool)
         return NULL;
     PartialCall *call = partial_reply_open_call(scan->partial, -1, NULL, tool->name);

@@ -7,7 +7,4 @@
  * </think> that nothing opened becomes reasoning. */
 void text_calls_recover(PartialReply *partial);
 
-/* The offered tool that a "name" member in `text` names; else NULL. */
-const ToolSpec *text_calls_named_tool(const ModelRequest *request, const char *text, gsize length);
-
 extern const char text_calls_broken[]; /* The fault of a call that cannot be read. */

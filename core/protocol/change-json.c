@@ -75,16 +75,6 @@ static void read_members(const cJSON *values, gpointer object, const Member *mem
     }
 }
 
-static GHashTable *files_by_path(const Change *change)
-{
-    GHashTable *files = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (guint i = 0; change && i < change->files->len; i++)
-        g_hash_table_insert(files, ((ChangeFile *)change->files->pdata[i])->path,
-                            change->files->pdata[i]);
-    return files;
-}
-
 static const ChangeFile *find_same(GHashTable *base, const ChangeFile *file)
 {
     const ChangeFile *known = g_hash_table_lookup(base, file->path);
@@ -147,7 +137,7 @@ static void read_file(const cJSON *json, ChangeFile *file, GHashTable *base)
 
 cJSON *change_to_json(const Change *change, const Change *base)
 {
-    g_autoptr(GHashTable) known = files_by_path(base);
+    g_autoptr(GHashTable) known = change_files_by_path(base);
     cJSON *json = cJSON_CreateObject();
     cJSON *files = cJSON_AddArrayToObject(json, "files");
     cJSON *ignored = cJSON_AddArrayToObject(json, "ignored");
@@ -164,7 +154,7 @@ cJSON *change_to_json(const Change *change, const Change *base)
 
 Change *change_from_json(const cJSON *json, const Change *base)
 {
-    g_autoptr(GHashTable) known = files_by_path(base);
+    g_autoptr(GHashTable) known = change_files_by_path(base);
     const cJSON *files = json_get(json, "files"), *ignored = json_get(json, "ignored"), *item;
     Change *change = change_new();
 

@@ -78,6 +78,24 @@ ChangeFile *change_add_blank(Change *change)
     return file;
 }
 
+const ChangeFile *change_find_file(const Change *change, const char *path)
+{
+    for (guint i = 0; i < change->files->len; i++)
+        if (g_str_equal(((const ChangeFile *)change->files->pdata[i])->path, path))
+            return change->files->pdata[i];
+    return NULL;
+}
+
+GHashTable *change_files_by_path(const Change *change)
+{
+    GHashTable *files = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; change && i < change->files->len; i++)
+        g_hash_table_insert(files, ((ChangeFile *)change->files->pdata[i])->path,
+                            change->files->pdata[i]);
+    return files;
+}
+
 char *change_id(const Change *change)
 {
     g_autoptr(GString) all = g_string_new(NULL);
@@ -264,7 +282,7 @@ static char *side_id(GBytes *content)
 ChangeFile *change_add(Change *change, const char *path, GBytes *before, guint old_mode,
                        GBytes *after, guint new_mode)
 {
-    ChangeFile *file = g_new0(ChangeFile, 1);
+    ChangeFile *file = change_add_blank(change);
     g_autofree char *old_id = side_id(before);
     g_autofree char *new_id = side_id(after);
 
@@ -276,9 +294,7 @@ ChangeFile *change_add(Change *change, const char *path, GBytes *before, guint o
     file->before = before ? g_bytes_ref(before) : NULL;
     file->after = after ? g_bytes_ref(after) : NULL;
     file->id = g_strdup_printf("%o:%.16s-%o:%.16s", old_mode, old_id, new_mode, new_id);
-    file->hunks = g_ptr_array_new_with_free_func(hunk_free);
     compare_sides(file);
-    g_ptr_array_add(change->files, file);
     return file;
 }
 

@@ -74,6 +74,10 @@ Change *change_ref(Change *change);
 void change_unref(Change *change);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_unref)
 
+const ChangeFile *change_find_file(const Change *change, const char *path); /* Or NULL. */
+/* For many look-ups. The table borrows from `change`, which may be NULL. */
+GHashTable *change_files_by_path(const Change *change);
+
 /* Names the whole change: each file's content, and which ignored files changed. g_free() it. */
 char *change_id(const Change *change);
 gboolean change_has_same_files(const Change *a, const Change *b);

@@ -127,10 +127,10 @@ const EventSpec event_specs[] = {
       "name:text role:write|research ok:switch summary?:text changed?:texts doubt?:text",
       "A worker ends" },
     { "child", EVENT_JOURNALLED,
-      "child:text name:text action:fork|work|step|answer|end|drop|release task?:text model?:text "
+      "child:text name:text action:fork|work|step|answer|end|release task?:text model?:text "
       "saw?:count usage?:object is_step?:switch gate?:count status?:text reason?:text",
       "A child session is forked, is set to work, spends `usage`, gets the answer that `gate` had, "
-      "ends its turn, is removed, or goes on as a session of its own. `saw` is a `seq` in its own "
+      "ends its turn, or goes on as a session of its own. `saw` is a `seq` in its own "
       "journal" },
     { "tries_start", EVENT_JOURNALLED, "count:count models?:texts from_step?:count text?:text",
       "The turn is one of [tries](many.md#tries). With `from_step` they go back there, and `text` "

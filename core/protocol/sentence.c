@@ -148,7 +148,7 @@ static char *as_child(const cJSON *event, const char *key)
                                reason ? ": " : "", reason ? reason : "");
     if (json_is(event, key, "answer"))
         return g_strdup_printf("%s gets the same answer", name);
-    return json_is(event, key, "drop") ? g_strdup_printf("%s is dropped", name) : g_strdup("");
+    return g_strdup("");
 }
 
 static char *as_ranking(const cJSON *event, const char *key)

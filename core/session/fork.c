@@ -5,7 +5,6 @@
 #include "core/agent/kept-model.h"
 #include "core/agent/models.h"
 #include "core/session/kept-folders.h"
-#include "core/session/kept-place.h"
 #include "core/session/rewind.h"
 #include "core/session/sessions.h"
 
@@ -176,25 +175,4 @@ char *fork_copy(Agent *agent, GError **error)
 char *fork_child(Agent *agent, const ForkSpec *spec, GError **error)
 {
     return fork_session(agent, spec, error);
-}
-
-gboolean fork_remove(Agent *agent, const char *id, GError **error)
-{
-    const cJSON *child = family_child(&agent->state->family, id);
-    int lock = sessions_lock(agent->project, id, error);
-
-    if (lock < 0)
-        return FALSE;
-    if (child) {
-        cJSON *event = json_typed("child");
-
-        json_set_string(event, "child", id);
-        json_set_copy(event, "name", json_get(child, "name"));
-        json_set_string(event, "action", "drop");
-        agent_log_take(agent, event);
-    }
-    kept_place_vacate(agent, id);
-    gboolean ok = sessions_remove(agent->db, agent->project, id, error);
-    close(lock);
-    return ok;
 }

@@ -25,6 +25,3 @@ typedef struct {
  * Its journal gets a "forked" event, and this one's a "child" event, after which State.family lists
  * it. A kill in between leaves at most an idle session. Returns its id. */
 char *fork_child(Agent *agent, const ForkSpec *spec, GError **error);
-
-/* Removes a session that is not open, with its pending change. BELAY_ERROR_BUSY if it is. */
-gboolean fork_remove(Agent *agent, const char *id, GError **error);

@@ -205,16 +205,6 @@ void seen_describe(const Seen *seen, const Change *change, cJSON *event)
     }
 }
 
-static GHashTable *files_by_path(const Change *change)
-{
-    GHashTable *files = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (guint i = 0; i < change->files->len; i++)
-        g_hash_table_insert(files, ((ChangeFile *)change->files->pdata[i])->path,
-                            change->files->pdata[i]);
-    return files;
-}
-
 static void add_moved(cJSON *files, const char *path, const char *how)
 {
     cJSON *file = json_append_object(files);
@@ -241,7 +231,7 @@ static void carry_ticks(Seen *seen, const Change *before, GHashTable *after)
 
 void seen_follow_answer(Seen *seen, const Change *before, const Change *after)
 {
-    g_autoptr(GHashTable) was = files_by_path(before), left = files_by_path(after);
+    g_autoptr(GHashTable) was = change_files_by_path(before), left = change_files_by_path(after);
     cJSON *files = cJSON_CreateArray();
     GHashTableIter iter;
 
@@ -262,7 +252,7 @@ void seen_follow_answer(Seen *seen, const Change *before, const Change *after)
 
 void seen_follow_take_back(Seen *seen, const Change *before, const Change *after)
 {
-    g_autoptr(GHashTable) was = files_by_path(before), now = files_by_path(after);
+    g_autoptr(GHashTable) was = change_files_by_path(before), now = change_files_by_path(after);
     cJSON *files = cJSON_CreateArray();
 
     for (guint i = 0; i < after->files->len; i++) {
@@ -329,7 +319,7 @@ static void add_reverted(const Seen *seen, Change *unseen, const char *path, gin
 
 Change *seen_unseen_change(const Seen *seen, const Change *change, gint64 seq)
 {
-    g_autoptr(GHashTable) pending = files_by_path(change);
+    g_autoptr(GHashTable) pending = change_files_by_path(change);
     Change *unseen = change_new();
     GHashTableIter iter;
 

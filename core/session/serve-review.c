@@ -30,14 +30,6 @@ static void choice_clear(Choice *choice)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
 
-static const ChangeFile *find_file(const Change *change, const char *path)
-{
-    for (guint i = 0; i < change->files->len; i++)
-        if (g_str_equal(((const ChangeFile *)change->files->pdata[i])->path, path))
-            return change->files->pdata[i];
-    return NULL;
-}
-
 /* A misspelt path would leave out a file that the user believes to be accepted. */
 static gboolean check_spelling(Agent *agent, const Change *change, char **paths, GError **error)
 {
@@ -152,7 +144,7 @@ static gboolean choose_by_files(Request *request, const Change *change, Choice *
 
     choice->hunks = file_hunks ? g_array_new(FALSE, FALSE, sizeof(guint)) : NULL;
     for (guint i = 0; i < count; i++, numbers = numbers ? numbers->next : NULL) {
-        const ChangeFile *file = find_file(change, choice->paths[i]);
+        const ChangeFile *file = change_find_file(change, choice->paths[i]);
 
         if (!file || file_hunk > file->hunks->len)
             return error_set(error, BELAY_ERROR_CONFLICT,
@@ -302,7 +294,7 @@ gboolean serve_edit(Request *request, GError **error)
     request->moved_view = TRUE;
     if (!change)
         return FALSE;
-    const ChangeFile *file = find_file(change, path);
+    const ChangeFile *file = change_find_file(change, path);
     if (!file || !json_is(request->args, "file_id", file->id))
         return error_set(error, BELAY_ERROR_CONFLICT,
                          "%s changed while you edited it. Your version is kept in %s.", path,

@@ -27,14 +27,6 @@ static Comments *comments_of(Request *request)
     return rounds_comments(session_rounds(request->session));
 }
 
-static const ChangeFile *find_file(const Change *change, const char *path)
-{
-    for (guint i = 0; i < change->files->len; i++)
-        if (g_str_equal(((const ChangeFile *)change->files->pdata[i])->path, path))
-            return change->files->pdata[i];
-    return NULL;
-}
-
 static gboolean refuse_path(const Change *change, const char *path, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
@@ -102,7 +94,7 @@ gboolean serve_comment(Request *request, GError **error)
 
     if (!change)
         return FALSE;
-    const ChangeFile *file = place.path ? find_file(change, place.path) : NULL;
+    const ChangeFile *file = place.path ? change_find_file(change, place.path) : NULL;
     g_autoptr(FileVersion) current = file ? file_version_new(file) : NULL;
     const FileVersion *version = current;
 

@@ -34,7 +34,8 @@ GString *git_index_run(const GitIndex *index, const char *const *args, const GSt
         return g_string_new_len(result->out->str, (gssize)result->out->len);
     g_autofree char *both = g_strconcat(result->out->str, result->err->str, NULL);
     g_autofree char *said = g_utf8_make_valid(g_strstrip(both), -1);
-    error_set(error, BELAY_ERROR_FAILED, "git did not commit: %s", said);
+    error_set(error, BELAY_ERROR_FAILED, "git %s: %s",
+              g_str_equal(*args, "commit") ? "did not commit" : "failed", said);
     return NULL;
 }
 

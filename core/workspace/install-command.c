@@ -2,17 +2,9 @@
 
 #include "core/base/text.h"
 
-#define BARE_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-/"
-
-static char *quote(const char *word)
-{
-    return *word != '-' && !word[strspn(word, BARE_CHARACTERS)] ? g_strdup(word)
-                                                                : g_shell_quote(word);
-}
-
 static void add_option(GPtrArray *words, const char *option, const char *value)
 {
-    g_autofree char *quoted = quote(value);
+    g_autofree char *quoted = text_shell_word(value);
     g_autofree char *both = option ? g_strjoin(" ", option, quoted, NULL) : g_strdup(quoted);
 
     if (!g_ptr_array_find_with_equal_func(words, both, g_str_equal, NULL))
@@ -35,7 +27,7 @@ static void add_pip_source(GPtrArray *words, const InstallFacts *facts, const ch
 static char *pip_command(const InstallFacts *facts)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *target = facts->target ? quote(facts->target) : NULL;
+    g_autofree char *target = facts->target ? text_shell_word(facts->target) : NULL;
 
     for (guint i = 0; i < facts->needs->len; i++) {
         const Requirement *need = facts->needs->pdata[i];

@@ -5,6 +5,7 @@
 
 #include "core/base/checkout.h"
 #include "core/base/child.h"
+#include "core/base/text.h"
 #include "core/workspace/git-index.h"
 
 #define MODULES_FILE ".gitmodules"
@@ -107,19 +108,12 @@ static char *checked_out_commit(Workspace *ws, const Submodule *module, gboolean
     return NULL;
 }
 
-static char *quote(const char *word)
-{
-    return g_regex_match_simple("^[\\w./:@+][\\w./:@+-]*$", word, G_REGEX_RAW, 0)
-               ? g_strdup(word)
-               : g_shell_quote(word);
-}
-
 /* The command that does to the user's repository what the agent did to the submodule, or NULL. */
 static char *needed_command(Workspace *ws, const Submodule *module, gboolean *committed)
 {
-    g_autofree char *from = quote(module->real_path ? module->real_path : "");
-    g_autofree char *to = quote(module->view_path ? module->view_path : "");
-    g_autofree char *url = quote(module->url ? module->url : "");
+    g_autofree char *from = text_shell_word(module->real_path ? module->real_path : "");
+    g_autofree char *to = text_shell_word(module->view_path ? module->view_path : "");
+    g_autofree char *url = text_shell_word(module->url ? module->url : "");
 
     if (!module->view_path)
         return module->real_path ? g_strdup_printf("git rm -- %s", from) : NULL;
