@@ -71,10 +71,11 @@ gboolean journal_list_below(Db *db, const char *session, const char *other, GErr
                    "ss", session, other);
 }
 
-/* A field of the first or the last of a session's events that fits. */
+/* A field of the first or the last of a session's events that fits. One damaged event must not
+ * fail the list of all sessions. */
 #define FIELD(name, condition, order)                                                              \
-    "(SELECT json_extract(json, '$." name "') FROM events WHERE session = sessions.id"             \
-    " AND " condition " ORDER BY seq " order " LIMIT 1)"
+    "(SELECT iif(json_valid(json), json_extract(json, '$." name "'), NULL) FROM events"            \
+    " WHERE session = sessions.id AND " condition " ORDER BY seq " order " LIMIT 1)"
 
 #define TURNING_POINT "type IN ('end', 'user', 'reply', 'tries_start', 'forked')"
 

@@ -146,13 +146,13 @@ static void add_status(cJSON *row, Db *db, const Project *project)
         json_set_string(row, "status", is_running ? "running" : "interrupted");
 }
 
-static gboolean add_live_facts(cJSON *row, Db *db, const Project *project, const Settings *settings,
-                               Revisions **tree, GError **error)
+static void add_live_facts(cJSON *row, Db *db, const Project *project, const Settings *settings,
+                           Revisions **tree, GError **error)
 {
     g_autoptr(Change) change = sessions_peek(project, settings, json_string(row, "id", ""), error);
 
     if (!change)
-        return FALSE;
+        return;
     g_autoptr(Commits) commits =
         sessions_peek_commits(project, settings, json_string(row, "id", ""));
     json_set_number(row, "pending", change->files->len);
@@ -164,23 +164,24 @@ static gboolean add_live_facts(cJSON *row, Db *db, const Project *project, const
                                      ? journal_noted(db, json_string(row, "id", ""), "dropped")
                                      : NULL;
     gboolean may_be_reviewed = is_spent && json_is(row, "status", "needs_review");
-    if (!drop_mark && !may_be_reviewed && !json_is(row, "status", "verified"))
-        return TRUE;
+    /* A damaged event also looks like a turn without an end, which only loading tells apart. */
+    if (!drop_mark && !may_be_reviewed && !json_is(row, "status", "verified") &&
+        !json_is(row, "status", "interrupted"))
+        return;
     g_autoptr(State) state = state_load(db, json_string(row, "id", ""), NULL, NULL, error);
     if (!state)
-        return FALSE;
+        return;
     if (drop_mark && sessions_is_dropped(db, state))
         json_set_string(row, "status", "dropped");
     else if (may_be_reviewed && state_is_reviewed_since_end(state) && state_review_outcome(state))
         json_set_string(row, "status", state_review_outcome(state));
     if (!json_is(row, "status", "verified"))
-        return TRUE;
+        return;
     g_autofree char *revision = sessions_peek_revision(project, settings, state, tree);
     g_autofree char *why = NULL;
     Verdict verdict = evidence_judge(state->evidence, state->card, revision, change, &why);
     const char *status = evidence_status("verified", verdict);
     json_set_string(row, "status", is_spent ? state_status_once_reviewed(state, status) : status);
-    return TRUE;
 }
 
 cJSON *sessions_list(const Project *project, const Settings *settings, GError **error)
@@ -192,9 +193,15 @@ cJSON *sessions_list(const Project *project, const Settings *settings, GError **
     g_autoptr(Revisions) tree = NULL;
     cJSON *row;
 
-    cJSON_ArrayForEach (row, rows)
-        if (!add_live_facts(row, db, project, settings, &tree, error))
-            return NULL;
+    cJSON_ArrayForEach (row, rows) {
+        g_autoptr(GError) trouble = NULL;
+
+        add_live_facts(row, db, project, settings, &tree, &trouble);
+        if (!trouble)
+            continue;
+        json_set_string(row, "status", "unreadable");
+        json_set_string(row, "error", trouble->message);
+    }
     return g_steal_pointer(&rows);
 }
 
@@ -336,8 +343,11 @@ static gboolean prune(Db *db, const Project *project, const Settings *settings, 
 
     if (lock < 0)
         return TRUE;
-    /* Opening would mend that, which only a holder of the accept lock may do. */
-    if (workspace_has_unfinished_accept(layer)) {
+    /* Opening would mend an unfinished accept, which only a holder of the accept lock may do. And
+     * a session that cannot be read may hold work. */
+    g_autoptr(Change) readable =
+        workspace_has_unfinished_accept(layer) ? NULL : sessions_peek(project, settings, id, NULL);
+    if (!readable) {
         close(lock);
         return TRUE;
     }

@@ -2,6 +2,7 @@
 import os
 import sqlite3
 import subprocess
+from contextlib import closing
 
 from harness import BELAY, sh
 
@@ -92,6 +93,18 @@ def test_prune_keeps_what_is_pending(desk):
     assert len(desk.belay("sessions", "--prune", "--json").json) == 2
     rows = desk.belay("sessions", "--prune", "--days", "0", "--json").json
     assert [row["id"] for row in rows] == [kept]
+
+
+def test_an_unreadable_session_leaves_the_others_listed(desk):
+    ledger, event, sound = (desk.run([sh(f"touch {name}")]).events("end")[0]["session"]
+                            for name in "abc")
+    next(path for path in desk.stored("ledger.db") if ledger in path.parts).write_text("x" * 999)
+    with closing(sqlite3.connect(desk.stored("journal.db")[0])) as db, db:
+        db.execute("UPDATE events SET json = '{' WHERE session = ? AND type = 'end'", [event])
+    rows = desk.belay("sessions", "--prune", "--days", "0", "--json").json
+    assert {row["id"]: row["status"] for row in rows} == {
+        ledger: "unreadable", event: "unreadable", sound: "finished"}
+    assert f"of session {event} is damaged" in desk.belay("sessions").out
 
 
 def test_a_gate_waits_between_runs(desk):

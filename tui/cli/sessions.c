@@ -18,10 +18,16 @@ static void print_row(const cJSON *row)
         g_strconcat(name ? name : "", name ? ": " : "", json_string(row, "goal", ""), NULL);
     g_autofree char *headline = text_headline(about, 60);
     g_autofree char *goal = text_printable(headline);
+    g_autofree char *pending =
+        json_get(row, "pending") ? json_print(json_get(row, "pending")) : NULL;
 
-    printf("%-8s  %s  %-12s  %5.0f  %7.0f  %s\n", json_string(row, "id", ""), when,
-           json_string(row, "status", ""), json_number(row, "steps", 0),
-           json_number(row, "pending", 0), goal);
+    printf("%-8s  %s  %-12s  %5.0f  %7s  %s\n", json_string(row, "id", ""), when,
+           json_string(row, "status", ""), json_number(row, "steps", 0), pending ? pending : "?",
+           goal);
+    if (json_get(row, "error")) {
+        g_autofree char *trouble = text_printable(json_string(row, "error", ""));
+        printf("%-8s  %s\n", "", trouble);
+    }
     if (json_get(row, "commits")) {
         g_autofree char *commits = text_printable(json_string(row, "commits", ""));
         printf("%-8s  to take: %s\n", "", commits);
