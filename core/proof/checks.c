@@ -377,6 +377,32 @@ static gboolean renew_stale_tasks(Agent *agent, const char *revision, GString *f
     return TRUE;
 }
 
+gboolean checks_retry_tasks(Agent *agent, GError **error)
+{
+    g_autoptr(cJSON) before = cJSON_Duplicate(agent->state->graph, TRUE);
+    const cJSON *task;
+
+    cJSON_ArrayForEach (task, before) {
+        const char *id = json_string(task, "id", ""), *command = json_string(task, "check", NULL);
+
+        if (!command || !json_is(task, "check_by", "user") ||
+            !(json_is(task, "status", "failed") || task_is_out_of_tries(task)))
+            continue;
+        const cJSON *result = checks_run(agent->lead, command, id, NULL, error);
+        if (!result)
+            return FALSE;
+        /* The plan may have been edited while the check ran. */
+        g_autoptr(cJSON) graph = cJSON_Duplicate(agent->state->graph, TRUE);
+        cJSON *same = graph_find(graph, id);
+
+        if (!json_true(result, "ok") || !json_is(same, "check", command))
+            continue;
+        task_set_result(same, TRUE, json_string(result, "revision", ""), agent->state->step);
+        agent_log_plan_take(agent, g_steal_pointer(&graph));
+    }
+    return TRUE;
+}
+
 gboolean checks_verify(Agent *agent, Verdict *verdict, char **why, GString *feedback,
                        GError **error)
 {

@@ -8,6 +8,10 @@
 gboolean checks_verify(Agent *agent, Verdict *verdict, char **why, GString *feedback,
                        GError **error);
 
+/* Runs again each check that the user wrote for a task which has failed it, since they may have
+ * mended the cause by hand. A pass meets the task, and a failure uses up none of its tries. */
+gboolean checks_retry_tasks(Agent *agent, GError **error);
+
 /* Runs the hooks for before finishing, and adds what any objects to `feedback`. */
 gboolean checks_run_hooks(Agent *agent, GString *feedback, GError **error);
 

@@ -74,7 +74,25 @@ static gboolean go_on_proving(Request *request, GError **error)
     return answer_with_proof(request, error) && agent_may_go_on(request->agent, error);
 }
 
-static gboolean run_checks(Request *request, Verdict *verdict, GError **error)
+static gboolean is_pass(Verdict verdict)
+{
+    return verdict == VERDICT_PASSED || verdict == VERDICT_NEEDS_REVIEW;
+}
+
+/* Whether the checks have passed on the content as it is. Only then is `why` set. */
+static gboolean find_pass(Agent *agent, Verdict *verdict, char **why)
+{
+    g_autoptr(Change) change = agent_view_change(agent, NULL);
+    g_autofree char *reason = NULL;
+
+    *verdict = change ? agent_view_verdict(agent, change, &reason) : VERDICT_UNCHECKED;
+    if (is_pass(*verdict))
+        *why = g_steal_pointer(&reason);
+    return is_pass(*verdict);
+}
+
+/* The hooks run even where a pass is kept, since nothing records what they last said. */
+static gboolean run_checks(Request *request, gboolean keeps_pass, Verdict *verdict, GError **error)
 {
     Agent *agent = request->agent;
     g_autoptr(GString) feedback = g_string_new(NULL);
@@ -86,7 +104,9 @@ static gboolean run_checks(Request *request, Verdict *verdict, GError **error)
     if (ok && feedback->len)
         why = g_strdup(g_strchomp(feedback->str));
     else
-        ok = ok && checks_verify(agent, verdict, &why, feedback, error);
+        ok = ok && checks_retry_tasks(agent, error) &&
+             ((keeps_pass && find_pass(agent, verdict, &why)) ||
+              checks_verify(agent, verdict, &why, feedback, error));
     if (ok)
         answer(request, *verdict, why);
     return ok;
@@ -97,7 +117,7 @@ static gboolean begin_proof(Request *request, Verdict verdict, ProveWhen when)
     Turn *turn = session_turn(request->session);
 
     /* A turn proves what it ends with. */
-    if ((verdict != VERDICT_PASSED && verdict != VERDICT_NEEDS_REVIEW) || turn_is_under_way(turn) ||
+    if (!is_pass(verdict) || turn_is_under_way(turn) ||
         !proving_begin(turn_proving(turn), when, json_string(request->done, "status", "")))
         return FALSE;
     request->then = go_on_proving;
@@ -109,10 +129,10 @@ gboolean request_prove_pass(Request *request, Verdict verdict)
     return begin_proof(request, verdict, PROVE_BY_MODE);
 }
 
-static gboolean verify(Request *request, ProveWhen when, GError **error)
+static gboolean verify(Request *request, ProveWhen when, gboolean keeps_pass, GError **error)
 {
     Verdict verdict;
-    gboolean ok = run_checks(request, &verdict, error);
+    gboolean ok = run_checks(request, keeps_pass, &verdict, error);
 
     if (!ok || !begin_proof(request, verdict, when))
         turn_send_status(session_turn(request->session));
@@ -123,27 +143,19 @@ static gboolean verify(Request *request, ProveWhen when, GError **error)
 
 gboolean serve_verify(Request *request, GError **error)
 {
-    return verify(request, PROVE_BY_MODE, error);
+    return verify(request, PROVE_BY_MODE, FALSE, error);
 }
 
 gboolean serve_prove(Request *request, GError **error)
 {
     Agent *agent = request->agent;
     g_autoptr(Change) change = agent_view_change(agent, error);
-    g_autofree char *why = NULL;
 
     if (!change)
         return FALSE;
-    Verdict verdict = agent_view_verdict(agent, change, &why);
     if (!change->files->len)
         agent_notice(agent, "info", "Nothing is pending, so there is no change to prove.");
-    if (json_true(request->args, "verify") ||
-        (verdict != VERDICT_PASSED && verdict != VERDICT_NEEDS_REVIEW) ||
-        !proving_begin(turn_proving(session_turn(request->session)), PROVE_ON_DEMAND,
-                       verdict_status(verdict)))
-        return verify(request, PROVE_ON_DEMAND, error);
-    request->then = go_on_proving;
-    return TRUE;
+    return verify(request, PROVE_ON_DEMAND, !json_true(request->args, "verify"), error);
 }
 
 static char *ask_for_tests(const cJSON *proof)

@@ -422,8 +422,20 @@ def test_verify_heeds_a_task_that_fails_the_users_check(desk):
                              tool("plan", tasks=[{"id": "t", "status": "done"}])],
                       "--check", "true", "--max-attempts", "1")
     client.until("end")
-    assert client.ask("set_plan", text="[t]\ncheck = false\n")["ok"]
+    assert client.ask("set_plan", text="[t]\ncheck = test -e mended\n")["ok"]
     since = len(client.events)
     client.ask("message", text="Go on.")
     assert client.until("end", since, status="failed")
     assert client.ask("verify")["status"] == "failed"
+    assert client.ask("show", what="plan")["tasks"][0]["tries"] == 1
+    desk.write({"mended": ""})
+    assert client.ask("verify")["status"] == "verified"
+
+
+def test_prove_runs_the_hooks_for_finishing(desk):
+    desk.write({".gitignore": "untidy\n"})
+    desk.configure("[hook lint]\nwhen = before_finish\nrun = echo Untidy; test ! -e untidy\n")
+    client = attached(desk, [sh("echo 1 >a"), "Done."], "--check", "true")
+    assert client.until("end", status="verified")
+    desk.write({"untidy": ""})
+    assert client.ask("prove", verify=False)["status"] == "failed"
