@@ -9,9 +9,10 @@
 #include "core/session/sessions.h"
 
 /* All that a session keeps outside the journal. */
-static gboolean copy_files(Agent *agent, const char *id, const char *model, GError **error)
+static gboolean copy_files(Agent *agent, const char *id, const ForkSpec *spec, GError **error)
 {
     g_autofree char *layer = sessions_layer(agent->project, id);
+    const char *model = spec ? spec->model : NULL;
 
     locks_begin_wait(agent->locks, WAIT_FOR_DISK);
     gboolean ok = workspace_copy(agent->ws, layer, error);
@@ -19,7 +20,8 @@ static gboolean copy_files(Agent *agent, const char *id, const char *model, GErr
     return ok &&
            kept_model_save(agent->project, id, agent->settings,
                            model ? model : models_chosen(agent->models), error) &&
-           kept_folders_save(agent, agent->id, id, NULL, error);
+           kept_folders_save(agent, agent->id, id, NULL, error) &&
+           (!spec || !spec->task || kept_folders_hide(agent, id, error));
 }
 
 static gboolean undo_files(Agent *agent, const char *id, gint64 step, GError **error)
@@ -153,7 +155,7 @@ static char *fork_session(Agent *agent, const ForkSpec *spec, GError **error)
 
     if (lock < 0)
         return NULL;
-    gboolean ok = copy_files(agent, id, spec ? spec->model : NULL, error);
+    gboolean ok = copy_files(agent, id, spec, error);
     if (ok && spec)
         ok = (!spec->goes_back || undo_files(agent, id, spec->step, error)) &&
              event_log_keep(agent->log, error) && write_journals(agent, id, spec, error) &&

@@ -201,7 +201,7 @@ static void restore_policy(Agent *agent)
     agent_set_mode(agent, mode);
 }
 
-/* A task's card has no checks. Its parent hands down what to hide, but a person may open it too. */
+/* A task keeps what its parent's card hid at the fork. The parent may have had a new card since. */
 static gboolean conceal_for_task(Session *session, GError **error)
 {
     Agent *agent = &session->agent;

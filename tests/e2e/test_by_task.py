@@ -1,8 +1,10 @@
 """belay walks the plan, with a session for each task."""
 import os
 import re
+import sqlite3
 import threading
 from collections import defaultdict
+from contextlib import closing
 
 from harness import Pause, in_both_modes, refusal, session_folder, sh, tool, wait_for
 
@@ -255,9 +257,14 @@ def test_a_hidden_check_is_hidden_from_tasks(desk):
                 '{"acceptance_checks": [{"run": "sh all.sh", "hidden": "secret"}]}'}, folder)
     look = sh(f"cat {folder}/card.json {folder}/secret/all.sh; touch a")
     team = Team(desk, [task("apple", "test -f a")], apple=[look, "Made.", look])
-    assert team.run("--card", folder / "card.json", "--add-dir", folder).status == "verified"
+    run = team.run("--card", folder / "card.json", "--add-dir", folder)
+    assert run.status == "verified"
 
-    team.start("--resume", team.plan()["apple"]["session"], "--accept", "Look again.").finish()
+    child = team.plan()["apple"]["session"]
+    wait_for(lambda: not desk.session_servers(), "the sessions to close")
+    with closing(sqlite3.connect(desk.stored("journal.db")[0])) as db, db:  # As a prune does.
+        db.execute("DELETE FROM events WHERE session = ?", [run.events("end")[-1]["session"]])
+    team.start("--resume", child, "--accept", "Look again.").finish()
     assert desk.read("a") is None, "a task's part was accepted by itself"
     results = team.asked["apple"][-1].texts("tool")
     assert len(results) == 2 and all("acceptance_checks" in result for result in results)
