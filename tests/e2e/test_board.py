@@ -143,18 +143,27 @@ def test_it_opens_a_session_sends_messages_and_drops(desk):
     screen.wait_for("Second.", "Context")
 
 
-def test_a_question_is_answered_by_number(desk):
-    server = desk.serve([tool("ask_user", question="Which fruit?", choices=["Figs", "Plums"])])
+def answer_on_the_board(desk, choices, typed):
+    """Returns what the agent is told."""
+    server = desk.serve([tool("ask_user", question="Which fruit?", choices=choices)])
     screen = desk.open(*server.options, "Pick one.")
     screen.wait_for("Which fruit?")
     screen.press("F7")
     see(screen, "Pick one.", "waiting")
     screen.press("Space")
-    screen.wait_for("2. Plums")
+    screen.wait_for(f"2. {choices[1]}")
     screen.press("y")
     screen.wait_for("number of a choice")
-    screen.press("2", "Enter")
-    assert "Plums" in server.wait_for_request(2).texts("tool")[-1]
+    screen.press(typed, "Enter")
+    return server.wait_for_request(2).texts("tool")[-1]
+
+
+def test_a_question_is_answered_by_number(desk):
+    assert "Plums" in answer_on_the_board(desk, ["Figs", "Plums"], "2")
+
+
+def test_a_number_that_is_a_choice_means_itself(desk):
+    assert answer_on_the_board(desk, ["2", "Plums"], "2") == "2"
 
 
 def test_it_lists_all_projects_and_sees_a_kill(desk):

@@ -253,3 +253,16 @@ GPtrArray *ask_body(AppParts *parts, const cJSON *event, int selected, int width
         add_paragraph_take(rows, width, styled_of(ROLE_TEXT, json_string(event, "reason", "")));
     return rows;
 }
+
+const char *ask_meant_answer(const cJSON *question, const char *text)
+{
+    g_auto(GStrv) choices = json_strv(question, "choices");
+    guint64 number = 0;
+
+    if (json_true(question, "literal") || g_strv_contains((const char **)choices, text) ||
+        !g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &number, NULL))
+        return text;
+    const char *choice =
+        cJSON_GetStringValue(cJSON_GetArrayItem(json_get(question, "choices"), (int)number - 1));
+    return choice ? choice : text;
+}

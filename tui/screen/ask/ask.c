@@ -53,7 +53,7 @@ static gboolean is_upload(const Ask *ask)
     return json_is(ask->event, "type", "ready");
 }
 
-gboolean ask_is_gate(const Ask *ask)
+static gboolean ask_is_gate(const Ask *ask)
 {
     return json_is(ask->event, "type", "approval") || is_upload(ask);
 }
@@ -217,17 +217,9 @@ static const char *choice_at(const Ask *ask, int index)
 
 gboolean ask_take_text(Ask *ask, const char *text)
 {
-    guint64 number = 0;
-
     if (!is_question(ask) || ask->parts->ui->now_ms < ask->opened_ms + GUARD_OPEN_MS)
         return FALSE;
-    g_auto(GStrv) choices = json_strv(ask->event, "choices");
-    gboolean is_literal =
-        json_true(ask->event, "literal") || g_strv_contains((const char **)choices, text);
-    if (!is_literal && g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &number, NULL) &&
-        choice_at(ask, (int)number - 1))
-        text = choice_at(ask, (int)number - 1);
-    answer(ask, "yes", text);
+    answer(ask, "yes", ask_meant_answer(ask->event, text));
     return TRUE;
 }
 

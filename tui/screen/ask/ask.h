@@ -12,7 +12,6 @@ void ask_free(Ask *ask);
 
 void ask_on_event(Ask *ask, const cJSON *event);
 gboolean ask_is_open(const Ask *ask);
-gboolean ask_is_gate(const Ask *ask);
 /* Whether a key that comes now was meant for something that can no longer take it. */
 gboolean ask_swallows(const Ask *ask, const char *key);
 /* A letter may be the start of a sentence, so it answers only when no other follows at once. */

@@ -259,7 +259,7 @@ gboolean errands_meet_silence(const Errands *errands, const char *root, const ch
     for (guint i = 0; i < errands->open->len; i++) {
         const Errand *errand = errands->open->pdata[i];
 
-        if (errand->is_silent && g_str_equal(errand->session, session) &&
+        if (errand->is_silent && g_strcmp0(errand->session, session) == 0 &&
             g_str_equal(errand->root, root))
             return TRUE;
     }

@@ -240,15 +240,10 @@ static void say_why_not(gpointer pager)
 static void answer_with(gpointer self, const char *text)
 {
     Sheet *sheet = self;
-    guint64 number = 0;
-    const cJSON *choice =
-        g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &number, NULL)
-            ? cJSON_GetArrayItem(json_get(sheet->row->gate, "choices"), (int)number - 1)
-            : NULL;
 
     if (!text_is_blank(text))
         close_and_send_take(sheet,
-                            answer_new(sheet, "yes", choice ? cJSON_GetStringValue(choice) : text));
+                            answer_new(sheet, "yes", ask_meant_answer(sheet->row->gate, text)));
 }
 
 static void reply(gpointer pager)
@@ -256,7 +251,8 @@ static void reply(gpointer pager)
     Sheet *sheet = pager_subject(pager);
 
     prompt_open(sheet->ui,
-                cJSON_GetArraySize(json_get(sheet->row->gate, "choices"))
+                cJSON_GetArraySize(json_get(sheet->row->gate, "choices")) &&
+                        !json_true(sheet->row->gate, "literal")
                     ? "Your answer, or the number of a choice"
                     : "Your answer",
                 NULL, answer_with, sheet);
