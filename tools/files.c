@@ -102,6 +102,16 @@ gboolean files_run(Call *call, gboolean (*work)(Call *, const FileTarget *, GErr
     return FALSE;
 }
 
+void files_attach_image(Call *call, const char *media_type, const char *base64)
+{
+    cJSON *images = json_get(call->result, "images");
+    cJSON *image =
+        json_append_object(images ? images : cJSON_AddArrayToObject(call->result, "images"));
+
+    json_set_string(image, "media_type", media_type);
+    json_set_string(image, "base64", base64);
+}
+
 char *files_path_for_command(const Project *project, const char *resolved)
 {
     if (g_path_is_absolute(resolved))

@@ -22,6 +22,9 @@ mode_t files_mode(Workspace *ws, const char *path, GError **error);
 /* FALSE for a read-only file. */
 gboolean files_is_writable(Workspace *ws, const char *path, GError **error);
 
+/* Adds an image to the call's result. */
+void files_attach_image(Call *call, const char *media_type, const char *base64);
+
 /* How a command names a resolved path. It starts where belay did, and in a copy the project's
  * absolute path is the real tree. */
 char *files_path_for_command(const Project *project, const char *resolved);

@@ -213,11 +213,7 @@ static gboolean read_image(Call *call, const FileTarget *target, GBytes *stored,
                          "%s is an image of %zu bytes, and the limit is %d. Read a smaller copy.",
                          target->given, size, IMAGE_BYTES);
     g_autofree char *base64 = g_base64_encode(bytes, size);
-    cJSON *images = json_get(call->result, "images");
-    cJSON *image =
-        json_append_object(images ? images : cJSON_AddArrayToObject(call->result, "images"));
-    json_set_string(image, "media_type", type);
-    json_set_string(image, "base64", base64);
+    files_attach_image(call, type, base64);
     json_set_printf(call->result, "summary", "%s, %zu bytes", type, size);
     g_string_append_printf(call->text, "The image %s is attached.", target->given);
     return TRUE;

@@ -26,7 +26,7 @@ static gboolean may_replace(Call *call, const FileTarget *target, const Document
                          "read_file on it first; then use edit_file, or write_file with all that "
                          "should stay.",
                          target->given);
-    if (knowledge.known && !knowledge.current)
+    if (!knowledge.current)
         return error_set(error, BELAY_ERROR_CONFLICT,
                          "%s has changed since you read it, so nothing was written. Read it again "
                          "and keep those changes, or use edit_file.",
@@ -36,7 +36,7 @@ static gboolean may_replace(Call *call, const FileTarget *target, const Document
                          "You were shown only the text of %s, and a rewrite would lose the rest. "
                          "Use edit_file, or a script.",
                          target->given);
-    if (knowledge.known && knowledge.unseen_line)
+    if (knowledge.unseen_line)
         return error_set(error, BELAY_ERROR_ARGUMENT,
                          "You have not seen all of %s from line %" G_GINT64_FORMAT " on, and a "
                          "rewrite would lose that. Use edit_file, or read the rest first.",

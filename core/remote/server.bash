@@ -99,7 +99,7 @@ enter() {
     if [[ $1 == view ]]; then cd "$front" || return; else cd "$own/copies/$1" || return; fi
 }
 
-# find's arguments for the records that listing.c reads. The owner gets back the right to read.
+# find's arguments for the records that replies.c reads. The owner gets back the right to read.
 records=(
     \( -type d ! -perm -700 -exec chmod -f u+rwx {} \; -o -type f ! -perm -400 -exec chmod -f u+r {} \; \) -false
     -o -type d ! \( -readable -executable \) -printf 'x,0, %p\0' -prune

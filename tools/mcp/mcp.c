@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/model/message.h"
+#include "tools/files.h"
 #include "tools/mcp/invoke.h"
 #include "tools/mcp/tokens.h"
 
@@ -70,11 +71,7 @@ static void add_image(Call *call, const cJSON *block)
                                              : "this model cannot see images");
         return;
     }
-    cJSON *images = json_get(call->result, "images");
-    cJSON *image =
-        json_append_object(images ? images : cJSON_AddArrayToObject(call->result, "images"));
-    json_set_string(image, "media_type", type);
-    json_set_string(image, "base64", base64);
+    files_attach_image(call, type, base64);
     g_string_append(call->text, "[An image is attached.]");
 }
 

@@ -184,11 +184,6 @@ static Pager *pager_open_take(Ui *ui, const char *title, Styled *source, gboolea
     return pager;
 }
 
-void pager_open_styled_take(Ui *ui, const char *title, Styled *text)
-{
-    pager_open_take(ui, title, text, FALSE);
-}
-
 void pager_open(Ui *ui, const char *title, const char *text)
 {
     pager_open_take(ui, title, styled_of(ROLE_TEXT, text), FALSE);

@@ -6,7 +6,6 @@ extern const BoxOps pager_box;
 
 void pager_open(Ui *ui, const char *title, const char *text);
 void pager_open_markdown(Ui *ui, const char *title, const char *text);
-void pager_open_styled_take(Ui *ui, const char *title, Styled *text);
 /* A pager of Markdown that ends in a question. */
 void pager_confirm(Ui *ui, const char *title, const char *text, void (*on_yes)(gpointer self),
                    gpointer self);
