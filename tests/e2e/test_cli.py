@@ -141,6 +141,12 @@ def test_rewind_takes_back_files_and_conversation(desk):
     desk.belay("undo", "--to", "99", expect=2)
 
 
+def test_taking_back_an_answer_names_options_that_do_not_apply(desk):
+    desk.run([sh("touch a")], "--accept")
+    assert "do not apply" in desk.belay("undo", "--review", "--to", "0").err
+    assert desk.read("a") is None and "b/a" in desk.belay("diff").out
+
+
 def test_the_trace_has_every_call_with_its_input_and_result(desk):
     desk.run([sh("echo $((6*7))"), sh("true")])
     text = desk.belay("show", "trace").out

@@ -194,6 +194,8 @@ def test_the_mouse_focuses_and_scrolls(desk):
     terminal.type("\x1b[<0;20;10M")
     terminal.wait_for("q back")
     terminal.press("q")
+    terminal.submit("/mouse yes")
+    terminal.wait_for("takes on or off")
     assert state(terminal, "mouse_any_flag") == "1"
     terminal.submit("/mouse off")
     wait_for(lambda: state(terminal, "mouse_any_flag") == "0", "the mouse to be let go")

@@ -37,6 +37,8 @@ static int undo_run(Cli *cli)
 
     if (!connection)
         return client_report_error(cli, error);
+    if (takes_back && (to_step != G_MININT || conversation || keeps_files))
+        cli_say("belay: --review takes back one answer. The other options do not apply to it.");
     return takes_back ? take_back(cli, connection) : undo(cli, connection);
 }
 

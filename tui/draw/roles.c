@@ -19,7 +19,7 @@ static const StatusLook statuses[] = {
     { "proving", "●", ROLE_RUNNING },      { "conflict", "✗", ROLE_FAILED },
     { "commits", "!", ROLE_WAITING },      { "accepted", "✓", ROLE_MUTED },
     { "ranked", "■", ROLE_ACCENT },        { "joined", "■", ROLE_MUTED },
-    { "preparing", "●", ROLE_RUNNING },
+    { "preparing", "●", ROLE_RUNNING },    { "unreadable", "✗", ROLE_FAILED },
 };
 
 static const StatusLook *status_look(const char *status)

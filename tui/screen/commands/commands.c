@@ -195,6 +195,11 @@ static void mouse(AppParts *parts, const char *arguments)
 {
     if (!parts->ui->terminal)
         return;
+    if (*arguments && g_ascii_strcasecmp(arguments, "on") != 0 &&
+        g_ascii_strcasecmp(arguments, "off") != 0) {
+        ui_flash(parts->ui, ROLE_WARNING, "/mouse takes on or off.");
+        return;
+    }
     gboolean capture = *arguments ? g_ascii_strcasecmp(arguments, "on") == 0
                                   : !terminal_has_mouse(parts->ui->terminal);
 
