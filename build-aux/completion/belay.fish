@@ -11,7 +11,8 @@ function __belay_words
     else if test (count $typed) = 1
         string replace -r '( \S+)*  +' \t -- $rows
     else if test (count $typed) = 2 -a -n "$row"
-        string split -f 2 ' ' -- $row | string split '|' | string match -r '^[a-z]+$'
+        string split -f 2 ' ' -- $row | string trim -c '[]' | string split '|' |
+            string match -r '^[a-z]+$'
     end
 end
 

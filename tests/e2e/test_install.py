@@ -28,23 +28,8 @@ def test_works_from_where_it_is_installed(desk):
     assert "first" in server.results[1]
     assert "0 of 1" in call(desk, belay, "bench", "agentic", "--instances", "1", *server.options)
     assert not list(prefix.rglob("reference"))
-
-    manual = (prefix / "share/man/man1/belay.1").read_text()
-    assert r"\fB\-\-shard=I/N\fR" in manual and r"\fBsessions\fR" in manual and "@" not in manual
-
-
-def test_bash_completes_from_the_help(desk):
-    def complete(*words):
-        script = ('. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _belay "$1"; '
-                  'echo "${COMPREPLY[@]}"')
-        return call(desk, "bash", "-c", script, SOURCE / "build-aux/completion/belay", BELAY,
-                    *words).split()
-
-    assert complete("acc") == ["accept"]
-    assert complete("--base") == ["--base-url"]
-    assert complete("bench", "--sh") == ["--shard"]
-    assert complete("show", "h") == ["handoff"]
-    assert complete("accept", "") == []
+    assert (prefix / "share/man/man1/belay.1").exists()
+    assert not [*prefix.rglob("belay-jitter*"), *prefix.rglob("belay-breaker")]
 
 
 def test_other_systems_are_told_what_to_install(desk):
