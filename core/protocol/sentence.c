@@ -33,7 +33,7 @@ static const SentenceForm forms[] = {
     { "tries", .line = "{ranking|ranking}", .trace = "the best first\n{ranking|ranking}" },
     { "card", .line = "[checks: {checks}]" },
     { "model", .line = "model {model}[, window {window}][. {why}]", .trace = "{model}" },
-    { "user", .line = "you:", .body = "text", .only_whole = TRUE, .trace = "" },
+    { "user", .line = "{text|sender}:", .body = "text", .only_whole = TRUE, .trace = "" },
     { "note", .line = "belay told the model ({kind}):", .body = "text", .only_whole = TRUE,
       .trace = "{text|headline}" },
     { "notice", .line = "{level}: {text}", .trace = "{text}", .chat = "{text}" },
@@ -181,6 +181,17 @@ static char *as_of_child(const cJSON *event, const char *key)
     return line ? g_strdup_printf("(%s) %s", json_string(event, "name", ""), line) : g_strdup("");
 }
 
+gboolean event_is_sent_back(const cJSON *event)
+{
+    return json_true(event, "review") &&
+           g_str_has_prefix(json_string(event, "text", ""), "[belay] ");
+}
+
+static char *as_sender(const cJSON *event, const char *key G_GNUC_UNUSED)
+{
+    return g_strdup(event_is_sent_back(event) ? "belay" : "you");
+}
+
 static const struct {
     const char *name;
     char *(*apply)(const cJSON *event, const char *key);
@@ -188,7 +199,7 @@ static const struct {
     { "headline", as_headline }, { "wait", as_wait },       { "tokens", as_tokens },
     { "past", as_past },         { "rewound", as_rewound }, { "proof", as_proof },
     { "details", as_details },   { "child", as_child },     { "of_child", as_of_child },
-    { "ranking", as_ranking },
+    { "ranking", as_ranking },   { "sender", as_sender },
 };
 
 static char *field_text(const cJSON *event, const char *spec)

@@ -10,3 +10,6 @@ char *event_sentence(const cJSON *event, gboolean whole);
  * characters are left as they are. */
 char *event_trace_text(const cJSON *event);
 char *event_chat_text(const cJSON *event);
+
+/* Whether a "user" event is belay's own: a change that no longer passes goes back as a review. */
+gboolean event_is_sent_back(const cJSON *event);

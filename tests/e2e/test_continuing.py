@@ -69,3 +69,4 @@ def test_pending_work_in_an_earlier_session_is_named(desk):
 
 def test_a_mistyped_command_is_no_task(desk):
     assert "`belay sessions`" in desk.belay("sesions", expect=2).err
+    assert "`belay show report`" in desk.belay("report", expect=2).err

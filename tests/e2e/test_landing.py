@@ -157,6 +157,8 @@ def test_a_conflict_applies_nothing_and_goes_back(desk):
     assert "conflict" in refusal and "gone back" in refusal and desk.read("extra") is None
     assert "conflict in names" in model.wait_for_request(3).text
     desk.belay("wait", second)
+    trace = desk.belay("show", "trace", "--session", second).out
+    assert trace.count("\nyou:\n") == trace.count("\nbelay:\n") == 1, trace
     desk.belay("accept", "--verify", "--session", second)
     assert "n3=5" in desk.read("names") and desk.read("extra") == ""
 

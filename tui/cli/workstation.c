@@ -352,10 +352,15 @@ int workstation_open(Cli *cli, const Opening *opening)
 /* A lone word that is nearly a command would otherwise go to the model as a task. */
 static const char *meant_command(const char *task)
 {
-    if (g_str_equal(task, "help"))
-        return "--help";
-    if (g_str_equal(task, "status"))
-        return "sessions";
+    static const char *const known[][2] = {
+        { "help", "--help" },          { "status", "sessions" }, { "report", "show report" },
+        { "trace", "show trace" },     { "plan", "show plan" },  { "state", "show state" },
+        { "handoff", "show handoff" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(known); i++)
+        if (g_str_equal(task, known[i][0]))
+            return known[i][1];
     for (const Subcommand *const *command = subcommands + 1; *command; command++) {
         const char *name = (*command)->name;
         if ((*command)->fits ? g_str_equal(task, name)

@@ -8,8 +8,7 @@ static void finish_user(TraceEntry *entry, const cJSON *event)
     const char *own = "[belay] ", *text = json_string(event, "text", "");
     int images = cJSON_GetArraySize(json_get(event, "images"));
 
-    /* A change that no longer passes goes back to its agent as a review of belay's own. */
-    if (json_true(event, "review") && g_str_has_prefix(text, own)) {
+    if (event_is_sent_back(event)) {
         entry->label = "belay";
         entry_set_body(entry, text + strlen(own));
     }
