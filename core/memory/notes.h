@@ -7,11 +7,12 @@ typedef struct {
     const Project *project;
     const State *state;
     const cJSON *facts;
-    const Change *change; /* What is pending; NULL where it was not looked up. */
-    const char *revision; /* NULL where it has moved since any check. */
-    const Change *diff;   /* For the report: what is pending, else what was accepted; or NULL. */
-    const cJSON *commits; /* The listing of the agent's commits; or NULL. */
-    gboolean is_running;  /* A turn is under way, so one that has no end was not interrupted. */
+    const Change *change;   /* What is pending; NULL where it was not looked up. */
+    const char *revision;   /* NULL where it has moved since any check. */
+    const Change *diff;     /* For the report: what is pending, else what was accepted; or NULL. */
+    const Change *upstream; /* By upstream_change(), for the report; or NULL. */
+    const cJSON *commits;   /* The listing of the agent's commits; or NULL. */
+    gboolean is_running;    /* A turn is under way, so one that has no end was not interrupted. */
 } Digest;
 
 char *notes_plan(const Digest *digest);

@@ -2,20 +2,40 @@
 #include "core/base/text.h"
 #include "core/memory/notes.h"
 #include "core/plan/graph.h"
+#include "core/workspace/upstream.h"
 
 enum {
     DIFF_BYTES = 100000
 };
 
-static void append_diff(GString *out, const Change *change)
+static void append_diff(GString *out, const Change *change, const Change *upstream)
 {
-    g_autoptr(GBytes) patch = change_patch(change);
-    g_autofree char *valid =
-        g_utf8_make_valid(g_bytes_get_data(patch, NULL), (gssize)g_bytes_get_size(patch));
+    g_autoptr(GString) patch = g_string_new(NULL);
+    guint left_out = 0, mixed = 0;
+
+    for (guint i = 0; i < change->files->len; i++) {
+        const ChangeFile *file = change->files->pdata[i];
+
+        if (upstream_explains(upstream, file)) {
+            left_out++;
+        } else if (!change_is_too_large(file)) {
+            mixed += upstream_file(upstream, file->path) != NULL;
+            change_print_file(patch, file, NULL);
+        }
+    }
+    g_autofree char *valid = g_utf8_make_valid(patch->str, (gssize)patch->len);
     g_autofree char *shown = text_clip(valid, DIFF_BYTES, "`belay diff` prints all of it.");
 
     g_string_append(out, "\n## Diff\n\n");
-    notes_append_fenced(out, "diff", shown);
+    if (left_out || mixed)
+        g_string_append_printf(out,
+                               "A rebase or merge brought commits that the agent did not write. "
+                               "Files that only those change are left out (%u). Files that both "
+                               "sides change are shown whole (%u). `belay diff --commits` shows "
+                               "the agent's part.\n%s",
+                               left_out, mixed, patch->len ? "\n" : "");
+    if (patch->len)
+        notes_append_fenced(out, "diff", shown);
 }
 
 /* By the time that it is read, the session may no longer be the latest. */
@@ -76,6 +96,6 @@ char *notes_report(const Digest *digest)
     g_string_append_printf(out, "\n## Cost\n\n- Model: %s\n%s",
                            state->model ? state->model : "none", cost);
     if (digest->diff && digest->diff->files->len)
-        append_diff(out, digest->diff);
+        append_diff(out, digest->diff, digest->upstream);
     return g_string_free(out, FALSE);
 }

@@ -7,6 +7,7 @@
 #include "core/proof/old-content.h"
 #include "core/syntax/probes.h"
 #include "core/syntax/sources.h"
+#include "core/workspace/upstream.h"
 
 enum {
     MAX_FILE_BYTES = 2 << 20,
@@ -141,6 +142,30 @@ static GArray *added_lines(const ChangeFile *file)
     return numbers;
 }
 
+/* Those that are new both to the user's file and to `theirs`, which may be NULL. */
+static GArray *own_lines(const ChangeFile *file, const ChangeFile *theirs)
+{
+    GArray *numbers = added_lines(file);
+
+    if (!theirs || !theirs->after)
+        return numbers;
+    g_autoptr(Change) since = change_new();
+    change_add(since, file->path, theirs->after, theirs->new_mode, file->after, file->new_mode);
+    change_finish(since);
+    g_autoptr(GArray) newer = since->files->len ? added_lines(since->files->pdata[0]) : NULL;
+    guint kept = 0;
+
+    for (guint i = 0, n = 0; newer && i < numbers->len; i++) {
+        guint number = g_array_index(numbers, guint, i);
+
+        while (n < newer->len && g_array_index(newer, guint, n) < number)
+            n++;
+        if (n < newer->len && g_array_index(newer, guint, n) == number)
+            g_array_index(numbers, guint, kept++) = number;
+    }
+    return g_array_set_size(numbers, kept);
+}
+
 static gboolean is_program(const ChangeFile *file)
 {
     gsize size = 0;
@@ -150,14 +175,14 @@ static gboolean is_program(const ChangeFile *file)
     return (sources_is_code(file->path) && !is_setting) || (size > 2 && memcmp(text, "#!", 2) == 0);
 }
 
-static void probe_statements(Placing *placing, const ChangeFile *file)
+static void probe_statements(Placing *placing, const ChangeFile *file, const Change *upstream)
 {
     Subject subject = { file->path, file->path, file->after, file->new_mode };
 
     if (!file->added || !file->after || !S_ISREG(file->new_mode) ||
         file_role(placing->ws, file->path) != ROLE_OF_SOURCE)
         return;
-    g_autoptr(GArray) wanted = added_lines(file);
+    g_autoptr(GArray) wanted = own_lines(file, upstream_file(upstream, file->path));
     gboolean is_known = probes_know_language(file->path);
     if (!wanted->len || !(is_known || is_program(file)))
         return;
@@ -263,14 +288,14 @@ static void probe_unchanged_tests(Placing *placing, const GPtrArray *paths, cons
                             paths->len));
 }
 
-ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, char *const *commands,
-                               const Cancel *cancel)
+ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, const Change *upstream,
+                               char *const *commands, const Cancel *cancel)
 {
     Placing placing = placing_begin(ws, laid_files_new());
     g_autoptr(GPtrArray) paths = list_unchanged_tests(ws, change, commands);
 
     for (guint i = 0; i < change->files->len && !cancel_is_raised(cancel); i++)
-        probe_statements(&placing, change->files->pdata[i]);
+        probe_statements(&placing, change->files->pdata[i], upstream);
     for (guint i = 0; i < change->files->len && !cancel_is_raised(cancel); i++) {
         const ChangeFile *file = change->files->pdata[i];
 

@@ -23,9 +23,10 @@ typedef struct {
 } ProbeSet;
 
 /* For the new content: in each changed statement, and in every test. Where there are too many,
- * those that `commands` name come first. NULL once cancelled. */
-ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, char *const *commands,
-                               const Cancel *cancel);
+ * those that `commands` name come first. Lines that `upstream` (may be NULL) has too are not the
+ * change's. NULL once cancelled. */
+ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, const Change *upstream,
+                               char *const *commands, const Cancel *cancel);
 /* For the starting content, all of which `files` then puts back: in the tests that `now` has too
  * and that did not run there. Their paths are the new ones. */
 ProbeSet *probe_set_for_start(const Workspace *ws, const Change *change, const ProbeSet *now);

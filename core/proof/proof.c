@@ -5,6 +5,7 @@
 #include "core/proof/extra-runs.h"
 #include "core/proof/old-content.h"
 #include "core/proof/probe-set.h"
+#include "core/workspace/upstream.h"
 
 enum {
     MAX_RUNS = 3,
@@ -27,6 +28,7 @@ struct Proof {
     char *revision, *start;
     char **commands;
     OldSource old;
+    gboolean has_upstream; /* A rebase or a merge brought part of the change. */
 
     Stage stage;
     guint runs, spoilt_runs;
@@ -195,10 +197,15 @@ static void run_probes(Proof *proof, Cancel *cancel)
     Agent *agent = proof->agent;
 
     if (!proof->now) {
+        g_autoptr(Commits) commits = agent_view_commits(agent, NULL);
+
         locks_begin_wait(agent->locks, WAIT_FOR_COMMAND);
+        g_autoptr(Change) upstream = upstream_change(commits);
+        proof->has_upstream = upstream && upstream->files->len;
         old_source_clear(&proof->old);
         proof->old = old_content_with_new_tests(agent->ws, proof->change);
-        proof->now = probe_set_for_change(agent->ws, proof->change, proof->commands, cancel);
+        proof->now =
+            probe_set_for_change(agent->ws, proof->change, upstream, proof->commands, cancel);
         locks_end_wait(agent->locks, WAIT_FOR_COMMAND);
         return;
     }
@@ -298,6 +305,9 @@ static void conclude(Proof *proof, RunResult before)
 
     if (before == RUN_PASSED && proof->was_seen_failing)
         doubt = "The check is flaky: on the old source it both failed and passed.";
+    if (before == RUN_FAILED && proof->has_upstream)
+        doubt = "The check fails on the old source, but what mends that may be in the commits "
+                "that the rebase or merge brought.";
     if (doubt)
         say_why(proof, "%s", doubt);
     proof->before = doubt ? RUN_UNKNOWN : before;
@@ -441,6 +451,9 @@ cJSON *proof_event(const Proof *proof, const char *partial, const char *why)
     json_set_strings(event, "why", proof->why);
     if (why)
         json_append_string(json_get(event, "why"), why);
+    if (proof->knows_lines && proof->has_upstream)
+        json_append_string(json_get(event, "why"),
+                           "Lines that came with the rebase or merge are not counted.");
     if (proof->knows_lines)
         set_lines(proof, event);
     for (guint i = 0; proof->knows_lines && i < proof->now->gaps->len; i++)

@@ -8,6 +8,7 @@
 #include "core/memory/facts.h"
 #include "core/plan/graph.h"
 #include "core/session/sessions.h"
+#include "core/workspace/upstream.h"
 
 static char *plan_source(const Digest *digest)
 {
@@ -114,6 +115,8 @@ gboolean pages_show(Agent *agent, const char *what, Look look, cJSON *answer, Ch
                     GError **error)
 {
     const Page *page = find_page(what, error);
+    gboolean reads_view = page && page->render == notes_report && look == LOOK_AT_VIEW;
+    g_autoptr(Commits) in_view = reads_view ? agent_view_commits(agent, NULL) : NULL;
     Digest digest;
 
     if (!page || !make_digest(agent, agent->state, look, &digest, change, error))
@@ -134,6 +137,8 @@ gboolean pages_show(Agent *agent, const char *what, Look look, cJSON *answer, Ch
         digest.change = digest.diff = pending;
         digest.commits = commits ? commits_listing(commits) : NULL;
     }
+    g_autoptr(Change) upstream = upstream_change(peeks ? commits : in_view);
+    digest.upstream = upstream;
     if (page->render == notes_report && !peeks && pending && !pending->files->len) {
         digest.diff = *change = workspace_accepted(agent->ws);
         json_set_bool(answer, "accepted", (*change)->files->len > 0);
@@ -164,8 +169,13 @@ cJSON *pages_show_unopened(const Project *project, const Settings *settings, con
     g_autoptr(Commits) commits = sessions_peek_commits(project, settings, session);
     const cJSON *listing = commits ? commits_listing(commits) : NULL;
     /* With no policy at hand to mask secrets, the report goes without its diff. */
-    Digest digest = { project,  state, facts,   change,
-                      revision, NULL,  listing, sessions_is_in_turn(project, session) };
+    Digest digest = { .project = project,
+                      .state = state,
+                      .facts = facts,
+                      .change = change,
+                      .revision = revision,
+                      .commits = listing,
+                      .is_running = sessions_is_in_turn(project, session) };
     cJSON *answer = cJSON_CreateObject();
     fill_answer(answer, page, &digest);
     return answer;

@@ -71,9 +71,8 @@ static GBytes *load_side(GHashTable *blobs, guint mode, const char *id)
     return content ? g_bytes_ref(content) : bytes_of(link);
 }
 
-/* `folder` goes before each path. */
-static Change *compare_commits(const Quarantine *quarantine, const char *folder, const char *from,
-                               const char *to, GError **error)
+Change *commits_compare(const Quarantine *quarantine, const char *folder, const char *from,
+                        const char *to, GError **error)
 {
     g_autoptr(GPtrArray) changes = ref_moves_changes(quarantine, from, to, error);
     g_autoptr(GHashTable) blobs = changes ? load_blobs(quarantine, changes, error) : NULL;
@@ -201,9 +200,9 @@ Change *commits_row_change(const Commits *commits, guint number, GError **error)
     if (json_get(row, "was"))
         return compare_patches(commits, json_string(row, "was", ""), to, error);
     if (!json_is(row, "kind", "submodule"))
-        return compare_commits(commits->quarantine, "", from, to, error);
+        return commits_compare(commits->quarantine, "", from, to, error);
     const char *path = json_string(row, "name", "");
     g_autoptr(Quarantine) module = quarantine_open(commits->ws, path);
-    Change *change = module ? compare_commits(module, path, from, to, NULL) : NULL;
+    Change *change = module ? commits_compare(module, path, from, to, NULL) : NULL;
     return change ? change : change_new();
 }

@@ -62,6 +62,10 @@ gboolean commits_log(const Commits *commits, const GString *revisions, LogScope 
 
 /* commits-diff.c */
 
+/* `folder` goes before each path. */
+Change *commits_compare(const Quarantine *quarantine, const char *folder, const char *from,
+                        const char *to, GError **error);
+
 /* A commit's message and patch as { NAME: TEXT }, without the line numbers and ids that a rebase
  * changes. Returns those of the commits on the lines of `ids`, as { ID: that }. */
 cJSON *commits_patches(const Commits *commits, const GString *ids, GError **error);

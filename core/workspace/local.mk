@@ -59,6 +59,7 @@ libcore_a_SOURCES += \
 	core/workspace/take-steps.c core/workspace/take-steps.h \
 	core/workspace/tree-watch.c core/workspace/tree-watch.h \
 	core/workspace/tree.c core/workspace/tree.h \
+	core/workspace/upstream.c core/workspace/upstream.h \
 	core/workspace/watch.c core/workspace/watch.h \
 	core/workspace/workspace.h
 

@@ -260,3 +260,18 @@ def test_diff_marks_the_lines_that_never_ran_and_asks_for_tests(desk):
     screen.press("F2")
     screen.wait_for("I will.")
     assert "never run these changed lines: calc.py:6." in server.requests[-1].text
+
+
+@in_both_modes
+def test_what_a_rebase_brings_is_not_the_change(desk):
+    calculator(desk)
+    desk.git("branch", "work")
+    desk.commit({"calc.py": "def add(a, b):\n    return a + b\n", "news.py": "print('theirs')\n",
+                 "test_sum.py": TESTS.replace("(0, 0), 0", "(2, 3), 5")})
+    desk.git("switch", "-q", "work")
+    desk.commit({"notes": "mine\n"})
+    proof = proof_of(desk, f"git rebase main; {HALF}")
+    assert (proof["before"], proof["lines"], proof["ran"]) == ("unknown", 1, 0), proof
+    assert proof["not_run"] == [{"path": "calc.py", "line": 6}]
+    report = desk.belay("show", "report").out
+    assert "left out (2)" in report and "+def half" in report and "'theirs'" not in report, report
