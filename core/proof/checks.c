@@ -11,6 +11,7 @@
 #include "core/proof/baseline.h"
 #include "core/proof/check-slot.h"
 #include "core/proof/hidden.h"
+#include "core/proof/reported-failures.h"
 #include "core/workspace/check.h"
 
 enum {
@@ -159,6 +160,17 @@ static void log_hidden_take(Actor *actor, const CheckRun *run, cJSON *event, gbo
                                run->text);
 }
 
+static void warn_of_reported_failures(Agent *agent, const char *command, const char *output)
+{
+    g_autofree char *count = reported_failures_find(output);
+
+    if (count)
+        agent_notice(agent, "warning",
+                     "`%s` exited with 0, which counts as a pass, but it printed \"%s\". If tests "
+                     "did fail, set a check that then exits with an error.",
+                     command, count);
+}
+
 static void log_outcome(Actor *actor, const CheckRun *run, const CheckOutcome *outcome)
 {
     const CommandResult *result = outcome->result;
@@ -182,6 +194,8 @@ static void log_outcome(Actor *actor, const CheckRun *run, const CheckOutcome *o
         log_hidden_take(actor, run, event, command_result_passed(result), output);
     else
         log_result_take(actor, event, command_result_passed(result), output, run->feedback);
+    if (!run->hidden && command_result_passed(result))
+        warn_of_reported_failures(actor->agent, run->text, output);
     if (run->feedback && outcome->advice && is_news)
         g_string_append_printf(run->feedback, "%s\n", outcome->advice);
 }

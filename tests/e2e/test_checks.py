@@ -42,6 +42,15 @@ def test_the_model_hears_first_what_the_check_lacked(desk):
     assert "lib/sums.sh (ignored by git)" in run.events("end")[0]["reason"]
 
 
+def test_a_pass_that_prints_failures_gets_a_warning(desk):
+    counts = "Tests failed: 2", "10 failed", "1 failing", "Failures: 3"
+    others = "Tests failed: 0; 0 failed; 2 xfailed; expected failures: 1; port:80 failed"
+    checks = [*(f"echo '{text}'" for text in (*counts, others)), "echo 4 failed; seq 200"]
+    run = desk.run([sh("touch a")], *(word for check in checks for word in ("--check", check)))
+    warnings = [event["text"] for event in run.events("notice") if "exited with 0" in event["text"]]
+    assert run.status == "verified" and [text.split('"')[1] for text in warnings] == list(counts)
+
+
 def test_the_model_is_asked_once_to_install(desk):
     start_node(desk)
     run = desk.run([sh(ask_for(a="2")), "Done.", sh("npm install")], "--check", "true")
