@@ -40,7 +40,9 @@ gboolean workspace_copy(Workspace *ws, const char *folder, GError **error)
     g_auto(Fd) to = tree_root(folder);
     /* Every stamp is wrong for the new files, which must not pass for the work of commands. */
     g_auto(Fd) busy = openat(to, FILE_BUSY, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    WorkspaceFork fork = { .to = to, .failed = busy < 0 };
+    if (busy < 0)
+        return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot write in %s", folder);
+    WorkspaceFork fork = { .to = to };
     tree_walk(ws->home, "store", fork_node, &fork);
     tree_walk(ws->home, FOLDER_QUARANTINE, fork_node, &fork);
     tree_walk(ws->home, ws->layers[0]->ops->name, fork_node, &fork);

@@ -146,6 +146,9 @@ def replay(desk, scene, mode, tally, choose):
 
     def run(how, point):
         shell(desk, f"cd /; chmod -R u+rwX ~; rm -r ~; cp -a {stored} ~")
+        # A copy knows its untouched files by their inodes, so it must meet the new ones first.
+        for ledger in desk.stored("ledger.db") if mode == "copy" else ():
+            desk.belay("diff", "--session", ledger.parents[1].name)
         return broken.arm(how, point).start(*args).finish()
 
     broken = Broken(desk)
