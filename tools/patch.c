@@ -242,7 +242,9 @@ char *patch_apply(const char *text, const char *hunks, GError **error)
 {
     /* A last line without its end is given one for the work, and loses it again afterwards. */
     gboolean unended = *text && !g_str_has_suffix(text, "\n");
-    const char *added = !unended ? "" : strstr(text, "\r\n") ? "\r\n" : "\n";
+    /* A carriage return that ends the file must not pass for half of that end. */
+    gboolean wants_crlf = strstr(text, "\r\n") || g_str_has_suffix(text, "\r");
+    const char *added = !unended ? "" : wants_crlf ? "\r\n" : "\n";
     g_autofree char *ended = g_strconcat(text, added, NULL);
     g_autoptr(GString) out = g_string_new(NULL);
     Patcher patcher = { .text = ended, .at = ended, .out = out };
