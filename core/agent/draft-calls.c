@@ -3,6 +3,7 @@
 #include "core/agent/draft-fit.h"
 #include "core/agent/named-files.h"
 #include "core/base/text.h"
+#include "core/syntax/syntax.h"
 
 #define SCRIPT_END "END_OF_SCRIPT"
 
@@ -39,6 +40,7 @@ typedef struct {
     char *lead; /* The last line with words before it. */
     char *word; /* After the fence, in lower case. */
     GString *text;
+    gboolean is_placed;
 } Block;
 
 static void block_free(gpointer data)
@@ -73,7 +75,7 @@ static GPtrArray *read_blocks(const char *text, gsize *open_at)
         } else if (ticks >= 3 && !strchr(rest, '`')) {
             open = g_new(Block, 1);
             *open = (Block){ g_strdup(lead), g_strstrip(g_ascii_strdown(rest, -1)),
-                             g_string_new(NULL) };
+                             g_string_new(NULL), FALSE };
             depth = indent;
             width = ticks;
             *open_at = at;
@@ -215,20 +217,46 @@ static void add_new_file(Message *draft, GPtrArray *blocks, const GPtrArray *fil
     g_ptr_array_remove(blocks, (gpointer)chosen);
 }
 
+/* Empty in a language that has no grammar. */
+static GHashTable *defined_names(const char *path, const char *text)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(text, strlen(text));
+    g_autoptr(SyntaxTree) tree = syntax_parse(path, bytes);
+    g_autoptr(GPtrArray) definitions = tree ? syntax_definitions(tree) : NULL;
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; definitions && i < definitions->len; i++)
+        g_hash_table_add(names, g_strdup(((const Definition *)definitions->pdata[i])->name));
+    return names;
+}
+
+/* A new function is often most like the one that it was modelled on, and would take its place. */
+static gboolean loses_a_definition(const char *path, const char *before, const char *after)
+{
+    g_autoptr(GHashTable) old = defined_names(path, before), fresh = defined_names(path, after);
+    g_autoptr(GList) names = g_hash_table_get_keys(old);
+
+    for (const GList *name = names; name; name = name->next)
+        if (!g_hash_table_contains(fresh, name->data))
+            return TRUE;
+    return FALSE;
+}
+
 static void add_edit(Message *draft, const GPtrArray *blocks, const GPtrArray *files,
-                     const NamedFile *file)
+                     const NamedFile *file, gboolean may_remove)
 {
     g_autofree char *text = g_strdup(file->text);
 
     for (guint i = 0; i < blocks->len; i++) {
-        const Block *block = blocks->pdata[i];
+        Block *block = blocks->pdata[i];
         gboolean is_meant = file->is_in_folder ? is_led_by(block, file->path)
                                                : !is_led_by_another(block, files, file);
-        char *fitted = is_meant ? draft_fit(text, block->text->str) : NULL;
+        g_autofree char *fitted = is_meant ? draft_fit(text, block->text->str) : NULL;
 
-        if (fitted) {
+        if (fitted && (may_remove || !loses_a_definition(file->path, text, fitted))) {
             g_free(text);
-            text = fitted;
+            text = g_steal_pointer(&fitted);
+            block->is_placed = TRUE;
         }
     }
     cJSON *arguments = draft_fit_as_edit(file->path, file->text, text);
@@ -241,29 +269,44 @@ static gboolean is_test(const char *path)
     return g_regex_match_simple("(^|[/_.-])(test|spec)s?[/_.-]", path, 0, 0);
 }
 
-void draft_calls_add(Message *draft, const GPtrArray *files, const char *failed_command)
+static char *find_unplaced(const GPtrArray *blocks, const GPtrArray *files)
+{
+    for (guint i = 0; i < blocks->len; i++) {
+        const Block *block = blocks->pdata[i];
+        const char *start = block->text->str + strspn(block->text->str, " \t\r\n");
+
+        for (guint j = 0; !block->is_placed && j < files->len; j++)
+            if (has_word_for(block, ((const NamedFile *)files->pdata[j])->path))
+                return g_strndup(start, strcspn(start, "\r\n"));
+    }
+    return NULL;
+}
+
+char *draft_calls_add(Message *draft, const GPtrArray *files, const char *failed_command,
+                      gboolean may_remove)
 {
     gsize open_at = 0;
     g_autoptr(GPtrArray) blocks = read_blocks(draft->text, &open_at);
     guint new_files = 0;
 
     if (draft->text[open_at]) /* The blocks before it may be only steps on the way. */
-        return;
+        return NULL;
     for (guint i = blocks->len; i-- > 0;)
         if (is_quotation(blocks->pdata[i], files))
             g_ptr_array_remove_index(blocks, i);
     for (guint i = 0; i < files->len; i++)
         new_files += !((const NamedFile *)files->pdata[i])->text;
     if (new_files > 1) /* Nothing sure says which block is which. */
-        return;
+        return NULL;
     for (guint i = 0; i < files->len; i++) {
         const NamedFile *file = files->pdata[i];
 
         if (!file->text)
             add_new_file(draft, blocks, files, file);
         else if (!new_files && !(failed_command && is_test(file->path)))
-            add_edit(draft, blocks, files, file);
+            add_edit(draft, blocks, files, file, may_remove);
     }
     if (failed_command && draft->calls->len)
         add_command(draft, failed_command);
+    return new_files ? NULL : find_unplaced(blocks, files);
 }

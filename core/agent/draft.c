@@ -20,6 +20,7 @@ struct Draft {
     char *task;
     GPtrArray *files;       /* NamedFile. Those without text are to be written. */
     char *command, *output; /* The command that has just failed; or NULL. */
+    char *unplaced;         /* The first line of a block that no call carries out; or NULL. */
 };
 
 void draft_free(Draft *draft)
@@ -28,6 +29,7 @@ void draft_free(Draft *draft)
     g_clear_pointer(&draft->files, g_ptr_array_unref);
     g_free(draft->command);
     g_free(draft->output);
+    g_free(draft->unplaced);
     g_free(draft);
 }
 
@@ -231,14 +233,16 @@ static gboolean ask_for_code(Actor *actor, const ModelRequest *first, ModelReply
     return TRUE;
 }
 
-static void add_calls(const Draft *draft, ModelReply *reply)
+static void add_calls(Draft *draft, ModelReply *reply)
 {
     g_ptr_array_set_size(reply->message->calls, 0);
+    g_clear_pointer(&draft->unplaced, g_free);
     if (reply->end == REPLY_WHOLE || reply->end == REPLY_CUT_OFF)
-        draft_calls_add(reply->message, draft->files, draft->command);
+        draft->unplaced = draft_calls_add(reply->message, draft->files, draft->command,
+                                          reply_wording_removal_was_asked(draft->task));
 }
 
-ModelReply *draft_ask(Actor *actor, const Draft *draft, GError **error)
+ModelReply *draft_ask(Actor *actor, Draft *draft, GError **error)
 {
     g_autofree char *system = write_system(actor), *text = write_question(draft);
     g_autoptr(Message) question = message_new(MESSAGE_USER, text);
@@ -259,4 +263,15 @@ ModelReply *draft_ask(Actor *actor, const Draft *draft, GError **error)
         add_calls(draft, reply);
     }
     return g_steal_pointer(&reply);
+}
+
+/* With no call, the model is told that nothing has changed. A command that runs again shows what is
+ * missing, and its failure must stay last for the next draft. */
+void draft_note_unplaced(Actor *actor, const Draft *draft, const ModelReply *reply)
+{
+    if (draft->unplaced && reply->message->calls->len && !draft->command)
+        actor_note(actor, "reply",
+                   "Your block that starts with `%s` was not applied. If the task needs it, make "
+                   "that change with edit_file.",
+                   draft->unplaced);
 }

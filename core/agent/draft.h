@@ -15,4 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 
 /* The draft, with the calls that carry it out, if belay can tell which those are. It takes a second
  * request when the first ends before its code does. Fails as model_complete() does. */
-ModelReply *draft_ask(Actor *actor, const Draft *draft, GError **error);
+ModelReply *draft_ask(Actor *actor, Draft *draft, GError **error);
+/* After `reply` is logged: tells the model if its calls carry out only some of its blocks. */
+void draft_note_unplaced(Actor *actor, const Draft *draft, const ModelReply *reply);

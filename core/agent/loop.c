@@ -43,7 +43,7 @@ static void log_reply(Actor *actor, ModelReply *reply, gint64 saw, gint64 elapse
     actor->cost_left -= reply->usage.cost;
 }
 
-static gboolean ask_for_draft(Actor *actor, const Draft *draft, GError **error)
+static gboolean ask_for_draft(Actor *actor, Draft *draft, GError **error)
 {
     gint64 saw = actor->agent->state->seq, started_us = g_get_monotonic_time();
 
@@ -53,6 +53,7 @@ static gboolean ask_for_draft(Actor *actor, const Draft *draft, GError **error)
     if (!reply)
         return FALSE;
     log_reply(actor, reply, saw, g_get_monotonic_time() - started_us);
+    draft_note_unplaced(actor, draft, reply);
     return reply_check(actor, reply, error);
 }
 

@@ -4,6 +4,11 @@
     "(?:add|change|convert|correct|create|delete|edit|fix|implement|modify|move|refactor|remove"   \
     "|rename|repair|replace|rewrite|set|update|write)"
 
+/* "Make sure", "make a plan" and "make test fails" order no change. */
+#define MAKE_IT_DO                                                                                 \
+    "make(?= (?!sure|certain|an? )\\S+( \\S+){0,3} "                                               \
+    "(accept|allow|handle|ignore|print|raise|reject|return|skip|support|throw|use)\\b)"
+
 #define EDITED                                                                                     \
     "(?:added|changed|converted|corrected|created|deleted|edited|fixed|implemented|modified|moved" \
     "|refactored|removed|renamed|repaired|replaced|rewritten|updated|written)"
@@ -52,12 +57,18 @@ gboolean reply_wording_describes_edit(const char *reply)
 
 gboolean reply_wording_change_was_asked(const char *request)
 {
-    return matches("(^|[.!:;] +|\\b(please|(?<!how |what |where |why )(can|could|would) you) "
-                   "+)" EDIT_VERB " (?!me\\b|us\\b)",
+    return matches("((^|[.!:;] +)(in \\S+( \\S+){0,2}, +)?"
+                   "|\\b(please|(?<!how |what |where |why )(can|could|would) you) +)"
+                   "(" EDIT_VERB "|" MAKE_IT_DO ") (?!me\\b|us\\b)",
                    request) &&
            !matches(
                "\\b(do not|don't|without) (chang|edit|modify|touch)\\w* any(thing(?! else)| file)",
                request);
+}
+
+gboolean reply_wording_removal_was_asked(const char *request)
+{
+    return matches("\\b(delete|drop|inline|merge|move|remove|rename|replace)\\b", request);
 }
 
 gboolean reply_wording_trial_is_named(const char *request)

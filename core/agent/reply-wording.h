@@ -10,6 +10,8 @@ const char *reply_wording_written_call(const char *reply, const ToolSpec *tools,
 gboolean reply_wording_describes_edit(const char *reply);
 /* Whether the user's message is an order to change files, and not a question about them. */
 gboolean reply_wording_change_was_asked(const char *request);
+/* Whether it has a word by which a definition may have to go, or to get another name. */
+gboolean reply_wording_removal_was_asked(const char *request);
 /* Whether it speaks of tests or quotes a command, by which the work can be tried. */
 gboolean reply_wording_trial_is_named(const char *request);
 /* Whether it says that tests fail, or asks for them to pass. */

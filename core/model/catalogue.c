@@ -267,7 +267,7 @@ static void apply_weakness(const Provider *provider, const Settings *settings, L
     info->may_be_weak =
         provider->is_near && billions == 0 && settings_switch(settings, group, "weak", TRUE);
     info->is_guided = info->is_weak;
-    info->drafts = info->is_weak && listing->quirks & QUIRK_PROSE_BEFORE_CALL;
+    info->drafts = info->is_weak && (provider->quirks | listing->quirks) & QUIRK_PROSE_BEFORE_CALL;
 }
 
 void catalogue_complete(const Provider *provider, const Settings *settings, Listing *listing)

@@ -129,6 +129,7 @@ const Preset presets[] = {
         .other_url = "http://localhost:9931/v1",
         .key_variable = "LLAMA_API_KEY",
         .format = "chat",
+        .quirks = QUIRK_PROSE_BEFORE_CALL,
         .local = TRUE,
     },
     {

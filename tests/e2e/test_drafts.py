@@ -37,6 +37,31 @@ def test_a_block_with_no_sure_place_is_left_to_the_model(desk):
         assert not run.events("call") and "No file has changed" in run.events("note")[0]["text"]
 
 
+def test_a_definition_goes_only_if_the_task_says_so(desk):
+    desk.commit({"sums.py": SUMS})
+    block = "```python\ndef double2(n):\n    return n + 2\n```"
+    run = drafted(desk, "Add double2 to sums.py.", llama(block))
+    assert not run.events("call") and desk.read("sums.py") == SUMS
+    drafted(desk, "Rename double to double2 in sums.py.", llama(block))
+    assert desk.read("sums.py") == SUMS.replace("double", "double2")
+
+
+def test_the_model_hears_of_a_block_that_was_left_out(desk):
+    desk.commit({"sums.py": SUMS})
+    run = drafted(desk, "In sums.py, make both functions return what they say.", llama(
+        "```python\ndef double(n):\n    return n * 2\n```\n```python\nreturn n // 2\n```"))
+    assert desk.read("sums.py") == SUMS.replace("+", "*")
+    assert "`return n // 2` was not applied" in run.server.requests[-1].text
+
+
+def test_a_server_named_as_llama_cpp_gets_a_draft_first(desk):
+    desk.commit({"sums.py": SUMS})
+    desk.configure("[model]\nweak = true\n")
+    server = desk.serve([], summary=lambda _: llama("```\ndef double(n):\n    return n * 2\n```"))
+    desk.run(server, "--accept", "--provider", "llama.cpp", task="Fix sums.py.")
+    assert desk.read("sums.py") == SUMS.replace("+", "*")
+
+
 def test_a_new_file_is_written_or_worked_out(desk):
     desk.commit({"n.csv": "1\n2\n"})
     script = "open('sum.json', 'w').write(str(sum(map(int, open('n.csv')))))"
