@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	core/base/cancel.c core/base/cancel.h \
 	core/base/checkout.c core/base/checkout.h \
 	core/base/child.c core/base/child.h \
+	core/base/clock.h \
 	core/base/error.c core/base/error.h \
 	core/base/excerpt.c core/base/excerpt.h \
 	core/base/fault.c core/base/fault.h \

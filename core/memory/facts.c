@@ -1,5 +1,6 @@
 #include "core/memory/facts.h"
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/workspace/branch.h"
@@ -12,11 +13,6 @@
  * a belay that knows no quotes may replace the fact. */
 #define QUOTE_OWNER "'facts'"
 #define QUOTE_KEY "facts.number || ' ' || facts.time"
-
-static gint64 now_ms(void)
-{
-    return g_get_real_time() / 1000;
-}
 
 char *facts_file_id(Workspace *ws, const char *path)
 {
@@ -40,7 +36,7 @@ static const char *why_stale(const cJSON *fact, World *world)
     gboolean is_of_branch = json_is(fact, "basis", "none") && !json_get(fact, "content");
 
     if (!json_true(fact, "pinned")) {
-        if (expires && expires <= now_ms())
+        if (expires && expires <= clock_wall_ms())
             return "its time ran out";
         if (is_of_branch && !json_is(fact, "branch", world->branch))
             return "it was noted on another branch";
@@ -79,14 +75,14 @@ static gboolean judge(Db *db, cJSON *fact, World *world, GError **error)
     cJSON_DeleteItemFromObjectCaseSensitive(fact, "stale_since");
     return !world->ws || was_stale == (why != NULL) ||
            sql_run(db, error, "UPDATE facts SET stale_since = ? WHERE number = ?", "ii",
-                   why ? now_ms() : (gint64)0, json_int(fact, "number", 0));
+                   why ? clock_wall_ms() : (gint64)0, json_int(fact, "number", 0));
 }
 
 static gboolean is_due(const cJSON *fact)
 {
     gint64 since = json_int(fact, "stale_since", 0);
 
-    return since && since < now_ms() - COLLECT_AFTER_MS && !json_true(fact, "pinned");
+    return since && since < clock_wall_ms() - COLLECT_AFTER_MS && !json_true(fact, "pinned");
 }
 
 static char *branch_in_view(const Project *project, Workspace *ws)
@@ -145,7 +141,7 @@ gboolean facts_add(Db *db, const Project *project, Workspace *ws, const cJSON *f
                    " expires = ?8, stale_since = 0 WHERE basis != 'user'",
                    "ssssssii", json_string(fact, "fact", ""), json_string(fact, "kind", "fact"),
                    json_string(fact, "basis", "none"), json_string(fact, "source", NULL),
-                   json_string(fact, "content", NULL), branch, now_ms(),
+                   json_string(fact, "content", NULL), branch, clock_wall_ms(),
                    json_int(fact, "expires", 0)) &&
            keep_quote(db, fact, error);
 }
@@ -171,7 +167,7 @@ gboolean facts_edit(Db *db, gint64 number, const char *action, const char *text,
         if (!g_str_equal(action, edits[i].action))
             continue;
         return sql_query(db, error, row_store, &found, edits[i].sql, edits[i].types, number, text,
-                         now_ms()) &&
+                         clock_wall_ms()) &&
                (found || error_set(error, BELAY_ERROR_USAGE,
                                    "There is no fact %" G_GINT64_FORMAT ". See STATE.", number));
     }
@@ -214,7 +210,7 @@ gboolean facts_parse_expiry(const char *text, gint64 *expires, GError **error)
     else if (date)
         *expires = MAX(g_date_time_to_unix(date) * 1000, 1);
     else if (parse_duration(text, expires))
-        *expires += now_ms();
+        *expires += clock_wall_ms();
     else
         return error_set(error, BELAY_ERROR_ARGUMENT,
                          "Give expires as a span such as \"2h\" or \"7d\", or as YYYY-MM-DD.");

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/model/pause.h"
 #include "core/model/retry.h"
 
@@ -37,11 +38,6 @@ static gint64 request_limit(const Share *share)
                           settings_count(share->settings, "machine", "max_requests", usual));
 }
 
-static gint64 now_ms(void)
-{
-    return g_get_real_time() / 1000;
-}
-
 /* The pool's file "pause" holds the time until which nothing is sent. Returns that, after putting
  * it off until `at_least_ms` if that is not 0. */
 static gint64 pause_end_ms(const Share *share, gint64 at_least_ms)
@@ -54,7 +50,8 @@ static gint64 pause_end_ms(const Share *share, gint64 at_least_ms)
     if (fd < 0)
         return 0;
     flock(fd, at_least_ms ? LOCK_EX : LOCK_SH);
-    if (read(fd, &end_ms, sizeof end_ms) != sizeof end_ms || end_ms > now_ms() + LONGEST_PAUSE_MS)
+    if (read(fd, &end_ms, sizeof end_ms) != sizeof end_ms ||
+        end_ms > clock_wall_ms() + LONGEST_PAUSE_MS)
         end_ms = 0;
     if (at_least_ms > end_ms && pwrite(fd, &at_least_ms, sizeof at_least_ms, 0) > 0)
         end_ms = at_least_ms;
@@ -73,7 +70,7 @@ static gint64 pause_left_ms(const Share *share)
 {
     gint64 end_ms = pause_end_ms(share, 0);
 
-    return end_ms > share->excused_until_ms ? MAX(end_ms - now_ms(), 0) : 0;
+    return end_ms > share->excused_until_ms ? MAX(end_ms - clock_wall_ms(), 0) : 0;
 }
 
 static gboolean sit_out_pause(Share *share, gint64 left_ms, GError **error)
@@ -85,7 +82,7 @@ static gboolean sit_out_pause(Share *share, gint64 left_ms, GError **error)
 
     if (skip)
         cancel_reset(skip);
-    announce(share, why, now_ms() + wait_ms);
+    announce(share, why, clock_wall_ms() + wait_ms);
     if (wait_ms >= WORTH_A_NOTICE_MS)
         listener_notice(share->listener, "%s This one waits %d s.", why,
                         (int)((wait_ms + 500) / 1000));
@@ -138,7 +135,7 @@ void share_end(Share *share, const Failure *failure, int attempt)
 {
     if (failure->status == 429 && failure->kind == FAILURE_PASSING) {
         /* This request sits that out in retry_wait(). */
-        share->excused_until_ms = now_ms() + retry_least_wait_ms(failure, attempt);
+        share->excused_until_ms = clock_wall_ms() + retry_least_wait_ms(failure, attempt);
         pause_end_ms(share, share->excused_until_ms);
     }
     g_clear_pointer(&share->slot, slot_free);

@@ -1,5 +1,6 @@
 #include "core/net/http.h"
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 
 enum {
@@ -21,11 +22,6 @@ struct Http {
 };
 
 G_DEFINE_QUARK(belay_http_error, http_error)
-
-static gint64 now_ms(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
 
 Http *http_new(void)
 {
@@ -103,7 +99,7 @@ static size_t receive(char *bytes, size_t size, size_t count, void *data)
         http->has_enough = !request->on_body(request->data, bytes, length);
     else
         g_string_append_len(http->body, bytes, (gssize)length);
-    http->heard_at_ms = now_ms();
+    http->heard_at_ms = clock_steady_ms();
     return length;
 }
 
@@ -163,7 +159,7 @@ static gint64 patience_left_ms(const Http *http)
 {
     gint64 patience_ms = http->has_enough ? LINGER_MS : http->request->stall_ms;
 
-    return patience_ms ? http->heard_at_ms + patience_ms - now_ms() : LONGEST_POLL_MS;
+    return patience_ms ? http->heard_at_ms + patience_ms - clock_steady_ms() : LONGEST_POLL_MS;
 }
 
 static CURLcode run(Http *http, Cancel *cancel)
@@ -204,7 +200,7 @@ gboolean http_send(Http *http, const HttpRequest *request, Cancel *cancel, GErro
         start_curl(http);
     http->request = request;
     http->received = 0;
-    http->heard_at_ms = now_ms();
+    http->heard_at_ms = clock_steady_ms();
     http->has_enough = http->is_too_large = FALSE;
     g_string_free(http->body, TRUE);
     http->body = g_string_new(NULL);

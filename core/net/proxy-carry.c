@@ -8,6 +8,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
+
 #define HEAD_TIMEOUT_MS 60000
 #define LINGER_MS 1000
 #define SPLICE_BYTES (1 << 20)
@@ -37,15 +39,10 @@ void proxy_socket_free(ProxySocket *peer)
     g_free(peer);
 }
 
-static gint64 now_ms(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
-
 static gboolean await(const ProxySocket *peer, short events, gint64 deadline_ms)
 {
     struct pollfd fds[] = { { peer->fd, events, 0 }, { cancel_fd(peer->cancel), POLLIN, 0 } };
-    int timeout_ms = deadline_ms == NO_DEADLINE ? -1 : (int)MAX(deadline_ms - now_ms(), 0);
+    int timeout_ms = deadline_ms == NO_DEADLINE ? -1 : (int)MAX(deadline_ms - clock_steady_ms(), 0);
 
     return TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), timeout_ms)) > 0 && !fds[1].revents;
 }
@@ -102,12 +99,12 @@ static void discard_rest(ProxySocket *peer, gint64 deadline_ms)
 {
     do
         peer->length = 0;
-    while (now_ms() < deadline_ms && read_more(peer, deadline_ms));
+    while (clock_steady_ms() < deadline_ms && read_more(peer, deadline_ms));
 }
 
 ProxyRequest *carry_read_request(ProxySocket *client, GError **error)
 {
-    gsize length = read_head(client, now_ms() + HEAD_TIMEOUT_MS);
+    gsize length = read_head(client, clock_steady_ms() + HEAD_TIMEOUT_MS);
     ProxyRequest *request = length ? proxy_request_parse(client->bytes, length, error) : NULL;
 
     if (!length && client->length == sizeof client->bytes)
@@ -134,7 +131,7 @@ void carry_refusal(ProxySocket *client, const GError *error)
 {
     send_error(client, error->code, error->message);
     shutdown(client->fd, SHUT_WR);
-    discard_rest(client, now_ms() + LINGER_MS);
+    discard_rest(client, clock_steady_ms() + LINGER_MS);
 }
 
 /* From the client to the server */

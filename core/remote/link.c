@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "core/base/child.h"
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -41,11 +42,6 @@ typedef struct {
     gint64 deadline_ms; /* Or 0. */
     gint64 beat_ms;
 } Exchange;
-
-static gint64 now_ms(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
 
 static void keep_last_words(Link *link, const char *bytes, gsize length)
 {
@@ -96,9 +92,9 @@ static gboolean refill(Exchange *x, GError **error)
             (gssize)unsent->len)
             return error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot read what is to be sent");
         x->input_sent += (off_t)unsent->len;
-    } else if (x->request->is_command && now_ms() >= x->beat_ms) {
+    } else if (x->request->is_command && clock_steady_ms() >= x->beat_ms) {
         g_string_append_c(unsent, ' ');
-        x->beat_ms = now_ms() + HEARTBEAT_MS;
+        x->beat_ms = clock_steady_ms() + HEARTBEAT_MS;
     }
     return TRUE;
 }
@@ -136,14 +132,14 @@ static int wait_ms(const Exchange *x)
 
     if (x->deadline_ms)
         until_ms = until_ms ? MIN(until_ms, x->deadline_ms) : x->deadline_ms;
-    return until_ms ? (int)MAX(until_ms - now_ms(), 0) : -1;
+    return until_ms ? (int)MAX(until_ms - clock_steady_ms(), 0) : -1;
 }
 
 static gboolean advance(Exchange *x, GError **error)
 {
     Link *link = x->link;
 
-    if (x->deadline_ms && now_ms() >= x->deadline_ms)
+    if (x->deadline_ms && clock_steady_ms() >= x->deadline_ms)
         return x->is_stopped ? error_set(error, BELAY_ERROR_CANCELLED,
                                          "Interrupted while waiting for %s.", link->name)
                              : error_set(error, BELAY_ERROR_SANDBOX,
@@ -160,7 +156,7 @@ static gboolean advance(Exchange *x, GError **error)
         return TRUE;
     if (fds[3].revents) {
         x->is_stopped = TRUE;
-        x->deadline_ms = now_ms() + x->request->patience_ms;
+        x->deadline_ms = clock_steady_ms() + x->request->patience_ms;
         if (x->request->is_command)
             g_string_append_c(link->unsent, '\n');
     }
@@ -209,8 +205,8 @@ int link_ask(Link *link, const LinkRequest *request, GError **error)
     Exchange x = { .link = link,
                    .request = request,
                    .streams = { reply_stream(mark), reply_stream(mark) },
-                   .deadline_ms = request->timeout_ms ? now_ms() + request->timeout_ms : 0,
-                   .beat_ms = now_ms() + HEARTBEAT_MS };
+                   .deadline_ms = request->timeout_ms ? clock_steady_ms() + request->timeout_ms : 0,
+                   .beat_ms = clock_steady_ms() + HEARTBEAT_MS };
     gboolean ok = TRUE;
 
     g_string_truncate(link->last_words, 0);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "tui/panes/diff/diff.h"
 #include "tui/terminal/signals.h"
 
@@ -40,23 +41,18 @@ typedef struct {
     int ended_by;
 } Loop;
 
-static gint64 now_ms(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
-
 static void draw(Loop *loop)
 {
     loop->due_ms = G_MAXINT64;
     if (!terminal_is_held(loop->terminal))
         return;
     Grid *grid = terminal_new_grid(loop->terminal);
-    gint64 began = now_ms();
+    gint64 began = clock_steady_ms();
 
     app_set_time(loop->app, began);
     app_draw(loop->app, grid);
     terminal_show_take(loop->terminal, grid);
-    loop->drawn_ms = now_ms();
+    loop->drawn_ms = clock_steady_ms();
     if (app_timeout_ms(loop->app) >= 0)
         loop->due_ms = began + app_timeout_ms(loop->app);
 }
@@ -99,15 +95,15 @@ static void read_keys(Loop *loop)
     }
     key_reader_feed(loop->keys, bytes, length);
     take_keys(loop, FALSE);
-    loop->read_ms = now_ms();
+    loop->read_ms = clock_steady_ms();
 }
 
 static void take_events(Loop *loop)
 {
-    gint64 until = now_ms() + SLICE_MS;
+    gint64 until = clock_steady_ms() + SLICE_MS;
 
-    for (Event *event;
-         !loop->fatal && now_ms() < until && (event = connection_poll(loop->connection));) {
+    for (Event *event; !loop->fatal && clock_steady_ms() < until &&
+                       (event = connection_poll(loop->connection));) {
         if (json_is(event->json, "type", "fatal")) {
             loop->fatal = event;
             return;
@@ -151,16 +147,16 @@ static void turn(Loop *loop)
         [FD_BOARD] = { app_board_fd(loop->app), POLLIN, 0 },
         [FD_SESSION] = { loop->connection ? connection_fd(loop->connection) : -1, POLLIN, 0 },
     };
-    gint64 due = MIN(loop->due_ms, keys_due_ms(loop)), wait_ms = due - now_ms();
+    gint64 due = MIN(loop->due_ms, keys_due_ms(loop)), wait_ms = due - clock_steady_ms();
 
     if (poll(fds, FD_COUNT, due == G_MAXINT64 ? -1 : (int)MAX(wait_ms, 0)) < 0)
         return;
-    app_set_time(loop->app, now_ms());
+    app_set_time(loop->app, clock_steady_ms());
     if (fds[FD_SIGNALS].revents)
         take_signals(loop);
     if (fds[FD_KEYS].revents)
         read_keys(loop);
-    else if (now_ms() >= keys_due_ms(loop))
+    else if (clock_steady_ms() >= keys_due_ms(loop))
         take_keys(loop, TRUE);
     if (fds[FD_APP].revents) {
         app_on_wake(loop->app);
@@ -186,14 +182,14 @@ static void finish_answers(Loop *loop)
 
         if (left != before) {
             before = left;
-            until = now_ms() + ANSWER_MS;
+            until = clock_steady_ms() + ANSWER_MS;
             ui_flash(host->ui, ROLE_WAITING, "Leaving once your answers are done: %u to go.", left);
             draw(loop);
-        } else if (now_ms() >= until) {
+        } else if (clock_steady_ms() >= until) {
             return;
         }
         send_requests(loop);
-        if (poll(fds, G_N_ELEMENTS(fds), (int)MAX(until - now_ms(), 0)) > 0) {
+        if (poll(fds, G_N_ELEMENTS(fds), (int)MAX(until - clock_steady_ms(), 0)) > 0) {
             take_signals(loop);
             take_events(loop);
         }
@@ -204,10 +200,10 @@ static void finish_answers(Loop *loop)
  * the user's own shell gets it again. */
 static void end_shell(Loop *loop)
 {
-    gint64 until = now_ms() + ANSWER_MS;
+    gint64 until = clock_steady_ms() + ANSWER_MS;
 
     while (loop->connection && !loop->fatal && !terminal_is_held(loop->terminal) &&
-           now_ms() < until) {
+           clock_steady_ms() < until) {
         struct pollfd session = { connection_fd(loop->connection), POLLIN, 0 };
 
         if (poll(&session, 1, SHELL_AGAIN_MS) > 0)
@@ -228,7 +224,7 @@ Event *loop_run(App *app, Terminal *terminal, Connection *connection, int *ended
                   .due_ms = G_MAXINT64 };
 
     while (app_next(app, NULL) == NEXT_STAY && !loop.fatal && !loop.ended_by) {
-        if (now_ms() >= loop.due_ms)
+        if (clock_steady_ms() >= loop.due_ms)
             draw(&loop);
         send_requests(&loop);
         turn(&loop);

@@ -5,6 +5,8 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
+
 enum {
     /* A sound server welcomes within this, so the keys that follow find the request sent. */
     PROMPT_MS = 100,
@@ -39,11 +41,6 @@ struct Errands {
     ErrandsListener listener;
     GPtrArray *open;
 };
-
-static gint64 now_ms(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
 
 static void watch(const Errands *errands, int fd)
 {
@@ -197,7 +194,7 @@ static void wait_through(const Errands *errands, Errand *errand, ErrandStage sta
 
 static void weigh_silence(const Errands *errands, Errand *errand)
 {
-    gint64 waited_ms = now_ms() - errand->began_ms;
+    gint64 waited_ms = clock_steady_ms() - errand->began_ms;
     g_autoptr(GError) error = NULL;
 
     if (connection_may_yet_answer(errand->connection, waited_ms, &error)) {
@@ -242,7 +239,8 @@ void errands_send_take(Errands *errands, const BoardHost *host, const char *root
 {
     Errand *errand = g_new(Errand, 1);
 
-    *errand = (Errand){ host, g_strdup(root), g_strdup(session), request, .began_ms = now_ms() };
+    *errand =
+        (Errand){ host, g_strdup(root), g_strdup(session), request, .began_ms = clock_steady_ms() };
     connect_errand(errands, errand);
     wait_through(errands, errand, ERRAND_UNWELCOMED, PROMPT_MS);
     g_ptr_array_add(errands->open, errand);
