@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+/* G_DEFINE_QUARK would keep it in a variable that threads write without a lock. */
 GQuark belay_error_quark(void)
 {
     return g_quark_from_static_string("belay-error");

@@ -21,7 +21,10 @@ struct Http {
     gboolean has_enough, is_too_large;
 };
 
-G_DEFINE_QUARK(belay_http_error, http_error)
+GQuark http_error_quark(void)
+{
+    return g_quark_from_static_string("belay-http-error");
+}
 
 Http *http_new(void)
 {

@@ -15,7 +15,10 @@ static const char *const hop_fields[] = {
     NULL,
 };
 
-G_DEFINE_QUARK(belay_proxy_error, proxy_error)
+GQuark proxy_error_quark(void)
+{
+    return g_quark_from_static_string("belay-proxy-error");
+}
 
 static gboolean refuse(GError **error, int status, const char *why)
 {
