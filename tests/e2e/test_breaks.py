@@ -14,6 +14,8 @@ from contextlib import contextmanager, suppress
 
 from harness import Client, Desk, Skip, sh, tool
 from harness.breaker import Broken, Point, points_of
+from harness.embeddings import Embeddings
+from harness.images import small_root, tar_of
 from harness.sshd import Sshd, processes_of
 from harness.waiting import wait_for
 
@@ -321,6 +323,51 @@ def tries(desk, mode):
         finally:
             crew.ended_well.clear()
     return args, judge
+
+
+def hosts(desk, _mode):
+    desk.belay("hosts", "--allow", "old.example")
+
+    def judge(ended):
+        listed = desk.belay("hosts").out
+        assert "old.example" in listed and (ended.code or "new.example" in listed), listed
+    return ("hosts", "--allow", "new.example"), judge
+
+
+def vectors(desk, _mode):
+    desk.run([tool("remember", fact="The car is in the barn.")])
+    Embeddings(desk)
+
+    def judge(_ended):
+        desk.belay("recall", "--embed")
+        assert "barn" in desk.belay("recall", "automobile").out
+    return ("recall", "--embed"), judge
+
+
+def image(desk, mode):
+    """Half of an image must never pass for the whole."""
+    furnish(desk, mode)
+    tar = desk.scratch("root.tar")
+    tar.write_bytes(tar_of({"last": "plum\n"}, small_root(desk)))
+    options, before = ("--image", f"tar:{tar}"), files_of(desk.project)
+    args = "run", "--json", *desk.serve(then="Done.").options, *options, "--check", "cat /last", "."
+
+    def judge(_ended):
+        assert files_of(desk.project) == before
+        assert desk.belay(*args).events("check")[0]["output"].startswith("plum")
+    return args, judge
+
+
+def test_a_host_that_is_allowed(desk):
+    play(desk, hosts, ("full", Point("hosts write */hosts.json*")))
+
+
+def test_vectors(desk):
+    play(desk, vectors, ("kill", Point("recall write */vectors.db*", 2)))
+
+
+def test_an_image(desk):
+    play(desk, image, ("full", Point("* write */images/*/last")))
 
 
 def test_a_landing(desk):
