@@ -234,7 +234,7 @@ class Crew:
             is_planned = any("cut short" not in text for text in results)
             return "Planned." if is_planned else tool("plan", tasks=self.plan)
         self.ended_well |= set(re.findall(r"wrote (\w+ \d)", "".join(
-            text for text in results if "cut short" not in text and "belay" not in text)))
+            text for text in results if not re.search("cut short|belay|were dropped", text))))
         step = len(results) + 1
         return "Done." if step > 3 else sh(
             f"echo {step} >>{name}.log; printf 'wrote %s %d' {name} {step}")
