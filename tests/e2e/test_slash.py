@@ -113,7 +113,7 @@ def test_a_model_is_picked(desk):
     terminal.wait_until_gone("for this session")
     terminal.submit("Say hello")
     assert desk.server.wait_for_request(3).json["model"] == "grander"
-    terminal.wait_for("Hello.", "finished")
+    terminal.wait_for("Hello.", "finished no file changed")  # The first turn has finished too.
     terminal.submit("/fork")
     terminal.wait_for("a fork of")
     wait_for(lambda: [row["open"] for row in sessions(desk)] == [True, False], "the fork")

@@ -1,5 +1,6 @@
 #include "tui/cli/workstation.h"
 
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "tui/cli/options.h"
 #include "tui/cli/registry.h"
@@ -238,6 +239,7 @@ static Connection *begin(Visit *visit, App *app, GError **error)
         send_opening(visit, app);
     else
         app_begin_setup(app);
+    app_set_time(app, clock_steady_ms());
     app_draw(app, grid);
     terminal_show_take(visit->terminal, grid);
     app_look_around(app);
@@ -260,6 +262,7 @@ static void begin_board(Visit *visit, App *app)
     app_begin_board(app);
     if (news || *warnings)
         ui_flash(app_host(app)->ui, ROLE_WARNING, "%s", news ? news : warnings);
+    app_set_time(app, clock_steady_ms());
     app_draw(app, grid);
     terminal_show_take(visit->terminal, grid);
 }
