@@ -58,8 +58,8 @@ def test_an_edit_changes_the_view_and_not_the_project(desk):
     terminal.press("e")
     terminal.wait_for("value_5 = 777")
     assert desk.read("values.py") == text()
-    desk.belay("accept")
-    assert "777" in desk.read("values.py")
+    terminal.press("A")
+    wait_for(lambda: "777" in desk.read("values.py"), "the accepted edit")
 
 
 def test_a_step_in_the_trace_opens_to_its_diff_and_rewinds(desk):

@@ -48,8 +48,8 @@ static char *write_copy(Ui *ui, const char *name, GBytes *content, GError **erro
                : NULL;
 }
 
-/* Returns the path of the copy if the user changed it. */
-static char *edit_copy(Ui *ui, const char *name, GBytes *content, int line)
+/* Returns the path of the copy if the user changed it. `*after` gets what they saved. */
+static char *edit_copy(Ui *ui, const char *name, GBytes *content, int line, GBytes **after)
 {
     g_autoptr(GError) error = NULL;
     char *saved = NULL;
@@ -65,23 +65,25 @@ static char *edit_copy(Ui *ui, const char *name, GBytes *content, int line)
                  editor_command(), error->message);
         return NULL;
     }
-    g_autoptr(GBytes) after = g_bytes_new_take(saved, length);
-    return (content ? g_bytes_equal(content, after) : length == 0) ? NULL : g_steal_pointer(&path);
+    *after = g_bytes_new_take(saved, length);
+    return (content ? g_bytes_equal(content, *after) : length == 0) ? NULL : g_steal_pointer(&path);
 }
 
-void external_edit(Ui *ui, const char *name, GBytes *content, int line, OnText on_saved,
+void external_edit(Ui *ui, const char *name, GBytes *content, int line, OnSaved on_saved,
                    gpointer self)
 {
-    g_autofree char *path = edit_copy(ui, name, content, line);
+    g_autoptr(GBytes) after = NULL;
+    g_autofree char *path = edit_copy(ui, name, content, line, &after);
 
     if (path && on_saved)
-        on_saved(self, path);
+        on_saved(self, path, after);
 }
 
 void external_edit_text(Ui *ui, const char *name, const char *text, OnText on_text, gpointer self)
 {
     g_autoptr(GBytes) content = g_bytes_new(text, strlen(text));
-    g_autofree char *path = edit_copy(ui, name, content, 0);
+    g_autoptr(GBytes) after = NULL;
+    g_autofree char *path = edit_copy(ui, name, content, 0, &after);
     g_autoptr(GError) error = NULL;
     g_autofree char *saved = path ? text_load(path, &error) : NULL;
 

@@ -124,7 +124,7 @@ static void on_edited(gpointer self, const Event *done)
 {
     DiffPane *pane = self;
 
-    pane->surprise_us = 0;
+    g_clear_pointer(&pane->own_edit, g_bytes_unref);
     if (json_true(done->json, "ok"))
         ui_flash(pane->host->ui, ROLE_OK, "%s", json_string(done->json, "text", ""));
     else if (pane->subject.copy)
@@ -132,10 +132,12 @@ static void on_edited(gpointer self, const Event *done)
                  pane->subject.copy, json_string(done->json, "error", ""));
 }
 
-static void on_saved(gpointer self, const char *path)
+static void on_saved(gpointer self, const char *path, GBytes *content)
 {
     DiffPane *pane = self;
 
+    g_clear_pointer(&pane->own_edit, g_bytes_unref);
+    pane->own_edit = g_bytes_ref(content);
     pane->subject.copy = g_strdup(path);
     json_set_string(pane->subject.request, "from", path);
     requests_send_take(pane->host->requests, g_steal_pointer(&pane->subject.request), on_edited,

@@ -290,6 +290,7 @@ static void diff_destroy(gpointer self)
     bookmark_free(pane->range_start);
     subject_clear(&pane->subject);
     bookmark_free(pane->pending_cursor);
+    g_clear_pointer(&pane->own_edit, g_bytes_unref);
     cJSON_Delete(pane->evidence);
     g_hash_table_unref(pane->untested);
     colours_free(pane->style.colours);

@@ -161,6 +161,14 @@ static guint64 hash_in_question(DiffPane *pane)
     return piece ? piece->hash : 0;
 }
 
+/* The user knows what they have just written, so its arrival is no surprise. */
+static gboolean shows_own_edit(DiffPane *pane)
+{
+    const ChangeFile *file = diff_pending_file(pane);
+
+    return pane->own_edit && file && file->after && g_bytes_equal(pane->own_edit, file->after);
+}
+
 static DiffListing *swap_pending(DiffPane *pane, Change *change)
 {
     DiffListing *old = pane->pending;
@@ -187,7 +195,7 @@ void diff_relist(DiffPane *pane, Change *change)
     if (before)
         diff_current(pane);
     guint64 after = hash_in_question(pane);
-    if (before && after && before != after && change != old->change)
+    if (before && after && before != after && change != old->change && !shows_own_edit(pane))
         diff_note_surprise(pane, "This hunk has just changed. Look again.");
 }
 

@@ -75,6 +75,7 @@ struct DiffPane {
     gboolean focused;
     gint64 surprise_us;   /* When the cursor last came to a hunk that the user did not expect. */
     const char *surprise; /* Says why a key that soon does nothing. */
+    GBytes *own_edit;     /* What the user saved in their editor, until the session answers. */
 };
 
 DiffListing *diff_listing(const DiffPane *pane);
