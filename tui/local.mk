@@ -10,6 +10,7 @@ libtui_a_SOURCES += \
 	tui/screen/app/input.c tui/screen/app/input.h \
 	tui/screen/app/loop.c tui/screen/app/loop.h \
 	tui/screen/app/key-run.c tui/screen/app/key-run.h \
+	tui/screen/app/opener.c tui/screen/app/opener.h \
 	tui/screen/app/sentence-starts.c tui/screen/app/sentence-starts.h \
 	tui/screen/app/typing.c tui/screen/app/typing.h \
 	tui/screen/ask/ask-text.c tui/screen/ask/ask-text.h \

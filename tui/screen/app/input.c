@@ -25,6 +25,7 @@ void input_bind(const Frame *frame)
         bind_view(keymap, parts->panes->windows[id].ops);
     keymap_add(keymap, "pane", "Every pane", pane_actions);
     keymap_add(keymap, "held", "While a pane's keys are held", held_actions);
+    keymap_add(keymap, "opener", "In a prompt that a letter opened", opener_actions);
     keymap_add(keymap, "move", "Moving and searching", move_actions);
     keymap_add(keymap, "edit", "Editing text", editor_actions);
     keymap_add(keymap, "box", "Every box", box_actions);

@@ -4,9 +4,8 @@
 #include "tui/draw/border.h"
 #include "tui/screen/app/actions.h"
 #include "tui/screen/app/key-run.h"
-#include "tui/screen/app/sentence-starts.h"
+#include "tui/screen/app/opener.h"
 #include "tui/terminal/keys.h"
-#include "tui/widgets/picker.h"
 
 enum {
     PAUSE_SECONDS = 2,
@@ -32,20 +31,12 @@ typedef struct {
     cJSON *shown;        /* What `deferred` was about when its key was pressed; or NULL. */
 } Held;
 
-/* A key that has opened a box or left the pane, for as long as it may be a sentence's first letter.
- */
-typedef struct {
-    GString *text;  /* That key and those after it; empty otherwise. */
-    char *draft;    /* The composer's text before it. */
-    const Box *box; /* That it opened, or NULL. It is only compared. */
-} Opener;
-
 struct Typing {
     AppParts *parts;
     PaneId pane;
     KeyRun run;
     Held held;
-    Opener opener;
+    Opener *opener;
     int pause_ms;
     gint64 last_ms;
     gint64 answered_ms; /* When a pause last carried out an answer; or 0. */
@@ -57,7 +48,7 @@ Typing *typing_new(AppParts *parts)
     double seconds = settings_number(parts->settings, "screen", "hold_seconds", PAUSE_SECONDS);
     Typing typing = { .parts = parts,
                       .run.text = g_string_new(NULL),
-                      .opener.text = g_string_new(NULL),
+                      .opener = opener_new(parts->ui),
                       .pause_ms = (int)(CLAMP(seconds, 0.1, 3600) * 1000) };
 
     return g_memdup2(&typing, sizeof typing);
@@ -66,8 +57,7 @@ Typing *typing_new(AppParts *parts)
 void typing_free(Typing *typing)
 {
     g_string_free(typing->run.text, TRUE);
-    g_string_free(typing->opener.text, TRUE);
-    g_free(typing->opener.draft);
+    opener_free(typing->opener);
     cJSON_Delete(typing->held.shown);
     g_free(typing->draft);
     g_free(typing);
@@ -178,6 +168,33 @@ static void move_back_to_composer(Typing *typing, const char *text, const char *
     move_to_composer(typing);
 }
 
+static void move_opener_to_composer(Typing *typing, const char *sentence)
+{
+    move_back_to_composer(typing, sentence, opener_draft(typing->opener));
+    opener_forget(typing->opener);
+}
+
+static void take_as_sentence(gpointer self)
+{
+    Typing *typing = self;
+    g_autofree char *sentence = opener_possible_sentence(typing->opener);
+
+    move_opener_to_composer(typing, sentence);
+}
+
+static gboolean may_be_sentence(gpointer self)
+{
+    g_autofree char *sentence = opener_possible_sentence(((Typing *)self)->opener);
+
+    return sentence != NULL;
+}
+
+const Action opener_actions[] = {
+    { "to-composer", "Tab", NULL, "Move that key and the text to the composer", take_as_sentence,
+      may_be_sentence },
+    { 0 },
+};
+
 const Action held_actions[] = {
     { "carry-out", "Ctrl+Y", NULL, "Carry them out now", carry_out, NULL },
     { "drop", "Backspace", NULL, "Drop them", drop, NULL },
@@ -211,7 +228,7 @@ void typing_on_time(Typing *typing)
 
 void typing_before_wheel(Typing *typing)
 {
-    g_string_truncate(typing->opener.text, 0);
+    opener_forget(typing->opener);
     if (typing->held.place != IN_REASON && !is_doubted(typing))
         carry_out(typing);
 }
@@ -401,42 +418,24 @@ static void follow_out_of_pane(Typing *typing, const char *text, const KeyCare *
         carry_out(typing);
         if (pane_ops(typing)->save_look)
             pane_ops(typing)->save_look(pane_state(typing));
-        g_string_assign(typing->opener.text, text);
-        g_free(typing->opener.draft);
-        typing->opener.draft = g_strdup(draft);
-        typing->opener.box = boxes_top(parts->ui->boxes);
+        opener_begin(typing->opener, text, draft);
     }
 }
 
-/* `typed` is the opener with what followed it, and `box` what it opened. */
-static SentenceStart judge_opener(const Box *box, const char *typed)
-{
-    SentenceStart start = sentence_start_of(typed);
-
-    if (start == START_WHOLE || !box || box->ops != &picker_box || !g_ascii_isalpha(*typed) ||
-        strchr(typed, '\n'))
-        return start;
-    /* Several words that match no row are no filter. */
-    return strchr(typed, ' ') && !picker_matches(box->window.self, typed + 1) ? START_WHOLE
-                                                                              : START_PARTIAL;
-}
-
-/* TRUE if this key shows that the opener began a sentence, which is then in the composer. */
+/* TRUE if the key has moved a sentence that began with an opener to the composer. */
 static gboolean follow_opener(Typing *typing, const char *key)
 {
-    Opener *opener = &typing->opener;
     const Ui *ui = typing->parts->ui;
-    const char *text = g_str_equal(key, "Enter") ? "\n" : key_typed_text(key);
-    SentenceStart start = START_NONE;
+    g_autofree char *sentence =
+        opener_follow(typing->opener, key, ui->now_ms - typing->last_ms >= typing->pause_ms);
+    const Action *own =
+        keymap_find(ui->keymap, &(KeyScope){ .actions = opener_actions, .self = typing }, key);
 
-    if (opener->text->len && text && ui->now_ms - typing->last_ms < typing->pause_ms &&
-        boxes_top(ui->boxes) == opener->box)
-        start = judge_opener(opener->box, g_string_append(opener->text, text)->str);
-    if (start == START_WHOLE)
-        move_back_to_composer(typing, g_strdelimit(opener->text->str, "\n", ' '), opener->draft);
-    if (start != START_PARTIAL)
-        g_string_truncate(opener->text, 0);
-    return start == START_WHOLE;
+    if (sentence)
+        move_opener_to_composer(typing, sentence);
+    else if (own)
+        own->run(typing);
+    return sentence || own;
 }
 
 /* Moving about begins no sentence, so the run starts after it. */
@@ -455,6 +454,7 @@ void typing_after_key(Typing *typing, const char *key, const Action *action)
     const char *text = key_typed_text(key);
     const KeyCare *care = care_of(pane_ops(typing), action);
 
+    opener_note_boxes(typing->opener);
     if (typing->held.place == IN_REASON && !typing->parts->ui->boxes->len) {
         typing->held.place = IN_PANE;
         typing->held.has_reason = TRUE;
@@ -520,10 +520,10 @@ gboolean typing_take_key(Typing *typing, const char *key, const Action *action)
     return take_character(typing, key, action);
 }
 
-void typing_draw(const Typing *typing, Canvas *screen, Rect composer)
+/* Drawing */
+
+static void draw_held(const Typing *typing, Canvas *screen, Rect composer)
 {
-    if (!is_holding(typing) || !is_in_pane(typing))
-        return;
     const Ui *ui = typing->parts->ui;
     gboolean is_open = is_doubted(typing);
     Canvas whole = canvas_part(screen, composer),
@@ -543,4 +543,12 @@ void typing_draw(const Typing *typing, Canvas *screen, Rect composer)
     canvas_clear(&whole);
     border_draw(screen, composer, is_open ? ROLE_WAITING : ROLE_BORDER, title, hints);
     canvas_put_fitted(&row, keys, row.width);
+}
+
+void typing_draw(const Typing *typing, Canvas *screen, Rect composer)
+{
+    if (is_holding(typing) && is_in_pane(typing))
+        draw_held(typing, screen, composer);
+    else
+        opener_draw(typing->opener, screen, composer);
 }

@@ -11,6 +11,8 @@ typedef struct Typing Typing;
 
 /* The keys that apply while something is held. Each is given the Typing. */
 extern const Action held_actions[];
+/* The same in a prompt that a letter has opened; see opener.h. */
+extern const Action opener_actions[];
 
 Typing *typing_new(AppParts *parts);
 void typing_free(Typing *typing);
