@@ -52,11 +52,13 @@ libtui_a_SOURCES += \
 	tui/widgets/editor.c tui/widgets/editor.h \
 	tui/widgets/external-editor.c tui/widgets/external-editor.h \
 	tui/widgets/flash.c tui/widgets/flash.h \
+	tui/widgets/item-layout.c tui/widgets/item-layout.h \
 	tui/widgets/keymap.c tui/widgets/keymap.h \
 	tui/widgets/list.c tui/widgets/list.h \
 	tui/widgets/markdown.c tui/widgets/markdown.h \
 	tui/widgets/pager.c tui/widgets/pager.h \
 	tui/widgets/picker.c tui/widgets/picker.h \
+	tui/widgets/placeholder.c tui/widgets/placeholder.h \
 	tui/widgets/prompt.c tui/widgets/prompt.h \
 	tui/widgets/scroller.c tui/widgets/scroller.h \
 	tui/widgets/table.c tui/widgets/table.h \

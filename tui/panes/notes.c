@@ -4,6 +4,7 @@
 #include "tui/panes/printout.h"
 #include "tui/widgets/markdown.h"
 #include "tui/widgets/picker.h"
+#include "tui/widgets/placeholder.h"
 #include "tui/widgets/prompt.h"
 #include "tui/widgets/scroller.h"
 
@@ -282,9 +283,8 @@ static void notes_draw(gpointer self, Canvas *canvas, gboolean focused)
     if (printout_update(printout_of(pane)))
         scroller_forget_all(scroller_of(pane));
     if (!scroller_draw(scroller_of(pane), &page, focused))
-        scroller_draw_empty(&page,
-                            "belay writes these notes from its journal, so that anyone can "
-                            "take the work over. This one shows once the agent has a moment.");
+        placeholder_draw(&page, "belay writes these notes from its journal, so that anyone can "
+                                "take the work over. This one shows once the agent has a moment.");
 }
 
 static Extent notes_extent(gpointer self)

@@ -1,72 +1,6 @@
 #include "tui/widgets/scroller.h"
 
-#include "tui/widgets/markdown.h"
-
 #define WHEEL_ROWS 3
-
-typedef struct {
-    guint row;
-    int x, width;
-    Role ground;
-} Tint;
-
-Styled *layout_add_row(Layout *layout)
-{
-    Styled *row = styled_new();
-
-    g_ptr_array_add(layout->rows, row);
-    return row;
-}
-
-void layout_add_text(Layout *layout, const Styled *margin, Role role, const char *text)
-{
-    g_autoptr(Styled) styled = styled_of(role, text);
-
-    styled_wrap(styled, layout->width, margin, margin, layout->rows);
-}
-
-void layout_add_line(Layout *layout, const Styled *left, const Styled *right)
-{
-    Styled *row = layout_add_row(layout);
-    int right_width = right ? styled_width(right) : 0;
-    int room = layout->width - (right_width ? right_width + 1 : 0);
-
-    styled_add_styled(row, left);
-    if (styled_width(row) > room) {
-        gsize length = glyphs_fit(row->text->str, row->text->len, room - 1);
-
-        g_string_truncate(row->text, length);
-        g_byte_array_set_size(row->roles, length);
-        styled_add(row, ROLE_MUTED, "…");
-    }
-    if (right_width) {
-        styled_addf(row, ROLE_TEXT, "%*s", MAX(room - styled_width(row), 0) + 1, "");
-        styled_add_styled(row, right);
-    }
-}
-
-void layout_add_heading(Layout *layout, const char *text)
-{
-    layout_add_row(layout);
-    styled_addf(layout_add_row(layout), ROLE_HEADING, " %s", text);
-    layout->lead = layout->rows->len;
-}
-
-void layout_tint(Layout *layout, guint row, int x, int width, Role ground)
-{
-    Tint tint = { row, x, width, ground };
-
-    g_array_append_val(layout->tints, tint);
-}
-
-static void layout_free(gpointer data)
-{
-    Layout *layout = data;
-
-    g_ptr_array_unref(layout->rows);
-    g_array_unref(layout->tints);
-    g_free(layout);
-}
 
 Scroller *scroller_new(const ScrollerOps *ops, gpointer data)
 {
@@ -79,7 +13,7 @@ Scroller *scroller_new(const ScrollerOps *ops, gpointer data)
         .width = 80,
         .height = 20,
         .drawn = g_array_new(FALSE, FALSE, sizeof(ScrollPlace)),
-        .layouts = g_hash_table_new_full(NULL, NULL, NULL, layout_free),
+        .layouts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)layout_free),
     };
     return scroller;
 }
@@ -107,10 +41,7 @@ static Layout *layout_of(Scroller *scroller, guint item)
     Layout *layout = g_hash_table_lookup(scroller->layouts, GUINT_TO_POINTER(item));
 
     if (!layout) {
-        layout = g_new0(Layout, 1);
-        layout->width = scroller->width;
-        layout->rows = styled_rows_new();
-        layout->tints = g_array_new(FALSE, FALSE, sizeof(Tint));
+        layout = layout_new(scroller->width);
         scroller->ops->lay_out(scroller->data, item, layout);
         if (layout->rows->len == 0)
             layout_add_row(layout);
@@ -303,20 +234,6 @@ int scroller_cursor_y(Scroller *scroller)
     return y;
 }
 
-static void draw_row(Scroller *scroller, Canvas *canvas, ScrollPlace place, int y)
-{
-    const GArray *tints = layout_of(scroller, place.item)->tints;
-
-    canvas_move(canvas, 0, y);
-    canvas_put_fitted(canvas, row_at(scroller, place), canvas->width);
-    for (guint i = 0; i < tints->len; i++) {
-        const Tint *tint = &g_array_index(tints, Tint, i);
-
-        if (tint->row == place.row)
-            canvas_tint(canvas, (Rect){ tint->x, y, tint->width, 1 }, tint->ground);
-    }
-}
-
 static gboolean expire(gpointer key G_GNUC_UNUSED, gpointer value, gpointer data G_GNUC_UNUSED)
 {
     Layout *layout = value;
@@ -346,7 +263,7 @@ gboolean scroller_draw(Scroller *scroller, Canvas *canvas, gboolean focused)
     do {
         int y = (int)scroller->drawn->len;
 
-        draw_row(scroller, canvas, place, y);
+        layout_draw_row(layout_of(scroller, place.item), place.row, canvas, y);
         if (focused && !precedes(place, scroller->cursor) && !precedes(scroller->cursor, place))
             canvas_tint(canvas, (Rect){ 0, y, cursor_width, 1 }, ROLE_SELECTED);
         canvas_mark(canvas, y, scroller->needle);
@@ -492,25 +409,4 @@ Extent scroller_extent(Scroller *scroller)
     if (seek(scroller, (int)end.item + 1, 1) >= 0)
         below += scroller->ops->count(scroller->data) - 1 - end.item;
     return (Extent){ .top = above, .total = above + scroller->drawn->len + below };
-}
-
-void scroller_draw_empty(Canvas *canvas, const char *format, ...)
-{
-    const int widest = 72;
-    g_autoptr(GPtrArray) rows = styled_rows_new();
-    va_list args;
-
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    markdown_render(text, CLAMP(canvas->width - 2, 1, widest), rows);
-    for (guint i = 0; i < rows->len; i++) {
-        Styled *row = rows->pdata[i];
-
-        for (guint at = 0; at < row->roles->len; at++)
-            if (row->roles->data[at] == ROLE_TEXT)
-                row->roles->data[at] = ROLE_MUTED;
-        canvas_move(canvas, 1, (int)i + ((int)rows->len + 1 < canvas->height));
-        canvas_put_styled(canvas, row);
-    }
 }

@@ -1,29 +1,12 @@
 /* What every pane scrolls: a list of items of any height, with a cursor. Only items near the screen
  * are laid out, and places are counted from an item, so that growth elsewhere moves nothing. */
 #pragma once
+#include "tui/widgets/item-layout.h"
 #include "tui/widgets/view.h"
 
 typedef struct {
     guint item, row;
 } ScrollPlace;
-
-typedef struct {
-    int width;
-    GPtrArray *rows; /* Styled */
-    GArray *tints;
-    guint lead; /* Rows at its start, such as a heading, that the cursor skips. */
-    gboolean used;
-} Layout;
-
-/* Appends an empty row, which the layout owns. The cursor skips rows that stay empty. */
-Styled *layout_add_row(Layout *layout);
-/* Appends `text` wrapped, each row after `margin` (may be NULL). */
-void layout_add_text(Layout *layout, const Styled *margin, Role role, const char *text);
-/* Appends one row: `left`, cut short if need be, and `right` (may be NULL) at the right edge. */
-void layout_add_line(Layout *layout, const Styled *left, const Styled *right);
-/* Starts the item with a gap and a heading. */
-void layout_add_heading(Layout *layout, const char *text);
-void layout_tint(Layout *layout, guint row, int x, int width, Role ground);
 
 typedef struct {
     guint (*count)(gpointer data);
@@ -82,6 +65,3 @@ gboolean scroller_click(Scroller *scroller, int y);
 gboolean scroller_find(Scroller *scroller, const char *text, int direction);
 /* An estimate: items out of sight count as one row each. */
 Extent scroller_extent(Scroller *scroller);
-
-/* An empty pane's Markdown, which says what will be there. */
-void scroller_draw_empty(Canvas *canvas, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -7,6 +7,7 @@
 #include "tui/panes/context/meter.h"
 #include "tui/panes/printout.h"
 #include "tui/widgets/pager.h"
+#include "tui/widgets/placeholder.h"
 
 /* The line that starts each message in the agent's text. */
 #define HEADING "── "
@@ -208,9 +209,8 @@ static void context_draw(gpointer self, Canvas *canvas, gboolean focused)
     if (printout_update(pane->request))
         scroller_forget_all(pane->scroller);
     if (!scroller_draw(pane->scroller, canvas, focused))
-        scroller_draw_empty(canvas,
-                            "Nothing has been sent yet.\n\nThis pane will show what fills the "
-                            "model's window, message by message, and what it costs.");
+        placeholder_draw(canvas, "Nothing has been sent yet.\n\nThis pane will show what fills the "
+                                 "model's window, message by message, and what it costs.");
 }
 
 static void context_draw_strip(gpointer self, Canvas *canvas)

@@ -4,6 +4,7 @@
 #include "core/protocol/commit-rows.h"
 #include "tui/widgets/pager.h"
 #include "tui/widgets/picker.h"
+#include "tui/widgets/placeholder.h"
 #include "tui/widgets/prompt.h"
 
 enum {
@@ -211,13 +212,13 @@ void commit_list_draw_no_diff(DiffPane *pane, Canvas *canvas)
     const cJSON *row = commit_list_shown_row(pane);
 
     if (!row)
-        scroller_draw_empty(canvas, "No file differs from yours.");
+        placeholder_draw(canvas, "No file differs from yours.");
     else if (json_is(row, "state", "same"))
-        scroller_draw_empty(canvas, "Its patch and its message are those of %.7s.",
-                            json_string(row, "was", ""));
+        placeholder_draw(canvas, "Its patch and its message are those of %.7s.",
+                         json_string(row, "was", ""));
     else
-        scroller_draw_empty(canvas, json_is(row, "kind", "submodule") ? "There is no diff to show."
-                                                                      : "This changes no file.");
+        placeholder_draw(canvas, json_is(row, "kind", "submodule") ? "There is no diff to show."
+                                                                   : "This changes no file.");
 }
 
 /* Actions */

@@ -4,6 +4,7 @@
 #include "tui/panes/diff/headings.h"
 #include "tui/panes/diff/pane.h"
 #include "tui/panes/diff/untested.h"
+#include "tui/widgets/placeholder.h"
 
 enum {
     SIDEBAR_FROM_WIDTH = 124,
@@ -172,27 +173,27 @@ static void draw_empty(DiffPane *pane, Canvas *canvas)
     if (commit_list_has_rows(pane))
         commit_list_draw_no_diff(pane, canvas);
     else if (diff_shows_unseen(pane))
-        scroller_draw_empty(
+        placeholder_draw(
             canvas, "Nothing has changed since you looked. `%s` shows the whole pending change.",
             ui_key(pane->host->ui, "diff.pending"));
     else if (pane->of_step)
-        scroller_draw_empty(canvas, "This step changed no files. `%s` shows the pending change.",
-                            ui_key(pane->host->ui, "diff.pending"));
+        placeholder_draw(canvas, "This step changed no files. `%s` shows the pending change.",
+                         ui_key(pane->host->ui, "diff.pending"));
     else if (pane->steps->len > 0 && !pane->evidence)
-        scroller_draw_empty(canvas, "Reading the change…");
+        placeholder_draw(canvas, "Reading the change…");
     else if (pane->steps->len > 0 && !pane->has_accepted)
-        scroller_draw_empty(canvas,
-                            "Nothing waits for review.\n\nHere, `%s` takes back your last answer.",
-                            ui_key(pane->host->ui, "diff.take-back"));
+        placeholder_draw(canvas,
+                         "Nothing waits for review.\n\nHere, `%s` takes back your last answer.",
+                         ui_key(pane->host->ui, "diff.take-back"));
     else if (pane->steps->len > 0)
-        scroller_draw_empty(
-            canvas,
-            "Nothing waits for review.\n\nHere, `%s` commits what you accepted, and "
-            "`%s` takes back your last answer.",
-            ui_key(pane->host->ui, "diff.commit"), ui_key(pane->host->ui, "diff.take-back"));
+        placeholder_draw(canvas,
+                         "Nothing waits for review.\n\nHere, `%s` commits what you accepted, and "
+                         "`%s` takes back your last answer.",
+                         ui_key(pane->host->ui, "diff.commit"),
+                         ui_key(pane->host->ui, "diff.take-back"));
     else
-        scroller_draw_empty(canvas, "No changes yet.\n\nThe agent works on a copy. Its edits wait "
-                                    "here, and your files change only when you accept them.");
+        placeholder_draw(canvas, "No changes yet.\n\nThe agent works on a copy. Its edits wait "
+                                 "here, and your files change only when you accept them.");
 }
 
 static void note_group(DiffPane *pane, const GroupRow *row)

@@ -5,6 +5,7 @@
 #include "tui/panes/tasks/activity.h"
 #include "tui/panes/tasks/rows.h"
 #include "tui/panes/trace/trace.h"
+#include "tui/widgets/placeholder.h"
 
 typedef struct {
     const Host *host;
@@ -327,9 +328,8 @@ static void tasks_draw(gpointer self, Canvas *canvas, gboolean focused)
         follow_work(pane);
     pane->progressed = FALSE;
     if (!scroller_draw(pane->scroller, canvas, focused))
-        scroller_draw_empty(canvas,
-                            "No plan yet.\n\nA larger job is drawn here as a graph of tasks. "
-                            "`/plan` asks for one before any work.");
+        placeholder_draw(canvas, "No plan yet.\n\nA larger job is drawn here as a graph of tasks. "
+                                 "`/plan` asks for one before any work.");
 }
 
 static Extent tasks_extent(gpointer self)

@@ -5,6 +5,7 @@
 #include "tui/panes/trace/rows.h"
 #include "tui/widgets/pager.h"
 #include "tui/widgets/picker.h"
+#include "tui/widgets/placeholder.h"
 #include "tui/widgets/prompt.h"
 
 typedef struct {
@@ -417,14 +418,14 @@ static void describe(gpointer self, Styled *left, Styled *right)
 static void draw_empty(TracePane *pane, Canvas *canvas)
 {
     if (pane->filter || pane->worker)
-        scroller_draw_empty(canvas, "Nothing of that kind. `%s` changes the filter.",
-                            ui_key(pane->host->ui, "trace.filter"));
+        placeholder_draw(canvas, "Nothing of that kind. `%s` changes the filter.",
+                         ui_key(pane->host->ui, "trace.filter"));
     else
-        scroller_draw_empty(canvas,
-                            "**Type a task below, and press Enter.**\n\n"
-                            "Each step of the work shows here. belay runs your checks itself, and "
-                            "asks before anything is deleted or deployed.\n\n"
-                            "`@` attaches a file, `!` runs a command, and `/` lists commands.");
+        placeholder_draw(canvas,
+                         "**Type a task below, and press Enter.**\n\n"
+                         "Each step of the work shows here. belay runs your checks itself, and "
+                         "asks before anything is deleted or deployed.\n\n"
+                         "`@` attaches a file, `!` runs a command, and `/` lists commands.");
 }
 
 static void trace_draw(gpointer self, Canvas *canvas, gboolean focused)
