@@ -3,6 +3,7 @@ libtui_a_SOURCES += \
 	tui/cli/approve.c \
 	tui/cli/cli.c tui/cli/cli.h \
 	tui/cli/client.c tui/cli/client.h \
+	tui/cli/diff.c \
 	tui/cli/embedding.c tui/cli/embedding.h \
 	tui/cli/follow.c tui/cli/follow.h \
 	tui/cli/comment.c \
@@ -10,6 +11,7 @@ libtui_a_SOURCES += \
 	tui/cli/groups.c tui/cli/groups.h \
 	tui/cli/mail.c tui/cli/mail.h \
 	tui/cli/options.c tui/cli/options.h \
+	tui/cli/pending.c tui/cli/pending.h \
 	tui/cli/recall.c \
 	tui/cli/registry.c tui/cli/registry.h \
 	tui/cli/review.c \
