@@ -22,6 +22,7 @@ libcore_a_SOURCES += \
 	core/base/settings.c core/base/settings.h \
 	core/base/slots.c core/base/slots.h \
 	core/base/sql.c core/base/sql.h \
+	core/base/string-list.h \
 	core/base/text.c core/base/text.h \
 	core/base/words.c core/base/words.h
 

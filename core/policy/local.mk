@@ -6,7 +6,10 @@ libcore_a_SOURCES += \
 	core/policy/hooks.c core/policy/hooks.h \
 	core/policy/host-gates.c core/policy/host-gates.h \
 	core/policy/judge-command.c \
+	core/policy/judge-effect.c \
+	core/policy/judge-findings.c core/policy/judge-findings.h \
 	core/policy/judge-tool.c \
+	core/policy/judgement.c core/policy/judgement.h \
 	core/policy/makefile.c core/policy/makefile.h \
 	core/policy/mode.c core/policy/mode.h \
 	core/policy/names.c core/policy/names.h \

@@ -1,6 +1,7 @@
 #include "core/policy/policy-private.h"
 
 #include "core/base/error.h"
+#include "core/policy/shell.h"
 
 gboolean policy_requires(const Policy *policy, GateKind kind)
 {
@@ -30,4 +31,19 @@ gboolean policy_refuse_in_plan(const char *what, GError **error)
                      "Planning mode is read-only, so this was refused. %s Put it in the plan; the "
                      "work starts once the user approves that.",
                      what);
+}
+
+ShellScript *policy_read_command(Policy *policy, const char *command, GError **error)
+{
+    if (!policy->catalog)
+        policy->catalog = catalog_load(error);
+    return policy->catalog ? shell_read(command, policy->project->start, g_get_home_dir(), error)
+                           : NULL;
+}
+
+void last_command_reset(LastCommand *last, const char *command)
+{
+    g_free(last->command);
+    g_hash_table_remove_all(last->files);
+    *last = (LastCommand){ .command = g_strdup(command), .files = last->files };
 }

@@ -4,6 +4,7 @@
 #include "core/policy/mode.h"
 #include "core/policy/rules.h"
 #include "core/policy/secrets.h"
+#include "core/policy/shell-script.h"
 #include "core/workspace/workspace.h"
 
 typedef struct Policy Policy;
@@ -34,3 +35,7 @@ void policy_offer(const Policy *policy, Gate *gate, const char *rule);
 /* Both return FALSE, with the refusal that the model reads. */
 gboolean policy_refuse_by_rule(const Rule *rule, GError **error);
 gboolean policy_refuse_in_plan(const char *what, GError **error);
+/* Parses a command, and loads the catalog if it is the first. */
+ShellScript *policy_read_command(Policy *policy, const char *command, GError **error);
+/* Forgets what was made of the command before. */
+void last_command_reset(LastCommand *last, const char *command);
