@@ -2,6 +2,7 @@
 
 #include "core/agent/context.h"
 #include "core/agent/view.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 
 enum {
@@ -11,11 +12,6 @@ enum {
     MAX_BYTES = 12000,         /* Of all files together. */
     MAX_MESSAGE_BYTES = 16000, /* A longer message is a pasted log, whose names mean little. */
 };
-
-static gboolean has(const GPtrArray *names, const char *name)
-{
-    return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
-}
 
 /* Words with a dot or a slash inside, or a slash at the end. One in a sentence such as "Do not open
  * x.csv" is left out, wherever else it stands, and so is one after an @, which is attached anyway.
@@ -38,12 +34,12 @@ static GPtrArray *find_names(const char *text, GPtrArray *unwanted)
             g_autofree char *at = g_match_info_fetch(match, 1);
             g_autofree char *name = g_match_info_fetch(match, 2);
             GPtrArray *list = forbids || *at ? unwanted : names;
-            if (!has(list, name))
+            if (!string_list_has(list, name))
                 g_ptr_array_add(list, g_steal_pointer(&name));
         }
     }
     for (guint i = names->len; i-- > 0;)
-        if (has(unwanted, names->pdata[i]))
+        if (string_list_has(unwanted, names->pdata[i]))
             g_ptr_array_remove_index(names, i);
     return names;
 }
@@ -82,20 +78,30 @@ static char *read_text(Agent *agent, const char *name, gsize max_bytes)
 
 typedef struct {
     Agent *agent;
-    cJSON *event;        /* Or NULL. */
+    GPtrArray *names;    /* Those in the message that it does not rule out. */
+    GPtrArray *unwanted; /* Those that it does. */
+    GString *text;       /* What the model is shown. */
     GPtrArray *files;    /* NamedFile, as they are shown. */
     GPtrArray *shown;    /* The paths of files. */
-    GPtrArray *unwanted; /* The names that the message rules out. */
     gsize room;
 } Attacher;
+
+static void attacher_free(Attacher *attacher)
+{
+    g_ptr_array_unref(attacher->names);
+    g_ptr_array_unref(attacher->unwanted);
+    g_string_free(attacher->text, TRUE);
+    g_ptr_array_unref(attacher->files);
+    g_ptr_array_unref(attacher->shown);
+    g_free(attacher);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attacher, attacher_free)
 
 static void attach(Attacher *attacher, const char *kind, const char *name, const char *text)
 {
     g_autofree char *masked = policy_mask(attacher->agent->policy, text);
 
-    if (attacher->event)
-        json_set_printf(attacher->event, "attached", "%s\n\n[belay] The %s %s:\n%s",
-                        json_string(attacher->event, "attached", ""), kind, name, masked);
+    g_string_append_printf(attacher->text, "\n\n[belay] The %s %s:\n%s", kind, name, masked);
     attacher->room -= MIN(strlen(masked), attacher->room);
 }
 
@@ -119,7 +125,7 @@ static void add_file(Attacher *attacher, const char *name, const char *text, gbo
 
 static void attach_file(Attacher *attacher, const char *name, gboolean is_in_folder)
 {
-    if (attacher->shown->len == MAX_FILES || has(attacher->shown, name))
+    if (attacher->shown->len == MAX_FILES || string_list_has(attacher->shown, name))
         return;
     g_autofree char *text = read_text(attacher->agent, name, attacher->room);
     if (!text)
@@ -172,40 +178,53 @@ static gboolean account_for(Attacher *attacher, const char *name)
     return TRUE;
 }
 
-static GPtrArray *gather(Actor *lead, const char *message, cJSON *event)
+/* Reads what the message names. NULL if it names nothing, or nothing may be shown. */
+static Attacher *gather(Actor *lead, const char *message)
 {
     Agent *agent = lead->agent;
 
     if (strlen(message) > MAX_MESSAGE_BYTES || has_hook_before_tools(agent->settings) ||
         !settings_switch(agent->settings, "agent", "show_named_files", TRUE))
         return NULL;
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(file_free);
-    g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) unwanted = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) names = find_names(message, unwanted);
-    gsize room = MIN(context_room(lead), MAX_BYTES);
-    Attacher attacher = { agent, event, files, shown, unwanted, room };
+    g_autoptr(Attacher) attacher = g_new(Attacher, 1);
+    GPtrArray *unwanted = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *names = find_names(message, unwanted);
 
+    *attacher = (Attacher){
+        .agent = agent,
+        .names = names,
+        .unwanted = unwanted,
+        .text = g_string_new(NULL),
+        .files = g_ptr_array_new_with_free_func(file_free),
+        .shown = g_ptr_array_new_with_free_func(g_free),
+        .room = MIN(context_room(lead), MAX_BYTES),
+    };
     if (!names->len || !agent_view_refresh(agent, NULL))
         return NULL;
     for (guint i = 0; i < MIN(names->len, MAX_NAMES); i++)
-        attach_file(&attacher, names->pdata[i], FALSE);
+        attach_file(attacher, names->pdata[i], FALSE);
     for (guint i = 0; i < MIN(names->len, MAX_NAMES); i++)
-        attach_folder(&attacher, names->pdata[i]);
-    if (event || names->len > MAX_NAMES)
-        return NULL;
-    for (guint i = 0; i < names->len; i++)
-        if (!account_for(&attacher, names->pdata[i]))
-            return NULL;
-    return g_steal_pointer(&files);
+        attach_folder(attacher, names->pdata[i]);
+    return g_steal_pointer(&attacher);
 }
 
 void named_files_attach(Actor *lead, cJSON *event)
 {
-    gather(lead, json_string(event, "text", ""), event);
+    g_autoptr(Attacher) attacher = gather(lead, json_string(event, "text", ""));
+
+    if (attacher && attacher->text->len)
+        json_set_printf(event, "attached", "%s%s", json_string(event, "attached", ""),
+                        attacher->text->str);
 }
 
 GPtrArray *named_files_read(Actor *lead, const char *message)
 {
-    return gather(lead, message, NULL);
+    g_autoptr(Attacher) attacher = gather(lead, message);
+
+    if (!attacher || attacher->names->len > MAX_NAMES)
+        return NULL;
+    for (guint i = 0; i < attacher->names->len; i++)
+        if (!account_for(attacher, attacher->names->pdata[i]))
+            return NULL;
+    return g_ptr_array_ref(attacher->files);
 }
