@@ -13,7 +13,6 @@ enum {
     HELD_BYTES = 8 << 20,  /* A larger file is read in pieces. */
     IMAGE_BYTES = 3750000, /* 5 MB as base64, which every server with vision takes. */
     FOOTER_BYTES = 400,
-    COMMAND_NOT_FOUND = 127,
 };
 
 typedef struct {
@@ -178,7 +177,7 @@ static gboolean read_pdf(Call *call, const FileTarget *target, GBytes *stored, G
 
     if (!ran)
         return FALSE;
-    if (ran->exit_code == COMMAND_NOT_FOUND)
+    if (ran->exit_code == SHELL_EXIT_NOT_FOUND)
         return error_set(error, BELAY_ERROR_FAILED,
                          "%s is a PDF, and reading one takes pdftotext, which is not installed. "
                          "The user can install poppler-utils.",

@@ -7,7 +7,6 @@
 enum {
     DEFAULT_SECONDS = 120,
     MAX_SECONDS = 24 * 3600,
-    COMMAND_NOT_FOUND = 127,
 };
 
 static Access access_of(const cJSON *args)
@@ -45,10 +44,10 @@ static void add_shell_rule(Call *call, const char *command, const CommandResult 
                                   G_REGEX_RAW, 0))
         g_string_append(call->text, "\nThe next command has a new shell, where cd, export and "
                                     "source are forgotten. Put them before it, with &&.");
-    else if (ran->exit_code == COMMAND_NOT_FOUND && strstr(bare, "apply_patch"))
+    else if (ran->exit_code == SHELL_EXIT_NOT_FOUND && strstr(bare, "apply_patch"))
         g_string_append(call->text, "\napply_patch works only as a command of its own. Or use "
                                     "edit_file and write_file.");
-    else if (ran->exit_code == COMMAND_NOT_FOUND &&
+    else if (ran->exit_code == SHELL_EXIT_NOT_FOUND &&
              strstr(call->text->str, " python: command not found"))
         g_string_append(call->text, "\nMany systems have it only as python3. Try that.");
     else if (ran->exit_code == 0 && hides_a_failure(bare, call->text->str))

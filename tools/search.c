@@ -14,7 +14,6 @@ enum {
     FOOTER_BYTES = 400,
     MAX_CONTEXT_LINES = 200,
     RIPGREP_TROUBLE = 2,
-    COMMAND_NOT_FOUND = 127,
 };
 
 typedef struct {
@@ -178,7 +177,7 @@ static gboolean search_target(Call *call, const FileTarget *target, GError **err
     if (result->end != COMMAND_EXITED)
         return error_set(error, BELAY_ERROR_FAILED,
                          "The search took too long or too much. Narrow the path or the glob.");
-    if (result->exit_code == COMMAND_NOT_FOUND)
+    if (result->exit_code == SHELL_EXIT_NOT_FOUND)
         return error_set(error, BELAY_ERROR_FAILED,
                          "ripgrep (rg) is not installed. Use grep -rn with run_command.");
     if (result->exit_code == RIPGREP_TROUBLE && !*result->out && strstr(result->err, "regex"))

@@ -1,5 +1,7 @@
 #include "core/agent/event-log.h"
 
+#include "core/base/clock.h"
+
 struct EventLog {
     Db *db;
     char *session, *payer;
@@ -100,7 +102,7 @@ gboolean event_log_append(EventLog *log, cJSON *event, const char *whole)
                                            "compaction", "note", NULL };
 
     json_set_number(event, "seq", (double)log->state->seq + 1);
-    json_set_number(event, "time", (double)(gint64)(g_get_real_time() / 1000));
+    json_set_number(event, "time", (double)clock_wall_ms());
     if (log->error || !list_session(log, event, &log->error) ||
         !journal_append(log->db, log->session, event, whole, &log->error) ||
         !pay(log, event, &log->error))

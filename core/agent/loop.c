@@ -9,6 +9,7 @@
 #include "core/agent/reply-check.h"
 #include "core/agent/tool-list.h"
 #include "core/agent/toolset.h"
+#include "core/base/clock.h"
 
 enum {
     MAX_OVERFLOWS = 4,
@@ -27,7 +28,7 @@ static void make_ids_unique(const State *state, Message *message)
     }
 }
 
-static void log_reply(Actor *actor, ModelReply *reply, gint64 saw, gint64 elapsed_us)
+static void log_reply(Actor *actor, ModelReply *reply, gint64 saw, gint64 elapsed_ms)
 {
     const State *state = actor->agent->state;
     cJSON *event = json_typed("reply");
@@ -36,7 +37,7 @@ static void log_reply(Actor *actor, ModelReply *reply, gint64 saw, gint64 elapse
     json_set_number(event, "step", (double)state->step + 1);
     message_to_json(reply->message, event);
     models_set_usage(event, &reply->usage);
-    json_set_number(event, "ms", (double)(gint64)(elapsed_us / 1000));
+    json_set_number(event, "ms", (double)elapsed_ms);
     json_set_number(event, "saw", (double)saw);
     actor_log_take(actor, event, NULL);
     actor->steps_left--;
@@ -45,14 +46,14 @@ static void log_reply(Actor *actor, ModelReply *reply, gint64 saw, gint64 elapse
 
 static gboolean ask_for_draft(Actor *actor, Draft *draft, GError **error)
 {
-    gint64 saw = actor->agent->state->seq, started_us = g_get_monotonic_time();
+    gint64 saw = actor->agent->state->seq, started_ms = clock_steady_ms();
 
     actor->sent_seq = saw;
     actor_status(actor, "thinking", NULL);
     g_autoptr(ModelReply) reply = draft_ask(actor, draft, error);
     if (!reply)
         return FALSE;
-    log_reply(actor, reply, saw, g_get_monotonic_time() - started_us);
+    log_reply(actor, reply, saw, clock_steady_ms() - started_ms);
     draft_note_unplaced(actor, draft, reply);
     return reply_check(actor, reply, error);
 }
@@ -73,7 +74,7 @@ static gboolean ask_with_tools(Actor *actor, gboolean *is_dropped, GError **erro
     g_autofree char *system = g_strdup(actor->system); /* A request served meanwhile may drop it. */
     g_autoptr(GArray) tools = tool_list_specs(actor);
     gsize sent_bytes = actor->pinned_bytes + actor->conversation->bytes;
-    gint64 saw = agent->state->seq, started_us = g_get_monotonic_time();
+    gint64 saw = agent->state->seq, started_ms = clock_steady_ms();
     ModelRequest request = {
         .system = system,
         .messages = messages,
@@ -98,7 +99,7 @@ static gboolean ask_with_tools(Actor *actor, gboolean *is_dropped, GError **erro
     if (*is_dropped)
         return TRUE;
     context_count(actor, sent_bytes, &reply->usage);
-    log_reply(actor, reply, saw, g_get_monotonic_time() - started_us);
+    log_reply(actor, reply, saw, clock_steady_ms() - started_ms);
     models_log_window(actor);
     return reply_check(actor, reply, error);
 }

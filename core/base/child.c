@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 
@@ -154,14 +155,14 @@ static gboolean is_too_long(const ChildResult *result, const ChildRun *run)
 /* Returns FALSE if the child is still running: at a limit, or at a cancel. */
 static gboolean collect(Child *child, int pidfd, const ChildRun *run, ChildResult *result)
 {
-    gint64 deadline = g_get_monotonic_time() / 1000 + run->timeout_ms;
+    gint64 deadline_ms = clock_steady_ms() + run->timeout_ms;
 
     while (!has_ended(child->pid)) {
         struct pollfd fds[] = { { child->out, POLLIN, 0 },
                                 { child->err, POLLIN, 0 },
                                 { cancel_fd(run->cancel), POLLIN, 0 },
                                 { pidfd, POLLIN, 0 } };
-        gint64 left_ms = run->timeout_ms ? deadline - g_get_monotonic_time() / 1000 : G_MAXINT;
+        gint64 left_ms = run->timeout_ms ? deadline_ms - clock_steady_ms() : G_MAXINT;
 
         if (left_ms <= 0 || is_too_long(result, run))
             return FALSE;

@@ -7,6 +7,7 @@ libcore_a_SOURCES += \
 	core/base/error.c core/base/error.h \
 	core/base/excerpt.c core/base/excerpt.h \
 	core/base/fault.c core/base/fault.h \
+	core/base/fd.h \
 	core/base/glob.c core/base/glob.h \
 	core/base/json.c core/base/json.h \
 	core/base/json-keys.c core/base/json-keys.h \

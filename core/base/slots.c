@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/base/paths.h"
 
 enum {
@@ -116,7 +117,7 @@ static gboolean take_free(const Slot *slot, int ahead)
 
 gboolean slot_wait(Slot *slot, gint64 timeout_ms, const Cancel *cancel)
 {
-    gint64 end_us = g_get_monotonic_time() + timeout_ms * 1000;
+    gint64 end_ms = clock_steady_ms() + timeout_ms;
 
     while (!slot->is_held) {
         int ahead = count_ahead(slot);
@@ -125,7 +126,7 @@ gboolean slot_wait(Slot *slot, gint64 timeout_ms, const Cancel *cancel)
         if (slot->is_held)
             break;
         touch_ticket(slot);
-        if (cancel_is_raised(cancel) || (timeout_ms >= 0 && g_get_monotonic_time() >= end_us))
+        if (cancel_is_raised(cancel) || (timeout_ms >= 0 && clock_steady_ms() >= end_ms))
             return FALSE;
         g_poll(&(GPollFD){ .fd = cancel_fd(cancel), .events = G_IO_IN }, 1,
                ahead < slot->limit ? NEXT_IN_LINE_MS : FURTHER_BACK_MS);

@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/bench/trace.h"
+#include "core/sandbox/command.h"
 
 #define MAX_EVIDENCE 4
-#define NOT_FOUND_EXIT 127
 
 /* The trace, and the landmarks in it that several kinds go by. Any event may be NULL. */
 typedef struct {
@@ -58,7 +58,7 @@ static void find_tool_unavailable(Case *c)
     cJSON_ArrayForEach (event, c->trace) {
         gboolean lacking = json_is(event, "error", "unknown_tool") ||
                            json_is(event, "error", "refused") ||
-                           json_int(event, "exit_code", 0) == NOT_FOUND_EXIT;
+                           json_int(event, "exit_code", 0) == SHELL_EXIT_NOT_FOUND;
         if (lacking && was_not_overcome(c, event))
             cite(c, event);
     }

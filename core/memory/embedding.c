@@ -1,5 +1,6 @@
 #include "core/memory/embedding.h"
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/model/model.h"
 #include "core/model/pause.h"
@@ -18,7 +19,7 @@ typedef struct {
     Vectors *vectors;
     Embedder *embedder;
     Secrets *secrets;
-    gint64 model, began_us;
+    gint64 model, began_ms;
     guint embedded, sources_left;
 } Pass;
 
@@ -137,7 +138,7 @@ static gboolean has_time_for(const Pass *pass, const char *source)
 {
     gint64 limit_ms = comes_first(pass, source) ? pass->job->session_ms : pass->job->rest_ms;
 
-    return !limit_ms || g_get_monotonic_time() - pass->began_us < limit_ms * 1000;
+    return !limit_ms || clock_steady_ms() - pass->began_ms < limit_ms;
 }
 
 static gboolean embed_source(Pass *pass, const char *source, GError **error)
@@ -238,7 +239,7 @@ static gboolean run_pass(Pass *pass, GError **error)
     pass->secrets = embedding_secrets(job->project, job->settings);
     if (!find_model(pass, error))
         return FALSE;
-    pass->began_us = g_get_monotonic_time(); /* Loading the model does not count. */
+    pass->began_ms = clock_steady_ms(); /* Loading the model does not count. */
     return embed_missing(pass, error) && vectors_sketch(pass->vectors, pass->model, error);
 }
 

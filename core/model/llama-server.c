@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/child.h"
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -238,9 +239,9 @@ static gboolean wait_until_ready(Llama *llama, Cancel *cancel, GError **error)
     g_autoptr(Http) http = http_new();
     g_autofree char *url = g_strdup_printf("%.*s/health", (int)strlen(llama->url) - 3, llama->url);
     const HttpRequest request = { .url = url, .timeout_ms = HEALTH_TIMEOUT_MS };
-    gint64 end_us = g_get_monotonic_time() + (gint64)LOAD_TIMEOUT_S * G_USEC_PER_SEC;
+    gint64 end_ms = clock_steady_ms() + (gint64)LOAD_TIMEOUT_S * 1000;
 
-    while (llama_is_running(llama) && g_get_monotonic_time() < end_us) {
+    while (llama_is_running(llama) && clock_steady_ms() < end_ms) {
         if (http_send(http, &request, cancel, NULL) && http_status(http) == 200)
             return TRUE;
         if (!pause_for(HEALTH_PAUSE_MS, NULL, cancel, error))

@@ -6,6 +6,7 @@
 #include "core/policy/judgement.h"
 #include "core/policy/policy.h"
 #include "core/policy/removal.h"
+#include "core/policy/shell.h"
 
 /* Whether a changed path is a file of the user's that is no longer in the view. */
 static gboolean is_gone(const Policy *policy, const char *path)

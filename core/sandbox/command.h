@@ -34,6 +34,8 @@ typedef enum {
     COMMAND_OVER_LIMIT,
 } CommandEnd;
 
+#define SHELL_EXIT_NOT_FOUND 127 /* How a shell exits when it finds no such program. */
+
 typedef struct {
     CommandEnd end;
     int exit_code; /* 128 + N after signal N. */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/sandbox/local-private.h"
@@ -222,7 +223,7 @@ Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Co
         request.fds[FD_OBJECT] = fcntl(sandbox->lock, F_DUPFD_CLOEXEC, 0);
     if (open_streams(process, command, terminal, &request))
         process->reply = runner_send(runner, request, (const char *const *)strings);
-    process->started_ms = g_get_monotonic_time() / 1000;
+    process->started_ms = clock_steady_ms();
     if (process->reply < 0)
         error_set_errno(error, BELAY_ERROR_SANDBOX, "Cannot hand the command to the sandbox");
     wire_close(&request);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 
 #define KEPT_BYTES ((gsize)2 << 20) /* Of each end of each stream. */
@@ -124,7 +125,7 @@ static int follow(Wait *wait, const Cancel *cancel, gint64 started_ms)
     int problem = 0;
 
     for (;;) {
-        gint64 left_ms = started_ms + wait->command->timeout_ms - g_get_monotonic_time() / 1000;
+        gint64 left_ms = started_ms + wait->command->timeout_ms - clock_steady_ms();
         if (wait->command->timeout_ms > 0 && left_ms <= 0)
             stop(wait, COMMAND_TIMED_OUT);
         gboolean stopping = wait->result->end != COMMAND_EXITED;
@@ -153,7 +154,7 @@ CommandResult *process_wait(Process *process, const Command *command, Cancel *ca
                             GError **error)
 {
     g_autoptr(CommandResult) result = g_new0(CommandResult, 1);
-    gint64 started_ms = process->started_ms ? process->started_ms : g_get_monotonic_time() / 1000;
+    gint64 started_ms = process->started_ms ? process->started_ms : clock_steady_ms();
     Wait wait = { .process = process, .command = command, .result = result };
 
     for (int stream = 0; stream < 2; stream++)
@@ -166,7 +167,7 @@ CommandResult *process_wait(Process *process, const Command *command, Cancel *ca
             continue;
     result->out = capture_finish(&wait.captures[0]);
     result->err = capture_finish(&wait.captures[1]);
-    result->elapsed_ms = g_get_monotonic_time() / 1000 - started_ms;
+    result->elapsed_ms = clock_steady_ms() - started_ms;
     if (problem == E2BIG)
         error_set(error, BELAY_ERROR_ARGUMENT,
                   "The command is longer than Linux allows (128 KiB). Write it to a file and run "

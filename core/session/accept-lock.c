@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/model/pause.h"
 #include "core/session/sessions.h"
 
@@ -157,7 +158,7 @@ static gboolean wait_for_mender(Agent *agent, GError **error)
 
 AcceptLock *accept_lock_take(Agent *agent, AcceptPart part, GError **error)
 {
-    gint64 until_us = g_get_monotonic_time() + PATIENCE_MS * G_TIME_SPAN_MILLISECOND;
+    gint64 until_ms = clock_steady_ms() + PATIENCE_MS;
 
     for (gboolean has_said = FALSE;; has_said = TRUE) {
         g_autoptr(AcceptLock) lock = take(agent, part, error);
@@ -165,7 +166,7 @@ AcceptLock *accept_lock_take(Agent *agent, AcceptPart part, GError **error)
 
         if (!lock || part == ACCEPT_QUEUE || mend_others(agent, &failure))
             return g_steal_pointer(&lock);
-        if (!error_is(failure, BELAY_ERROR_BUSY) || g_get_monotonic_time() > until_us) {
+        if (!error_is(failure, BELAY_ERROR_BUSY) || clock_steady_ms() > until_ms) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return NULL;
         }

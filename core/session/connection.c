@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/protocol/change-json.h"
 #include "core/session/launch.h"
 #include "core/session/lines.h"
@@ -137,7 +138,7 @@ Event *connection_poll(Connection *connection)
     return event;
 }
 
-static Event *wait_until(Connection *connection, const Cancel *cancel, gint64 deadline_us)
+static Event *wait_until(Connection *connection, const Cancel *cancel, gint64 deadline_ms)
 {
     struct pollfd fds[] = { { .fd = connection->epoll_fd, .events = POLLIN },
                             { .fd = cancel_fd(cancel), .events = POLLIN } };
@@ -146,11 +147,11 @@ static Event *wait_until(Connection *connection, const Cancel *cancel, gint64 de
         return lose_server(connection);
     for (;;) {
         Event *event = connection_poll(connection);
-        gint64 left_ms = (deadline_us - g_get_monotonic_time()) / 1000;
+        gint64 left_ms = deadline_ms - clock_steady_ms();
 
-        if (event || (deadline_us && left_ms <= 0))
+        if (event || (deadline_ms && left_ms <= 0))
             return event;
-        if (poll(fds, G_N_ELEMENTS(fds), deadline_us ? (int)left_ms : -1) > 0 && fds[1].revents)
+        if (poll(fds, G_N_ELEMENTS(fds), deadline_ms ? (int)left_ms : -1) > 0 && fds[1].revents)
             return NULL;
     }
 }
@@ -324,7 +325,7 @@ static Event *await_first_event(Connection *connection, GError **error)
     if (!connection->found_server)
         return wait_until(connection, NULL, 0);
     for (int waited_ms = LOOK_AGAIN_MS;; waited_ms += LOOK_AGAIN_MS) {
-        Event *event = wait_until(connection, NULL, g_get_monotonic_time() + LOOK_AGAIN_MS * 1000);
+        Event *event = wait_until(connection, NULL, clock_steady_ms() + LOOK_AGAIN_MS);
 
         if (event || !connection_may_yet_answer(connection, waited_ms, error))
             return event;

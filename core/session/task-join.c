@@ -5,6 +5,7 @@
 #include "core/agent/budget.h"
 #include "core/agent/calls.h"
 #include "core/agent/view.h"
+#include "core/base/clock.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/plan/graph.h"
@@ -73,7 +74,7 @@ static gboolean take_as_step(Agent *agent, const cJSON *task, const char *child,
                              GError **error)
 {
     g_autofree char *layer = sessions_layer(agent->project, child);
-    gint64 step = agent->state->step + 1, started_us = g_get_monotonic_time();
+    gint64 step = agent->state->step + 1, started_ms = clock_steady_ms();
     g_autofree char *id = g_strdup_printf("join%" G_GINT64_FORMAT, step);
     g_autoptr(cJSON) result = calls_event("result", step, id, "join");
 
@@ -89,7 +90,7 @@ static gboolean take_as_step(Agent *agent, const cJSON *task, const char *child,
     json_set_string(call, "by", "belay");
     agent_log_take(agent, call);
     json_set_bool(result, "ok", TRUE);
-    json_set_number(result, "ms", (double)(gint64)((g_get_monotonic_time() - started_us) / 1000));
+    json_set_number(result, "ms", (double)(clock_steady_ms() - started_ms));
     json_set_printf(result, "summary", "%s session %s",
                     effect->changed->len ? "from" : "no change in", child);
     calls_log_result_take(agent->lead, g_steal_pointer(&result), words);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 
@@ -131,7 +132,7 @@ const Query *grammar_query(Grammar *grammar, QueryKind kind)
 typedef struct {
     const char *text;
     gsize length;
-    gint64 deadline;
+    gint64 deadline_ms;
     gboolean late;
 } TimedText;
 
@@ -142,7 +143,7 @@ static const char *read_source(void *data, uint32_t offset, TSPoint point G_GNUC
 {
     TimedText *source = data;
 
-    source->late = g_get_monotonic_time() > source->deadline;
+    source->late = clock_steady_ms() >= source->deadline_ms;
     *count =
         source->late || offset >= source->length ? 0 : MIN(source->length - offset, READ_BYTES);
     return *count ? source->text + offset : "";
@@ -150,7 +151,7 @@ static const char *read_source(void *data, uint32_t offset, TSPoint point G_GNUC
 
 TSTree *grammar_parse(const Grammar *grammar, const char *text, gsize length, gint64 limit_ms)
 {
-    TimedText source = { text, length, g_get_monotonic_time() + limit_ms * 1000, FALSE };
+    TimedText source = { text, length, clock_steady_ms() + limit_ms, FALSE };
     TSInput input = { .payload = &source, .read = read_source, .encoding = TSInputEncodingUTF8 };
     TSParser *parser = ts_parser_new();
 

@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
+#include "core/base/clock.h"
 #include "core/base/paths.h"
 #include "core/base/sql.h"
 #include "core/syntax/keywords.h"
@@ -30,7 +31,7 @@ typedef struct {
 
 typedef struct {
     const Project *project;
-    gint64 deadline;
+    gint64 deadline_ms;
     Cancel *cancel;
     Sql *cache;
     GHashTable *grammars; /* Language to Grammar. */
@@ -174,7 +175,7 @@ static SqlRow *refresh(Mapper *mapper, const char *path)
     SqlRow *row = find_row(mapper, path);
     if (row && sqlite3_column_int64(row, 0) == stamp)
         return row;
-    if (g_get_monotonic_time() >= mapper->deadline)
+    if (clock_steady_ms() >= mapper->deadline_ms)
         return NULL;
     store(mapper, path, whole_path, stamp);
     return find_row(mapper, path);
@@ -318,7 +319,7 @@ static char *build_map(Mapper *mapper, gsize max_bytes, gint64 budget_ms)
     paths_make_folder(mapper->project->state_dir, NULL);
     if (!open_cache(mapper, cache) && !open_cache(mapper, ""))
         return g_strdup("");
-    mapper->deadline = g_get_monotonic_time() + budget_ms * 1000;
+    mapper->deadline_ms = clock_steady_ms() + budget_ms;
     mapper->slots = g_new0(NameCounts, NAME_SLOTS);
     mapper->grammars = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)grammar_free);
     g_autoptr(GArray) for_task = mapper->for_task = map_lines_new();

@@ -6,8 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef int Fd;
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
+#include "core/base/fd.h"
 
 /* Paths */
 

@@ -1,5 +1,6 @@
 #include "tools/mcp/connection.h"
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/net/rpc.h"
 #include "tools/mcp/headers.h"
@@ -31,7 +32,7 @@ struct McpConnection {
 
 McpExchange mcp_within(gint64 ms, Cancel *cancel)
 {
-    return (McpExchange){ .deadline_us = g_get_monotonic_time() + ms * 1000, .cancel = cancel };
+    return (McpExchange){ .deadline_ms = clock_steady_ms() + ms, .cancel = cancel };
 }
 
 cJSON *mcp_result_of(cJSON *response, GError **error)
@@ -248,8 +249,7 @@ static gboolean agree(McpConnection *connection, const char *known_version, McpE
     if (known_version && g_strv_contains(handshake_versions, known_version))
         return shake_hands(connection, within, error);
     if (!connection->config->url && !known_version)
-        probe.deadline_us =
-            g_get_monotonic_time() + MIN(PROBE_MS, mcp_exchange_left_ms(&within) / 2) * 1000;
+        probe.deadline_ms = clock_steady_ms() + MIN(PROBE_MS, mcp_exchange_left_ms(&within) / 2);
     gboolean answered = discover(connection, probe, NULL);
     if (connection->greeting)
         return TRUE;

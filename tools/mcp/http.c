@@ -1,6 +1,7 @@
 /* Streamable HTTP: a POST for each message, answered by JSON or by a stream of events. */
 #include <poll.h>
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/net/http.h"
@@ -114,7 +115,7 @@ static void take_event(gpointer data, G_GNUC_UNUSED const char *event, const cha
     if (answer && (reply->is_endless || mcp_exchange_left_ms(reply->exchange))) {
         g_autoptr(Http) beside = http_new();
         McpExchange post = { .headers = reply->exchange->headers,
-                             .deadline_us = g_get_monotonic_time() + ANSWER_MS * 1000,
+                             .deadline_ms = clock_steady_ms() + ANSWER_MS,
                              .cancel = reply->exchange->cancel };
         transfer(&(McpReply){ .remote = reply->remote, .http = beside, .exchange = &post },
                  (HttpRequest){ .body = answer }, NULL);
@@ -298,7 +299,7 @@ static void http_close(McpTransport *transport)
 {
     HttpTransport *remote = (HttpTransport *)transport;
     McpExchange farewell = { .headers = remote->farewell_headers,
-                             .deadline_us = g_get_monotonic_time() + FAREWELL_MS * 1000 };
+                             .deadline_ms = clock_steady_ms() + FAREWELL_MS };
 
     cancel_raise(remote->listener.stop);
     join_listener(&remote->listener);

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 
 enum {
@@ -119,11 +120,11 @@ static GHashTable *hear(Redirect *redirect, guint slot, const char *state)
 
 GHashTable *redirect_wait(Redirect *redirect, const char *state, int pasted_fd, GError **error)
 {
-    gint64 deadline_us = g_get_monotonic_time() + WAIT_MINUTES * G_TIME_SPAN_MINUTE, left_ms;
+    gint64 deadline_ms = clock_steady_ms() + (gint64)WAIT_MINUTES * 60 * 1000, left_ms;
     GHashTable *parameters = NULL;
 
     redirect->fds[PASTED].fd = pasted_fd;
-    while (!parameters && (left_ms = (deadline_us - g_get_monotonic_time()) / 1000) > 0) {
+    while (!parameters && (left_ms = deadline_ms - clock_steady_ms()) > 0) {
         if (poll(redirect->fds, SLOTS, (int)left_ms) <= 0)
             continue;
         for (guint slot = PASTED; slot < SLOTS && !parameters; slot++)

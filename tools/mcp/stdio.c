@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "core/base/child.h"
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/net/rpc.h"
@@ -149,7 +150,7 @@ static gboolean stdio_listen(McpTransport *transport, McpExchange *exchange)
 static void stdio_drain(McpTransport *transport)
 {
     StdioTransport *stdio = (StdioTransport *)transport;
-    McpExchange none = { .deadline_us = g_get_monotonic_time() + DRAIN_MS * 1000 };
+    McpExchange none = { .deadline_ms = clock_steady_ms() + DRAIN_MS };
     struct pollfd arrived = { .fd = stdio->out, .events = POLLIN };
 
     stdio->exchange = &none;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/fd.h"
 #include "core/base/paths.h"
 #include "tools/mcp/oauth.h"
 
@@ -16,9 +17,6 @@ enum {
     EARLY_SECONDS = 30, /* A token that is about to expire is not worth sending. */
 };
 
-typedef int TokenLock;
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(TokenLock, close, -1)
-
 static char *path_for(const char *url, const char *extension)
 {
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, url, -1);
@@ -28,7 +26,7 @@ static char *path_for(const char *url, const char *extension)
 }
 
 /* A refresh token works only once, so two belays must not use it at the same time. */
-static TokenLock lock_record(const char *url, GError **error)
+static Fd lock_record(const char *url, GError **error)
 {
     g_autofree char *folder = paths_state(FOLDER), *path = path_for(url, "lock");
 
@@ -105,7 +103,7 @@ static gboolean obtain(const char *url, cJSON *record, const cJSON *grant, GErro
 
 gboolean mcp_tokens_obtain(const char *url, cJSON *record, const cJSON *grant, GError **error)
 {
-    g_auto(TokenLock) lock = lock_record(url, error);
+    g_auto(Fd) lock = lock_record(url, error);
 
     return lock >= 0 && obtain(url, record, grant, error);
 }
@@ -119,7 +117,7 @@ static gboolean needs_renewal(const cJSON *record, const char *refused)
 
 static cJSON *renew(const char *url, const char *refused, GError **error)
 {
-    g_auto(TokenLock) lock = lock_record(url, error);
+    g_auto(Fd) lock = lock_record(url, error);
     g_autoptr(cJSON) record = lock >= 0 ? mcp_tokens_load(url, error) : NULL;
     g_autoptr(cJSON) grant = cJSON_CreateObject();
     g_autoptr(GError) problem = NULL;
@@ -151,7 +149,7 @@ char *mcp_tokens_access(const char *url, const char *refused, GError **error)
 
 void mcp_tokens_want_scope(const char *url, const char *scope)
 {
-    g_auto(TokenLock) lock = lock_record(url, NULL);
+    g_auto(Fd) lock = lock_record(url, NULL);
     g_autoptr(cJSON) record = lock >= 0 ? mcp_tokens_load(url, NULL) : NULL;
     g_autofree char *both = oauth_join_scopes(json_string(record, "wanted_scope", ""), scope);
 
@@ -177,7 +175,7 @@ static gboolean revoke_token(const cJSON *record, const char *kind)
 gboolean mcp_tokens_forget(const char *url, gboolean *revoked, GError **error)
 {
     g_autofree char *path = path_for(url, "json");
-    g_auto(TokenLock) lock = lock_record(url, error);
+    g_auto(Fd) lock = lock_record(url, error);
 
     if (lock < 0)
         return FALSE;

@@ -1,5 +1,6 @@
 #include "tools/mcp/transport.h"
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 
 gboolean mcp_exchange_is_waiting(const McpExchange *exchange)
@@ -9,7 +10,7 @@ gboolean mcp_exchange_is_waiting(const McpExchange *exchange)
 
 gint64 mcp_exchange_left_ms(const McpExchange *exchange)
 {
-    return MAX(exchange->deadline_us - g_get_monotonic_time(), 0) / 1000;
+    return MAX(exchange->deadline_ms - clock_steady_ms(), 0);
 }
 
 /* json_parse() refuses a NUL, but here one is only a character of a tool's output. */

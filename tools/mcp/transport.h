@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const cJSON *message;
     char **headers;     /* The protocol's own, for HTTP; or NULL. */
-    gint64 deadline_us; /* Monotonic. */
+    gint64 deadline_ms; /* By clock_steady_ms(). */
     Cancel *cancel;
     cJSON *response; /* Out; the caller frees it. */
 } McpExchange;

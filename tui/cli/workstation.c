@@ -220,11 +220,19 @@ static Connection *connect_to_session(const Cli *cli, gboolean only_attaches, GE
     return connection_open(&spec, error);
 }
 
+static void draw_first_frame(App *app, Terminal *terminal)
+{
+    Grid *grid = terminal_new_grid(terminal);
+
+    app_set_time(app, clock_steady_ms());
+    app_draw(app, grid);
+    terminal_show_take(terminal, grid);
+}
+
 /* Without a model there is no connection, and no error. A running session has its own. */
 static Connection *begin(Visit *visit, App *app, GError **error)
 {
     Cli *cli = visit->cli;
-    Grid *grid = terminal_new_grid(visit->terminal);
     gboolean has_model = cli->agent.script || !setup_is_needed(cli->settings);
     Connection *connection = has_model ? NULL : connect_to_session(cli, TRUE, NULL);
     g_autofree char *news = g_steal_pointer(&visit->news);
@@ -239,9 +247,7 @@ static Connection *begin(Visit *visit, App *app, GError **error)
         send_opening(visit, app);
     else
         app_begin_setup(app);
-    app_set_time(app, clock_steady_ms());
-    app_draw(app, grid);
-    terminal_show_take(visit->terminal, grid);
+    draw_first_frame(app, visit->terminal);
     app_look_around(app);
     if (has_model)
         connection = connect_to_session(cli, FALSE, error);
@@ -256,15 +262,12 @@ static void begin_board(Visit *visit, App *app)
 {
     g_autofree char *warnings = text_join(visit->cli->warnings, " ");
     g_autofree char *news = g_steal_pointer(&visit->news);
-    Grid *grid = terminal_new_grid(visit->terminal);
 
     app_attach(app, visit->terminal);
     app_begin_board(app);
     if (news || *warnings)
         ui_flash(app_host(app)->ui, ROLE_WARNING, "%s", news ? news : warnings);
-    app_set_time(app, clock_steady_ms());
-    app_draw(app, grid);
-    terminal_show_take(visit->terminal, grid);
+    draw_first_frame(app, visit->terminal);
 }
 
 /* A session that works goes on, unless the person chose to stop it. One that is idle ends with its

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/fd.h"
 #include "core/base/paths.h"
 #include "core/sandbox/resolve.h"
 
@@ -18,9 +19,6 @@
 #define BLOCK_BYTES 65536
 #define WHITEOUT ".wh."
 #define OPAQUE ".wh..wh..opq"
-
-typedef int OwnedFd;
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(OwnedFd, close, -1)
 
 typedef struct {
     const UnpackSpec *spec;
@@ -128,7 +126,7 @@ static gboolean remove_earlier(const Extraction *x, int parent, const char *path
         return TRUE;
     if (!g_hash_table_contains(x->written, path))
         return paths_remove_at(parent, name);
-    g_auto(OwnedFd) folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    g_auto(Fd) folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     return folder < 0 || remove_earlier_within(x, folder, path);
 }
 
@@ -169,7 +167,7 @@ static gboolean make_hard_link(const Extraction *x, int parent, const char *path
     if (g_str_equal(source, path))
         return TRUE;
     g_autofree char *folder = g_path_get_dirname(source);
-    g_auto(OwnedFd) from = open_folder(x, folder);
+    g_auto(Fd) from = open_folder(x, folder);
     return (from >= 0 && paths_remove_at(parent, last_name(path)) &&
             linkat(from, last_name(source), parent, last_name(path), 0) == 0) ||
            refuse_entry(x, path, error);
@@ -200,7 +198,7 @@ static gboolean make_file(Extraction *x, int parent, const char *path, struct ar
                          " MiB, which is the limit.",
                          (x->spec->max_bytes ? x->spec->max_bytes : DEFAULT_MAX_BYTES) >> 20);
     x->bytes_left -= st->st_size;
-    g_auto(OwnedFd) fd =
+    g_auto(Fd) fd =
         paths_remove_at(parent, last_name(path))
             ? openat(parent, last_name(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
             : -1;
@@ -241,7 +239,7 @@ static gboolean make_entry(Extraction *x, struct archive_entry *entry, GError **
     if (g_str_equal(path, "."))
         return TRUE;
     const char *name = last_name(path);
-    g_auto(OwnedFd) parent = open_parent(x, path);
+    g_auto(Fd) parent = open_parent(x, path);
     if (parent < 0)
         return refuse_entry(x, path, error);
     if (x->spec->kind == UNPACK_LAYER) {
@@ -286,7 +284,7 @@ static gboolean make_entries(Extraction *x, GError **error)
 
 gboolean extract_archive(int archive_fd, const UnpackSpec *spec, GError **error)
 {
-    g_auto(OwnedFd) root = open(spec->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    g_auto(Fd) root = open(spec->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     if (root < 0)

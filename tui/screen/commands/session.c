@@ -1,5 +1,6 @@
 #include "tui/screen/commands/session.h"
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -48,7 +49,7 @@ void command_reload(AppParts *parts, Next how)
 
 static void add_age(Styled *row, gint64 updated_ms)
 {
-    int minutes = (int)MAX((g_get_real_time() / 1000 - updated_ms) / 60000, 0);
+    int minutes = (int)MAX((clock_wall_ms() - updated_ms) / 60000, 0);
 
     if (minutes < 60)
         styled_addf(row, ROLE_MUTED, "%3dm ago  ", minutes);

@@ -1,5 +1,6 @@
 #include "tui/screen/parts/status.h"
 
+#include "core/base/clock.h"
 #include "core/base/text.h"
 
 enum {
@@ -152,7 +153,7 @@ void status_fold(Status *status, const cJSON *event, gint64 now_ms)
         status->turn_began_ms = now_ms;
     /* A turn that is under way when the screen attaches began at its message. */
     if (status->just_attached && status_is_busy(status) && status->first_time) {
-        status->turn_ms = MAX(g_get_real_time() / 1000 - status->first_time, 0);
+        status->turn_ms = MAX(clock_wall_ms() - status->first_time, 0);
         status->turn_began_ms = now_ms - status->turn_ms;
     }
     status->just_attached = !was_ready && status_is_ready(status);
@@ -198,7 +199,7 @@ gboolean status_has_work(const Status *status)
 
 gint64 status_retry_left_ms(const Status *status)
 {
-    return status_is_busy(status) ? MAX(status->retry_time - g_get_real_time() / 1000, 0) : 0;
+    return status_is_busy(status) ? MAX(status->retry_time - clock_wall_ms(), 0) : 0;
 }
 
 const char *status_word(const Status *status)
