@@ -25,6 +25,7 @@ libtui_a_SOURCES += \
 	tui/panes/printout.c tui/panes/printout.h \
 	tui/panes/proof-summary.c tui/panes/proof-summary.h \
 	tui/panes/requests.c tui/panes/requests.h \
+	tui/panes/rewind.c tui/panes/rewind.h \
 	tui/panes/tasks/activity.c tui/panes/tasks/activity.h \
 	tui/panes/tasks/lanes.c tui/panes/tasks/lanes.h \
 	tui/panes/tasks/rows.c tui/panes/tasks/rows.h \

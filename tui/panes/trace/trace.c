@@ -2,6 +2,7 @@
 
 #include "tui/panes/diff/diff.h"
 #include "tui/panes/output.h"
+#include "tui/panes/rewind.h"
 #include "tui/panes/trace/rows.h"
 #include "tui/widgets/pager.h"
 #include "tui/widgets/picker.h"
@@ -261,39 +262,20 @@ static void show_diff(gpointer self)
     diff_open_step(((TracePane *)self)->host->panes, current_entry(self)->step);
 }
 
-static const struct {
-    const char *name;
-    gboolean files, conversation;
-} rewinds[] = {
-    { "Files and conversation", TRUE, TRUE },
-    { "Files only", TRUE, FALSE },
-    { "Conversation only", FALSE, TRUE },
-};
-
 static void on_rewind_chosen(gpointer self, guint index)
 {
     TracePane *pane = self;
-    cJSON *request = requests_about_shown(pane->host->requests, "undo");
+    cJSON *request = rewind_request(pane->host->requests, pane->rewind_step, index);
 
-    json_set_number(request, "step", (double)pane->rewind_step);
-    json_set_bool(request, "files", rewinds[index].files);
-    json_set_bool(request, "conversation", rewinds[index].conversation);
     requests_send_take(pane->host->requests, request, NULL, NULL);
 }
 
 static void rewind_here(gpointer self)
 {
     TracePane *pane = self;
-    GPtrArray *rows = styled_rows_new();
 
     pane->rewind_step = current_entry(pane)->step;
-    g_autofree char *title =
-        pane->rewind_step > 0
-            ? g_strdup_printf("Take back all after step %" G_GINT64_FORMAT, pane->rewind_step)
-            : g_strdup("Take back every step");
-    for (gsize i = 0; i < G_N_ELEMENTS(rewinds); i++)
-        g_ptr_array_add(rows, styled_of(ROLE_TEXT, rewinds[i].name));
-    picker_open_take(pane->host->ui, title, rows, on_rewind_chosen, pane);
+    rewind_ask(pane->host->ui, pane->rewind_step, on_rewind_chosen, pane);
 }
 
 static void on_tries_typed(gpointer self, const char *text)

@@ -1,5 +1,6 @@
 #include "tui/screen/commands/review.h"
 
+#include "tui/panes/rewind.h"
 #include "tui/widgets/picker.h"
 #include "tui/widgets/prompt.h"
 
@@ -89,16 +90,10 @@ static void on_rewound(gpointer self, const Event *done)
         editor_set(parts->draft, json_string(done->json, "message", ""));
 }
 
-/* A step of -1 is the one before the last that changed files. */
-static void undo_to(AppParts *parts, gint64 step, gboolean files, gboolean conversation)
+static void undo_to(AppParts *parts, gint64 step, RewindKind kind)
 {
-    cJSON *request = requests_about_shown(parts->requests, "undo");
-
-    if (step >= 0)
-        json_set_number(request, "step", (double)step);
-    json_set_bool(request, "files", files);
-    json_set_bool(request, "conversation", conversation);
-    requests_send_take(parts->requests, request, on_rewound, parts);
+    requests_send_take(parts->requests, rewind_request(parts->requests, step, kind), on_rewound,
+                       parts);
 }
 
 static gboolean parse_step(AppParts *parts, const char *text, gint64 *step)
@@ -115,39 +110,24 @@ void command_undo(AppParts *parts, const char *arguments)
     gint64 step;
 
     if (!*arguments)
-        undo_to(parts, -1, TRUE, FALSE);
+        undo_to(parts, -1, REWIND_FILES);
     else if (parse_step(parts, arguments, &step))
-        undo_to(parts, step, TRUE, FALSE);
+        undo_to(parts, step, REWIND_FILES);
 }
-
-static const struct {
-    const char *text;
-    gboolean files, conversation;
-} rewinds[] = {
-    { "The files in the view, and the conversation", TRUE, TRUE },
-    { "Only the files; the agent is told", TRUE, FALSE },
-    { "Only the conversation; the files stay as they are", FALSE, TRUE },
-};
 
 static void on_extent(gpointer self, guint index)
 {
     AppParts *parts = self;
 
-    undo_to(self, (gint64)cJSON_GetNumberValue(parts->dialog.chosen), rewinds[index].files,
-            rewinds[index].conversation);
+    undo_to(self, (gint64)cJSON_GetNumberValue(parts->dialog.chosen), index);
 }
 
 static void on_point(gpointer self, guint index)
 {
     AppParts *parts = self;
     int step = (int)cJSON_GetNumberValue(dialog_choose(&parts->dialog, index));
-    g_autofree char *title = step ? g_strdup_printf("What goes back to just after step %d?", step)
-                                  : g_strdup("What goes back to the start?");
-    GPtrArray *rows = styled_rows_new();
 
-    for (gsize i = 0; i < G_N_ELEMENTS(rewinds); i++)
-        g_ptr_array_add(rows, styled_of(ROLE_TEXT, rewinds[i].text));
-    picker_open_take(parts->ui, title, rows, on_extent, self);
+    rewind_ask(parts->ui, step, on_extent, self);
 }
 
 static void list_points(AppParts *parts)
