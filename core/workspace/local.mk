@@ -86,7 +86,12 @@ check_PROGRAMS += tests/unit/test-workspace-property
 tests_unit_test_workspace_property_SOURCES = tests/unit/test-workspace-property.c $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-copy
 tests_unit_test_workspace_copy_SOURCES = tests/unit/test-workspace-copy.c $(WORKSPACE_RIG)
+
+CHECK_RIG = tests/unit/check-rig.c tests/unit/check-rig.h $(WORKSPACE_RIG)
 check_PROGRAMS += tests/unit/test-workspace-check
-tests_unit_test_workspace_check_SOURCES = tests/unit/test-workspace-check.c $(WORKSPACE_RIG)
+tests_unit_test_workspace_check_SOURCES = tests/unit/test-workspace-check.c $(CHECK_RIG)
+check_PROGRAMS += tests/unit/test-workspace-dependencies
+tests_unit_test_workspace_dependencies_SOURCES = tests/unit/test-workspace-dependencies.c \
+	$(CHECK_RIG)
 check_PROGRAMS += tests/unit/test-manifest
 tests_unit_test_manifest_SOURCES = tests/unit/test-manifest.c

@@ -120,7 +120,7 @@ static void test_limits(Fixture *f)
 
 static void test_disk_limits(Fixture *f)
 {
-    const char *fill = "for i in {1..32}; do fallocate -l 8M $RANDOM.$i; sleep 0.1; done";
+    const char *fill = "for i in {1..32}; do fallocate -l 8M $RANDOM.$i; sleep 0.1; done; sleep 20";
 
     set(f, "max_disk_mib", "8");
     fails(f, "%s", fill);

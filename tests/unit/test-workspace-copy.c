@@ -204,8 +204,6 @@ static void test_copy_leaves_the_reserve(Rig *rig)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!is_copy(rig))
-        return;
     user_runs(rig, "for i in 1 2 3 4; do head -c 10M /dev/zero >big$i; done");
     g_autofree char *shares =
         scratch_output(rig->scratch, "cp --reflink f ../f 2>&1 && echo yes; :");
@@ -256,7 +254,7 @@ int main(int argc, char **argv)
     rig_add("checkouts-meanwhile", test_checkouts_meanwhile);
     rig_add("accepted-session-keeps-no-copy", test_accepted_session_keeps_no_copy);
     rig_add("idle-session-keeps-only-its-work", test_idle_session_keeps_only_its_work);
-    rig_add("copy-leaves-the-reserve", test_copy_leaves_the_reserve);
+    rig_add_in("copy", "copy-leaves-the-reserve", test_copy_leaves_the_reserve);
     rig_add("old-outputs-go", test_old_outputs_go);
     return g_test_run();
 }

@@ -62,15 +62,18 @@ static void run_case(gconstpointer data)
     g_free(rig.folder);
 }
 
+void rig_add_in(const char *mode, const char *name, RigTest test)
+{
+    g_autofree char *path = g_strdup_printf("/%s/%s", mode, name);
+    Case given = { mode, test };
+
+    g_test_add_data_func_full(path, g_memdup2(&given, sizeof given), run_case, g_free);
+}
+
 void rig_add(const char *name, RigTest test)
 {
-    static const char *const modes[] = { "overlay", "copy" };
-
-    for (gsize i = 0; i < G_N_ELEMENTS(modes); i++) {
-        g_autofree char *path = g_strdup_printf("/%s/%s", modes[i], name);
-        Case given = { modes[i], test };
-        g_test_add_data_func_full(path, g_memdup2(&given, sizeof given), run_case, g_free);
-    }
+    rig_add_in("overlay", name, test);
+    rig_add_in("copy", name, test);
 }
 
 static void empty_folder(const char *folder, const char *kept)

@@ -19,6 +19,7 @@ typedef void (*RigTest)(Rig *rig);
 
 /* Registers the test for each mode. It starts with "f" committed, which holds the lines 1 to 40. */
 void rig_add(const char *name, RigTest test);
+void rig_add_in(const char *mode, const char *name, RigTest test); /* For one mode only. */
 
 /* Closes the workspace if it is open, and opens it from `start`, a folder relative to the project.
  */
