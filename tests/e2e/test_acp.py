@@ -109,7 +109,7 @@ def test_a_question_is_answered_by_the_next_prompt(desk):
 
 
 def test_load_replays_a_session_of_belay_run(desk):
-    session = desk.run([WRITE, "All tidy."]).events("end")[0]["session"]
+    session = desk.run([WRITE, "All tidy."]).session
     editor = Editor(desk, [])
     listed, = editor.ask("session/list", cwd=str(desk.project))["sessions"]
     editor.session = listed["sessionId"]

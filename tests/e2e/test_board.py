@@ -14,8 +14,7 @@ LINES = "".join(f"line {n}\n" for n in range(1, 31))
 
 
 def detach(desk, script, task, *args, **options):
-    return desk.belay("run", "--detach", *desk.serve(script).options, *args, task,
-                      **options).out.strip()
+    return desk.detach(script, *args, task=task, **options)
 
 
 def entry(screen, task):

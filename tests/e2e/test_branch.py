@@ -29,7 +29,7 @@ def test_the_change_is_committed_on_its_own_branch(desk):
     run = work_while_away(desk, "--accept")
     assert "main\n1" in run.server.results[1] and "stays on main" in run.server.requests[2].text
     assert "it is verified" in run.events("end")[0]["reason"]
-    assert desk.belay("sessions", "--json").json[0]["branch"] == "main"
+    assert desk.sessions()[0]["branch"] == "main"
 
     add_hook(desk, "pre-commit", "touch ran")
     add_hook(desk, "commit-msg", 'grep -q ^Add "$1" && echo "Trailer: yes" >>"$1"')
@@ -47,7 +47,7 @@ def test_a_plain_accept_brings_it_here_and_claims_no_check(desk):
     said = desk.belay("accept").out
     assert "from main to hotfix" in said and "not a checked revision" in said
     assert desk.read("a") == "1\n" and desk.read("f") == "hotfix\n"
-    assert desk.belay("sessions", "--json").json[0]["branch"] == "hotfix"
+    assert desk.sessions()[0]["branch"] == "hotfix"
 
 
 def test_a_commit_on_a_new_branch_is_signed_and_names_what_it_lacks(desk):

@@ -108,7 +108,7 @@ def test_an_install_that_fails_is_an_error(desk):
 
 
 def statuses(desk):
-    return {desk.belay("sessions", "--json").json[0]["status"],
+    return {desk.sessions()[0]["status"],
             desk.belay("show", "report").out.split("\n")[0].split()[-1],
             desk.belay("show", "handoff").out.split("\n")[2].split()[-1].rstrip(".")}
 

@@ -22,7 +22,7 @@ def test_wrong_usage_gets_one_line(desk):
     one_line(desk.belay("accept", "../..", expect=2), "outside")
     one_line(desk.belay("sessions", "extra", expect=2), "extra")
     assert "no task" in desk.belay("run", *options, expect=2).err
-    assert desk.belay("sessions", "--json").json == []
+    assert desk.sessions() == []
 
 
 def test_nothing_pending_is_no_error(desk):
@@ -72,7 +72,7 @@ def test_a_mention_attaches_the_file(desk):
 
 
 def test_commands_act_on_the_latest_session_or_the_named_one(desk):
-    first = desk.run([sh("touch one")]).events("end")[0]["session"]
+    first = desk.run([sh("touch one")]).session
     desk.run([sh("touch two")])
     assert "two" in desk.belay("diff").out and "one" not in desk.belay("diff").out
     desk.belay("accept", "--session", first[:6])
@@ -84,11 +84,11 @@ def test_a_held_session_can_be_read_but_not_taken(desk):
     desk.start("run", "--json", *server.options, "Count quinces.").wait_for_event("output")
     one_line(desk.belay("run", "-c", *server.options, "Go", expect=2), "another belay")
     assert "+1" in desk.belay("diff").out and "quinces" in desk.belay("show", "handoff").out
-    assert desk.belay("sessions", "--json").json[0]["status"] == "running"
+    assert desk.sessions()[0]["status"] == "running"
 
 
 def test_prune_keeps_what_is_pending(desk):
-    kept = desk.run([sh("touch made")]).events("end")[0]["session"]
+    kept = desk.run([sh("touch made")]).session
     desk.run([sh("true")])
     assert len(desk.belay("sessions", "--prune", "--json").json) == 2
     rows = desk.belay("sessions", "--prune", "--days", "0", "--json").json
@@ -96,7 +96,7 @@ def test_prune_keeps_what_is_pending(desk):
 
 
 def test_an_unreadable_session_leaves_the_others_listed(desk):
-    ledger, event, sound = (desk.run([sh(f"touch {name}")]).events("end")[0]["session"]
+    ledger, event, sound = (desk.run([sh(f"touch {name}")]).session
                             for name in "abc")
     next(path for path in desk.stored("ledger.db") if ledger in path.parts).write_text("x" * 999)
     with closing(sqlite3.connect(desk.stored("journal.db")[0])) as db, db:

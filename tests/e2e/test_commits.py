@@ -1,17 +1,11 @@
 """The agent's commits are a result: they are listed, taken whole or not at all, and taken back."""
 import itertools
 import shutil
-import subprocess
 
 from harness import Skip, in_both_modes, sh
 
 LINES = "".join(f"{n}\n" for n in range(1, 21))
 ADD = "echo {0} >{0}; git add {0}; git commit -qm {0};"
-
-
-def user(desk, command):
-    return subprocess.run(["bash", "-ec", command], cwd=desk.project, env=desk.env, check=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True).stdout
 
 
 def agent(desk, command, *options, expect=0):
@@ -23,7 +17,7 @@ def subjects(desk, branch="HEAD"):
 
 
 def state(desk):
-    return user(desk, "git for-each-ref; git status -sb; git ls-files -s; git diff; cat * || :")
+    return desk.shell("git for-each-ref; git status -sb; git ls-files -s; git diff; cat * || :")
 
 
 def refused(desk, words, *command):
@@ -35,7 +29,7 @@ def refused(desk, words, *command):
 def diverge(desk):
     """The user is on work, whose first commit conflicts with main."""
     desk.commit({"f": LINES})
-    user(desk, "git branch work; sed -i s/^5$/five/ f; git commit -qam spell; git switch -q work;"
+    desk.shell("git branch work; sed -i s/^5$/five/ f; git commit -qam spell; git switch -q work;"
                "sed -i s/^5$/50/ f; git commit -qam grow;" + ADD.format("g"))
 
 
@@ -48,7 +42,7 @@ def test_commits_arrive_beside_uncommitted_work_and_go_back(desk):
     desk.commit({"f": LINES, "old": "old\n"})
     agent(desk, f"{ADD.format('a')} sed -i s/^1$/one/ f; git mv old new; git commit -qam b;"
                 "echo later >>a; git config alias.x y; mkdir .git/hooks; touch .git/hooks/pre-push")
-    user(desk, "sed -i s/^10$/staged/ f; git add f; sed -i s/^20$/unstaged/ f; echo mine >mine")
+    desk.shell("sed -i s/^10$/staged/ f; git add f; sed -i s/^20$/unstaged/ f; echo mine >mine")
     before, head = state(desk), desk.git("rev-parse", "HEAD")
     listed = desk.belay("diff", "--commits").out
     assert listed.startswith("branch main: 2 commits") and listed.index("+a") < listed.index("+one")
@@ -100,25 +94,25 @@ def test_what_is_in_the_way_is_named_and_nothing_changes(desk):
                 "echo agent >README.md; git commit -qam edit")
     desk.write({"README.md": "mine\n"})
     refused(desk, "Your uncommitted edits of README.md")
-    user(desk, "git add README.md; git show HEAD:README.md >README.md")
+    desk.shell("git add README.md; git show HEAD:README.md >README.md")
     refused(desk, "Your staged edits of README.md")
-    user(desk, "git reset -q; git worktree add -q ../other side")
+    desk.shell("git reset -q; git worktree add -q ../other side")
     refused(desk, "side is checked out in another worktree")
-    user(desk, "git worktree remove ../other; mkdir .git/rebase-merge")
+    desk.shell("git worktree remove ../other; mkdir .git/rebase-merge")
     refused(desk, "in the middle of a rebase")
-    user(desk, "rmdir .git/rebase-merge; touch .git/index.lock")
+    desk.shell("rmdir .git/rebase-merge; touch .git/index.lock")
     refused(desk, "index.lock")
-    user(desk, "rm .git/index.lock; git pack-refs --all")
+    desk.shell("rm .git/index.lock; git pack-refs --all")
     desk.belay("accept", "--commits")
     assert subjects(desk, "side") == ["s"] and subjects(desk) == ["edit"]
-    user(desk, ADD.format("mine"))
+    desk.shell(ADD.format("mine"))
     refused(desk, "Your main has moved meanwhile", "undo", "--review")
 
 
 def test_commits_outlast_a_commit_of_the_users(desk):
     agent(desk, ADD.format("a"))
     tip = desk.belay("diff", "--commits", "--json").json["rows"][0]["to"]
-    user(desk, ADD.format("mine"))
+    desk.shell(ADD.format("mine"))
     refused(desk, "Your main has moved meanwhile")
     run = desk.run([sh(f"rm a; git cherry-pick {tip}")], "--continue")
     assert tip[:12] in run.server.requests[0].text
@@ -126,7 +120,7 @@ def test_commits_outlast_a_commit_of_the_users(desk):
     assert subjects(desk) == ["a", "mine"] and desk.git("status", "-s") == ""
 
     agent(desk, "git switch -qc side;" + ADD.format("b"))
-    user(desk, ADD.format("more"))
+    desk.shell(ADD.format("more"))
     desk.belay("accept", "--commits")
     assert subjects(desk, "side") == ["b", "a", "mine"]
 
@@ -154,7 +148,7 @@ def test_the_session_goes_to_the_branch_that_the_agent_made(desk):
 def test_commits_are_taken_while_the_user_is_away(desk):
     desk.git("branch", "hotfix")
     agent(desk, ADD.format("a"))
-    user(desk, "git switch -q hotfix;" + ADD.format("fix"))
+    desk.shell("git switch -q hotfix;" + ADD.format("fix"))
     agent(desk, ADD.format("b"), "--continue", expect=4)
     before = state(desk)
     desk.belay("accept", "--commits")
@@ -169,7 +163,7 @@ def test_a_session_whose_commits_were_taken_is_accepted(desk):
     agent(desk, ADD.format("a"), "--check", "true")
     desk.belay("accept", "--commits")
     desk.write({"mine": "1\n"})
-    assert desk.belay("sessions", "--json").json[0]["status"] == "accepted"
+    assert desk.sessions()[0]["status"] == "accepted"
 
 
 def test_a_kill_at_any_write_takes_all_or_nothing(desk):
@@ -189,7 +183,7 @@ def test_a_kill_at_any_write_takes_all_or_nothing(desk):
 def test_the_users_git_signs_them_under_the_users_name(desk):
     if not shutil.which("ssh-keygen"):
         raise Skip("ssh-keygen is not installed")
-    user(desk, "ssh-keygen -q -t ed25519 -N '' -f ~/key; git config gpg.format ssh;"
+    desk.shell("ssh-keygen -q -t ed25519 -N '' -f ~/key; git config gpg.format ssh;"
                "git config user.signingKey ~/key; git config commit.gpgSign true;"
                "echo test@example.org $(cat ~/key.pub) >~/signers;"
                "git config gpg.ssh.allowedSignersFile ~/signers")
@@ -197,9 +191,9 @@ def test_the_users_git_signs_them_under_the_users_name(desk):
                 "git commit -q --allow-empty --author='Ann <ann@example.org>' -m picked;"
                 "git tag -am one v1")
     assert "as Test <test@example.org> with your signature" in desk.belay("diff", "--commits").err
-    user(desk, "mv ~/key ~/away")
+    desk.shell("mv ~/key ~/away")
     refused(desk, "No commit was taken")
-    user(desk, "mv ~/away ~/key")
+    desk.shell("mv ~/away ~/key")
     desk.belay("accept", "--commits")
     assert desk.git("log", "-2", "--format=%G? %an %cn") == "G Ann Test\nG Test Test\n"
     assert desk.git("describe") == "v1\n" and not desk.belay("diff", "--commits").out
@@ -229,7 +223,7 @@ def test_rejected_commits_leave_their_files_pending(desk):
 
 def test_commits_that_change_no_file_are_work_until_their_step_is_undone(desk):
     agent(desk, "git commit -q --amend -m reworded")
-    assert desk.belay("sessions", "--json").json[0]["commits"] == "1 commit on main"
+    assert desk.sessions()[0]["commits"] == "1 commit on main"
     assert "-Change the sample\n+reworded\n" in desk.belay("diff", "--commits").out
     assert "`belay diff --commits`" in desk.belay("diff").err
     desk.belay("undo")
@@ -237,7 +231,7 @@ def test_commits_that_change_no_file_are_work_until_their_step_is_undone(desk):
 
 
 def test_a_split_loses_nothing_and_the_notes_say_that_it_waits(desk):
-    user(desk, "echo a >a; echo b >b; git add a b; git commit -qm both")
+    desk.shell("echo a >a; echo b >b; git add a b; git commit -qm both")
     run = desk.run([sh("git reset -q HEAD~;" + ADD.format("a") + ADD.format("b"))], "--check", ":")
     assert run.events("end")[0]["reason"].endswith("commits wait")
     assert "both  (replaced)" in desk.belay("diff", "--commits", "--stat").out
@@ -254,7 +248,7 @@ def test_a_split_loses_nothing_and_the_notes_say_that_it_waits(desk):
 
 
 def test_a_submodules_move_has_its_own_diff_and_its_commit_arrives(desk):
-    user(desk, "git init -q ../lib; git -C ../lib commit -q --allow-empty -m first;"
+    desk.shell("git init -q ../lib; git -C ../lib commit -q --allow-empty -m first;"
                "git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm lib")
     agent(desk, f"(cd lib; {ADD.format('inner')}); git commit -qam bump")
     listed = desk.belay("diff", "--commits").out
@@ -267,11 +261,11 @@ def test_a_submodules_move_has_its_own_diff_and_its_commit_arrives(desk):
 def test_other_kinds_of_repository(desk):
     first = desk.project
     kinds = ["git worktree add -q ../0", "git init -q --object-format=sha256 ../1"]
-    if "--ref-format" in user(desk, "git init -h 2>&1 || :"):
+    if "--ref-format" in desk.shell("git init -h 2>&1 || :"):
         kinds.append("git init -q --ref-format=reftable ../2")
     for number, command in enumerate(kinds):
         desk.project = first
-        user(desk, command)
+        desk.shell(command)
         desk.project = first.parent / str(number)
         before = state(desk)
         agent(desk, ADD.format("a"))
@@ -282,7 +276,7 @@ def test_other_kinds_of_repository(desk):
 
 
 def test_a_push_takes_two_approvals_even_where_a_rule_allows_it(desk):
-    user(desk, "git init -q --bare ../remote; git remote add origin ../remote")
+    desk.shell("git init -q --bare ../remote; git remote add origin ../remote")
     desk.configure("[rules]\nallow = git push origin *\n")
     server = desk.serve([sh("git commit -q --allow-empty -m first"), sh("git push origin main")])
     desk.belay("run", "--detach", *server.options, "Commit it, and push.")
@@ -297,7 +291,7 @@ def test_a_push_takes_two_approvals_even_where_a_rule_allows_it(desk):
 
 def test_on_the_screen_each_commit_has_its_diff_and_a_gate_offers_them(desk):
     diverge(desk)
-    user(desk, "git init -q --bare ../remote; git remote add origin ../remote")
+    desk.shell("git init -q --bare ../remote; git remote add origin ../remote")
     server = desk.serve([sh(REBASE), sh("git push origin work"), "Pushed."])
     terminal = desk.open(*server.options)
     terminal.submit("Rebase it, and push.")

@@ -61,7 +61,7 @@ def test_handoffs_keep_the_mode_the_messages_and_the_decisions(desk):
 
 
 def test_pending_work_in_an_earlier_session_is_named(desk):
-    session = desk.run([sh("echo 1 >a")]).events("end")[0]["session"]
+    session = desk.run([sh("echo 1 >a")]).session
     assert desk.belay("diff", "--stat").out.split() == ["+1", "-0", "a"]
     desk.run([])
     assert all(session in desk.belay(command).err for command in ("diff", "accept"))

@@ -6,27 +6,19 @@ import signal
 from harness import Client, Pause, sh, tool, wait_for
 
 
-def detach(desk, script, *args):
-    return desk.belay("run", "--detach", *desk.serve(script).options, *args, "Tidy.").out.strip()
-
-
 def row(desk):
-    return desk.belay("sessions", "--json").json[0]
+    return desk.sessions()[0]
 
 
 def in_command(desk, script=(), *args):
     """A detached session that has written a file, and now waits in a command."""
     pause = Pause(desk)
-    session = detach(desk, [sh("echo 1 >a"), sh(pause.command + "; echo 2 >b"), *script],
-                     *pause.options, *args)
+    session = desk.detach([sh("echo 1 >a"), sh(pause.command + "; echo 2 >b"), *script],
+                          *pause.options, *args)
     client = Client(desk, session).attach("follower")
     client.until("output")
     client.close()
     return session, pause
-
-
-def wait_for_no_server(desk):
-    wait_for(lambda: not desk.session_servers(), "the server to end")
 
 
 def test_a_detached_run_ends_and_its_server_leaves(desk):
@@ -38,7 +30,7 @@ def test_a_detached_run_ends_and_its_server_leaves(desk):
     pause.end()
     run = waiter.finish()
     assert run.events()[-1]["status"] == "verified" and run.events("check")
-    wait_for_no_server(desk)
+    desk.wait_for_no_servers()
     assert desk.belay("wait", "--json").events() == run.events()[-1:]
     assert "verified" in report.read_text() and desk.read("a") is None
 
@@ -64,13 +56,13 @@ def test_wait_follows_a_turn_that_began_before_it_saw_the_last_one_end(desk):
 
 def test_detach_prints_json_and_reports_what_cannot_start(desk):
     assert "nowhere" in desk.belay("run", "--detach", "--provider", "nowhere", "Go", expect=2).err
-    assert desk.belay("sessions", "--json").json == []
+    assert desk.sessions() == []
     line = desk.belay("run", "--detach", "--json", *desk.server.options, "Go").json
     assert line == {"type": "detached", "session": row(desk)["id"]}
 
 
 def test_a_gate_waits_and_the_session_goes_on_after_its_answer(desk):
-    detach(desk, [sh("rm README.md"), sh("cat README.md")])
+    desk.detach([sh("rm README.md"), sh("cat README.md")])
     events = desk.belay("wait", "--json", expect=4).events()
     assert events[-1]["status"] == "waiting" and "seq" not in events[-1]
     assert [event["subject"] for event in events if event["type"] == "approval"] == ["rm README.md"]
@@ -82,7 +74,7 @@ def test_a_gate_waits_and_the_session_goes_on_after_its_answer(desk):
 
 def test_the_second_answer_is_told_and_reaches_no_later_gate(desk):
     desk.commit({"other": "x\n"})
-    session = detach(desk, [sh("rm README.md"), sh("rm other")])
+    session = desk.detach([sh("rm README.md"), sh("rm other")])
     desk.belay("wait", expect=4)
     client = Client(desk, session).attach(from_seq=1)
     first = client.until("approval")["seq"]
@@ -100,7 +92,7 @@ def test_the_second_answer_is_told_and_reaches_no_later_gate(desk):
 
 def test_an_answer_given_twice_reaches_no_later_gate(desk):
     desk.commit({"other": "x\n"})
-    session = detach(desk, [sh("rm README.md"), sh("rm other")])
+    session = desk.detach([sh("rm README.md"), sh("rm other")])
     desk.belay("wait", expect=4)
     desk.belay("approve")
     Client(desk, session).attach(from_seq=1).until("approval", subject="rm other")
@@ -133,7 +125,7 @@ def test_during_a_turn_accept_takes_only_what_diff_printed(desk):
 
 
 def test_during_a_turn_accept_needs_a_diff_first(desk):
-    detach(desk, [sh("echo 1 >a"), sh("rm README.md")])
+    desk.detach([sh("echo 1 >a"), sh("rm README.md")])
     desk.belay("wait", expect=4)
     desk.belay("diff", "--stat")
     desk.belay("diff", "--groups")
@@ -183,19 +175,19 @@ def test_stop_ends_a_foreground_run_with_its_report(desk):
 
 
 def test_a_job_keeps_the_server_until_it_is_stopped(desk):
-    detach(desk, [sh("sleep 600", background=True)])
+    desk.detach([sh("sleep 600", background=True)])
     desk.belay("wait")
     assert row(desk)["open"] and "jobs still running: 1" in desk.belay("wait").err
     desk.belay("stop")
-    wait_for_no_server(desk)
+    desk.wait_for_no_servers()
 
 
 def test_the_server_leaves_with_its_last_job(desk):
     pause = Pause(desk)
-    detach(desk, [sh(pause.command, background=True)], *pause.options)
+    desk.detach([sh(pause.command, background=True)], *pause.options)
     desk.belay("wait")
     pause.end()
-    wait_for_no_server(desk)
+    desk.wait_for_no_servers()
 
 
 def test_say_resumes_a_session_that_has_ended(desk):
@@ -223,7 +215,7 @@ def test_words_that_do_not_fit_a_command_are_a_task(desk):
 def test_notify_runs_at_a_gate_and_at_the_end(desk):
     told = desk.scratch("told")
     desk.configure(f"[notify]\ncommand = cat >>{told}\n")
-    session = detach(desk, [sh("rm README.md")])
+    session = desk.detach([sh("rm README.md")])
 
     def events(count):
         lines = told.read_text().splitlines() if told.exists() else []
@@ -231,30 +223,30 @@ def test_notify_runs_at_a_gate_and_at_the_end(desk):
     gate = wait_for(lambda: events(1), "the first notice")[0]
     assert (gate["type"], gate["session"], gate["goal"]) == ("approval", session, "Tidy.")
     desk.belay("deny")
-    wait_for_no_server(desk)
+    desk.wait_for_no_servers()
     assert [event["type"] for event in events(2)] == ["approval", "end"]
 
 
 def test_a_notify_command_that_hangs_does_not_hold_the_session(desk):
     desk.configure("[notify]\ncommand = if grep -q approval; then sleep 600; fi\n")
-    detach(desk, [sh("rm README.md")])
+    desk.detach([sh("rm README.md")])
     desk.belay("wait", expect=4)
     assert desk.run([], "--continue", "--on-approval", "deny", task=None).status == "finished"
 
 
 def test_a_failing_notify_command_is_in_the_trace(desk):
     desk.configure("[notify]\ncommand = echo no bell >&2; false\n")
-    detach(desk, [])
-    wait_for_no_server(desk)
+    desk.detach([])
+    desk.wait_for_no_servers()
     assert "no bell" in desk.belay("show", "trace").out
 
 
 def test_the_next_belay_tells_what_happened_once(desk):
-    session = detach(desk, [])
-    wait_for_no_server(desk)
+    session = desk.detach([])
+    desk.wait_for_no_servers()
     assert f"session {session} ended as finished" in desk.run([]).err
     assert session not in desk.run([]).err
-    detach(desk, [sh("rm README.md")])
+    desk.detach([sh("rm README.md")])
     desk.belay("wait", expect=4)
     desk.open(*desk.server.options).wait_for("Another session is waiting for you: Tidy.")
 
@@ -326,7 +318,7 @@ def test_without_keep_running_the_session_ends_with_its_screen(desk):
     desk.configure("[screen]\nkeep_running = false\n")
     terminal, _ = working_screen(desk)
     terminal.signal(signal.SIGKILL)
-    wait_for_no_server(desk)
+    desk.wait_for_no_servers()
     assert row(desk)["status"] == "interrupted"
 
 
@@ -342,9 +334,9 @@ def test_a_screen_says_so_when_its_server_is_killed(desk):
 
 def test_an_answer_never_guesses_between_sessions(desk):
     desk.commit({"other": "x\n"})
-    older = detach(desk, [sh("rm README.md")])
+    older = desk.detach([sh("rm README.md")])
     assert f"belay approve {older}" in desk.belay("wait", expect=4).err
-    newer = detach(desk, [sh("rm other")])
+    newer = desk.detach([sh("rm other")])
     assert f"--session {older}" in desk.belay("wait", expect=4).err
     assert "More than one session waits" in desk.belay("approve", expect=2).err
     assert "rm other" in desk.belay("deny", newer, "Keep it.").out

@@ -277,7 +277,7 @@ def test_file_tools_share_the_temporary_files_of_commands(desk):
         ]).server.results
         assert ran.startswith("two") and results[0] == "two\n" and "log:1:two" in results[1]
         assert results[2].split() == ["a.sh", "far", "log", "near"]
-        assert all("outside the project" in text for text in results[3:])
+        assert ["outside the project" in text for text in results[3:]] == [True] * 3
         assert not os.path.exists(f"/tmp/{desk.root.name}") and desk.belay("diff").out == ""
 
 

@@ -127,8 +127,8 @@ def test_secrets_reach_commands_but_not_the_model(desk):
     assert "STRIPE_KEY=[masked STRIPE_KEY]\nPORT=8080" in run.server.results[1]
     assert "length 16" in run.server.results[2]
     assert not any(secret in request.text for request in run.server.requests)
-    for journal in (desk.home / ".local/state/belay").glob("projects/*/*.db*"):
-        assert secret.encode() not in journal.read_bytes()
+    journal = b"".join(path.read_bytes() for path in desk.stored("*.db*"))
+    assert b"PORT=8080" in journal and secret.encode() not in journal
     assert secret not in desk.belay("show", "trace", "--json").out
 
 

@@ -1,11 +1,10 @@
 """What a company puts between belay and a model: headers, certificates, proxies and their cache."""
 import json
-import ssl
-import subprocess
 
 from harness import Raw, refusal
+from harness.formats import CHAT, DONE, MESSAGES, SAID, calling, chat, talk
 from harness.recorder import Recorder
-from test_formats import CHAT, DONE, MESSAGES, SAID, calling, chat, talk
+from harness.tls import self_signed
 
 MARK = {"type": "ephemeral"}
 
@@ -38,12 +37,7 @@ def test_headers_stay_away_from_a_host_that_the_project_chose(desk):
 
 
 def test_a_private_authority(desk):
-    cert, key = desk.scratch("cert"), desk.scratch("key")
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test",
-                    "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert],
-                   check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(cert, key)
+    tls, cert = self_signed(desk)
     server = Recorder(desk, {CHAT: DONE}, tls)
     command = ["run", "--base-url", server.url, "--model", "m", "Go."]
     refused = desk.belay(*command, expect=5)

@@ -1,17 +1,11 @@
 """Repositories with settings, filters, hooks and submodules, in the view and in `--commit`."""
 import re
 import shutil
-import subprocess
 
 from harness import Skip, sh
 
 LANDLOCK = "[sandbox]\nconfinement = landlock\n"
 PICTURE = b"\x89PNG\0" + bytes(range(256))
-
-
-def user(desk, command):
-    return subprocess.run(["bash", "-ec", command], cwd=desk.project, env=desk.env, check=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL).stdout
 
 
 def agent(desk, command, *options):
@@ -57,7 +51,7 @@ def test_a_resumed_session_gets_changed_settings(desk):
 
 def test_a_filter_that_cannot_run_in_the_view_changes_no_file(desk):
     desk.write({"rot13": "#!/bin/sh\ntr a-z n-za-m\n"}, desk.home)
-    user(desk, "chmod +x ~/rot13; for way in clean smudge; do "
+    desk.shell("chmod +x ~/rot13; for way in clean smudge; do "
                "git config filter.rot.$way ~/rot13; done")
     desk.commit({".gitattributes": "f filter=rot\n", "f": "plain\n"})
     said = agent(desk, "echo > f; git checkout f; cat f; echo plain > f", "--accept")
@@ -66,7 +60,7 @@ def test_a_filter_that_cannot_run_in_the_view_changes_no_file(desk):
 
 def test_lfs(desk):
     needs_program(desk, "git-lfs")
-    user(desk, "git lfs install; git lfs track '*.png'")
+    desk.shell("git lfs install; git lfs track '*.png'")
     desk.commit({"logo.png": PICTURE})
     for settings in ("", LANDLOCK):
         desk.configure(settings)
@@ -77,7 +71,8 @@ def test_lfs(desk):
     desk.belay("accept", "--commit", "Draw")
     assert desk.git("lfs", "ls-files", "-n").split() == ["logo.png", "new.png"]
     assert desk.git("status", "-s") == ""
-    assert user(desk, "rm *.png; git checkout .; cat logo.png") == PICTURE + b"more\n"
+    desk.shell("rm *.png; git checkout .")
+    assert (desk.project / "logo.png").read_bytes() == PICTURE + b"more\n"
 
 
 def test_a_linked_worktree_in_each_mode(desk):
@@ -98,20 +93,20 @@ def test_a_linked_worktree_in_each_mode(desk):
 
 def test_git_crypt(desk):
     needs_program(desk, "git-crypt")
-    user(desk, "git-crypt init; git-crypt export-key ../key")
+    desk.shell("git-crypt init; git-crypt export-key ../key")
     rule = "%s filter=git-crypt diff=git-crypt\n"
     desk.commit({".gitattributes": rule % "old.cfg", "old.cfg": "first\n"})
     desk.write({".gitattributes": rule % "old.cfg" + rule % "new.cfg"})
     said = agent(desk, "echo > old.cfg; git checkout old.cfg && echo fish | tee -a old.cfg new.cfg")
     assert "exit code 0" in said
     desk.belay("accept", "--commit", "Keep secrets")
-    for name, text in ("old.cfg", b"first\nfish\n"), ("new.cfg", b"fish\n"):
-        assert user(desk, f"git cat-file blob HEAD:{name}").startswith(b"\0GITCRYPT")
-        assert user(desk, f"git cat-file --filters HEAD:{name}") == text
+    for name, text in ("old.cfg", "first\nfish\n"), ("new.cfg", "fish\n"):
+        assert desk.shell(f"git cat-file blob HEAD:{name}").startswith("\0GITCRYPT")
+        assert desk.shell(f"git cat-file --filters HEAD:{name}") == text
     assert desk.git("status", "-s") == " M .gitattributes\n"
 
     desk.commit({".gitattributes": rule % "*.cfg"})
-    user(desk, "git-crypt lock")
+    desk.shell("git-crypt lock")
     agent(desk, "echo fish > locked.cfg")
     assert "not set up" in desk.belay("accept", "--commit", "More", expect=None).err
     assert "locked.cfg" not in desk.git("ls-tree", "HEAD")
@@ -131,7 +126,7 @@ def test_uncommitted_rules_for_line_ends_apply(desk):
     desk.write({"sub/.gitattributes": "*.bat text eol=crlf\n"})
     agent(desk, r"printf 'a\r\n' > sub/a.bat")
     desk.belay("accept", "--commit", "Add")
-    assert user(desk, "git cat-file blob HEAD:sub/a.bat") == b"a\n"
+    assert desk.shell("git cat-file blob HEAD:sub/a.bat") == "a\n"
     assert desk.git("status", "-s") == "?? sub/.gitattributes\n"
 
 
@@ -158,7 +153,7 @@ def test_a_hook_that_mends_and_refuses(desk):
 
 def test_a_hook_that_stages(desk):
     pre_commit(desk, "sed -i 's/ *$//' f; echo 1 > version; git add f version")
-    user(desk, "echo 1 > mine; git add mine")
+    desk.shell("echo 1 > mine; git add mine")
     agent(desk, "echo 'x  ' > f")
     desk.belay("accept", "--commit", "Add")
     assert desk.git("show", "HEAD:f") == "x\n" and desk.git("status", "-s") == "A  mine\n"
@@ -168,7 +163,7 @@ def test_a_hook_that_stages(desk):
 
 def with_library(desk):
     """Gives the project the submodule `lib`, at the first of its two commits."""
-    user(desk, "git config --global protocol.file.allow always; git init -q ../library;"
+    desk.shell("git config --global protocol.file.allow always; git init -q ../library;"
                "for n in 1 2; do (cd ../library; echo $n > version; git add .; git commit -qm $n);"
                "done; git submodule -q add ~/library lib; git -C lib checkout -q HEAD~;"
                "git commit -qam Library")
@@ -179,15 +174,15 @@ def arrives_whole(desk, command, then):
     agent(desk, f"{command} && echo 1 >> notes", "--add-dir", desk.home / "library")
     run = desk.belay("accept")
     assert desk.git("status", "-s") == "?? notes\n", run.out
-    user(desk, re.search("then accept again: (.*)", run.out + run.err)[1])
+    desk.shell(re.search("then accept again: (.*)", run.out + run.err)[1])
     assert "stays pending" not in desk.belay("accept").err
-    user(desk, f"{then}; git submodule foreach 'test -z \"$(git status -s)\"'; rm notes;"
+    desk.shell(f"{then}; git submodule foreach 'test -z \"$(git status -s)\"'; rm notes;"
                "git commit -qam Next --allow-empty")
 
 
 def test_a_submodule_arrives_whole(desk):
     with_library(desk)
-    user(desk, "git clone -q . ../fresh")
+    desk.shell("git clone -q . ../fresh")
     desk.project = desk.home / "fresh"
     arrives_whole(desk, "git submodule update --init; mkdir lib/empty", "grep 1 lib/version")
     arrives_whole(desk, "git -C lib checkout -q origin/main", "grep 2 lib/version")

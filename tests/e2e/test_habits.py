@@ -86,7 +86,7 @@ def test_a_patch_applies_whole_or_not_at_all(desk):
             "*** Update File: old\n*** Move to: far/moved\n@@\n-x\n+y")
     bad = desk.run([[sh(["apply_patch", patch(f"{good}\n{more}")], workdir="sub") for more in (
         "*** Update File: gone\n-z", "*** Add File: gone\n+unread", "*** Update File: ./a\n-one")]])
-    assert all(text.startswith("Nothing was changed") for text in bad.server.results)
+    assert [text.startswith("Nothing was changed") for text in bad.server.results] == [True] * 3
     assert desk.belay("diff").out == ""
     whole = patch(f"{good}\n*** Delete File: gone")
     desk.run([sh(f"cd sub && apply_patch <<'EOF'\n{whole}\nEOF\n")], expect=4)

@@ -8,10 +8,9 @@ import shlex
 import socket
 import subprocess
 import sys
-import threading
 
 from harness import Skip, sh, tool, wait_for
-from test_sandbox import CONFINED_MODES, needs
+from harness.modes import CONFINED_MODES, needs
 
 CLIENT = '''import http.client, os, socket, sys, urllib.request
 def proxy():
@@ -76,9 +75,7 @@ class Site(http.server.ThreadingHTTPServer):
     def __init__(self, desk, address="127.0.0.2"):
         super().__init__((address, 0), self.Handler)
         self.host, self.seen, self.rest = f"{address}:{self.server_port}", [], []
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        desk.cleanup.callback(self.server_close)
-        desk.cleanup.callback(self.shutdown)
+        desk.listen(self)
         desk.write({"client.py": CLIENT})
 
 

@@ -67,7 +67,7 @@ def test_fork_keeps_the_image_and_what_was_installed(desk):
     terminal.submit("/fork")
     terminal.wait_for("a fork of")
     desk.end_all()
-    sessions = desk.belay("sessions", "--json").json
+    sessions = desk.sessions()
     assert len(sessions) == 2
     for session in sessions:
         text = results(desk.run([sh("cat /tool /name"), "Done."], "--resume", session["id"]))[-1]
@@ -131,7 +131,7 @@ def test_image_that_cannot_start_names_the_cause(desk):
     image = ["--image", f"dir:{small_root(desk)}"]
     assert "needs bubblewrap" in desk.run([], *image, "--detach", expect=2).err
     assert "needs bubblewrap" in desk.belay("doctor", *image, expect=1).out
-    assert desk.belay("sessions", "--json").json == []
+    assert desk.sessions() == []
 
 
 def test_nothing_in_an_image_reaches_this_machine(desk):

@@ -8,7 +8,7 @@ def skill(name, description, body):
 
 def test_nothing_set_up_costs_nothing(desk):
     request = desk.run([]).server.requests[0]
-    assert "skill" not in request.text.lower() and "# Instructions" not in request.text
+    assert "skill" not in request.text.lower() and "instructions" not in request.text.lower()
     assert not {"skill", "search_web"} & set(request.tools)
 
 

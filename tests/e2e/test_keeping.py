@@ -6,7 +6,7 @@ from harness import sh, wait_for
 
 def leave_work(desk, command="echo an hour >work"):
     desk.run([sh(command)])
-    wait_for(lambda: not desk.session_servers(), "the session's server to end")
+    desk.wait_for_no_servers()
 
 
 def move(desk, name, command="mv"):
@@ -59,6 +59,6 @@ def test_prune_spares_ignored_source_but_not_build_output(desk):
     leave_work(desk, "mkdir __pycache__; echo cache >__pycache__/a.pyc")
     assert desk.belay("diff").err == ""
     desk.belay("sessions", "--prune", "--days", "0")
-    assert len(desk.belay("sessions", "--json").json) == 1
+    assert len(desk.sessions()) == 1
     desk.belay("accept", "--ignored")
     assert desk.read("app/lib/sums.py") == "source\n"

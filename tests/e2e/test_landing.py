@@ -29,22 +29,18 @@ def passes(desk):
 def finished(desk, command, *args):
     run = desk.run([sh(command)], *CHECK, *args)
     assert run.status == "verified"
-    return run.events("end")[0]["session"]
+    return run.session
 
 
 def detached(desk, script, *args):
     server = desk.serve(script)
-    session = desk.belay("run", "--detach", *server.options, *CHECK, *args, "Go.").out.strip()
+    session = desk.detach(server, *CHECK, *args, task="Go.")
     desk.belay("wait", session)
     return session, server
 
 
 def statuses(desk):
-    return {row["id"]: row["status"] for row in desk.belay("sessions", "--json").json}
-
-
-def settle(desk):
-    wait_for(lambda: not desk.session_servers(), "the other sessions' checks")
+    return {row["id"]: row["status"] for row in desk.sessions()}
 
 
 def is_doing(desk, session, text):
@@ -89,7 +85,7 @@ def land_by_themselves(desk, pair):
     desk.cleanup.callback(both.abort)
     runs = [desk.start("run", "--json", *server.options, *CHECK, "--accept", "--max-attempts", "1",
                        "Go.") for server in servers]
-    return [(run.events("end")[-1]["session"], run.code) for run in (r.finish(None) for r in runs)]
+    return [(run.session, run.code) for run in (r.finish(None) for r in runs)]
 
 
 def play_pair(desk, seed):
@@ -99,7 +95,7 @@ def play_pair(desk, seed):
     land = [land_in_turn, land_at_once, land_by_themselves][seed % 3]
     (_, won), (loser, lost) = sorted(land(desk, clashing_pair(rng)), key=lambda end: end[1])
     assert (won, lost) == (0, 1) and passes(desk)
-    settle(desk)
+    desk.wait_for_no_servers()
     assert statuses(desk)[loser] != "verified"
     desk.belay("accept", "--session", loser)
     assert not passes(desk), "the pair does not fail together"
@@ -122,11 +118,11 @@ def test_an_accept_has_the_others_checked_and_sends_back_what_fails(desk):
     caller, its_model = detached(desk, [sh(CALL), "Called.", sh("echo cost >parts/c"), "Mended."])
     scripted, bystander = finished(desk, "echo price >parts/d"), finished(desk, "echo n >notes")
     rename = finished(desk, RENAME)
-    settle(desk)
+    desk.wait_for_no_servers()
     assert "checked again" in desk.belay("accept").out
 
     assert "price: not found" in its_model.wait_for_request(3).text
-    settle(desk)
+    desk.wait_for_no_servers()
     assert statuses(desk) == {caller: "verified", scripted: "failed", bystander: "verified",
                               rename: "verified"}
     # A script's session starts no turn by itself, and has the reason when it is resumed.
@@ -225,8 +221,7 @@ def test_an_edit_between_the_pass_and_the_write_is_checked(desk):
 
 def test_no_accept_writes_while_another_does(desk):
     pause = Pause(desk)
-    session = desk.belay("run", "--detach", *desk.serve([sh(f"touch a; {pause.command}")]).options,
-                         *pause.options, "Go.").out.strip()
+    session = desk.detach([sh(f"touch a; {pause.command}")], *pause.options)
     client = Client(desk, session).attach()
     pause.end()
     client.until("end")
@@ -253,7 +248,7 @@ def test_no_accept_writes_while_another_does(desk):
 def two_files_pending(desk):
     desk.commit({"a": "0\n", "b": "0\n"})
     desk.configure("[landing]\nrecheck_hours = 0\n")
-    return desk.run([sh("echo 1 | tee a b")]).events("end")[0]["session"]
+    return desk.run([sh("echo 1 | tee a b")]).session
 
 
 def kill_between_the_files(desk, session):
@@ -268,7 +263,7 @@ def kill_between_the_files(desk, session):
 
 def test_a_killed_accept_is_mended_only_under_the_lock(desk):
     killed = two_files_pending(desk)
-    other = desk.run([sh("touch c")]).events("end")[0]["session"]
+    other = desk.run([sh("touch c")]).session
     for opened in killed, other:
         kill_between_the_files(desk, killed)
         with writing_lock(desk, killed) as count_open:
@@ -282,8 +277,7 @@ def test_a_killed_accept_is_mended_only_under_the_lock(desk):
 def test_an_accept_first_mends_one_that_was_killed(desk):
     killed = two_files_pending(desk)
     pause = Pause(desk)
-    session = desk.belay("run", "--detach", *desk.serve([sh(f"touch c; {pause.command}")]).options,
-                         *pause.options, "Go.").out.strip()
+    session = desk.detach([sh(f"touch c; {pause.command}")], *pause.options)
     client = Client(desk, session).attach()
     pause.end()
     client.until("end")
@@ -301,7 +295,7 @@ def test_an_accept_first_mends_one_that_was_killed(desk):
 def test_only_what_was_shown_lands(desk):
     pause = Pause(desk)
     model = desk.serve([sh("touch a"), sh(pause.command), sh("touch more")])
-    session = desk.belay("run", "--detach", *model.options, *pause.options, "Go.").out.strip()
+    session = desk.detach(model, *pause.options, task="Go.")
     client = Client(desk, session).attach()
     model.wait_for_request(2)
     shown = client.ask("diff")["id"]

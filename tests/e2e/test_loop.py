@@ -21,7 +21,7 @@ def test_a_checked_change_waits_for_accept(desk):
     run = desk.run([edit("n * 2")], *CHECK)
     assert run.status == "verified" and run.events()[-1]["type"] == "end"
     assert desk.git("status", "--porcelain", "--ignored") == ""
-    assert [row["pending"] for row in desk.belay("sessions", "--json").json] == [1]
+    assert [row["pending"] for row in desk.sessions()] == [1]
     desk.belay("accept")
     assert "n * 2" in desk.read("maths.py") and desk.belay("diff").out == ""
 

@@ -1,11 +1,10 @@
 """The report by mail, through aiosmtpd."""
 import email.policy
 import socket
-import ssl
-import subprocess
 from email import message_from_bytes
 
 from harness import Skip, sh, tool
+from harness.tls import self_signed
 
 GOAL = "Größe .ändern " * 6 + "\r\nBcc: spy@example.org"
 
@@ -37,12 +36,7 @@ def attachments(mail):
 
 
 def test_the_report_goes_out_over_starttls_with_a_login(desk):
-    key, certificate = desk.scratch("key"), desk.scratch("certificate")
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test",
-                    "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
-                   check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = self_signed(desk)
     inbox = Inbox(desk, tls_context=tls, require_starttls=True, auth_required=True,
                   auth_callback=lambda _, *login: login == (b"me", b"open sesame"))
     desk.configure(f"[email]\nuser = me\npassword_command = echo open sesame\n"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import mcp_server
 from harness import API_KEY, sh, tool, wait_for
+from harness.waiting import is_running
 
 STDIO = {"command": sys.executable, "args": [mcp_server.__file__]}
-GUARD_SECONDS = 0.6  # A new question ignores keys for half a second, and does not show it.
 
 
 def set_up(desk, settings="", **servers):
@@ -158,9 +158,7 @@ def test_enter_takes_a_fields_default_and_a_number_stays_a_number(desk):
     assert "The MCP server s asks a question" in desk.belay("approve", expect=2).err
     for shown, typed in (("› 1. Normal", ""), ("› 1. false", ""), ("› 4", ""), ("› 1. b, c", ""),
                          ("› (leave it out)", "1")):
-        terminal.wait_for(shown)
-        seen = time.monotonic()
-        wait_for(lambda: time.monotonic() > seen + GUARD_SECONDS, "the box to take keys")
+        terminal.wait_for_question(shown)
         if typed:
             terminal.type(typed)
             terminal.wait_for(f"> {typed}")
@@ -200,20 +198,13 @@ def test_the_time_of_a_call_stands_still_at_a_gate(desk):
     assert json.loads(server.results[0])["action"] == "accept" and starts(desk) == 1
 
 
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
-
-
 def test_a_stubborn_server_and_its_child_die_with_a_killed_belay(desk):
     set_up(desk, s=STDIO)
     file = desk.scratch("pids")
     belay = desk.start("run", *desk.serve([tool("s__linger", file=str(file))]).options, "Go.")
     pids = wait_for(lambda: file.exists() and file.read_text().split(), "the server's call")
     belay.popen.kill()
-    wait_for(lambda: not any(map(is_running, pids)), "the server's end")
+    wait_for(lambda: not any(is_running(int(pid)) for pid in pids), "the server's end")
 
 
 class Endpoint(BaseHTTPRequestHandler):
@@ -254,10 +245,9 @@ class Endpoint(BaseHTTPRequestHandler):
 
 
 def listen(desk, handler):
-    server = desk.cleanup.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), handler))
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
     server.seen, server.sessions = [], 0
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    desk.cleanup.callback(server.shutdown)
+    desk.listen(server)
     return server
 
 

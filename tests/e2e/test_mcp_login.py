@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 import secrets
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.error import HTTPError
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -26,9 +25,7 @@ class Site(ThreadingHTTPServer):
                             ("authorization", "token", "registration", "revocation")}}
         self.access = self.refresh = None
         self.asked, self.grants, self.lifetime = {}, [], 3600
-        desk.cleanup.enter_context(self)
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        desk.cleanup.callback(self.shutdown)
+        desk.listen(self)
         desk.write({".config/belay/mcp.json": json.dumps(
             {"mcpServers": {"s": {"url": f"{self.origin}/mcp", **entry}}})}, desk.home)
 

@@ -219,7 +219,7 @@ def attached(desk, script, *args):
     """A detached session, and a screen's connection to it from before its first step."""
     go = threading.Event()
     server = desk.serve([lambda _request: go.wait() and script[0], *script[1:]])
-    session = desk.belay("run", "--detach", *server.options, *args, "Go.").out.strip()
+    session = desk.detach(server, *args, task="Go.")
     client = Client(desk, session).attach()
     go.set()
     return client

@@ -1,41 +1,9 @@
-"""The catalogue, routing, keys, and the embedded server with its download."""
-import hashlib
+"""The catalogue of models, routing, and keys."""
 import json
-import os
-import sys
-from pathlib import Path
 
-from harness import API_KEY, Pause, Raw, Skip, session_folder, sse, wait_for
+from harness import API_KEY, Raw
+from harness.formats import CHAT, DONE
 from harness.recorder import Recorder
-
-CHAT = "/v1/chat/completions"
-DONE = Raw(sse({"choices": [{"delta": {"content": "Done."}, "finish_reason": "stop"}]}))
-WEIGHTS = b"GGUF" + bytes(range(256)) * 40
-HUB_FILE = "/maker/tiny/resolve/main/tiny.gguf"
-
-# Answers as llama-server does, with its own process id and window as the reply.
-LLAMA_SERVER = f"""#!{sys.executable}
-import http.server, json, os, sys
-option = lambda name: sys.argv[sys.argv.index(name) + 1]
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        keyed = self.headers.get("Authorization") == "Bearer " + os.environ["LLAMA_API_KEY"]
-        self.send_response(200 if keyed or self.path == "/health" else 401)
-        self.end_headers()
-        said = {{"content": option("--ctx-size")}}
-        self.wfile.write(json.dumps({{"choices": [{{"message": said}}]}}).encode())
-    do_POST = do_GET
-if "--verbosity" in sys.argv or os.environ.get("LLAMA_ARG_LOG_VERBOSITY") == "4":
-    print("system_info: n_threads = 2 | CPU : SSE3 = 1 |", flush=True)
-if option("--model") == "/dev/null":
-    sys.exit("there is no model")
-open(option("--model") + ".pid", "w").write(str(os.getpid()))
-open(option("--model") + ".loads", "a").write(".")
-if os.path.getsize(option("--model")) < 10:
-    sys.exit("the file is too short")
-http.server.HTTPServer((option("--host"), int(option("--port"))), Handler).serve_forever()
-"""
 
 
 def listed(desk, server, *args):
@@ -131,93 +99,3 @@ def test_no_key_goes_to_a_host_that_the_project_chose(desk):
     desk.belay("trust", input="y\n")
     desk.belay("run", "Go.")
     assert server.at(CHAT) and API_KEY not in repr(server.visits)
-
-
-def hub(desk, files, digest=hashlib.sha256(WEIGHTS).hexdigest()):
-    moved = Raw(b"", 302, {"Location": "/blob", "X-Linked-ETag": f'"{digest}"'})
-    server = Recorder(desk, {HUB_FILE: moved, "/blob": iter(files)})
-    desk.env["HF_ENDPOINT"] = server.root
-    return server
-
-
-def install_llama(desk):
-    desk.write({"llama-server": LLAMA_SERVER}, desk.root)
-    (desk.root / "llama-server").chmod(0o755)
-    desk.configure(f"[local]\nserver = {desk.root}/llama-server\n")
-
-
-def is_gone(model):
-    status = Path(f"/proc/{Path(f'{model}.pid').read_text()}/stat")
-    try:
-        return ") Z" in status.read_text()
-    except OSError:
-        return True
-
-
-def test_download_asks_first_and_resumes(desk):
-    server = hub(desk, [Raw(WEIGHTS[:999], hang_up=True), Raw(WEIGHTS[999:], 206)])
-    install_llama(desk)
-    model = ["--provider", "local", "--model", "maker/tiny/tiny.gguf"]
-    asked = desk.belay("run", *model, "Go.", expect=2)
-    assert "belay models --download" in asked.out + asked.err and not server.visits
-    assert "is kept" in desk.belay("models", "--download", *model, expect=5).err
-    path = desk.belay("models", "--download", "--json", *model).json["path"]
-    assert server.at("/blob")[1].headers["range"] == "bytes=999-"
-    assert Path(path).read_bytes() == WEIGHTS
-
-    run = desk.belay("run", "--json", *model, "--context-window", "9000", "Go.")
-    assert run.events("reply")[0]["text"] == "9000" and is_gone(path)
-
-
-def test_a_damaged_download_is_removed(desk):
-    hub(desk, [Raw(WEIGHTS + b"!")])
-    assert "damaged" in desk.belay("models", "--download", "maker/tiny/tiny.gguf", expect=5).err
-    assert not desk.stored("tiny.gguf*")
-
-
-def test_the_embedded_server_dies_with_belay(desk):
-    install_llama(desk)
-    model = desk.root / "own.gguf"
-    model.write_bytes(b"GGUF")
-    failed = desk.belay("run", "--provider", "local", "--model", model, "Go.", expect=5)
-    assert "the file is too short" in failed.out + failed.err
-
-    os.unlink(f"{model}.pid")
-    model.write_bytes(WEIGHTS)
-    process = desk.start("run", "--json", "--provider", "local", "--model", model,
-                         "--check", "sleep 600", "Go.")
-    process.wait_for_event("reply")
-    assert not is_gone(model)
-    process.popen.kill()
-    wait_for(lambda: is_gone(model), "the server's end")
-
-
-def test_tries_share_the_embedded_server_and_crash_alone(desk):
-    install_llama(desk)
-    model, pause = desk.root / "own.gguf", Pause(desk)
-    model.write_bytes(WEIGHTS)
-    process = desk.start("run", "--json", "--provider", "local", "--model", model, "--tries", "2",
-                         "--check", pause.command, *pause.options, "Go.")
-    victim = process.wait_for_event("child", action="fork", name="try 1")["child"]
-    for name in "try 1", "try 2":
-        process.wait_for_event("child", action="step", name=name)
-    desk.kill_servers(holding=session_folder(desk, victim) / "lock")
-    process.wait_for_event("child", action="end", name="try 1")
-    assert not is_gone(model)
-    pause.end()
-    ranking = process.finish().events("tries")[0]["ranking"]
-    assert [(row["name"], row["status"]) for row in ranking] == [("try 2", "verified"),
-                                                                 ("try 1", "error")]
-    assert Path(f"{model}.loads").read_text() == "." and is_gone(model)
-
-
-def test_a_slow_build_is_named(desk):
-    if not {"avx2", "asimddp"} & {*Path("/proc/cpuinfo").read_text().split()}:
-        raise Skip("this processor has no vector instructions to miss")
-    install_llama(desk)
-    rows = {row["name"]: row for row in desk.belay("doctor", "--json", expect=None).json}
-    assert rows["llama.cpp"]["status"] == "limited" and "[local]" in rows["llama.cpp"]["fix"]
-    model = desk.root / "own.gguf"
-    model.write_bytes(WEIGHTS)
-    run = desk.belay("run", "--json", "--provider", "local", "--model", model, "Go.")
-    assert any("slow build" in notice["text"] for notice in run.events("notice"))

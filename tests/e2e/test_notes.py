@@ -1,5 +1,4 @@
 """Statuses, plans, facts and notes claim no more than happened, and keep what a person needs."""
-import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from harness import sh, tool, wait_for
@@ -115,9 +114,8 @@ def test_a_fact_needs_a_page_that_was_fetched(desk):
         def do_GET(self):
             self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\nIt is thread safe.")
 
-    server = desk.cleanup.enter_context(HTTPServer(("127.0.0.1", 0), Page))
-    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-    desk.cleanup.callback(server.shutdown)
+    server = HTTPServer(("127.0.0.1", 0), Page)
+    desk.listen(server)
     url = f"http://127.0.0.1:{server.server_port}"
     desk.configure(f"[rules]\nallow = web: 127.0.0.1:{server.server_port}\n")
     desk.run([tool("fetch_url", url=url + "/a"),
@@ -163,7 +161,7 @@ def test_a_failed_run_tells_a_person_how_to_go_on(desk):
     reads = [tool("read_file", path="README.md"), tool("read_file", path="nowhere.md")]
     run = desk.run([reads, plan(title="Sell figs"), sh("touch b")], "--check", "false",
                    "--max-attempts", "1", expect=1)
-    session, report = run.events("end")[-1]["session"], desk.belay("show", "report").out
+    session, report = run.session, desk.belay("show", "report").out
     for words in f"run --resume {session} TEXT", f"--session {session}", "not in your files":
         assert words in report, words
     assert "## Open tasks\n\n- [todo] a: Sell figs" in desk.belay("show", "state").out

@@ -58,7 +58,7 @@ class Job:
     def finish(self):
         run = self.start(expect=0)
         if "--detach" in self.options:
-            self.detached = run.json["session"], self.desk.belay("sessions", "--json").json
+            self.detached = run.json["session"], self.desk.sessions()
             self.may_answer.set()
             run = self.desk.belay("wait", "--json", run.json["session"])
         self.run = run
@@ -72,7 +72,7 @@ def detach(job):
     session, listed = job.detached
     assert [row["status"] for row in listed if row["id"] == session] == ["running"], listed
     yield
-    wait_for(lambda: not job.desk.session_servers(), "the servers to end by themselves")
+    job.desk.wait_for_no_servers()
 
 
 def tries(job):
@@ -161,7 +161,7 @@ def play(desk, mode, *features):
     next_stage()
     if features in REFUSED:
         assert REFUSED[features] in job.start(expect=2).err
-        assert not desk.server.requests and desk.belay("sessions", "--json").json == []
+        assert not desk.server.requests and desk.sessions() == []
         return
     job.finish()
     assert job.run.status == "verified" and desk.git("status", "--short") == ""

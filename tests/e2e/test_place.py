@@ -7,13 +7,13 @@ def test_two_places_are_refused(desk):
     assert "--image and --remote" in run.err
     desk.configure("[sandbox]\nimage = debian\nremote = ssh://far\n")
     assert "two places" in desk.run([sh("touch made")], expect=2).err
-    assert desk.belay("sessions", "--json").json == []
+    assert desk.sessions() == []
 
 
 def test_unknown_place_is_no_fallback(desk):
     desk.configure("[sandbox]\nremote = ftp://far\n")
     assert "ftp://far" in desk.run([sh("touch made")], expect=2).err
-    rows = {row["name"]: row for row in desk.belay("doctor", "--json", expect=1).json}
+    rows = desk.doctor(expect=1)
     assert rows["place"]["status"] == "problem"
     assert desk.run(["Done."], "--remote", "").status == "finished"
 

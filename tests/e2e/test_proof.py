@@ -216,7 +216,7 @@ def test_the_screen_shows_a_pass_at_once_and_the_proof_makes_way(desk):
     screen.submit("Fix it.")
     screen.wait_for("verified · proving…")
     dial.wait_for_runs(2)
-    client = Client(desk, desk.belay("sessions", "--json").json[0]["id"]).attach("follower", 1)
+    client = Client(desk, desk.sessions()[0]["id"]).attach("follower", 1)
 
     # An accept stops the run, which then begins again.
     assert client.ask("accept", change=client.ask("diff")["id"], paths=["a"])["ok"]

@@ -3,9 +3,9 @@ import json
 import sys
 
 from harness import Raw, refusal, sse
+from harness.formats import (CHAT, DONE, MESSAGES, PNG, RESPONSES, SAID, THINK_AND_READ,
+                             assistant_of, calling, chat, messages, response, spoken, talk)
 from harness.recorder import Recorder
-from test_formats import (CHAT, DONE, MESSAGES, PNG, RESPONSES, SAID, THINK_AND_READ, assistant_of,
-                          calling, chat, messages, response, spoken, talk)
 
 SOON = {"retry-after-ms": "1"}
 MCP = """

@@ -1,32 +1,13 @@
 """Recall by meaning, and a person's search."""
 import fcntl
 import sqlite3
-import sys
 from contextlib import closing
 from pathlib import Path
 
 from harness import API_KEY, Client, Embeddings, Pause, Raw, refusal, sh, tool, wait_for
+from harness.llama import WEIGHTS, install_llama
 
 FACT = "The car is parked behind the barn."
-
-# Answers as llama-server does with --embeddings, and knows only cars.
-LLAMA_SERVER = f"""#!{sys.executable}
-import http.server, json, os, re, sys
-option = lambda name: sys.argv[sys.argv.index(name) + 1]
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{{}}")
-        keyed = self.headers.get("Authorization") == "Bearer " + os.environ["LLAMA_API_KEY"]
-        self.send_response(200 if keyed or self.path == "/health" else 401)
-        self.end_headers()
-        self.wfile.write(json.dumps({{"data": [
-            {{"embedding": [1, 0] if re.search("car|automobile", text) else [0, 1]}}
-            for text in texts.get("input", [])]}}).encode())
-    do_POST = do_GET
-assert "--embeddings" in sys.argv and "--for-chat" not in sys.argv
-open(option("--model") + ".pid", "w").write(str(os.getpid()))
-http.server.HTTPServer((option("--host"), int(option("--port"))), Handler).serve_forever()
-"""
 
 
 def state(desk):
@@ -34,8 +15,7 @@ def state(desk):
 
 
 def examined(desk):
-    rows = desk.belay("doctor", "--json", expect=None).json
-    return next(row for row in rows if row["name"] == "recall")
+    return desk.doctor()["recall"]
 
 
 def recalled(desk, query):
@@ -173,7 +153,7 @@ def test_a_session_embeds_between_turns_and_never_waits_for_it(desk):
     server, pause = Embeddings(desk), Pause(desk)
     server.open.clear()
     model = desk.serve([tool("remember", fact=FACT), "Done.", sh(pause.command), "The sea."])
-    session = desk.belay("run", "--detach", *model.options, *pause.options, "Go.").out.strip()
+    session = desk.detach(model, *pause.options, task="Go.")
     wait_for(lambda: server.texts, "the first request to embed")
     client = Client(desk, session).attach()
     client.ask("message", text="Go on.")
@@ -189,7 +169,7 @@ def test_a_session_embeds_between_turns_and_never_waits_for_it(desk):
     server.open.set()
     pause.end()
     client.close()
-    wait_for(lambda: not desk.session_servers(), "the server to finish and end")
+    desk.wait_for_no_servers()
     assert FACT in server.texts and "The sea." in server.texts
 
 
@@ -223,9 +203,8 @@ def test_vectors_follow_the_journal(desk):
 
 
 def test_the_local_server_embeds_and_is_stopped(desk):
-    desk.write({"llama-server": LLAMA_SERVER, "tiny.gguf": "GGUF"}, desk.root)
-    (desk.root / "llama-server").chmod(0o755)
-    settings = f"[local]\nserver = {desk.root}/llama-server\narguments = --for-chat\n[model]\n"
+    desk.write({"tiny.gguf": WEIGHTS}, desk.root)
+    settings = install_llama(desk) + "arguments = --for-chat\n[model]\n"
     desk.configure(f"{settings}embedding = local:maker/tiny/tiny.gguf\n")
     assert "belay models --download" in desk.run([tool("remember", fact=FACT)]).err
     desk.configure(f"{settings}embedding = local:{desk.root}/tiny.gguf\n")

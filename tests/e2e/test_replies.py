@@ -180,7 +180,7 @@ def test_each_request_starts_with_the_one_before(desk):
 
 def test_the_first_request_is_small(desk):
     request = desk.run([]).server.requests[0]
-    assert request.size < FIRST_REQUEST_BYTES and "only when they accept" not in request.text
+    assert request.size < FIRST_REQUEST_BYTES and "accept" not in request.text
 
 
 def test_a_session_with_a_person_asks_for_the_hour_cache(desk):

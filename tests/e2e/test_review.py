@@ -4,7 +4,6 @@ import os
 import shutil
 import sqlite3
 import stat
-import subprocess
 
 from harness import BELAY, in_both_modes, sh, tool, wait_for
 
@@ -13,14 +12,9 @@ TWO_HUNKS = "sed -i 's/line 3\\b/third/; s/line 37/late/' f"
 BOTH = LINES.replace("line 3\n", "third\n").replace("line 37", "late")
 
 
-def user(desk, command, folder=None):
-    return subprocess.run(["bash", "-ec", command], cwd=folder or desk.project, env=desk.env,
-                          check=True, stdout=subprocess.PIPE, errors="replace").stdout
-
-
 def agent(desk, *commands, options=()):
     """A step for each command, with a yes at every gate. Returns the last run."""
-    resumes = ["-c"] if desk.belay("sessions", "--json").json else []
+    resumes = ["-c"] if desk.sessions() else []
     server = desk.serve(sh(step) if isinstance(step, str) else step for step in commands)
     run = desk.run(server, *resumes, *options, expect=None)
     while run.status == "waiting":
@@ -57,10 +51,10 @@ def clone(desk):
 def round_trip(desk, command):
     """The patch, an accept, taking it back and undo must all agree with a plain shell."""
     before, plain, patched = snapshot(desk.project), clone(desk), clone(desk)
-    user(desk, command, plain)
+    desk.shell(command, plain)
     agent(desk, command)
     patch = desk.belay("diff").out
-    user(desk, f"'{BELAY}' diff | git -C {patched} apply --whitespace=nowarn")
+    desk.shell(f"'{BELAY}' diff | git -C {patched} apply --whitespace=nowarn")
     assert snapshot(patched) == snapshot(plain)
 
     repository = git_state(desk)
@@ -79,7 +73,7 @@ def round_trip(desk, command):
 def test_odd_names(desk):
     names = (r"""'a b' ' edge ' $'tab\t' $'new\nline' $'bad\xff' 'é"q' 'back\slash' ./-n '*' """
              + "n" * 240)
-    user(desk, f"for n in {names}; do seq 9 | sed \"s/^/${{#n}} $RANDOM/\" >\"$n\"; done")
+    desk.shell(f"for n in {names}; do seq 9 | sed \"s/^/${{#n}} $RANDOM/\" >\"$n\"; done")
     desk.commit({})
     round_trip(desk, f"mkdir 'x b'; for n in {names}; do echo 1 >>\"$n\"; echo 2 >\"$n.2\"; done;"
                      r"mv $'bad\xff' $'x b/\xfe'; mv 'a b' 'x b/c d'; rm $'new\nline'; : >'x b/ e'")
@@ -90,7 +84,7 @@ def test_odd_names(desk):
 
 @in_both_modes
 def test_links_modes_and_swaps(desk):
-    user(desk, "mkdir -p d/e k; seq 9 >d/e/x; seq 20 30 >f; seq 40 50 >k/y; echo 1 | tee g tool ro;"
+    desk.shell("mkdir -p d/e k; seq 9 >d/e/x; seq 20 30 >f; seq 40 50 >k/y; echo 1 | tee g tool ro;"
                ": >empty; chmod +x tool; chmod 444 ro; ln -s k link; ln -s f l2; ln -s none dangle")
     desk.commit({})
     round_trip(desk, "mv f t; mkdir f; mv t f/f; mv d/e/x t; rm -r d; mv t d; rm link l2 empty;"
@@ -100,10 +94,10 @@ def test_links_modes_and_swaps(desk):
 
 @in_both_modes
 def test_accept_keeps_permissions(desk):
-    user(desk, "umask 077; mkdir private; echo 1 >private/key; echo 1 >f; chmod 640 f")
+    desk.shell("umask 077; mkdir private; echo 1 >private/key; echo 1 >f; chmod 640 f")
     agent(desk, "echo 2 | tee -a f private/key; (umask 077; mkdir -p new/deep; echo 1 >new/deep/k)")
     desk.belay("accept")
-    assert user(desk, "stat -c %a f private private/key new new/deep new/deep/k").split() == \
+    assert desk.shell("stat -c %a f private private/key new new/deep new/deep/k").split() == \
         ["640", "700", "600", "700", "700", "600"]
 
 
@@ -119,17 +113,17 @@ def test_line_ends_and_encodings(desk):
 @in_both_modes
 def test_autocrlf(desk):
     desk.commit({"f": LINES, "gone": "a\n"})
-    user(desk, "git config core.autocrlf true; rm f gone; git checkout -q .")
+    desk.shell("git config core.autocrlf true; rm f gone; git checkout -q .")
     round_trip(desk, TWO_HUNKS + r"; sed -i 's/line 20\r//' f; rm gone")
     agent(desk, TWO_HUNKS + "; rm gone", options=["--accept"])
     assert desk.read("f") == BOTH.replace("\n", "\r\n") and desk.read("gone") is None
     desk.belay("accept", "--commit", "Reword")
-    assert user(desk, "git show HEAD:f | tr '\\r' R") == BOTH and desk.git("status", "-s") == ""
+    assert desk.shell("git show HEAD:f | tr '\\r' R") == BOTH and desk.git("status", "-s") == ""
 
 
 @in_both_modes
 def test_filters(desk):
-    user(desk, "git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge "
+    desk.shell("git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge "
                "'tr a-z n-za-m'; echo '[fgh] filter=rot' >.gitattributes")
     desk.commit({"f": LINES, "g": "done\n", "h": "old\n"})
     desk.write({"h": "uncommitted\n"})
@@ -154,7 +148,7 @@ def test_a_file_too_large_for_a_patch(desk):
     assert "huge is too large" in diff.err
     desk.git("apply", "--check", input=diff.out)
     desk.belay("accept")
-    assert user(desk, "tail -c 4 huge") == "end\n"
+    assert desk.shell("tail -c 4 huge") == "end\n"
     desk.belay("undo", "--review")
     assert desk.read("huge") is None and "end" in view(desk, "tail -c 4 huge")
 
@@ -162,7 +156,7 @@ def test_a_file_too_large_for_a_patch(desk):
 @in_both_modes
 def test_a_submodule(desk):
     desk.commit({"f": LINES})
-    user(desk, "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib;"
+    desk.shell("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib;"
                "git commit -qm lib")
     round_trip(desk, f"{TWO_HUNKS}; cd lib; {TWO_HUNKS}; echo 1 >new")
     agent(desk, f"{TWO_HUNKS}; cd lib; {TWO_HUNKS}")
@@ -206,12 +200,12 @@ def test_taking_back_spares_later_edits(desk):
 @in_both_modes
 def test_commit_runs_the_users_hooks_and_leaves_their_work(desk):
     desk.commit({"f": LINES})
-    user(desk, "mkdir .git/hooks; printf '#!/bin/sh\\necho Not yet; test -e ../ready\\n' "
+    desk.shell("mkdir .git/hooks; printf '#!/bin/sh\\necho Not yet; test -e ../ready\\n' "
                ">.git/hooks/pre-commit; chmod +x .git/hooks/*; echo 1 >staged; git add staged;"
                "sed -i 's/line 20/mine/' f")
     agent(desk, TWO_HUNKS + "; echo 'touch ../hooked' >.git/hooks/pre-commit")
     assert "Not yet" in desk.belay("accept", "--commit", "Reword", expect=1).err
-    user(desk, "touch ../ready")
+    desk.shell("touch ../ready")
     desk.belay("accept", "--commit", "Reword")
     assert desk.git("show", "HEAD:f") == BOTH and desk.git("status", "-s") == " M f\nA  staged\n"
     assert desk.read("../hooked") is None
@@ -224,7 +218,7 @@ def test_ignored_files(desk):
     agent(desk, "echo 1 >data/new; echo 2 >node_modules/a/i.js", "git clean -qfdx")
     diff = desk.belay("diff")
     assert diff.out == "" and "data/old (1, 1 deleted)" in diff.err
-    assert desk.belay("sessions", "--json").json[0]["pending"] == 0
+    assert desk.sessions()[0]["pending"] == 0
     assert "node_modules/ is not stored" in desk.belay("undo").err
     assert view(desk, "cat data/* node_modules/a/i.js; echo 3 >node_modules/b").startswith(
         "1\nmine\nmine")
@@ -280,7 +274,7 @@ def test_a_conflict_waits_for_the_agent(desk):
 @in_both_modes
 def test_nothing_is_accepted_onto_another_branch(desk):
     desk.commit({"f": LINES})
-    user(desk, "git checkout -qb other; git rm -q f; git commit -qm gone; git checkout -q main")
+    desk.shell("git checkout -qb other; git rm -q f; git commit -qm gone; git checkout -q main")
 
     def switch(_request):
         desk.git("checkout", "-q", "other")
@@ -297,7 +291,7 @@ def test_nothing_is_accepted_onto_another_branch(desk):
 @in_both_modes
 def test_a_hard_reset_is_not_accepted_unseen(desk):
     desk.commit({"f": LINES, "deleted": "1\n", "tool": "1\n", "old": LINES[50:]})
-    user(desk, "sed -i 's/line 20/mine/' f; rm deleted; chmod +x tool; echo 2 | tee staged notes;"
+    desk.shell("sed -i 's/line 20/mine/' f; rm deleted; chmod +x tool; echo 2 | tee staged notes;"
                "git add staged; git mv old new")
     before = snapshot(desk.project)
     agent(desk, f"git reset -q --hard; git clean -qf; {TWO_HUNKS}", options=["--accept"])
@@ -314,7 +308,7 @@ def test_a_stash_lasts_until_the_users_head_moves(desk):
     assert "stash@{0}" in view(desk, "git stash list") and desk.git("stash", "list") == ""
     desk.commit({"g": "1\n"})
     aside = desk.belay("diff").err.split("To see them: ")[1]
-    assert "+third" in user(desk, aside.split("\n")[0] + " -p -m")
+    assert "+third" in desk.shell(aside.split("\n")[0] + " -p -m")
     assert "HEAD moved" in agent(desk).server.requests[0].text
 
 
@@ -341,7 +335,7 @@ def test_accepting_changed_tests_signs_them_off(desk):
     assert run.status == "needs_review" and "would revert" not in desk.belay("diff").err
     assert "test_a.sh" in desk.belay("diff").err
     desk.belay("accept")
-    assert desk.belay("sessions", "--json").json[0]["status"] == "accepted"
+    assert desk.sessions()[0]["status"] == "accepted"
     assert "verified" in desk.belay("verify").out
 
 
@@ -366,9 +360,9 @@ def test_undo_to_any_step(desk):
 
 @in_both_modes
 def test_a_handoff_takes_over_the_layer(desk):
-    session = agent(desk, "echo 1 >a").events("end")[0]["session"]
+    session = agent(desk, "echo 1 >a").session
     desk.run([sh("cp a b")], "--handoff", session)
-    assert sorted(row["pending"] for row in desk.belay("sessions", "--json").json) == [0, 2]
+    assert sorted(row["pending"] for row in desk.sessions()) == [0, 2]
     desk.belay("undo")
     desk.belay("accept")
     assert (desk.read("a"), desk.read("b")) == ("1\n", None)
@@ -378,7 +372,7 @@ def test_a_handoff_takes_over_the_layer(desk):
 def test_any_session_mends_an_accept_that_was_killed(desk):
     desk.commit({"a": "0\n", "b": "0\n"})
     before = snapshot(desk.project)
-    session = agent(desk, "echo 1 | tee a b").events("end")[0]["session"]
+    session = agent(desk, "echo 1 | tee a b").session
     for nth in itertools.count(1):
         desk.env["BELAY_FAULT"] = f"kill:{nth}"
         desk.belay("accept", expect=-9)

@@ -4,21 +4,12 @@ import re
 import socket
 import urllib.request
 
-from harness import Skip, sh, tool, wait_for
+from harness import sh, tool, wait_for
+from harness.modes import each_confined_mode, needs
 
 SERVER = "exec python3 -m http.server --bind 127.0.0.1 0"
 FETCH = ("python3 -c 'import urllib.request as r; "
          "print(r.urlopen(\"http://127.0.0.1:%s/page\").read())'")
-
-
-def diagnosis(desk, expect=None):
-    return {row["name"]: row for row in desk.belay("doctor", "--json", expect=expect).json}
-
-
-def needs(desk, *modes):
-    found = diagnosis(desk)["sandbox"]["detail"]
-    if not any(mode in found for mode in modes):
-        raise Skip(found)
 
 
 def block_bubblewrap(desk):
@@ -30,7 +21,7 @@ def block_bubblewrap(desk):
 
 def test_doctor_names_the_cause_and_the_fix(desk):
     block_bubblewrap(desk)
-    rows = diagnosis(desk)
+    rows = desk.doctor()
     assert rows["sandbox"]["status"] != "ok" and rows["sandbox"]["fix"]
     assert "bwrap: No permissions" in rows["sandbox"]["detail"]
     assert rows["grammars"]["status"] == rows["state"]["status"] == "ok"
@@ -52,18 +43,6 @@ def test_landlock_does_the_main_job(desk):
     assert desk.read("made") is None and desk.read("direct") is None
     desk.belay("accept")
     assert desk.read("made") == "made\n"
-
-
-CONFINED_MODES = {"overlay": "", "copy, no network": "[workspace]\nmode = copy\n",
-                  "copy, Landlock": "[sandbox]\nconfinement = landlock\n"}
-
-
-def each_confined_mode(desk, settings=""):
-    """Configures each mode that this machine can give in turn."""
-    for mode, text in CONFINED_MODES.items():
-        desk.configure(f"{text}[sandbox]\n{settings}")
-        if mode in diagnosis(desk)["sandbox"]["detail"]:
-            yield mode
 
 
 def assert_state_is_unreadable(desk, state, *options, settings=""):
@@ -136,21 +115,27 @@ def test_unconfined_commands_ask_first(desk):
 def test_a_job_serves_commands_and_the_user(desk):
     needs(desk, "no network")
     desk.write({"page": "first"})
-    seen = []
+    seen, started = [], []
 
     def address():
-        return re.search(r"port (\d+); the user opens (\S+)", desk.server.results[2])
+        return re.search(r"port (\d+); the user opens (\S+)", desk.server.results[1])
 
     def browse(_request):
         seen.append(urllib.request.urlopen(address()[2] + "page").read())
         return sh(FETCH % address()[1])
 
-    wait_for_port = "until grep -q ' 0A ' /proc/net/tcp; do sleep 0.05; done; sleep 2"
-    run = desk.run([sh(SERVER, background=True), sh(wait_for_port), tool("job"), browse,
-                    tool("job", id=1, stop=True), tool("job", id=7)])
-    results = run.server.results
-    assert seen == [b"first"] and "first" in results[3]
-    assert "ended" in results[4] and "GET /page" in results[4] and "no job 7" in results[5]
+    def once_forwarded(_request):
+        process = wait_for(lambda: started, "belay to start")[0]
+        wait_for(lambda: any(job["urls"] for event in process.so_far().events("jobs")
+                             for job in event["jobs"]), "the job's port")
+        return tool("job")
+
+    server = desk.serve([sh(SERVER, background=True), once_forwarded, browse,
+                         tool("job", id=1, stop=True), tool("job", id=7)])
+    started.append(desk.start("run", "--json", *server.options, "Serve it."))
+    results = started[0].finish().server.results
+    assert seen == [b"first"] and "first" in results[2]
+    assert "ended" in results[3] and "GET /page" in results[3] and "no job 7" in results[4]
 
 
 def test_a_job_restarts_when_the_user_edits(desk):

@@ -72,7 +72,7 @@ def test_two_sessions_serve_the_same_port(desk):
     for name in "first", "second":
         server = desk.serve([sh(f"echo {name} >name"),
                              sh("python3 -m http.server 8123 -b 127.0.0.1", background=True)])
-        sessions[name] = desk.belay("run", "--detach", *server.options, "Go.").out.strip()
+        sessions[name] = desk.detach(server, task="Go.")
         desk.belay("wait", "--session", sessions[name])
     for name, session in sessions.items():
         assert wait_for(lambda: served_name(desk, session), f"the {name} server") == name + "\n"

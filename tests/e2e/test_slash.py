@@ -16,10 +16,6 @@ def worked(desk, *then, options=()):
     return terminal
 
 
-def sessions(desk):
-    return desk.belay("sessions", "--json").json
-
-
 def test_the_list_filters_and_an_unknown_command_is_kept(desk):
     terminal = desk.open(*desk.server.options)
     terminal.type("/perm")
@@ -83,11 +79,11 @@ def test_new_resume_and_fork(desk):
     terminal.wait_for("Wrote it.", "1 file waits")
     terminal.submit("/fork")
     terminal.wait_for("a fork of")
-    wait_for(lambda: [row["open"] for row in sessions(desk)] == [True, False], "the fork")
+    wait_for(lambda: [row["open"] for row in desk.sessions()] == [True, False], "the fork")
     terminal.wait_for("Wrote it.", "1 file waits")
     terminal.submit("Write b")
     terminal.wait_for("2 files wait")
-    assert [row["pending"] for row in sessions(desk)] == [2, 1]
+    assert [row["pending"] for row in desk.sessions()] == [2, 1]
 
 
 def test_a_fresh_session_from_the_handoff(desk):
@@ -116,7 +112,7 @@ def test_a_model_is_picked(desk):
     terminal.wait_for("Hello.", "finished no file changed")  # The first turn has finished too.
     terminal.submit("/fork")
     terminal.wait_for("a fork of")
-    wait_for(lambda: [row["open"] for row in sessions(desk)] == [True, False], "the fork")
+    wait_for(lambda: [row["open"] for row in desk.sessions()] == [True, False], "the fork")
     terminal.wait_for("Hello.", "grander")
     terminal.submit("Once more")
     assert desk.server.wait_for_request(4).json["model"] == "grander"

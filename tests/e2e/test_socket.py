@@ -9,12 +9,12 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from harness import Client, Pause, Reply, in_both_modes, session_folder, sh, wait_for
+from harness import Client, Pause, Reply, in_both_modes, session_folder, sh
 
 
 def at_gate(desk, *script):
     server = desk.serve([sh("echo 1 >a"), sh("rm README.md"), *script])
-    session = desk.belay("run", "--detach", *server.options, "Go.").out.strip()
+    session = desk.detach(server, task="Go.")
     desk.belay("wait", expect=4)
     return session
 
@@ -98,7 +98,7 @@ def test_silent_connections_lock_nobody_out(desk):
     silent = [Client(desk, session) for _ in range(40)]
     assert silent[0].read() is None
     assert_unharmed(desk)
-    wait_for(lambda: not desk.session_servers(), "the server to end in spite of them")
+    desk.wait_for_no_servers()
 
 
 def test_a_client_that_never_reads_is_cut_off_and_holds_nothing_up(desk):
@@ -117,7 +117,7 @@ def test_a_client_that_never_reads_is_cut_off_and_holds_nothing_up(desk):
 def test_attaching_gives_the_journal_from_a_seq_and_the_live_state(desk):
     pause = Pause(desk)
     server = desk.serve([sh("echo 1 >a"), Reply(calls=[sh(pause.command)])])
-    session = desk.belay("run", "--detach", *server.options, *pause.options, "Go.").out.strip()
+    session = desk.detach(server, *pause.options, task="Go.")
     Client(desk, session).attach("follower").until("output")
     client = Client(desk, session).attach(from_seq=3)
     assert client.until("change")["files"] == 1 and client.until("status")["status"] == "running"
@@ -130,9 +130,9 @@ def test_attaching_gives_the_journal_from_a_seq_and_the_live_state(desk):
 def test_a_killed_server_leaves_a_stale_socket_that_is_replaced(desk):
     session = at_gate(desk)
     os.kill(desk.session_servers()[0], signal.SIGKILL)
-    wait_for(lambda: not desk.session_servers(), "the server to die")
+    desk.wait_for_no_servers()
     assert (session_folder(desk, session) / "socket").is_socket()
-    assert desk.belay("sessions", "--json").json[0]["status"] == "waiting"
+    assert desk.sessions()[0]["status"] == "waiting"
     desk.belay("run", "--detach", "--continue")
     desk.belay("wait", expect=4)
     assert_unharmed(desk)
@@ -170,7 +170,7 @@ while True:
 
 
 def test_a_server_of_another_version_is_named_read_beside_and_stopped(desk):
-    session = desk.run([sh("echo 1 >a")]).events("end")[0]["session"]
+    session = desk.run([sh("echo 1 >a")]).session
     folder = session_folder(desk, session)
     foreign = subprocess.Popen([sys.executable, "-c", FOREIGN_SERVER, folder],
                                stdout=subprocess.PIPE)

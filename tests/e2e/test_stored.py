@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 import mcp_server
-from harness import SOURCE, refusal, sh, tool, wait_for
+from harness import SOURCE, refusal, sh, tool
 from harness.cloud import Cloud
 from harness.images import small_root
 
@@ -82,7 +82,7 @@ def test_a_journal_of_format_1_opens_whole(desk):
 
 def test_the_releases_sessions_open_whole(desk):
     state = unpack_release(desk)
-    sessions = {row["goal"]: row["id"] for row in desk.belay("sessions", "--json").json}
+    sessions = {row["goal"]: row["id"] for row in desk.sessions()}
     for mode in "overlay", "copy":
         session = "--session", sessions[f"Turn it, by {mode}."]
         assert desk.belay("diff", *session).out == (desk.root / f"{mode}.diff").read_text()
@@ -181,7 +181,7 @@ def test_no_command_touches_a_newer_session(desk):
             run = desk.belay(*command, expect=None)
             assert run.code and "newer belay" in run.err and path.name in run.err, (command, run)
         desk.belay("sessions", "--prune", "--days", "0", expect=None)
-        wait_for(lambda: not desk.session_servers(), "the server that refused to end")
+        desk.wait_for_no_servers()
         now = all_bytes(folder)
         assert now == before, dict(now.items() ^ before.items()).keys()
     assert desk.read("a") is None

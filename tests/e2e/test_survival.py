@@ -41,7 +41,7 @@ def test_kills_during_steps_and_compactions(desk):
     chance, numbers, finished = random.Random(1), itertools.count(), set()
     server = desk.serve(then=lambda _: sh(f"echo {next(numbers)} | tee -a log; seq 400"))
     for _ in range(KILLS):
-        resume = ["-c"] if desk.belay("sessions", "--json").json else []
+        resume = ["-c"] if desk.sessions() else []
         desk.env["BELAY_FAULT"] = f"kill:{chance.randint(1, 40)}"
         process = desk.start("run", "--json", *server.options, *SMALL_WINDOW, *resume, "Go.")
         del desk.env["BELAY_FAULT"]
@@ -83,7 +83,7 @@ def test_each_write_fails_in_turn(desk):
             break
         assert run.code >= 0 and (run.code == 0 or "space" in run.err + run.out), run.err
         desk.run([sh(f"echo {nth}c >> log")], "--accept",
-                 *(["-c"] if desk.belay("sessions", "--json").json else []))
+                 *(["-c"] if desk.sessions() else []))
         lines = desk.read("log").split()
         assert len(lines) == len(set(lines)) and f"{nth}c" in lines
         assert len([e for e in run.events("result") if e["ok"]]) <= \

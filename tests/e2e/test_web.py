@@ -1,7 +1,6 @@
 """fetch_url and search_web, against the test's own servers on loopback."""
 import gzip
 import itertools
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from json import dumps
 from urllib.parse import parse_qs, urlsplit
@@ -19,9 +18,7 @@ class Site(ThreadingHTTPServer):
         self.pages, self.visits = pages, []
         self.place = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.place}"
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        desk.cleanup.callback(self.server_close)
-        desk.cleanup.callback(self.shutdown)
+        desk.listen(self)
 
     def handle_error(self, *_):
         pass  # belay hangs up on an endless page.

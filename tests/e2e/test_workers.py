@@ -91,4 +91,4 @@ def test_a_fresh_session_finishes_a_killed_one_from_its_handoff(desk):
     assert all(text in told.text for text in ("Stock the shelf.", "w2 has not finished: plums",
                                               "pears (new", "Begin task pears"))
     assert not told.texts("assistant", "tool") and run.status == "verified"
-    assert [row["pending"] for row in desk.belay("sessions", "--json").json] == [2, 0]
+    assert [row["pending"] for row in desk.sessions()] == [2, 0]

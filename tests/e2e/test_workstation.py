@@ -2,7 +2,6 @@
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 from harness import BELAY, Reply, Terminal, sh, tool, wait_for
@@ -155,8 +154,7 @@ def test_a_question_takes_a_choice(desk):
 def test_a_budget_pauses_and_is_raised(desk):
     server = desk.serve([sh("echo 1"), sh("echo 2"), sh("echo 3"), "All three."])
     terminal = desk.open(*server.options, "--max-steps", "2", "Go")
-    terminal.wait_for("Paused: budget")
-    time.sleep(0.6)  # A new box ignores keys for half a second.
+    terminal.wait_for_question("Paused: budget")
     terminal.press("Enter")
     terminal.wait_for("Raise the budget, and")
     terminal.press("Enter")

@@ -13,7 +13,6 @@ import random
 import select
 import shutil
 import sqlite3
-import ssl
 import statistics
 import struct
 import subprocess
@@ -31,6 +30,7 @@ from harness import BELAY, Call, Desk, Embeddings, Raw, Request, sh, tool, wait_
 from harness import session_folder  # noqa: E402
 from harness.images import add_program, small_root  # noqa: E402
 from harness.sshd import Sshd  # noqa: E402
+from harness.tls import self_signed  # noqa: E402
 
 Figures = Iterator[tuple[str, float, str]]
 
@@ -281,6 +281,7 @@ def sleep_check(desk: Desk) -> Figures:
 def cargo_check(desk: Desk) -> Figures:
     cargo = shutil.which("cargo")
     if not cargo:
+        print("cargo_check is left out: cargo is not installed.")
         return
     desk.env["PATH"] += f":{Path(cargo).parent}"
     desk.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
@@ -307,7 +308,7 @@ def long_session(desk: Desk) -> Figures:
 
 def attaching(desk: Desk) -> Figures:
     server = desk.serve([sh(f"echo {n}") for n in range(2000)] + [sh("sleep 599", timeout=600)])
-    desk.belay("run", "--detach", *server.options, "--max-steps", "9999", "Go.")
+    desk.detach(server, "--max-steps", "9999", task="Go.")
     server.wait_for_request(2001)
 
     def shown_after(text: str, *args: str) -> float:
@@ -325,7 +326,7 @@ def attaching(desk: Desk) -> Figures:
 def many_sessions(desk: Desk) -> Figures:
     server = desk.serve(then=sh("sleep 599", timeout=600))
     for _ in range(32):
-        desk.belay("run", "--detach", *server.options, "Wait.")
+        desk.detach(server, task="Wait.")
     server.wait_for_request(32)
     time.sleep(3)
     members = [pid for first in desk.session_servers() for pid in family(first)]
@@ -353,7 +354,7 @@ def store_copies(desk: Desk, session: str, count: int) -> None:
 def board(desk: Desk) -> Figures:
     """Each stored session has a checked change pending, which is the most that one costs."""
     run = desk.run([sh("echo 1 >a")], "--check", "true", task="Stored.")
-    store_copies(desk, run.events("end")[0]["session"], 999)
+    store_copies(desk, run.session, 999)
     times: dict[str, list[float]] = defaultdict(list)
     for _ in range(9):
         for text, command in ("ready", ""), ("Stored.", "board"):
@@ -460,12 +461,8 @@ class Download(http.server.BaseHTTPRequestHandler):
 
 def proxy(desk: Desk) -> Figures:
     """The same curl in the sandbox, by turns through the proxy and with the host's network."""
-    desk.write({"key.cnf": "[req]\ndistinguished_name = name\n[name]\n"})
-    timed(desk, desk.project,
-          "openssl req -x509 -config key.cnf -newkey rsa:2048 -nodes -subj /CN=a"
-          " -addext subjectAltName=IP:127.0.0.2 -keyout key -out certificate")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(desk.project / "certificate", desk.project / "key")
+    tls, certificate = self_signed(desk, "127.0.0.2")
+    shutil.copy(certificate, desk.project)
     desk.configure("[sandbox]\nhosts = 127.0.0.2\n[rules]\nallow = network: *\n")
     for scheme in "https", "http":
         with http.server.HTTPServer(("127.0.0.2", 0), Download) as site:

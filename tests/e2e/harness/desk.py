@@ -3,8 +3,10 @@ import fnmatch
 import json
 import os
 import signal
+import socketserver
 import subprocess
 import tempfile
+import threading
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import Any, Callable, Iterable, Mapping, Optional, Union
 
 from .server import Server
 from .terminal import Terminal
-from .waiting import JITTER, PATIENCE_S, maybe_pause, wait_for
+from .waiting import JITTER, PATIENCE_S, Skip, maybe_pause, wait_for
 
 SOURCE = Path(__file__).resolve().parents[3]
 BELAY = Path(os.environ.get("BELAY", SOURCE / "build" / "belay")).resolve()
@@ -49,6 +51,10 @@ class Run:
     @property
     def status(self) -> str:
         return str(self.events("end")[-1]["status"])
+
+    @property
+    def session(self) -> str:
+        return str(self.events("end")[-1]["session"])
 
 
 class Process:
@@ -152,6 +158,10 @@ class Desk:
                     found.append(int(folder.name))
         return found
 
+    def wait_for_no_servers(self) -> None:
+        """Until all of session_servers() have ended by themselves."""
+        wait_for(lambda: not self.session_servers(), "the sessions' servers to end by themselves")
+
     def kill_servers(self, holding: Optional[Path] = None) -> None:
         """All of session_servers(), or those that have this file open."""
         for pid in self.session_servers():
@@ -182,8 +192,7 @@ class Desk:
             terminal.signal(signal.SIGTERM)
             terminal.wait_for_exit()
         self._stop_servers()
-        wait_for(lambda: not any(row["open"] for row in self.belay("sessions", "--json").json),
-                 "the sessions to be free")
+        wait_for(lambda: not any(row["open"] for row in self.sessions()), "the sessions to be free")
 
     def stored(self, pattern: str = "*") -> list[Path]:
         """belay's files whose names match. Unlike Path.rglob(), it passes over a folder that belay
@@ -211,6 +220,13 @@ class Desk:
         return subprocess.run(["git", *args], cwd=self.project, env=self.env, input=input,
                               stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
 
+    def shell(self, command: str, folder: Optional[Path] = None) -> str:
+        """The user runs a command, which must succeed. Returns its output, line ends and all."""
+        done = subprocess.run(["bash", "-ec", command], cwd=folder or self.project, env=self.env,
+                              capture_output=True)
+        assert done.returncode == 0, f"{command}\n{done.stderr.decode(errors='replace')}"
+        return done.stdout.decode(errors="surrogateescape")
+
     def commit(self, files: Files) -> None:
         self.write(files)
         self.git("add", "--all")
@@ -219,6 +235,12 @@ class Desk:
     def configure(self, text: str) -> None:
         """Writes the user's settings."""
         self.write({".config/belay/config": text}, self.home)
+
+    def listen(self, server: socketserver.BaseServer) -> None:
+        """Has a server of the test's own answer in a thread, until the test ends."""
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        self.cleanup.callback(server.server_close)
+        self.cleanup.callback(server.shutdown)
 
     def serve(self, script: Iterable[Any] = (), **options: Any) -> Server:
         """Starts a Server, which is `server` from now on."""
@@ -252,6 +274,21 @@ class Desk:
         return self.belay("run", "--json", *self.server.options, *args, *([task] if task else []),
                           **options)
 
+    def detach(self, script: Union[Server, Iterable[Any]], *args: Argument,
+               task: str = "Tidy.", **options: Any) -> str:
+        """As run(), with --detach. Returns the session's id."""
+        self._server = script if isinstance(script, Server) else self.serve(script)
+        return self.belay("run", "--detach", *self.server.options, *args, task,
+                          **options).out.strip()
+
+    def sessions(self) -> Any:
+        """The rows of `belay sessions`."""
+        return self.belay("sessions", "--json").json
+
+    def doctor(self, expect: Optional[int] = None) -> dict[str, Any]:
+        """The rows of `belay doctor`, by name."""
+        return {row["name"]: row for row in self.belay("doctor", "--json", expect=expect).json}
+
     def open(self, *args: Argument, size: tuple[int, int] = (120, 36),
              cwd: Optional[Path] = None) -> Terminal:
         """Starts `belay ARGS` in tmux. For a model, pass `*desk.serve(script).options`."""
@@ -274,6 +311,8 @@ def in_both_modes(test: Callable[[Desk], None]) -> Callable[[Desk], None]:
                 desk.configure(f"[workspace]\nmode = {mode}\n")
                 try:
                     test(desk)
+                except Skip:
+                    raise
                 except Exception as failure:
                     raise AssertionError(f"in {mode} mode") from failure
     return run

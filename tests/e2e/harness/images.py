@@ -96,9 +96,8 @@ class Registry(ThreadingHTTPServer):
         self.flows.set()
         desk.write({".config/containers/registries.conf":
                     f'[[registry]]\nlocation = "{address}"\ninsecure = true\n'}, desk.home)
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        for step in (self.server_close, self.shutdown, self.flows.set):
-            desk.cleanup.callback(step)
+        desk.listen(self)
+        desk.cleanup.callback(self.flows.set)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A client first tries TLS, and one that is interrupted hangs up."""

@@ -1,7 +1,6 @@
 """A server on loopback that answers any path as told, for wire formats, catalogues and hubs."""
 import json
 import ssl
-import threading
 from dataclasses import dataclass
 from http.server import ThreadingHTTPServer
 from typing import Any, Iterator, Optional
@@ -32,9 +31,7 @@ class Recorder:
             http.socket = tls.wrap_socket(http.socket, server_side=True)
         self.root = f"{'https' if tls else 'http'}://127.0.0.1:{http.server_port}"
         self.url = f"{self.root}/v1"
-        threading.Thread(target=http.serve_forever, args=(0.02,), daemon=True).start()
-        desk.cleanup.callback(http.server_close)
-        desk.cleanup.callback(http.shutdown)
+        desk.listen(http)
 
     def at(self, path: str) -> list[Visit]:
         return [visit for visit in self.visits if visit.path == path]

@@ -2,6 +2,7 @@
 import os
 import random
 import time
+from pathlib import Path
 from typing import Callable, Optional, TypeVar
 
 PATIENCE_S = float(os.environ.get("BELAY_TEST_PATIENCE", "90"))
@@ -18,6 +19,14 @@ def maybe_pause() -> None:
     """With BELAY_TEST_JITTER, the test too falls behind now and then."""
     if JITTER and random.random() < 0.15:
         time.sleep(random.random() * 0.4)
+
+
+def is_running(pid: int) -> bool:
+    """A process that has ended, but that nobody has waited for, is not."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
 
 
 def wait_for(condition: Callable[[], Optional[T]], what: str) -> T:
