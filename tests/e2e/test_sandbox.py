@@ -115,27 +115,20 @@ def test_unconfined_commands_ask_first(desk):
 def test_a_job_serves_commands_and_the_user(desk):
     needs(desk, "no network")
     desk.write({"page": "first"})
-    seen, started = [], []
+    seen = []
 
-    def address():
-        return re.search(r"port (\d+); the user opens (\S+)", desk.server.results[1])
+    def script():
+        yield sh(SERVER, background=True)
+        yield sh("until grep -q ' 0A ' /proc/net/tcp; do sleep 0.05; done")
+        while not (address := re.search(r"port (\d+); the user opens (\S+)",
+                                        desk.server.results[-1])):
+            yield [sh("sleep 0.2"), tool("job")]
+        seen.append(urllib.request.urlopen(address[2] + "page").read())
+        yield from [sh(FETCH % address[1]), tool("job", id=1, stop=True), tool("job", id=7)]
 
-    def browse(_request):
-        seen.append(urllib.request.urlopen(address()[2] + "page").read())
-        return sh(FETCH % address()[1])
-
-    def once_forwarded(_request):
-        process = wait_for(lambda: started, "belay to start")[0]
-        wait_for(lambda: any(job["urls"] for event in process.so_far().events("jobs")
-                             for job in event["jobs"]), "the job's port")
-        return tool("job")
-
-    server = desk.serve([sh(SERVER, background=True), once_forwarded, browse,
-                         tool("job", id=1, stop=True), tool("job", id=7)])
-    started.append(desk.start("run", "--json", *server.options, "Serve it."))
-    results = started[0].finish().server.results
-    assert seen == [b"first"] and "first" in results[2]
-    assert "ended" in results[3] and "GET /page" in results[3] and "no job 7" in results[4]
+    *_, fetched, stopped, unknown = desk.run(script()).server.results
+    assert seen == [b"first"] and "first" in fetched
+    assert "ended" in stopped and "GET /page" in stopped and "no job 7" in unknown
 
 
 def test_a_job_restarts_when_the_user_edits(desk):
