@@ -75,14 +75,14 @@ static void allow_warm_starts(Rig *rig)
     settings_set(rig->settings, "workspace", "warm_from_ms", "0", ORIGIN_OPTION, "the test");
 }
 
-/* A warm start that saves little is not tried again. This rewrites how long the last cold run took,
+/* A warm start that saves little is not tried again. This lengthens the last cold run of 50 ms,
  * so that the machine's speed decides nothing. */
 static void make_cold_run_slow(Rig *rig)
 {
     g_autofree char *path = check_layer_history_path(rig->ws);
     g_autoptr(cJSON) history = json_load(path, NULL);
 
-    g_assert_cmpint(json_int(history, "cold_ms", -1), >=, 0);
+    g_assert_cmpint(json_int(history, "cold_ms", 0), >=, 50);
     json_set_number(history, "cold_ms", 3600000);
     g_autofree char *text = json_print(history);
     g_assert_true(paths_write(path, text, NULL));
@@ -90,7 +90,7 @@ static void make_cold_run_slow(Rig *rig)
 
 static void test_confirms_a_warm_pass(Rig *rig)
 {
-    const char *build = "[ -d target ] && echo warm || echo cold; "
+    const char *build = "[ -d target ] && echo warm || { echo cold; sleep 0.05; }; "
                         "mkdir -p target; cp *.sh target; cd target; sh main.sh";
 
     allow_warm_starts(rig);
