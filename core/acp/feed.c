@@ -232,6 +232,8 @@ static void on_mode(AcpFeed *feed, const cJSON *event)
 
 static void on_context(AcpFeed *feed, const cJSON *event)
 {
+    if (json_true(event, "window_guessed")) /* An editor would show it as a fact. */
+        return;
     cJSON *update = acp_update_new("usage_update");
 
     json_set_number(update, "used", (double)json_int(event, "used", 0));

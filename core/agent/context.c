@@ -28,17 +28,42 @@ static gboolean has_logged_window(const Actor *actor)
            (!actor->model_ready && g_strcmp0(actor->known.name, actor->agent->state->model) == 0);
 }
 
+typedef struct {
+    gint64 tokens;
+    gboolean is_guessed;
+} ModelWindow;
+
+static ModelWindow find_window(const Actor *actor)
+{
+    const State *state = actor->agent->state;
+    ModelWindow window = { actor->known.window, FALSE };
+
+    if (window.tokens == 0)
+        window.tokens = settings_count(actor->agent->settings, "model", "context_window", 0);
+    if (window.tokens == 0 && has_logged_window(actor))
+        window = (ModelWindow){ state->window, state->window_is_guessed };
+    if (window.tokens == 0)
+        window = (ModelWindow){ UNKNOWN_WINDOW, TRUE };
+    if (actor->count.window_cap && actor->count.window_cap < window.tokens)
+        window = (ModelWindow){ actor->count.window_cap, TRUE };
+    return window;
+}
+
 gint64 context_model_window(const Actor *actor)
 {
-    gint64 window = actor->known.window;
+    return find_window(actor).tokens;
+}
 
-    if (window == 0)
-        window = settings_count(actor->agent->settings, "model", "context_window", 0);
-    if (window == 0 && has_logged_window(actor))
-        window = actor->agent->state->window;
-    if (window == 0)
-        window = UNKNOWN_WINDOW;
-    return actor->count.window_cap ? MIN(window, actor->count.window_cap) : window;
+gboolean context_window_is_guessed(const Actor *actor)
+{
+    return find_window(actor).is_guessed;
+}
+
+void context_set_window(const Actor *actor, cJSON *event)
+{
+    json_set_number(event, "window", (double)context_model_window(actor));
+    if (context_window_is_guessed(actor))
+        json_set_bool(event, "window_guessed", TRUE);
 }
 
 static double rate(const Actor *actor)
@@ -188,7 +213,7 @@ void context_send_meter(Actor *actor)
     gint64 pinned = context_tokens(&measured, measured.pinned_bytes);
     gint64 summary = recap ? context_tokens(&measured, recap->bytes) : 0;
     cJSON *event = json_typed("context");
-    json_set_number(event, "window", (double)context_model_window(actor));
+    context_set_window(actor, event);
     json_set_number(event, "used", (double)used);
     json_set_number(event, "pinned", (double)pinned);
     json_set_number(event, "summary", (double)summary);

@@ -2,7 +2,10 @@
 #pragma once
 #include "core/agent/actor.h"
 
+/* Where nobody has named it, this is a guess. That will do to work by, but is no fact to show. */
 gint64 context_model_window(const Actor *actor);
+gboolean context_window_is_guessed(const Actor *actor);
+void context_set_window(const Actor *actor, cJSON *event); /* Both of those, as its fields. */
 /* How much of that a request can use, where the server also limits its bytes. */
 gint64 context_window(const Actor *actor);
 gint64 context_reply_room(const Actor *actor); /* The tokens that the next reply may take. */

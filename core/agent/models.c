@@ -235,7 +235,7 @@ static void log_model(Actor *actor, const char *why)
     actor->logged_window = context_model_window(actor);
     json_set_string(event, "provider", info->provider);
     json_set_string(event, "model", info->name);
-    json_set_number(event, "window", (double)actor->logged_window);
+    context_set_window(actor, event);
     json_set_string(event, "why", *why ? why : NULL);
     actor_log_take(actor, event, NULL);
 }
@@ -243,7 +243,8 @@ static void log_model(Actor *actor, const char *why)
 void models_log_window(Actor *actor)
 {
     if (actor->logged_window != context_model_window(actor))
-        log_model(actor, "The server showed its real window.");
+        log_model(actor, context_window_is_guessed(actor) ? "The server refused a longer request."
+                                                          : "The server showed its real window.");
 }
 
 gboolean models_prepare(Actor *actor, GError **error)

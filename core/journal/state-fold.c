@@ -95,6 +95,7 @@ static void fold_model(State *state, const cJSON *event)
         return;
     keep_text(&state->model, event, "model");
     state->window = json_int(event, "window", 0);
+    state->window_is_guessed = json_true(event, "window_guessed");
 }
 
 static void fold_mode(State *state, const cJSON *event)

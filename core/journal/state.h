@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
     char *id, *parent, *branch, *model, *mode;
     gint64 seq, updated_ms;
-    gint64 window;     /* Of the lead's last model; or 0. */
+    gint64 window; /* Of the lead's last model; or 0. */
+    gboolean window_is_guessed;
     gint64 step;       /* The last; workers' steps count too. */
     gint64 turn_steps; /* Since the user's last message. */
     gint64 attempt, attempt_steps;

@@ -20,8 +20,10 @@ const EventSpec event_specs[] = {
     { "card", EVENT_JOURNALLED, "card?:object checks:texts card_folder:text checks_folder:text",
       "The contract is set or changed. `checks` are commands, and the folders say where each runs, "
       "from the root" },
-    { "model", EVENT_JOURNALLED, "provider:text model:text window:count why?:text",
-      "A model is chosen, or its real window is learned" },
+    { "model", EVENT_JOURNALLED,
+      "provider:text model:text window:count window_guessed?:switch why?:text",
+      "A model is chosen, or its real window is learned. `window_guessed`: nobody has named the "
+      "window, and belay only works by that figure" },
     { "received", EVENT_JOURNALLED, "text:text steering:switch review?:switch",
       "A message of the user's has reached belay. `steering`: it came during a turn. `review`: it "
       "holds their comments" },
@@ -196,8 +198,9 @@ const EventSpec event_specs[] = {
     { "output", EVENT_LIVE, "id:text text:text",
       "Part of the output of a call, or of a check (`id` is `check`)" },
     { "context", EVENT_SNAPSHOT,
-      "window:count used:count pinned:count summary:count recent:count compact_at:count "
-      "cached:number step:count max_steps:count cost?:number max_cost?:number max_minutes?:number",
+      "window:count window_guessed?:switch used:count pinned:count summary:count recent:count "
+      "compact_at:count cached:number step:count max_steps:count cost?:number max_cost?:number "
+      "max_minutes?:number",
       "The meter, in tokens; `cached` runs from 0 to 1, and is 0 while it is not known" },
     { "change", EVENT_LIVE,
       "id:text record:count files:count added:count removed:count "

@@ -153,6 +153,22 @@ static void count_usage(Follower *follower, const cJSON *spent)
     context_send_meter(follower->children->agent->lead);
 }
 
+/* A parent that has only started tries has never opened its model. A child that was given no other
+ * has opened the same one. */
+static void learn_model(const Follower *follower, const cJSON *opened)
+{
+    static const char *const fields[] = { "provider", "model", "window", "window_guessed", NULL };
+    Agent *agent = follower->children->agent;
+
+    if (agent->state->model || json_get(row_of(follower), "model") || json_get(opened, "worker"))
+        return;
+    cJSON *event = json_typed("model");
+    for (const char *const *key = fields; *key; key++)
+        json_set_copy(event, *key, json_get(opened, *key));
+    agent_log_take(agent, event);
+    context_send_meter(agent->lead);
+}
+
 static void on_event(Follower *follower, const cJSON *json)
 {
     static const char *const turning_points[] = { "approval", "question", "answer",
@@ -160,6 +176,8 @@ static void on_event(Follower *follower, const cJSON *json)
     const ChildrenSpec *spec = &follower->children->spec;
     const char *type = json_string(json, "type", "");
 
+    if (g_str_equal(type, "model"))
+        learn_model(follower, json);
     if (json_get(json, "usage") && json_get(json, "seq"))
         count_usage(follower, json);
     if (!follower->is_ready) { /* Until then it is a replay. */

@@ -71,8 +71,11 @@ static Styled *figures_new(const cJSON *context, int detail)
     g_autofree char *cost = cost_text(context);
     Styled *figures = styled_new();
 
-    styled_addf(figures, ROLE_TEXT, " %s of %s", tokens(context, "used").text,
-                tokens(context, "window").text);
+    styled_addf(figures, ROLE_TEXT, " %s", tokens(context, "used").text);
+    if (json_true(context, "window_guessed"))
+        styled_add(figures, ROLE_MUTED, detail ? " · window unknown" : " used");
+    else
+        styled_addf(figures, ROLE_TEXT, " of %s", tokens(context, "window").text);
     for (gsize i = 0; detail >= 3 && i < G_N_ELEMENTS(parts); i++) {
         styled_addf(figures, parts[i].role, "  %s", parts[i].glyph);
         styled_addf(figures, ROLE_MUTED, " %s %s", parts[i].field,
@@ -128,7 +131,11 @@ void meter_lay_out(const cJSON *context, Layout *layout)
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
         add_legend(layout, parts[i].role, parts[i].glyph, parts[i].field,
                    tokens(context, parts[i].field), parts[i].meaning);
-    add_legend(layout, ROLE_METER_FREE, free_glyph, "free", figure_tokens(MAX(room, 0)), "");
+    if (json_true(context, "window_guessed"))
+        add_legend(layout, ROLE_METER_FREE, free_glyph, "free", (Figure){ "?" },
+                   "the window is unknown; --context-window sets it");
+    else
+        add_legend(layout, ROLE_METER_FREE, free_glyph, "free", figure_tokens(MAX(room, 0)), "");
     add_legend(layout, ROLE_WARNING, compaction_glyph, "compacts at", tokens(context, "compact_at"),
                "old output is hidden, then summarised");
 
