@@ -54,8 +54,8 @@ Handler serve_bring_here;
 Handler serve_hosts;
 /* serve-commits.c */
 Handler serve_commits, serve_take_commits, serve_reject_commits;
-/* Rejects whatever commits wait, unseen. Where it cannot, as in a rebase, they go on waiting. */
-void request_drop_commits(Request *request, GString *said);
+/* Rejects whatever commits there are, unseen. */
+gboolean request_drop_commits(Request *request, GString *said, GError **error);
 /* serve-rounds.c */
 Handler serve_comment, serve_edit_comment, serve_delete_comment, serve_comments,
     serve_send_comments, serve_seen, serve_unseen;

@@ -82,10 +82,12 @@ static cJSON *list_subjects(const cJSON *listing)
 }
 
 /* Returns what the workspace said. */
-static char *answer_for(Request *request, const cJSON *listing, const char *id, const char *action,
-                        CarryOut *carry_out, GError **error)
+static char *answer_for(Request *request, const Commits *commits, const char *id,
+                        const char *action, CarryOut *carry_out, GError **error)
 {
     Agent *agent = request->agent;
+    const cJSON *listing = commits_listing(commits);
+    g_autofree char *all = commits_name_all(commits);
 
     locks_begin_wait(agent->locks, WAIT_FOR_COMMAND); /* Signing may wait for a passphrase. */
     char *said = carry_out(agent->ws, id, error);
@@ -95,7 +97,8 @@ static char *answer_for(Request *request, const cJSON *listing, const char *id, 
         return NULL;
     cJSON *event = json_typed("review");
     json_set_string(event, "action", action);
-    json_set_copy(event, "commits", json_get(listing, "summary"));
+    json_set_string(event, "commits",
+                    g_str_equal(action, "reject") ? all : json_string(listing, "summary", NULL));
     json_set_take(event, "subjects", list_subjects(listing));
     json_set_copy(event, "comment", json_get(request->args, "comment"));
     agent_log_take(agent, event);
@@ -108,7 +111,7 @@ static char *answer(Request *request, const char *action, CarryOut *carry_out, G
     const cJSON *listing = commits ? commits_listing(commits) : NULL;
     g_autofree char *id =
         commits ? find_shown(request, json_string(listing, "id", ""), error) : NULL;
-    char *said = id ? answer_for(request, listing, id, action, carry_out, error) : NULL;
+    char *said = id ? answer_for(request, commits, id, action, carry_out, error) : NULL;
 
     request->moved_view = TRUE;
     if (!said)
@@ -144,7 +147,8 @@ static void tell_of_rejection(Request *request)
 
     actor_note(request->agent->lead, "review",
                "The user rejected your commits, so HEAD, the index and the branches in the view "
-               "are theirs again. Your changes to files remain, uncommitted.%s%s",
+               "are theirs again, and no rebase or merge is under way. Your changes to files "
+               "remain, uncommitted.%s%s",
                *comment ? " They said: " : "", comment);
 }
 
@@ -157,18 +161,20 @@ gboolean serve_reject_commits(Request *request, GError **error)
     return said != NULL;
 }
 
-void request_drop_commits(Request *request, GString *said)
+gboolean request_drop_commits(Request *request, GString *said, GError **error)
 {
-    g_autoptr(Commits) commits = agent_view_commits(request->agent, NULL);
+    g_autoptr(Commits) commits = agent_view_commits(request->agent, error);
+    g_autofree char *all = commits ? commits_name_all(commits) : NULL;
 
-    if (!commits || !commits_are_waiting(commits))
-        return;
-    const cJSON *listing = commits_listing(commits);
-    g_autofree char *rejected = answer_for(request, listing, json_string(listing, "id", ""),
-                                           "reject", workspace_reject_commits, NULL);
+    if (!all)
+        return commits != NULL;
+    g_autofree char *rejected =
+        answer_for(request, commits, json_string(commits_listing(commits), "id", ""), "reject",
+                   workspace_reject_commits, error);
 
     if (!rejected)
-        return;
+        return FALSE;
     tell_of_rejection(request);
-    g_string_append_printf(said, " Rejected %s.", json_string(listing, "summary", ""));
+    g_string_append_printf(said, " Rejected %s.", all);
+    return TRUE;
 }

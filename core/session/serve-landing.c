@@ -236,12 +236,16 @@ gboolean serve_drop(Request *request, GError **error)
 {
     Agent *agent = request->agent;
     g_autoptr(GString) opening = g_string_new("Dropped."), said = g_string_new(NULL);
+    g_autoptr(GError) left = NULL;
 
     request->moved_view = TRUE;
     /* The files go last, so that they are the first to be taken back. */
-    request_drop_commits(request, opening);
+    request_drop_commits(request, opening, &left);
     if (!review_reject(agent, &(Selection){ 0 }, "", said, error))
         return FALSE;
+    if (left)
+        return error_set(error, BELAY_ERROR_FAILED,
+                         "Its files are rejected, but its commits are left. %s", left->message);
     sessions_set_dropped(agent->db, agent->state);
     sessions_set_news(agent->db, agent->id, FALSE);
     agent_notice(agent, "info", "You dropped this session. A message takes it up again.");

@@ -46,15 +46,17 @@ static char *fact_name(gint64 batch)
     return g_strdup_printf("commits %" G_GINT64_FORMAT, batch);
 }
 
-static gboolean begin_answer(Workspace *ws, Answer *answer, const char *id, GError **error)
+static gboolean begin_answer(Workspace *ws, Answer *answer, const char *id, EditKind kind,
+                             GError **error)
 {
     if (!sync_begin(ws, error) || !(answer->commits = commits_open(ws, error)))
         return FALSE;
     const cJSON *listing = answer->commits->listing;
-    if (!commits_are_waiting(answer->commits))
+    g_autofree char *rejectable = commits_name_all(answer->commits);
+    if (kind == EDIT_REJECT ? !rejectable : !commits_are_waiting(answer->commits))
         return error_set(error, BELAY_ERROR_CONFLICT, "%s",
                          json_string(listing, "obstacle", "No commits are waiting."));
-    if (!json_is(listing, "id", id))
+    if (g_strcmp0(json_string(listing, "id", ""), id) != 0)
         return error_set(error, BELAY_ERROR_CONFLICT,
                          "The commits have moved on since they were shown. Look at them again.");
     answer->fact = cJSON_CreateObject();
@@ -87,6 +89,9 @@ static gboolean is_answered(const LedgerEntry *entry, gboolean with_head)
 {
     const char *inner = gitlayer_within(entry->path);
 
+    /* A folder is never pending, but to git an empty one is still a rebase. */
+    if (inner && with_head && gitlayer_is_of_operation(inner))
+        return entry_is_pending(entry) || entry->shown.mode != entry->real.mode;
     if (!inner || !entry_is_pending(entry) || g_str_has_prefix(inner, "modules/"))
         return FALSE;
     if (g_str_has_prefix(inner, "refs/") || g_str_has_prefix(inner, "logs/refs/"))
@@ -326,7 +331,7 @@ static char *finish(Answer *answer)
 
 static gboolean take(Workspace *ws, Answer *answer, const char *id, GError **error)
 {
-    if (!begin_answer(ws, answer, id, error))
+    if (!begin_answer(ws, answer, id, EDIT_ACCEPT, error))
         return FALSE;
     if (json_get(answer->commits->listing, "obstacle"))
         return error_set(error, BELAY_ERROR_CONFLICT, "%s",
@@ -355,19 +360,14 @@ char *workspace_reject_commits(Workspace *ws, const char *id, GError **error)
 {
     g_auto(Answer) answer = { .said = g_string_new(NULL) };
 
-    if (!begin_answer(ws, &answer, id, error))
+    if (!begin_answer(ws, &answer, id, EDIT_REJECT, error))
         return NULL;
-    if (json_get(answer.commits->record, "busy")) {
-        error_set(error, BELAY_ERROR_CONFLICT, "%s",
-                  json_string(answer.commits->listing, "obstacle", ""));
-        return NULL;
-    }
+    g_autofree char *all = commits_name_all(answer.commits);
     gint64 batch = ledger_new_batch(ws->ledger);
     drop_view_refs(ws, TRUE, EDIT_REJECT, batch);
     save_answer(ws, &answer, EDIT_REJECT, batch);
     return sync_end(ws, TRUE, error)
-               ? g_strdup_printf("Rejected %s. What is pending in files stays pending.",
-                                 json_string(answer.commits->listing, "summary", ""))
+               ? g_strdup_printf("Rejected %s. What is pending in files stays pending.", all)
                : NULL;
 }
 
@@ -389,16 +389,23 @@ gboolean workspace_last_answered_commits(Workspace *ws)
     return fact != NULL;
 }
 
-/* What the agent has done to its refs since then stands. */
+static gboolean is_index(const LedgerEntry *entry)
+{
+    return g_str_equal(path_name(entry->path), "index") && !strstr(entry->path, "/refs/");
+}
+
+/* What the agent has done to its refs since then stands. If that is nothing, the index goes back
+ * with HEAD, since even `git status` rewrites it. */
 static gboolean restore_view_refs(Workspace *ws, const GPtrArray *batch, GError **error)
 {
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
-    gboolean changed;
+    gboolean changed, has_moved = FALSE;
 
     for (guint i = 0; i < entries->len; i++) {
         LedgerEntry *entry = entries->pdata[i];
         if (!is_answered(entry, TRUE))
             continue;
+        has_moved |= !is_index(entry);
         if (!absorb_real(ws, entry, &changed, error))
             return FALSE;
         entry->base = entry->real;
@@ -410,7 +417,8 @@ static gboolean restore_view_refs(Workspace *ws, const GPtrArray *batch, GError 
         if (!gitlayer_within(edit->path))
             continue;
         LedgerEntry *entry = sync_entry(ws, edit->path, error);
-        gboolean is_the_users = entry && !entry_is_pending(entry);
+        gboolean is_the_users =
+            entry && (!entry_is_pending(entry) || (is_index(entry) && !has_moved));
         if (!entry || !absorb_real(ws, entry, &changed, error) ||
             (is_the_users &&
              !sync_set_work(ws, entry, &(EditSide){ entry->real, edit->before.work }, error)))

@@ -208,6 +208,20 @@ gboolean commits_are_waiting(const Commits *commits)
     return commits->moves->child != NULL;
 }
 
+char *commits_name_all(const Commits *commits)
+{
+    const char *summary = json_string(commits->listing, "summary", NULL);
+    const char *busy = json_string(commits->record, "busy", NULL);
+    guint unnamed = json_int(commits->listing, "unnamed", 0);
+    g_autofree char *loose =
+        busy      ? g_strconcat(busy, " that was not finished", NULL)
+        : unnamed ? g_strdup_printf("%u commit%s on no branch", unnamed, unnamed == 1 ? "" : "s")
+                  : NULL;
+
+    return summary && loose ? g_strconcat(summary, ", and ", loose, NULL)
+                            : g_strdup(summary ? summary : loose);
+}
+
 const cJSON *commits_listing(const Commits *commits)
 {
     return commits->listing;

@@ -18,6 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Commits, commits_free)
 /* Whether there is a moved ref to answer for. The second is TRUE if it cannot tell. */
 gboolean commits_are_waiting(const Commits *commits);
 gboolean workspace_has_commits(Workspace *ws);
+/* Words for all that a reject would undo; NULL if that is nothing. It is more than can be taken:
+ * also commits on no branch, and a rebase or the like that the view is in the middle of. */
+char *commits_name_all(const Commits *commits);
 /* Borrowed. NULL when there is nothing at all to say. */
 const cJSON *commits_listing(const Commits *commits);
 /* The diff of a row of the listing, from 0. */
@@ -27,7 +30,8 @@ Change *commits_row_change(const Commits *commits, guint number, GError **error)
  * listing that was shown: if it is no longer the one, the error is BELAY_ERROR_CONFLICT. */
 
 char *workspace_take_commits(Workspace *ws, const char *id, GError **error);
-/* The view's branches become the user's again. Its files stay as they are. */
+/* The view's branches become the user's again, and what its git is in the middle of is given up.
+ * Its files stay as they are. */
 char *workspace_reject_commits(Workspace *ws, const char *id, GError **error);
 /* Whether the last accept or reject was one of those two. workspace_take_back() is for others. */
 gboolean workspace_last_answered_commits(Workspace *ws);

@@ -25,6 +25,14 @@ gboolean gitlayer_stores_refs(const char *inner)
            g_str_has_prefix(own, "reftable/");
 }
 
+gboolean gitlayer_is_of_operation(const char *inner)
+{
+    return g_regex_match_simple(
+        "^(worktrees/[^/]+/)?(rebase-merge|rebase-apply|sequencer|refs/bisect|refs/rewritten|"
+        "(MERGE|BISECT)_[A-Z_]+|(REBASE|CHERRY_PICK|REVERT)_HEAD|AUTO_MERGE|SQUASH_MSG)($|/)",
+        inner, G_REGEX_RAW, 0);
+}
+
 /* Stashes and commits both leave a reference, or a line in a log of one. */
 static gboolean holds_history(gpointer path, gpointer data, gpointer unused G_GNUC_UNUSED)
 {

@@ -232,6 +232,8 @@ void gitlayer_expect_head(Workspace *ws);
 const char *gitlayer_within(const char *path);
 /* Whether a file at that inner path says where HEAD, a branch or a tag is. */
 gboolean gitlayer_stores_refs(const char *inner);
+/* Whether git keeps it for a rebase, a merge or the like that is not finished. */
+gboolean gitlayer_is_of_operation(const char *inner);
 
 /* history.c */
 

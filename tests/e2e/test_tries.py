@@ -234,6 +234,42 @@ def test_a_dropped_try_gets_its_commits_back(desk):
     assert desk.git("log", "-1", "--format=%s") == "Apple\n" and desk.read("a") == ""
 
 
+@in_both_modes
+def test_a_try_is_dropped_in_the_middle_of_a_rebase(desk):
+    stuck = sh("git checkout -qb side; echo a >README.md; git commit -qam Apple; "
+               "git checkout -qb other HEAD~; echo b >README.md; git commit -qam Berry; "
+               "git rebase side")
+    session = ranking(run(desk, {"a": [stuck], "b": [stuck]}))[1]["session"]
+    dropped = "--session", session
+
+    def git_says():
+        return desk.run([sh("git status")], "--resume", session,
+                        task="Look.").events("result")[0]["text"]
+
+    desk.belay("tries", "--keep", "best")
+    left = desk.belay("diff", "--commits", *dropped)
+    assert not any(word in left.out + left.err for word in ("Apple", "rebase"))
+    assert "On branch main\nnothing to commit" in git_says()
+    for _ in "files", "commits":
+        desk.belay("undo", "--review", *dropped)
+    assert "Apple" in desk.belay("diff", "--commits", *dropped).out
+    status = git_says()
+    assert "You are currently rebasing" in status and "both modified" in status
+    assert "a rebase that was not finished" in desk.belay("reject", "--commits", *dropped).out
+
+
+def test_a_parent_shows_the_window_that_its_tries_found_or_none(desk):
+    server = desk.serve(then=lambda _request: "Done.")
+    meters = desk.run(server, "--tries", "2").events("context")
+    assert meters and all(meter["window_guessed"] for meter in meters)
+
+    server.pages["/v1/models"]["data"][0]["context_length"] = 200000
+    done = desk.run(server, "--tries", "2")
+    assert {(meter["window"], meter.get("window_guessed")) for meter in done.events("context")} \
+        == {(200000, None)}
+    desk.open("--resume", done.events("session")[0]["session"]).wait_for(" of 200k")
+
+
 def test_a_key_forks_from_a_step_and_another_drops_the_rest(desk):
     start = [sh("echo kept >first")]
     server = desk.serve(then=by_model(scripted=[*start, sh("echo undone >second")],
