@@ -285,9 +285,13 @@ def test_an_accept_first_mends_one_that_was_killed(desk):
     kill_between_the_files(desk, killed)
     with open(session_folder(desk, killed) / "lock", "w") as lock:
         fcntl.lockf(lock, fcntl.LOCK_EX)  # As a belay does that is about to open that session.
-        number = client.send("accept", change=shown)
-        client.until("notice", text="Waiting for another belay to mend a killed accept.")
-        assert desk.read("c") is None
+        for gives_up in True, False:
+            since, number = len(client.events), client.send("accept", change=shown)
+            client.until("notice", since, text="Waiting for another belay to mend a killed accept.")
+            if gives_up:
+                client.send("interrupt")
+                assert not client.until("done", request=number)["ok"]
+            assert desk.read("c") is None
     assert client.until("done", request=number)["ok"]
     assert desk.read("a") == desk.read("b") and desk.read("c") == ""
 

@@ -1,6 +1,7 @@
 """The embedded server: its download, its life beside belay's, and how it was built."""
 import hashlib
 import os
+import signal
 from pathlib import Path
 
 from harness import Pause, Raw, Skip, session_folder, wait_for
@@ -72,6 +73,26 @@ def test_tries_share_the_embedded_server_and_crash_alone(desk):
     assert [(row["name"], row["status"]) for row in ranking] == [("try 2", "verified"),
                                                                  ("try 1", "error")]
     assert Path(f"{model}.loads").read_text() == "." and not is_loaded(model)
+
+
+def test_tries_outlive_the_embedded_server(desk):
+    """Their check fails once the server is dead, so each needs the model again."""
+    install_llama(desk)
+    model, pause = desk.root / "own.gguf", Pause(desk)
+    model.write_bytes(WEIGHTS)
+    process = desk.start("run", "--json", "--provider", "local", "--model", model, "--tries", "2",
+                         "--max-attempts", "2", "--check", f"{pause.command}; false",
+                         *pause.options, "Go.")
+    for name in "try 1", "try 2":
+        process.wait_for_event("child", action="step", name=name)
+    shared = int(Path(f"{model}.pid").read_text())
+    os.kill(shared, signal.SIGKILL)
+    wait_for(lambda: not Path(f"/proc/{shared}").exists(), "the server's end")
+    pause.end()
+    done = process.finish(1)
+    assert [row["status"] for row in done.events("tries")[0]["ranking"]] == ["failed"] * 2
+    assert sum(event["action"] == "step" for event in done.events("child")) == 4
+    assert Path(f"{model}.loads").read_text() == "..."
 
 
 def test_a_slow_build_is_named(desk):
