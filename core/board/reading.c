@@ -392,6 +392,7 @@ BoardRow *reading_take(Reading *reading, gboolean has_server)
     BoardRow *row = board_row_new(reading->key);
 
     row->in_turn = json_true(beacon, "in_turn");
+    row->listens = json_true(beacon, "listens");
     if (read_journal(reading, &error) && reading->state->id && task_of(reading->state) &&
         read_layer(reading, row->in_turn, &error))
         fill_row(reading, row, beacon);

@@ -26,6 +26,8 @@ typedef struct {
     char *answer; /* The model's last words; or NULL. */
     char *recent; /* Its last calls and words, one a line. */
     gboolean in_turn, can_continue;
+    gboolean listens;   /* It has a server that takes clients. */
+    gboolean is_silent; /* That server hangs or is suspended, so the rest may be out of date. */
     gint64 began_ms, updated_ms, step;
     gint64 worked_ms; /* Its last turn or review. A check by itself is neither. */
     double cost;      /* -1 where it is not known. */

@@ -8,6 +8,7 @@
 #include "core/base/mailbox.h"
 #include "core/base/origin.h"
 #include "core/base/paths.h"
+#include "core/board/pings.h"
 #include "core/board/reading.h"
 #include "core/journal/journal.h"
 #include "core/session/beacon.h"
@@ -41,6 +42,7 @@ struct Survey {
     GHashTable *sources;    /* BoardProject, by the name of its state folder. */
     GHashTable *sessions;   /* Tracked, by beacon_name(). */
     GQueue changed, stored; /* Tracked, to be read; the first queue first. */
+    Pings *pings;           /* Its owners are Tracked. */
     SurveyNews *news;
     guint read_count;
 };
@@ -126,6 +128,11 @@ static void read_soon(Survey *survey, Tracked *tracked)
     g_queue_push_tail(&survey->changed, tracked);
 }
 
+static void on_silence_changed(gpointer tracked, gpointer survey)
+{
+    read_soon(survey, tracked);
+}
+
 static void list_stored(Survey *survey, BoardProject *source)
 {
     g_autoptr(GPtrArray) ids = has_journal(survey, source) ? journal_ids(source->db) : NULL;
@@ -179,6 +186,7 @@ static void note_beacon(Survey *survey, const char *name, gboolean has_server)
     /* A killed server's file is reported closed a moment before its lock is free. */
     tracked->has_server = has_server;
     read_soon(survey, tracked);
+    pings_ask_for_round(survey->pings);
 }
 
 static void list_beacons(Survey *survey)
@@ -245,6 +253,7 @@ static void take_edits(gpointer name G_GNUC_UNUSED, gpointer data, gpointer self
     if (!source->watch || !tree_watch_take(source->watch))
         return;
     g_clear_pointer(&source->tree, revisions_free);
+    pings_ask_for_round(survey->pings);
     g_hash_table_iter_init(&iter, survey->sessions);
     for (Tracked *tracked; g_hash_table_iter_next(&iter, NULL, (gpointer *)&tracked);)
         if (reading_outdate(tracked->reading, source))
@@ -265,6 +274,18 @@ static void promote_gates(Survey *survey)
     }
 }
 
+static BoardRow *read_row(Survey *survey, Tracked *tracked)
+{
+    BoardRow *row = reading_take(tracked->reading, tracked->has_server);
+
+    if (row->listens)
+        pings_add(survey->pings, tracked, tracked->source->project, tracked->id);
+    else
+        pings_remove(survey->pings, tracked);
+    row->is_silent = pings_is_silent(survey->pings, tracked);
+    return row;
+}
+
 static void read_some(Survey *survey)
 {
     gint64 until_us = g_get_monotonic_time() + BATCH_US;
@@ -273,8 +294,7 @@ static void read_some(Survey *survey)
                                 survey->changed.length ? &survey->changed : &survey->stored));) {
         tracked->is_due = FALSE;
         if (has_journal(survey, tracked->source))
-            g_ptr_array_add(survey->news->rows,
-                            reading_take(tracked->reading, tracked->has_server));
+            g_ptr_array_add(survey->news->rows, read_row(survey, tracked));
         if (++survey->read_count == FIRST_ROWS || g_get_monotonic_time() > until_us)
             break;
     }
@@ -297,7 +317,8 @@ static void sleep_until_news(const Survey *survey)
 
     g_array_append_vals(fds, own, G_N_ELEMENTS(own));
     g_hash_table_foreach(survey->sources, add_watch_fd, fds);
-    poll(&g_array_index(fds, struct pollfd, 0), fds->len, -1);
+    int timeout_ms = pings_prepare_poll(survey->pings, fds);
+    poll(&g_array_index(fds, struct pollfd, 0), fds->len, timeout_ms);
     poll(&g_array_index(fds, struct pollfd, 0), 1, SETTLE_MS);
 }
 
@@ -332,6 +353,7 @@ static gpointer run(gpointer data)
             sleep_until_news(survey);
         take_beacons(survey);
         g_hash_table_foreach(survey->sources, take_edits, survey);
+        pings_advance(survey->pings);
     }
     return NULL;
 }
@@ -348,6 +370,7 @@ Survey *survey_new(const Project *project, const Settings *settings, gboolean of
         .mailbox = mailbox_new((GDestroyNotify)survey_news_free),
         .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, source_free),
         .sessions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tracked_free),
+        .pings = pings_new(on_silence_changed, survey),
         .news = news_new(),
     };
     survey->thread = g_thread_new("survey", run, survey);
@@ -358,6 +381,7 @@ void survey_free(Survey *survey)
 {
     cancel_raise(survey->stop);
     g_thread_join(survey->thread);
+    pings_free(survey->pings);
     g_queue_clear(&survey->changed);
     g_queue_clear(&survey->stored);
     g_hash_table_unref(survey->sessions);

@@ -1,6 +1,7 @@
 /* Keeps a board's rows up to date, on a thread of its own. It reads the running sessions first and
  * then the others, latest first, so that a screen fills at once however many are stored. After that
- * it sleeps until a session's beacon or the user's files change. */
+ * it sleeps until a session's beacon or the user's files change. Each of those also has it ping the
+ * servers. */
 #pragma once
 #include "core/base/project.h"
 #include "core/base/settings.h"

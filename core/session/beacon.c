@@ -83,6 +83,12 @@ void beacon_flash(const Project *project, const char *session)
         beacon_free(beacon);
 }
 
+void beacon_set_listening(Beacon *beacon)
+{
+    json_set_bool(beacon->record, "listens", TRUE);
+    write_record(beacon);
+}
+
 gboolean beacon_heeds(const cJSON *event)
 {
     return json_get(event, "seq") || json_is(event, "type", "status") ||

@@ -13,6 +13,8 @@ void beacon_free(Beacon *beacon); /* While the session is still held. */
 /* For a holder that is no server, and has changed the session: boards read it again. */
 void beacon_flash(const Project *project, const char *session);
 
+/* Needs the session's lock. From now on, a client that gets no answer may take that for a fault. */
+void beacon_set_listening(Beacon *beacon);
 gboolean beacon_heeds(const cJSON *event); /* Any thread. */
 /* Needs the session's lock. With `event` NULL it writes only if `in_turn` is news. */
 void beacon_signal(Beacon *beacon, const cJSON *event, gboolean in_turn);
@@ -22,6 +24,6 @@ void beacon_signal(Beacon *beacon, const cJSON *event, gboolean in_turn);
 char *beacon_folder(void);
 /* The name of its file: that of the project's state folder, a dot, and the id. */
 char *beacon_name(const Project *project, const char *session);
-/* {"in_turn", and perhaps "status", "detail", "last" (the last call)}. NULL if no server holds it.
- */
+/* {"in_turn", and perhaps "listens", "status", "detail", "last" (the last call)}. NULL if no server
+ * holds it. */
 cJSON *beacon_read(const Project *project, const char *session);

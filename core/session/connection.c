@@ -300,17 +300,10 @@ typedef enum {
     GREETING_TRY_AGAIN,
 } Greeting;
 
-static gboolean is_suspended(pid_t process)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", (int)process), *status = NULL;
-
-    return g_file_get_contents(path, &status, NULL, NULL) && strstr(status, "\nState:\tT");
-}
-
 gboolean connection_may_yet_answer(const Connection *connection, gint64 waited_ms, GError **error)
 {
     pid_t server = socket_peer(connection->socket);
-    gboolean is_stopped = is_suspended(server);
+    gboolean is_stopped = socket_peer_is_suspended(connection->socket);
 
     return (!is_stopped && waited_ms < WELCOME_MS) ||
            error_set(error, BELAY_ERROR_BUSY,

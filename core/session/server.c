@@ -336,6 +336,7 @@ static gboolean go_round(Server *server)
 static void serve(Server *server, Cancel *stop_flag)
 {
     Agent *agent = server->agent;
+    gboolean listens = server->kind != SERVER_PRIVATE && server->listener >= 0;
 
     server->triggers = triggers_new(server->session, server->context);
     server->notifier = notifier_new(agent, wake, server);
@@ -348,13 +349,15 @@ static void serve(Server *server, Cancel *stop_flag)
     locks_take_view(agent->locks);
     triggers_look(server->triggers);
     locks_give_view(agent->locks);
+    if (listens && server->beacon)
+        beacon_set_listening(server->beacon);
     locks_leave(agent->locks);
     server->scheduler =
         scheduler_new(server->session, &(SchedulerHost){ reply_take, wake, look_around, server });
     listen_to(server, server->wakeup, on_wakeup);
     if (stop_flag)
         listen_to(server, stop_flag, on_stop);
-    if (server->kind != SERVER_PRIVATE && server->listener >= 0)
+    if (listens)
         clients_accept(server->clients, server->listener);
     while (go_round(server))
         g_main_context_iteration(server->context, TRUE);

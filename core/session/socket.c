@@ -99,3 +99,11 @@ pid_t socket_peer(int socket)
 {
     return credentials(socket).pid;
 }
+
+gboolean socket_peer_is_suspended(int socket)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", (int)socket_peer(socket));
+    g_autofree char *status = NULL;
+
+    return g_file_get_contents(path, &status, NULL, NULL) && strstr(status, "\nState:\tT");
+}

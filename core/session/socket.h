@@ -16,3 +16,4 @@ int socket_accept(int listener);
 int socket_connect(const char *session_folder, char **token);
 /* The process at the other end; 0 if it cannot be told. */
 pid_t socket_peer(int socket);
+gboolean socket_peer_is_suspended(int socket);

@@ -5,9 +5,11 @@ import signal
 import socket
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
+from pathlib import Path
 
-from harness import Pause, Reply, session_folder, sh, tool, wait_for
+from harness import Client, Pause, Reply, session_folder, sh, tool, wait_for
+from harness.waiting import PATIENCE_S
 
 SMALL = (80, 24)
 LINES = "".join(f"line {n}\n" for n in range(1, 31))
@@ -313,3 +315,28 @@ def test_a_suspended_server_is_named_at_once(desk):
     screen.press("S")
     screen.wait_for("Nothing was sent.", "which is suspended")
     see(screen, "Frozen work", "its server does not answer")
+
+
+def test_a_silent_server_is_marked_without_being_acted_on(desk):
+    pause = Pause(desk)
+    session = detach(desk, [sh(pause.command)], "Frozen work", *pause.options)
+    [server] = desk.session_servers()
+    desk.cleanup.callback(os.kill, server, signal.SIGCONT)
+    Client(desk, session).attach(from_seq=1).until("call")
+
+    @contextmanager
+    def suspended():
+        """The journal is locked meanwhile, so that the server is not stopped with that lock."""
+        with closing(sqlite3.connect(desk.stored("journal.db")[0], PATIENCE_S)) as journal:
+            journal.execute("BEGIN IMMEDIATE")
+            os.kill(server, signal.SIGSTOP)
+            wait_for(lambda: "State:\tT" in Path(f"/proc/{server}/status").read_text(), "its stop")
+        yield
+        see(screen, "Frozen work", "its server does not answer")
+        os.kill(server, signal.SIGCONT)
+        screen.wait_until_gone("its server does not answer")
+
+    with suspended():
+        screen = desk.open("board", size=SMALL)
+    with suspended():
+        desk.run([], task="Other work")

@@ -144,7 +144,7 @@ static void draw_second_line(Canvas *canvas, int y, BoardRoster *roster, const B
                : row->urgency == URGENCY_DONE ? ROLE_MUTED
                                               : ROLE_TEXT,
                row->detail);
-    if (errands_meet_silence(look->errands, row->root, row->id))
+    if (row->is_silent || errands_meet_silence(look->errands, row->root, row->id))
         styled_add(right, ROLE_FAILED, "✗ its server does not answer");
     else
         add_clash(right, roster, row);
