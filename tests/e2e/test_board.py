@@ -318,7 +318,7 @@ def test_a_suspended_server_is_named_at_once(desk):
 
 
 def test_a_silent_server_is_marked_without_being_acted_on(desk):
-    pause = Pause(desk)
+    pause, other = Pause(desk), desk.run([sh("touch a")]).events("end")[0]["session"]
     session = detach(desk, [sh(pause.command)], "Frozen work", *pause.options)
     [server] = desk.session_servers()
     desk.cleanup.callback(os.kill, server, signal.SIGCONT)
@@ -339,4 +339,4 @@ def test_a_silent_server_is_marked_without_being_acted_on(desk):
     with suspended():
         screen = desk.open("board", size=SMALL)
     with suspended():
-        desk.run([], task="Other work")
+        desk.belay("reject", "--session", other)
