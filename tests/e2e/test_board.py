@@ -320,9 +320,10 @@ def test_a_suspended_server_is_named_at_once(desk):
 def test_a_silent_server_is_marked_without_being_acted_on(desk):
     pause, other = Pause(desk), desk.run([sh("touch a")]).events("end")[0]["session"]
     session = detach(desk, [sh(pause.command)], "Frozen work", *pause.options)
-    [server] = desk.session_servers()
+    client = Client(desk, session).attach(from_seq=1)
+    client.until("call")
+    server = client.socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)  # Its first field.
     desk.cleanup.callback(os.kill, server, signal.SIGCONT)
-    Client(desk, session).attach(from_seq=1).until("call")
 
     @contextmanager
     def suspended():
