@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 #include "tools/document.h"
 
@@ -106,8 +107,8 @@ Instructions *instructions_find(const Call *call, const char *resolved)
         g_autofree char *key =
             g_strdup_printf("instructions %" G_GINT64_FORMAT " %s", call->epoch, folder);
 
-        if (!g_ptr_array_find_with_equal_func(known, folder, g_str_equal, NULL) &&
-            !call_noted(call, key) && append_folder(found->text, call->env, folder, NULL))
+        if (!string_list_has(known, folder) && !call_noted(call, key) &&
+            append_folder(found->text, call->env, folder, NULL))
             g_ptr_array_add(found->keys, g_steal_pointer(&key));
     }
     return found;

@@ -1,6 +1,7 @@
 /* Agent Skills: the prompt has each one's name and description, and the `skill` tool the rest. */
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 #include "core/policy/trust.h"
 #include "tools/instructions.h"
@@ -124,7 +125,7 @@ static gboolean give_file(Call *call, const SkillFolder *place, const char *file
     const char *name = g_str_has_prefix(file, "./") ? file + 2 : file;
     g_autofree char *path = g_build_filename(place->path, name, NULL);
 
-    if (!g_ptr_array_find_with_equal_func(files, name, g_str_equal, NULL))
+    if (!string_list_has(files, name))
         return error_set(error, BELAY_ERROR_ARGUMENT,
                          "The skill has no file %s. Call it without `file` for the list.", file);
     g_autofree char *text =

@@ -3,6 +3,7 @@
 #include "core/agent/budget.h"
 #include "core/agent/calls.h"
 #include "core/agent/loop.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 
 typedef struct {
@@ -84,8 +85,7 @@ static GPtrArray *changed_since(Agent *agent, gint64 step)
         g_autoptr(Change) change = workspace_step_change(agent->ws, step, NULL);
         for (guint i = 0; change && i < change->files->len; i++) {
             const char *path = ((const ChangeFile *)change->files->pdata[i])->path;
-            if (!g_ptr_array_find_with_equal_func(paths, path, g_str_equal, NULL))
-                g_ptr_array_add(paths, g_strdup(path));
+            string_list_add_once(paths, path);
         }
     }
     return paths;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/string-list.h"
 #include "core/journal/nearest.h"
 
 enum {
@@ -295,8 +296,8 @@ gboolean vectors_forget_removed(Vectors *vectors, Db *db, GError **error)
     if (!sources)
         return FALSE;
     for (guint i = 0; ok && i < known->len; i++)
-        ok = g_ptr_array_find_with_equal_func(sources, known->pdata[i], g_str_equal, NULL) ||
-             forget(vectors, known->pdata[i], 0, error);
+        ok =
+            string_list_has(sources, known->pdata[i]) || forget(vectors, known->pdata[i], 0, error);
     for (guint i = 0; ok && i < facts->len; i++) {
         gint64 seq = g_ascii_strtoll(facts->pdata[i], NULL, 10);
         ok = passages_fact_exists(db, seq) || forget(vectors, PASSAGE_FACTS, seq, error);

@@ -1,4 +1,5 @@
 /* Every key that belay could send to a model server, so that none is shown or stored. */
+#include "core/base/string-list.h"
 #include "core/model/key.h"
 #include "core/model/model.h"
 #include "core/model/provider-extras.h"
@@ -7,7 +8,7 @@ static void add_key(GPtrArray *keys, const KeySource *source)
 {
     char *key = source->command ? NULL : key_read(source, NULL, NULL);
 
-    if (key && *key && !g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
+    if (key && *key && !string_list_has(keys, key))
         g_ptr_array_add(keys, key);
     else
         g_free(key);

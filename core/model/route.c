@@ -1,5 +1,6 @@
 /* Choosing a model: what a task needs rules models out, and price ranks the rest. */
 #include "core/base/error.h"
+#include "core/base/string-list.h"
 #include "core/model/model.h"
 
 /* An agent reads far more than it writes. */
@@ -50,8 +51,8 @@ static GPtrArray *configured_names(const Settings *settings)
         g_ptr_array_add(names, *name);
     for (gsize i = 0; i < G_N_ELEMENTS(roles); i++) {
         const char *name = settings_text(settings, "model", roles[i], NULL);
-        if (name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-            g_ptr_array_add(names, g_strdup(name));
+        if (name)
+            string_list_add_once(names, name);
     }
     return names;
 }

@@ -4,6 +4,7 @@
 #include "core/base/fault.h"
 #include "core/base/paths.h"
 #include "core/base/plain-file.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 #include "core/sandbox/image/recipe.h"
 
@@ -94,7 +95,7 @@ gboolean trust_covers_image(const Project *project, const GPtrArray *files)
     g_autoptr(GPtrArray) names = list_names(project, PART_IMAGE);
 
     for (guint i = 0; i < files->len; i++)
-        if (!g_ptr_array_find_with_equal_func(names, files->pdata[i], g_str_equal, NULL))
+        if (!string_list_has(names, files->pdata[i]))
             return FALSE;
     return state_of(project, PART_IMAGE) == TRUST_GIVEN;
 }

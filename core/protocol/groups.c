@@ -1,5 +1,6 @@
 #include "core/protocol/groups.h"
 
+#include "core/base/string-list.h"
 #include "core/protocol/edits.h"
 
 enum {
@@ -87,7 +88,7 @@ static void join(HunkGroup *group, GroupMember member, const GPtrArray *edits)
             g_ptr_array_add(group->edits, (gpointer)edit);
         add_spelling(group, edit);
         if (edit->name && group->names->len <= MAX_NAMES &&
-            !g_ptr_array_find_with_equal_func(group->names, edit->name, g_str_equal, NULL))
+            !string_list_has(group->names, edit->name))
             g_ptr_array_add(group->names,
                             g_strdup(group->names->len < MAX_NAMES ? edit->name : "and more"));
     }
@@ -120,7 +121,7 @@ static GPtrArray *distinct(const GPtrArray *labels)
     GPtrArray *kept = g_ptr_array_new();
 
     for (guint i = 0; i < labels->len && kept->len < NAMED_EDITS; i++)
-        if (!g_ptr_array_find_with_equal_func(kept, labels->pdata[i], g_str_equal, NULL))
+        if (!string_list_has(kept, labels->pdata[i]))
             g_ptr_array_add(kept, labels->pdata[i]);
     return kept;
 }

@@ -4,6 +4,7 @@
 
 #include "core/base/child.h"
 #include "core/base/error.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 #include "core/remote/history.h"
 #include "core/remote/replica-files.h"
@@ -311,7 +312,7 @@ static gboolean deliver(const Sending *s, gboolean keeps_times, GError **error)
 {
     g_autoptr(GString) removed = replica_ask(s->replica, s->trip, "remove", s->removed, error);
     gboolean lacks_config = (s->replica->sends == 1 && g_tree_lookup(s->replica->files, ".git")) ||
-                            g_ptr_array_find_with_equal_func(s->sent, ".git", g_str_equal, NULL);
+                            string_list_has(s->sent, ".git");
     guint64 bytes = s->sent_bytes + (s->history ? history_bytes(s->history) : 0);
 
     if (removed && bytes >= LARGE_BYTES) {

@@ -2,6 +2,7 @@
 
 #include "core/base/checkout.h"
 #include "core/base/child.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 #include "core/policy/choice.h"
 #include "core/policy/secrets.h"
@@ -133,8 +134,7 @@ gboolean travel_lets_secret_go(Travel *travel, const char *path, const char *has
 {
     if (g_hash_table_contains(travel->returned, hash))
         return TRUE;
-    if (!g_ptr_array_find_with_equal_func(travel->kept, path, g_str_equal, NULL))
-        g_ptr_array_add(travel->kept, g_strdup(path));
+    string_list_add_once(travel->kept, path);
     return FALSE;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/base/string-list.h"
 
 /* By name, and never all of /: a socket can be connected to through a read-only mount. */
 static const char *const system_folders[] = {
@@ -329,8 +330,7 @@ static gboolean check_project(const Allowlist *allowlist, GError **error)
     g_autofree char *projects = realpath(named, NULL);
     g_autoptr(GPtrArray) folders = list_state_folders(allowlist->project);
 
-    if (g_ptr_array_find_with_equal_func(folders, root, g_str_equal, NULL) ||
-        (projects && path_below(root, projects)))
+    if (string_list_has(folders, root) || (projects && path_below(root, projects)))
         return error_set(error, BELAY_ERROR_USAGE,
                          "%s holds belay's own journals, which commands must not read. Start belay "
                          "in another folder, or set XDG_STATE_HOME to one.",

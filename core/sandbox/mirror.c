@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/base/glob.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 
 #define MAX_DEPTH 16
@@ -45,8 +46,7 @@ static gboolean is_left_out(const Mirror *mirror, const char *path)
     g_autofree char *whole = g_build_filename(mirror->source, path, NULL);
 
     return g_str_has_suffix(path, ".lock") || g_str_has_suffix(path, ".lck") ||
-           g_str_has_suffix(path, "/lock") ||
-           g_ptr_array_find_with_equal_func((GPtrArray *)mirror->hidden, whole, g_str_equal, NULL);
+           g_str_has_suffix(path, "/lock") || string_list_has(mirror->hidden, whole);
 }
 
 /* Commands own the target, so no link in it is ever followed. */

@@ -1,6 +1,7 @@
 #include "core/session/kept-folders.h"
 
 #include "core/base/kept-settings.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 
 typedef struct {
@@ -25,8 +26,7 @@ static char *folders_path(const Agent *agent, const char *session)
 static void add_missing(GPtrArray *folders, char *const *more)
 {
     for (; more && *more; more++)
-        if (!g_ptr_array_find_with_equal_func(folders, *more, g_str_equal, NULL))
-            g_ptr_array_add(folders, g_strdup(*more));
+        string_list_add_once(folders, *more);
 }
 
 static GPtrArray *read_list(const Settings *kept, const char *key)

@@ -5,6 +5,7 @@
  * would otherwise seem to take the commit back. */
 #include "core/base/child.h"
 #include "core/base/paths.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 #include "core/workspace/git-index.h"
 #include "core/workspace/private.h"
@@ -263,7 +264,7 @@ static gboolean update_users_index(const CommitJob *commit)
         char *path = changes->pdata[i + 1];
         if (g_strv_length(fields) < 4)
             return FALSE;
-        if (g_ptr_array_find_with_equal_func(staged, path, g_str_equal, NULL))
+        if (string_list_has(staged, path))
             g_ptr_array_add(shared, path);
         else
             g_string_append_printf(entries, "%s %s\t%s%c", fields[1], fields[3], path, '\0');

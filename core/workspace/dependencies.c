@@ -1,6 +1,7 @@
 #include "core/workspace/dependencies.h"
 
 #include "core/base/json.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 
 #define FACT "dependencies"
@@ -302,7 +303,7 @@ static gboolean share_original(const GPtrArray *sites, const char *path, const c
 
     for (guint i = 0; i < sites->len; i++) {
         Site *site = sites->pdata[i];
-        if (!g_ptr_array_find_with_equal_func(site->files, path, g_str_equal, NULL))
+        if (!string_list_has(site->files, path))
             continue;
         g_hash_table_insert(site->originals, g_strdup(path), g_strdup(text));
         found = TRUE;

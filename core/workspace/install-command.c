@@ -1,5 +1,6 @@
 #include "core/workspace/install-command.h"
 
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 
 static void add_option(GPtrArray *words, const char *option, const char *value)
@@ -7,7 +8,7 @@ static void add_option(GPtrArray *words, const char *option, const char *value)
     g_autofree char *quoted = text_shell_word(value);
     g_autofree char *both = option ? g_strjoin(" ", option, quoted, NULL) : g_strdup(quoted);
 
-    if (!g_ptr_array_find_with_equal_func(words, both, g_str_equal, NULL))
+    if (!string_list_has(words, both))
         g_ptr_array_add(words, g_steal_pointer(&both));
 }
 

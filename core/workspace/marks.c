@@ -1,6 +1,7 @@
 /* What a reviewer should look at twice: changes to tests, and to the user's uncommitted work. */
 #include "core/base/glob.h"
 #include "core/base/products.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 #include "core/protocol/manifests.h"
 #include "core/workspace/private.h"
@@ -42,7 +43,7 @@ void workspace_set_runners_take(Workspace *ws, GPtrArray *paths)
 
 gboolean workspace_runs_a_check(const Workspace *ws, const char *path)
 {
-    return ws->runners && g_ptr_array_find_with_equal_func(ws->runners, path, g_str_equal, NULL);
+    return ws->runners && string_list_has(ws->runners, path);
 }
 
 gboolean workspace_is_test(const Workspace *ws, const char *path)

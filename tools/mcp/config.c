@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/json-keys.h"
 #include "core/base/paths.h"
+#include "core/base/string-list.h"
 #include "core/model/model.h"
 #include "core/policy/trust.h"
 
@@ -48,7 +49,7 @@ static gboolean is_model_key(const Settings *settings, const char *value)
 {
     g_autoptr(GPtrArray) keys = model_keys(settings);
 
-    return g_ptr_array_find_with_equal_func(keys, value, g_str_equal, NULL);
+    return string_list_has(keys, value);
 }
 
 /* Cursor's and VS Code's settings have two variables of their own. */

@@ -1,6 +1,7 @@
 #include "tools/mcp/oauth.h"
 
 #include "core/base/error.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 #include "core/net/http.h"
 
@@ -88,7 +89,7 @@ char *oauth_join_scopes(const char *first, const char *second)
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
 
     for (char **scope = scopes; *scope; scope++)
-        if (**scope && !g_ptr_array_find_with_equal_func(kept, *scope, g_str_equal, NULL))
+        if (**scope && !string_list_has(kept, *scope))
             g_ptr_array_add(kept, *scope);
     return text_join(kept, " ");
 }

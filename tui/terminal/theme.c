@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/settings.h"
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 
 enum {
@@ -297,8 +298,7 @@ GPtrArray *theme_names(void)
         g_autoptr(GDir) dir = g_dir_open(folders[i], 0, NULL);
 
         for (const char *name; dir && (name = g_dir_read_name(dir));)
-            if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-                g_ptr_array_add(names, g_strdup(name));
+            string_list_add_once(names, name);
         g_free(folders[i]);
     }
     g_ptr_array_sort(names, text_compare);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/base/string-list.h"
 #include "core/sandbox/image/devcontainer.h"
 #include "core/sandbox/place.h"
 
@@ -124,8 +125,7 @@ static void add_files_of(GPtrArray *files, const Project *project, const char *r
     g_autoptr(Recipe) recipe = recipe_read(project, reference, NULL);
 
     for (guint i = 0; recipe && i < recipe->files->len; i++)
-        if (!g_ptr_array_find_with_equal_func(files, recipe->files->pdata[i], g_str_equal, NULL))
-            g_ptr_array_add(files, g_strdup(recipe->files->pdata[i]));
+        string_list_add_once(files, recipe->files->pdata[i]);
 }
 
 GPtrArray *recipe_files_of_project(const Project *project)

@@ -1,6 +1,7 @@
 /* The Tasks pane: the plan as a graph, and under it the user's own checks. */
 #include "tui/panes/tasks/tasks.h"
 
+#include "core/base/string-list.h"
 #include "core/plan/graph.h"
 #include "tui/panes/tasks/activity.h"
 #include "tui/panes/tasks/rows.h"
@@ -92,8 +93,8 @@ static void on_plan(TasksPane *pane, const cJSON *event)
 
 static void add_check(TasksPane *pane, const char *command)
 {
-    if (command && !g_ptr_array_find_with_equal_func(pane->checks, command, g_str_equal, NULL))
-        g_ptr_array_add(pane->checks, g_strdup(command));
+    if (command)
+        string_list_add_once(pane->checks, command);
 }
 
 static void on_contract(TasksPane *pane, const cJSON *event)

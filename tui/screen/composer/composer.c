@@ -1,5 +1,6 @@
 #include "tui/screen/composer/composer.h"
 
+#include "core/base/string-list.h"
 #include "core/base/text.h"
 #include "tui/draw/border.h"
 #include "tui/screen/ask/ask.h"
@@ -65,8 +66,7 @@ static void on_history(gpointer self, const cJSON *data)
     g_auto(GStrv) entries = json_strv(data, "entries");
 
     for (guint i = g_strv_length(entries); i-- > 0;)
-        if (!g_ptr_array_find_with_equal_func(history, entries[i], g_str_equal, NULL))
-            g_ptr_array_add(history, g_strdup(entries[i]));
+        string_list_add_once(history, entries[i]);
 }
 
 void composer_load_history(Composer *composer)
