@@ -1,6 +1,7 @@
 #include "core/agent/loop-detector.h"
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 
 enum {
     RECENT_CALLS = 24,
@@ -16,17 +17,9 @@ struct LoopDetector {
     GHashTable *visits; /* A value of `content` to how often a change led to it. */
 };
 
-/* FNV-1a */
-static guint64 mix(guint64 hash, const void *data, gsize length)
-{
-    for (gsize i = 0; i < length; i++)
-        hash = (hash ^ ((const guchar *)data)[i]) * 0x100000001b3U;
-    return hash;
-}
-
 static guint64 hash_pair(const char *name, const void *data, gsize length)
 {
-    return mix(mix(0xcbf29ce484222325U, name, strlen(name) + 1), data, length);
+    return hash_bytes(hash_bytes(HASH_START, name, strlen(name) + 1), data, length);
 }
 
 LoopDetector *loop_detector_new(void)

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <glib-unix.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/fd.h"
 #include "core/base/text.h"
 
 enum {
@@ -110,13 +110,6 @@ int child_wait(pid_t pid)
 
 /* Running to the end */
 
-static void close_fd(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
 /* Leaves the child unreaped, so that its id cannot pass to another process yet. */
 static gboolean has_ended(pid_t pid)
 {
@@ -134,7 +127,7 @@ static gboolean read_some(int *fd, GString *text)
     if (count > 0)
         g_string_append_len(text, bytes, count);
     else if (count == 0 || (errno != EAGAIN && errno != EINTR))
-        close_fd(fd);
+        fd_clear(fd);
     return count > 0;
 }
 
@@ -191,12 +184,10 @@ static void stop(const ChildSpec *spec, pid_t pid, int pidfd)
 /* Input comes from a file in memory, so a child that never reads it cannot block belay. */
 static int open_input(const ChildRun *run, GError **error)
 {
-    int fd = memfd_create("input", MFD_CLOEXEC);
+    int fd = fd_from_bytes(run->input, run->input_length);
 
-    if (fd < 0 || pwrite(fd, run->input, run->input_length, 0) != (ssize_t)run->input_length) {
+    if (fd < 0)
         error_set_errno(error, BELAY_ERROR_FAILED, "Cannot hold a program's input");
-        close_fd(&fd);
-    }
     return fd;
 }
 
@@ -212,7 +203,7 @@ static gboolean start_captured(const ChildSpec *spec, const ChildRun *run, Child
     captured.out = spec->out.kind == STREAM_DEFAULT ? CHILD_PIPE : spec->out;
     captured.err = spec->err.kind == STREAM_DEFAULT ? CHILD_PIPE : spec->err;
     gboolean started = child_start(&captured, child, error);
-    close_fd(&input);
+    fd_clear(&input);
     if (child->out >= 0)
         g_unix_set_fd_nonblocking(child->out, TRUE, NULL);
     if (child->err >= 0)
@@ -235,11 +226,11 @@ ChildResult *child_run(const ChildSpec *spec, const ChildRun *run, GError **erro
     int pidfd = (int)syscall(SYS_pidfd_open, child.pid, 0);
     gboolean ended = collect(&child, pidfd, run, result);
 
-    close_fd(&child.out);
-    close_fd(&child.err);
+    fd_clear(&child.out);
+    fd_clear(&child.err);
     if (!ended)
         stop(spec, child.pid, pidfd);
-    close_fd(&pidfd);
+    fd_clear(&pidfd);
     int status = wait_for_status(child.pid);
     if (!ended && !cancel_allows(run->cancel, error))
         return NULL;

@@ -7,14 +7,16 @@ libcore_a_SOURCES += \
 	core/base/error.c core/base/error.h \
 	core/base/excerpt.c core/base/excerpt.h \
 	core/base/fault.c core/base/fault.h \
-	core/base/fd.h \
+	core/base/fd.c core/base/fd.h \
 	core/base/glob.c core/base/glob.h \
 	core/base/json.c core/base/json.h \
+	core/base/hash.h \
 	core/base/json-keys.c core/base/json-keys.h \
 	core/base/kept-settings.c core/base/kept-settings.h \
 	core/base/libgit.c core/base/libgit.h \
 	core/base/mailbox.c core/base/mailbox.h \
 	core/base/origin.c core/base/origin.h \
+	core/base/path-text.c core/base/path-text.h \
 	core/base/paths.c core/base/paths.h \
 	core/base/plain-file.c core/base/plain-file.h \
 	core/base/products.c core/base/products.h \

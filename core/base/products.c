@@ -1,6 +1,7 @@
 #include "core/base/products.h"
 
 #include "core/base/glob.h"
+#include "core/base/path-text.h"
 
 #define BESIDE(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -143,13 +144,6 @@ static const char *const files[] = {
     ".DS_Store",
 };
 
-static const char *last_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
 static const ProductFolder *folder_named(const char *name)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(folders); i++)
@@ -161,7 +155,7 @@ static const ProductFolder *folder_named(const char *name)
 static gboolean is_in_place(const ProductFolder *folder, const char *path, ProductExists exists,
                             gpointer data)
 {
-    int above = (int)(last_name(path) - path);
+    int above = (int)(path_name(path) - path);
     gboolean found = !folder->beside || (folder->beside == any_manifest && !above);
 
     for (const char *const *name = folder->beside; !found && *name; name++) {
@@ -173,7 +167,7 @@ static gboolean is_in_place(const ProductFolder *folder, const char *path, Produ
 
 Product product_of_folder(const char *path, ProductExists exists, gpointer data)
 {
-    const ProductFolder *named = folder_named(last_name(path));
+    const ProductFolder *named = folder_named(path_name(path));
     Product product = { 0 };
 
     if (named && is_in_place(named, path, exists, data))
@@ -189,7 +183,7 @@ Product product_of_folder(const char *path, ProductExists exists, gpointer data)
 gboolean product_is_file(const char *path)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(files); i++)
-        if (glob_matches_name(files[i], last_name(path)))
+        if (glob_matches_name(files[i], path_name(path)))
             return TRUE;
     return FALSE;
 }

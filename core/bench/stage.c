@@ -8,6 +8,7 @@
 #include "core/base/checkout.h"
 #include "core/base/child.h"
 #include "core/base/error.h"
+#include "core/base/fd.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 
@@ -130,7 +131,8 @@ static char *clear_way(const char *folder, const char *name, GError **error)
 static gboolean copy_file(const char *from, const char *to, GError **error)
 {
     struct stat status;
-    int in = open(from, O_RDONLY | O_CLOEXEC), out = -1;
+    g_auto(Fd) in = open(from, O_RDONLY | O_CLOEXEC);
+    g_auto(Fd) out = -1;
     ssize_t count = -1;
 
     if (in >= 0 && fstat(in, &status) == 0)
@@ -140,10 +142,6 @@ static gboolean copy_file(const char *from, const char *to, GError **error)
         continue;
     if (count < 0)
         error_set_errno(error, BELAY_ERROR_FAILED, "Cannot copy %s", from);
-    if (in >= 0)
-        close(in);
-    if (out >= 0)
-        close(out);
     return count == 0;
 }
 

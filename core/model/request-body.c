@@ -1,5 +1,6 @@
 #include "core/model/request-body.h"
 
+#include "core/base/hash.h"
 #include "core/model/prompt-tools.h"
 #include "core/model/provider-extras.h"
 
@@ -13,17 +14,15 @@ static GString *print_inside(const cJSON *value)
     return inside;
 }
 
-/* FNV-1a. A digest is stored with each echo, so the sum must stay as it is. */
+/* A digest is stored with each echo, so the sum must stay as it is. */
 static guint64 digest_add(guint64 digest, const char *text)
 {
-    for (const guchar *at = (const guchar *)text; at && *at; at++)
-        digest = (digest ^ *at) * G_GUINT64_CONSTANT(0x100000001b3);
-    return digest;
+    return text ? hash_bytes(digest, text, strlen(text)) : digest;
 }
 
 static guint64 digest_of_head(const ModelRequest *request)
 {
-    guint64 digest = digest_add(G_GUINT64_CONSTANT(0xcbf29ce484222325), request->system);
+    guint64 digest = digest_add(HASH_START, request->system);
 
     for (guint i = 0; i < request->tool_count; i++) {
         digest = digest_add(digest, request->tools[i].name);

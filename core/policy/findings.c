@@ -1,5 +1,6 @@
 #include "core/policy/findings.h"
 
+#include "core/base/path-text.h"
 #include "core/policy/choice.h"
 #include "core/policy/program-text.h"
 #include "core/policy/shell.h"
@@ -201,8 +202,7 @@ static char *title_of(const SimpleCommand *simple)
     GString *title = g_string_new(simple_name(simple, program));
 
     if (simple_is(simple, "main.*|index.*|__main__.py|run.*"))
-        g_string_prepend(g_string_prepend_c(title, '-'),
-                         strrchr(folder, '/') ? strrchr(folder, '/') + 1 : folder);
+        g_string_prepend(g_string_prepend_c(title, '-'), path_name(folder));
     for (guint i = program + 1; i < simple->words->len; i++)
         if (!strpbrk(words_text(simple->words, i), " \n"))
             g_string_append_printf(title, " %s", words_text(simple->words, i));

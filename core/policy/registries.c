@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "core/base/path-text.h"
 #include "core/base/paths.h"
 #include "core/base/plain-file.h"
 #include "core/base/text.h"
@@ -102,7 +103,7 @@ static GPtrArray *list_files(const Project *project)
     for (guint i = 0, top = paths->len, folders = 0; i < top && folders < MAX_FOLDERS; i++) {
         const char *path = paths->pdata[i];
         if (lstat(path, &info) == 0 && S_ISDIR(info.st_mode) &&
-            !choice_matches(".*|node_modules|vendor|venv|env", strrchr(path, '/') + 1)) {
+            !choice_matches(".*|node_modules|vendor|venv|env", path_name(path))) {
             list_folder(paths, path);
             folders++;
         }
@@ -114,7 +115,7 @@ static GPtrArray *list_files(const Project *project)
 
 static gboolean has_name(gconstpointer path, gconstpointer globs)
 {
-    return choice_matches(globs, strrchr(path, '/') + 1);
+    return choice_matches(globs, path_name(path));
 }
 
 static void add_file(GPtrArray *texts, const char *path)

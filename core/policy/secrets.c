@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/base/glob.h"
+#include "core/base/path-text.h"
 #include "core/base/products.h"
 #include "core/base/text.h"
 #include "core/policy/choice.h"
@@ -84,7 +85,7 @@ void secrets_free(Secrets *secrets)
 /* As in .gitignore, the last pattern that matches decides. */
 gboolean secrets_is_file(const Secrets *secrets, const char *path)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = path_name(path);
     gboolean is_secret = FALSE;
 
     for (char **pattern = secrets->patterns; *pattern; pattern++) {

@@ -1,5 +1,6 @@
 #include "core/protocol/reading-order.h"
 
+#include "core/base/path-text.h"
 #include "core/protocol/lock-files.h"
 
 enum {
@@ -59,7 +60,7 @@ static gboolean has_generated_mark(GBytes *content)
 /* The name that a source and its tests share: "cart" for tests/test_cart.py and cart.spec.ts. */
 static char *stem_of(const char *path, gboolean *is_test)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = path_name(path);
 
     *is_test = strstr(name, ".test.") || strstr(name, ".spec.");
     for (const char *const *start = test_starts; *start; start++) {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/fd.h"
 #include "core/base/glob.h"
 #include "core/base/string-list.h"
 #include "core/base/text.h"
@@ -57,17 +58,15 @@ static int open_folder(int parent, const char *name)
 
 static void copy_file(int from, int to, const char *name)
 {
-    int source = openat(from, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    int target = source < 0 ? -1 : openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    g_auto(Fd) source = openat(from, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    g_auto(Fd) target =
+        source < 0 ? -1 : openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
     if (target >= 0) {
         gssize sent = sendfile(target, source, NULL, MAX_COPIED_BYTES);
         if (sent < 0 || sent == MAX_COPIED_BYTES)
             unlinkat(to, name, 0);
-        close(target);
     }
-    if (source >= 0)
-        close(source);
 }
 
 static gboolean is_folder(int parent, const struct dirent *entry)

@@ -12,25 +12,6 @@
 #include "core/base/paths.h"
 #include "core/base/text.h"
 
-void fd_clear(int *fd)
-{
-    int problem = errno;
-
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-    errno = problem;
-}
-
-int fd_from_bytes(const void *bytes, gsize length)
-{
-    int fd = memfd_create("belay", MFD_CLOEXEC);
-
-    if (fd >= 0 && length && pwrite(fd, bytes, length, 0) != (ssize_t)length)
-        fd_clear(&fd);
-    return fd;
-}
-
 static gboolean make_pair(int pair[2])
 {
     return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0;

@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 
+#include "core/base/fd.h"
 #include "core/sandbox/wire.h"
 
 #define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -43,8 +44,3 @@ void runner_relay(const Runner *runner, int listener, int port, GArray *relays);
 /* Makes the host's `port` appear on the loopback of `box`. FALSE with errno. */
 gboolean runner_bridge(const Runner *box, const Runner *mounter, int port, GArray *relays);
 GArray *runner_relays_new(void); /* Freeing it ends them. */
-
-/* An anonymous file with this content, or -1. */
-int fd_from_bytes(const void *bytes, gsize length);
-/* Closes `*fd` unless it is -1, and makes it so. */
-void fd_clear(int *fd);

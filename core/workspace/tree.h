@@ -7,13 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/fd.h"
-
-/* Paths */
-
-char *path_join(const char *folder, const char *name);
-char *path_parent(const char *path);
-const char *path_name(const char *path);
-gboolean path_within(const char *path, const char *folder); /* The folder itself counts. */
+#include "core/base/path-text.h"
 
 /* Time */
 

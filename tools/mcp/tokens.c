@@ -35,8 +35,8 @@ static Fd lock_record(const char *url, GError **error)
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot open %s", path);
-    while (fd >= 0 && flock(fd, LOCK_EX) != 0 && errno == EINTR)
-        continue;
+    else
+        TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
     return fd;
 }
 

@@ -11,6 +11,7 @@
 
 #include "core/base/error.h"
 #include "core/base/fd.h"
+#include "core/base/path-text.h"
 #include "core/base/paths.h"
 #include "core/sandbox/resolve.h"
 
@@ -46,13 +47,6 @@ static char *clean_path(const char *path)
     return g_strdup(clean->str);
 }
 
-static const char *last_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
 static int open_folder(const Extraction *x, const char *path)
 {
     int flags = O_RDONLY | O_DIRECTORY;
@@ -73,7 +67,7 @@ static int open_parent(const Extraction *x, const char *path)
     int above = open_parent(x, parent);
     if (above < 0)
         return -1;
-    int made = mkdirat(above, last_name(parent), 0755), problem = errno;
+    int made = mkdirat(above, path_name(parent), 0755), problem = errno;
     close(above);
     errno = problem;
     return made == 0 ? open_folder(x, parent) : -1;
@@ -120,7 +114,7 @@ static gboolean remove_earlier_within(const Extraction *x, int folder, const cha
 /* Removes what earlier layers left at `path`, whose folder is open as `parent`. */
 static gboolean remove_earlier(const Extraction *x, int parent, const char *path)
 {
-    const char *name = last_name(path);
+    const char *name = path_name(path);
 
     if (!*name || g_str_equal(name, ".") || g_str_equal(name, ".."))
         return TRUE;
@@ -133,9 +127,9 @@ static gboolean remove_earlier(const Extraction *x, int parent, const char *path
 static gboolean apply_whiteout(const Extraction *x, int parent, const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *hidden = g_strconcat(folder, "/", last_name(path) + strlen(WHITEOUT), NULL);
+    g_autofree char *hidden = g_strconcat(folder, "/", path_name(path) + strlen(WHITEOUT), NULL);
 
-    return g_str_equal(last_name(path), OPAQUE) ? remove_earlier_within(x, parent, folder)
+    return g_str_equal(path_name(path), OPAQUE) ? remove_earlier_within(x, parent, folder)
                                                 : remove_earlier(x, parent, hidden);
 }
 
@@ -168,8 +162,8 @@ static gboolean make_hard_link(const Extraction *x, int parent, const char *path
         return TRUE;
     g_autofree char *folder = g_path_get_dirname(source);
     g_auto(Fd) from = open_folder(x, folder);
-    return (from >= 0 && paths_remove_at(parent, last_name(path)) &&
-            linkat(from, last_name(source), parent, last_name(path), 0) == 0) ||
+    return (from >= 0 && paths_remove_at(parent, path_name(path)) &&
+            linkat(from, path_name(source), parent, path_name(path), 0) == 0) ||
            refuse_entry(x, path, error);
 }
 
@@ -199,8 +193,8 @@ static gboolean make_file(Extraction *x, int parent, const char *path, struct ar
                          (x->spec->max_bytes ? x->spec->max_bytes : DEFAULT_MAX_BYTES) >> 20);
     x->bytes_left -= st->st_size;
     g_auto(Fd) fd =
-        paths_remove_at(parent, last_name(path))
-            ? openat(parent, last_name(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+        paths_remove_at(parent, path_name(path))
+            ? openat(parent, path_name(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
             : -1;
     if (fd < 0)
         return refuse_entry(x, path, error);
@@ -238,7 +232,7 @@ static gboolean make_entry(Extraction *x, struct archive_entry *entry, GError **
                          given ? given : "with no name");
     if (g_str_equal(path, "."))
         return TRUE;
-    const char *name = last_name(path);
+    const char *name = path_name(path);
     g_auto(Fd) parent = open_parent(x, path);
     if (parent < 0)
         return refuse_entry(x, path, error);

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "core/base/path-text.h"
+
 enum {
     EXAMPLE_LINES = 4
 };
@@ -23,7 +25,7 @@ static void add_path(Styled *styled, const char *path, Role role, int width)
         styled_add(styled, ROLE_MUTED, "…");
         path = glyphs_tail(path, width - 1);
     }
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = path_name(path);
     styled_add_bytes(styled, ROLE_MUTED, path, name - path);
     styled_add(styled, role, name);
 }

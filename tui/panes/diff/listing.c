@@ -1,17 +1,9 @@
 #include "tui/panes/diff/listing.h"
 
+#include "core/base/hash.h"
 #include "core/protocol/lock-files.h"
 
 /* FNV-1a. */
-#define HASH_START G_GUINT64_CONSTANT(0xcbf29ce484222325)
-#define HASH_PRIME G_GUINT64_CONSTANT(0x100000001b3)
-
-static guint64 hash_bytes(guint64 hash, const char *bytes, gsize length)
-{
-    for (gsize i = 0; i < length; i++)
-        hash = (hash ^ (guchar)bytes[i]) * HASH_PRIME;
-    return hash;
-}
 
 static guint64 hash_line(guint64 hash, const ChangeLine *line)
 {
