@@ -108,8 +108,7 @@ static void show_matches(Call *call, const FileTarget *target, const char *outpu
             continue;
         }
         if (g_strcmp0(file, path) != 0) {
-            g_free(file);
-            file = g_strdup(path);
+            text_assign(&file, path);
             allowed = may_show(call, target, path);
             if (!allowed)
                 g_ptr_array_add(tally->withheld, g_strdup(path));

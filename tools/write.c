@@ -57,8 +57,8 @@ static gboolean may_replace(Call *call, const FileTarget *target, const Document
 
 static GBytes *rewrite(const Document *old, const char *content, GError **error)
 {
-    if (*old->bom && g_str_has_prefix(content, "\uFEFF"))
-        content += strlen("\uFEFF");
+    if (*old->bom)
+        content = text_skip_bom(content);
     if (!strchr(old->text, '\n'))
         return document_encode(old, content, error);
     g_autofree char *plain = line_ends_strip(content);

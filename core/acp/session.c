@@ -302,10 +302,8 @@ static void on_answer(AcpSession *session, const Event *event)
 
 static void on_change(AcpSession *session, const Event *event)
 {
-    g_free(session->evidence);
-    session->evidence = g_strdup(json_string(event->json, "evidence_text", NULL));
-    g_free(session->commits);
-    session->commits = g_strdup(json_string(json_get(event->json, "commits"), "summary", NULL));
+    text_assign(&session->evidence, json_string(event->json, "evidence_text", NULL));
+    text_assign(&session->commits, json_string(json_get(event->json, "commits"), "summary", NULL));
 }
 
 /* The protocol has a way to show changed files, but none for commits. */

@@ -270,8 +270,7 @@ static void fold_compaction(Conversation *conversation, const cJSON *event)
         g_clear_pointer(&conversation->recap, entry_free);
         conversation->recap =
             entry_new_take(message_new(MESSAGE_USER, json_string(event, "recap", "")), event);
-        g_free(conversation->summary);
-        conversation->summary = g_strdup(json_string(event, "summary", ""));
+        text_assign(&conversation->summary, json_string(event, "summary", ""));
     }
     conversation->bytes = conversation->recap ? conversation->recap->bytes : 0;
     for (guint i = 0; i < entries->len; i++)

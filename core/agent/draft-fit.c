@@ -13,8 +13,7 @@ enum {
 /* Without their ends, and without a BOM. edit_file puts both back. */
 static GStrv split_lines(const char *text)
 {
-    const char *start = g_str_has_prefix(text, "\uFEFF") ? text + strlen("\uFEFF") : text;
-    GStrv lines = g_regex_split_simple("\\r?\\n", start, G_REGEX_RAW, 0);
+    GStrv lines = g_regex_split_simple("\\r?\\n", text_skip_bom(text), G_REGEX_RAW, 0);
     guint count = g_strv_length(lines);
 
     if (count && !*lines[count - 1])

@@ -227,8 +227,7 @@ static gboolean ask_for_code(Actor *actor, const ModelRequest *first, ModelReply
     g_free(reply->message->text);
     reply->message->text = g_strconcat(reasoning, "\n\n", code->message->text, NULL);
     reply->end = code->end;
-    g_free(reply->stop_reason);
-    reply->stop_reason = g_strdup(code->stop_reason);
+    text_assign(&reply->stop_reason, code->stop_reason);
     add_usage(&reply->usage, &code->usage);
     return TRUE;
 }

@@ -1,6 +1,7 @@
 #include "core/agent/event-log.h"
 
 #include "core/base/clock.h"
+#include "core/base/text.h"
 
 struct EventLog {
     Db *db;
@@ -54,8 +55,7 @@ static gboolean type_is_among(const cJSON *event, const char *const *types)
 
 void event_log_set_payer(EventLog *log, const char *payer)
 {
-    g_free(log->payer);
-    log->payer = g_strdup(payer);
+    text_assign(&log->payer, payer);
 }
 
 const char *event_log_payer(const EventLog *log)

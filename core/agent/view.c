@@ -1,5 +1,6 @@
 #include "core/agent/view.h"
 
+#include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "core/workspace/branch.h"
 
@@ -33,8 +34,7 @@ static void note_branch(Agent *agent)
 {
     const char *branch = workspace_branch(agent->ws);
 
-    g_free(agent->view->branch_left);
-    agent->view->branch_left = g_strdup(workspace_branch_left(agent->ws));
+    text_assign(&agent->view->branch_left, workspace_branch_left(agent->ws));
     if (!branch || g_strcmp0(branch, agent->state->branch) == 0)
         return;
     if (agent->state->branch && agent->state->step)

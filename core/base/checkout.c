@@ -4,6 +4,7 @@
 
 #include "core/base/child.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 enum {
     ASK_TIMEOUT_MS = 30000,
@@ -148,8 +149,7 @@ static CheckoutHead resolve_in_files(const Checkout *checkout, const char *start
     CheckoutHead head = { 0 };
 
     for (int i = 0; i < MAX_SYMBOLIC_REFS && after(text, "ref: "); i++) {
-        g_free(head.ref);
-        head.ref = g_strdup(after(text, "ref: "));
+        text_assign(&head.ref, after(text, "ref: "));
         g_free(text);
         text = read_text(checkout->common_dir, head.ref);
     }

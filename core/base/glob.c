@@ -55,6 +55,14 @@ gboolean glob_matches_path(const char *pattern, const char *path)
     return glob_matches_names(parts, names);
 }
 
+gboolean glob_any_matches_path(const char *const *patterns, const char *path)
+{
+    for (; *patterns; patterns++)
+        if (glob_matches_path(*patterns, path))
+            return TRUE;
+    return FALSE;
+}
+
 char *glob_escape(const char *text)
 {
     GString *out = g_string_new(NULL);

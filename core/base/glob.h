@@ -7,6 +7,8 @@
  * slash matches a name at any depth, and one that ends in a slash or in ** matches a folder and all
  * that is in it. */
 gboolean glob_matches_path(const char *pattern, const char *path);
+/* Whether any of the patterns does; they end with NULL. */
+gboolean glob_any_matches_path(const char *const *patterns, const char *path);
 
 /* As fnmatch() without flags, and quicker. */
 gboolean glob_matches_name(const char *pattern, const char *name);

@@ -67,8 +67,7 @@ static Setting *find(const Settings *settings, const char *group, const char *ke
 static void add_line(Setting *setting, const char *value)
 {
     g_ptr_array_add(setting->lines, g_strdup(value));
-    g_free(setting->value);
-    setting->value = g_strdup(value);
+    text_assign(&setting->value, value);
 }
 
 /* A row for each line, so that a key that was given several times has several rows. */

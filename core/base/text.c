@@ -25,7 +25,19 @@ char *text_load(const char *path, GError **error)
         error_set(error, BELAY_ERROR_USAGE, "%s is not UTF-8 text. Save it as UTF-8.", path);
         return NULL;
     }
-    return g_str_has_prefix(text, "\xef\xbb\xbf") ? g_strdup(text + 3) : g_steal_pointer(&text);
+    return text_skip_bom(text) == text ? g_steal_pointer(&text) : g_strdup(text_skip_bom(text));
+}
+
+const char *text_skip_bom(const char *text)
+{
+    return g_str_has_prefix(text, "\ufeff") ? text + strlen("\ufeff") : text;
+}
+
+void text_assign(char **field, const char *text)
+{
+    g_autofree char *old = *field; /* `text` may point into it. */
+
+    *field = g_strdup(text);
 }
 
 guint text_count_newlines(const char *text, gsize length)

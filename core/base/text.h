@@ -1,4 +1,4 @@
-/* Small text helpers. Every returned string is the caller's to g_free(). */
+/* Small text helpers. A result that is not const is the caller's to g_free(). */
 #pragma once
 #include <glib.h>
 
@@ -6,6 +6,12 @@
 
 /* A UTF-8 file that a person wrote, without its BOM. Errors name the file. */
 char *text_load(const char *path, GError **error);
+
+/* The same text, from after its BOM if it starts with one. */
+const char *text_skip_bom(const char *text);
+
+/* Frees the string in `field`, and puts a copy of `text` (may be NULL) there. */
+void text_assign(char **field, const char *text);
 
 guint text_count_newlines(const char *text, gsize length);
 

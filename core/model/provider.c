@@ -201,8 +201,7 @@ static void prefer_token(Provider *provider)
     if (g_str_equal(source->variable, preset->key_variable) &&
         preset != preset_at(provider->base_url) &&
         !text_is_blank(g_getenv(preset->token_variable))) {
-        g_free(source->variable);
-        source->variable = g_strdup(preset->token_variable);
+        text_assign(&source->variable, preset->token_variable);
     }
     provider->key_is_token = g_str_equal(source->variable, preset->token_variable);
 }

@@ -1,5 +1,7 @@
 #include "core/net/sse.h"
 
+#include "core/base/text.h"
+
 struct Sse {
     SseHandler handler;
     gpointer data;
@@ -69,8 +71,7 @@ static void end_line(Sse *sse)
     } else if ((value = field(line, "event:"))) {
         g_string_assign(sse->event, value);
     } else if ((value = field(line, "id:"))) {
-        g_free(sse->next_id);
-        sse->next_id = g_strdup(value);
+        text_assign(&sse->next_id, value);
     } else if ((value = field(line, "retry:"))) {
         g_ascii_string_to_signed(value, 10, 0, G_MAXINT32, &sse->retry_ms, NULL);
     } else if ((value = field(line, "error:"))) {

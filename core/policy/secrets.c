@@ -280,7 +280,7 @@ static gboolean refresh(Secrets *secrets)
             searched = TRUE;
         } else if (S_ISREG(info.st_mode) && info.st_size <= MAX_FILE_BYTES &&
                    g_file_get_contents(*path, &text, NULL, NULL)) {
-            read_values(secrets, text + (g_str_has_prefix(text, "\ufeff") ? strlen("\ufeff") : 0));
+            read_values(secrets, text_skip_bom(text));
         }
     }
     return searched;

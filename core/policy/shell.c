@@ -1,5 +1,6 @@
 #include "core/policy/shell.h"
 
+#include "core/base/text.h"
 #include "core/policy/choice.h"
 #include "core/policy/shell-unwrap.h"
 #include "core/policy/wrapper.h"
@@ -101,8 +102,7 @@ static void read_redirection(ShellReader *reader, TSNode node, Redirection *redi
 
     add_words(reader, words, children);
     if (node_is(node, "herestring_redirect")) {
-        g_free(redirection->input);
-        redirection->input = g_strdup(words_text(words, 0));
+        text_assign(&redirection->input, words_text(words, 0));
     } else if (node_is(node, "file_redirect")) {
         g_autofree char *source = node_text(node, reader->text);
         reader->script->has_side_effects |=

@@ -16,19 +16,12 @@ static const char *const build_files[] = {
     "BUILD",        "BUILD.bazel", "[Jj]ustfile", "Rakefile",       NULL,
 };
 
-static gboolean is_among(const char *const *patterns, const char *path)
-{
-    for (; *patterns; patterns++)
-        if (glob_matches_path(*patterns, path))
-            return TRUE;
-    return FALSE;
-}
-
 FileRole file_role(const Workspace *ws, const char *path)
 {
-    if (ecosystem_of_file(path) || is_among(java_manifests, path) || lock_file_is(path))
+    if (ecosystem_of_file(path) || glob_any_matches_path(java_manifests, path) ||
+        lock_file_is(path))
         return ROLE_OF_MANIFEST;
-    if (is_among(build_files, path))
+    if (glob_any_matches_path(build_files, path))
         return ROLE_OF_BUILD;
     return workspace_is_test(ws, path) ? ROLE_OF_TEST : ROLE_OF_SOURCE;
 }

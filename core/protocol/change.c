@@ -363,8 +363,7 @@ static void pair(ChangeFile *deleted, ChangeFile *added)
 {
     g_autofree char *id = added->id;
 
-    g_free(added->old_path);
-    added->old_path = g_strdup(deleted->path);
+    text_assign(&added->old_path, deleted->path);
     added->id = g_strconcat(deleted->id, id, NULL);
     added->status = FILE_RENAMED;
     added->before = g_steal_pointer(&deleted->before);

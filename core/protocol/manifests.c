@@ -1,6 +1,7 @@
 #include "core/protocol/manifests.h"
 
 #include "core/base/json.h"
+#include "core/base/text.h"
 
 /* Each of these returns all of a manifest that could bear on its tests; NULL if it cannot tell. */
 
@@ -22,7 +23,7 @@ static char *rest_of_json(const GString *text)
         "engines",
         NULL,
     };
-    gsize mark = g_str_has_prefix(text->str, "\xef\xbb\xbf") ? 3 : 0;
+    gsize mark = text_skip_bom(text->str) - text->str;
     g_autoptr(cJSON) json = json_parse(text->str + mark, (gssize)(text->len - mark), NULL);
 
     for (const char *const *key = harmless; cJSON_IsObject(json) && *key; key++)

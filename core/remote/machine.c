@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/paths.h"
+#include "core/base/text.h"
 #include "core/sandbox/local.h"
 
 #define STATE_FORMAT 1
@@ -39,8 +40,7 @@ static gboolean save_state(Machine *machine, const char *undo_mark, GError **err
     g_autofree char *path = state_path(machine);
     g_autoptr(cJSON) state = cJSON_CreateObject();
 
-    g_free(machine->undo_mark);
-    machine->undo_mark = g_strdup(undo_mark);
+    text_assign(&machine->undo_mark, undo_mark);
     json_set_number(state, "format", STATE_FORMAT);
     json_set_string(state, "undo_mark", undo_mark);
     g_autofree char *text = json_print(state);

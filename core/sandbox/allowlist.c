@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/string-list.h"
+#include "core/base/text.h"
 
 /* By name, and never all of /: a socket can be connected to through a read-only mount. */
 static const char *const system_folders[] = {
@@ -346,8 +347,7 @@ Allowlist *allowlist_new(const Project *project, const Settings *settings, GErro
     allowlist->home = g_canonicalize_filename(g_get_home_dir(), NULL);
     if (g_str_equal(allowlist->home, "/")) {
         /* As Docker sets it for a user with no account. */
-        g_free(allowlist->home);
-        allowlist->home = g_strdup("/home/belay");
+        text_assign(&allowlist->home, "/home/belay");
     }
     allowlist->paths = g_ptr_array_new_with_free_func(allowed_path_free);
     allowlist->aliases = g_ptr_array_new_with_free_func(allowed_path_free);

@@ -1,6 +1,7 @@
 #include "core/session/landing.h"
 
 #include "core/agent/view.h"
+#include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "core/proof/checks.h"
 #include "core/protocol/proof-words.h"
@@ -181,8 +182,7 @@ gboolean landing_accept(Agent *agent, const Landing *landing, Standing *standing
             return FALSE;
     }
     if (!is_over) {
-        g_free(standing->why);
-        standing->why = g_strdup("your files kept changing after its checks");
+        text_assign(&standing->why, "your files kept changing after its checks");
         standing->verdict = VERDICT_NEEDS_REVIEW;
     }
     return TRUE;

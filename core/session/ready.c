@@ -2,6 +2,7 @@
 
 #include "core/agent/models.h"
 #include "core/agent/view.h"
+#include "core/base/text.h"
 #include "core/plan/propose.h"
 #include "core/session/kept-place.h"
 
@@ -76,8 +77,7 @@ void ready_send(Ready *ready)
     agent_send_take(agent, event);
     g_free(ready->branch);
     ready->branch = g_steal_pointer(&branch);
-    g_free(ready->session_branch);
-    ready->session_branch = g_strdup(agent_view_branch_left(agent->view));
+    text_assign(&ready->session_branch, agent_view_branch_left(agent->view));
 }
 
 void ready_send_if_branch_moved(Ready *ready)

@@ -27,13 +27,6 @@ static char *find_tip(const Workspace *ws)
 
 /* Storing */
 
-static void replace_text(char **field, const char *text)
-{
-    g_autofree char *old = *field;
-
-    *field = g_strdup(text);
-}
-
 static void tell_repository(Workspace *ws)
 {
     const SessionBranch *branch = ws->branch;
@@ -54,8 +47,8 @@ void branch_load(Workspace *ws)
     SessionBranch *branch = ws->branch;
     branch->since_ns = is_kept ? g_ascii_strtoll(fields[0], NULL, 10) : 0;
     branch->away = is_kept && g_str_equal(fields[1], "away");
-    replace_text(&branch->tip, is_kept ? fields[2] : NULL);
-    replace_text(&branch->ref, is_kept ? fields[3] : NULL);
+    text_assign(&branch->tip, is_kept ? fields[2] : NULL);
+    text_assign(&branch->ref, is_kept ? fields[3] : NULL);
     g_clear_pointer(&branch->judged, g_free);
     tell_repository(ws);
 }
@@ -80,8 +73,8 @@ void branch_set(Workspace *ws, const char *ref, const char *tip, gboolean away)
     /* By the clock of the files, with which it is compared. */
     if (!same_branch)
         branch->since_ns = tree_fence(ws->home, "branch-clock");
-    replace_text(&branch->ref, ref);
-    replace_text(&branch->tip, tip);
+    text_assign(&branch->ref, ref);
+    text_assign(&branch->tip, tip);
     branch->away = away;
     branch->epoch = 0;
     g_autofree char *fact = g_strdup_printf("%" G_GINT64_FORMAT " %s %s %s", branch->since_ns,
@@ -298,7 +291,7 @@ gboolean branch_follow(Workspace *ws, DormantNews *news, GError **error)
         tell_if_gone(ws, &head);
         join(ws, &head);
     }
-    replace_text(&branch->judged, text);
+    text_assign(&branch->judged, text);
     branch->seen_ns = ws->fence_ns;
     branch->epoch = epoch;
     return TRUE;

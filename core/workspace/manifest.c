@@ -311,7 +311,7 @@ void manifest_read(const char *path, const char *text, GPtrArray *requirements)
 
     if (!text)
         return;
-    text += g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    text = text_skip_bom(text);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     if (g_str_equal(name, "package.json"))
         read_package_json(text, requirements);

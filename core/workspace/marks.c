@@ -26,14 +26,6 @@ static const struct {
     { ".rs", "#[tokio::test" }, { ".zig", "test " },         { ".d", "unittest" },
 };
 
-static gboolean matches_any(char *const *patterns, const char *path)
-{
-    for (; *patterns; patterns++)
-        if (glob_matches_path(*patterns, path))
-            return TRUE;
-    return FALSE;
-}
-
 void workspace_set_runners_take(Workspace *ws, GPtrArray *paths)
 {
     g_clear_pointer(&ws->runners, g_ptr_array_unref);
@@ -50,7 +42,8 @@ gboolean workspace_is_test(const Workspace *ws, const char *path)
 {
     g_auto(GStrv) tests = settings_list(ws->settings, "workspace", "test_files", TEST_FILES);
 
-    return matches_any(tests, path) || workspace_runs_a_check(ws, path);
+    return glob_any_matches_path((const char *const *)tests, path) ||
+           workspace_runs_a_check(ws, path);
 }
 
 static gboolean is_test_file(const Workspace *ws, const ChangeFile *file)
@@ -58,7 +51,7 @@ static gboolean is_test_file(const Workspace *ws, const ChangeFile *file)
     g_auto(GStrv) runners = g_strsplit(RUNNER_FILES, ";", -1);
 
     return workspace_is_test(ws, file->old_path) &&
-           (file->old_mode || matches_any(runners, file->path));
+           (file->old_mode || glob_any_matches_path((const char *const *)runners, file->path));
 }
 
 /* With no line, whether files of this name can hold tests at all. */

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
+#include "core/base/text.h"
 #include "core/workspace/layer.h"
 
 static const struct stat nothing;
@@ -104,8 +105,7 @@ static gboolean hides_real_folder(OverlayScan *scan, const TreeNode *node)
     g_auto(Fd) folder = tree_folder(node->parent, node->name);
     if (!is_opaque(folder))
         return FALSE;
-    g_free(scan->opaque);
-    scan->opaque = g_strdup(node->path);
+    text_assign(&scan->opaque, node->path);
     return TRUE;
 }
 

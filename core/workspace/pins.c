@@ -189,8 +189,7 @@ static gboolean want_touched(TreeNode *node, gpointer data)
     pinning->may_lack_files |= is_new;
     /* A move changes the ctime of a folder, but neither its mtime nor anything inside it. */
     if (is_new && !came_along && time_ns(node->st.st_mtim) < seen_ns) {
-        g_free(pinning->moved_folder);
-        pinning->moved_folder = g_strdup(node->path);
+        text_assign(&pinning->moved_folder, node->path);
     }
     return TRUE;
 }

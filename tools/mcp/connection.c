@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/net/rpc.h"
 #include "tools/mcp/headers.h"
 
@@ -156,8 +157,7 @@ void mcp_connection_drain(McpConnection *connection)
 
 static void set_version(McpConnection *connection, const char *version)
 {
-    g_free(connection->version);
-    connection->version = g_strdup(version);
+    text_assign(&connection->version, version);
 }
 
 static gboolean open_transport(McpConnection *connection, GError **error)
@@ -317,8 +317,7 @@ cJSON *mcp_connection_list(McpConnection *connection, McpExchange within, GError
         if (!result)
             return NULL;
         add_page(connection, result, catalogue);
-        g_free(cursor);
-        cursor = g_strdup(json_string(result, "nextCursor", ""));
+        text_assign(&cursor, json_string(result, "nextCursor", ""));
         if (!*cursor)
             return g_steal_pointer(&catalogue);
     }

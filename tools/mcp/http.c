@@ -178,8 +178,7 @@ static gboolean receive(McpReply *reply, const char *body, GError **error)
 
     transfer(reply, request, &problem);
     if (sse_last_id(sse)) {
-        g_free(reply->last_id);
-        reply->last_id = g_strdup(sse_last_id(sse));
+        text_assign(&reply->last_id, sse_last_id(sse));
     }
     reply->retry_ms = sse_retry_ms(sse, reply->retry_ms);
     if (problem)

@@ -37,8 +37,7 @@ static void follow_best_try(Follower *follower, const char *best)
     g_autoptr(State) parent =
         id && !follower->has_ranking ? sessions_state(project, id, NULL) : NULL;
 
-    g_free(follower->answer);
-    follower->answer = g_strdup(try && try->answer ? try->answer : "");
+    text_assign(&follower->answer, try && try->answer ? try->answer : "");
     if (parent && parent->family.ranking)
         print_event(follower->cli, parent->family.ranking);
 }

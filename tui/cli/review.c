@@ -1,5 +1,6 @@
 /* belay accept and reject. */
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/protocol/footprint.h"
 #include "core/session/others.h"
 #include "core/session/sessions.h"
@@ -112,7 +113,7 @@ static Connection *open_to_land(Cli *cli, GError **error)
 /* `--commit "$(cat FILE)"` brings the file's BOM along, and git would keep it in the subject. */
 static const char *message_without_bom(void)
 {
-    return commit_message + (g_str_has_prefix(commit_message, "\ufeff") ? strlen("\ufeff") : 0);
+    return text_skip_bom(commit_message);
 }
 
 static int answer(Cli *cli, const char *type)

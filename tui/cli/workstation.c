@@ -48,8 +48,8 @@ static void aim(Visit *visit, const char *session, const char *handoff)
 {
     SessionOptions *options = &visit->cli->agent;
 
-    replace_take(&visit->session, g_strdup(session));
-    replace_take(&visit->handoff, g_strdup(handoff));
+    text_assign(&visit->session, session);
+    text_assign(&visit->handoff, handoff);
     options->session = visit->session;
     options->handoff = visit->handoff;
 }
@@ -87,7 +87,7 @@ static gboolean go_to_chosen(Visit *visit, const char *session)
     visit->cli->recall = RECALL_OVER;
     visit->cli->agent.card = NULL;
     set_visiting(visit, visit->cli, TRUE);
-    replace_take(&visit->folder, g_strdup(folder_in(visit, visit->board.chosen_root)));
+    text_assign(&visit->folder, folder_in(visit, visit->board.chosen_root));
     aim(visit, session, NULL);
     return TRUE;
 }
@@ -189,14 +189,14 @@ static gboolean recover(Visit *visit, const App *app, const cJSON *fatal)
 
     if (visit->cli->is_visiting && !visit->can_go_back && !status_is_ready(app_status(app))) {
         visit->opening.on_board = TRUE;
-        replace_take(&visit->news, g_strdup(message));
+        text_assign(&visit->news, message);
         aim(visit, NULL, NULL);
         return TRUE;
     }
     if (!visit->can_go_back || status_is_ready(app_status(app)))
         return fail(visit, message, (int)json_int(fatal, "exit_code", EXIT_FAILED));
     visit->can_go_back = FALSE;
-    replace_take(&visit->news, g_strdup(message));
+    text_assign(&visit->news, message);
     aim(visit, visit->previous, NULL);
     return TRUE;
 }

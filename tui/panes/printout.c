@@ -1,5 +1,7 @@
 #include "tui/panes/printout.h"
 
+#include "core/base/text.h"
+
 Printout *printout_new(const Host *host, const char *what,
                        gboolean (*starts_part)(const char *line, const char *previous_line))
 {
@@ -53,8 +55,7 @@ static void on_shown(gpointer self, const Event *done)
     printout->asked = printout->outdated = FALSE;
     if (g_strcmp0(text, printout->text) == 0)
         return;
-    g_free(printout->text);
-    printout->text = g_strdup(text);
+    text_assign(&printout->text, text);
     cut_parts(printout);
     printout->is_new = TRUE;
 }

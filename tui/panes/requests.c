@@ -133,18 +133,14 @@ void requests_on_event(Requests *requests, const Event *event)
     } else if (event_moves_take_back(json)) {
         requests->review = json_int(json, "seq", 0);
     } else if (json_is(json, "type", "change")) {
-        g_free(requests->newest_change);
-        requests->newest_change = g_strdup(json_string(json, "id", ""));
-        g_free(requests->newest_commits);
-        requests->newest_commits = g_strdup(json_string(json_get(json, "commits"), "id", ""));
+        text_assign(&requests->newest_change, json_string(json, "id", ""));
+        text_assign(&requests->newest_commits, json_string(json_get(json, "commits"), "id", ""));
         requests->record = json_int(json, "record", 0);
     }
 }
 
 void requests_on_drawn(Requests *requests)
 {
-    g_free(requests->drawn_change);
-    requests->drawn_change = g_strdup(requests->newest_change);
-    g_free(requests->drawn_commits);
-    requests->drawn_commits = g_strdup(requests->newest_commits);
+    text_assign(&requests->drawn_change, requests->newest_change);
+    text_assign(&requests->drawn_commits, requests->newest_commits);
 }

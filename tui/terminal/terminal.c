@@ -342,8 +342,7 @@ void terminal_set_title(Terminal *terminal, const char *title)
     g_autofree char *sequence = g_strconcat("\033]2;", shown, "\a", NULL);
 
     send_text(sequence);
-    g_free(terminal->title);
-    terminal->title = g_strdup(title);
+    text_assign(&terminal->title, title);
 }
 
 void terminal_ring(G_GNUC_UNUSED Terminal *terminal)

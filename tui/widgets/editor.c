@@ -1,5 +1,7 @@
 #include "tui/widgets/editor.h"
 
+#include "core/base/text.h"
+
 struct Editor {
     GString *text;
     gsize caret;
@@ -61,8 +63,7 @@ static void splice(Editor *editor, gsize start, gsize end, const char *text)
     if (start == end && !*text)
         return;
     if (start != end || !editor->typing) {
-        g_free(editor->before);
-        editor->before = g_strdup(editor->text->str);
+        text_assign(&editor->before, editor->text->str);
     }
     editor->typing = start == end;
     g_string_erase(editor->text, (gssize)start, (gssize)(end - start));

@@ -1,5 +1,7 @@
 #include "tui/widgets/list.h"
 
+#include "core/base/text.h"
+
 enum {
     SCORE_IN_ONE_PIECE = 100
 };
@@ -104,8 +106,7 @@ void list_filter(List *list, const char *query)
 {
     if (g_strcmp0(query, list->query) == 0)
         return;
-    g_free(list->query);
-    list->query = g_strdup(query);
+    text_assign(&list->query, query);
     list->selected = list->top = 0;
     g_array_set_size(list->matches, 0);
     for (guint i = 0; i < list->rows->len; i++) {

@@ -1,5 +1,6 @@
 #include "tui/widgets/pager.h"
 
+#include "core/base/text.h"
 #include "tui/widgets/markdown.h"
 
 enum {
@@ -105,8 +106,7 @@ static gboolean pager_find(gpointer self, const char *text, int direction)
     Pager *pager = self;
     int count = (int)pager->rows->len;
 
-    g_free(pager->needle);
-    pager->needle = g_strdup(text);
+    text_assign(&pager->needle, text);
     for (int i = 1; *text && i <= count; i++) {
         int row = (pager->match + i * direction + 2 * count) % count;
 

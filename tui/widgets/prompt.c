@@ -1,5 +1,6 @@
 #include "tui/widgets/prompt.h"
 
+#include "core/base/text.h"
 #include "tui/widgets/external-editor.h"
 
 typedef struct {
@@ -129,8 +130,7 @@ gboolean prompt_fill(Ui *ui, OnText on_text, const char *title, const char *text
     if (!prompt || prompt->on_text != on_text)
         return FALSE;
     gboolean is_untouched = editor_is_empty(prompt->editor);
-    g_free(box->window.title);
-    box->window.title = g_strdup(title);
+    text_assign(&box->window.title, title);
     if (is_untouched && text)
         editor_propose(prompt->editor, text);
     return is_untouched;

@@ -1,5 +1,7 @@
 #include "tui/panes/diff/decisions.h"
 
+#include "core/base/text.h"
+
 struct Decision {
     const char *verb;
     DecisionScope scope;
@@ -64,8 +66,7 @@ gboolean decision_takes_back(const Decision *decision)
 
 void decision_set_comment(Decision *decision, const char *comment)
 {
-    g_free(decision->comment);
-    decision->comment = g_strdup(comment);
+    text_assign(&decision->comment, comment);
 }
 
 void decision_free(Decision *decision)

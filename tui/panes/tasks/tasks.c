@@ -2,6 +2,7 @@
 #include "tui/panes/tasks/tasks.h"
 
 #include "core/base/string-list.h"
+#include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "tui/panes/tasks/activity.h"
 #include "tui/panes/tasks/rows.h"
@@ -113,8 +114,7 @@ static void on_check(TasksPane *pane, const cJSON *event)
 {
     const char *command = json_string(event, "command", "");
 
-    g_free(pane->revision);
-    pane->revision = g_strdup(json_string(event, "revision", NULL));
+    text_assign(&pane->revision, json_string(event, "revision", NULL));
     if (json_get(event, "task"))
         g_hash_table_insert(pane->evidence,
                             g_strconcat("task ", json_string(event, "task", ""), NULL),

@@ -416,8 +416,7 @@ static void on_child(Entries *entries, const cJSON *event)
     find(entries, "child", id, ends);
     entry->label = interned(event, "name");
     entry->status = ends ? interned(event, "status") : "running";
-    g_free(entry->subject);
-    entry->subject = g_strdup(ends ? entry->status : "starts");
+    text_assign(&entry->subject, ends ? entry->status : "starts");
     entry_set_body(entry, json_string(event, "reason", NULL));
     if (!entry->summary)
         entry->summary = g_strdup(json_string(event, "model", NULL));
@@ -450,8 +449,7 @@ static void stop_children(Entries *entries)
         TraceEntry *entry = entries_at(entries, GPOINTER_TO_UINT(index));
 
         entry->status = "interrupted";
-        g_free(entry->subject);
-        entry->subject = g_strdup("stopped");
+        text_assign(&entry->subject, "stopped");
         entries->on_change(entries->data, GPOINTER_TO_UINT(index));
         g_hash_table_iter_remove(&unfinished);
     }

@@ -1,5 +1,6 @@
 #include "tui/screen/app/actions.h"
 
+#include "core/base/text.h"
 #include "tui/screen/commands/commands.h"
 #include "tui/screen/commands/commit.h"
 #include "tui/screen/commands/session.h"
@@ -305,8 +306,7 @@ static void on_search(gpointer self, const char *text)
     /* A gate may have taken the focus while the prompt was open. */
     if (!can_search(self))
         return;
-    g_free(window->search);
-    window->search = g_strdup(text);
+    text_assign(&window->search, text);
     find(self, 1);
 }
 

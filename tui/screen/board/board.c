@@ -34,13 +34,6 @@ struct Board {
     char *unsent; /* The last text that could not be delivered, to offer again; or NULL. */
 };
 
-static void replace(char **field, const char *text)
-{
-    g_autofree char *old = *field;
-
-    *field = g_strdup(text);
-}
-
 static BoardRow *selected(gpointer board)
 {
     return board_roster_selected(((Board *)board)->roster);
@@ -119,7 +112,7 @@ static void on_answer(gpointer self, const char *session, const cJSON *request, 
     const char *error = json_string(answer, "error", "");
 
     if (is_message && !ok)
-        replace(&board->unsent, json_string(request, "text", NULL));
+        text_assign(&board->unsent, json_string(request, "text", NULL));
     if (json_get(answer, "status"))
         ok = !json_is(answer, "status", "failed");
     /* What has landed goes to the foot of the list, and the next to decide on is at its head. */
@@ -153,8 +146,8 @@ static void open_session(gpointer self, const BoardRow *row)
     Board *board = self;
     AppParts *parts = board->parts;
 
-    replace(&board->host->chosen_root, row->root);
-    replace(&board->host->chosen_key, row->key);
+    text_assign(&board->host->chosen_root, row->root);
+    text_assign(&board->host->chosen_key, row->key);
     if (g_str_equal(row->id, status_text(parts->status, "ready", "session")))
         boxes_close(parts->ui->boxes);
     else
@@ -194,8 +187,8 @@ static void ask_for_text(Board *board, const char *title, const char *root, cons
 {
     g_autofree char *unsent = g_steal_pointer(&board->unsent);
 
-    replace(&board->text_root, root);
-    replace(&board->text_session, session);
+    text_assign(&board->text_root, root);
+    text_assign(&board->text_session, session);
     prompt_open(board->parts->ui, title, unsent, on_text, board);
 }
 
@@ -481,7 +474,7 @@ static gboolean find(gpointer self, const char *text, int direction)
     const GArray *entries = board_roster_entries(board->roster);
     int count = (int)entries->len, start = board_roster_selected_index(board->roster);
 
-    replace(&board->needle, text);
+    text_assign(&board->needle, text);
     for (int i = 1; *text && i <= count; i++) {
         int index = (start + i * direction + count) % count;
         const BoardRow *row = g_array_index(entries, BoardEntry, index).row;

@@ -1,5 +1,7 @@
 #include "tui/screen/board/roster.h"
 
+#include "core/base/text.h"
+
 struct BoardRoster {
     GHashTable *rows; /* BoardRow, by key. */
     GArray *entries;
@@ -176,8 +178,7 @@ guint board_roster_count(const BoardRoster *roster, Urgency section)
 
 void board_roster_select(BoardRoster *roster, const char *key)
 {
-    g_free(roster->selected_key);
-    roster->selected_key = g_strdup(key);
+    text_assign(&roster->selected_key, key);
     follow_selection(roster);
 }
 

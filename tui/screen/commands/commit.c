@@ -40,8 +40,7 @@ static void commit_with(gpointer self, const char *message)
     cJSON *request = accept ? accept : json_typed("commit");
     json_set_string(request, "message", message);
     g_clear_pointer(&parts->dialog.commit_failure, g_free);
-    g_free(parts->dialog.commit_message);
-    parts->dialog.commit_message = g_strdup(message);
+    text_assign(&parts->dialog.commit_message, message);
     requests_send_take(parts->requests, request, on_committed, parts);
 }
 

@@ -9,6 +9,8 @@
 
 #include <math.h>
 
+#include "core/base/text.h"
+
 static const struct {
     const char *name, *summary;
 } modes[] = {
@@ -65,8 +67,7 @@ static void on_plan_edited(gpointer self, const char *text)
     cJSON *request = json_typed("set_plan");
 
     json_set_string(request, "text", text);
-    g_free(parts->dialog.plan_draft);
-    parts->dialog.plan_draft = g_strdup(text);
+    text_assign(&parts->dialog.plan_draft, text);
     requests_send_take(parts->requests, request, on_plan_set, parts);
 }
 

@@ -1,6 +1,7 @@
 #include "tui/screen/composer/completion.h"
 
 #include "core/base/child.h"
+#include "core/base/text.h"
 #include "tui/draw/border.h"
 #include "tui/panes/diff/diff.h"
 #include "tui/screen/commands/commands.h"
@@ -153,8 +154,7 @@ gboolean completion_is_open(Completion *completion)
 
 void completion_dismiss(Completion *completion)
 {
-    g_free(completion->dismissed);
-    completion->dismissed = g_strdup(editor_text(completion->editor));
+    text_assign(&completion->dismissed, editor_text(completion->editor));
 }
 
 void completion_move(Completion *completion, int rows)

@@ -151,8 +151,7 @@ static void add_line(gpointer self)
 static void recall(Composer *composer, guint entry)
 {
     if (composer->recalled == 0) {
-        g_free(composer->draft);
-        composer->draft = g_strdup(editor_text(composer->editor));
+        text_assign(&composer->draft, editor_text(composer->editor));
     }
     composer->recalled = entry;
     editor_set(composer->editor, entry ? composer->history->pdata[entry - 1] : composer->draft);

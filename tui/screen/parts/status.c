@@ -36,12 +36,6 @@ void status_free(Status *status)
     g_free(status);
 }
 
-static void replace(char **field, const char *text)
-{
-    g_free(*field);
-    *field = g_strdup(text);
-}
-
 static void add_point(Status *status, const char *text, gboolean is_message)
 {
     RewindPoint point = { status->step, text_headline(text, POINT_CHARACTERS), is_message };
@@ -55,7 +49,7 @@ static void on_user(Status *status, const cJSON *event)
     if (json_true(event, "steering"))
         return;
     status->first_time = json_int(event, "time", 0);
-    replace(&status->outcome, NULL);
+    text_assign(&status->outcome, NULL);
     add_point(status, json_string(event, "text", ""), TRUE);
 }
 
@@ -63,7 +57,7 @@ static void on_reply(Status *status, const cJSON *event)
 {
     status->step = json_int(event, "step", status->step);
     if (!json_get(event, "worker") && !text_is_blank(json_string(event, "text", NULL)))
-        replace(&status->last_reply, json_string(event, "text", NULL));
+        text_assign(&status->last_reply, json_string(event, "text", NULL));
 }
 
 static void on_call(Status *status, const cJSON *event)
@@ -83,7 +77,7 @@ static void on_undo(Status *status, const cJSON *event)
 {
     gint64 step = json_int(event, "step", 0);
 
-    replace(&status->outcome, NULL);
+    text_assign(&status->outcome, NULL);
     for (guint i = status->points->len; i-- > 0 && json_true(event, "conversation");) {
         const RewindPoint *point = &g_array_index(status->points, RewindPoint, i);
 
@@ -99,8 +93,8 @@ static void on_retry(Status *status, const cJSON *event)
 
 static void take_outcome(Status *status, const cJSON *event)
 {
-    replace(&status->outcome,
-            json_true(event, "ranked") ? "ranked" : json_string(event, "status", NULL));
+    text_assign(&status->outcome,
+                json_true(event, "ranked") ? "ranked" : json_string(event, "status", NULL));
     g_hash_table_insert(status->latest, g_strdup("outcome"), cJSON_Duplicate(event, TRUE));
 }
 
@@ -116,7 +110,7 @@ static void on_end(Status *status, const cJSON *event)
 static void on_status(Status *status, const cJSON *event)
 {
     if (json_is(event, "status", "proving"))
-        replace(&status->outcome, json_string(event, "detail", NULL));
+        text_assign(&status->outcome, json_string(event, "detail", NULL));
     if (!json_get(event, "worker") &&
         (json_get(event, "until") || json_get(status_latest(status, "status"), "until")))
         status->retry_time = json_int(event, "until", 0);
