@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "core/base/exit-codes.h"
+
 /* G_DEFINE_QUARK would keep it in a variable that threads write without a lock. */
 GQuark belay_error_quark(void)
 {
@@ -37,14 +39,16 @@ gboolean error_is(const GError *error, BelayError code)
 int error_exit_code(const GError *error)
 {
     static const int codes[] = {
-        [BELAY_ERROR_USAGE] = 2,    [BELAY_ERROR_ARGUMENT] = 2,    [BELAY_ERROR_NOT_FOUND] = 2,
-        [BELAY_ERROR_BUSY] = 2,     [BELAY_ERROR_STORAGE] = 2,     [BELAY_ERROR_SANDBOX] = 2,
-        [BELAY_ERROR_BUDGET] = 3,   [BELAY_ERROR_WAITING] = 4,     [BELAY_ERROR_SERVER] = 5,
-        [BELAY_ERROR_OVERFLOW] = 5, [BELAY_ERROR_CANCELLED] = 130,
+        [BELAY_ERROR_USAGE] = EXIT_USAGE,           [BELAY_ERROR_ARGUMENT] = EXIT_USAGE,
+        [BELAY_ERROR_NOT_FOUND] = EXIT_USAGE,       [BELAY_ERROR_BUSY] = EXIT_USAGE,
+        [BELAY_ERROR_STORAGE] = EXIT_USAGE,         [BELAY_ERROR_SANDBOX] = EXIT_USAGE,
+        [BELAY_ERROR_BUDGET] = EXIT_BUDGET,         [BELAY_ERROR_WAITING] = EXIT_PERSON,
+        [BELAY_ERROR_SERVER] = EXIT_SERVER,         [BELAY_ERROR_OVERFLOW] = EXIT_SERVER,
+        [BELAY_ERROR_CANCELLED] = EXIT_INTERRUPTED,
     };
 
     /* GLib's own errors are about files and options that the user named. */
     if (error->domain != BELAY_ERROR)
-        return codes[BELAY_ERROR_USAGE];
-    return codes[error->code] ? codes[error->code] : 1;
+        return EXIT_USAGE;
+    return codes[error->code] ? codes[error->code] : EXIT_FAILED;
 }

@@ -6,6 +6,7 @@ libcore_a_SOURCES += \
 	core/base/clock.h \
 	core/base/error.c core/base/error.h \
 	core/base/excerpt.c core/base/excerpt.h \
+	core/base/exit-codes.h \
 	core/base/fault.c core/base/fault.h \
 	core/base/fd.c core/base/fd.h \
 	core/base/glob.c core/base/glob.h \

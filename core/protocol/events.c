@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/base/error.h"
+#include "core/base/exit-codes.h"
 #include "core/protocol/fields.h"
 
 const EventSpec event_specs[] = {
@@ -293,12 +294,17 @@ int event_exit_code(const char *status)
         const char *status;
         int code;
     } codes[] = {
-        { "verified", 0 }, { "finished", 0 },     { "budget", 3 },        { "waiting", 4 },
-        { "error", 5 },    { "needs_review", 4 }, { "interrupted", 130 },
+        { "verified", EXIT_OK },
+        { "finished", EXIT_OK },
+        { "budget", EXIT_BUDGET },
+        { "waiting", EXIT_PERSON },
+        { "error", EXIT_SERVER },
+        { "needs_review", EXIT_PERSON },
+        { "interrupted", EXIT_INTERRUPTED },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(codes); i++)
         if (g_strcmp0(codes[i].status, status) == 0)
             return codes[i].code;
-    return 1;
+    return EXIT_FAILED;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/base/exit-codes.h"
 #include "core/protocol/change-json.h"
 #include "core/session/launch.h"
 #include "core/session/lines.h"
@@ -176,7 +177,7 @@ static void refuse_as_too_long(Connection *connection)
     json_set_bool(done, "ok", FALSE);
     json_set_printf(done, "error", "A request holds at most %zu MiB, and a message 4 MiB.",
                     MAX_REQUEST_BYTES >> 20);
-    json_set_number(done, "exit_code", 2);
+    json_set_number(done, "exit_code", EXIT_USAGE);
     g_queue_push_tail(&connection->local, event_new_take(done));
     cancel_raise(connection->buffered);
 }

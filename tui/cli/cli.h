@@ -1,16 +1,7 @@
 /* A subcommand, and what it is given once options and settings are read. Main thread. */
 #pragma once
+#include "core/base/exit-codes.h"
 #include "core/session/options.h"
-
-typedef enum {
-    EXIT_OK = 0,
-    EXIT_FAILED = 1,
-    EXIT_USAGE = 2,
-    EXIT_BUDGET = 3,
-    EXIT_PERSON = 4,
-    EXIT_SERVER = 5,
-    EXIT_INTERRUPTED = 130,
-} ExitCode;
 
 /* How the model that a session has kept stands to the options. */
 typedef enum {
