@@ -150,26 +150,8 @@ static double cost_so_far(const Agent *agent)
     return shared ? g_ascii_strtod(shared, NULL) : agent->state->spent.cost;
 }
 
-gboolean budget_take_step(const Actor *actor, GError **error)
-{
-    const Agent *agent = actor->agent;
-    const char *payer = event_log_payer(agent->log);
-    gint64 steps = budget_limits(agent).steps;
-    g_autoptr(GError) failure = NULL;
-
-    if (!budget_allows(actor, error))
-        return FALSE;
-    if (!payer || journal_add_to_note(agent->db, payer, SHARED_STEPS, 1,
-                                      has_set_steps(agent) ? (double)steps : G_MAXDOUBLE, &failure))
-        return TRUE;
-    if (!error_is(failure, BELAY_ERROR_BUDGET))
-        return error_set(error, BELAY_ERROR_STORAGE, "%s", failure->message);
-    return error_set(error, BELAY_ERROR_BUDGET,
-                     "The budget of %" G_GINT64_FORMAT " steps, which it shares, is used up.",
-                     steps);
-}
-
-gboolean budget_allows(const Actor *actor, GError **error)
+/* FALSE, with BELAY_ERROR_BUDGET, when the actor may not take another step. */
+static gboolean budget_allows(const Actor *actor, GError **error)
 {
     const Agent *agent = actor->agent;
     Limits budget = budget_limits(agent);
@@ -200,4 +182,23 @@ gboolean budget_allows(const Actor *actor, GError **error)
     if (actor->role != ACTOR_LEAD && (actor->steps_left <= 0 || actor->cost_left <= 0))
         return error_set(error, BELAY_ERROR_BUDGET, "It used up its share of the budget.");
     return TRUE;
+}
+
+gboolean budget_take_step(const Actor *actor, GError **error)
+{
+    const Agent *agent = actor->agent;
+    const char *payer = event_log_payer(agent->log);
+    gint64 steps = budget_limits(agent).steps;
+    g_autoptr(GError) failure = NULL;
+
+    if (!budget_allows(actor, error))
+        return FALSE;
+    if (!payer || journal_add_to_note(agent->db, payer, SHARED_STEPS, 1,
+                                      has_set_steps(agent) ? (double)steps : G_MAXDOUBLE, &failure))
+        return TRUE;
+    if (!error_is(failure, BELAY_ERROR_BUDGET))
+        return error_set(error, BELAY_ERROR_STORAGE, "%s", failure->message);
+    return error_set(error, BELAY_ERROR_BUDGET,
+                     "The budget of %" G_GINT64_FORMAT " steps, which it shares, is used up.",
+                     steps);
 }

@@ -18,8 +18,6 @@ Limits budget_limits(const Agent *agent);
 void budget_raise(Agent *agent, const cJSON *raised);
 /* Journals a --max-cost, which counts for the session and so outlasts this belay. */
 void budget_keep_cost(Agent *agent);
-/* FALSE, with BELAY_ERROR_BUDGET, when the actor may not take another step. */
-gboolean budget_allows(const Actor *actor, GError **error);
 
 /* The same, and counts the step against a budget that is shared. */
 gboolean budget_take_step(const Actor *actor, GError **error);

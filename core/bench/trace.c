@@ -30,7 +30,8 @@ gboolean trace_has_failed(const cJSON *trace)
     return !json_is(trace_last(trace, "end"), "status", "verified");
 }
 
-gboolean trace_is_malformed(const cJSON *event)
+/* Whether the event is the result of a call that no tool could take. */
+static gboolean trace_is_malformed(const cJSON *event)
 {
     return trace_is(event, "result") &&
            (json_is(event, "error", "malformed") || json_is(event, "error", "unknown_tool"));

@@ -9,8 +9,6 @@ const cJSON *trace_last(const cJSON *trace, const char *type);
 
 /* Whether the last turn ended in some way other than "verified". */
 gboolean trace_has_failed(const cJSON *trace);
-/* Whether the event is the result of a call that no tool could take. */
-gboolean trace_is_malformed(const cJSON *event);
 /* A check of the user's, other than a sentence, that failed the last time that it ran. */
 const cJSON *trace_failing_check(const cJSON *trace);
 

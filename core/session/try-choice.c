@@ -39,6 +39,22 @@ typedef struct {
     cJSON *event;
 } RankingSearch;
 
+/* The row that `wanted` names: "best", the try's number, or its session's id. */
+static const cJSON *try_choice_find(const cJSON *ranking, const char *wanted, GError **error)
+{
+    g_autofree char *name = g_strconcat("try ", wanted, NULL);
+    const cJSON *row;
+
+    cJSON_ArrayForEach (row, ranking)
+        if (g_str_equal(wanted, "best") || json_is(row, "name", name) ||
+            json_is(row, "name", wanted) || json_is(row, "session", wanted))
+            return row;
+    error_set(error, BELAY_ERROR_USAGE,
+              "There is no try \"%.40s\". Name one by its number or its session, or as \"best\".",
+              wanted);
+    return NULL;
+}
+
 static void keep_if_it_ranks(const cJSON *event, gpointer data)
 {
     RankingSearch *search = data;
@@ -70,21 +86,6 @@ cJSON *try_choice_list(const Project *project, const char *session, GError **err
     else if (ok)
         error_set(error, BELAY_ERROR_NOT_FOUND,
                   "Session %s has no tries. `belay run --tries N TASK` starts some.", session);
-    return NULL;
-}
-
-const cJSON *try_choice_find(const cJSON *ranking, const char *wanted, GError **error)
-{
-    g_autofree char *name = g_strconcat("try ", wanted, NULL);
-    const cJSON *row;
-
-    cJSON_ArrayForEach (row, ranking)
-        if (g_str_equal(wanted, "best") || json_is(row, "name", name) ||
-            json_is(row, "name", wanted) || json_is(row, "session", wanted))
-            return row;
-    error_set(error, BELAY_ERROR_USAGE,
-              "There is no try \"%.40s\". Name one by its number or its session, or as \"best\".",
-              wanted);
     return NULL;
 }
 

@@ -8,8 +8,6 @@
  * "dropped", and "moved_on" if it has had a message since. BELAY_ERROR_NOT_FOUND if there is none.
  */
 cJSON *try_choice_list(const Project *project, const char *session, GError **error);
-/* The row that `wanted` names: "best", the try's number, or its session's id. */
-const cJSON *try_choice_find(const cJSON *ranking, const char *wanted, GError **error);
 
 /* Makes `kept` the latest session, and drops the others as the request "drop" does. One that has
  * moved on stays. Returns sentences on what was done. */

@@ -67,7 +67,8 @@ GHashTable *take_steps_read_index(const Checkout *checkout, GError **error)
     return lines ? g_steal_pointer(&index) : NULL;
 }
 
-const char *take_steps_entry(GHashTable *index, const char *path)
+/* Its value, or NULL. */
+static const char *take_steps_entry(GHashTable *index, const char *path)
 {
     const IndexEntry *entry = g_hash_table_lookup(index, path);
 

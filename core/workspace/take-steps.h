@@ -30,4 +30,3 @@ typedef struct {
 
 /* IndexEntry, by path. An index with a conflict in it is an error. */
 GHashTable *take_steps_read_index(const Checkout *checkout, GError **error);
-const char *take_steps_entry(GHashTable *index, const char *path); /* Its value, or NULL. */

@@ -318,7 +318,8 @@ Bookmark *decisions_drop_last_held(Decisions *decisions)
     return mark;
 }
 
-const char *decisions_about(const Decisions *decisions, const Piece *piece)
+/* The verb of a waiting decision that covers the piece; or NULL. */
+static const char *decisions_about(const Decisions *decisions, const Piece *piece)
 {
     const Item *heading = listing_item(decisions->listing, piece->first_item);
 

@@ -41,7 +41,5 @@ guint decisions_count_released(const Decisions *decisions);
 const Decision *decisions_last_held(const Decisions *decisions); /* Or NULL. */
 /* Returns where it was given, for the caller to free; NULL for a take-back. */
 Bookmark *decisions_drop_last_held(Decisions *decisions);
-/* The verb of a waiting decision that covers the piece; or NULL. */
-const char *decisions_about(const Decisions *decisions, const Piece *piece);
-/* The same for an item, which may be a group's row. */
+/* The verb of a waiting decision that covers the item, which may be a group's row; or NULL. */
 const char *decisions_about_item(const Decisions *decisions, guint item);

@@ -33,6 +33,7 @@ void app_begin_tour(App *app, const char *(*guide)(const Status *status));
 
 void app_on_event(App *app, const Event *event);
 void app_on_input(App *app, const Input *input);
+/* For tests: runs a key at once, without asking whether it is part of a typed sentence. */
 void app_press(App *app, const char *key);
 void app_send_message(App *app, const char *text);
 void app_draw(App *app, Grid *grid);
