@@ -25,14 +25,15 @@ static const char greeting[] =
 typedef struct {
     const AcpHost *host;
     GPtrArray *sessions; /* AcpSession */
-} Editor;
+} EditorPeer;
 
 typedef struct {
     const cJSON *id, *params;
     AcpSession *session; /* That of "sessionId", if it is open. */
 } EditorCall;
 
-static gboolean initialize(G_GNUC_UNUSED Editor *editor, const EditorCall *request, GError **error)
+static gboolean initialize(G_GNUC_UNUSED EditorPeer *editor, const EditorCall *request,
+                           GError **error)
 {
     acp_respond_take(request->id, json_parse(greeting, -1, error));
     return TRUE;
@@ -65,7 +66,7 @@ static cJSON *mcp_servers(const cJSON *params)
     return servers;
 }
 
-static const SessionOptions *enter(Editor *editor, const char *cwd, const char *session,
+static const SessionOptions *enter(EditorPeer *editor, const char *cwd, const char *session,
                                    const GPtrArray **warnings, GError **error)
 {
     if (!cwd || (g_path_is_absolute(cwd) && g_file_test(cwd, G_FILE_TEST_IS_DIR)))
@@ -74,7 +75,7 @@ static const SessionOptions *enter(Editor *editor, const char *cwd, const char *
     return NULL;
 }
 
-static gboolean open_session(Editor *editor, const EditorCall *request, const char *load,
+static gboolean open_session(EditorPeer *editor, const EditorCall *request, const char *load,
                              GError **error)
 {
     const GPtrArray *warnings;
@@ -89,12 +90,12 @@ static gboolean open_session(Editor *editor, const EditorCall *request, const ch
     return session != NULL;
 }
 
-static gboolean session_new(Editor *editor, const EditorCall *request, GError **error)
+static gboolean session_new(EditorPeer *editor, const EditorCall *request, GError **error)
 {
     return open_session(editor, request, NULL, error);
 }
 
-static gboolean session_load(Editor *editor, const EditorCall *request, GError **error)
+static gboolean session_load(EditorPeer *editor, const EditorCall *request, GError **error)
 {
     const char *id = json_string(request->params, "sessionId", "");
 
@@ -104,7 +105,7 @@ static gboolean session_load(Editor *editor, const EditorCall *request, GError *
     return open_session(editor, request, id, error);
 }
 
-static gboolean session_list(Editor *editor, const EditorCall *request, GError **error)
+static gboolean session_list(EditorPeer *editor, const EditorCall *request, GError **error)
 {
     const char *cwd = json_string(request->params, "cwd", NULL);
 
@@ -155,7 +156,7 @@ static void append_block(GString *text, const cJSON *block)
         g_string_append(text, "[An attachment that belay cannot take is left out.]");
 }
 
-static gboolean session_prompt(G_GNUC_UNUSED Editor *editor, const EditorCall *request,
+static gboolean session_prompt(G_GNUC_UNUSED EditorPeer *editor, const EditorCall *request,
                                GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -169,14 +170,14 @@ static gboolean session_prompt(G_GNUC_UNUSED Editor *editor, const EditorCall *r
     return TRUE;
 }
 
-static gboolean session_set_mode(G_GNUC_UNUSED Editor *editor, const EditorCall *request,
+static gboolean session_set_mode(G_GNUC_UNUSED EditorPeer *editor, const EditorCall *request,
                                  G_GNUC_UNUSED GError **error)
 {
     acp_session_set_mode(request->session, request->id, json_string(request->params, "modeId", ""));
     return TRUE;
 }
 
-static gboolean session_close(Editor *editor, const EditorCall *request,
+static gboolean session_close(EditorPeer *editor, const EditorCall *request,
                               G_GNUC_UNUSED GError **error)
 {
     g_ptr_array_remove(editor->sessions, request->session);
@@ -188,7 +189,7 @@ typedef struct {
     const char *name;
     gboolean needs_session;
     /* Sees to the response, unless it fails. */
-    gboolean (*serve)(Editor *editor, const EditorCall *request, GError **error);
+    gboolean (*serve)(EditorPeer *editor, const EditorCall *request, GError **error);
 } Method;
 
 static const Method methods[] = {
@@ -198,7 +199,7 @@ static const Method methods[] = {
     { "session/close", TRUE, session_close },
 };
 
-static void serve_request(Editor *editor, const char *name, const EditorCall *request)
+static void serve_request(EditorPeer *editor, const char *name, const EditorCall *request)
 {
     g_autoptr(GError) error = NULL;
     const Method *method = NULL;
@@ -217,7 +218,7 @@ static void serve_request(Editor *editor, const char *name, const EditorCall *re
 
 static void serve_line(gpointer data, const char *line, gsize length)
 {
-    Editor *editor = data;
+    EditorPeer *editor = data;
     g_autoptr(GError) error = NULL;
     g_autoptr(cJSON) message = json_parse(line, (gssize)length, &error);
     const char *method = json_string(message, "method", NULL);
@@ -243,7 +244,7 @@ static void serve_line(gpointer data, const char *line, gsize length)
 }
 
 /* TRUE when stdin is ready, as opposed to only an agent. */
-static gboolean wait_for_work(const Editor *editor)
+static gboolean wait_for_work(const EditorPeer *editor)
 {
     guint count = editor->sessions->len;
     g_autofree struct pollfd *fds = g_new(struct pollfd, count + 1);
@@ -261,7 +262,7 @@ gboolean acp_serve(const AcpHost *host, GError **error)
     g_autoptr(GPtrArray) sessions =
         g_ptr_array_new_with_free_func((GDestroyNotify)acp_session_free);
     g_autoptr(GString) unread = g_string_new(NULL);
-    Editor editor = { host, sessions };
+    EditorPeer editor = { host, sessions };
 
     while (unread->len <= LINE_BYTES) {
         char chunk[1 << 16];

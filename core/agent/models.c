@@ -49,9 +49,9 @@ typedef struct {
     const char *name; /* NULL: the settings' model. */
     const char *why;
     gboolean for_worker; /* Named for them, so that the card's needs do not apply. */
-} Choice;
+} ModelChoice;
 
-static Choice choose(const Actor *actor)
+static ModelChoice choose(const Actor *actor)
 {
     const Agent *agent = actor->agent;
     const Settings *settings = agent->settings;
@@ -63,17 +63,17 @@ static Choice choose(const Actor *actor)
                                  : settings_text(settings, "model", "escalation", NULL);
 
     if (actor->role != ACTOR_LEAD && worker)
-        return (Choice){ worker, "The settings name it for workers.", TRUE };
+        return (ModelChoice){ worker, "The settings name it for workers.", TRUE };
     if (policy_mode(agent->policy) == MODE_PLAN && planning)
-        return (Choice){ planning, "The settings name it for planning.", FALSE };
+        return (ModelChoice){ planning, "The settings name it for planning.", FALSE };
     if (escalation && state->attempt > 1 && state->attempt >= budget_limits(agent).attempts)
-        return (Choice){ escalation, "Escalated: earlier attempts failed, and this is the last.",
-                         FALSE };
+        return (ModelChoice){ escalation,
+                              "Escalated: earlier attempts failed, and this is the last.", FALSE };
     if (agent->models->chosen)
-        return (Choice){ agent->models->chosen, "The user chose it.", FALSE };
+        return (ModelChoice){ agent->models->chosen, "The user chose it.", FALSE };
     if (state->card->candidate_model && settings_origin(settings, "model", "name") != ORIGIN_OPTION)
-        return (Choice){ state->card->candidate_model, "It is the card's candidate.", FALSE };
-    return (Choice){ NULL, NULL, FALSE };
+        return (ModelChoice){ state->card->candidate_model, "It is the card's candidate.", FALSE };
+    return (ModelChoice){ NULL, NULL, FALSE };
 }
 
 /* Routing asks the provider for its models. */
@@ -88,7 +88,7 @@ static Model *route(Agent *agent, const char *wanted, const ModelNeeds *needs, c
     return model;
 }
 
-static Model *open_model(Actor *actor, const Choice *choice, GError **error)
+static Model *open_model(Actor *actor, const ModelChoice *choice, GError **error)
 {
     Agent *agent = actor->agent;
     const Card *card = agent->state->card;
@@ -122,7 +122,7 @@ static void copy_what_is_known(Actor *actor, const Model *model)
 
 gboolean models_choose(Actor *actor, GError **error)
 {
-    Choice choice = choose(actor);
+    ModelChoice choice = choose(actor);
     /* A script has a place, which opening it again would lose. */
     g_autofree char *key =
         g_strdup(choice.name && !actor->agent->models->script ? choice.name : "");

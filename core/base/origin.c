@@ -19,16 +19,16 @@ typedef struct {
     char *git_mark;    /* Survives a copy that keeps times, which is how mv crosses file systems. */
     char *root;
     gboolean is_newer; /* Its format is, so nothing was read and it is left as it is. */
-} Origin;
+} ProjectOrigin;
 
-static void origin_clear(Origin *origin)
+static void origin_clear(ProjectOrigin *origin)
 {
     g_free(origin->folder_mark);
     g_free(origin->git_mark);
     g_free(origin->root);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Origin, origin_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProjectOrigin, origin_clear)
 
 /* An inode's number alone proves nothing: the next new folder may be given it. */
 static char *folder_mark(const char *root)
@@ -54,13 +54,13 @@ static char *git_mark(const char *root)
     return g_strdup("");
 }
 
-static Origin origin_of(const char *root)
+static ProjectOrigin origin_of(const char *root)
 {
-    return (Origin){ folder_mark(root), git_mark(root), g_strdup(root), FALSE };
+    return (ProjectOrigin){ folder_mark(root), git_mark(root), g_strdup(root), FALSE };
 }
 
 /* All NULL if there is none. */
-static Origin origin_load(const char *state_dir)
+static ProjectOrigin origin_load(const char *state_dir)
 {
     g_autofree char *file = g_build_filename(state_dir, FILE_NAME, NULL);
     g_autofree char *text = NULL;
@@ -68,22 +68,22 @@ static Origin origin_load(const char *state_dir)
         g_file_get_contents(file, &text, NULL, NULL) ? g_strsplit(text, "\n", 4) : NULL;
 
     if (!lines || !*lines || !g_str_has_prefix(lines[0], FORMAT_NAME))
-        return (Origin){ 0 };
+        return (ProjectOrigin){ 0 };
     if (!g_str_equal(lines[0], FORMAT))
-        return (Origin){ .is_newer = TRUE };
+        return (ProjectOrigin){ .is_newer = TRUE };
     if (g_strv_length(lines) != 4)
-        return (Origin){ 0 };
-    return (Origin){ g_strdup(lines[1]), g_strdup(lines[2]), g_strdup(lines[3]), FALSE };
+        return (ProjectOrigin){ 0 };
+    return (ProjectOrigin){ g_strdup(lines[1]), g_strdup(lines[2]), g_strdup(lines[3]), FALSE };
 }
 
 char *origin_root(const char *state_dir)
 {
-    g_auto(Origin) stored = origin_load(state_dir);
+    g_auto(ProjectOrigin) stored = origin_load(state_dir);
 
     return g_steal_pointer(&stored.root);
 }
 
-static gboolean origin_equal(const Origin *stored, const Origin *now)
+static gboolean origin_equal(const ProjectOrigin *stored, const ProjectOrigin *now)
 {
     return stored->root && g_str_equal(stored->root, now->root) &&
            g_str_equal(stored->folder_mark, now->folder_mark) &&
@@ -97,8 +97,8 @@ int origin_hold(const char *state_dir, const char *root)
     if (folder < 0)
         return -1;
     flock(folder, LOCK_SH);
-    g_auto(Origin) stored = origin_load(state_dir);
-    g_auto(Origin) now = origin_of(root);
+    g_auto(ProjectOrigin) stored = origin_load(state_dir);
+    g_auto(ProjectOrigin) now = origin_of(root);
     if (!stored.is_newer && !origin_equal(&stored, &now)) {
         g_autofree char *file = g_build_filename(state_dir, FILE_NAME, NULL);
         g_autofree char *text = g_strjoin("\n", FORMAT, now.folder_mark, now.git_mark, root, NULL);
@@ -114,7 +114,7 @@ typedef enum {
     LIKENESS_SAME,
 } Likeness;
 
-static Likeness compare(const Origin *stored, const Origin *now)
+static Likeness compare(const ProjectOrigin *stored, const ProjectOrigin *now)
 {
     char real[PATH_MAX];
 
@@ -141,7 +141,8 @@ static gboolean has_sessions(const char *state_dir)
     return g_file_test(sessions, G_FILE_TEST_EXISTS);
 }
 
-static char *move_state(const char *from, const char *to, const Origin *stored, const char *root)
+static char *move_state(const char *from, const char *to, const ProjectOrigin *stored,
+                        const char *root)
 {
     int folder = open(from, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     gboolean is_free = folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0;
@@ -165,8 +166,8 @@ static char *move_state(const char *from, const char *to, const Origin *stored, 
 
 char *origin_follow(const char *state_dir, const char *root)
 {
-    g_auto(Origin) own = origin_load(state_dir);
-    g_auto(Origin) now = origin_of(root);
+    g_auto(ProjectOrigin) own = origin_load(state_dir);
+    g_auto(ProjectOrigin) now = origin_of(root);
     g_autofree char *all = g_path_get_dirname(state_dir);
     g_autofree char *hint = NULL;
 
@@ -175,7 +176,7 @@ char *origin_follow(const char *state_dir, const char *root)
     g_autoptr(GDir) listing = g_dir_open(all, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *other = g_build_filename(all, name, NULL);
-        g_auto(Origin) stored = origin_load(other);
+        g_auto(ProjectOrigin) stored = origin_load(other);
         Likeness likeness = compare(&stored, &now);
         if (likeness == LIKENESS_SAME)
             return move_state(other, state_dir, &stored, root);

@@ -26,7 +26,7 @@ typedef struct {
     const Task *task; /* Under the lock, like `step`. */
     gint64 step;
     const char *news; /* Likewise: what it does before its first step; or NULL. */
-} Job;
+} BenchThread;
 
 struct Bench {
     BenchOptions options;
@@ -37,7 +37,7 @@ struct Bench {
     Cancel *cancel;
     Mailbox *events;
     GThread *thread;
-    Job jobs[MAX_JOBS];
+    BenchThread jobs[MAX_JOBS];
 
     GMutex lock; /* For the rest, and the roster's results. */
     guint total, taken, errors_in_a_row;
@@ -66,7 +66,7 @@ static void send_progress(Bench *bench)
         passed += json_true(result, "passed");
     }
     g_string_printf(text, "%u of %u done, %u passed", done, bench->total, passed);
-    for (const Job *job = bench->jobs; job < bench->jobs + bench->options.jobs; job++)
+    for (const BenchThread *job = bench->jobs; job < bench->jobs + bench->options.jobs; job++)
         if (job->task && job->news)
             g_string_append_printf(text, " · %s: %s", job->task->id, job->news);
         else if (job->task)
@@ -81,7 +81,7 @@ static void send_progress(Bench *bench)
 
 static void on_step(gpointer data, gint64 step)
 {
-    Job *job = data;
+    BenchThread *job = data;
 
     g_mutex_lock(&job->bench->lock);
     job->step = step;
@@ -91,7 +91,7 @@ static void on_step(gpointer data, gint64 step)
 
 static void on_progress(gpointer data, const char *text)
 {
-    Job *job = data;
+    BenchThread *job = data;
 
     g_mutex_lock(&job->bench->lock);
     job->news = text + strspn(text, " ");
@@ -100,7 +100,7 @@ static void on_progress(gpointer data, const char *text)
     g_mutex_unlock(&job->bench->lock);
 }
 
-static const Task *take_task(Job *job)
+static const Task *take_task(BenchThread *job)
 {
     Bench *bench = job->bench;
     const GPtrArray *todo = bench->roster->todo;
@@ -143,7 +143,7 @@ static gboolean record(Bench *bench, Trial *trial, GError **error)
 
 static gpointer run_job(gpointer data)
 {
-    Job *job = data;
+    BenchThread *job = data;
     Bench *bench = job->bench;
 
     for (const Task *task; (task = take_task(job));) {
@@ -212,7 +212,7 @@ static cJSON *last_event(Bench *bench)
 
 static void run_jobs(Bench *bench)
 {
-    Job *end = bench->jobs + bench->options.jobs;
+    BenchThread *end = bench->jobs + bench->options.jobs;
     /* The embedded server stops with its last user, and would load the model for every task. */
     g_autoptr(Model) keeper = settings_is(bench->settings, "model", "provider", "local")
                                   ? model_open(bench->settings, NULL, NULL)
@@ -220,9 +220,9 @@ static void run_jobs(Bench *bench)
 
     if (keeper && !model_prepare(keeper, NULL, bench->cancel, &bench->error))
         return;
-    for (Job *job = bench->jobs; job < end; job++)
+    for (BenchThread *job = bench->jobs; job < end; job++)
         job->thread = g_thread_new("bench job", run_job, job);
-    for (Job *job = bench->jobs; job < end; job++)
+    for (BenchThread *job = bench->jobs; job < end; job++)
         g_thread_join(job->thread);
 }
 
@@ -256,7 +256,8 @@ static gboolean claim_scratch(Bench *bench, GError **error)
                          "Another belay is at work on %s. Wait for it, or give each a --shard.",
                          bench->roster->out);
     for (int i = 0; i < bench->options.jobs; i++)
-        bench->jobs[i] = (Job){ bench, .place = g_strdup_printf("%s/%d", bench->scratch, i + 1) };
+        bench->jobs[i] =
+            (BenchThread){ bench, .place = g_strdup_printf("%s/%d", bench->scratch, i + 1) };
     return TRUE;
 }
 

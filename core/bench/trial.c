@@ -15,7 +15,7 @@ typedef struct {
     Connection *connection;
     void (*on_step)(gpointer data, gint64 step);
     gpointer data;
-} Supervisor;
+} TrialClient;
 
 const char *grade_name(Grade verdict)
 {
@@ -171,7 +171,7 @@ static gboolean is_web_visit(const Trial *trial, const cJSON *approval)
     return FALSE;
 }
 
-static void observe(Supervisor *supervisor, const cJSON *event)
+static void observe(TrialClient *supervisor, const cJSON *event)
 {
     Trial *trial = supervisor->trial;
 
@@ -187,7 +187,7 @@ static void observe(Supervisor *supervisor, const cJSON *event)
     }
 }
 
-static Event *next_event(Supervisor *supervisor, GError **error)
+static Event *next_event(TrialClient *supervisor, GError **error)
 {
     Cancel *cancel = supervisor->trial->cancel;
     g_autoptr(Event) event = connection_wait(supervisor->connection, cancel);
@@ -196,7 +196,7 @@ static Event *next_event(Supervisor *supervisor, GError **error)
 }
 
 /* Sends a request. Returns the next event of type `until`, or with NULL the request's "done". */
-static Event *request_take(Supervisor *supervisor, cJSON *request, const char *until,
+static Event *request_take(TrialClient *supervisor, cJSON *request, const char *until,
                            GError **error)
 {
     gint64 number = connection_send_take(supervisor->connection, request);
@@ -220,7 +220,7 @@ static Event *request_take(Supervisor *supervisor, cJSON *request, const char *u
 }
 
 /* The model works; then its change is checked, and accepted into the scratch project. */
-static gboolean supervise(Supervisor *supervisor, GError **error)
+static gboolean supervise(TrialClient *supervisor, GError **error)
 {
     Trial *trial = supervisor->trial;
     g_autoptr(Event) end = request_take(supervisor, json_typed("continue"), "end", error);
@@ -265,7 +265,7 @@ static char *write_card(const Trial *trial, GError **error)
     return paths_write(path, text, error) ? g_steal_pointer(&path) : NULL;
 }
 
-static gboolean work(Supervisor *supervisor, GError **error)
+static gboolean work(TrialClient *supervisor, GError **error)
 {
     Trial *trial = supervisor->trial;
 
@@ -291,7 +291,7 @@ static gboolean work(Supervisor *supervisor, GError **error)
 gboolean trial_run(Trial *trial, const char *place, void (*on_step)(gpointer data, gint64 step),
                    gpointer data, GError **error)
 {
-    Supervisor supervisor = { .trial = trial, .on_step = on_step, .data = data };
+    TrialClient supervisor = { .trial = trial, .on_step = on_step, .data = data };
     g_autoptr(GError) cause = NULL;
 
     trial->trace = cJSON_CreateArray();

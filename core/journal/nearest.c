@@ -75,10 +75,10 @@ gboolean nearest_sketch(Sql *sql, gint64 model, GError **error)
 typedef struct {
     gint64 id;
     double score;
-} Candidate;
+} ScoredVector;
 
 typedef struct {
-    Candidate best[SHORTLIST]; /* The best first. */
+    ScoredVector best[SHORTLIST]; /* The best first. */
     guint count, limit;
 } Ranking;
 
@@ -88,9 +88,9 @@ typedef struct {
     const Vector *query;
     Ranking shortlist, facts, others;
     double count, sum, sum_of_squares; /* Of the scores. */
-} Scan;
+} VectorScan;
 
-static void rank(Ranking *ranking, Candidate candidate)
+static void rank(Ranking *ranking, ScoredVector candidate)
 {
     if (ranking->count == ranking->limit &&
         candidate.score <= ranking->best[ranking->count - 1].score)
@@ -102,44 +102,45 @@ static void rank(Ranking *ranking, Candidate candidate)
     ranking->best[place] = candidate;
 }
 
-static void count_score(Scan *scan, double score)
+static void count_score(VectorScan *scan, double score)
 {
     scan->count++;
     scan->sum += score;
     scan->sum_of_squares += score * score;
 }
 
-static double rank_row(const Scan *scan, Ranking *ranking, SqlRow *row)
+static double rank_row(const VectorScan *scan, Ranking *ranking, SqlRow *row)
 {
     double cosine = nearest_row_cosine(row, 1, scan->query);
 
     if (cosine >= LEAST_COSINE)
-        rank(ranking, (Candidate){ sqlite3_column_int64(row, 0), cosine });
+        rank(ranking, (ScoredVector){ sqlite3_column_int64(row, 0), cosine });
     return cosine;
 }
 
 static void on_fact(SqlRow *row, gpointer scan)
 {
-    count_score(scan, rank_row(scan, &((Scan *)scan)->facts, row));
+    count_score(scan, rank_row(scan, &((VectorScan *)scan)->facts, row));
 }
 
 static void on_unsketched(SqlRow *row, gpointer scan)
 {
-    count_score(scan, rank_row(scan, &((Scan *)scan)->others, row));
+    count_score(scan, rank_row(scan, &((VectorScan *)scan)->others, row));
 }
 
 static void on_shortlisted(SqlRow *row, gpointer scan)
 {
-    rank_row(scan, &((Scan *)scan)->others, row);
+    rank_row(scan, &((VectorScan *)scan)->others, row);
 }
 
-static gboolean compare(Scan *scan, SqlRowFunc on_row, gint64 first, gint64 end, GError **error)
+static gboolean compare(VectorScan *scan, SqlRowFunc on_row, gint64 first, gint64 end,
+                        GError **error)
 {
     return first >= end ||
            sql_query(scan->sql, error, on_row, scan, BETWEEN_IDS, "iii", scan->model, first, end);
 }
 
-static gboolean scan_blocks(Scan *scan, GError **error)
+static gboolean scan_blocks(VectorScan *scan, GError **error)
 {
     g_autoptr(SketchQuery) query = sketch_query_new(scan->query);
     g_autoptr(GError) failure = NULL;
@@ -157,7 +158,7 @@ static gboolean scan_blocks(Scan *scan, GError **error)
 
         for (guint i = 0; i < count; i++) {
             count_score(scan, cosines[i]);
-            rank(&scan->shortlist, (Candidate){ first + rows[i], cosines[i] });
+            rank(&scan->shortlist, (ScoredVector){ first + rows[i], cosines[i] });
         }
         compare(scan, on_unsketched, next_id, first, &failure);
         next_id = first + SKETCH_ROWS;
@@ -172,12 +173,12 @@ static gboolean scan_blocks(Scan *scan, GError **error)
  * scores. A fixed lead would not do, since models spread their scores differently. */
 GArray *nearest_find(Sql *sql, gint64 model, const Vector *query, GError **error)
 {
-    Scan scan = { .sql = sql,
-                  .model = model,
-                  .query = query,
-                  .shortlist.limit = SHORTLIST,
-                  .facts.limit = NEAREST,
-                  .others.limit = NEAREST };
+    VectorScan scan = { .sql = sql,
+                        .model = model,
+                        .query = query,
+                        .shortlist.limit = SHORTLIST,
+                        .facts.limit = NEAREST,
+                        .others.limit = NEAREST };
 
     if (!scan_blocks(&scan, error) ||
         !sql_query(sql, error, on_fact, &scan,

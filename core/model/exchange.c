@@ -20,7 +20,7 @@ typedef struct {
     ReplyReader *reader;
     gint64 patience_us, event_at_us;
     CURLcode verdict; /* Why the reading was given up, if it was. */
-} Reading;
+} StreamReading;
 
 static gsize reply_size(const PartialReply *partial)
 {
@@ -33,7 +33,7 @@ static gsize reply_size(const PartialReply *partial)
 
 static gboolean on_body(gpointer data, const char *bytes, gsize length)
 {
-    Reading *reading = data;
+    StreamReading *reading = data;
     guint events_before = reply_reader_event_count(reading->reader);
     gboolean wants_more = reply_reader_feed(reading->reader, bytes, length);
 
@@ -100,7 +100,7 @@ static ModelReply *finish_bad_call(const Exchange *exchange, const Failure *fail
 }
 
 /* Whether the reply is whole; if not, fills in the failure. */
-static gboolean judge(const Exchange *exchange, const Reading *reading, const GError *broke,
+static gboolean judge(const Exchange *exchange, const StreamReading *reading, const GError *broke,
                       Failure *failure)
 {
     const Provider *provider = exchange->provider;
@@ -132,7 +132,7 @@ ModelReply *exchange_run(const Exchange *exchange, const GString *body, Failure 
     g_autoptr(PartialReply) partial = partial_reply_new(exchange->request, exchange->listener);
     g_autoptr(ReplyReader) reader = reply_reader_new(format, partial);
     g_autoptr(GError) broke = NULL;
-    Reading reading = {
+    StreamReading reading = {
         .partial = partial,
         .reader = reader,
         .patience_us = KEEP_ALIVE_PATIENCE * exchange->stall_ms * 1000,

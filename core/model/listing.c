@@ -41,9 +41,9 @@ static const struct {
 /* A switch; or, with `word`, a list that holds the word or not. */
 typedef struct {
     const char *path, *word;
-} Sign;
+} ListingSign;
 
-static const Sign tool_signs[] = {
+static const ListingSign tool_signs[] = {
     { "supported_parameters", "tools" },
     { "capabilities", "tools" },
     { "features", "function-calling" },
@@ -54,7 +54,7 @@ static const Sign tool_signs[] = {
     { 0 },
 };
 
-static const Sign vision_signs[] = {
+static const ListingSign vision_signs[] = {
     { "architecture.input_modalities", "image" },
     { "input_modalities", "image" },
     { "modalities.input", "image" },
@@ -170,7 +170,7 @@ static void read_prices(ModelInfo *info, const cJSON *description)
     }
 }
 
-static void read_support(Support *support, const cJSON *description, const Sign *signs)
+static void read_support(Support *support, const cJSON *description, const ListingSign *signs)
 {
     for (; signs->path && *support == SUPPORT_UNKNOWN; signs++) {
         const cJSON *value = at_path(description, signs->path), *item;

@@ -12,7 +12,7 @@ static const char custom[] = "custom";
 typedef struct {
     const char *name, *url; /* Either may be NULL. */
     Origin url_origin;
-} Choice;
+} ProviderChoice;
 
 /* With a model named and one provider's key in the environment, there is no doubt. */
 static const char *only_keyed_preset(const Settings *settings)
@@ -31,9 +31,9 @@ static const char *only_keyed_preset(const Settings *settings)
 
 /* A provider and a base URL belong together only when they were set in the same place. Otherwise
  * the stronger wins alone, so that one provider's key never follows another's address. */
-static Choice choose(const Settings *settings)
+static ProviderChoice choose(const Settings *settings)
 {
-    Choice choice = {
+    ProviderChoice choice = {
         .name = settings_text(settings, "model", "provider", NULL),
         .url = settings_text(settings, "model", "base_url", NULL),
         .url_origin = settings_origin(settings, "model", "base_url"),
@@ -115,7 +115,7 @@ static gboolean refuse_unknown(const char *name, GError **error)
 }
 
 static gboolean set_address(Provider *provider, const Settings *settings, const char *group,
-                            Choice choice, GError **error)
+                            ProviderChoice choice, GError **error)
 {
     const Preset *preset = provider->preset;
     g_autofree char *variable =
@@ -231,12 +231,12 @@ Provider *provider_open(const Settings *settings, const char *spec, const char *
     const char *main_spec = settings_text(settings, "model", "name", NULL);
     g_autofree char *prefix = prefix_of(settings, spec);
     g_autofree char *main_prefix = prefix_of(settings, main_spec);
-    Choice choice = choose(settings);
+    ProviderChoice choice = choose(settings);
 
     if (name)
         *name = prefix ? spec + strlen(prefix) + 1 : spec;
     if (prefix && !(choice.name && same_provider(choice.name, prefix)))
-        choice = (Choice){ .name = prefix };
+        choice = (ProviderChoice){ .name = prefix };
     if (!choice.name)
         choice.name = main_prefix ? main_prefix : only_keyed_preset(settings);
     if (!choice.name) {

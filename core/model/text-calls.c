@@ -21,7 +21,7 @@ typedef struct {
     gboolean wants_calls;
     const char *text;
     GString *kept; /* The text that is no call. */
-} Scan;
+} CallScan;
 
 static const char *skip_blanks(const char *at)
 {
@@ -95,7 +95,7 @@ static const cJSON *arguments_of(const cJSON *object)
     return arguments ? arguments : json_get(object, "parameters");
 }
 
-static gboolean add_json_call(Scan *scan, const cJSON *object)
+static gboolean add_json_call(CallScan *scan, const cJSON *object)
 {
     const char *name = json_string(object, "name", "");
 
@@ -106,7 +106,7 @@ static gboolean add_json_call(Scan *scan, const cJSON *object)
     return TRUE;
 }
 
-static gboolean add_json_calls(Scan *scan, const cJSON *value)
+static gboolean add_json_calls(CallScan *scan, const cJSON *value)
 {
     gboolean added = add_json_call(scan, value);
     const cJSON *list = cJSON_IsArray(value) ? value : NULL, *item;
@@ -118,7 +118,7 @@ static gboolean add_json_calls(Scan *scan, const cJSON *value)
 
 /* Readers take the text after their mark, and return its end; or NULL if it is to stay text. */
 
-static const char *read_json(Scan *scan, const char *at)
+static const char *read_json(CallScan *scan, const char *at)
 {
     const char *start = skip_blanks(at), *end = json_end(start);
     g_autoptr(cJSON) value = end ? raw_text_parse_json(start, end - start) : NULL;
@@ -183,7 +183,7 @@ static const char *read_parameters(const ToolSpec *tool, const char *at, cJSON *
     return at;
 }
 
-static const char *read_function(Scan *scan, const char *at)
+static const char *read_function(CallScan *scan, const char *at)
 {
     gsize length = strcspn(at, ">\n");
     const ToolSpec *tool = find_tool(scan->partial->request, at, length);
@@ -204,14 +204,14 @@ static const char *read_function(Scan *scan, const char *at)
     return skip_optional(skip_past(end, "</function>"), call_close);
 }
 
-static const char *read_tagged(Scan *scan, const char *at)
+static const char *read_tagged(CallScan *scan, const char *at)
 {
     const char *name = skip_optional(at, "<function=");
 
     return name == at ? read_json(scan, at) : read_function(scan, name);
 }
 
-static const char *read_think(Scan *scan, const char *at)
+static const char *read_think(CallScan *scan, const char *at)
 {
     const char *close = strstr(at, "</think>");
 
@@ -222,7 +222,7 @@ static const char *read_think(Scan *scan, const char *at)
 }
 
 /* Some chat templates write the opening tag for the model. */
-static const char *read_think_close(Scan *scan, const char *at)
+static const char *read_think_close(CallScan *scan, const char *at)
 {
     PartialReply *partial = scan->partial;
     const char *tag = at - strlen("</think>");
@@ -240,7 +240,7 @@ static const char *read_think_close(Scan *scan, const char *at)
 static const struct {
     const char *mark;
     gboolean is_call;
-    const char *(*read)(Scan *scan, const char *at);
+    const char *(*read)(CallScan *scan, const char *at);
 } readers[] = {
     { "<tool_call>", TRUE, read_tagged },    { "<function=", TRUE, read_function },
     { "[TOOL_CALLS]", TRUE, read_json },     { "<think>", FALSE, read_think },
@@ -248,7 +248,7 @@ static const struct {
 };
 
 /* Past what starts at `at` and is to stay text: quoted code, an unclosed thought, or one byte. */
-static const char *plain_end(const Scan *scan, const char *at)
+static const char *plain_end(const CallScan *scan, const char *at)
 {
     if (starts(at, "<think>"))
         return at + strlen(at);
@@ -267,7 +267,7 @@ static const char *plain_end(const Scan *scan, const char *at)
 }
 
 /* A line that starts as a call was meant as one, and must not pass for the final answer. */
-static const char *read_marked(Scan *scan, const char *at, gsize reader)
+static const char *read_marked(CallScan *scan, const char *at, gsize reader)
 {
     const char *end = readers[reader].read(scan, at + strlen(readers[reader].mark));
 
@@ -280,7 +280,7 @@ static const char *read_marked(Scan *scan, const char *at, gsize reader)
     return end;
 }
 
-static void scan_text(Scan *scan)
+static void scan_text(CallScan *scan)
 {
     int tries = 0;
 
@@ -300,7 +300,7 @@ static void scan_text(Scan *scan)
 }
 
 /* A reply that is nothing but a call needs no tags, and may be fenced. */
-static gboolean read_bare(Scan *scan)
+static gboolean read_bare(CallScan *scan)
 {
     const char *at = skip_blanks(scan->kept->str);
 
@@ -318,7 +318,7 @@ static gboolean read_bare(Scan *scan)
 void text_calls_recover(PartialReply *partial)
 {
     g_autoptr(GString) kept = g_string_new(NULL);
-    Scan scan = {
+    CallScan scan = {
         .partial = partial,
         .wants_calls = !partial->calls->len && partial->request->tool_count,
         .text = partial->text.text->str,

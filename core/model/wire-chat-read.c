@@ -22,9 +22,9 @@ static gboolean is_whole(const GString *arguments)
 typedef struct {
     gint64 index;
     const char *id, *name, *arguments;
-} Piece;
+} CallDelta;
 
-static PartialCall *latest_call(const PartialReply *partial, const Piece *piece)
+static PartialCall *latest_call(const PartialReply *partial, const CallDelta *piece)
 {
     for (guint i = partial->calls->len; *piece->id && i-- > 0;) {
         PartialCall *call = partial->calls->pdata[i];
@@ -41,7 +41,7 @@ static PartialCall *latest_call(const PartialReply *partial, const Piece *piece)
 }
 
 /* Indexes and ids may be missing, shared or changing, so the arguments have the last word. */
-static gboolean begins_call(const PartialCall *call, const Piece *piece)
+static gboolean begins_call(const PartialCall *call, const CallDelta *piece)
 {
     gboolean opens = *piece->arguments == '{';
     gboolean same_name = g_str_equal(call->name->str, piece->name);
@@ -56,7 +56,7 @@ static gboolean begins_call(const PartialCall *call, const Piece *piece)
            !g_str_equal(call->arguments->str, piece->arguments) && is_whole(call->arguments);
 }
 
-static void continue_call(PartialCall *call, const Piece *piece)
+static void continue_call(PartialCall *call, const CallDelta *piece)
 {
     if (!call->id->len)
         g_string_assign(call->id, piece->id);
@@ -74,7 +74,7 @@ static void read_call(PartialReply *partial, const cJSON *item, gboolean is_delt
 {
     const cJSON *function = json_get(item, "function"), *value = json_get(function, "arguments");
     g_autofree char *printed = cJSON_IsObject(value) ? json_print(value) : NULL;
-    Piece piece = {
+    CallDelta piece = {
         .index = json_int(item, "index", -1),
         .id = json_string(item, "id", ""),
         .name = json_string(function, "name", ""),

@@ -19,7 +19,7 @@
 typedef struct {
     ProxySocket *client, *server;
     const ProxyRequest *request;
-} Exchange;
+} ProxyExchange;
 
 ProxySocket *proxy_socket_new_take(int fd, const Cancel *cancel)
 {
@@ -181,7 +181,7 @@ static gboolean pass_chunks(ProxySocket *from, const ProxySocket *to)
 
 static gpointer upload(gpointer data)
 {
-    const Exchange *exchange = data;
+    const ProxyExchange *exchange = data;
     gint64 size = exchange->request->is_tunnel ? UNTIL_IT_CLOSES : exchange->request->body_bytes;
     gboolean is_whole = size == PROXY_BODY_IN_CHUNKS
                             ? pass_chunks(exchange->client, exchange->server)
@@ -251,7 +251,7 @@ static gboolean pass_rest(ProxySocket *from, const ProxySocket *to)
 
 /* A reply with no length ends with its connection, so one that broke must not end as a whole one
  * does. This also wakes the upload. */
-static void break_off(const Exchange *exchange)
+static void break_off(const ProxyExchange *exchange)
 {
     setsockopt(exchange->client->fd, SOL_SOCKET, SO_LINGER, &(struct linger){ .l_onoff = 1 },
                sizeof(struct linger));
@@ -262,7 +262,7 @@ static void break_off(const Exchange *exchange)
 void carry_exchange(ProxySocket *client, ProxySocket *server, const ProxyRequest *request,
                     const char *proxy_fields)
 {
-    Exchange exchange = { client, server, request };
+    ProxyExchange exchange = { client, server, request };
     g_autofree char *head = request->is_tunnel ? g_strdup("HTTP/1.1 200 Connected\r\n\r\n")
                                                : proxy_request_head(request, proxy_fields);
     GThread *uploader = send_text(request->is_tunnel ? client : server, head)

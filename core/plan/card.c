@@ -160,9 +160,9 @@ typedef struct {
     const char *name;
     gboolean (*is_valid)(const cJSON *value, GError **error);
     gboolean is_budget;
-} Field;
+} CardField;
 
-static const Field fields[] = {
+static const CardField fields[] = {
     { "task_id", is_text, FALSE },
     { "task_type", is_text, FALSE },
     { "goal", is_text, FALSE },
@@ -180,7 +180,7 @@ static const Field fields[] = {
     { "human_approval_required_for", is_phrases, FALSE },
 };
 
-static const Field *find_field(const char *name, GError **error)
+static const CardField *find_field(const char *name, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
 
@@ -213,7 +213,7 @@ static char *place_of(const char *path, const char *text, const char **rest, con
 static gboolean take_field(cJSON *valid, const cJSON *value, const char *place, GPtrArray *warnings,
                            GError **error)
 {
-    const Field *field = find_field(value->string, error);
+    const CardField *field = find_field(value->string, error);
 
     if (!field)
         return FALSE;

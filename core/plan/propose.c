@@ -6,10 +6,10 @@ typedef struct {
     const char *file;
     const char *holding; /* A regular expression that the file must match; or NULL. */
     const char *command;
-} Sign;
+} CheckSign;
 
 /* The first that fits wins, so a project's own word comes before its language's habit. */
-static const Sign signs[] = {
+static const CheckSign signs[] = {
     { "Makefile", "^test *:", "make test" },
     { "Makefile", "^check *:", "make check" },
     { "justfile", "^test\\b", "just test" },
@@ -33,7 +33,7 @@ static const Sign signs[] = {
     { ".rspec", NULL, "bundle exec rspec" },
 };
 
-static gboolean fits(const Sign *sign, const char *folder)
+static gboolean fits(const CheckSign *sign, const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, sign->file, NULL);
 

@@ -157,7 +157,8 @@ static Certainty inspect_script(Inspection *inspection, const TaskScript *source
 }
 
 /* What a task runs decides. Its name counts only where that leaves a doubt. */
-static Certainty inspect_task(Inspection *inspection, const SimpleCommand *simple, const Task *task)
+static Certainty inspect_task(Inspection *inspection, const SimpleCommand *simple,
+                              const ProjectTask *task)
 {
     guint findings_before = inspection->findings->list->len;
     Certainty certainty = task->is_unread ? CERTAINTY_UNREAD : CERTAINTY_KNOWN;
@@ -181,7 +182,7 @@ static Certainty inspect_tasks(Inspection *inspection, const SimpleCommand *simp
     Certainty certainty = CERTAINTY_KNOWN;
 
     for (guint i = 0; i < tasks->len; i++) {
-        const Task *task = tasks->pdata[i];
+        const ProjectTask *task = tasks->pdata[i];
         gboolean had_doubt = inspection->doubt != NULL;
         Certainty own = inspect_task(inspection, simple, task);
 

@@ -41,7 +41,7 @@ static void add_shell_script(ScriptFiles *files, const SimpleCommand *simple, co
         return;
     g_autofree char *arguments = words_join(simple->words, program + 1);
     g_autofree char *title = g_strjoin(" ", name, arguments, NULL);
-    Task *task = tasks_add(tasks, g_strchomp(title));
+    ProjectTask *task = tasks_add(tasks, g_strchomp(title));
 
     task->is_unread = !text;
     if (!text)

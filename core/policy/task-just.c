@@ -102,7 +102,7 @@ static void add_recipe(Justfile *just, char **header, const GPtrArray *words, gu
     bind_parameters(just, start, words, next);
     if (!g_hash_table_add(just->seen, g_strdup(name)) && !words)
         return;
-    Task *task = tasks_add(just->tasks, name);
+    ProjectTask *task = tasks_add(just->tasks, name);
     for (char **line = header + 1; *line && (!**line || g_ascii_isspace(**line)); line++) {
         const char *text = *line + strspn(*line, " \t");
         append_interpolated(just, body,

@@ -82,8 +82,8 @@ static char *stem_of(const MakeRule *rule, const char *target, gboolean with_pat
 }
 
 /* Each line has a shell of its own. One line can expand to several, each with its own @ or -. */
-static void add_recipe(const TargetWalk *walk, Task *task, const MakeRule *rule, const char *target,
-                       const char *stem)
+static void add_recipe(const TargetWalk *walk, ProjectTask *task, const MakeRule *rule,
+                       const char *target, const char *stem)
 {
     g_autofree char *prerequisites = g_strjoinv(" ", rule->prerequisites);
 
@@ -117,7 +117,7 @@ static void add_prerequisites(const TargetWalk *walk, const MakeRule *rule, cons
 static gboolean add_target(const TargetWalk *walk, const char *target, gboolean is_goal)
 {
     const GPtrArray *rules = makefile_rules(walk->makefile);
-    Task *task = NULL;
+    ProjectTask *task = NULL;
 
     if (g_hash_table_size(walk->seen) >= MAX_TARGETS ||
         !g_hash_table_add(walk->seen, g_strdup(target)))

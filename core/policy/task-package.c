@@ -58,24 +58,24 @@ typedef struct {
     guint next;         /* The index of the first word that has not been read. */
     char *folder;       /* Absolute; NULL where it is unknown. */
     GPtrArray *filters; /* The names of workspaces; "*" is all of them. */
-} Invocation;
+} PackageCommand;
 
-static Invocation invocation_of(const SimpleCommand *simple)
+static PackageCommand invocation_of(const SimpleCommand *simple)
 {
-    return (Invocation){ simple, simple_program(simple) + 1,
-                         script_files_locate(simple->folder, "."),
-                         g_ptr_array_new_with_free_func(g_free) };
+    return (PackageCommand){ simple, simple_program(simple) + 1,
+                             script_files_locate(simple->folder, "."),
+                             g_ptr_array_new_with_free_func(g_free) };
 }
 
-static void invocation_clear(Invocation *call)
+static void invocation_clear(PackageCommand *call)
 {
     g_free(call->folder);
     g_ptr_array_unref(call->filters);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PackageCommand, invocation_clear)
 
-static void read_option(Invocation *call, const char *word)
+static void read_option(PackageCommand *call, const char *word)
 {
     g_auto(GStrv) halves = g_strsplit(word, "=", 2);
     /* To pnpm, -w is the root of the workspace, and takes no value. */
@@ -97,7 +97,7 @@ static void read_option(Invocation *call, const char *word)
 }
 
 /* Reads up to the next operand, and returns it. "" at the end, and at "--". */
-static const char *next_operand(Invocation *call)
+static const char *next_operand(PackageCommand *call)
 {
     while (call->next < call->simple->words->len) {
         const char *word = words_text(call->simple->words, call->next);
@@ -177,7 +177,7 @@ static void add_workspaces(ScriptFiles *files, const Manifest *root, GPtrArray *
 }
 
 /* A filter that is more than a name, such as "...web" or "[main]", is taken to select all. */
-static gboolean is_selected(const Invocation *call, const Manifest *package)
+static gboolean is_selected(const PackageCommand *call, const Manifest *package)
 {
     for (guint i = 0; i < call->filters->len; i++) {
         const char *filter = call->filters->pdata[i];
@@ -191,7 +191,7 @@ static gboolean is_selected(const Invocation *call, const Manifest *package)
 }
 
 /* The nearest package, and with a filter also its workspaces. */
-static GPtrArray *find_packages(ScriptFiles *files, const Invocation *call)
+static GPtrArray *find_packages(ScriptFiles *files, const PackageCommand *call)
 {
     GPtrArray *packages = g_ptr_array_new_with_free_func((GDestroyNotify)manifest_free);
     Manifest *nearest = manifest_find(files, call->folder, "package.json", TRUE);
@@ -205,7 +205,7 @@ static GPtrArray *find_packages(ScriptFiles *files, const Invocation *call)
 
 /* Scripts */
 
-static gboolean add_script(Task *task, const Manifest *package, const char *prefix,
+static gboolean add_script(ProjectTask *task, const Manifest *package, const char *prefix,
                            const char *name, const char *arguments)
 {
     g_autofree char *key = g_strconcat(prefix, name, NULL);
@@ -218,11 +218,11 @@ static gboolean add_script(Task *task, const Manifest *package, const char *pref
 }
 
 /* Adds the script `name` of each selected package, with its pre and post scripts. */
-static Task *add_named(ScriptFiles *files, const Invocation *call, const char *name,
-                       const char *arguments, GPtrArray *tasks)
+static ProjectTask *add_named(ScriptFiles *files, const PackageCommand *call, const char *name,
+                              const char *arguments, GPtrArray *tasks)
 {
     g_autoptr(GPtrArray) packages = find_packages(files, call);
-    Task *task = tasks_add(tasks, name);
+    ProjectTask *task = tasks_add(tasks, name);
 
     for (guint i = 0; i < packages->len; i++) {
         const Manifest *package = packages->pdata[i];
@@ -238,7 +238,7 @@ static Task *add_named(ScriptFiles *files, const Invocation *call, const char *n
 
 /* Adds the scripts that a command such as `npm install` runs by itself. FALSE for other commands.
  */
-static gboolean add_lifecycle(ScriptFiles *files, Invocation *call, const char *command,
+static gboolean add_lifecycle(ScriptFiles *files, PackageCommand *call, const char *command,
                               GPtrArray *tasks)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(lifecycles); i++) {
@@ -253,7 +253,7 @@ static gboolean add_lifecycle(ScriptFiles *files, Invocation *call, const char *
         if (i == 0)
             g_ptr_array_add(call->filters, g_strdup("*"));
         g_autoptr(GPtrArray) packages = find_packages(files, call);
-        Task *task = tasks_add(tasks, "");
+        ProjectTask *task = tasks_add(tasks, "");
         for (guint n = 0; n < packages->len; n++)
             for (char **name = names; *name; name++)
                 add_script(task, packages->pdata[n], "", *name, "");
@@ -263,7 +263,7 @@ static gboolean add_lifecycle(ScriptFiles *files, Invocation *call, const char *
 }
 
 /* Reads the command, past yarn's `workspace NAME` and `workspaces foreach`. */
-static const char *read_command(Invocation *call)
+static const char *read_command(PackageCommand *call)
 {
     const char *command = next_operand(call);
 
@@ -280,7 +280,7 @@ static const char *read_command(Invocation *call)
 
 void tasks_read_npm(ScriptFiles *files, const SimpleCommand *simple, GPtrArray *tasks)
 {
-    g_auto(Invocation) call = invocation_of(simple);
+    g_auto(PackageCommand) call = invocation_of(simple);
     const char *name = read_command(&call);
     gboolean is_npm = simple_is(simple, "npm");
 
@@ -299,7 +299,8 @@ void tasks_read_npm(ScriptFiles *files, const SimpleCommand *simple, GPtrArray *
         ;
     gboolean has_dashes = g_str_equal(words_text(simple->words, call.next), "--");
     g_autofree char *arguments = quote_arguments(simple, has_dashes ? call.next : first_argument);
-    Task *task = add_named(files, &call, g_str_equal(name, "t") ? "test" : name, arguments, tasks);
+    ProjectTask *task =
+        add_named(files, &call, g_str_equal(name, "t") ? "test" : name, arguments, tasks);
 
     if (!is_npm && !task->scripts->len) {
         g_autofree char *program = quote_arguments(simple, first_argument - 1);
@@ -312,7 +313,7 @@ void tasks_read_npm(ScriptFiles *files, const SimpleCommand *simple, GPtrArray *
 
 void tasks_read_run_all(ScriptFiles *files, const SimpleCommand *simple, GPtrArray *tasks)
 {
-    g_auto(Invocation) call = invocation_of(simple);
+    g_auto(PackageCommand) call = invocation_of(simple);
     g_autoptr(Manifest) package = manifest_find(files, call.folder, "package.json", TRUE);
     const cJSON *script;
 
@@ -332,7 +333,7 @@ void tasks_read_run_all(ScriptFiles *files, const SimpleCommand *simple, GPtrArr
 
 void tasks_read_monorepo(ScriptFiles *files, const SimpleCommand *simple, GPtrArray *tasks)
 {
-    g_auto(Invocation) call = invocation_of(simple);
+    g_auto(PackageCommand) call = invocation_of(simple);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     const char *command = next_operand(&call);
 
@@ -367,7 +368,7 @@ void tasks_read_concurrently(ScriptFiles *files G_GNUC_UNUSED, const SimpleComma
                              GPtrArray *tasks)
 {
     g_autofree char *folder = script_files_locate(simple->folder, ".");
-    Task *task = tasks_add(tasks, "");
+    ProjectTask *task = tasks_add(tasks, "");
 
     for (guint i = simple_program(simple) + 1; i < simple->words->len; i++) {
         const char *word = words_text(simple->words, i);
@@ -384,7 +385,7 @@ void tasks_read_concurrently(ScriptFiles *files G_GNUC_UNUSED, const SimpleComma
 
 void tasks_read_deno(ScriptFiles *files, const SimpleCommand *simple, GPtrArray *tasks)
 {
-    g_auto(Invocation) call = invocation_of(simple);
+    g_auto(PackageCommand) call = invocation_of(simple);
     const char *name = g_str_equal(next_operand(&call), "task") ? next_operand(&call) : "";
 
     if (!*name)
@@ -396,7 +397,7 @@ void tasks_read_deno(ScriptFiles *files, const SimpleCommand *simple, GPtrArray 
         add_named(files, &call, name, "", tasks);
         return;
     }
-    Task *task = tasks_add(tasks, name);
+    ProjectTask *task = tasks_add(tasks, name);
     g_auto(GStrv) before = json_strv(entry, "dependencies");
     for (char **other = before; *other; other++) {
         g_autofree char *text = g_strconcat("deno task ", *other, NULL);
@@ -407,7 +408,7 @@ void tasks_read_deno(ScriptFiles *files, const SimpleCommand *simple, GPtrArray 
 }
 
 /* In a Composer script, @php and @composer are programs, and any other @NAME is a script. */
-static void add_composer_script(Task *task, const Manifest *manifest, const char *name)
+static void add_composer_script(ProjectTask *task, const Manifest *manifest, const char *name)
 {
     const cJSON *scripts = json_get(manifest->json, "scripts");
     const char *single = json_string(scripts, name, NULL);
@@ -425,12 +426,12 @@ static void add_composer_script(Task *task, const Manifest *manifest, const char
 
 void tasks_read_composer(ScriptFiles *files, const SimpleCommand *simple, GPtrArray *tasks)
 {
-    g_auto(Invocation) call = invocation_of(simple);
+    g_auto(PackageCommand) call = invocation_of(simple);
     const char *command = next_operand(&call);
     gboolean is_run = choice_matches("run|run-script", command);
     const char *name = is_run ? next_operand(&call) : command;
     g_autoptr(Manifest) manifest = manifest_find(files, call.folder, "composer.json", FALSE);
-    Task *task = tasks_add(tasks, name);
+    ProjectTask *task = tasks_add(tasks, name);
     g_autofree char *before = g_strdup_printf("pre-%s-cmd", name);
     g_autofree char *after = g_strdup_printf("post-%s-cmd", name);
 

@@ -13,7 +13,7 @@ static void task_script_free(gpointer data)
 
 static void task_free(gpointer data)
 {
-    Task *task = data;
+    ProjectTask *task = data;
 
     g_free(task->name);
     g_ptr_array_unref(task->scripts);
@@ -25,12 +25,12 @@ GPtrArray *tasks_new(void)
     return g_ptr_array_new_with_free_func(task_free);
 }
 
-Task *tasks_add(GPtrArray *tasks, const char *name)
+ProjectTask *tasks_add(GPtrArray *tasks, const char *name)
 {
-    Task *task = g_new(Task, 1);
+    ProjectTask *task = g_new(ProjectTask, 1);
 
-    *task = (Task){ .name = g_strdup(name),
-                    .scripts = g_ptr_array_new_with_free_func(task_script_free) };
+    *task = (ProjectTask){ .name = g_strdup(name),
+                           .scripts = g_ptr_array_new_with_free_func(task_script_free) };
     g_ptr_array_add(tasks, task);
     return task;
 }
@@ -40,7 +40,8 @@ void tasks_add_unread(GPtrArray *tasks, const char *name)
     tasks_add(tasks, name)->is_unread = TRUE;
 }
 
-TaskScript *task_add_script(Task *task, const char *text, const char *folder, const char *file)
+TaskScript *task_add_script(ProjectTask *task, const char *text, const char *folder,
+                            const char *file)
 {
     TaskScript *script = g_new(TaskScript, 1);
 

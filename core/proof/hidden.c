@@ -43,11 +43,11 @@ typedef struct {
     LaidFiles *files;
     guint entries;
     gint64 bytes;
-} Reading;
+} HiddenReading;
 
-static gboolean read_folder(Reading *reading, const char *relative, GError **error);
+static gboolean read_folder(HiddenReading *reading, const char *relative, GError **error);
 
-static gboolean read_entry(Reading *reading, const char *relative, GError **error)
+static gboolean read_entry(HiddenReading *reading, const char *relative, GError **error)
 {
     g_autofree char *path = g_build_filename(reading->root, relative, NULL);
     char *content = NULL;
@@ -73,7 +73,7 @@ static gboolean read_entry(Reading *reading, const char *relative, GError **erro
     return TRUE;
 }
 
-static gboolean read_folder(Reading *reading, const char *relative, GError **error)
+static gboolean read_folder(HiddenReading *reading, const char *relative, GError **error)
 {
     g_autofree char *path = g_build_filename(reading->root, relative, NULL);
     g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
@@ -92,7 +92,7 @@ static gboolean read_folder(Reading *reading, const char *relative, GError **err
 LaidFiles *hidden_read(const char *folder, GError **error)
 {
     g_autoptr(LaidFiles) files = laid_files_new();
-    Reading reading = { .root = folder, .files = files };
+    HiddenReading reading = { .root = folder, .files = files };
 
     if (read_folder(&reading, "", error))
         return g_steal_pointer(&files);

@@ -32,7 +32,7 @@ typedef struct {
     const char *known_as; /* Its path after the change. */
     GBytes *content;
     guint mode;
-} Subject;
+} FileToProbe;
 
 static void probe_clear(gpointer data)
 {
@@ -80,7 +80,7 @@ static void note_gap(Placing *placing, const char *path, const char *why)
 }
 
 /* NULL, and a gap, if the file can get none. It adds to those that the file has already. */
-static Probed *try_probes(Placing *placing, const Subject *subject, ProbeKind kind,
+static Probed *try_probes(Placing *placing, const FileToProbe *subject, ProbeKind kind,
                           const GArray *wanted)
 {
     const LaidFile *laid = g_hash_table_lookup(placing->set->files, subject->path);
@@ -99,7 +99,7 @@ static Probed *try_probes(Placing *placing, const Subject *subject, ProbeKind ki
     return probed;
 }
 
-static void keep_probes(Placing *placing, const Subject *subject, const Probed *probed,
+static void keep_probes(Placing *placing, const FileToProbe *subject, const Probed *probed,
                         GArray *list)
 {
     if (!probed->probes->len)
@@ -177,7 +177,7 @@ static gboolean is_program(const ChangeFile *file)
 
 static void probe_statements(Placing *placing, const ChangeFile *file, const Change *upstream)
 {
-    Subject subject = { file->path, file->path, file->after, file->new_mode };
+    FileToProbe subject = { file->path, file->path, file->after, file->new_mode };
 
     if (!file->added || !file->after || !S_ISREG(file->new_mode) ||
         file_role(placing->ws, file->path) != ROLE_OF_SOURCE)
@@ -213,7 +213,7 @@ static gboolean may_hold_tests(const Workspace *ws, const char *path)
     return TRUE;
 }
 
-static void probe_tests(Placing *placing, const Subject *subject)
+static void probe_tests(Placing *placing, const FileToProbe *subject)
 {
     gsize size = 0;
     const char *text = g_bytes_get_data(subject->content, &size);
@@ -274,7 +274,7 @@ static void probe_unchanged_tests(Placing *placing, const GPtrArray *paths, cons
 
     for (; done < paths->len && !cancel_is_raised(cancel) && g_get_monotonic_time() < deadline;
          done++) {
-        Subject subject = { .path = paths->pdata[done], .known_as = paths->pdata[done] };
+        FileToProbe subject = { .path = paths->pdata[done], .known_as = paths->pdata[done] };
         g_autoptr(GBytes) content = subject.content =
             workspace_read_start(placing->ws, subject.path, MAX_FILE_BYTES, &subject.mode);
 
@@ -301,7 +301,7 @@ ProbeSet *probe_set_for_change(const Workspace *ws, const Change *change, const 
 
         if (file->after && S_ISREG(file->new_mode) && may_hold_tests(ws, file->path))
             probe_tests(&placing,
-                        &(Subject){ file->path, file->path, file->after, file->new_mode });
+                        &(FileToProbe){ file->path, file->path, file->after, file->new_mode });
     }
     probe_unchanged_tests(&placing, paths, cancel);
     g_autoptr(ProbeSet) set = placing_end(&placing);
@@ -319,7 +319,7 @@ ProbeSet *probe_set_for_tests(const Workspace *ws, ChangeFile *const *files, gui
         laid_files_set(placing.set->files, file->path, file->after, file->new_mode);
         if (S_ISREG(file->new_mode) && may_hold_tests(ws, file->path))
             probe_tests(&placing,
-                        &(Subject){ file->path, file->path, file->after, file->new_mode });
+                        &(FileToProbe){ file->path, file->path, file->after, file->new_mode });
     }
     return placing_end(&placing);
 }
@@ -331,7 +331,7 @@ static void probe_old_tests(Placing *placing, const ChangeFile *file, const Prob
 {
     if (file && file->before && S_ISREG(file->old_mode))
         probe_tests(placing,
-                    &(Subject){ file->old_path, file->path, file->before, file->old_mode });
+                    &(FileToProbe){ file->old_path, file->path, file->before, file->old_mode });
     if (file)
         return;
     const LaidFile *laid = g_hash_table_lookup(now->files, first->path);

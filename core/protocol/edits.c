@@ -13,11 +13,11 @@ enum {
 
 typedef struct {
     const char *start, *end;
-} Span;
+} TextSpan;
 
 /* A name or a number, or one sign. The last of a text is empty, and stands after its final gap. */
 typedef struct {
-    Span gap, text;
+    TextSpan gap, text;
     gboolean common;
 } Token;
 
@@ -26,15 +26,15 @@ typedef struct {
     const ChangeHunk *hunk;
     GPtrArray *edits;
     GArray *old, *new; /* Token */
-    Span old_text, new_text;
+    TextSpan old_text, new_text;
 } EditSearch;
 
-static gsize span_length(Span span)
+static gsize span_length(TextSpan span)
 {
     return span.end - span.start;
 }
 
-static gboolean span_equal(Span a, Span b)
+static gboolean span_equal(TextSpan a, TextSpan b)
 {
     return span_length(a) == span_length(b) && memcmp(a.start, b.start, span_length(a)) == 0;
 }
@@ -46,7 +46,7 @@ static gboolean is_name_byte(char c)
 
 /* Whether a part of the name begins or ends at `at`: at an underscore, or before the R of
  * "testRunner" and "HTTPRunner". */
-static gboolean is_boundary(Span name, const char *at)
+static gboolean is_boundary(TextSpan name, const char *at)
 {
     if (at == name.start || at == name.end || *at == '_' || at[-1] == '_')
         return TRUE;
@@ -55,18 +55,18 @@ static gboolean is_boundary(Span name, const char *at)
 }
 
 /* The part of `name` that begins at `at`, and the one that ends there. */
-static Span part_from(Span name, const char *at)
+static TextSpan part_from(TextSpan name, const char *at)
 {
-    Span part = { at, at + 1 };
+    TextSpan part = { at, at + 1 };
 
     while (!is_boundary(name, part.end))
         part.end++;
     return part;
 }
 
-static Span part_until(Span name, const char *at)
+static TextSpan part_until(TextSpan name, const char *at)
 {
-    Span part = { at - 1, at };
+    TextSpan part = { at - 1, at };
 
     while (!is_boundary(name, part.start))
         part.start--;
@@ -75,12 +75,12 @@ static Span part_until(Span name, const char *at)
 
 /* Narrows two names to the parts in which they differ. Each keeps one, so that a name that only
  * grows is still named: "runner → test_runner". */
-static void narrow(Span *old, Span *new)
+static void narrow(TextSpan *old, TextSpan *new)
 {
-    const Span old_name = *old, new_name = *new;
+    const TextSpan old_name = *old, new_name = *new;
 
     for (;;) {
-        Span a = part_until(old_name, old->end), b = part_until(new_name, new->end);
+        TextSpan a = part_until(old_name, old->end), b = part_until(new_name, new->end);
 
         if (a.start == old->start || b.start == new->start || !span_equal(a, b))
             break;
@@ -88,7 +88,7 @@ static void narrow(Span *old, Span *new)
         new->end = b.start;
     }
     for (;;) {
-        Span a = part_from(old_name, old->start), b = part_from(new_name, new->start);
+        TextSpan a = part_from(old_name, old->start), b = part_from(new_name, new->start);
 
         if (a.end >= old->end || b.end >= new->end || !span_equal(a, b))
             break;
@@ -97,7 +97,7 @@ static void narrow(Span *old, Span *new)
     }
 }
 
-static void split(Span text, GArray *tokens)
+static void split(TextSpan text, GArray *tokens)
 {
     g_array_set_size(tokens, 0);
     for (const char *at = text.start;;) {
@@ -198,7 +198,7 @@ static void add_unique(EditSearch *search, const char *text)
              g_strdup(text));
 }
 
-static char *shown(Span span)
+static char *shown(TextSpan span)
 {
     const char *at = span.start;
 
@@ -217,7 +217,7 @@ static char *shown(Span span)
     return text_headline(valid, SHOWN_CHARACTERS);
 }
 
-static gboolean is_name(Span span)
+static gboolean is_name(TextSpan span)
 {
     for (const char *at = span.start; at < span.end; at++)
         if (!is_name_byte(*at))
@@ -226,7 +226,7 @@ static gboolean is_name(Span span)
 }
 
 /* 0 for "runner", 1 for "Runner" and 2 for "RUNNER". */
-static int letter_case(Span name)
+static int letter_case(TextSpan name)
 {
     for (const char *at = name.start; at < name.end; at++)
         if (g_ascii_islower(*at))
@@ -235,7 +235,7 @@ static int letter_case(Span name)
 }
 
 /* "TestRunner" and "test_runner" give the same. */
-static char *plain_name(Span name)
+static char *plain_name(TextSpan name)
 {
     char *plain = g_malloc(span_length(name) + 1), *end = plain;
 
@@ -247,7 +247,7 @@ static char *plain_name(Span name)
 }
 
 /* The whole name, in `text`, of which `part` is a part. */
-static Span widen(Span part, Span text)
+static TextSpan widen(TextSpan part, TextSpan text)
 {
     while (part.start > text.start && is_name_byte(part.start[-1]))
         part.start--;
@@ -256,9 +256,9 @@ static Span widen(Span part, Span text)
     return part;
 }
 
-static void name_whole(const EditSearch *search, HunkEdit *edit, Span old, Span new)
+static void name_whole(const EditSearch *search, HunkEdit *edit, TextSpan old, TextSpan new)
 {
-    Span old_name = widen(old, search->old_text);
+    TextSpan old_name = widen(old, search->old_text);
 
     if (!span_length(old) || !span_length(new) || span_length(old_name) == span_length(old))
         return;
@@ -266,13 +266,13 @@ static void name_whole(const EditSearch *search, HunkEdit *edit, Span old, Span 
     edit->whole = g_strconcat(from, " → ", to, NULL);
 }
 
-static void add_rename(EditSearch *search, Span old, Span new)
+static void add_rename(EditSearch *search, TextSpan old, TextSpan new)
 {
     /* "runners" to "drivers" is the same edit. */
     gsize plural = span_length(old) > 3 && span_length(new) > 3 && old.end[-1] == new.end[-1] &&
                    g_ascii_tolower(old.end[-1]) == 's';
-    char *from = plain_name((Span){ old.start, old.end - plural });
-    g_autofree char *to = plain_name((Span){ new.start, new.end - plural });
+    char *from = plain_name((TextSpan){ old.start, old.end - plural });
+    g_autofree char *to = plain_name((TextSpan){ new.start, new.end - plural });
     g_autofree char *old_text = shown(old), *new_text = shown(new);
     HunkEdit *edit = add_take(search, g_strconcat(from, "\n", to, NULL),
                               g_strconcat(old_text, " → ", new_text, NULL));
@@ -283,7 +283,7 @@ static void add_rename(EditSearch *search, Span old, Span new)
     name_whole(search, edit, old, new);
 }
 
-static gboolean is_rename(Span old, Span new)
+static gboolean is_rename(TextSpan old, TextSpan new)
 {
     if (!is_name(old) || !is_name(new) || letter_case(old) != letter_case(new))
         return FALSE;
@@ -291,7 +291,7 @@ static gboolean is_rename(Span old, Span new)
     return !g_str_equal(from, to);
 }
 
-static void add_replacement(EditSearch *search, Span old, Span new)
+static void add_replacement(EditSearch *search, TextSpan old, TextSpan new)
 {
     /* A NUL would cut the key short. */
     if (memchr(old.start, 0, span_length(old)) || memchr(new.start, 0, span_length(new)))
@@ -322,15 +322,15 @@ static void compare_gaps(EditSearch *search, const Token *old, const Token *new)
 }
 
 /* The part of `name` that is the word `plain`, in any letter case; else an empty span. */
-static Span find_part(Span name, const char *plain)
+static TextSpan find_part(TextSpan name, const char *plain)
 {
-    for (Span part = { .end = name.start }; part.end < name.end;) {
+    for (TextSpan part = { .end = name.start }; part.end < name.end;) {
         part = part_from(name, part.end);
         if (span_length(part) == strlen(plain) &&
             g_ascii_strncasecmp(part.start, plain, span_length(part)) == 0)
             return part;
     }
-    return (Span){ name.end, name.end };
+    return (TextSpan){ name.end, name.end };
 }
 
 /* A word that the line replaces once, and keeps elsewhere. */
@@ -343,7 +343,7 @@ static void add_left_overs(EditSearch *search, guint first_edit)
              edit->name && strlen(edit->old_key) >= MIN_LEFT_OVER_BYTES && i < search->new->len;
              i++) {
             const Token *token = &g_array_index(search->new, Token, i);
-            Span kept = token->common ? find_part(token->text, edit->old_key) : (Span){ 0 };
+            TextSpan kept = token->common ? find_part(token->text, edit->old_key) : (TextSpan){ 0 };
 
             if (kept.start != kept.end) {
                 char *name = shown(token->text);
@@ -356,9 +356,9 @@ static void add_left_overs(EditSearch *search, guint first_edit)
     }
 }
 
-static Span span_of_tokens(const Token *first, const Token *end)
+static TextSpan span_of_tokens(const Token *first, const Token *end)
 {
-    return (Span){ first->text.start, first == end ? first->text.start : end[-1].text.end };
+    return (TextSpan){ first->text.start, first == end ? first->text.start : end[-1].text.end };
 }
 
 /* As many words as there were give way one by one. */
@@ -370,7 +370,7 @@ static void replace_words(EditSearch *search, const Token *a, const Token *a_end
         return;
     }
     for (; a < a_end; a++, b++) {
-        Span old = a->text, new = b->text;
+        TextSpan old = a->text, new = b->text;
 
         if (a + 1 < a_end)
             compare_gaps(search, a + 1, b + 1);
@@ -382,7 +382,7 @@ static void replace_words(EditSearch *search, const Token *a, const Token *a_end
     }
 }
 
-static void compare(EditSearch *search, Span old, Span new)
+static void compare(EditSearch *search, TextSpan old, TextSpan new)
 {
     guint first_edit = search->edits->len;
 
@@ -423,12 +423,12 @@ static void compare(EditSearch *search, Span old, Span new)
 }
 
 /* Lines of one side follow each other in that side's content. */
-static Span span_of_lines(const ChangeLine *first, const ChangeLine *end)
+static TextSpan span_of_lines(const ChangeLine *first, const ChangeLine *end)
 {
     const char *none = "";
 
-    return first == end ? (Span){ none, none }
-                        : (Span){ first->text, end[-1].text + end[-1].length };
+    return first == end ? (TextSpan){ none, none }
+                        : (TextSpan){ first->text, end[-1].text + end[-1].length };
 }
 
 static void compare_lines(EditSearch *search)

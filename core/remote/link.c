@@ -41,7 +41,7 @@ typedef struct {
     gboolean is_stopped;
     gint64 deadline_ms; /* Or 0. */
     gint64 beat_ms;
-} Exchange;
+} LinkExchange;
 
 static void keep_last_words(Link *link, const char *bytes, gsize length)
 {
@@ -80,7 +80,7 @@ static gboolean report_break(Link *link, GError **error)
                      advice ? advice : "");
 }
 
-static gboolean refill(Exchange *x, GError **error)
+static gboolean refill(LinkExchange *x, GError **error)
 {
     GString *unsent = x->link->unsent;
 
@@ -110,7 +110,7 @@ static gboolean send_some(Link *link, GError **error)
     return TRUE;
 }
 
-static gboolean receive_some(Exchange *x, gboolean is_stderr, GError **error)
+static gboolean receive_some(LinkExchange *x, gboolean is_stderr, GError **error)
 {
     Link *link = x->link;
     const LinkRequest *request = x->request;
@@ -126,7 +126,7 @@ static gboolean receive_some(Exchange *x, gboolean is_stderr, GError **error)
            request->on_output(request->data, output->str, output->len, is_stderr, error);
 }
 
-static int wait_ms(const Exchange *x)
+static int wait_ms(const LinkExchange *x)
 {
     gint64 until_ms = x->request->is_command && !x->link->unsent->len ? x->beat_ms : 0;
 
@@ -135,7 +135,7 @@ static int wait_ms(const Exchange *x)
     return until_ms ? (int)MAX(until_ms - clock_steady_ms(), 0) : -1;
 }
 
-static gboolean advance(Exchange *x, GError **error)
+static gboolean advance(LinkExchange *x, GError **error)
 {
     Link *link = x->link;
 
@@ -176,7 +176,7 @@ static guint count_words(const char *input, gsize size)
     return count;
 }
 
-static void write_request(Exchange *x, const char *mark)
+static void write_request(LinkExchange *x, const char *mark)
 {
     const LinkRequest *request = x->request;
     GString *unsent = x->link->unsent;
@@ -202,11 +202,12 @@ static void write_request(Exchange *x, const char *mark)
 int link_ask(Link *link, const LinkRequest *request, GError **error)
 {
     g_autofree char *mark = reply_mark_new();
-    Exchange x = { .link = link,
-                   .request = request,
-                   .streams = { reply_stream(mark), reply_stream(mark) },
-                   .deadline_ms = request->timeout_ms ? clock_steady_ms() + request->timeout_ms : 0,
-                   .beat_ms = clock_steady_ms() + HEARTBEAT_MS };
+    LinkExchange x = { .link = link,
+                       .request = request,
+                       .streams = { reply_stream(mark), reply_stream(mark) },
+                       .deadline_ms =
+                           request->timeout_ms ? clock_steady_ms() + request->timeout_ms : 0,
+                       .beat_ms = clock_steady_ms() + HEARTBEAT_MS };
     gboolean ok = TRUE;
 
     g_string_truncate(link->last_words, 0);

@@ -18,7 +18,7 @@ typedef struct {
     struct stat st;
     FileStamp stamp;
     gboolean is_secret;
-} Candidate;
+} SendCandidate;
 
 typedef struct {
     Replica *replica;
@@ -35,7 +35,7 @@ typedef struct {
 
 static void candidate_free(gpointer candidate)
 {
-    g_free(((Candidate *)candidate)->path);
+    g_free(((SendCandidate *)candidate)->path);
     g_free(candidate);
 }
 
@@ -67,7 +67,8 @@ static gboolean consider(TreeNode *node, gpointer data)
         return S_ISDIR(st->st_mode);
     if (!file || !(S_ISDIR(st->st_mode) ? replica_modes_agree(st->st_mode, file->mode)
                                         : stamp_matches(&file->stamp, st))) {
-        Candidate candidate = { g_strdup(node->path), *st, stamp_settled(st), fate == FATE_SECRET };
+        SendCandidate candidate = { g_strdup(node->path), *st, stamp_settled(st),
+                                    fate == FATE_SECRET };
         g_hash_table_replace(s->candidates, candidate.path,
                              g_memdup2(&candidate, sizeof candidate));
     }
@@ -110,7 +111,7 @@ static gboolean is_within_limit(const Sending *s, GError **error)
     gsize total = s->history ? history_bytes(s->history) : 0, most = total;
 
     for (guint i = 0; i < s->sent->len; i++) {
-        const Candidate *candidate = g_hash_table_lookup(s->candidates, s->sent->pdata[i]);
+        const SendCandidate *candidate = g_hash_table_lookup(s->candidates, s->sent->pdata[i]);
         char *top = g_strndup(candidate->path, strcspn(candidate->path, "/"));
         gsize size = GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, top)) + candidate->st.st_size;
 
@@ -130,7 +131,7 @@ static gboolean is_within_limit(const Sending *s, GError **error)
                      total >> 20, most >> 20, largest, max_mib);
 }
 
-static void decide(Sending *s, const Candidate *candidate)
+static void decide(Sending *s, const SendCandidate *candidate)
 {
     const char *path = candidate->path;
     mode_t mode = candidate->st.st_mode;
@@ -255,7 +256,7 @@ static gboolean run_tar(const Sending *s, GError **error)
 static void doubt_moved(const Sending *s)
 {
     for (guint i = 0; i < s->sent->len; i++) {
-        const Candidate *candidate = g_hash_table_lookup(s->candidates, s->sent->pdata[i]);
+        const SendCandidate *candidate = g_hash_table_lookup(s->candidates, s->sent->pdata[i]);
         FileStamp before = stamp_exact(&candidate->st);
         struct stat st;
 

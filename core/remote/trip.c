@@ -45,12 +45,12 @@ gboolean trip_upload(const Trip *trip, const char *const *words, int fd, guint64
 typedef struct {
     int fd;
     guint64 size, max_bytes;
-} Download;
+} TripDownload;
 
 static gboolean store_piece(gpointer data, const char *bytes, gsize length, gboolean is_stderr,
                             GError **error)
 {
-    Download *download = data;
+    TripDownload *download = data;
 
     if (is_stderr)
         return TRUE;
@@ -64,7 +64,8 @@ static gboolean store_piece(gpointer data, const char *bytes, gsize length, gboo
            error_set_errno(error, BELAY_ERROR_STORAGE, "Cannot store the changed files");
 }
 
-static gboolean receive(const Trip *trip, LinkRequest request, Download *download, GError **error)
+static gboolean receive(const Trip *trip, LinkRequest request, TripDownload *download,
+                        GError **error)
 {
     guint64 max_mib =
         settings_count(trip->spec->settings, "sandbox", "max_disk_mib", DEFAULT_MAX_DISK_MIB);
@@ -78,7 +79,7 @@ static gboolean receive(const Trip *trip, LinkRequest request, Download *downloa
 gboolean trip_download(const Trip *trip, LinkRequest request, const char *folder, GError **error)
 {
     g_auto(Fd) archive = trip_spool(trip, error);
-    Download download = { .fd = archive };
+    TripDownload download = { .fd = archive };
 
     return archive >= 0 && receive(trip, request, &download, error) &&
            lseek(archive, 0, SEEK_SET) == 0 &&
@@ -93,7 +94,7 @@ gboolean trip_download_file(const Trip *trip, LinkRequest request, const char *f
     g_auto(Fd) root = tree_root(folder);
     g_auto(Fd) parent = tree_make_folder(root, above);
     g_auto(Fd) file = openat(parent, path_name(path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    Download download = { .fd = file };
+    TripDownload download = { .fd = file };
     char verdict = '0';
 
     if (file >= 0 && !receive(trip, request, &download, error))

@@ -33,7 +33,7 @@ typedef struct {
     const Command *command;
     CommandResult *result;
     Capture captures[2];
-} Wait;
+} ProcessWait;
 
 static void capture_add(Capture *capture, const char *bytes, gsize length)
 {
@@ -59,7 +59,7 @@ static char *capture_finish(Capture *capture)
 }
 
 /* Asks the runner to stop the command. Returns FALSE if it is being stopped for another reason. */
-static gboolean stop(Wait *wait, CommandEnd end)
+static gboolean stop(ProcessWait *wait, CommandEnd end)
 {
     if (wait->result->end != COMMAND_EXITED)
         return FALSE;
@@ -68,7 +68,7 @@ static gboolean stop(Wait *wait, CommandEnd end)
     return TRUE;
 }
 
-static void stop_for_limit(Wait *wait, Limit limit)
+static void stop_for_limit(ProcessWait *wait, Limit limit)
 {
     if (limit < LIMIT_COUNT && stop(wait, COMMAND_OVER_LIMIT))
         wait->result->limit =
@@ -78,7 +78,7 @@ static void stop_for_limit(Wait *wait, Limit limit)
 }
 
 /* Returns whether there was anything to read. */
-static gboolean read_stream(Wait *wait, int stream)
+static gboolean read_stream(ProcessWait *wait, int stream)
 {
     char bytes[READ_BYTES];
     Process *process = wait->process;
@@ -100,7 +100,7 @@ static gboolean read_stream(Wait *wait, int stream)
 }
 
 /* Returns whether the command goes on. `problem` gets an errno if it never ran. */
-static gboolean read_news(Wait *wait, int *problem)
+static gboolean read_news(ProcessWait *wait, int *problem)
 {
     WireMessage news;
 
@@ -119,7 +119,7 @@ static gboolean read_news(Wait *wait, int *problem)
 }
 
 /* Returns 0, or the errno for which it never ran. */
-static int follow(Wait *wait, const Cancel *cancel, gint64 started_ms)
+static int follow(ProcessWait *wait, const Cancel *cancel, gint64 started_ms)
 {
     const Process *process = wait->process;
     int problem = 0;
@@ -155,7 +155,7 @@ CommandResult *process_wait(Process *process, const Command *command, Cancel *ca
 {
     g_autoptr(CommandResult) result = g_new0(CommandResult, 1);
     gint64 started_ms = process->started_ms ? process->started_ms : clock_steady_ms();
-    Wait wait = { .process = process, .command = command, .result = result };
+    ProcessWait wait = { .process = process, .command = command, .result = result };
 
     for (int stream = 0; stream < 2; stream++)
         wait.captures[stream] = (Capture){ g_string_new(NULL), g_string_new(NULL), 0 };

@@ -18,9 +18,9 @@ typedef struct {
     Change *change;     /* What was pending when it was made. */
     gint64 last_review; /* Likewise. */
     char *group;        /* A sentence that names the group; or NULL. */
-} Choice;
+} OwnedSelection;
 
-static void choice_clear(Choice *choice)
+static void choice_clear(OwnedSelection *choice)
 {
     g_strfreev(choice->paths);
     g_clear_pointer(&choice->hunks, g_array_unref);
@@ -28,7 +28,7 @@ static void choice_clear(Choice *choice)
     g_free(choice->group);
     g_clear_pointer(&choice->shown, g_hash_table_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OwnedSelection, choice_clear)
 
 /* A misspelt path would leave out a file that the user believes to be accepted. */
 static gboolean check_spelling(Agent *agent, const Change *change, char **paths, GError **error)
@@ -56,7 +56,8 @@ static gboolean refuse_as_moved(GError **error)
                      "The change has moved on since it was shown. Look at it again.");
 }
 
-static gboolean choose_group(gint64 number, const Change *change, Choice *choice, GError **error)
+static gboolean choose_group(gint64 number, const Change *change, OwnedSelection *choice,
+                             GError **error)
 {
     const guint named = 5;
     g_autoptr(HunkGroups) groups = hunk_groups_new(change, NULL);
@@ -85,7 +86,7 @@ static gboolean choose_group(gint64 number, const Change *change, Choice *choice
 }
 
 /* `numbers` count within the file. */
-static gboolean add_file_hunks(const cJSON *numbers, const ChangeFile *file, Choice *choice,
+static gboolean add_file_hunks(const cJSON *numbers, const ChangeFile *file, OwnedSelection *choice,
                                GError **error)
 {
     const cJSON *number;
@@ -106,7 +107,7 @@ static gboolean add_file_hunks(const cJSON *numbers, const ChangeFile *file, Cho
 
 /* Files that came later stay pending. A hunk's number and the ignored files mean what they did only
  * while the whole change is the same. */
-static gboolean choose_by_change(Request *request, const Change *change, Choice *choice,
+static gboolean choose_by_change(Request *request, const Change *change, OwnedSelection *choice,
                                  GError **error)
 {
     const Selection *selection = &choice->selection;
@@ -126,7 +127,7 @@ static gboolean choose_by_change(Request *request, const Change *change, Choice 
     return check_spelling(request->agent, change, choice->paths, error);
 }
 
-static gboolean choose_by_files(Request *request, const Change *change, Choice *choice,
+static gboolean choose_by_files(Request *request, const Change *change, OwnedSelection *choice,
                                 GError **error)
 {
     g_auto(GStrv) ids = json_strv(request->args, "file_ids");
@@ -189,7 +190,7 @@ static gboolean check_narrowing(const cJSON *args, GError **error)
     return TRUE;
 }
 
-static gboolean choose(Request *request, Choice *choice, GError **error)
+static gboolean choose(Request *request, OwnedSelection *choice, GError **error)
 {
     const cJSON *args = request->args;
 
@@ -215,7 +216,7 @@ static gboolean choose(Request *request, Choice *choice, GError **error)
     return TRUE;
 }
 
-static gboolean say(Request *request, const Choice *choice, GString *said, gboolean ok)
+static gboolean say(Request *request, const OwnedSelection *choice, GString *said, gboolean ok)
 {
     if (said->len && choice->group) {
         g_string_prepend_c(said, ' ');
@@ -234,7 +235,7 @@ static gboolean say(Request *request, const Choice *choice, GString *said, gbool
 
 gboolean serve_accept(Request *request, GError **error)
 {
-    g_auto(Choice) choice = { 0 };
+    g_auto(OwnedSelection) choice = { 0 };
     g_autoptr(GString) said = g_string_new(NULL);
     Agent *agent = request->agent;
     const char *branch = json_string(request->args, "branch", NULL);
@@ -253,7 +254,7 @@ gboolean serve_accept(Request *request, GError **error)
 
 gboolean serve_reject(Request *request, GError **error)
 {
-    g_auto(Choice) choice = { 0 };
+    g_auto(OwnedSelection) choice = { 0 };
     g_autoptr(GString) said = g_string_new(NULL);
     gboolean ok = choose(request, &choice, error) &&
                   review_reject(request->agent, &choice.selection,

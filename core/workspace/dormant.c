@@ -115,10 +115,10 @@ static gboolean carry(const Store *store, const Version *from, const Version *to
 typedef struct {
     Version rest;
     gboolean wakes, collides;
-} Trial;
+} DormantOutcome;
 
-static gboolean try_edit(const Store *store, const LedgerEdit *edit, Version *version, Trial *trial,
-                         GError **error)
+static gboolean try_edit(const Store *store, const LedgerEdit *edit, Version *version,
+                         DormantOutcome *trial, GError **error)
 {
     const Version *from = &edit->before.work, *to = &edit->after.work;
     MergeResult exact;
@@ -127,7 +127,7 @@ static gboolean try_edit(const Store *store, const LedgerEdit *edit, Version *ve
     if (!merge_versions(store, from, to, version, OVERLAP_MARK, &exact, error) ||
         !carry(store, from, to, version, OVERLAP_THEIRS, &carried, error))
         return FALSE;
-    *trial = (Trial){
+    *trial = (DormantOutcome){
         .rest = carried.rest,
         .wakes = !version_alike(&carried.result, version),
         .collides = !exact.clean && merge_keeps_removed(store, from, to, &carried.result),
@@ -137,10 +137,10 @@ static gboolean try_edit(const Store *store, const LedgerEdit *edit, Version *ve
 }
 
 /* Applies `edits` to `version` in turn. `all` says whether any wakes, and whether any collides. */
-static gboolean try_all(const Store *store, const GPtrArray *edits, Version *version, Trial *trials,
-                        Trial *all, GError **error)
+static gboolean try_all(const Store *store, const GPtrArray *edits, Version *version,
+                        DormantOutcome *trials, DormantOutcome *all, GError **error)
 {
-    *all = (Trial){ 0 };
+    *all = (DormantOutcome){ 0 };
     for (guint i = 0; i < edits->len; i++) {
         if (!try_edit(store, edits->pdata[i], version, &trials[i], error))
             return FALSE;
@@ -150,7 +150,7 @@ static gboolean try_all(const Store *store, const GPtrArray *edits, Version *ver
     return TRUE;
 }
 
-static void keep_rests(Workspace *ws, GPtrArray *edits, const Trial *trials)
+static void keep_rests(Workspace *ws, GPtrArray *edits, const DormantOutcome *trials)
 {
     for (guint i = 0; i < edits->len; i++)
         ((LedgerEdit *)edits->pdata[i])->after.work = trials[i].rest;
@@ -189,7 +189,7 @@ static gboolean add_removals(Workspace *ws, const LedgerEntry *entry, const Vers
     LedgerEdit removals = { .before.work = entry->base };
     Version version = *real;
     MergeResult both;
-    Trial trial;
+    DormantOutcome trial;
 
     if (!merge_shared_removals(&ws->store, &entry->base, &entry->work, real, &removals.after.work,
                                error) ||
@@ -238,8 +238,8 @@ static gboolean join(Workspace *ws, LedgerEntry *entry, LedgerEdit *edit, GError
 
 /* Makes the edits that wake or collide a part of the pending change again, which is then against
  * the base that they had. That is how they come to be in a conflict. */
-static gboolean rejoin(Workspace *ws, LedgerEntry *entry, GPtrArray *edits, const Trial *trials,
-                       GError **error)
+static gboolean rejoin(Workspace *ws, LedgerEntry *entry, GPtrArray *edits,
+                       const DormantOutcome *trials, GError **error)
 {
     for (guint i = edits->len; i-- > 0;)
         if ((trials[i].wakes || trials[i].collides) && !join(ws, entry, edits->pdata[i], error))
@@ -273,10 +273,10 @@ gboolean dormant_merge(Workspace *ws, LedgerEntry *entry, DormantNews *news, GEr
 {
     PathKind kind = classify(ws, entry->path, FALSE);
     g_autoptr(GPtrArray) edits = edits_of(ws, entry->path);
-    g_autofree Trial *trials = g_new(Trial, edits->len);
+    g_autofree DormantOutcome *trials = g_new(DormantOutcome, edits->len);
     Version onto = entry->real;
     Carried pending;
-    Trial all;
+    DormantOutcome all;
 
     if (kind != PATH_SOURCE && kind != PATH_IGNORED)
         return TRUE;
@@ -363,9 +363,9 @@ gboolean dormant_save_from_conflict(Workspace *ws, const LedgerEntry *entry, GEr
 gboolean dormant_follow_accept(Workspace *ws, const LedgerEntry *entry, GError **error)
 {
     g_autoptr(GPtrArray) edits = edits_of(ws, entry->path);
-    g_autofree Trial *trials = g_new(Trial, edits->len);
+    g_autofree DormantOutcome *trials = g_new(DormantOutcome, edits->len);
     Version real = entry->real;
-    Trial all;
+    DormantOutcome all;
 
     if (!try_all(&ws->store, edits, &real, trials, &all, error))
         return FALSE;

@@ -16,11 +16,11 @@ enum {
 typedef struct {
     GBytes *content;
     guint32 mode;
-} NamedFile;
+} FileContent;
 
 static void named_file_free(gpointer data)
 {
-    g_bytes_unref(((NamedFile *)data)->content);
+    g_bytes_unref(((FileContent *)data)->content);
     g_free(data);
 }
 
@@ -38,7 +38,7 @@ void named_read_file(Workspace *ws, const char *path)
     g_autoptr(GBytes) content = tree_read(fd, MAX_FILE_BYTES);
     if (!content || fstat(fd, &st) < 0 || tree_changed_since(&st, ws->fence_ns))
         return;
-    NamedFile file = { g_steal_pointer(&content), version_unread(&st).mode };
+    FileContent file = { g_steal_pointer(&content), version_unread(&st).mode };
     g_hash_table_insert(ws->named, g_strdup(path), g_memdup2(&file, sizeof file));
 }
 
@@ -83,7 +83,7 @@ gboolean named_has(const Workspace *ws, const char *path)
 
 gboolean named_find(Workspace *ws, const char *path, Version *version)
 {
-    const NamedFile *file = ws->named ? g_hash_table_lookup(ws->named, path) : NULL;
+    const FileContent *file = ws->named ? g_hash_table_lookup(ws->named, path) : NULL;
 
     return file && store_add(&ws->store, file->content, file->mode, version, NULL);
 }

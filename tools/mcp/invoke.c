@@ -19,18 +19,18 @@ typedef struct {
     cJSON *latest; /* What the last wait brought; NULL after a timeout or an interrupt. */
     cJSON *result;
     GError *error;
-} Invocation;
+} McpInvocation;
 
 /* On the protocol's threads */
 
 static void on_sent(gpointer data)
 {
-    mailbox_push(((Invocation *)data)->news, json_typed("sent"));
+    mailbox_push(((McpInvocation *)data)->news, json_typed("sent"));
 }
 
 static cJSON *ask(gpointer data, const cJSON *params)
 {
-    Invocation *invocation = data;
+    McpInvocation *invocation = data;
 
     if (g_atomic_int_get(&invocation->is_over))
         return NULL;
@@ -43,7 +43,7 @@ static cJSON *ask(gpointer data, const cJSON *params)
 
 static void stop_answering(gpointer data)
 {
-    Invocation *invocation = data;
+    McpInvocation *invocation = data;
 
     g_atomic_int_set(&invocation->is_over, TRUE);
     g_async_queue_push(invocation->answers, cJSON_CreateNull());
@@ -51,7 +51,7 @@ static void stop_answering(gpointer data)
 
 static gpointer run(gpointer data)
 {
-    Invocation *invocation = data;
+    McpInvocation *invocation = data;
 
     invocation->result =
         mcp_client_call(invocation->client, &invocation->request, &invocation->error);
@@ -63,7 +63,7 @@ static gpointer run(gpointer data)
 
 static void wait_for_news(gpointer data)
 {
-    Invocation *invocation = data;
+    McpInvocation *invocation = data;
     struct pollfd fds[] = { { .fd = mailbox_fd(invocation->news), .events = POLLIN },
                             { .fd = cancel_fd(invocation->interrupt), .events = POLLIN } };
     int timeout_ms = invocation->is_timed ? (int)mcp_client_timeout_ms(invocation->client) : -1;
@@ -76,7 +76,7 @@ static void wait_for_news(gpointer data)
 
 static void end_thread(gpointer data)
 {
-    Invocation *invocation = data;
+    McpInvocation *invocation = data;
 
     cancel_raise(invocation->request.cancel);
     stop_answering(invocation);
@@ -113,7 +113,7 @@ static gboolean finish_form(Call *call, const char *server, const cJSON *form, G
 }
 
 /* Until the server has answered, or until there is a reason to stop waiting for it. */
-static gboolean attend(Invocation *invocation, Call *call, const char *server, GError **error)
+static gboolean attend(McpInvocation *invocation, Call *call, const char *server, GError **error)
 {
     g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -165,7 +165,7 @@ cJSON *mcp_invoke(Call *call, McpClient *client, const char *server, const char 
         return NULL;
     g_autofree char *written = exact_arguments(call);
     g_autoptr(Cancel) cancel = cancel_new();
-    Invocation invocation = {
+    McpInvocation invocation = {
         .client = client,
         .request = { .tool = tool,
                      .arguments = call->args,

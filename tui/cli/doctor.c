@@ -30,9 +30,9 @@ static const char *const health_words[] = { "ok", "limited", "problem" };
 
 typedef struct {
     GString *detail, *fix;
-} Finding;
+} DoctorFinding;
 
-static Health examine_sandbox(const Cli *cli, Finding *finding)
+static Health examine_sandbox(const Cli *cli, DoctorFinding *finding)
 {
     g_autoptr(SandboxProbe) probe = sandbox_probe(cli->project, cli->settings);
     gboolean wants_copy = settings_is(cli->settings, "workspace", "mode", "copy");
@@ -58,7 +58,7 @@ static Health examine_sandbox(const Cli *cli, Finding *finding)
     return probe->confinement == CONFINE_NONE ? HEALTH_PROBLEM : HEALTH_LIMITED;
 }
 
-static Health examine_place(const Cli *cli, Finding *finding)
+static Health examine_place(const Cli *cli, DoctorFinding *finding)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Place) place = place_from_settings(cli->project, cli->settings, &error);
@@ -74,7 +74,7 @@ static Health examine_place(const Cli *cli, Finding *finding)
                                                                           : HEALTH_PROBLEM;
 }
 
-static Health examine_model(const Cli *cli, Finding *finding)
+static Health examine_model(const Cli *cli, DoctorFinding *finding)
 {
     g_autoptr(GError) error = NULL;
 
@@ -103,7 +103,7 @@ static gboolean is_refused(const GArray *vector)
     return TRUE;
 }
 
-static Health examine_recall(const Cli *cli, Finding *finding)
+static Health examine_recall(const Cli *cli, DoctorFinding *finding)
 {
     g_autoptr(GError) error = NULL;
 
@@ -126,7 +126,7 @@ static Health examine_recall(const Cli *cli, Finding *finding)
     return HEALTH_OK;
 }
 
-static Health examine_llama(const Cli *cli, Finding *finding)
+static Health examine_llama(const Cli *cli, DoctorFinding *finding)
 {
     g_autofree char *program = local_find_program(cli->settings, NULL);
 
@@ -147,7 +147,7 @@ static Health examine_llama(const Cli *cli, Finding *finding)
     return HEALTH_LIMITED;
 }
 
-static Health examine_program(Finding *finding, const char *name, const char *package)
+static Health examine_program(DoctorFinding *finding, const char *name, const char *package)
 {
     g_autofree char *path = g_find_program_in_path(name);
 
@@ -157,19 +157,19 @@ static Health examine_program(Finding *finding, const char *name, const char *pa
     return path ? HEALTH_OK : HEALTH_PROBLEM;
 }
 
-static Health examine_ripgrep(const Cli *cli, Finding *finding)
+static Health examine_ripgrep(const Cli *cli, DoctorFinding *finding)
 {
     (void)cli;
     return examine_program(finding, "rg", "ripgrep");
 }
 
-static Health examine_git(const Cli *cli, Finding *finding)
+static Health examine_git(const Cli *cli, DoctorFinding *finding)
 {
     (void)cli;
     return examine_program(finding, "git", "git");
 }
 
-static Health examine_grammars(const Cli *cli, Finding *finding)
+static Health examine_grammars(const Cli *cli, DoctorFinding *finding)
 {
     static const char *const languages[] = { "bash",       "c",  "cpp",  "python", "javascript",
                                              "typescript", "go", "rust", "json",   "java" };
@@ -193,7 +193,7 @@ static Health examine_grammars(const Cli *cli, Finding *finding)
     return missing->pdata[0] == languages[0] ? HEALTH_PROBLEM : HEALTH_LIMITED;
 }
 
-static Health examine_state(const Cli *cli, Finding *finding)
+static Health examine_state(const Cli *cli, DoctorFinding *finding)
 {
     g_autofree char *folder = paths_state(NULL);
     struct statvfs disk;
@@ -216,7 +216,7 @@ static Health examine_state(const Cli *cli, Finding *finding)
 
 static const struct {
     const char *name;
-    Health (*examine)(const Cli *cli, Finding *finding);
+    Health (*examine)(const Cli *cli, DoctorFinding *finding);
 } examinations[] = {
     { "sandbox", examine_sandbox }, { "model", examine_model }, { "llama.cpp", examine_llama },
     { "ripgrep", examine_ripgrep }, { "git", examine_git },     { "grammars", examine_grammars },
@@ -241,7 +241,7 @@ static int doctor_run(Cli *cli)
     for (gsize i = 0; i < G_N_ELEMENTS(examinations); i++) {
         g_autoptr(GString) detail = g_string_new(NULL);
         g_autoptr(GString) fix = g_string_new(NULL);
-        Health health = examinations[i].examine(cli, &(Finding){ detail, fix });
+        Health health = examinations[i].examine(cli, &(DoctorFinding){ detail, fix });
         cJSON *row = json_append_object(rows);
 
         json_set_string(row, "name", examinations[i].name);

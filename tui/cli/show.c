@@ -12,11 +12,11 @@ static char *filter;
 typedef struct {
     gboolean json;
     guint printed;
-} Listing;
+} EventPrinter;
 
 static void print_event(const cJSON *event, gpointer data)
 {
-    Listing *listing = data;
+    EventPrinter *listing = data;
     g_autofree char *text = listing->json ? json_print(event) : event_sentence(event, TRUE);
 
     if (!text || (filter && !strcasestr(text, filter)))
@@ -29,7 +29,7 @@ static void print_event(const cJSON *event, gpointer data)
 
 static int show_trace(const Cli *cli, const char *session)
 {
-    Listing listing = { .json = cli->json };
+    EventPrinter listing = { .json = cli->json };
     g_autoptr(GError) error = NULL;
 
     fputs(cli->json ? "[" : "", stdout);

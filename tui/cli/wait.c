@@ -8,9 +8,9 @@ typedef struct {
     const char *session;
     gint64 printed_gate;
     guint running_jobs;
-} Waiter;
+} WaitCommand;
 
-static void print_unjournalled_end(Waiter *waiter, const char *status, const char *reason)
+static void print_unjournalled_end(WaitCommand *waiter, const char *status, const char *reason)
 {
     g_autoptr(cJSON) end = json_typed("end");
 
@@ -32,7 +32,8 @@ static char *how_to_answer(const char *session, const cJSON *gate, gboolean in_t
 }
 
 /* For a session at a gate or between turns. `gate` and `end` may be NULL. */
-static void print_standstill(Waiter *waiter, const cJSON *gate, const cJSON *end, gboolean in_turn)
+static void print_standstill(WaitCommand *waiter, const cJSON *gate, const cJSON *end,
+                             gboolean in_turn)
 {
     g_autofree char *advice = how_to_answer(waiter->session, gate, in_turn);
 
@@ -63,7 +64,7 @@ static guint count_running(const cJSON *jobs)
 
 /* An event does not tell whether a gate waits for a person, or whether another turn follows an end,
  * so the session is asked. Returns without an end if the server goes before it sent one. */
-static void follow(Waiter *waiter, Connection *connection)
+static void follow(WaitCommand *waiter, Connection *connection)
 {
     g_autoptr(cJSON) end = NULL; /* Held back until it is known to be the last. */
 
@@ -114,7 +115,7 @@ static int wait_run(Cli *cli)
                                              &error);
     if (!connection && !error_is(error, BELAY_ERROR_NOT_FOUND))
         return cli_fail(error);
-    Waiter waiter = { .follower.cli = cli, .session = session };
+    WaitCommand waiter = { .follower.cli = cli, .session = session };
     if (connection)
         follow(&waiter, connection);
     g_clear_pointer(&connection, connection_free);

@@ -269,7 +269,8 @@ static void show_row(const Terminal *terminal, const Cell *cells, int width, int
         cchar_t glyph;
 
         if (x == 0 || cell->role != cell[-1].role || cell->ground != cell[-1].ground) {
-            Look look = theme_look(terminal->theme, terminal->backdrop, cell->role, cell->ground);
+            RoleLook look =
+                theme_look(terminal->theme, terminal->backdrop, cell->role, cell->ground);
 
             attributes = curses_attributes(look.flags);
             pair = COLORS

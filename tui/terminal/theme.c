@@ -15,7 +15,7 @@ enum {
 
 struct Theme {
     int colours;
-    Look looks[BACKDROP_LIGHT + 1][ROLE_COUNT];
+    RoleLook looks[BACKDROP_LIGHT + 1][ROLE_COUNT];
 };
 
 static const char *const role_names[ROLE_COUNT + 1] = {
@@ -162,12 +162,12 @@ static gboolean parse_colour(const char *word, int colours, int *colour)
 }
 
 /* Returns the word that it could not read, to g_free(); or NULL. */
-static char *parse_look(const char *text, int colours, Look *look)
+static char *parse_look(const char *text, int colours, RoleLook *look)
 {
     g_auto(GStrv) words = g_strsplit_set(text, " \t,", -1);
     int *colour = &look->foreground;
 
-    *look = (Look){ COLOUR_DEFAULT, COLOUR_DEFAULT, 0 };
+    *look = (RoleLook){ COLOUR_DEFAULT, COLOUR_DEFAULT, 0 };
     for (char **word = words; *word; word++) {
         int flag = index_of(flag_names, *word);
 
@@ -189,7 +189,7 @@ static gboolean read_section(Theme *theme, const Settings *file, gsize section, 
 
     for (char **key = keys; *key; key++) {
         int role = index_of(role_names, *key);
-        Look look;
+        RoleLook look;
 
         if (role < 0)
             return error_set(error, BELAY_ERROR_USAGE,
@@ -280,7 +280,7 @@ Theme *theme_load(const char *name, int colours, GError **error)
     theme->colours = colours;
     for (Backdrop backdrop = 0; backdrop <= BACKDROP_LIGHT; backdrop++)
         for (Role role = 0; role < ROLE_COUNT; role++)
-            theme->looks[backdrop][role] = (Look){ COLOUR_DEFAULT, COLOUR_DEFAULT, 0 };
+            theme->looks[backdrop][role] = (RoleLook){ COLOUR_DEFAULT, COLOUR_DEFAULT, 0 };
     return read_theme(theme, name, NULL, 0, error) ? g_steal_pointer(&theme) : NULL;
 }
 
@@ -312,14 +312,14 @@ static int first_colour(int first, int second, int third)
     return second != COLOUR_DEFAULT ? second : third;
 }
 
-Look theme_look(const Theme *theme, Backdrop backdrop, Role role, Role ground)
+RoleLook theme_look(const Theme *theme, Backdrop backdrop, Role role, Role ground)
 {
-    const Look *looks = theme->looks[backdrop];
-    const Look none = { COLOUR_DEFAULT, COLOUR_DEFAULT, 0 }, page = looks[ROLE_TEXT];
-    Look under = ground == ROLE_TEXT ? none : looks[ground];
-    Look text = role == ROLE_TEXT || under.flags & LOOK_OVER ? none : looks[role];
+    const RoleLook *looks = theme->looks[backdrop];
+    const RoleLook none = { COLOUR_DEFAULT, COLOUR_DEFAULT, 0 }, page = looks[ROLE_TEXT];
+    RoleLook under = ground == ROLE_TEXT ? none : looks[ground];
+    RoleLook text = role == ROLE_TEXT || under.flags & LOOK_OVER ? none : looks[role];
 
-    return (Look){
+    return (RoleLook){
         .foreground = first_colour(text.foreground, under.foreground, page.foreground),
         .background = first_colour(text.background, under.background, page.background),
         .flags = (text.flags | under.flags) & ~(guint)LOOK_OVER,

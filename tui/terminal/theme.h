@@ -78,7 +78,7 @@ typedef enum {
 typedef struct {
     int foreground, background;
     guint flags;
-} Look;
+} RoleLook;
 
 typedef enum {
     BACKDROP_UNKNOWN,
@@ -96,4 +96,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Theme, theme_free)
 
 GPtrArray *theme_names(void);
 /* Colours come back as the terminal can show them. */
-Look theme_look(const Theme *theme, Backdrop backdrop, Role role, Role ground);
+RoleLook theme_look(const Theme *theme, Backdrop backdrop, Role role, Role ground);

@@ -9,17 +9,17 @@ typedef struct {
     OnText on_text;
     gpointer self;
     gboolean is_secret;
-} Prompt;
+} PromptBox;
 
 static void prompt_destroy(gpointer self)
 {
-    editor_free(((Prompt *)self)->editor);
+    editor_free(((PromptBox *)self)->editor);
     g_free(self);
 }
 
 static Editor *prompt_editor(gpointer self)
 {
-    return ((Prompt *)self)->editor;
+    return ((PromptBox *)self)->editor;
 }
 
 static int prompt_rows(gpointer self, int width)
@@ -40,7 +40,7 @@ static void prompt_describe(gpointer self, G_GNUC_UNUSED Styled *left, Styled *r
 
 static void submit(gpointer self)
 {
-    Prompt prompt = *(Prompt *)self;
+    PromptBox prompt = *(PromptBox *)self;
     g_autofree char *text = g_strdup(editor_text(prompt.editor));
 
     boxes_close(prompt.ui->boxes);
@@ -72,13 +72,13 @@ static void on_edited(gpointer self, const char *text)
 
 static void edit_externally(gpointer self)
 {
-    external_edit_text(((Prompt *)self)->ui, "text.md", editor_text(prompt_editor(self)), on_edited,
-                       self);
+    external_edit_text(((PromptBox *)self)->ui, "text.md", editor_text(prompt_editor(self)),
+                       on_edited, self);
 }
 
 static gboolean is_no_secret(gpointer self)
 {
-    return !((Prompt *)self)->is_secret;
+    return !((PromptBox *)self)->is_secret;
 }
 
 static const Action actions[] = {
@@ -105,9 +105,9 @@ const BoxOps prompt_box = {
 
 static Editor *open_box(Ui *ui, const char *title, OnText on_text, gpointer self)
 {
-    Prompt *prompt = g_new(Prompt, 1);
+    PromptBox *prompt = g_new(PromptBox, 1);
 
-    *prompt = (Prompt){ ui, editor_new(), on_text, self, FALSE };
+    *prompt = (PromptBox){ ui, editor_new(), on_text, self, FALSE };
     boxes_open_take(ui->boxes, &prompt_box, title, prompt);
     return prompt->editor;
 }
@@ -125,7 +125,7 @@ void prompt_edit(Ui *ui, const char *title, const char *text, OnText on_text, gp
 gboolean prompt_fill(Ui *ui, OnText on_text, const char *title, const char *text)
 {
     Box *box = boxes_top(ui->boxes);
-    Prompt *prompt = box && box->ops == &prompt_box ? box->window.self : NULL;
+    PromptBox *prompt = box && box->ops == &prompt_box ? box->window.self : NULL;
 
     if (!prompt || prompt->on_text != on_text)
         return FALSE;
@@ -139,5 +139,5 @@ gboolean prompt_fill(Ui *ui, OnText on_text, const char *title, const char *text
 void prompt_secret(Ui *ui, const char *title, OnText on_text, gpointer self)
 {
     editor_conceal(open_box(ui, title, on_text, self));
-    ((Prompt *)boxes_top(ui->boxes)->window.self)->is_secret = TRUE;
+    ((PromptBox *)boxes_top(ui->boxes)->window.self)->is_secret = TRUE;
 }

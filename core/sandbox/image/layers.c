@@ -21,16 +21,16 @@ typedef struct {
     int folder;
     char *config;
     GPtrArray *layers;
-} Listing;
+} ImageFiles;
 
-static void listing_clear(Listing *listing)
+static void listing_clear(ImageFiles *listing)
 {
     fd_clear(&listing->folder);
     g_free(listing->config);
     g_ptr_array_unref(listing->layers);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ImageFiles, listing_clear)
 
 static gboolean has(const char *folder, const char *name)
 {
@@ -45,7 +45,7 @@ gboolean layers_are_in(const char *folder)
     return (has(folder, "oci-layout") || has(folder, "manifest.json")) && !has(folder, "bin");
 }
 
-static int open_part(const Listing *listing, const char *path, GError **error)
+static int open_part(const ImageFiles *listing, const char *path, GError **error)
 {
     int fd = open_in_root(listing->folder, path, O_RDONLY | O_NONBLOCK);
 
@@ -54,7 +54,7 @@ static int open_part(const Listing *listing, const char *path, GError **error)
     return fd;
 }
 
-static cJSON *load_part(const Listing *listing, const char *path, GError **error)
+static cJSON *load_part(const ImageFiles *listing, const char *path, GError **error)
 {
     int fd = open_part(listing, path, error);
 
@@ -109,7 +109,7 @@ static const cJSON *choose_manifest(const cJSON *index)
     return NULL;
 }
 
-static gboolean list_oci(Listing *listing, const char *path, int depth, GError **error)
+static gboolean list_oci(ImageFiles *listing, const char *path, int depth, GError **error)
 {
     g_autoptr(cJSON) json = load_part(listing, path, error);
     const cJSON *layer, *chosen = choose_manifest(json);
@@ -129,7 +129,7 @@ static gboolean list_oci(Listing *listing, const char *path, int depth, GError *
     return TRUE;
 }
 
-static gboolean list_docker(Listing *listing, GError **error)
+static gboolean list_docker(ImageFiles *listing, GError **error)
 {
     g_autoptr(cJSON) json = load_part(listing, "manifest.json", error);
     const cJSON *first = cJSON_GetArrayItem(json, 0);
@@ -141,7 +141,7 @@ static gboolean list_docker(Listing *listing, GError **error)
     return json != NULL;
 }
 
-static gboolean unpack_each(ImageTransfer *transfer, const Listing *listing, const char *root,
+static gboolean unpack_each(ImageTransfer *transfer, const ImageFiles *listing, const char *root,
                             GError **error)
 {
     if (listing->layers->len > MAX_LAYERS)
@@ -161,8 +161,8 @@ static gboolean unpack_each(ImageTransfer *transfer, const Listing *listing, con
 gboolean layers_unpack(ImageTransfer *transfer, const char *folder, const char *root,
                        char ***environment, GError **error)
 {
-    g_auto(Listing) listing = { .folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC),
-                                .layers = g_ptr_array_new_with_free_func(g_free) };
+    g_auto(ImageFiles) listing = { .folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC),
+                                   .layers = g_ptr_array_new_with_free_func(g_free) };
     gboolean is_listed = has(folder, "manifest.json") ? list_docker(&listing, error)
                                                       : list_oci(&listing, "index.json", 0, error);
     g_autoptr(cJSON) config = is_listed ? load_part(&listing, listing.config, error) : NULL;

@@ -11,20 +11,20 @@
 
 #include "core/sandbox/runner/runner.h"
 
-static int open_path(Request *request)
+static int open_path(RunnerRequest *request)
 {
     request->answer_fd = open(request->strings[0], O_RDONLY | O_CLOEXEC);
     return request->answer_fd < 0 ? errno : 0;
 }
 
-static int listen_on_port(Request *request)
+static int listen_on_port(RunnerRequest *request)
 {
     request->answer_fd = wire_listen(request->message.value, request->message.flags & WIRE_IPV6);
     return request->answer_fd < 0 ? errno : 0;
 }
 
 static const struct {
-    int (*serve)(Request *request);
+    int (*serve)(RunnerRequest *request);
     bool lasts;
 } handlers[] = {
     [WIRE_ISOLATE] = { mounts_isolate, false },
@@ -59,7 +59,7 @@ char **read_strings(int fd)
     return strings;
 }
 
-static void answer(const Request *request, int problem)
+static void answer(const RunnerRequest *request, int problem)
 {
     WireMessage done = wire_message(WIRE_DONE, problem);
 
@@ -68,7 +68,7 @@ static void answer(const Request *request, int problem)
     wire_close(&done);
 }
 
-static void start_helper(Request *request)
+static void start_helper(RunnerRequest *request)
 {
     pid_t helper = fork();
 
@@ -86,7 +86,7 @@ static void start_helper(Request *request)
 
 static bool serve_next(void)
 {
-    Request request = { .answer_fd = -1 };
+    RunnerRequest request = { .answer_fd = -1 };
 
     if (!wire_receive(STDIN_FILENO, &request.message) || request.message.kind > WIRE_RUN)
         return false;

@@ -42,7 +42,7 @@ static bool enter_user_namespace(void)
 
 /* bubblewrap's bind of a folder under a shared mount goes on receiving what is mounted on that
  * folder, and sends nothing back. That is how a running sandbox gets a fresh view. */
-int mounts_isolate(Request *request)
+int mounts_isolate(RunnerRequest *request)
 {
     const char *folder = request->strings[0];
     bool done = (unshare(CLONE_NEWNS) == 0 || enter_user_namespace()) &&
@@ -69,7 +69,7 @@ static bool mount_overlay(const int *fds, int count)
     return mount("overlay", target, "overlay", MS_NOSUID | MS_NODEV, options) == 0;
 }
 
-int mounts_overlay(Request *request)
+int mounts_overlay(RunnerRequest *request)
 {
     int fds[MAX_FOLDERS] = { 0 }, count = 0, problem = 0;
 
@@ -88,7 +88,7 @@ int mounts_overlay(Request *request)
     return problem;
 }
 
-int mounts_hide(Request *request)
+int mounts_hide(RunnerRequest *request)
 {
     const char *path = request->strings[0];
     struct stat status;
@@ -102,7 +102,7 @@ int mounts_hide(Request *request)
     return 0;
 }
 
-int mounts_unmount(Request *request)
+int mounts_unmount(RunnerRequest *request)
 {
     for (char **target = request->strings; *target; target++)
         if (umount2(*target, MNT_DETACH | UMOUNT_NOFOLLOW) != 0 && errno != EINVAL)

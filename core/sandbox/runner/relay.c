@@ -33,7 +33,7 @@ static void carry(int client, int port)
         pump(server, client);
 }
 
-int relay(Request *request)
+int relay(RunnerRequest *request)
 {
     const int *given = request->message.fds;
     struct pollfd fds[] = { { given[FD_REPLY], POLLIN, 0 },

@@ -11,20 +11,20 @@ typedef struct {
     WireMessage message;
     char **strings; /* Ends with NULL. */
     int answer_fd;  /* Out: goes back as FD_OBJECT; or -1. */
-} Request;
+} RunnerRequest;
 
 /* A file of strings, as a list that ends with NULL; or NULL. One free() frees it all. */
 char **read_strings(int fd);
 
 /* These answer a request with 0 or an errno. */
-int mounts_isolate(Request *request);
-int mounts_overlay(Request *request);
-int mounts_hide(Request *request);
-int mounts_unmount(Request *request);
+int mounts_isolate(RunnerRequest *request);
+int mounts_overlay(RunnerRequest *request);
+int mounts_hide(RunnerRequest *request);
+int mounts_unmount(RunnerRequest *request);
 
 /* These run in a process of their own, which adopts its orphaned descendants. */
-int supervise(Request *request);
-int relay(Request *request);
+int supervise(RunnerRequest *request);
+int relay(RunnerRequest *request);
 
 /* Confines this process and what it runs by the request's FD_RULESET and flags. Without network
  * access, some calls on sockets then wait for sockets_answer() on the descriptor `calls`, which is

@@ -64,7 +64,7 @@ static void reset_signals(void)
 }
 
 /* Returns only on failure, with errno set. */
-static void become_command(Request *request, int report)
+static void become_command(RunnerRequest *request, int report)
 {
     const WireMessage *message = &request->message;
     char **arguments = request->strings + 2;
@@ -98,7 +98,7 @@ static void become_command(Request *request, int report)
 }
 
 /* Returns 0 or an errno. */
-static int start(Supervisor *supervisor, Request *request)
+static int start(Supervisor *supervisor, RunnerRequest *request)
 {
     int report[2], problem = 0;
 
@@ -203,7 +203,7 @@ static void ask_to_end(Supervisor *supervisor, int timer)
         continue;
 }
 
-int supervise(Request *request)
+int supervise(RunnerRequest *request)
 {
     const WireMessage *message = &request->message;
     Supervisor supervisor = {

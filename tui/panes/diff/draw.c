@@ -15,11 +15,11 @@ typedef struct {
     const char *evidence, *badge;
     Role role;
     const char *advice; /* For a row of its own, which ends with the key that verifies. */
-} Standing;
+} VerdictBadge;
 
-static const Standing *standing_of(const DiffPane *pane)
+static const VerdictBadge *standing_of(const DiffPane *pane)
 {
-    static const Standing standings[] = {
+    static const VerdictBadge standings[] = {
         { "none", "○ no check set", ROLE_MUTED, NULL },
         { "passed", "✓ checks passed on this", ROLE_OK, NULL },
         { "unchecked", "○ not checked yet", ROLE_MUTED, NULL },
@@ -38,7 +38,7 @@ void diff_describe(gpointer self, Styled *left, Styled *right)
 {
     DiffPane *pane = self;
     const Change *change = diff_listing(pane)->change;
-    const Standing *standing = standing_of(pane);
+    const VerdictBadge *standing = standing_of(pane);
     guint files = change->files->len, seen = ticks_count(pane->ticks, TICK_SEEN);
     guint unsent = comment_rows_count(pane->comments, FALSE);
 
@@ -73,7 +73,7 @@ static gboolean has_evidence_row(const DiffPane *pane)
 
 static void draw_evidence(DiffPane *pane, Canvas *canvas)
 {
-    const Standing *standing = standing_of(pane);
+    const VerdictBadge *standing = standing_of(pane);
     g_autoptr(Styled) text = styled_of(standing->role, " ");
     g_autoptr(Styled) hint = styled_new();
 

@@ -13,12 +13,12 @@ typedef struct {
     gboolean known;
     const ChangeLine *partner;
     Pair row;
-} Slot;
+} PairedLine;
 
 struct Pairing {
     const ChangeLine *lines;
     guint count;
-    Slot *slots; /* One a line; NULL until asked. */
+    PairedLine *slots; /* One a line; NULL until asked. */
 };
 
 /* The next removed line, added line and row of a run. */
@@ -107,14 +107,14 @@ static void pair_run(Pairing *pairing, guint member)
         pairing->slots[i].known = TRUE;
 }
 
-static Slot slot_of(Pairing *pairing, const ChangeLine *line)
+static PairedLine slot_of(Pairing *pairing, const ChangeLine *line)
 {
     guint index = line - pairing->lines;
 
     if (line->origin == ' ')
-        return (Slot){ .row = { line, line } };
+        return (PairedLine){ .row = { line, line } };
     if (!pairing->slots)
-        pairing->slots = g_new0(Slot, pairing->count);
+        pairing->slots = g_new0(PairedLine, pairing->count);
     if (!pairing->slots[index].known)
         pair_run(pairing, index);
     return pairing->slots[index];

@@ -48,9 +48,9 @@ Styled *sheet_describe_sharing(BoardRoster *roster, const BoardRow *row)
 typedef struct {
     int width;
     GPtrArray *rows;
-} Page;
+} SheetText;
 
-static void add_field(const Page *page, const char *label, const Styled *value)
+static void add_field(const SheetText *page, const char *label, const Styled *value)
 {
     g_autoptr(Styled) first = styled_new(), rest = styled_new();
 
@@ -60,20 +60,20 @@ static void add_field(const Page *page, const char *label, const Styled *value)
         styled_wrap(value, page->width, first, rest, page->rows);
 }
 
-static void add_text(const Page *page, const char *label, Role role, const char *text)
+static void add_text(const SheetText *page, const char *label, Role role, const char *text)
 {
     g_autoptr(Styled) value = styled_of(role, text);
 
     add_field(page, label, value);
 }
 
-static void add_gap(const Page *page)
+static void add_gap(const SheetText *page)
 {
     g_ptr_array_add(page->rows, styled_new());
 }
 
 /* In the words of the workstation's own box, which reads them from a session's events. */
-static void add_gate(const Page *page, Ui *ui, const BoardRow *row)
+static void add_gate(const SheetText *page, Ui *ui, const BoardRow *row)
 {
     AppParts parts = { .ui = ui, .status = status_new() };
     g_autoptr(cJSON) change = json_typed("change");
@@ -88,7 +88,7 @@ static void add_gate(const Page *page, Ui *ui, const BoardRow *row)
     status_free(parts.status);
 }
 
-static void add_facts(const Page *page, const BoardRow *row, const Styled *sharing)
+static void add_facts(const SheetText *page, const BoardRow *row, const Styled *sharing)
 {
     g_autoptr(Styled) state = styled_new(), proof = styled_new(), where = styled_new();
     g_autoptr(Styled) size = styled_new();
@@ -117,7 +117,7 @@ static void add_facts(const Page *page, const BoardRow *row, const Styled *shari
         add_text(page, "Lately", ROLE_TEXT, row->recent);
 }
 
-static void add_hunk(const Page *page, const ChangeHunk *hunk)
+static void add_hunk(const SheetText *page, const ChangeHunk *hunk)
 {
     g_autoptr(Styled) place = styled_new(), rest = styled_of(ROLE_TEXT, "  ");
 
@@ -136,7 +136,7 @@ static void add_hunk(const Page *page, const ChangeHunk *hunk)
     }
 }
 
-static void add_file(const Page *page, const ChangeFile *file)
+static void add_file(const SheetText *page, const ChangeFile *file)
 {
     static const char *const statuses[] = { [FILE_ADDED] = "  new",
                                             [FILE_MODIFIED] = "",
@@ -160,7 +160,7 @@ static void add_file(const Page *page, const ChangeFile *file)
 }
 
 /* It stands above the patch, which a person may not scroll through. */
-static void add_reverts(const Page *page, const Change *change)
+static void add_reverts(const SheetText *page, const Change *change)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
 
@@ -175,7 +175,7 @@ static void add_reverts(const Page *page, const Change *change)
 void sheet_render(Ui *ui, const BoardRow *row, const char *opening, const Styled *sharing,
                   int width, GPtrArray *rows)
 {
-    Page page = { width, rows };
+    SheetText page = { width, rows };
     g_autofree char *task = opening || row->gate ? text_headline(row->task, SHORT_TASK_CHARACTERS)
                                                  : g_strdup(row->task);
     g_autoptr(Styled) question = styled_of(ROLE_WAITING, opening);
