@@ -1,6 +1,7 @@
 #include "core/protocol/edits.h"
 
 #include "core/base/text.h"
+#include "core/protocol/tokens.h"
 
 enum {
     /* Past these, two texts are not compared word by word. */
@@ -12,37 +13,12 @@ enum {
 };
 
 typedef struct {
-    const char *start, *end;
-} TextSpan;
-
-/* A name or a number, or one sign. The last of a text is empty, and stands after its final gap. */
-typedef struct {
-    TextSpan gap, text;
-    gboolean common;
-} Token;
-
-typedef struct {
     const ChangeFile *file;
     const ChangeHunk *hunk;
     GPtrArray *edits;
     GArray *old, *new; /* Token */
     TextSpan old_text, new_text;
 } EditSearch;
-
-static gsize span_length(TextSpan span)
-{
-    return span.end - span.start;
-}
-
-static gboolean span_equal(TextSpan a, TextSpan b)
-{
-    return span_length(a) == span_length(b) && memcmp(a.start, b.start, span_length(a)) == 0;
-}
-
-static gboolean is_name_byte(char c)
-{
-    return g_ascii_isalnum(c) || (guchar)c >= 0x80 || c == '_';
-}
 
 /* Whether a part of the name begins or ends at `at`: at an underscore, or before the R of
  * "testRunner" and "HTTPRunner". */
@@ -97,6 +73,7 @@ static void narrow(TextSpan *old, TextSpan *new)
     }
 }
 
+/* Into names, numbers and single signs. The last token is empty, and stands after the final gap. */
 static void split(TextSpan text, GArray *tokens)
 {
     g_array_set_size(tokens, 0);
@@ -138,28 +115,8 @@ static void mark_common(Token *a, gsize a_count, Token *b, gsize b_count)
         a[a_count - 1].common = b[b_count - 1].common = TRUE;
     for (; a_count && b_count && span_equal(a->text, b->text); a++, b++, a_count--, b_count--)
         a->common = b->common = TRUE;
-    if (a_count * b_count <= 1 || a_count * b_count > MAX_COMPARISONS)
-        return;
-
-    /* The common subsequence with the most bytes, so that a name outweighs a sign. */
-    gsize stride = b_count + 1;
-    g_autofree guint *best = g_new0(guint, (a_count + 1) * stride);
-    for (gsize i = a_count; i-- > 0;) {
-        for (gsize j = b_count; j-- > 0;) {
-            guint *cell = &best[i * stride + j];
-
-            *cell = span_equal(a[i].text, b[j].text) ? cell[stride + 1] + span_length(a[i].text)
-                                                     : MAX(cell[stride], cell[1]);
-        }
-    }
-    for (gsize i = 0, j = 0; i < a_count && j < b_count;) {
-        if (span_equal(a[i].text, b[j].text))
-            a[i++].common = b[j++].common = TRUE;
-        else if (best[(i + 1) * stride + j] >= best[i * stride + j + 1])
-            i++;
-        else
-            j++;
-    }
+    if (a_count * b_count > 1 && a_count * b_count <= MAX_COMPARISONS)
+        tokens_mark_common(a, a_count, b, b_count);
 }
 
 static void edit_free(gpointer data)

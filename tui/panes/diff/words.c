@@ -1,88 +1,51 @@
 #include "tui/panes/diff/words.h"
 
+#include "core/protocol/tokens.h"
+
 /* Past this many comparisons, all between two lines' common start and end counts as changed. */
 #define MAX_COMPARISONS 65536
 /* Longer lines are generated, and are like no other. */
 #define MAX_LINE_BYTES 8192
 
-typedef struct {
-    const char *text;
-    gsize length;
-    gboolean common;
-} Word;
-
-static gboolean is_word_byte(char c)
-{
-    return g_ascii_isalnum(c) || c == '_' || (guchar)c >= 0x80;
-}
-
 static GArray *split_words(const ChangeLine *line)
 {
-    GArray *words = g_array_new(FALSE, FALSE, sizeof(Word));
+    GArray *words = g_array_new(FALSE, FALSE, sizeof(Token));
 
-    for (gsize at = 0; at < line->length;) {
-        Word word = { .text = line->text + at, .length = 1 };
+    for (const char *at = line->text, *end = at + line->length; at < end;) {
+        Token word = { .text.start = at };
 
-        while (at + word.length < line->length && is_word_byte(word.text[0]) &&
-               is_word_byte(word.text[word.length]))
-            word.length++;
+        if (is_name_byte(*at++))
+            while (at < end && is_name_byte(*at))
+                at++;
+        word.text.end = at;
         g_array_append_val(words, word);
-        at += word.length;
     }
     return words;
 }
 
-static gboolean same_word(const Word *a, const Word *b)
-{
-    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
-}
-
-/* Marks the common subsequence with the most bytes, so that a name outweighs a space. */
-static void mark_subsequence(Word *a, gsize a_count, Word *b, gsize b_count)
-{
-    gsize stride = b_count + 1;
-    g_autofree guint *best = g_new0(guint, (a_count + 1) * stride);
-
-    for (gsize i = a_count; i-- > 0;) {
-        for (gsize j = b_count; j-- > 0;) {
-            guint *cell = &best[i * stride + j];
-
-            *cell = same_word(&a[i], &b[j]) ? cell[stride + 1] + a[i].length
-                                            : MAX(cell[stride], cell[1]);
-        }
-    }
-    for (gsize i = 0, j = 0; i < a_count && j < b_count;) {
-        if (same_word(&a[i], &b[j]))
-            a[i++].common = b[j++].common = TRUE;
-        else if (best[(i + 1) * stride + j] >= best[i * stride + j + 1])
-            i++;
-        else
-            j++;
-    }
-}
-
 static void mark_common(GArray *old_words, GArray *new_words)
 {
-    Word *a = (Word *)old_words->data, *b = (Word *)new_words->data;
+    Token *a = (Token *)old_words->data, *b = (Token *)new_words->data;
     gsize a_count = old_words->len, b_count = new_words->len;
 
-    for (; a_count && b_count && same_word(a, b); a++, b++, a_count--, b_count--)
+    for (; a_count && b_count && span_equal(a->text, b->text); a++, b++, a_count--, b_count--)
         a->common = b->common = TRUE;
-    for (; a_count && b_count && same_word(&a[a_count - 1], &b[b_count - 1]); a_count--, b_count--)
+    for (; a_count && b_count && span_equal(a[a_count - 1].text, b[b_count - 1].text);
+         a_count--, b_count--)
         a[a_count - 1].common = b[b_count - 1].common = TRUE;
     if (a_count * b_count <= MAX_COMPARISONS)
-        mark_subsequence(a, a_count, b, b_count);
+        tokens_mark_common(a, a_count, b, b_count);
 }
 
 static void count_ink(const GArray *words, gsize *common, gsize *all)
 {
     for (guint i = 0; i < words->len; i++) {
-        const Word *word = &g_array_index(words, Word, i);
+        const Token *word = &g_array_index(words, Token, i);
 
-        if (g_ascii_isspace(word->text[0]))
+        if (g_ascii_isspace(*word->text.start))
             continue;
-        *all += word->length;
-        *common += word->common ? word->length : 0;
+        *all += span_length(word->text);
+        *common += word->common ? span_length(word->text) : 0;
     }
 }
 
@@ -116,11 +79,12 @@ guint8 *words_changed(const ChangeLine *line, const ChangeLine *other)
     else
         mark_common(other_words, words);
     for (guint i = 0; i < words->len; i++) {
-        const Word *word = &g_array_index(words, Word, i);
-        gboolean joins_changes = i > 0 && i + 1 < words->len && *word->text == ' ' &&
+        const Token *word = &g_array_index(words, Token, i);
+        gboolean joins_changes = i > 0 && i + 1 < words->len && *word->text.start == ' ' &&
                                  !word[-1].common && !word[1].common;
 
-        memset(changed + (word->text - line->text), !word->common || joins_changes, word->length);
+        memset(changed + (word->text.start - line->text), !word->common || joins_changes,
+               span_length(word->text));
     }
     return changed;
 }
