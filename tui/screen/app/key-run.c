@@ -20,13 +20,18 @@ gboolean character_follows_r(const char *character)
     return strchr("aeiouyhmsz ", *character) || (guchar)*character >= 0x80;
 }
 
+void key_run_judge_afresh(KeyRun *run)
+{
+    *run = (KeyRun){ .text = run->text };
+}
+
 void key_run_add(KeyRun *run, const char *character, RunKey kind)
 {
     gunichar letter = g_unichar_tolower(g_utf8_get_char(character));
 
     /* What follows is judged by itself, as the A of y y A is. */
     if (key_run_meets_capital(run, character) && !key_run_may_be_word(run))
-        *run = (KeyRun){ .text = run->text };
+        key_run_judge_afresh(run);
     g_string_append(run->text, character);
     run->has_answer |= kind == RUN_KEY_ANSWER;
     run->has_take_back |= kind == RUN_KEY_TAKE_BACK;

@@ -19,6 +19,8 @@ typedef struct {
 
 void key_run_add(KeyRun *run, const char *character, RunKey kind);
 void key_run_clear(KeyRun *run);
+/* Keeps the text, and forgets which kinds of key it mixes. */
+void key_run_judge_afresh(KeyRun *run);
 
 gboolean key_run_may_be_word(const KeyRun *run);
 /* The same when Enter follows, which is how a message ends. */

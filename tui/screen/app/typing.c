@@ -382,6 +382,9 @@ static gboolean take_character(Typing *typing, const char *key, const Action *ac
         take_idle_key(typing, key, text);
         return TRUE;
     }
+    /* Keys that only looked, such as the N p of N p A, make no word with a capital after them. */
+    if (!is_holding(typing) && key_run_meets_capital(&typing->run, text))
+        key_run_judge_afresh(&typing->run);
     if (care)
         hold(typing, care, action);
     if (typing->held.deferred) {
