@@ -7,7 +7,6 @@ import os
 import random
 import re
 import shutil
-import subprocess
 import traceback
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -28,11 +27,6 @@ CAUSES = {"full": "space|disk is full" + NAMED, "io": "Input/output error|I/O er
 
 
 # The user's project
-
-def shell(desk, command, folder=None):
-    return subprocess.run(["bash", "-ec", command], cwd=folder or desk.project, env=desk.env,
-                          check=True, stdout=subprocess.PIPE, text=True).stdout
-
 
 def files_of(root):
     """Every name, kind, executable bit and byte, but for .git and empty folders."""
@@ -59,19 +53,15 @@ def furnish(desk, mode, settings=""):
                    "[gates]\nask_unknown = false\n[rules]\nallow = rm *\n")
     lines = "".join(f"{n}\n" for n in range(20))
     desk.commit({name: name + lines for name in ("a", "b", "c", "d/e", "d/f", "g/h/i")})
-    shell(desk, "sed -i 1s/^/staged/ a; git add a; sed -i 1s/^/unstaged/ b; echo mine >notes")
+    desk.shell("sed -i 1s/^/staged/ a; git add a; sed -i 1s/^/unstaged/ b; echo mine >notes")
 
 
 def after(desk, command):
     """The files as they would be if the user had run the command."""
     copy = desk.scratch("copy")
     shutil.copytree(desk.project, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
-    shell(desk, command, copy)
+    desk.shell(command, copy)
     return files_of(copy)
-
-
-def session_of(run):
-    return run.events("end")[-1]["session"]
 
 
 class Tally:
@@ -144,10 +134,10 @@ def play(desk, scene, *named):
 def replay(desk, scene, mode, tally, choose):
     args, judge = scene(desk, mode)
     stored, log = desk.scratch("home"), []
-    shell(desk, f"chmod -R u+rwX ~; cp -a ~ {stored}")
+    desk.shell(f"chmod -R u+rwX ~; cp -a ~ {stored}")
 
     def run(how, point):
-        shell(desk, f"cd /; chmod -R u+rwX ~; rm -r ~; cp -a {stored} ~")
+        desk.shell(f"cd /; chmod -R u+rwX ~; rm -r ~; cp -a {stored} ~")
         # A copy knows its untouched files by their inodes, so it must meet the new ones first.
         for ledger in desk.stored("ledger.db") if mode == "copy" else ():
             desk.belay("diff", "--session", ledger.parents[1].name)
@@ -177,8 +167,8 @@ def landing(desk, mode):
     furnish(desk, mode)
     work = "echo 1 | tee -a a b >first; rm -r d; echo 2 >d"
     check = "--check", "! ls first second"
-    other = session_of(desk.run([sh("echo 2 | tee -a c >second")], *check))
-    own = session_of(desk.run([sh(work)], *check))
+    other = desk.run([sh("echo 2 | tee -a c >second")], *check).session
+    own = desk.run([sh(work)], *check).session
     before, landed = files_of(desk.project), after(desk, work)
     patches = {name: desk.belay("diff", "--session", name).out for name in (own, other)}
     args = "accept", "--verify", "--session", own
@@ -203,9 +193,9 @@ def take(desk, mode):
     desk.run([sh(f"{work}; {commit}")])
 
     def state():
-        return files_of(desk.project), shell(
-            desk, "git for-each-ref refs/heads refs/tags; git ls-files -s; git cat-file -t HEAD;"
-                  "find .git -name '*.lock'")
+        return files_of(desk.project), desk.shell(
+            "git for-each-ref refs/heads refs/tags; git ls-files -s; git cat-file -t HEAD;"
+            "find .git -name '*.lock'")
     before, expected, taken = state(), after(desk, work), []
 
     def judge(ended):
@@ -215,8 +205,8 @@ def take(desk, mode):
             desk.belay("accept", "--commits")
         taken.append(state())
         assert taken[-1] == taken[0] and taken[0][0] == expected
-        assert shell(desk, "git status -s; git log --format=%s -1 side; git rev-list --objects "
-                           "--all --quiet") == "M  a\n M b\n?? notes\none\n"
+        assert desk.shell("git status -s; git log --format=%s -1 side; git rev-list --objects "
+                          "--all --quiet") == "M  a\n M b\n?? notes\none\n"
     return ("accept", "--commits"), judge
 
 
@@ -256,7 +246,7 @@ class Crew:
             [arg.replace("--detach", "--json") for arg in args]
         run = Broken(self.desk).start(*again).finish()
         assert run.code == 0 and run.status == "verified", run.err + run.out[-500:]
-        return session_of(run)
+        return run.session
 
 
 def turn(desk, crew, names, *options):
