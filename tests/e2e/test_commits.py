@@ -295,8 +295,7 @@ def test_on_the_screen_each_commit_has_its_diff_and_a_gate_offers_them(desk):
     server = desk.serve([sh(REBASE), sh("git push origin work"), "Pushed."])
     terminal = desk.open(*server.options)
     terminal.submit("Rebase it, and push.")
-    terminal.wait_for("Take the commits first", "grow (differs from")
-    terminal.wait_until_gone("in a moment")
+    terminal.wait_for_question("Take the commits first", "grow (differs from")
     terminal.press("r")
     terminal.wait_for("reads them", "┃ git push origin work")
     terminal.press("H")
@@ -309,8 +308,7 @@ def test_on_the_screen_each_commit_has_its_diff_and_a_gate_offers_them(desk):
     terminal.wait_for("back where they were")
     terminal.press("i")
     for key, result in ("t", "Took 2 commits on work"), ("y", "Pushed."):
-        terminal.wait_for("no, and say why")
-        terminal.wait_until_gone("in a moment")
+        terminal.wait_for_question("no, and say why")
         terminal.press(key)
         terminal.wait_for(result)
     assert subjects(desk, "origin/work")[:3] == ["g", "grow", "spell"]

@@ -338,14 +338,12 @@ def test_the_screen_asks_before_an_upload(desk):
     server = desk.serve([tool("plan", tasks=[{"id": "a", "title": "Make a"}]), "Planned.",
                          sh("echo $SSH_CONNECTION >a"), "Wrote it."])
     terminal = desk.open(*server.options, "--by-task", "Write a")
-    terminal.wait_for("Upload this project?", "! waiting", "with no sandbox", "y upload")
-    terminal.wait_until_gone("in a moment")
+    terminal.wait_for_question("Upload this project?", "! waiting", "with no sandbox", "y upload")
     terminal.press("n")
     terminal.wait_for("No command can run")
     assert not sshd.far.exists() and not server.requests
     terminal.press("Enter")
-    terminal.wait_for("Upload this project?", "y upload")
-    terminal.wait_until_gone("in a moment")
+    terminal.wait_for_question("Upload this project?", "y upload")
     terminal.press("y")
     terminal.wait_for("finished", "+ 127.0.0.1 ")
     assert desk.run([sh("ls")]).server.results == ["README.md\n[exit code 0]"]

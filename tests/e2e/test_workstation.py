@@ -8,8 +8,7 @@ from harness import BELAY, Reply, Terminal, sh, tool, wait_for
 
 
 def answer_gate(terminal, key):
-    terminal.wait_for("Approve")
-    terminal.wait_until_gone("in a moment")
+    terminal.wait_for_question("Approve")
     terminal.press(key)
 
 
@@ -93,8 +92,7 @@ def test_a_gate_shows_hidden_characters_and_takes_a_comment(desk):
 def test_a_sentence_that_starts_like_an_answer_is_none(desk):
     server = desk.serve([sh("rm README.md")])
     terminal = desk.open(*server.options, "Go")
-    terminal.wait_for("Approve")
-    terminal.wait_until_gone("in a moment")
+    terminal.wait_for_question("Approve")
     terminal.type("actually no")
     terminal.wait_for("> actually no", "To answer, send or clear")
     assert '"answer"' not in desk.belay("show", "trace", "--json").out

@@ -3,7 +3,6 @@ import os
 import shlex
 import signal
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Optional
@@ -52,10 +51,9 @@ class Terminal:
         wait_for(lambda: text not in self.screen(), f"{text!r} to leave the screen")
 
     def wait_for_question(self, *texts: str) -> None:
-        """A new question ignores keys for half a second, and the screen has no sign of that. It
-        opened before it showed, so a slow machine cannot make this wait too short."""
+        """Also until it takes keys, which a new gate or question does not."""
         self.wait_for(*texts)
-        time.sleep(0.6)
+        self.wait_until_gone("in a moment")
 
     def press(self, *keys: str) -> None:
         """Keys by tmux's names: y, Enter, Escape, F4, C-j, BTab."""

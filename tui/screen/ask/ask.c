@@ -435,10 +435,10 @@ static Styled *answers(const Ask *ask, gboolean focused)
         add_answer(ask, row, "gate.no", after ? "undo" : "no");
         if (!is_upload(ask))
             add_answer(ask, row, "gate.comment", after ? "undo, and say why" : "no, and say why");
-        if (ask_guard_ms(ask) > 0) {
-            styled_add(row, ROLE_MUTED, "  (in a moment)");
-            memset(row->roles->data, ROLE_MUTED, row->roles->len);
-        }
+    }
+    if (focused && !ask->held && editor_is_empty(ask->parts->draft) && ask_guard_ms(ask) > 0) {
+        styled_add(row, ROLE_MUTED, "  (in a moment)");
+        memset(row->roles->data, ROLE_MUTED, row->roles->len);
     }
     return row;
 }
