@@ -1,4 +1,4 @@
-/* Taking the agent's commits, rejecting them, and taking either back.
+/* Taking the agent's commits, and rejecting them. commits-take-back.c reverses either.
  *
  * Each answer is a batch of the ledger, like any accept or reject. Its edits are the real files
  * that followed the branch, the files of refs that left the view, and, with no `temporary`, what
@@ -23,7 +23,6 @@ typedef struct {
     GPtrArray *edits;    /* Of the real files. */
     GPtrArray *bases;    /* See commits_plan_bases(). */
     GHashTable *settled; /* See commits_plan_files(). */
-    GPtrArray *batch;    /* All edits of an answer that is being taken back. */
     cJSON *steps;        /* What is to run. */
     GString *said;
 } Answer;
@@ -35,13 +34,12 @@ static void answer_clear(Answer *answer)
     g_clear_pointer(&answer->edits, g_ptr_array_unref);
     g_clear_pointer(&answer->bases, g_ptr_array_unref);
     g_clear_pointer(&answer->settled, g_hash_table_unref);
-    g_clear_pointer(&answer->batch, g_ptr_array_unref);
     cJSON_Delete(answer->steps);
     g_string_free(answer->said, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)
 
-static char *fact_name(gint64 batch)
+char *commits_fact_name(gint64 batch)
 {
     return g_strdup_printf("commits %" G_GINT64_FORMAT, batch);
 }
@@ -85,7 +83,7 @@ static gboolean has_table(gpointer path, gpointer entry, gpointer unused)
 }
 
 /* The stash and what was fetched are no part of an answer, unless they went into packed-refs. */
-static gboolean is_answered(const LedgerEntry *entry, gboolean with_head)
+gboolean commits_answer_covers(const LedgerEntry *entry, gboolean with_head)
 {
     const char *inner = gitlayer_within(entry->path);
 
@@ -109,7 +107,7 @@ static void drop_view_refs(Workspace *ws, gboolean with_head, EditKind kind, gin
 
     for (guint i = 0; i < entries->len; i++) {
         LedgerEntry *entry = entries->pdata[i];
-        if (!is_answered(entry, with_head))
+        if (!commits_answer_covers(entry, with_head))
             continue;
         LedgerEdit edit = { .kind = kind, .batch = batch, .path = entry->path };
         edit.before.work = entry->work;
@@ -123,7 +121,7 @@ static void drop_view_refs(Workspace *ws, gboolean with_head, EditKind kind, gin
 
 static void save_answer(Workspace *ws, const Answer *answer, EditKind kind, gint64 batch)
 {
-    g_autofree char *name = fact_name(batch), *text = json_print(answer->fact);
+    g_autofree char *name = commits_fact_name(batch), *text = json_print(answer->fact);
     cJSON *record = answer->commits->record;
 
     ledger_save_edit(ws->ledger, &(LedgerEdit){ .kind = kind, .batch = batch, .path = MARK_PATH });
@@ -318,15 +316,13 @@ static gboolean decide_take(Workspace *ws, gpointer data, GError **error)
 }
 
 /* New entries have no size or time, and some of git's commands would call those files changed. */
-static char *finish(Answer *answer)
+void commits_refresh_index(const Commits *commits, const cJSON *steps)
 {
     g_autoptr(GString) said =
-        json_get(answer->steps, "index")->child
-            ? checkout_run(answer->commits->quarantine->checkout, &(CheckoutRun){ 0 },
+        json_get(steps, "index")->child
+            ? checkout_run(commits->quarantine->checkout, &(CheckoutRun){ 0 },
                            CHILD_ARGV("update-index", "-q", "--refresh"), NULL)
             : NULL;
-
-    return g_utf8_make_valid(answer->said->str, -1);
 }
 
 static gboolean take(Workspace *ws, Answer *answer, const char *id, GError **error)
@@ -348,10 +344,12 @@ char *workspace_take_commits(Workspace *ws, const char *id, GError **error)
 {
     g_auto(Answer) answer = { .said = g_string_new(NULL) };
 
-    if (take(ws, &answer, id, error))
-        return finish(&answer);
-    g_prefix_error(error, "No commit was taken. ");
-    return NULL;
+    if (!take(ws, &answer, id, error)) {
+        g_prefix_error(error, "No commit was taken. ");
+        return NULL;
+    }
+    commits_refresh_index(answer.commits, answer.steps);
+    return g_utf8_make_valid(answer.said->str, -1);
 }
 
 /* Rejecting */
@@ -369,202 +367,4 @@ char *workspace_reject_commits(Workspace *ws, const char *id, GError **error)
     return sync_end(ws, TRUE, error)
                ? g_strdup_printf("Rejected %s. What is pending in files stays pending.", all)
                : NULL;
-}
-
-/* Taking back */
-
-static cJSON *load_fact(Workspace *ws, const GPtrArray *batch)
-{
-    g_autofree char *name = batch->len ? fact_name(((LedgerEdit *)batch->pdata[0])->batch) : NULL;
-    g_autofree char *text = name ? ledger_get(ws->ledger, name) : NULL;
-
-    return text ? cJSON_Parse(text) : NULL;
-}
-
-gboolean workspace_last_answered_commits(Workspace *ws)
-{
-    g_autoptr(GPtrArray) batch = ledger_edits(ws->ledger, EDITS_LAST_REVIEW, 0);
-    g_autoptr(cJSON) fact = load_fact(ws, batch);
-
-    return fact != NULL;
-}
-
-static gboolean is_index(const LedgerEntry *entry)
-{
-    return g_str_equal(path_name(entry->path), "index") && !strstr(entry->path, "/refs/");
-}
-
-/* What the agent has done to its refs since then stands. If that is nothing, the index goes back
- * with HEAD, since even `git status` rewrites it. */
-static gboolean restore_view_refs(Workspace *ws, const GPtrArray *batch, GError **error)
-{
-    g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
-    gboolean changed, has_moved = FALSE;
-
-    for (guint i = 0; i < entries->len; i++) {
-        LedgerEntry *entry = entries->pdata[i];
-        if (!is_answered(entry, TRUE))
-            continue;
-        has_moved |= !is_index(entry);
-        if (!absorb_real(ws, entry, &changed, error))
-            return FALSE;
-        entry->base = entry->real;
-        if (!sync_settle(ws, entry, error))
-            return FALSE;
-    }
-    for (guint i = 0; i < batch->len; i++) {
-        const LedgerEdit *edit = batch->pdata[i];
-        if (!gitlayer_within(edit->path))
-            continue;
-        LedgerEntry *entry = sync_entry(ws, edit->path, error);
-        gboolean is_the_users =
-            entry && (!entry_is_pending(entry) || (is_index(entry) && !has_moved));
-        if (!entry || !absorb_real(ws, entry, &changed, error) ||
-            (is_the_users &&
-             !sync_set_work(ws, entry, &(EditSide){ entry->real, edit->before.work }, error)))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static void restore_moves(Workspace *ws, const Answer *answer)
-{
-    cJSON *record = answer->commits->record, *moves = json_get(record, "moves");
-    const cJSON *answered = json_get(answer->fact, "moves"), *move;
-
-    cJSON_ArrayForEach (move, answered) {
-        cJSON *later = ref_moves_find(moves, json_string(move, "ref", ""));
-        if (later) {
-            cJSON_DeleteItemFromObjectCaseSensitive(later, "from");
-            json_set_copy(later, "from", json_get(move, "from"));
-        } else {
-            cJSON_AddItemToArray(moves, later = cJSON_Duplicate(move, TRUE));
-            json_set_bool(later, "aside", TRUE); /* Until it is found in the view again. */
-        }
-    }
-    json_set_string(record, "digest", "?");
-    ref_moves_save(ws, record);
-}
-
-static void mark_accepted(Workspace *ws, const cJSON *ids)
-{
-    g_autoptr(GPtrArray) committed = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_COMMITTED);
-    const cJSON *id = ids ? ids->child : NULL; /* In the order of the edits. */
-
-    for (guint i = 0; id && i < committed->len; i++) {
-        LedgerEdit *edit = committed->pdata[i];
-        if (edit->id != (gint64)id->valuedouble)
-            continue;
-        edit->kind = EDIT_ACCEPT;
-        ledger_save_edit(ws->ledger, edit);
-        id = id->next;
-    }
-}
-
-static gboolean is_base_move(const LedgerEdit *edit)
-{
-    return !*edit->temporary && !classify_is_git(edit->path);
-}
-
-static gboolean move_session_back(Workspace *ws, const Answer *answer, GError **error)
-{
-    const cJSON *session = json_get(answer->fact, "session");
-
-    if (!session || !json_is(session, "ref", ws->branch->ref))
-        return TRUE;
-    for (guint i = 0; i < answer->batch->len; i++) {
-        const LedgerEdit *edit = answer->batch->pdata[i];
-        if (is_base_move(edit) && (!sync_entry(ws, edit->path, error) ||
-                                   !branch_move_base(ws, edit->path, &edit->before.work, error)))
-            return FALSE;
-    }
-    gboolean away = !json_is(session, "left_ref", answer->commits->head);
-    if (away)
-        pins_renew_git_state(ws);
-    else
-        pins_release(ws);
-    branch_set(ws, json_string(session, "left_ref", ""), json_string(session, "left_tip", ""),
-               away);
-    return TRUE;
-}
-
-static gboolean decide_back(Workspace *ws, gpointer data, GError **error)
-{
-    const Answer *answer = data;
-
-    if (!take_steps_run(ws, answer->commits->quarantine->checkout, answer->steps, error) ||
-        !move_session_back(ws, answer, error) || !restore_view_refs(ws, answer->batch, error))
-        return FALSE;
-    gitlayer_expect_head(ws);
-    restore_moves(ws, answer);
-    mark_accepted(ws, json_get(answer->fact, "accepted"));
-    ledger_delete_edits(ws->ledger, answer->batch);
-    return TRUE;
-}
-
-static gboolean can_move_back(const Answer *answer, const cJSON *step, GError **error)
-{
-    const char *ref = json_string(step, "ref", "");
-    gboolean was_followed = json_is(answer->fact, "follows", ref);
-
-    if (!ref_moves_find(json_get(answer->fact, "moves"), ref))
-        return TRUE; /* A backup goes if it is still there. */
-    g_autofree char *obstacle =
-        commits_find_obstacle(answer->commits, ref, json_string(step, "after", NULL));
-    if (obstacle)
-        return error_set(error, BELAY_ERROR_CONFLICT, "%s", obstacle);
-    return was_followed == g_str_equal(ref, answer->commits->head) ||
-           error_set(error, BELAY_ERROR_CONFLICT, "Switch %s %s first.",
-                     was_followed ? "back to" : "away from", commits_ref_name(ref));
-}
-
-static gboolean plan_back(Answer *answer, GError **error)
-{
-    const cJSON *steps = json_get(answer->fact, "steps");
-    const cJSON *refs = json_get(steps, "refs"), *step;
-
-    cJSON_ArrayForEach (step, refs)
-        if (!can_move_back(answer, step, error))
-            return FALSE;
-    answer->steps = steps ? take_steps_reverse(answer->commits->quarantine->checkout, steps, error)
-                          : take_steps_new();
-    if (!answer->steps)
-        return FALSE;
-    if (cJSON_GetArraySize(json_get(answer->steps, "index")) !=
-        cJSON_GetArraySize(json_get(steps, "index")))
-        return error_set(error, BELAY_ERROR_CONFLICT,
-                         "You have staged edits of files that the commits changed. Unstage them "
-                         "first.");
-    answer->edits = g_ptr_array_new();
-    for (guint i = 0; i < answer->batch->len; i++)
-        if (*((LedgerEdit *)answer->batch->pdata[i])->temporary)
-            g_ptr_array_add(answer->edits, answer->batch->pdata[i]);
-    g_string_assign(answer->said,
-                    steps ? "Your branches are back where they were, and the agent's "
-                            "commits wait again."
-                          : "Took back the rejection, so the agent's commits wait again.");
-    return TRUE;
-}
-
-static gboolean take_back(Workspace *ws, Answer *answer, GError **error)
-{
-    if (!sync_begin(ws, error) || !(answer->commits = commits_open(ws, error)))
-        return FALSE;
-    answer->batch = ledger_edits(ws->ledger, EDITS_LAST_REVIEW, 0);
-    if (!(answer->fact = load_fact(ws, answer->batch)))
-        return error_set(error, BELAY_ERROR_NOT_FOUND, "Your last answer was about none.");
-    if (!commits_read_refs(answer->commits, error) || !plan_back(answer, error))
-        return FALSE;
-    take_steps_journal(ws, answer->steps);
-    return review_reverse(ws, answer->edits, decide_back, answer, error);
-}
-
-char *workspace_take_back_commits(Workspace *ws, GError **error)
-{
-    g_auto(Answer) answer = { .said = g_string_new(NULL) };
-
-    if (take_back(ws, &answer, error))
-        return finish(&answer);
-    g_prefix_error(error, "The commits stay as they are. ");
-    return NULL;
 }

@@ -60,6 +60,16 @@ typedef enum {
 gboolean commits_log(const Commits *commits, const GString *revisions, LogScope scope,
                      CommitLog *log, GError **error);
 
+/* commits-answer.c */
+
+/* Under which the ledger keeps the fact of the answer with that batch. The caller frees it. */
+char *commits_fact_name(gint64 batch);
+/* Whether an answer takes this file of git's out of the view. `with_head` also takes HEAD, the
+ * index and any unfinished operation. */
+gboolean commits_answer_covers(const LedgerEntry *entry, gboolean with_head);
+/* Call it once `steps` (see take-steps.h) have run. */
+void commits_refresh_index(const Commits *commits, const cJSON *steps);
+
 /* commits-diff.c */
 
 /* `folder` goes before each path. */

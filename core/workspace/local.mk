@@ -14,6 +14,7 @@ libcore_a_SOURCES += \
 	core/workspace/commits-list.c \
 	core/workspace/commits-rows.c \
 	core/workspace/commits-sign.c \
+	core/workspace/commits-take-back.c \
 	core/workspace/commits.h core/workspace/commits-private.h \
 	core/workspace/copy-table.c core/workspace/copy-table.h \
 	core/workspace/copy.c \
