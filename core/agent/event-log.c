@@ -63,7 +63,8 @@ const char *event_log_payer(const EventLog *log)
     return log->payer;
 }
 
-/* A child of this session's has paid for itself. */
+/* Adds an event's cost to the budget that children share. One that is passed up from a child of
+ * this session's was added by that child. */
 static gboolean pay(EventLog *log, const cJSON *event, GError **error)
 {
     double cost = log->payer ? json_number(json_get(event, "usage"), "cost", 0) : 0;

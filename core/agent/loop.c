@@ -104,7 +104,8 @@ static gboolean ask_with_tools(Actor *actor, gboolean *is_dropped, GError **erro
     return reply_check(actor, reply, error);
 }
 
-/* A dropped reply has taught the model what its server is, so no later one is dropped. */
+/* A reply is dropped when it first shows belay what kind of server it came from. That happens once,
+ * so this loop ends. */
 static gboolean ask_once(Actor *actor, GError **error)
 {
     for (gboolean is_dropped = TRUE; is_dropped;) {

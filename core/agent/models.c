@@ -123,7 +123,8 @@ static void copy_what_is_known(Actor *actor, const Model *model)
 gboolean models_choose(Actor *actor, GError **error)
 {
     ModelChoice choice = choose(actor);
-    /* A script has a place, which opening it again would lose. */
+    /* A scripted model knows how far it has come, and would start again if it were opened anew. So
+     * it has one key under every name. */
     g_autofree char *key =
         g_strdup(choice.name && !actor->agent->models->script ? choice.name : "");
 

@@ -270,7 +270,8 @@ static Settings *settings_for(const Project *project, const Settings *given, con
     g_autofree char *hidden =
         g_strconcat(secrets, ";", settings_text(given, "sandbox", "hidden", ""), NULL);
 
-    /* Those are for the project that belay was started in. A task has its own. */
+    /* The checks in the settings are for the project that belay was started in, so they are turned
+     * off. A task has its own. */
     for (char **name = checks; *name; name++)
         settings_set(settings, "checks", *name, "", ORIGIN_OPTION, "bench");
     for (char **name = hooks; *name && roster->suite != &suite_cards; name++) {

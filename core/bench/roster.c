@@ -96,7 +96,7 @@ static gboolean stands(const cJSON *result, const Task *task, gboolean retry)
 }
 
 /* Takes `out` as the run's folder. */
-static gboolean take_stock(Roster *roster, const GPtrArray *chosen, const cJSON *terms,
+static gboolean use_folder(Roster *roster, const GPtrArray *chosen, const cJSON *terms,
                            const char *out, gboolean retry, GError **error)
 {
     if (!results_begin(out, terms, error))
@@ -124,8 +124,8 @@ static gboolean find_folder(Roster *roster, const GPtrArray *chosen, const cJSON
         g_autofree char *name = g_strdup_printf("bench/%s-%u", roster->suite->name, number);
         g_autofree char *out = paths_state(name);
         if (!g_file_test(out, G_FILE_TEST_EXISTS))
-            return take_stock(roster, chosen, terms, out, retry, error);
-        if (take_stock(roster, chosen, terms, out, retry, NULL) && roster->todo->len)
+            return use_folder(roster, chosen, terms, out, retry, error);
+        if (use_folder(roster, chosen, terms, out, retry, NULL) && roster->todo->len)
             return TRUE;
     }
 }
@@ -171,7 +171,7 @@ Roster *roster_new(const BenchOptions *options, GError **error)
     g_autoptr(cJSON) terms = terms_of(roster->suite, options);
     g_autoptr(GPtrArray) chosen = choose(roster, options, error);
     if (!chosen ||
-        !(options->out ? take_stock(roster, chosen, terms, options->out, options->retry, error)
+        !(options->out ? use_folder(roster, chosen, terms, options->out, options->retry, error)
                        : find_folder(roster, chosen, terms, options->retry, error)))
         return NULL;
 

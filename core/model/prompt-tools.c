@@ -106,7 +106,8 @@ static char *print_reply(const Message *reply)
         g_string_append(text, i ? "\n" : "");
         append_call(text, name, printed);
     }
-    /* One that was cut off is JSON already, and wrapping it would double its escapes each time. */
+    /* A reply that was cut off is JSON already, and wrapping it would double its escapes each time.
+     */
     if (!text->len && reply->text[0] == '{')
         g_string_assign(text, reply->text);
     if (text->len)

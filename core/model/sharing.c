@@ -9,7 +9,7 @@
 #include "core/model/retry.h"
 
 enum {
-    /* A request mostly waits, so a core carries many. */
+    /* A request spends most of its time waiting for the server, so one core can serve many. */
     REQUESTS_PER_CORE = 8,
     MOST_USUAL_REQUESTS = 64,
     WORTH_A_NOTICE_MS = 1000,
@@ -134,7 +134,8 @@ gboolean share_begin(Share *share, GError **error)
 void share_end(Share *share, const Failure *failure, int attempt)
 {
     if (failure->status == 429 && failure->kind == FAILURE_PASSING) {
-        /* This request sits that out in retry_wait(). */
+        /* This request waits out the pause in retry_wait(), so it is not held to it a second time.
+         */
         share->excused_until_ms = clock_wall_ms() + retry_least_wait_ms(failure, attempt);
         pause_end_ms(share, share->excused_until_ms);
     }

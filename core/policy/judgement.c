@@ -138,7 +138,8 @@ Gate *judgement_gate(const Judgement *judgement, const char *command)
                  *rule && !judgement->unwaivable && !asks_for_hosts ? rule : NULL);
     if (asks_for_hosts && judgement->kinds == 1U << GATE_NETWORK && !judgement->unwaivable)
         host_gates_offer_rule(judgement->policy, gate, judgement->hosts);
-    /* This is a yes with less reach, so it fits whatever else the gate asks about. */
+    /* To allow only the registries is a yes with less reach than the gate asks for, so it is
+     * offered whatever else the gate is about. */
     if (judgement->kinds & 1U << GATE_NETWORK && !policy_requires(judgement->policy, GATE_NETWORK))
         host_gates_offer_registries(judgement->policy, gate, judgement->hosts);
     return gate;

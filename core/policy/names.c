@@ -43,7 +43,8 @@ static NameMeaning meaning_of_word(const NameWords *words, const char *word)
         return meaning;
     if (choice_matches("--plan|--check|--pretend|--snapshot|--sql|--status|--list", word))
         return NAME_READS;
-    /* Not so purge-logs. */
+    /* A name that ends in a word for reading only reads, unless it starts with one for deleting, as
+     * purge-logs does. */
     if (*word != '-' && choice_matches(words->reading, parts->pdata[parts->len - 1]) &&
         !choice_matches(words->deleting, parts->pdata[0]))
         return NAME_READS;

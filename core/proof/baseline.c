@@ -27,7 +27,8 @@ static void baseline_clear(Baseline *baseline)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Baseline, baseline_clear)
 
-/* One that passes in the view, for something that an accept does not give, has its cause. */
+/* A failure with "lacked" does not count, since its cause is known: the check passes in the view,
+ * thanks to something that an accept does not give. */
 static gboolean fails(const Baseline *baseline, const char *command)
 {
     const cJSON *result =

@@ -178,7 +178,8 @@ static void log_outcome(Actor *actor, const CheckRun *run, const CheckOutcome *o
     g_autofree char *folder = contract_folder_name(actor->agent, run->text);
     cJSON *event = check_event(actor->agent, run->hidden ? CHECK_HIDDEN : CHECK_RUN, run->text,
                                run->task, outcome->revision);
-    /* A model that could not install the first time cannot the second. */
+    /* Advice about a doubt is given once: a model that could not install the first time will not be
+     * able to the second time. */
     gboolean is_news = !outcome->doubt || !was_doubted(actor->agent->state, outcome->doubt);
 
     json_set_number(event, "exit_code", result->exit_code);

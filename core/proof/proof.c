@@ -225,7 +225,8 @@ static void run_probes(Proof *proof, Cancel *cancel)
         proof->stage = STAGE_DONE; /* The other runs would be as slow. */
         return;
     }
-    /* A linter among the checks takes nothing from what the others show. */
+    /* A check that takes no probes, such as a linter, leaves the lines known, provided that another
+     * check ran a probe. */
     proof->knows_lines = proof->take_probes->len && read_marks(proof, proof->now, outcome) &&
                          (all_take_probes(proof) || any_ran(proof->now));
     proof->stage = proof->knows_lines && proof->now->tests->len ? STAGE_START : STAGE_BEFORE;
@@ -269,7 +270,7 @@ static void run_start(Proof *proof, Cancel *cancel)
         run(proof, (char **)proof->take_probes->pdata, side, "On the starting content,", cancel);
     if (!outcome)
         return;
-    /* What ran before a hang did run. */
+    /* Even a run that hung tells of the tests whose probes it reached. */
     proof->knows_tests =
         read_marks(proof, proof->then, outcome) &&
         (run_result_of(last_result(outcome)) != RUN_UNKNOWN || any_ran(proof->then));

@@ -124,7 +124,7 @@ static char *as_proof(const cJSON *event, const char *key G_GNUC_UNUSED)
 {
     g_autofree char *summary = proof_words_summary(event);
 
-    /* The line's label has said that. */
+    /* The line's label says "proof" already. */
     return g_strdup(summary + (g_str_has_prefix(summary, "proof ") ? strlen("proof ") : 0));
 }
 

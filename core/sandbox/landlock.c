@@ -63,7 +63,8 @@ typedef struct {
     guint64 files; /* All the rights that this kernel knows. */
 } Ruleset;
 
-/* Not /dev/pts, which holds the user's own terminals. */
+/* The devices that commands may use. /dev/pts is left out, since it holds the user's own terminals.
+ */
 static const char *const devices[] = {
     "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/shm",
 };

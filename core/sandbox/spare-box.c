@@ -23,7 +23,7 @@ static gboolean is_plain_check(const LocalSandbox *sandbox, const SandboxView *v
            sandbox->network >= 0;
 }
 
-/* With the spare's folders swapped in. */
+/* Call it while the spare's folders are swapped in. */
 static void discard(LocalSandbox *sandbox)
 {
     g_clear_pointer(&sandbox->spare.box, runner_free);

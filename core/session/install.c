@@ -34,7 +34,8 @@ gboolean install_offer(Agent *agent, const GPtrArray *accepted, GString *said, c
 
     for (guint i = 0; i < accepted->len; i++)
         has_manifest |= ecosystem_of_file(accepted->pdata[i]) != NULL;
-    /* Finding them reads every package, which is too slow for each hunk. */
+    /* Finding the installs that are due reads every package, which is too slow to do after each
+     * hunk. */
     if (!has_manifest && workspace_has_pending(agent->ws))
         return FALSE;
     g_autoptr(GPtrArray) due = install_list_due(agent, NULL);

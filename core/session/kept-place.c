@@ -80,7 +80,8 @@ gboolean kept_place_prepare(Agent *agent, GError **error)
     actor_status(agent->lead, "thinking", NULL);
     const char *setup = workspace_place_setup(agent->ws);
 
-    /* It may not come between a call and its result, nor change files in planning mode. */
+    /* The setup command is put off while a call waits for its result, and in planning mode, where
+     * no file may change. */
     return !setup || conversation_next_call(agent->lead->conversation) ||
            policy_mode(agent->policy) == MODE_PLAN || run_setup(agent, setup, error);
 }

@@ -27,7 +27,8 @@ Rounds *rounds_new(Agent *agent)
 
 void rounds_free(Rounds *rounds)
 {
-    /* Until now a take-back could have needed them. */
+    /* The stored contents go only now, since a take-back could have needed them for as long as the
+     * session was open. */
     if (rounds->is_answered && !seen_has_ticks(rounds->seen) &&
         !comments_count(rounds->comments, FALSE))
         reviewed_content_drop_all(rounds->agent);

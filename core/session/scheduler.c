@@ -181,8 +181,9 @@ static gboolean has_other_request(const Scheduler *scheduler)
     return FALSE;
 }
 
-/* Nobody waits for a check that they did not ask for. */
-static void make_room(Scheduler *scheduler)
+/* Interrupts work that gives way, such as a check that nobody asked for, when a request or a turn
+ * is waiting. */
+static void make_running_work_yield(Scheduler *scheduler)
 {
     Work *serving = scheduler->serving;
 
@@ -206,7 +207,7 @@ gboolean scheduler_only_rechecks(const Scheduler *scheduler)
 
 void scheduler_poll(Scheduler *scheduler)
 {
-    make_room(scheduler);
+    make_running_work_yield(scheduler);
     if (!is_stalled(scheduler))
         return;
     for (GList *link = scheduler->waiting.head, *next; link; link = next) {

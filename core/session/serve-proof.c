@@ -116,7 +116,7 @@ static gboolean begin_proof(Request *request, Verdict verdict, ProveWhen when)
 {
     Turn *turn = session_turn(request->session);
 
-    /* A turn proves what it ends with. */
+    /* A turn that is under way will make its own proof when it ends. */
     if (!is_pass(verdict) || turn_is_under_way(turn) ||
         !proving_begin(turn_proving(turn), when, json_string(request->done, "status", "")))
         return FALSE;

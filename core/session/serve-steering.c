@@ -51,7 +51,8 @@ static gboolean take_message(Request *request, const char *text, GError **error)
     return TRUE;
 }
 
-/* By task it is not the lead that carries the plan out. */
+/* When the session works by task, the tasks' own sessions carry the plan out, and the lead is only
+ * told of the approval. */
 static gboolean start_on_plan(Request *request, GError **error)
 {
     Turn *turn = session_turn(request->session);

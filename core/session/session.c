@@ -166,7 +166,8 @@ static gboolean open_view(Session *session, GError **error)
     if (!session->sandbox)
         return FALSE;
     agent->ws = workspace_open(agent->project, folder, agent->settings, session->sandbox, error);
-    /* A session comes to its branch with its first step. An older belay did not store which. */
+    /* A session belongs to a branch from its first step on. An older belay did not store that
+     * branch, so it is set here. */
     if (!agent->ws || (agent->state->step && !workspace_keep_to_branch(agent->ws, error)))
         return FALSE;
     agent->policy = policy_new(agent->project, agent->settings, agent->ws, error);

@@ -204,7 +204,7 @@ static gboolean has_news(gpointer data)
 }
 
 /* Tells the screens who works, and the children of a new mode. */
-static void spread_word(TaskWalk *walk)
+static void announce_state(TaskWalk *walk)
 {
     Agent *agent = walk->agent;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -253,7 +253,7 @@ static gboolean go_through(TaskWalk *walk, void (*take_messages)(Agent *agent), 
             return FALSE;
         if (moved)
             continue;
-        spread_word(walk);
+        announce_state(walk);
         ChildrenNews news = children_wait(walk->children, &ended, error);
         if (news == CHILDREN_ONE_ENDED)
             note_end(walk, ended);
@@ -264,7 +264,7 @@ static gboolean go_through(TaskWalk *walk, void (*take_messages)(Agent *agent), 
 }
 
 /* Nobody is on a task between turns, unless it stands at a gate. Returns the first stop. */
-static const GError *wind_up(TaskWalk *walk)
+static const GError *release_tasks(TaskWalk *walk)
 {
     const State *state = walk->agent->state;
     g_autoptr(cJSON) children = cJSON_Duplicate(state->family.children, TRUE);
@@ -325,7 +325,7 @@ gboolean task_walk(Agent *agent, const SessionOptions *options, void (*take_mess
         &(ChildrenSpec){ .on_event = on_child_event, .has_news = has_news, .data = &walk });
     gboolean ok = go_through(&walk, take_messages, error);
     children_free(walk.children);
-    const GError *stop = wind_up(&walk);
+    const GError *stop = release_tasks(&walk);
     if (walk.has_joined)
         task_warn_of_installs(agent);
     if (ok && stop) {

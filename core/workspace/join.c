@@ -251,7 +251,7 @@ static gboolean merge_path(const Meeting *meeting, const char *path, GError **er
 }
 
 /* Sorted: those of the fork point, and those in which `side` differs from the real tree. */
-static GPtrArray *paths_at_stake(const Meeting *meeting, Workspace *side)
+static GPtrArray *paths_to_merge(const Meeting *meeting, Workspace *side)
 {
     g_autoptr(GPtrArray) entries = ws_sorted_entries(side);
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
@@ -270,7 +270,7 @@ static GPtrArray *paths_at_stake(const Meeting *meeting, Workspace *side)
 
 static gboolean merge_files(const Meeting *meeting, GError **error)
 {
-    g_autoptr(GPtrArray) paths = paths_at_stake(meeting, meeting->other);
+    g_autoptr(GPtrArray) paths = paths_to_merge(meeting, meeting->other);
 
     for (guint i = 0; i < paths->len; i++)
         if (!merge_path(meeting, paths->pdata[i], error))
@@ -360,7 +360,7 @@ CatchUp *workspace_catch_up(Workspace *ws, const char *parent, GError **error)
 static gboolean is_at_fork_point(const Meeting *meeting, GError **error)
 {
     Workspace *ws = meeting->ws;
-    g_autoptr(GPtrArray) paths = paths_at_stake(meeting, ws);
+    g_autoptr(GPtrArray) paths = paths_to_merge(meeting, ws);
 
     for (guint i = 0; i < paths->len; i++) {
         const LedgerEntry *entry = sync_entry(ws, paths->pdata[i], error);

@@ -5,10 +5,10 @@
 
 /* How the model that a session has kept stands to the options. */
 typedef enum {
-    RECALL_UNDER, /* The options were typed for this session. */
-    RECALL_OVER,  /* They were typed for the one that the workstation first opened. */
-    RECALL_NOT,   /* The person has just saved another model in the settings. */
-} Recall;
+    KEPT_MODEL_UNDER_OPTIONS, /* The options were typed for this session. */
+    KEPT_MODEL_OVER_OPTIONS,  /* They were typed for the one that the workstation first opened. */
+    KEPT_MODEL_UNUSED,        /* The person has just saved another model in the settings. */
+} KeptModelUse;
 
 typedef struct {
     Project *project;
@@ -20,7 +20,7 @@ typedef struct {
     gboolean names_session; /* `agent.session` was typed, and is not the latest by default. */
     GPtrArray *overrides;   /* What options set, for cli_enter(). */
     Settings *kept_model;   /* What options set for the session that is taken up; or NULL. */
-    Recall recall;
+    KeptModelUse kept_model_use;
     gboolean is_visiting; /* The options are for new sessions, and this is not one of them. */
 } Cli;
 

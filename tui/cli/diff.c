@@ -13,7 +13,7 @@
 static int step = NO_STEP;
 static gboolean of_commits, only_counts, by_groups, marks_seen, only_unseen;
 
-static GBytes *count_lines(const Change *change)
+static GBytes *format_counts(const Change *change)
 {
     GString *text = g_string_new(NULL);
 
@@ -46,7 +46,7 @@ static void print_ignored(const Change *change)
 
 static void print_change(const Change *change)
 {
-    g_autoptr(GBytes) patch = only_counts ? count_lines(change) : change_patch(change);
+    g_autoptr(GBytes) patch = only_counts ? format_counts(change) : change_patch(change);
     gsize length;
     const char *bytes = g_bytes_get_data(patch, &length);
 

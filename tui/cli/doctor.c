@@ -189,7 +189,7 @@ static Health examine_grammars(const Cli *cli, DoctorFinding *finding)
     g_autofree char *names = text_join(missing, ", ");
     g_string_printf(finding->detail, "Missing: %s.", names);
     g_string_assign(finding->fix, "Run ./quickstart in belay's source, or install belay again.");
-    /* Gates read commands with the first. */
+    /* The first grammar is the shell's, without which gates cannot read a command. */
     return missing->pdata[0] == languages[0] ? HEALTH_PROBLEM : HEALTH_LIMITED;
 }
 

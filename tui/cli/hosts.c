@@ -60,7 +60,7 @@ static int hosts_run(Cli *cli)
 
     if (!request || !hosts_report(hosts, cli->project, request, report, &error))
         return cli_fail(error);
-    /* These are a session's. */
+    /* These fields belong to a session, and this command has none. */
     cJSON_DeleteItemFromObjectCaseSensitive(report, "refused_in_words");
     cJSON_DeleteItemFromObjectCaseSensitive(report, "for_session");
     cJSON_DeleteItemFromObjectCaseSensitive(report, "refused");

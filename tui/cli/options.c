@@ -75,17 +75,18 @@ static gboolean is_given(const Cli *cli, const char *key)
     return FALSE;
 }
 
-gboolean options_recall_model(Cli *cli, const Project *project, GError **error)
+gboolean options_load_kept_model(Cli *cli, const Project *project, GError **error)
 {
     const char *wanted = cli->agent.session ? cli->agent.session : cli->agent.handoff;
     gboolean names_server = is_given(cli, "provider") || is_given(cli, "base_url");
-    gboolean skips = cli->recall == RECALL_NOT || (cli->recall == RECALL_UNDER && names_server);
-    /* The agent reports a session that is not there. */
+    gboolean skips = cli->kept_model_use == KEPT_MODEL_UNUSED ||
+                     (cli->kept_model_use == KEPT_MODEL_UNDER_OPTIONS && names_server);
+    /* A session that is not there is no error here: opening it reports that. */
     g_autofree char *id = wanted && !skips ? sessions_find(project, wanted, NULL) : NULL;
 
     g_clear_pointer(&cli->kept_model, settings_free);
     cli->kept_model = id ? kept_model_load(project, id, error) : NULL;
-    if (cli->kept_model && cli->recall == RECALL_UNDER && is_given(cli, "name"))
+    if (cli->kept_model && cli->kept_model_use == KEPT_MODEL_UNDER_OPTIONS && is_given(cli, "name"))
         settings_set(cli->kept_model, "model", "context_window", "", ORIGIN_NONE, "");
     return !id || cli->kept_model;
 }
@@ -110,7 +111,7 @@ void options_apply(const Cli *cli, Settings *settings)
         const char *value = settings_text(cli->kept_model, "model", *key, NULL);
         if (value)
             settings_set(settings, "model", *key, value, ORIGIN_OPTION, "the session");
-        kept_wins |= value && cli->recall == RECALL_OVER;
+        kept_wins |= value && cli->kept_model_use == KEPT_MODEL_OVER_OPTIONS;
     }
     for (guint i = 0; i < cli->overrides->len; i++) {
         const Override *override = cli->overrides->pdata[i];

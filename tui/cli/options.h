@@ -15,6 +15,6 @@ gboolean options_shape_session(const Cli *cli);
 /* Lays the environment's and the options' values over the files'. */
 void options_apply(const Cli *cli, Settings *settings);
 /* Before that: a session that is taken up goes on with the model that it was given. */
-gboolean options_recall_model(Cli *cli, const Project *project, GError **error);
+gboolean options_load_kept_model(Cli *cli, const Project *project, GError **error);
 /* The person has saved another model in the settings, which no earlier option may hide. */
 void options_forget_model(Cli *cli);

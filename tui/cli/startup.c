@@ -36,7 +36,7 @@ gboolean cli_enter(Cli *cli, const char *folder, GError **error)
 
     g_ptr_array_set_size(cli->warnings, 0);
     if (!project || !load_files(settings, project, cli->warnings, error) ||
-        !options_recall_model(cli, project, error))
+        !options_load_kept_model(cli, project, error))
         return FALSE;
     options_apply(cli, settings);
     if (!settings_validate(settings, setting_specs, cli->warnings, error))
@@ -52,7 +52,9 @@ Connection *cli_connect(const Cli *cli, const char *folder, const char *session,
                         GError **error)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    Cli other = { .warnings = warnings, .overrides = cli->overrides, .recall = RECALL_OVER };
+    Cli other = { .warnings = warnings,
+                  .overrides = cli->overrides,
+                  .kept_model_use = KEPT_MODEL_OVER_OPTIONS };
     Connection *connection = NULL;
 
     other.agent = session ? (SessionOptions){ 0 } : cli->agent;

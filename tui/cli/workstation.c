@@ -44,7 +44,7 @@ static gboolean fail(Visit *visit, const char *message, int exit_code)
     return FALSE;
 }
 
-static void aim(Visit *visit, const char *session, const char *handoff)
+static void set_next_session(Visit *visit, const char *session, const char *handoff)
 {
     SessionOptions *options = &visit->cli->agent;
 
@@ -84,11 +84,11 @@ static Connection *connect_for_board(gpointer data, const char *root, const char
 static gboolean go_to_chosen(Visit *visit, const char *session)
 {
     visit->opening.on_board = visit->can_go_back = FALSE;
-    visit->cli->recall = RECALL_OVER;
+    visit->cli->kept_model_use = KEPT_MODEL_OVER_OPTIONS;
     visit->cli->agent.card = NULL;
     set_visiting(visit, visit->cli, TRUE);
     text_assign(&visit->folder, folder_in(visit, visit->board.chosen_root));
-    aim(visit, session, NULL);
+    set_next_session(visit, session, NULL);
     return TRUE;
 }
 
@@ -169,7 +169,7 @@ static gboolean go_on(Visit *visit, App *app)
     visit->can_go_back = status_is_ready(status);
     replace_take(&visit->previous,
                  status->points->len ? g_strdup(status_text(status, "ready", "session")) : NULL);
-    visit->cli->recall = next == NEXT_MODEL ? RECALL_NOT : RECALL_OVER;
+    visit->cli->kept_model_use = next == NEXT_MODEL ? KEPT_MODEL_UNUSED : KEPT_MODEL_OVER_OPTIONS;
     if (next == NEXT_MODEL)
         options_forget_model(visit->cli);
     if (visit->can_go_back && next != NEXT_RELOAD && next != NEXT_MODEL)
@@ -179,7 +179,8 @@ static gboolean go_on(Visit *visit, App *app)
     if (status->points->len || (next != NEXT_RELOAD && next != NEXT_MODEL))
         visit->cli->agent.tries = 0; /* They were for the first turn. */
     if (visit->can_go_back)
-        aim(visit, next == NEXT_HANDOFF ? NULL : session, next == NEXT_HANDOFF ? session : NULL);
+        set_next_session(visit, next == NEXT_HANDOFF ? NULL : session,
+                         next == NEXT_HANDOFF ? session : NULL);
     return TRUE;
 }
 
@@ -190,14 +191,14 @@ static gboolean recover(Visit *visit, const App *app, const cJSON *fatal)
     if (visit->cli->is_visiting && !visit->can_go_back && !status_is_ready(app_status(app))) {
         visit->opening.on_board = TRUE;
         text_assign(&visit->news, message);
-        aim(visit, NULL, NULL);
+        set_next_session(visit, NULL, NULL);
         return TRUE;
     }
     if (!visit->can_go_back || status_is_ready(app_status(app)))
         return fail(visit, message, (int)json_int(fatal, "exit_code", EXIT_FAILED));
     visit->can_go_back = FALSE;
     text_assign(&visit->news, message);
-    aim(visit, visit->previous, NULL);
+    set_next_session(visit, visit->previous, NULL);
     return TRUE;
 }
 
@@ -251,8 +252,8 @@ static Connection *begin(Visit *visit, App *app, GError **error)
     app_look_around(app);
     if (has_model)
         connection = connect_to_session(cli, FALSE, error);
-    if (connection && connection_found_server(connection) && cli->recall == RECALL_UNDER &&
-        options_shape_session(cli))
+    if (connection && connection_found_server(connection) &&
+        cli->kept_model_use == KEPT_MODEL_UNDER_OPTIONS && options_shape_session(cli))
         show_warning(app, "This session was already running, so it keeps its own model, checks and "
                           "limits. /model, /check and /budget change them.");
     return connection;
@@ -348,7 +349,7 @@ int workstation_open(Cli *cli, const Opening *opening)
     terminal_close(visit.terminal);
     if (visit.farewell)
         cli_say("%s", visit.farewell);
-    aim(&visit, NULL, NULL);
+    set_next_session(&visit, NULL, NULL);
     g_free(visit.previous);
     g_free(visit.news);
     g_free(visit.farewell);

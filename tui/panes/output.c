@@ -35,7 +35,7 @@ char *output_plain(const char *output)
     return g_strchomp(g_string_free(plain, FALSE));
 }
 
-static void count_lines(guint count, const char *where, const Styled *margin, Layout *layout)
+static void add_count_row(guint count, const char *where, const Styled *margin, Layout *layout)
 {
     if (count == 0)
         return;
@@ -59,7 +59,7 @@ void output_lay_out_tail(const char *output, guint max_rows, const Styled *margi
 
     guint extra = rows->len > max_rows ? rows->len - max_rows : 0;
     guint above = text_count_newlines(plain, start - plain) + extra;
-    count_lines(above, "above", margin, layout);
+    add_count_row(above, "above", margin, layout);
     g_ptr_array_remove_range(rows, 0, extra);
     g_ptr_array_extend_and_steal(layout->rows, g_steal_pointer(&rows));
 }
@@ -110,7 +110,7 @@ void output_lay_out_failure(const char *output, guint max_rows, const Styled *ma
         return;
     }
     g_autoptr(GPtrArray) rows = styled_rows_new();
-    count_lines(text_count_newlines(plain, start - plain), "above", margin, layout);
+    add_count_row(text_count_newlines(plain, start - plain), "above", margin, layout);
     while (*start && rows->len < max_rows) {
         gsize length = strcspn(start, "\n");
         g_autoptr(Styled) line = styled_new();
@@ -122,6 +122,6 @@ void output_lay_out_failure(const char *output, guint max_rows, const Styled *ma
     }
     g_ptr_array_set_size(rows, (int)MIN(rows->len, max_rows));
     g_ptr_array_extend_and_steal(layout->rows, g_steal_pointer(&rows));
-    count_lines(*start ? text_count_newlines(start, strlen(start)) + 1 : 0, "below", margin,
-                layout);
+    add_count_row(*start ? text_count_newlines(start, strlen(start)) + 1 : 0, "below", margin,
+                  layout);
 }

@@ -60,7 +60,7 @@ static gboolean export_root(gpointer data, const char *root, G_GNUC_UNUSED const
     const char *container = g_strstrip(made->str);
     gboolean ok = transfer_unpack_output(attempt->transfer, CHILD_ARGV(engine, "export", container),
                                          root, error);
-    /* Even after a cancel. */
+    /* The container is removed even after a cancel, so this transfer has none. */
     g_autoptr(GString) removed = transfer_ask(&(ImageTransfer){ .spec = attempt->transfer->spec },
                                               CHILD_ARGV(engine, "rm", "-v", container), NULL);
     if (!removed)

@@ -222,7 +222,8 @@ int supervise(RunnerRequest *request)
         prefer_for_oom_kill(supervisor.shell);
     bool checks = message->flags & WIRE_CHECK_CONNECTS;
     supervisor.reachable = checks ? read_strings(message->fds[FD_REACHABLE]) : NULL;
-    /* Without that list, the command is ended before any of its calls is answered. */
+    /* If the list of what is reachable cannot be read, the command is ended before any of its
+     * connect() calls is answered. */
     if ((!checks || supervisor.reachable) && watch(&supervisor, timer, free_at_start_mib))
         ask_to_end(&supervisor, timer);
     free(supervisor.reachable);

@@ -31,7 +31,8 @@ static void set_doing(cJSON *session, const char *verb, const char *subject)
     json_set_printf(session, "doing", "%s%s%s", verb, *verb && *line ? " " : "", line);
 }
 
-/* A call has said more than the status "running" that follows it. */
+/* A call says more than the status "running" that follows it, so that status does not replace it.
+ */
 static void fold_own_event(cJSON *session, const cJSON *event)
 {
     if (json_is(event, "type", "call"))

@@ -140,7 +140,8 @@ void task_lay_out(const LaneRow *row, const cJSON *evidence, const char *activit
         add_status(standing, row->task);
         styled_add(standing, ROLE_TEXT, " ");
         styled_add_styled(node, text);
-        /* The glyph says as much, so the words give way to the title. */
+        /* The task's glyph shows its standing too, so the words for that are left out where the
+         * title needs the room. */
         layout_add_line(layout, node,
                         styled_width(node) + styled_width(standing) < layout->width ? standing
                                                                                     : NULL);

@@ -151,7 +151,7 @@ static void open_session(gpointer self, const BoardRow *row)
     if (g_str_equal(row->id, status_text(parts->status, "ready", "session")))
         boxes_close(parts->ui->boxes);
     else
-        errands_knock(board->errands, board->host, row->root, row->id);
+        errands_ping(board->errands, board->host, row->root, row->id);
 }
 
 static void keep_try(gpointer self, const BoardRow *row)

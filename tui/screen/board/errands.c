@@ -8,7 +8,8 @@
 #include "core/base/clock.h"
 
 enum {
-    /* A sound server welcomes within this, so the keys that follow find the request sent. */
+    /* A healthy server answers a hello within this time, so the request is sent before the next key
+     * is read. */
     PROMPT_MS = 100,
     SILENT_MS = 1000,
     LOOK_AGAIN_MS = 250,
@@ -27,7 +28,7 @@ typedef enum {
 typedef struct {
     const BoardHost *host;
     char *root, *session;
-    cJSON *request; /* NULL for a knock. */
+    cJSON *request; /* NULL for a ping. */
     Connection *connection;
     ErrandStage stage;
     gint64 number, began_ms;
@@ -88,8 +89,9 @@ static void tell_failure(const Errands *errands, const Errand *errand, const GEr
     tell(errands, errand, refusal);
 }
 
-/* By the end of a silence the person has turned to something else. */
-static void end_knock(const Errands *errands, Errand *errand)
+/* A server that answers after a silence is not reported, since by then the person has turned to
+ * something else. */
+static void end_ping(const Errands *errands, Errand *errand)
 {
     errand->stage = ERRAND_OVER;
     if (errands->listener.on_reachable && !errand->is_silent)
@@ -99,7 +101,7 @@ static void end_knock(const Errands *errands, Errand *errand)
 static void on_welcome(const Errands *errands, Errand *errand)
 {
     if (!errand->request) {
-        end_knock(errands, errand);
+        end_ping(errands, errand);
         return;
     }
     if (!errand->session)
@@ -132,7 +134,7 @@ static void connect_errand(const Errands *errands, Errand *errand)
         errand->stage = ERRAND_OVER;
         tell_failure(errands, errand, error);
     } else {
-        end_knock(errands, errand);
+        end_ping(errands, errand);
     }
 }
 
@@ -247,7 +249,7 @@ void errands_send_take(Errands *errands, const BoardHost *host, const char *root
     errands_collect(errands);
 }
 
-void errands_knock(Errands *errands, const BoardHost *host, const char *root, const char *session)
+void errands_ping(Errands *errands, const BoardHost *host, const char *root, const char *session)
 {
     errands_send_take(errands, host, root, session, NULL);
 }

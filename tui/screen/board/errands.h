@@ -10,7 +10,7 @@ typedef struct {
      * for a new one that did not begin. */
     void (*on_answer)(gpointer self, const char *session, const cJSON *request,
                       const cJSON *answer);
-    /* After errands_knock(): opening the session would not have to wait. */
+    /* After errands_ping(): opening the session would not have to wait. */
     void (*on_reachable)(gpointer self, const char *session);
     gpointer self;
 } ErrandsListener;
@@ -23,7 +23,7 @@ void errands_free(Errands *errands);
 /* `root` and `session` are as for BoardHost.connect. Both may call back before they return. */
 void errands_send_take(Errands *errands, const BoardHost *host, const char *root,
                        const char *session, cJSON *request);
-void errands_knock(Errands *errands, const BoardHost *host, const char *root, const char *session);
+void errands_ping(Errands *errands, const BoardHost *host, const char *root, const char *session);
 
 /* Reads what has come. Returns whether the screen may have changed. */
 gboolean errands_collect(Errands *errands);
