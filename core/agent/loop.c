@@ -9,6 +9,7 @@
 #include "core/agent/reply-check.h"
 #include "core/agent/tool-list.h"
 #include "core/agent/toolset.h"
+#include "core/agent/view.h"
 #include "core/base/clock.h"
 
 enum {
@@ -92,6 +93,7 @@ static gboolean ask_with_tools(Actor *actor, gboolean *is_dropped, GError **erro
     context_send_meter(actor);
     actor_status(actor, "thinking", NULL);
     workspace_prepare(agent->ws);
+    agent_view_read_ahead(agent);
     g_autoptr(ModelReply) reply = models_complete(actor, actor->model, &request, TRUE, error);
     if (!reply)
         return FALSE;

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "core/workspace/branch.h"
+#include "core/workspace/check.h"
 
 enum {
     LISTED_PATHS = 200
@@ -126,6 +127,12 @@ const char *agent_view_revision(Agent *agent, GError **error)
     agent->view->revision = revision;
     agent_view_pass_notices(agent);
     return revision;
+}
+
+void agent_view_read_ahead(Agent *agent)
+{
+    if (agent->state->card->checks->len)
+        workspace_read_ahead(agent->ws);
 }
 
 const char *agent_view_known_revision(const AgentView *view)

@@ -22,6 +22,8 @@ const cJSON *agent_view_list_commits(Agent *agent);
 const char *agent_view_revision(Agent *agent, GError **error);
 /* What that last found; NULL once the view may have moved. Needs no view. */
 const char *agent_view_known_revision(const AgentView *view);
+/* If the card has a check, gets the first revision ready in the background. */
+void agent_view_read_ahead(Agent *agent);
 /* workspace_last_record() as of the last agent_view_publish(). Needs no view. */
 gint64 agent_view_known_record(const AgentView *view);
 /* workspace_branch_left() when notices were last passed on. Needs no view. */

@@ -8,6 +8,7 @@
 #include "core/agent/models.h"
 #include "core/agent/prompt.h"
 #include "core/agent/toolset.h"
+#include "core/agent/view.h"
 #include "core/memory/facts.h"
 #include "core/plan/graph.h"
 #include "core/session/messages.h"
@@ -179,6 +180,7 @@ gboolean serve_set_check(Request *request, GError **error)
     ready_stop_proposing(session_ready(request->session));
     request->moved_view = TRUE;
     contract_set_checks(agent, checks);
+    agent_view_read_ahead(agent);
     actor_outdate_prompt(agent->lead);
     ready_send(session_ready(request->session));
     json_set_printf(request->done, "text", *command ? "The check is `%s`%s." : "No check is set.",

@@ -272,8 +272,10 @@ static void announce(Session *session)
         messages_announce(agent);
     if (session->options->converses && event_log_is_worth_keeping(agent->log))
         context_send_meter(agent->lead);
-    if (session->options->converses)
+    if (session->options->converses) {
         prompt_warm(agent);
+        agent_view_read_ahead(agent);
+    }
 }
 
 gboolean session_open(Session *session, GError **error)

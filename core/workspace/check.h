@@ -30,6 +30,9 @@ typedef struct {
 void check_outcome_free(CheckOutcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckOutcome, check_outcome_free)
 
+/* Call it when a check is likely to come. It returns at once, and has the files of a project that
+ * was never checked read in the background. */
+void workspace_read_ahead(Workspace *ws);
 /* Call it before asking for the revision that checks will run on. It starts the watch that they
  * need, without which the tree is walked once more. */
 void workspace_expect_checks(Workspace *ws);

@@ -18,7 +18,7 @@ enum {
     REAL_MARKS = COPY_REAL_TOUCHED | COPY_REAL_RELIST,
 };
 
-static CopyNode *root_of(ViewLayer *layer)
+CopyNode *copy_root(ViewLayer *layer)
 {
     if (!layer->copied) {
         g_autofree char *file = g_build_filename(layer->home_path, "copied", NULL);
@@ -112,7 +112,7 @@ static void compare_own(ViewLayer *layer, CopyNode *node, int parent, guint dept
 static CopyNode *find_differences(ViewLayer *layer)
 {
     g_autoptr(GHashTable) linked = linked_new();
-    CopyNode *root = root_of(layer);
+    CopyNode *root = copy_root(layer);
 
     watch_take(layer->own_watch, mark_own, layer->copied);
     if (root->marks & COPY_OWN_TOUCHED)
@@ -147,12 +147,12 @@ static void copy_scan(ViewLayer *layer, LayerVisit visit, gpointer data)
 
 void copy_doubt(ViewLayer *layer)
 {
-    copy_node_mark(root_of(layer), OWN_MARKS);
+    copy_node_mark(copy_root(layer), OWN_MARKS);
 }
 
 void copy_mark_changed(ViewLayer *layer, const char *path)
 {
-    root_of(layer);
+    copy_root(layer);
     CopyNode *node = copy_table_make(layer->copied, path);
     FileStamp other = { .mode = S_IFREG, .ctime_ns = STAMP_UNKNOWN.ctime_ns };
 
@@ -163,7 +163,7 @@ void copy_mark_changed(ViewLayer *layer, const char *path)
 static gboolean copy_raced(ViewLayer *layer, const char *path, const struct stat *real,
                            gint64 fence_ns G_GNUC_UNUSED, gboolean existed G_GNUC_UNUSED)
 {
-    root_of(layer);
+    copy_root(layer);
     const CopyNode *node = copy_table_find(layer->copied, path);
     return node ? !unchanged(&node->real, real) : real->st_mode != 0;
 }
@@ -195,7 +195,7 @@ static gboolean copy_hide(ViewLayer *layer, const char *path)
  * be pointed out. */
 static gboolean copy_drop(ViewLayer *layer, const char *path, gboolean whole G_GNUC_UNUSED)
 {
-    root_of(layer);
+    copy_root(layer);
     copy_node_mark(copy_table_make(layer->copied, path), COPY_REAL_TOUCHED);
     return TRUE;
 }

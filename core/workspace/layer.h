@@ -76,6 +76,8 @@ gboolean layer_place(ViewLayer *layer, const char *path);
 /* The sorted names in a folder of the view, those of folders ending in a slash. */
 GPtrArray *layer_list(ViewLayer *layer, const char *folder);
 
+/* The root of `copied`, which this loads on first use. */
+CopyNode *copy_root(ViewLayer *layer);
 /* Makes a copy's scans report `path`, until a reset no longer keeps it or takes it as a pin. */
 void copy_mark_changed(ViewLayer *layer, const char *path);
 /* Makes a copy's next scan look at every file, whatever its watch reports. */

@@ -47,8 +47,10 @@ libcore_a_SOURCES += \
 	core/workspace/private.h \
 	core/workspace/quarantine.c core/workspace/quarantine.h \
 	core/workspace/ref-moves.c core/workspace/ref-moves.h \
+	core/workspace/read-ahead.c \
 	core/workspace/reclaim.c core/workspace/next-use.h \
 	core/workspace/repository.c core/workspace/repository.h \
+	core/workspace/restored.c \
 	core/workspace/review.c \
 	core/workspace/revision.c \
 	core/workspace/select.c core/workspace/select.h \

@@ -247,7 +247,7 @@ static gboolean carry_over(Workspace *ws, LedgerEntry *entry, GError **error)
 static gboolean change_mode(Workspace *ws, const LayerOps *from, const LayerOps *to, GError **error)
 {
     if (!ws_open_layers(ws, from, from->name, ws->layers, error) || !pin_layer_open(ws, error) ||
-        (!ws->busy && !absorb(ws, ABSORB_WORK, error)))
+        !restored_take_over(ws, error) || (!ws->busy && !absorb(ws, ABSORB_WORK, error)))
         return FALSE;
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     for (guint i = 0; i < entries->len; i++)
@@ -284,7 +284,7 @@ static gboolean open_view(Workspace *ws, GError **error)
     if (!ledger_commit(ws->ledger, error) || !ws_open_layers(ws, ops, ops->name, ws->layers, error))
         return FALSE;
     ws_describe_view(ws);
-    return pin_layer_open(ws, error);
+    return pin_layer_open(ws, error) && restored_take_over(ws, error);
 }
 
 Workspace *workspace_open(const Project *project, const char *folder, const Settings *settings,
@@ -325,6 +325,8 @@ Change *workspace_peek(const Project *project, const char *folder, const Setting
 
 void workspace_free(Workspace *ws)
 {
+    G_GNUC_UNUSED g_autoptr(GHashTable) unused = read_ahead_end(ws);
+
     if (ws->sandbox) {
         reclaim_at_close(ws);
         sandbox_release(ws->sandbox);

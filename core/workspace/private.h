@@ -38,6 +38,7 @@ enum {
 #define STAMP_PINNED ((FileStamp){ .ctime_ns = -2 })
 
 typedef struct SessionBranch SessionBranch;
+typedef struct ReadAhead ReadAhead;
 
 struct Workspace {
     const Project *project;
@@ -82,6 +83,8 @@ struct Workspace {
     guint quiet_epoch; /* The real tree was found unchanged since the fence at this epoch. */
     guint apart_epoch; /* At this one it had changed, but in no lock file or ignore file. */
     Revisions *revisions;
+    ReadAhead *ahead; /* Until the first revision takes what it has read. */
+    gboolean has_read_ahead;
     Change *change; /* The last one built, and a digest of what from. */
     char *change_key;
     GPtrArray *runners; /* Or NULL. */
@@ -287,6 +290,15 @@ gboolean apply_recover(Workspace *ws, GError **error);
  * second returns one such path, or NULL. */
 gboolean revision_start_guard(Workspace *ws, GError **error);
 char *revision_end_guard(Workspace *ws);
+char *revision_cache_path(const Workspace *ws); /* The hashes that the project's sessions share. */
+/* Hashes the real tree's source on the calling thread, whose priority it lowers for good if there
+ * is much to read, until another sets `*stop`. Returns a table like that cache. */
+GHashTable *revision_read_files(Workspace *ws, const int *stop);
+
+/* read-ahead.c */
+
+/* Stops the reading, and returns what revision_read_files() did; NULL if there was none. */
+GHashTable *read_ahead_end(Workspace *ws);
 
 /* dependencies.c. Both are for use between sync_begin() and sync_end(), or inside the first. */
 
@@ -296,6 +308,11 @@ void dependencies_follow_user(Workspace *ws, gboolean thorough);
 /* Drops what was installed from the manifest at `path`, if that now asks for other things. */
 void dependencies_follow_reject(Workspace *ws, const char *path, const Version *before,
                                 const Version *after);
+
+/* restored.c */
+
+/* Call it once the layers are open, before anything is absorbed from them. */
+gboolean restored_take_over(Workspace *ws, GError **error);
 
 /* reclaim.c */
 

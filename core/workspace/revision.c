@@ -1,5 +1,7 @@
 /* The revision is the XOR of a hash for each non-ignored file. So the real tree's part is worked
  * out once and then follows the watch, and the layer only swaps its own files in. */
+#include <sys/resource.h>
+
 #include "core/base/text.h"
 #include "core/workspace/branch-private.h"
 #include "core/workspace/side-run.h"
@@ -7,6 +9,7 @@
 enum {
     FILES_PER_BATCH = 128,
     MAX_READERS = 8,
+    BACKGROUND_NICENESS = 10,
 };
 
 typedef struct {
@@ -33,6 +36,7 @@ typedef struct {
     GHashTable *known;
     GPtrArray *unread; /* The paths in Revisions.files that have no sum yet, folder by folder. */
     int taken;         /* How many of those the readers have begun. */
+    const int *stop;   /* Another thread sets it to cut the survey short; or NULL. */
 } RevisionSurvey;
 
 void revisions_free(Revisions *revisions)
@@ -62,6 +66,11 @@ static void toggle(RevisionSum *total, RevisionSum sum)
         total->bytes[i] ^= sum.bytes[i];
 }
 
+static gboolean is_stopped(const RevisionSurvey *survey)
+{
+    return survey->stop && g_atomic_int_get(survey->stop);
+}
+
 static gboolean survey_node(TreeNode *node, gpointer data)
 {
     RevisionSurvey *survey = data;
@@ -70,7 +79,7 @@ static gboolean survey_node(TreeNode *node, gpointer data)
     gpointer path = NULL;
     HashedFile *hashed = NULL;
 
-    if (classify(ws, node->path, S_ISDIR(mode)) != PATH_SOURCE)
+    if (is_stopped(survey) || classify(ws, node->path, S_ISDIR(mode)) != PATH_SOURCE)
         return FALSE;
     if (!S_ISREG(mode) && !S_ISLNK(mode))
         return TRUE;
@@ -116,8 +125,11 @@ static gpointer read_batches(gpointer data)
         for (guint end = MIN(next + FILES_PER_BATCH, unread->len); next < end;) {
             const char *first = unread->pdata[next];
             g_auto(Fd) parent = tree_parent(survey->root, first);
-            for (; next < end && is_beside(first, unread->pdata[next]); next++)
+            for (; next < end && is_beside(first, unread->pdata[next]); next++) {
+                if (is_stopped(survey))
+                    return NULL;
                 read_file(survey->ws, parent, unread->pdata[next]);
+            }
         }
     }
     return NULL;
@@ -143,23 +155,62 @@ static void read_unread(RevisionSurvey *survey)
     }
 }
 
+static GHashTable *files_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+/* A row that was not come to has no stamp, and so matches no file. */
+GHashTable *revision_read_files(Workspace *ws, const int *stop)
+{
+    g_autoptr(GHashTable) known = files_new();
+    g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func(g_free);
+    g_auto(Fd) root = tree_root(ws->project->root);
+    RevisionSurvey survey = {
+        .ws = ws, .root = root, .known = known, .unread = unread, .stop = stop
+    };
+
+    ws->revisions = g_new0(Revisions, 1);
+    ws->revisions->files = files_new();
+    tree_walk(root, "", survey_node, &survey);
+    /* On Linux, this applies to one thread. */
+    if (unread->len > FILES_PER_BATCH)
+        setpriority(PRIO_PROCESS, 0, MAX(getpriority(PRIO_PROCESS, 0), BACKGROUND_NICENESS));
+    read_batches(&survey);
+    return g_steal_pointer(&ws->revisions->files);
+}
+
+char *revision_cache_path(const Workspace *ws)
+{
+    return g_build_filename(ws->project->state_dir, "hashes", NULL);
+}
+
+/* Another session may have stored all the hashes while this one was reading ahead. */
+static GHashTable *first_known(Workspace *ws, const char *file, gboolean *is_stored)
+{
+    g_autoptr(GHashTable) ahead = read_ahead_end(ws);
+    g_autoptr(GHashTable) stored = tree_table_load(file, sizeof(HashedFile));
+
+    *is_stored = g_hash_table_size(stored) > 0;
+    return *is_stored || !ahead ? g_steal_pointer(&stored) : g_steal_pointer(&ahead);
+}
+
 static void survey_real_tree(Workspace *ws)
 {
-    g_autofree char *file = g_build_filename(ws->project->state_dir, "hashes", NULL);
+    g_autofree char *file = revision_cache_path(ws);
     Revisions *revisions = ws->revisions;
-    g_autoptr(GHashTable) known =
-        revisions->files ? revisions->files : tree_table_load(file, sizeof(HashedFile));
+    gboolean first = !revisions->files, is_stored = FALSE;
+    g_autoptr(GHashTable) known = first ? first_known(ws, file, &is_stored) : revisions->files;
     g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func(g_free);
     g_auto(Fd) root = tree_root(ws->project->root);
     RevisionSurvey survey = { .ws = ws, .root = root, .known = known, .unread = unread };
-    gboolean first = !revisions->files;
 
-    revisions->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    revisions->files = files_new();
     revisions->total = (RevisionSum){ 0 };
     tree_walk(root, "", survey_node, &survey);
     read_unread(&survey);
     /* Only a cache: a small project is faster without, and a failure costs nothing but time. */
-    if (first && unread->len && g_hash_table_size(revisions->files) > 100)
+    if (first && (unread->len || !is_stored) && g_hash_table_size(revisions->files) > 100)
         tree_table_save(revisions->files, file, sizeof(HashedFile), NULL);
 }
 

@@ -233,27 +233,30 @@ void tree_prune(int root, const char *path, const char *stop)
         tree_prune(root, above, stop);
 }
 
-static const char *next_name(DIR *listing)
+static const char *next_name(DIR *listing, gboolean only_folders)
 {
     for (const struct dirent *item; listing && (item = readdir(listing));)
-        if (!g_str_equal(item->d_name, ".") && !g_str_equal(item->d_name, ".."))
+        if (!g_str_equal(item->d_name, ".") && !g_str_equal(item->d_name, "..") &&
+            (!only_folders || item->d_type == DT_DIR || item->d_type == DT_UNKNOWN))
             return item->d_name;
     return NULL;
 }
 
 /* Takes the descriptor. */
-static void walk(int folder, GString *path, guint depth, TreeVisit visit, gpointer data)
+static void walk(int folder, GString *path, guint depth, gboolean only_folders, TreeVisit visit,
+                 gpointer data)
 {
     DIR *listing = folder < 0 ? NULL : fdopendir(folder);
     gsize length = path->len;
 
-    for (TreeNode node = { .parent = folder }; (node.name = next_name(listing));) {
+    for (TreeNode node = { .parent = folder }; (node.name = next_name(listing, only_folders));) {
         if (fstatat(folder, node.name, &node.st, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
         g_string_append(g_string_append(path, length ? "/" : ""), node.name);
         node.path = path->str;
         if (visit(&node, data) && S_ISDIR(node.st.st_mode) && depth < MAX_DEPTH)
-            walk(openat(folder, node.name, FOLDER_FLAGS), path, depth + 1, visit, data);
+            walk(openat(folder, node.name, FOLDER_FLAGS), path, depth + 1, only_folders, visit,
+                 data);
         g_string_truncate(path, length);
     }
     if (listing)
@@ -264,7 +267,14 @@ void tree_walk(int root, const char *folder, TreeVisit visit, gpointer data)
 {
     g_autoptr(GString) path = g_string_new(folder);
 
-    walk(tree_folder(root, folder), path, 0, visit, data);
+    walk(tree_folder(root, folder), path, 0, FALSE, visit, data);
+}
+
+void tree_walk_folders(int root, const char *folder, TreeVisit visit, gpointer data)
+{
+    g_autoptr(GString) path = g_string_new(folder);
+
+    walk(tree_folder(root, folder), path, 0, TRUE, visit, data);
 }
 
 static void add_names(GPtrArray *names, int folder)
@@ -272,7 +282,7 @@ static void add_names(GPtrArray *names, int folder)
     int own = folder < 0 ? -1 : openat(folder, ".", FOLDER_FLAGS);
     DIR *listing = own < 0 ? NULL : fdopendir(own);
 
-    for (const char *name; (name = next_name(listing));)
+    for (const char *name; (name = next_name(listing, FALSE));)
         g_ptr_array_add(names, g_strdup(name));
     if (listing)
         closedir(listing);

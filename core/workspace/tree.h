@@ -62,6 +62,9 @@ typedef gboolean (*TreeVisit)(TreeNode *node, gpointer data);
 
 /* Visits what is under `folder`, parents first. What cannot be read is passed over. */
 void tree_walk(int root, const char *folder, TreeVisit visit, gpointer data);
+/* The same, but passes over what the listing already shows to be no folder, which saves its stat.
+ */
+void tree_walk_folders(int root, const char *folder, TreeVisit visit, gpointer data);
 /* The sorted names that are in either of two open folders; -1 stands for an empty one. */
 GPtrArray *tree_list(int folder, int other);
 /* Gives the owner back the rights that reading a node of ours takes. */

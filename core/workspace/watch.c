@@ -176,7 +176,7 @@ static gboolean add_arrived(gpointer folder, gpointer unused G_GNUC_UNUSED, gpoi
     g_hash_table_foreach_remove(watch->unwatched, is_within, folder);
     tree_stat(root, folder, &node.st);
     if (add_if_wanted(&node, watch))
-        tree_walk(root, folder, add_if_wanted, watch);
+        tree_walk_folders(root, folder, add_if_wanted, watch);
     return TRUE;
 }
 

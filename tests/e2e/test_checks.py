@@ -1,5 +1,8 @@
 """`verified` holds for the user's files, in every place that says it."""
+import ctypes
 import json
+import os
+import select
 
 from harness import in_both_modes, sh, wait_for
 
@@ -151,3 +154,17 @@ def test_prune_removes_what_no_session_owns(desk):
     desk.write({"0badf00d/workspace/copy/project/files/big": "x"}, sessions)
     desk.belay("sessions", "--prune", "--days", "0")
     assert len(list(sessions.iterdir())) == 1 and "+1" in desk.belay("diff").out
+
+
+def test_a_first_check_has_its_files_read_while_the_model_thinks(desk):
+    desk.commit({"data/rows.bin": b"\0rows"})
+    libc, closed_after_reading = ctypes.CDLL(None), 0x10
+    inotify = libc.inotify_init()
+    desk.cleanup.callback(os.close, inotify)
+    assert libc.inotify_add_watch(inotify, bytes(desk.project / "data/rows.bin"),
+                                  closed_after_reading) >= 0
+
+    def think(_):
+        wait_for(lambda: select.select([inotify], [], [], 0)[0], "the file to be read")
+        return sh("touch a")
+    assert desk.run([think], "--check", "test -e a").status == "verified"

@@ -103,6 +103,18 @@ def test_the_releases_sessions_open_whole(desk):
         desk.git("clean", "-qfd")
 
 
+def test_a_restored_session_leaves_the_users_later_work(desk):
+    unpack_release(desk)
+    desk.git("rm", "-q", "README.md")
+    desk.commit({".gitignore": "out/\n*.log\n"})
+    for row in desk.belay("sessions", "--json").json:
+        mode = re.fullmatch(r"Turn it, by (\w+)\.", row["goal"])
+        if mode:
+            diff = desk.belay("diff", "--session", row["id"])
+            assert diff.out == (desk.root / f"{mode[1]}.diff").read_text(), diff.out
+            assert "restored" in diff.err or mode[1] == "overlay", diff.err
+
+
 def test_the_releases_other_stores_are_read(desk):
     shared, server = unpack_release(desk).parents[1], desk.serve([sh("rm gone")])
 

@@ -159,22 +159,39 @@ def large_project(desk: Desk) -> Figures:
     yield "50,000 files: a step that writes a file", statistics.median(gaps), "ms"
 
 
+def children_cost() -> tuple[float, int]:
+    """Processor seconds of the children that have ended, and bytes read by them and this one."""
+    times = os.times()
+    return (times.children_user + times.children_system,
+            int(Path("/proc/self/io").read_text().split()[1]))
+
+
 def first_check(desk: Desk) -> Figures:
     """The files are not committed, which would take git longer than all the rest."""
     desk.commit({".gitignore": "build\n*.pyc\nnode_modules/\n/dist\n*.log\n.env\n*.o\n"})
     for folder in range(4000):
         desk.write({f"src/m{folder // 50}/d{folder}/f{n}.py": f"def f{folder}_{n}(x):\n"
                     + "    x += 12345 * x  # a line of code\n" * (20 + 4 * n) for n in range(50)})
-    for session in "the first session", "a later one":
-        run = desk.run([sh(f"echo {n} >>log") for n in range(20)] + ["Done.", sh("touch mended")],
+    for session, thinking_s in (("a first session", 0), ("one whose model thinks", 15),
+                                ("a later one", 0)):
+        def think(_: Request, seconds: int = thinking_s) -> str:
+            time.sleep(seconds)
+            return "Done."
+        for cache in desk.stored("hashes") if thinking_s else []:
+            cache.unlink()
+        cpu_before, read_before = children_cost()
+        run = desk.run([*(sh(f"echo {n} >>log") for n in range(150)), think, sh("touch mended")],
                        "--check", "test -e mended")
+        cpu, read = children_cost()
         replies, checks = run.events("reply"), run.events("check")
         for name, since, until in (("up to its first reply", run.events("user")[0], replies[0]),
-                                   ("its first check", replies[20], checks[0]),
+                                   ("its first check", replies[150], checks[0]),
                                    ("its second check", replies[-1], checks[1])):
             yield f"200,000 files, {session}: {name}", until["time"] - since["time"], "ms"
         yield f"200,000 files, {session}: a step", statistics.median(
-            after["time"] - before["time"] for before, after in zip(replies, replies[1:21])), "ms"
+            after["time"] - before["time"] for before, after in zip(replies, replies[1:150])), "ms"
+        yield f"200,000 files, {session}: processor time", cpu - cpu_before, "s"
+        yield f"200,000 files, {session}: read", (read - read_before) / 1e6, "MB"
 
 
 def copy_steps(desk: Desk) -> Figures:

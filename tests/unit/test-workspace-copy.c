@@ -1,7 +1,10 @@
-/* Following large and busy trees, and giving disk space back. */
+/* Following large and busy trees, giving disk space back, and opening what a backup kept. */
 #include <poll.h>
+#include <sys/inotify.h>
 
+#include "core/workspace/check.h"
 #include "core/workspace/next-use.h"
+#include "core/workspace/tree.h"
 #include "tests/unit/workspace-rig.h"
 
 #define LISTING "find . -name .git -prune -o -printf '%p %y %l\\n' -type f -exec cat {} + | sort"
@@ -93,6 +96,53 @@ static void test_revision_of_many_files(Rig *rig)
     user_runs(rig,
               "for d in . a a/b ab b; do for n in $(seq 90); do echo $d $n >$d/$n; done; done");
     assert_revision_follows(rig);
+}
+
+/* Returns how many files were read, once that is `least` and no more are queued. */
+static guint count_reads(int inotify, guint least)
+{
+    _Alignas(struct inotify_event) char events[4096];
+    struct pollfd ready = { .fd = inotify, .events = POLLIN };
+    guint count = 0;
+
+    while (poll(&ready, 1, count < least ? 60000 : 0) == 1) {
+        gssize size = read(inotify, events, sizeof events);
+        for (const char *at = events; at < events + size;) {
+            const struct inotify_event *event = (gconstpointer)at;
+            count += !(event->mask & IN_ISDIR) && !g_str_equal(event->name, "edited");
+            at += sizeof *event + event->len;
+        }
+    }
+    return count;
+}
+
+static void test_revision_is_read_ahead(Rig *rig)
+{
+    g_autofree char *folder = scratch_path(rig->scratch, "d");
+    g_auto(Fd) inotify = inotify_init1(IN_CLOEXEC);
+    struct stat st;
+
+    user_runs(rig, "mkdir d; echo 1 >d/edited; for n in $(seq 200); do echo $n >d/$n; done");
+    user_runs(rig, "touch d");
+    /* The hash of a file that was written in this tick of the clock is not trusted. */
+    while (stat(folder, &st) == 0 && !stamp_settled(&st).mode)
+        g_usleep(1000);
+    g_assert_true(workspace_refresh(rig->ws, NULL));
+    g_assert_cmpint(inotify_add_watch(inotify, folder, IN_CLOSE_NOWRITE), >=, 0);
+    workspace_read_ahead(rig->ws);
+    g_assert_cmpuint(count_reads(inotify, 200), ==, 200);
+    user_runs(rig, "echo 2 >d/edited; rm d/7; echo new >added");
+    g_autofree char *revision = workspace_revision(rig->ws, NULL);
+    g_assert_cmpuint(count_reads(inotify, 0), ==, 0);
+
+    /* It was stored for later sessions. Reading that is cut short gives the same. */
+    user_runs(rig, "rm ../state/hashes");
+    rig_open(rig, ".");
+    workspace_read_ahead(rig->ws);
+    assert_text(workspace_revision(rig->ws, NULL), revision);
+    user_runs(rig, "rm ../state/hashes");
+    rig_open(rig, ".");
+    workspace_read_ahead(rig->ws); /* Closing ends it. */
 }
 
 static void test_follows_the_agent(Rig *rig)
@@ -241,6 +291,66 @@ static void test_old_outputs_go(Rig *rig)
     assert_view(rig, "cksum <kept", g_strchomp(kept));
 }
 
+/* Backups */
+
+/* Leaves work that was recorded, and more from a command that was cut short. */
+static void work_and_close(Rig *rig)
+{
+    user_runs(rig, "echo node_modules >.gitignore; mkdir node_modules d; echo 1 >node_modules/p;"
+                   "for n in saved removed gone same longer d/kept; do echo old >$n; done;"
+                   "git add -A; git commit -qm more");
+    agent_runs(rig, "echo 41 >>f; rm gone; echo made >made");
+    g_free(view_output(rig, "echo new >same; echo more >>longer; echo cut >cut"));
+    rig_close(rig);
+}
+
+static void assert_restored(Rig *rig, const char *expected)
+{
+    user_runs(rig, "echo new >saved; rm removed; git commit -qam mine; echo 2 >node_modules/p");
+    g_autofree char *head = scratch_output(rig->scratch, "git rev-parse HEAD");
+    rig_open(rig, ".");
+    assert_pending(rig, expected);
+    g_autoptr(Change) change = pending(rig);
+    g_assert_cmpuint(change->ignored->len, ==, 0);
+    g_autofree char *told = notices(rig);
+    g_assert_true(!is_copy(rig) || strstr(told, "restored"));
+    assert_view(rig, "git rev-parse HEAD", g_strchomp(head));
+    assert_view(rig, "test ! -e gone -a ! -e removed && cat saved d/kept node_modules/p made",
+                "new\nold\n2\nmade");
+    rig_open(rig, ".");
+    assert_pending(rig, expected);
+    assert_text(notices(rig), "");
+}
+
+static void test_restored_with_times(Rig *rig)
+{
+    work_and_close(rig);
+    user_runs(rig, "cd ../state; mv workspace old; cp -a old workspace");
+    assert_restored(rig, "cut f gone longer made same");
+}
+
+/* A file that a copy has at its old size may as well be the user's old one. */
+static void test_restored_without_times(Rig *rig)
+{
+    work_and_close(rig);
+    user_runs(rig, "cd ../state; mv workspace old; cp -R old workspace");
+    assert_restored(rig, is_copy(rig) ? "cut f gone longer made" : "cut f gone longer made same");
+}
+
+/* As rsync would leave it, over a folder that is there, from an old backup that lacks some files.
+ */
+static void test_restored_in_part(Rig *rig)
+{
+    work_and_close(rig);
+    user_runs(rig, "cd ../state/workspace; touch -d '1 minute ago' clock; "
+                   "cd $(find copy overlay -name files -path '*/project/*' 2>/dev/null); "
+                   "rm -rf made gone d node_modules; "
+                   "test ! -e saved || { cp -p saved new; mv new saved; }");
+    /* To an overlay, the earlier clock says that the user saved these two during the command. */
+    assert_restored(rig,
+                    is_copy(rig) ? "cut f gone longer made same" : "cut f gone !longer made !same");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -248,6 +358,7 @@ int main(int argc, char **argv)
     rig_add("follows-unwatched-folders", test_follows_unwatched_folders);
     rig_add("revision-follows-the-user", test_revision_follows_the_user);
     rig_add("revision-of-many-files", test_revision_of_many_files);
+    rig_add("revision-is-read-ahead", test_revision_is_read_ahead);
     rig_add("follows-the-agent", test_follows_the_agent);
     rig_add("more-events-than-the-queue-holds", test_more_events_than_the_queue_holds);
     rig_add("unwatched-folder-wakes-the-screen", test_unwatched_folder_wakes_the_screen);
@@ -256,5 +367,8 @@ int main(int argc, char **argv)
     rig_add("idle-session-keeps-only-its-work", test_idle_session_keeps_only_its_work);
     rig_add_in("copy", "copy-leaves-the-reserve", test_copy_leaves_the_reserve);
     rig_add("old-outputs-go", test_old_outputs_go);
+    rig_add("restored/with-times", test_restored_with_times);
+    rig_add("restored/without-times", test_restored_without_times);
+    rig_add("restored/in-part", test_restored_in_part);
     return g_test_run();
 }
