@@ -306,6 +306,25 @@ static gboolean add_services(Allowlist *allowlist, const Settings *settings, GEr
     return TRUE;
 }
 
+/* Where `path` is without links, or will be once it exists. `links` counts those followed. */
+static char *resolve_ahead(const char *path, int *links)
+{
+    const int max_links = 40;
+    char *real = realpath(path, NULL);
+
+    if (real)
+        return real;
+    g_autofree char *clean = g_canonicalize_filename(path, "/");
+    g_autofree char *folder = g_path_get_dirname(clean);
+    g_autofree char *parent = resolve_ahead(folder, links);
+    g_autofree char *place = g_build_filename(parent, strrchr(clean, '/') + 1, NULL);
+    g_autofree char *target = g_file_read_link(place, NULL);
+    if (!target || ++*links > max_links)
+        return g_steal_pointer(&place);
+    g_autofree char *next = g_canonicalize_filename(target, parent);
+    return resolve_ahead(next, links);
+}
+
 static void hide_secrets(Allowlist *allowlist, const Settings *settings)
 {
     g_auto(GStrv) chosen = settings_list(settings, "sandbox", "hidden", NULL);
@@ -313,7 +332,7 @@ static void hide_secrets(Allowlist *allowlist, const Settings *settings)
 
     for (char **name = chosen; *name; name++) {
         g_autofree char *path = expand(allowlist, *name);
-        allowlist_hide(allowlist, path, NULL);
+        g_ptr_array_add(allowlist->hidden, resolve_ahead(path, &(int){ 0 }));
     }
     g_ptr_array_extend_and_steal(allowlist->hidden, list_state_folders(allowlist->project));
     allowlist_hide(allowlist, config, NULL);

@@ -1,4 +1,5 @@
 /* Starts a box: bubblewrap, with a runner as its pid 1. Uses no option newer than 0.8. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -279,6 +280,38 @@ char *bubblewrap_stamp(const LocalSandbox *sandbox, const MountedView *view)
         stamp_file(stamp, bind, bind->target);
     }
     return g_string_free(g_steal_pointer(&stamp), FALSE);
+}
+
+/* A new file often gets the inode of the one that it replaced, so a time tells them apart. A
+ * folder's ctime moves with all that comes and goes in it, so its time of birth is used, where it
+ * has one. */
+static void name_file(GString *names, const char *path)
+{
+    struct statx status = { 0 };
+
+    statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status);
+    struct statx_timestamp time = S_ISDIR(status.stx_mode) ? status.stx_btime : status.stx_ctime;
+    g_string_append_printf(names, "%ju %jd.%u ", (uintmax_t)status.stx_ino, (intmax_t)time.tv_sec,
+                           time.tv_nsec);
+}
+
+char *bubblewrap_covered(const LocalSandbox *sandbox)
+{
+    const Allowlist *allowlist = sandbox->allowlist;
+    GString *names = g_string_new(NULL);
+
+    for (guint i = 0; i < allowlist->hidden->len; i++) {
+        name_file(names, allowlist->hidden->pdata[i]);
+        for (guint j = 0; j < sandbox->view->layers->len; j++) {
+            const MountedLayer *layer = sandbox->view->layers->pdata[j];
+            const char *rest = path_below(allowlist->hidden->pdata[i], layer->target);
+            g_autofree char *copy =
+                rest && !layer->work ? g_strconcat(layer->place, rest, NULL) : NULL;
+            if (copy)
+                name_file(names, copy);
+        }
+    }
+    return g_string_free(names, FALSE);
 }
 
 static void add_arguments(GPtrArray *arguments, const char *const *more)

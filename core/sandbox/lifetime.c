@@ -108,6 +108,7 @@ static void stop_mounter(LocalSandbox *sandbox)
     spare_box_stop(sandbox);
     fd_clear(&sandbox->network);
     g_clear_pointer(&sandbox->box, runner_free);
+    g_clear_pointer(&sandbox->covered, g_free);
     box_root_unmount(sandbox, FALSE);
     g_clear_pointer(&sandbox->mounter, runner_free);
     g_clear_pointer(&sandbox->isolation_problem, g_free);
@@ -190,11 +191,26 @@ static gboolean start_box(LocalSandbox *sandbox, GError **error)
         return FALSE;
     if (!mount_programs(sandbox, FALSE, error))
         return FALSE;
+    sandbox->covered = bubblewrap_covered(sandbox);
     sandbox->box = bubblewrap_start(sandbox, sandbox->view, 0, error);
     if (sandbox->box && !sandbox->isolation_problem)
         sandbox->network =
             runner_call(sandbox->box, wire_message(WIRE_OPEN, 0), STRINGS("/proc/self/ns/net"));
     return sandbox->box != NULL;
+}
+
+/* A box covers what is there at its start, and the kernel lifts the cover of a file that goes. */
+gboolean local_sandbox_box_is_outdated(const LocalSandbox *sandbox)
+{
+    g_autofree char *covered = sandbox->box ? bubblewrap_covered(sandbox) : NULL;
+
+    return covered && !g_str_equal(covered, sandbox->covered);
+}
+
+void local_sandbox_end_outdated_box(LocalSandbox *sandbox)
+{
+    if (local_sandbox_box_is_outdated(sandbox) && !jobs_hold_view(sandbox->jobs))
+        stop_mounter(sandbox);
 }
 
 static gboolean start_host(LocalSandbox *sandbox, GError **error)

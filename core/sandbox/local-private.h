@@ -85,6 +85,7 @@ typedef struct {
 
     /* Started on first use. */
     Runner *host, *mounter, *box;
+    char *covered;           /* With a box: bubblewrap_covered() from just before its start. */
     char *isolation_problem; /* Why the mounter cannot mount; NULL if it can. */
     /* Mount points, by the real path of what has an overlay. A fresh view's toolchains are second.
      */
@@ -115,6 +116,10 @@ void local_sandbox_release(LocalSandbox *sandbox);
 char *local_sandbox_path(const LocalSandbox *sandbox, const char *name);
 /* On PATH, but never from the project, whose files nobody has approved running. Or NULL. */
 char *local_sandbox_find_program(const LocalSandbox *sandbox, const char *name);
+/* Whether the box was started before a hidden file came or was replaced. */
+gboolean local_sandbox_box_is_outdated(const LocalSandbox *sandbox);
+/* Ends such a box, unless a job runs in it. */
+void local_sandbox_end_outdated_box(LocalSandbox *sandbox);
 /* Starts what `access` needs, and starts anew what has died. */
 gboolean local_sandbox_start(LocalSandbox *sandbox, Access access, GError **error);
 
@@ -247,6 +252,8 @@ Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, B
 /* Text that changes when an offline box that started now would be given other files. NULL if
  * something is mounted inside the view, which must then be in place before its box starts. */
 char *bubblewrap_stamp(const LocalSandbox *sandbox, const MountedView *view);
+/* Names the files that are now at the hidden paths, on the host and in a copy. */
+char *bubblewrap_covered(const LocalSandbox *sandbox);
 
 /* landlock.c */
 

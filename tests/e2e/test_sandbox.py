@@ -4,7 +4,7 @@ import re
 import socket
 import urllib.request
 
-from harness import sh, tool, wait_for
+from harness import in_both_modes, sh, tool, wait_for
 from harness.modes import each_confined_mode, needs
 
 SERVER = "exec python3 -m http.server --bind 127.0.0.1 0"
@@ -144,6 +144,31 @@ def test_a_job_restarts_when_the_user_edits(desk):
                     sh("until test -s /tmp/seen; do sleep 0.05; done"), user_saves])
     assert "second\nfirst\nsecond\n" in run.server.results[2]
     assert "restarted" in run.server.requests[-1].text
+
+
+@in_both_modes
+def test_a_hidden_path_may_come_or_be_replaced_later(desk):
+    needs(desk, "no network")
+    desk.write({"docs/page": "page\n"}, desk.home)
+    with open(desk.home / ".config/belay/config", "a") as config:
+        config.write("[sandbox]\nhidden = keys/token; ~/docs/token\n")
+    look = f"cat keys/token '{desk.home}'/docs/* 2>/dev/null; true"
+
+    def user_saves(*folders):
+        def turn(_request):
+            for folder in folders:
+                desk.write({"new": "quince\n"}, folder)
+                (folder / "new").rename(folder / "token")
+            return sh(look)
+        return turn
+
+    both = user_saves(desk.project / "keys", desk.home / "docs")
+    run = desk.run([sh("true"), both, both, tool("read_file", path="keys/token"),
+                    sh("sleep 300", background=True), user_saves(desk.home / "docs"), both],
+                   "--add-dir", desk.home / "docs", "--check", look)
+    results = run.server.results
+    assert all("page" in results[n] for n in (1, 2, 5, 6)) and "is hidden" in results[3], results
+    assert "quince" not in run.out, results
 
 
 def test_a_check_reaches_a_named_port(desk):

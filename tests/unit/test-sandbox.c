@@ -99,10 +99,13 @@ static void test_added_folder(Fixture *f)
     scratch_write(f->scratch, "../docs/page", "page");
     scratch_write(f->scratch, "../docs/answers", "private");
     set(f, "read_only", "../docs; ~");
-    set(f, "hidden", "../docs/answers");
+    set(f, "hidden", "../docs/answers; ../docs/link");
+    scratch_run(f->scratch, "ln -s later/key ../docs/link");
     fails(f, "cat %s/docs/answers", f->scratch->root);
     passes(f, "cat %s/docs/page %s/bin/script", f->scratch->root, home->project);
     fails(f, "touch %s/docs/new || cat %s/.ssh/id", f->scratch->root, home->project);
+    scratch_write(f->scratch, "../docs/later/key", "private");
+    fails(f, "cat %s/docs/later/key", f->scratch->root);
 }
 
 static void test_rename_folder(Fixture *f)
