@@ -334,10 +334,30 @@ def test_a_silent_server_is_marked_without_being_acted_on(desk):
             wait_for(lambda: "State:\tT" in Path(f"/proc/{server}/status").read_text(), "its stop")
         yield
         see(screen, "Frozen work", "its server does not answer")
+        select(screen, "Frozen work")
+        screen.press("Space")
+        screen.wait_for("it is suspended or hangs")
         os.kill(server, signal.SIGCONT)
-        screen.wait_until_gone("its server does not answer")
+        screen.wait_until_gone("does not answer")
+        screen.press("q")
+        screen.wait_until_gone("Lately")
 
     with suspended():
         screen = desk.open("board", size=SMALL)
     with suspended():
         desk.belay("reject", "--session", other)
+
+
+def test_an_open_sheet_follows_its_session_but_takes_no_answer_to_a_new_gate(desk):
+    pause = Pause(desk)
+    detach(desk, [sh(pause.command), sh("rm README.md")], "Watched work", *pause.options)
+    screen = desk.open("board", size=SMALL)
+    see(screen, "Watched work", "run_command if")
+    screen.press("Space")
+    screen.wait_for("Lately")
+    pause.end()
+    assert "y once" not in screen.wait_for("It now waits for you", "run_command rm README.md")
+    screen.press("q")
+    screen.wait_until_gone("Lately")
+    screen.press("Space")
+    screen.wait_for("Approve deleting?", "y once")

@@ -224,3 +224,8 @@ gpointer pager_subject(gpointer pager)
 {
     return ((Pager *)pager)->self;
 }
+
+void pager_outdate(gpointer pager)
+{
+    ((Pager *)pager)->width = -1;
+}

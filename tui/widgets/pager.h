@@ -14,6 +14,7 @@ void pager_confirm(Ui *ui, const char *title, const char *text, void (*on_yes)(g
 void pager_generate_as(Ui *ui, const BoxOps *ops, const char *title,
                        void (*render)(gpointer self, int width, GPtrArray *rows), gpointer self);
 gpointer pager_subject(gpointer pager);
+void pager_outdate(gpointer pager); /* Its rows are rendered again, and it keeps its place. */
 /* A pager whose rows `render` appends, again for each width. */
 void pager_generate(Ui *ui, const char *title,
                     void (*render)(gpointer self, int width, GPtrArray *rows), gpointer self);

@@ -73,6 +73,7 @@ static void take_news(Board *board, const SurveyNews *news)
     gboolean calls = board_roster_update(board->roster, news->rows);
     const GArray *entries = board_roster_entries(board->roster);
 
+    sheet_on_rows(board->sheet, board->roster, news->rows);
     board->has_read = TRUE;
     board->unread = news->unread;
     board->host->at_work = 0;

@@ -99,6 +99,8 @@ static void add_facts(const SheetText *page, const BoardRow *row, const Styled *
     styled_addf(state, ROLE_TEXT, "%s%s", *row->detail ? ": " : "", row->detail);
     if (!row->gate)
         add_field(page, "State", state);
+    add_text(page, "Server", ROLE_FAILED,
+             row->is_silent ? "does not answer: it is suspended or hangs" : NULL);
     if (row->proof)
         proof_summary_add(proof, row->proof, FALSE);
     add_field(page, "Proof", proof);

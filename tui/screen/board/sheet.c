@@ -18,7 +18,18 @@ struct Sheet {
     SheetKind kind;
     BoardRow *row;
     Styled *sharing;
+    gboolean follows, is_outdated;
 };
+
+static int count_rows(gpointer pager, int width)
+{
+    Sheet *sheet = pager_subject(pager);
+
+    if (sheet->is_outdated)
+        pager_outdate(pager);
+    sheet->is_outdated = FALSE;
+    return pager_box.rows(pager, width);
+}
 
 Sheet *sheet_new(Ui *ui, const SheetHost *host)
 {
@@ -27,6 +38,7 @@ Sheet *sheet_new(Ui *ui, const SheetHost *host)
     *sheet = (Sheet){ .ui = ui, .host = *host, .ops = pager_box };
     sheet->ops.view.name = "sheet";
     sheet->ops.view.actions = sheet_actions;
+    sheet->ops.rows = count_rows;
     return sheet;
 }
 
@@ -34,6 +46,27 @@ static void forget_row(Sheet *sheet)
 {
     g_clear_pointer(&sheet->row, board_row_unref);
     g_clear_pointer(&sheet->sharing, styled_free);
+}
+
+static void set_row(Sheet *sheet, BoardRoster *roster, BoardRow *row)
+{
+    forget_row(sheet);
+    sheet->row = board_row_ref(row);
+    sheet->sharing = sheet_describe_sharing(roster, row);
+    sheet->is_outdated = TRUE;
+}
+
+void sheet_on_rows(Sheet *sheet, BoardRoster *roster, const GPtrArray *rows)
+{
+    for (guint i = rows->len; sheet->follows && i-- > 0;) {
+        BoardRow *row = rows->pdata[i];
+
+        if (!g_str_equal(row->key, sheet->row->key))
+            continue;
+        if (row->urgency != URGENCY_GONE)
+            set_row(sheet, roster, row);
+        return;
+    }
 }
 
 void sheet_free(Sheet *sheet)
@@ -52,6 +85,8 @@ static const char *opening_of(const Sheet *sheet)
 {
     const BoardRow *row = sheet->row;
 
+    if (sheet->follows && row->gate)
+        return "It now waits for you. To answer, close this sheet and open it again.";
     if (sheet->kind == SHEET_LOOK)
         return NULL;
     if (sheet->kind == SHEET_DROP)
@@ -87,10 +122,9 @@ void sheet_open(Sheet *sheet, SheetKind kind, BoardRoster *roster, BoardRow *row
     };
     g_autoptr(Styled) title = styled_new(), asker = styled_new();
 
-    forget_row(sheet);
     sheet->kind = kind;
-    sheet->row = board_row_ref(row);
-    sheet->sharing = sheet_describe_sharing(roster, row);
+    sheet->follows = kind == SHEET_LOOK && !row->gate;
+    set_row(sheet, roster, row);
     if (kind == SHEET_LOOK && row->gate)
         ask_describe(row->gate, title, asker);
     else if (kind == SHEET_KEEP)
@@ -109,7 +143,7 @@ static const cJSON *gate_of(gpointer pager)
 {
     const Sheet *sheet = pager_subject(pager);
 
-    return sheet->kind == SHEET_LOOK ? sheet->row->gate : NULL;
+    return sheet->kind == SHEET_LOOK && !sheet->follows ? sheet->row->gate : NULL;
 }
 
 static gboolean at_gate(gpointer pager)

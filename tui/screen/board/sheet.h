@@ -1,5 +1,6 @@
 /* A box over the board with all about one session, in which the person answers its gate, accepts it
- * or drops it. It keeps the row as it was shown, and its requests name that. */
+ * or drops it. It keeps the row as it was shown, and its requests name that. Only one that decides
+ * nothing follows its session. */
 #pragma once
 #include "tui/screen/board/roster.h"
 #include "tui/widgets/ui.h"
@@ -26,3 +27,5 @@ Sheet *sheet_new(Ui *ui, const SheetHost *host);
 void sheet_free(Sheet *sheet);
 
 void sheet_open(Sheet *sheet, SheetKind kind, BoardRoster *roster, BoardRow *row);
+/* Call it once `roster` has been updated with `rows`. */
+void sheet_on_rows(Sheet *sheet, BoardRoster *roster, const GPtrArray *rows);
