@@ -1,4 +1,5 @@
 """The board shows every session as it is now, and a person can steer them all from it."""
+import fcntl
 import os
 import re
 import signal
@@ -302,6 +303,17 @@ def test_a_server_that_hangs_is_marked_and_holds_nothing_up(desk):
         screen.wait_until_gone("A new task")
     screen.wait_until_gone("its server does not answer")
     see(screen, "Hung work", "finished")
+
+    # With a beacon that says that it listens, nobody has to act on it first.
+    project = session_folder(desk, session).parents[1]
+    (session_folder(desk, session) / "socket").unlink()
+    with socket.socket(socket.AF_UNIX) as hung, \
+            open(project.parents[1] / f"live/{project.name}.{session}", "wb", 0) as beacon:
+        hung.bind(f"/proc/self/fd/{folder}/socket")
+        hung.listen()
+        fcntl.lockf(beacon, fcntl.LOCK_EX)
+        beacon.write(b'{"format": 1, "listens": true}')
+        see(screen, "Hung work", "its server does not answer")
 
 
 def test_a_suspended_server_is_named_at_once(desk):
