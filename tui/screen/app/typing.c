@@ -20,11 +20,11 @@ typedef enum {
     AFTER_LEAVING, /* A q has led to the composer. */
     BEFORE_REASON, /* An answer has opened a box for its reason. */
     IN_REASON,     /* That reason may be the rest of a word. */
-} Place;
+} RunPlace;
 
 /* What is known of the run beside its characters. */
 typedef struct {
-    Place place;
+    RunPlace place;
     gboolean has_wide, has_stray, has_reason;
     const Action *deferred;
     const KeyCare *care; /* Of `deferred`. */
@@ -486,7 +486,7 @@ static void note_reason(Typing *typing, const Action *action)
 /* The first key after the run has left its pane. */
 static void note_key_elsewhere(Typing *typing, const char *text)
 {
-    Place place = typing->held.place;
+    RunPlace place = typing->held.place;
 
     if (place == BEFORE_REASON && (typing->run.is_mixed || character_follows_r(text))) {
         typing->held.place = IN_REASON;
