@@ -138,9 +138,6 @@ def replay(desk, scene, mode, tally, choose):
 
     def run(how, point):
         desk.shell(f"cd /; chmod -R u+rwX ~; rm -r ~; cp -a {stored} ~")
-        # A copy knows its untouched files by their inodes, so it must meet the new ones first.
-        for ledger in desk.stored("ledger.db") if mode == "copy" else ():
-            desk.belay("diff", "--session", ledger.parents[1].name)
         return broken.arm(how, point).start(*args).finish()
 
     broken = Broken(desk)
@@ -376,6 +373,12 @@ def test_a_detached_turn(desk):
 
 def test_tries(desk):
     play(desk, tries, ("kill", Point("run create */ledger.db", 2)))
+
+
+def test_a_fork_that_fails_names_the_first_cause(desk):
+    if HOW:
+        raise Skip("the long runs of tries come to this point")
+    replay(desk, tries, "copy", Tally(), lambda _: [("io", Point("run mkdir */.git/refs", 2))])
 
 
 def test_tasks(desk):
