@@ -130,6 +130,21 @@ static gboolean refuse_task(const State *state, GError **error)
                      json_string(state->family.forked, "parent", ""));
 }
 
+/* After a refusal: a sentence on what happens next, or on what the person can do. */
+static const char *way_on(Request *request, const Standing *standing)
+{
+    if (standing->verdict != VERDICT_FAILED)
+        return " Review it, and accept it in its workstation or by `belay accept` without "
+               "--verify.";
+    const char *sequel = send_back(request, standing);
+
+    if (*sequel)
+        return sequel;
+    return turn_is_under_way(session_turn(request->session))
+               ? " Its agent is still working."
+               : " Its agent has not been told. Send it a message to have it try again.";
+}
+
 static gboolean land(Request *request, GString *said, GError **error)
 {
     Agent *agent = request->agent;
@@ -161,10 +176,7 @@ static gboolean land(Request *request, GString *said, GError **error)
         return FALSE;
     if (!standing_allows_accept(&standing))
         return error_set(error, BELAY_ERROR_FAILED, "Nothing was applied: %s.%s", standing.why,
-                         standing.verdict == VERDICT_FAILED
-                             ? send_back(request, &standing)
-                             : " Review it, and accept it in its workstation or by `belay accept` "
-                               "without --verify.");
+                         way_on(request, &standing));
     g_string_append(said, standing.verdict == VERDICT_NONE
                               ? " No check is set, so nothing was verified."
                               : " The checks passed on what your files now are.");

@@ -159,6 +159,11 @@ def test_a_conflict_applies_nothing_and_goes_back(desk):
     assert "n3=5" in desk.read("names") and desk.read("extra") == ""
 
 
+def test_a_refusal_that_does_not_go_back_says_so(desk):
+    desk.run([sh("touch a")], "--check", "false", "--max-attempts", "1", expect=1)
+    assert "not been told. Send it a message" in desk.belay("accept", "--verify", expect=1).err
+
+
 def test_an_accept_of_its_own_that_fails_is_another_attempt(desk):
     desk.commit(SHOP)
     model = desk.serve([sh("sed -i s/n3=1/n3=2/ names"),

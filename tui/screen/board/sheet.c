@@ -100,10 +100,13 @@ static const char *opening_of(const Sheet *sheet)
     if (needs_review(row))
         return "This change needs your review, so the board does not apply it. Open the session, "
                "and accept it in Diff.";
+    if (g_str_equal(row->state, "conflict"))
+        return "This change is in conflict with your files, so nothing will be applied. It goes "
+               "back to its agent if that ended well. If not, send it a message from the board.";
     return row->verdict == VERDICT_NONE
                ? "This applies the whole change to your files. No check is set."
                : "This applies the whole change, if its checks pass on your files as they would "
-                 "then be. If they fail, it goes back to its agent.";
+                 "then be. If they fail, it goes back to an agent that ended well.";
 }
 
 static void render(gpointer self, int width, GPtrArray *rows)
