@@ -4,6 +4,11 @@
 #include "core/workspace/branch-private.h"
 
 #define FACT "branch-1" /* "SINCE AWAY TIP REF" */
+#define CREATED_FROM "branch: Created from "
+
+enum {
+    MAX_BRANCHINGS = 8 /* Of branches that were each made from the one before. */
+};
 
 static const char *name_of(const char *ref)
 {
@@ -117,28 +122,73 @@ static gint64 birth_ns(const Checkout *checkout, const char *folder, const char 
     return st.stx_btime.tv_sec * G_GINT64_CONSTANT(1000000000) + st.stx_btime.tv_nsec;
 }
 
-/* Whether the user's branch was made at `tip` since the session came to its own. An older branch at
- * the same commit does not count: that is how main looks from a branch that has no commits yet. */
-static gboolean was_made_at(const Workspace *ws, const CheckoutHead *head, const char *tip)
+/* The entries of a ref's log, the newest first, one a line. NULL if git cannot give them. */
+static GString *read_log(const Workspace *ws, const char *ref, const char *format)
+{
+    return checkout_ask(repository_checkout(ws->repository),
+                        CHILD_ARGV("log", "--walk-reflogs", "--no-show-signature", "--date=unix",
+                                   format, ref, "--"),
+                        NULL);
+}
+
+/* The name that git noted as the start of the branch `name`, whose log begins with `subject`; or
+ * NULL. For "HEAD" it is where the user stood at their first checkout of `name` since `seconds`. */
+static char *find_start(const Workspace *ws, const char *name, const char *subject, gint64 seconds)
+{
+    if (!g_str_has_prefix(subject, CREATED_FROM))
+        return NULL;
+    if (!g_str_equal(subject, CREATED_FROM "HEAD"))
+        return g_strdup(subject + strlen(CREATED_FROM));
+    g_autoptr(GString) log = read_log(ws, "HEAD", "--format=%gd %gs");
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *pattern =
+        g_strdup_printf("^HEAD@\\{(\\d+)\\} checkout: moving from (\\S+) to %s$", escaped);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    char *start = NULL;
+
+    for (g_regex_match(regex, log ? log->str : "", 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *time = g_match_info_fetch(match, 1);
+
+        if (g_ascii_strtoll(time, NULL, 10) < seconds)
+            break;
+        g_free(start);
+        start = g_match_info_fetch(match, 2);
+    }
+    return start;
+}
+
+/* Whether the branch `ref` was made at `tip` since the session came to its own. An older branch at
+ * the same commit does not count: that is how main looks from a branch that has no commits yet. Nor
+ * does one that was made from such a branch, as a hotfix is. */
+static gboolean was_made_at(const Workspace *ws, const char *ref, const char *tip, int depth)
 {
     const Checkout *checkout = repository_checkout(ws->repository);
     const gint64 since_ns = ws->branch->since_ns, second_ns = 1000000000;
-    gint64 log_ns = birth_ns(checkout, "logs", head->ref);
+    gint64 log_ns = birth_ns(checkout, "logs", ref);
 
-    if (log_ns && log_ns < since_ns)
+    if (depth > MAX_BRANCHINGS || (log_ns && log_ns < since_ns))
         return FALSE;
-    /* Each line is "COMMIT NAME@{SECONDS}", and the oldest is the last. */
-    g_autoptr(GString) log =
-        checkout_ask(checkout,
-                     CHILD_ARGV("log", "--walk-reflogs", "--no-show-signature", "--date=unix",
-                                "--format=%H %gd", head->ref, "--"),
-                     NULL);
-    const char *time = log ? strrchr(g_strchomp(log->str), '{') : NULL;
-    if (!time) /* The repository keeps no logs. */
-        return g_strcmp0(head->commit, tip) == 0 && birth_ns(checkout, "", head->ref) >= since_ns;
-    const char *line = strrchr(log->str, '\n');
-    return g_str_has_prefix(line ? line + 1 : log->str, tip) &&
-           g_ascii_strtoll(time + 1, NULL, 10) >= since_ns / second_ns;
+    g_autoptr(GString) log = read_log(ws, ref, "--format=%H %gd %gs");
+    const char *last = log ? strrchr(g_strchomp(log->str), '\n') : NULL;
+    /* The oldest entry is "COMMIT NAME@{SECONDS} SUBJECT". */
+    g_auto(GStrv) oldest = g_strsplit(last ? last + 1 : log ? log->str : "", " ", 3);
+    const char *time = oldest[0] && oldest[1] ? strrchr(oldest[1], '{') : NULL;
+
+    if (!time) { /* The repository keeps no logs. */
+        g_autofree char *commit = checkout_commit_of(checkout, ref);
+        return g_strcmp0(commit, tip) == 0 && birth_ns(checkout, "", ref) >= since_ns;
+    }
+    gint64 seconds = g_ascii_strtoll(time + 1, NULL, 10);
+    if (!g_str_equal(oldest[0], tip) || seconds < since_ns / second_ns)
+        return FALSE;
+    g_autofree char *start = oldest[2] ? find_start(ws, name_of(ref), oldest[2], seconds) : NULL;
+    g_autofree char *parent = start ? g_strconcat(BRANCH_PREFIX, name_of(start), NULL) : NULL;
+    g_autofree char *parents_commit = parent ? checkout_commit_of(checkout, parent) : NULL;
+
+    return !parents_commit || g_str_equal(parent, ws->branch->ref) ||
+           was_made_at(ws, parent, tip, depth + 1);
 }
 
 /* The commit at which the view stays; NULL if it follows the user. */
@@ -150,8 +200,9 @@ static char *tip_to_stay_at(const Workspace *ws, const CheckoutHead *head)
         return NULL;
     g_autofree char *tip = find_tip(ws), *text = head_text(head);
     gboolean is_known = branch->away && g_strcmp0(text, branch->judged) == 0;
-    return tip && (is_known || !head->ref || !was_made_at(ws, head, tip)) ? g_steal_pointer(&tip)
-                                                                          : NULL;
+    return tip && (is_known || !head->ref || !was_made_at(ws, head->ref, tip, 0))
+               ? g_steal_pointer(&tip)
+               : NULL;
 }
 
 char *branch_tip_if_away(Workspace *ws)

@@ -244,11 +244,16 @@ static const char *state_of_unpaired(const RefChange *change)
     return "dropped";
 }
 
-/* The name of a ref of the user's that is at this commit, or else its short id. */
+/* The name of a ref of the user's that is at this commit, or else its short id. Of several, a
+ * trunk is the likeliest to be meant. */
 static char *name_commit(const Commits *commits, const char *id)
 {
+    static const char *const trunks[] = { "refs/heads/main", "refs/heads/master" };
     const cJSON *ref;
 
+    for (gsize i = 0; i < G_N_ELEMENTS(trunks); i++)
+        if (json_is(json_get(commits->refs, trunks[i]), "id", id))
+            return g_strdup(commits_ref_name(trunks[i]));
     cJSON_ArrayForEach (ref, commits->refs)
         if (json_is(ref, "id", id))
             return g_strdup(commits_ref_name(ref->string));

@@ -73,6 +73,17 @@ def test_the_work_pauses_if_its_branch_is_gone(desk):
     assert desk.run([], "--continue", task=None).status == "finished"
 
 
+def test_it_goes_along_only_to_a_branch_that_was_made_from_its_own(desk):
+    desk.git("checkout", "-qb", "work")
+    desk.run([sh("echo 1 >a")])
+    for commands, branch in (("git checkout main; git checkout -b hotfix", "work"),
+                             ("git checkout work; git switch -c other main", "work"),
+                             ("git checkout work; git checkout -b one; git switch -c two", "two")):
+        desk.shell(commands)
+        desk.belay("run", "--continue", *desk.server.options, "Go on.", expect=None)
+        assert desk.sessions()[0]["branch"] == branch, commands
+
+
 def test_the_screen_offers_both_ways(desk):
     make_hotfix(desk)
     server = desk.serve([sh("echo 1 >a"), "Made a.", sh("echo 2 >b"), "Made b."])

@@ -63,6 +63,7 @@ def test_commits_arrive_beside_uncommitted_work_and_go_back(desk):
 
 def test_a_rebase_shows_as_what_differs_from_the_old_commits(desk):
     diverge(desk)
+    desk.git("branch", "also-there", "main")
     desk.write({"README.md": "mine\n"})
     agent(desk, "git rebase --autostash main")
     refused(desk, "The agent is in the middle of a rebase")
