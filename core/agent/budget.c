@@ -22,6 +22,11 @@ Budget *budget_new(gboolean raises_on_screen)
     return budget;
 }
 
+void budget_advise_for_screen(Budget *budget)
+{
+    budget->raises_on_screen = TRUE;
+}
+
 void budget_free(Budget *budget)
 {
     cJSON_Delete(budget->raised);

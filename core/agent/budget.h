@@ -11,6 +11,7 @@ typedef struct {
 
 /* `raises_on_screen` words the advice for when it runs out. */
 Budget *budget_new(gboolean raises_on_screen);
+void budget_advise_for_screen(Budget *budget);
 void budget_free(Budget *budget);
 
 Limits budget_limits(const Agent *agent);

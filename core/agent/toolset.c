@@ -7,6 +7,7 @@ struct Toolset {
     GPtrArray *source_tools;  /* For each source, the array of its tools. */
     GPtrArray *source_states; /* In the order of the toolbox's sources. */
     GString *instructions;
+    gboolean env_has_changed; /* Since the lead's tools were last renewed. */
 };
 
 Toolset *toolset_new(const Toolbox *toolbox, const ToolEnv *env)
@@ -83,6 +84,11 @@ static void open_sources(Agent *agent)
     gather_tools(agent, warnings);
 }
 
+void toolset_allow_questions(Toolset *toolset)
+{
+    toolset->env.can_ask = toolset->env_has_changed = TRUE;
+}
+
 static gboolean is_offered(const Actor *actor, const Tool *tool)
 {
     if (tool->lead_only && actor->role != ACTOR_LEAD)
@@ -117,6 +123,14 @@ void actor_equip(Actor *actor)
     }
 }
 
+static void equip_again(Actor *actor)
+{
+    g_clear_pointer(&actor->tools, g_ptr_array_unref);
+    g_clear_pointer(&actor->specs, g_array_unref);
+    actor_equip(actor);
+    g_clear_pointer(&actor->system, g_free); /* Its size counts the tools. */
+}
+
 void actor_renew_tools(Actor *actor)
 {
     Agent *agent = actor->agent;
@@ -137,10 +151,11 @@ void actor_renew_tools(Actor *actor)
         g_ptr_array_set_size(toolset->source_tools->pdata[i], 0);
         source->offer(state, toolset->source_tools->pdata[i], warnings);
         gather_tools(agent, warnings);
-        g_clear_pointer(&actor->tools, g_ptr_array_unref);
-        g_clear_pointer(&actor->specs, g_array_unref);
-        actor_equip(actor);
-        g_clear_pointer(&actor->system, g_free); /* Its size counts the tools. */
+        equip_again(actor);
+    }
+    if (actor->role == ACTOR_LEAD && toolset->env_has_changed) {
+        toolset->env_has_changed = FALSE;
+        equip_again(actor);
     }
 }
 

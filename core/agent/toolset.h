@@ -7,6 +7,8 @@ Toolset *toolset_new(const Toolbox *toolbox, const ToolEnv *env);
 void toolset_free(Toolset *toolset);
 
 const ToolEnv *toolset_env(const Toolset *toolset);
+/* Sets `can_ask`. The lead has the tool once its tools are renewed. */
+void toolset_allow_questions(Toolset *toolset);
 /* What the sources of tools add to the system prompt. */
 const GString *toolset_instructions(const Toolset *toolset);
 

@@ -22,6 +22,8 @@ cJSON *hello_to_json(const Hello *hello, const char *token)
     json_set_number(json, "from_seq", (double)hello->from_seq);
     json_set_bool(json, "stops_on_leaving", hello->stops_on_leaving);
     json_set_bool(json, "takes_over", hello->takes_over);
+    if (hello->converses)
+        json_set_bool(json, "converses", TRUE);
     return json;
 }
 
@@ -50,12 +52,13 @@ gboolean hello_from_json(const cJSON *json, const char *token, Hello *hello, GEr
     if (!fields_check(
             json,
             "type:text token:text version:text role:script|follower|screen|chore from_seq:count "
-            "stops_on_leaving:switch takes_over:switch",
+            "stops_on_leaving:switch takes_over:switch converses?:switch",
             "A hello", error))
         return FALSE;
     *hello = (Hello){ .from_seq = json_int(json, "from_seq", 0),
                       .stops_on_leaving = json_true(json, "stops_on_leaving"),
-                      .takes_over = json_true(json, "takes_over") };
+                      .takes_over = json_true(json, "takes_over"),
+                      .converses = json_true(json, "converses") };
     while (!json_is(json, "role", roles[hello->role]))
         hello->role++;
     return TRUE;

@@ -18,6 +18,8 @@ typedef struct {
     /* It wants the session for itself. A server that nobody uses and that does no work ends for it,
      * and any other refuses it as busy. */
     gboolean takes_over;
+    /* Its turns are a conversation, though a script, the board or a recheck started the server. */
+    gboolean converses;
 } Hello;
 
 cJSON *hello_to_json(const Hello *hello, const char *token);

@@ -207,6 +207,8 @@ static void serve_take(Server *server, const Client *client, cJSON *request, int
         error_set(&error, BELAY_ERROR_CANCELLED, "The session is stopping, so nothing was done.");
     if (spec && !error && handlers_find(spec->type)) {
         triggers_note_request(server->triggers);
+        if (client->hello.converses && server->kind == SERVER_STANDALONE)
+            session_become_conversation(server->session);
         scheduler_submit_take(server->scheduler, client->id, spec, request, descriptor);
         return;
     }

@@ -26,7 +26,7 @@
 #include "core/workspace/next-use.h"
 
 struct Session {
-    const SessionOptions *options;
+    SessionOptions options;
     Settings *settings; /* Those of the options, and what the session has kept. */
     char *id, *folder;
     int lock_fd;
@@ -42,7 +42,16 @@ struct Session {
 
 const SessionOptions *session_options(const Session *session)
 {
-    return session->options;
+    return &session->options;
+}
+
+void session_become_conversation(Session *session)
+{
+    if (session->options.converses || session->options.payer || turn_is_under_way(session->turn))
+        return;
+    session->options.converses = TRUE;
+    budget_advise_for_screen(session->agent.budget);
+    toolset_allow_questions(session->agent.tools);
 }
 
 Agent *session_agent(Session *session)
@@ -82,7 +91,7 @@ Turn *session_turn(Session *session)
 
 static gboolean take_lock(Session *session, GError **error)
 {
-    const SessionOptions *options = session->options;
+    const SessionOptions *options = &session->options;
     Agent *agent = &session->agent;
 
     agent->db = db_open(agent->project, error);
@@ -104,7 +113,7 @@ Session *session_claim(const SessionOptions *options, const Audience *audience, 
 {
     Session *session = g_new0(Session, 1);
 
-    session->options = options;
+    session->options = *options;
     session->lock_fd = -1;
     session->shown = shown_new();
     session->rounds = rounds_new(&session->agent);
@@ -149,7 +158,7 @@ static void log_beginning(Agent *agent, const State *parent, const Place *place)
 
 static gboolean open_view(Session *session, GError **error)
 {
-    const SessionOptions *options = session->options;
+    const SessionOptions *options = &session->options;
     Agent *agent = &session->agent;
     g_autofree char *folder = sessions_layer(agent->project, agent->id);
     g_autoptr(GPtrArray) keys = model_keys(agent->settings);
@@ -208,7 +217,7 @@ static gboolean conceal_for_task(Session *session, GError **error)
     Agent *agent = &session->agent;
     const cJSON *forked = agent->state->family.forked;
 
-    if (!json_get(forked, "task") || session->options->payer)
+    if (!json_get(forked, "task") || session->options.payer)
         return TRUE;
     g_autoptr(State) parent =
         state_load(agent->db, json_string(forked, "parent", ""), NULL, NULL, error);
@@ -217,7 +226,7 @@ static gboolean conceal_for_task(Session *session, GError **error)
 
 static gboolean open_parts(Session *session, GError **error)
 {
-    const SessionOptions *options = session->options;
+    const SessionOptions *options = &session->options;
     Agent *agent = &session->agent;
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Card) card = options->card ? card_load(options->card, warnings, error) : NULL;
@@ -270,9 +279,9 @@ static void announce(Session *session)
     turn_publish(session->turn);
     if (agent->state->inbox->child)
         messages_announce(agent);
-    if (session->options->converses && event_log_is_worth_keeping(agent->log))
+    if (session->options.converses && event_log_is_worth_keeping(agent->log))
         context_send_meter(agent->lead);
-    if (session->options->converses) {
+    if (session->options.converses) {
         prompt_warm(agent);
         agent_view_read_ahead(agent);
     }

@@ -17,6 +17,9 @@ gboolean session_open(Session *session, GError **error);
 void session_free(Session *session);
 
 const SessionOptions *session_options(const Session *session);
+/* Sets `converses` for the turns to come. Does nothing during a turn, or to a child that its parent
+ * runs. Needs the session's lock. */
+void session_become_conversation(Session *session);
 Agent *session_agent(Session *session);
 Place *session_place(Session *session); /* Changing it needs the view too. */
 Ready *session_ready(Session *session);

@@ -35,6 +35,18 @@ def test_a_detached_run_ends_and_its_server_leaves(desk):
     assert "verified" in report.read_text() and desk.read("a") is None
 
 
+def test_a_turn_from_the_screen_may_ask_whoever_started_the_server(desk):
+    pause = Pause(desk)
+    server = desk.serve([sh(pause.command), "First done.", "Second done."])
+    screen = desk.open("attach", desk.detach(server, *pause.options))
+    screen.wait_for("running")
+    pause.end()
+    screen.wait_for("First done.", "■ finished")
+    screen.submit("More.")
+    screen.wait_for("Second done.")
+    assert ["ask_user" in request.tools for request in server.requests] == [False, False, True]
+
+
 def test_wait_follows_a_turn_that_began_before_it_saw_the_last_one_end(desk):
     second = Pause(desk)
     session, pause = in_command(desk, ["One.", sh(second.command), "Two."], *second.options)

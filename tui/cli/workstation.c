@@ -212,7 +212,10 @@ static Connection *connect_to_session(const Cli *cli, gboolean only_attaches, GE
 {
     ConnectionSpec spec = {
         .options = &cli->agent,
-        .hello = { .role = CLIENT_SCREEN, .from_seq = 1, .stops_on_leaving = !keeps_running(cli) },
+        .hello = { .role = CLIENT_SCREEN,
+                   .from_seq = 1,
+                   .stops_on_leaving = !keeps_running(cli),
+                   .converses = TRUE },
         .kind = cli->agent.script ? SERVER_PRIVATE : SERVER_STANDALONE,
         .only_attaches = only_attaches,
         .returns_at_once = TRUE,
