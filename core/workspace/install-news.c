@@ -6,6 +6,7 @@
 
 enum {
     MAX_NAMED = 40,
+    SAMPLE = 8, /* Of a longer list, which nobody reads, so that what follows it stays in sight. */
     MAX_ITEM_CHARACTERS = 120,
 };
 
@@ -41,7 +42,8 @@ static const struct {
 
 struct InstallNews {
     GPtrArray *items[NEWS_KINDS];
-    GHashTable *named;
+    GHashTable *named;  /* A package's item, by its name. */
+    GHashTable *direct; /* The items that a manifest asks for. */
 };
 
 InstallNews *install_news_new(void)
@@ -51,6 +53,7 @@ InstallNews *install_news_new(void)
     for (NewsKind kind = 0; kind < NEWS_KINDS; kind++)
         news->items[kind] = g_ptr_array_new_with_free_func(g_free);
     news->named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    news->direct = g_hash_table_new(NULL, NULL);
     return news;
 }
 
@@ -59,27 +62,33 @@ void install_news_free(InstallNews *news)
     for (NewsKind kind = 0; kind < NEWS_KINDS; kind++)
         g_ptr_array_unref(news->items[kind]);
     g_hash_table_unref(news->named);
+    g_hash_table_unref(news->direct);
     g_free(news);
 }
 
 /* The agent wrote these names, so each is kept to one short line. */
-static void add_item(InstallNews *news, NewsKind kind, const char *text)
+static char *add_item(InstallNews *news, NewsKind kind, const char *text)
 {
     g_autofree char *valid = g_strdelimit(g_utf8_make_valid(text, -1), "\t\r\n`", ' ');
     g_autofree char *printable = text_printable(g_strstrip(valid));
+    char *item = text_headline(printable, MAX_ITEM_CHARACTERS);
 
-    g_ptr_array_add(news->items[kind], text_headline(printable, MAX_ITEM_CHARACTERS));
+    g_ptr_array_add(news->items[kind], item);
+    return item;
 }
 
 /* A version is NULL on the side that lacks the package. */
 static void add_package(InstallNews *news, const char *name, const char *was, const char *is)
 {
-    if (g_strcmp0(was, is) == 0 || !g_hash_table_add(news->named, requirement_python_name(name)))
+    g_autofree char *key = requirement_python_name(name);
+
+    if (g_strcmp0(was, is) == 0 || g_hash_table_contains(news->named, key))
         return;
     g_autofree char *text =
         was && is ? g_strdup_printf("%s %s → %s", name, *was ? was : "any", *is ? is : "any")
                   : g_strjoin(" ", name, is, NULL);
-    add_item(news, !was ? NEWS_ADDED : is ? NEWS_CHANGED : NEWS_REMOVED, text);
+    char *item = add_item(news, !was ? NEWS_ADDED : is ? NEWS_CHANGED : NEWS_REMOVED, text);
+    g_hash_table_insert(news->named, g_steal_pointer(&key), item);
 }
 
 /* Both have versions by name. */
@@ -217,6 +226,21 @@ static void compare_scripts(InstallNews *news, const char *path, const char *bef
     }
 }
 
+static void mark_direct(InstallNews *news, GHashTable *before, GHashTable *after)
+{
+    GHashTableIter iter;
+    gpointer name, range;
+
+    g_hash_table_iter_init(&iter, after);
+    while (g_hash_table_iter_next(&iter, &name, &range)) {
+        g_autofree char *key = requirement_python_name(name);
+        char *item = g_hash_table_lookup(news->named, key);
+
+        if (item && g_strcmp0(range, g_hash_table_lookup(before, name)) != 0)
+            g_hash_table_add(news->direct, item);
+    }
+}
+
 void install_news_add_manifest(InstallNews *news, const char *path, const char *before,
                                const char *after)
 {
@@ -227,7 +251,28 @@ void install_news_add_manifest(InstallNews *news, const char *path, const char *
     g_hash_table_foreach_remove(old, is_hash_option, NULL);
     g_hash_table_foreach_remove(new, is_hash_option, NULL);
     compare(news, old, new);
+    mark_direct(news, old, new);
     compare_scripts(news, path, before, after);
+}
+
+static int direct_first(gconstpointer a, gconstpointer b, gpointer direct)
+{
+    int order = g_hash_table_contains(direct, *(char *const *)b) -
+                g_hash_table_contains(direct, *(char *const *)a);
+
+    return order ? order : text_compare(a, b);
+}
+
+static guint count_to_name(const InstallNews *news, NewsKind kind)
+{
+    const GPtrArray *items = news->items[kind];
+    guint count = SAMPLE;
+
+    if (items->len <= MAX_NAMED || kind == NEWS_HOSTS || kind == NEWS_SCRIPTS)
+        return MIN(items->len, MAX_NAMED);
+    while (count < MAX_NAMED && g_hash_table_contains(news->direct, items->pdata[count]))
+        count++;
+    return count;
 }
 
 char *install_news_text(const InstallNews *news)
@@ -240,12 +285,13 @@ char *install_news_text(const InstallNews *news)
         GPtrArray *items = news->items[kind];
         if (!items->len)
             continue;
-        g_ptr_array_sort(items, text_compare);
+        g_ptr_array_sort_with_data(items, direct_first, news->direct);
+        guint count = count_to_name(news, kind);
         g_string_append_printf(text, "%s%s: ", text->len ? " " : "", headings[kind]);
-        for (guint i = 0; i < MIN(items->len, MAX_NAMED); i++)
+        for (guint i = 0; i < count; i++)
             g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)items->pdata[i]);
-        if (items->len > MAX_NAMED)
-            g_string_append_printf(text, " and %u more", items->len - MAX_NAMED);
+        if (items->len > count)
+            g_string_append_printf(text, " and %u more", items->len - count);
         g_string_append_c(text, '.');
     }
     return g_string_free(text, FALSE);

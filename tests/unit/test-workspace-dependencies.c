@@ -218,6 +218,10 @@ static void test_each_package_manager(Rig *rig)
         { "echo {} >composer.json",
           "echo '{\"name\":\"me/p\",\"require\":{\"psr/log\":\"^3\"}}' >composer.json",
           "composer install: New: psr/log ^3." },
+        { "printf '[project]\\n' >pyproject.toml; touch uv.lock",
+          "echo 'dependencies = [\"zoo\"]' >>pyproject.toml;"
+          "printf 'name = \"%s\"\\nversion = \"1\"\\n' zoo $(seq -f p%g 10 59) >uv.lock",
+          "uv sync: New: zoo 1, p10 1, p11 1, p12 1, p13 1, p14 1, p15 1, p16 1 and 43 more." },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(projects); i++) {

@@ -9,6 +9,7 @@
 enum {
     MIN_ROWS_FOR_BARS = 6,
     MAX_FLASH_ROWS = 6,
+    MIN_BOX_ROWS = 10, /* With less room, a flash lies over a box instead. */
     ROWS_PER_BANNER_ROW = 8,
 };
 
@@ -90,7 +91,8 @@ static void draw_strip(Frame *frame, Canvas *screen)
         parts->panes->ops[PANE_CONTEXT]->draw_strip(context->self, &meter);
 }
 
-static void draw_box(Canvas *screen, Box *box, gboolean topmost)
+/* A box that would reach into the `flash_rows` above the footer is made to end before them. */
+static void draw_box(Canvas *screen, Box *box, gboolean topmost, int flash_rows)
 {
     int width = MIN(box->ops->max_width, screen->width);
 
@@ -104,6 +106,12 @@ static void draw_box(Canvas *screen, Box *box, gboolean topmost)
 
     box->window.rect = (Rect){ (screen->width - width) / 2,
                                (screen->height - room) / 2 + (room - height) / 3, width, height };
+    Rect *rect = &box->window.rect;
+    int end = screen->height - 1 - flash_rows;
+    if (flash_rows && rect->y + height > end && end - 1 >= MIN_BOX_ROWS) {
+        rect->y = MAX(end - height, 1);
+        rect->height = end - rect->y;
+    }
     Canvas ground = canvas_part(screen, box->window.rect);
     canvas_clear(&ground);
     draw_window(screen, &box->window, topmost);
@@ -138,17 +146,23 @@ static void draw_banners(Frame *frame, Canvas *screen, Rect *area)
     }
 }
 
-/* It ends on the row before `end` and grows upwards, so that nothing else moves. */
-static void draw_flash(Ui *ui, Canvas *screen, int end)
+static GPtrArray *wrap_flash(Ui *ui, int width)
 {
     const Styled *flash = flash_text(ui->flash, ui->now_ms);
+    g_autoptr(Styled) first = styled_of(ROLE_ACCENT, "▌ ");
+    GPtrArray *rows = styled_rows_new();
 
-    if (!flash)
+    if (flash)
+        styled_wrap(flash, width - 3, first, first, rows);
+    return rows;
+}
+
+/* It ends on the row before `end` and grows upwards, so that nothing else moves. */
+static void draw_flash(const GPtrArray *rows, Canvas *screen, int end)
+{
+    if (!rows->len)
         return;
-    g_autoptr(GPtrArray) rows = styled_rows_new();
-    g_autoptr(Styled) first = styled_of(ROLE_ACCENT, "▌ "), more = styled_of(ROLE_MUTED, " …");
-
-    styled_wrap(flash, screen->width - 3, first, first, rows);
+    g_autoptr(Styled) more = styled_of(ROLE_MUTED, " …");
     int height = MIN(MIN((int)rows->len, MAX_FLASH_ROWS), end), cut = (int)rows->len - height;
     Canvas canvas = canvas_part(screen, (Rect){ 0, end - height, screen->width, height });
 
@@ -197,13 +211,15 @@ void frame_draw(Frame *frame, const GArray *scopes, Grid *grid)
         fade(grid);
     if (bars)
         bars_draw_header(parts, frame->ask, &screen);
+    g_autoptr(GPtrArray) flash = wrap_flash(parts->ui, screen.width);
     for (guint i = 0; i < parts->ui->boxes->len; i++) {
         if (i > 0)
             fade(grid);
-        draw_box(&screen, parts->ui->boxes->pdata[i], i + 1 == parts->ui->boxes->len);
+        draw_box(&screen, parts->ui->boxes->pdata[i], i + 1 == parts->ui->boxes->len,
+                 MIN((int)flash->len, MAX_FLASH_ROWS));
     }
     /* It lies over the meter, and so hides neither a gate, nor the composer, nor the keys. */
-    draw_flash(parts->ui, &screen,
+    draw_flash(flash, &screen,
                parts->ui->boxes->len ? grid->height - bars
                                      : frame->strip_rect.y + frame->strip_rect.height);
     if (bars)
