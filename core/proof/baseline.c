@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "core/proof/extra-runs.h"
 
+#define FAILED_BEFORE "failed before your change too"
+
 enum {
     MAX_TRIES = 2, /* On one starting content, while they give no answer. */
 };
@@ -129,7 +131,7 @@ static void tell_model(const cJSON *event, GString *feedback)
     if (!json_is(event, "result", "failed"))
         return;
     g_string_append_printf(feedback,
-                           "`%s` failed before your change too. If mending that is no part of the "
+                           "`%s` " FAILED_BEFORE ". If mending that is no part of the "
                            "task, say so, and do not work around it.\n",
                            command);
     if (output)
@@ -165,4 +167,9 @@ gboolean baseline_take(Agent *agent, GString *feedback, GError **error)
         agent_log_take(agent, event);
     }
     return agent_may_go_on(agent, error);
+}
+
+gboolean baseline_excuses(const char *feedback)
+{
+    return strstr(feedback, "` " FAILED_BEFORE ". ") != NULL;
 }

@@ -6,3 +6,5 @@
  * of it in `feedback`. They are run on the real tree's content once, until that changes. FALSE
  * only if the session may not go on. */
 gboolean baseline_take(Agent *agent, GString *feedback, GError **error);
+/* Whether `feedback` tells the model that it may leave a failure alone. */
+gboolean baseline_excuses(const char *feedback);

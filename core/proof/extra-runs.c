@@ -2,7 +2,7 @@
 
 #include "core/agent/contract.h"
 #include "core/agent/view.h"
-#include "core/base/text.h"
+#include "core/base/excerpt.h"
 #include "core/proof/check-slot.h"
 #include "core/protocol/figures.h"
 
@@ -116,5 +116,5 @@ char *extra_run_output(Agent *agent, const CommandResult *result)
     g_autofree char *output = command_result_text(result);
     g_autofree char *masked = policy_mask(agent->policy, output);
 
-    return text_clip(masked, OUTPUT_BYTES, "");
+    return excerpt_output(masked, OUTPUT_BYTES, "");
 }

@@ -9,6 +9,7 @@
 #include "core/agent/prompt.h"
 #include "core/agent/view.h"
 #include "core/plan/graph.h"
+#include "core/proof/baseline.h"
 #include "core/proof/checks.h"
 #include "core/protocol/events.h"
 #include "core/session/assignment.h"
@@ -314,8 +315,10 @@ static void log_attempt(Agent *agent, const char *feedback)
     agent_log_take(agent, event);
     actor_note(agent->lead, "check",
                "%s\nThe work is not done. This is attempt %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
-               ": find the cause and fix it.",
-               feedback, attempt, most);
+               ": find the cause%s.",
+               feedback, attempt, most,
+               baseline_excuses(feedback) ? ", and fix it if it is your change's or the task's"
+                                          : " and fix it");
 }
 
 /* The lead, and then the agents of its plan's tasks, until neither has anything left to do. */

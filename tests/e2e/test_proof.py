@@ -184,6 +184,13 @@ def test_an_old_failure_is_told_from_a_new_one_by_one_run(desk):
         assert not dial.has_more_runs()
 
 
+def test_an_old_failure_is_quoted_and_need_not_be_mended(desk):
+    check = "seq 900; echo not ok 1; seq 900; false"
+    run = desk.run([sh("echo 1 >a")], "--check", check, "--max-attempts", "2", expect=1)
+    old = run.server.requests[-1].texts("user")[-1].split("Its output before your change:")[1]
+    assert "not ok 1" in old and "fix it if it is your change's or the task's" in old
+
+
 def test_an_edit_during_the_proof_is_checked_before_an_accept(desk):
     calculator(desk)
     dial = Dial(desk, "0")
