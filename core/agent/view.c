@@ -185,6 +185,7 @@ Effect *agent_view_record(Agent *agent, gint64 step, cJSON *result, GError **err
 void agent_view_announce_take(Agent *agent, Change *change)
 {
     g_autofree char *why = NULL, *id = change_id(change);
+    g_autofree char *conflicts = change_name_conflicts(change);
 
     Verdict verdict = evidence_judge(agent->state->evidence, agent->state->card,
                                      agent->view->revision, change, &why);
@@ -197,6 +198,7 @@ void agent_view_announce_take(Agent *agent, Change *change)
     json_set_number(event, "removed", change->removed);
     json_set_string(event, "evidence", evidence_verdict_name(verdict));
     json_set_string(event, "evidence_text", why);
+    json_set_string(event, "conflicts", conflicts);
     json_set_copy(event, "commits", agent->view->commits);
     if (!change->files->len && !json_get(agent->view->commits, "summary"))
         json_set_string(event, "reviewed", state_review_outcome(agent->state));

@@ -206,14 +206,14 @@ const EventSpec event_specs[] = {
     { "change", EVENT_LIVE,
       "id:text record:count files:count added:count removed:count "
       "evidence:none|unchecked|passed|failed|stale|needs_review evidence_text?:text proof?:object "
-      "commits?:object reviewed?:accepted|rejected",
+      "commits?:object reviewed?:accepted|rejected conflicts?:text",
       "What is pending, and whether the checks passed on exactly that. An accept names its `id`, "
       "and an undo its `record`. `commits` is a [listing](git.md#the-listing). `reviewed` says why "
-      "nothing is pending any more" },
+      "nothing is pending any more, and `conflicts` names files that clash with the user's edits" },
     { "review_state", EVENT_LIVE, "comments:list seen:texts changed:texts",
       "Follows each `change`: the files that are as they were seen, and those that have changed "
-      "since. A comment has `id`, `text`, `sent`, `path`, `line`, `end_line`, `old`, `quote` and "
-      "`fate`" },
+      "since. A comment has `id`, `text`, `sent`, `path`, `line`, `end_line`, `old`, `quote`, "
+      "`fate`, `changed_nearby` and the agent's `answer`" },
     { "queue", EVENT_SNAPSHOT, "messages:texts through:count",
       "What the user typed that the model has not yet been sent; `through` is the last one's "
       "`seq`" },

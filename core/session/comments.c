@@ -3,26 +3,32 @@
 #include "core/base/text.h"
 #include "core/protocol/line-map.h"
 #include "core/protocol/reading-order.h"
+#include "core/session/review-answers.h"
 #include "core/session/reviewed-content.h"
 
 enum {
     MAX_COMMENTS = 500,
     MAX_TEXT_BYTES = 16 << 10,
     MAX_QUOTE_BYTES = 4000,
+    NEARBY_LINES = 3,
 };
 
 typedef struct {
     cJSON *added; /* The event that added it, with the newest text. */
     gboolean sent;
+    guint number; /* In the message that it was sent in. */
     /* Where its lines are in the content with this id. */
     char *placed_in;
     LinePlace place;
+    gboolean changed_nearby; /* They, or lines beside them, have changed there. */
 } Comment;
 
 struct Comments {
     Agent *agent;
     GPtrArray *all;
     gint64 last_id;
+    gint64 sent_seq;  /* When the last message of comments was sent. */
+    guint sent_count; /* How many it had. */
 };
 
 static void comment_free(gpointer data)
@@ -42,6 +48,21 @@ static Comment *find(const Comments *comments, gint64 id)
     return NULL;
 }
 
+static void fold_send(Comments *comments, gint64 seq)
+{
+    for (guint i = comments->all->len; i-- > 0;)
+        if (((Comment *)comments->all->pdata[i])->sent)
+            g_ptr_array_remove_index(comments->all, i);
+    for (guint i = 0; i < comments->all->len; i++) {
+        Comment *comment = comments->all->pdata[i];
+
+        comment->sent = TRUE;
+        comment->number = i + 1;
+    }
+    comments->sent_seq = seq;
+    comments->sent_count = comments->all->len;
+}
+
 static void fold(const cJSON *event, gpointer data)
 {
     Comments *comments = data;
@@ -56,14 +77,8 @@ static void fold(const cJSON *event, gpointer data)
         json_set_copy(known->added, "text", json_get(event, "text"));
     } else if (json_is(event, "action", "delete")) {
         g_ptr_array_remove(comments->all, known);
-    }
-    for (guint i = comments->all->len; json_is(event, "action", "send") && i-- > 0;) {
-        Comment *comment = comments->all->pdata[i];
-
-        if (comment->sent)
-            g_ptr_array_remove_index(comments->all, i);
-        else
-            comment->sent = TRUE;
+    } else if (json_is(event, "action", "send")) {
+        fold_send(comments, json_int(event, "seq", comments->agent->state->seq));
     }
 }
 
@@ -72,7 +87,7 @@ Comments *comments_load(Agent *agent)
     Comments *comments = g_new(Comments, 1);
     g_autoptr(GError) error = NULL;
 
-    *comments = (Comments){ agent, g_ptr_array_new_with_free_func(comment_free), 0 };
+    *comments = (Comments){ .agent = agent, .all = g_ptr_array_new_with_free_func(comment_free) };
     if (!journal_replay(agent->db, agent->id, "comment", fold, comments, &error))
         agent_notice(agent, "error", "Your comments cannot be read: %s", error->message);
     return comments;
@@ -207,12 +222,16 @@ static const ChangeFile *file_of(const Comment *comment, const Change *change)
     return found;
 }
 
-static LinePlace follow(const Comments *comments, const cJSON *added, GBytes *now)
+static LinePlace follow(const Comments *comments, Comment *comment, GBytes *now)
 {
+    const cJSON *added = comment->added;
     int first = (int)json_int(added, "line", 0), last = (int)json_int(added, "end_line", 0);
     g_autoptr(GBytes) then =
         reviewed_content_load(comments->agent, json_string(added, "content", NULL));
 
+    comment->changed_nearby =
+        then && lines_follow(then, now, MAX(first - NEARBY_LINES, 1), last + NEARBY_LINES).fate !=
+                    LINES_UNCHANGED;
     if (then)
         return lines_follow(then, now, first, last);
     /* As in a fork, only the quote is left to go by. */
@@ -236,7 +255,7 @@ static LinePlace place_of(const Comments *comments, Comment *comment, const Chan
 
     g_free(comment->placed_in);
     comment->placed_in = file ? g_strdup(file->id) : NULL;
-    comment->place = follow(comments, comment->added,
+    comment->place = follow(comments, comment,
                             !file                              ? own
                             : json_true(comment->added, "old") ? file->before
                                                                : file->after);
@@ -287,14 +306,24 @@ static void describe(const Comments *comments, Comment *comment, const Change *c
     json_set_copy(row, "old", json_get(added, "old"));
     json_set_copy(row, "quote", json_get(added, "quote"));
     json_set_string(row, "fate", is_back ? "restored" : fates[place.fate]);
+    if (json_is(row, "fate", "unchanged") && comment->changed_nearby)
+        json_set_bool(row, "changed_nearby", TRUE);
 }
 
 cJSON *comments_describe(Comments *comments, const Change *change)
 {
     cJSON *rows = cJSON_CreateArray();
+    g_auto(GStrv) answers = review_answers_find(comments->agent->lead->conversation,
+                                                comments->sent_seq, comments->sent_count);
 
-    for (guint i = 0; i < comments->all->len; i++)
-        describe(comments, comments->all->pdata[i], change, json_append_object(rows));
+    for (guint i = 0; i < comments->all->len; i++) {
+        Comment *comment = comments->all->pdata[i];
+        cJSON *row = json_append_object(rows);
+
+        describe(comments, comment, change, row);
+        if (answers && comment->sent)
+            json_set_string(row, "answer", answers[comment->number - 1]);
+    }
     return rows;
 }
 
@@ -325,7 +354,7 @@ static void append_comment(GString *message, const cJSON *row, guint number)
     else if (first && !json_is(row, "fate", "unchanged"))
         g_string_append(message, ", which has changed since it read");
     g_string_append(message, ":\n");
-    if (first)
+    if (!text_is_blank(json_string(row, "quote", NULL)))
         append_quote(message, json_string(row, "quote", ""));
     g_string_append(message, json_string(row, "text", ""));
 }
@@ -333,8 +362,7 @@ static void append_comment(GString *message, const cJSON *row, guint number)
 char *comments_message(Comments *comments, const Change *change)
 {
     g_autoptr(cJSON) rows = comments_describe(comments, change);
-    GString *message =
-        g_string_new("My review of your change. Act on each comment, or say why not.");
+    GString *message = g_string_new(REVIEW_OPENING " End with a line for each, by its number.");
     const cJSON *row;
     guint number = 0;
 

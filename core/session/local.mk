@@ -38,6 +38,7 @@ libcore_a_SOURCES += \
 	core/session/ready.c core/session/ready.h \
 	core/session/request.h \
 	core/session/review.c core/session/review.h \
+	core/session/review-answers.c core/session/review-answers.h \
 	core/session/reviewed-content.c core/session/reviewed-content.h \
 	core/session/rewind.c core/session/rewind.h \
 	core/session/rounds.c core/session/rounds.h \

@@ -1,5 +1,6 @@
 #include "core/session/loose-ends.h"
 
+#include "core/agent/view.h"
 #include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "core/plan/outputs.h"
@@ -94,6 +95,18 @@ static gboolean name_missing_outputs(Agent *agent, char **reason)
     return TRUE;
 }
 
+/* Markers in a file that no check reads pass every check. */
+static void name_conflicts(Agent *agent, char **reason)
+{
+    g_autoptr(Change) change = agent_view_change(agent, NULL);
+    g_autofree char *paths = change ? change_name_conflicts(change) : NULL;
+    g_autofree char *clause =
+        paths ? g_strconcat("a conflict with your edits is left in ", paths, NULL) : NULL;
+
+    if (clause)
+        add_clause(reason, clause);
+}
+
 const char *loose_ends_weigh(Agent *agent, const char *status, gboolean converses, char **reason,
                              gboolean *by_plan)
 {
@@ -106,6 +119,7 @@ const char *loose_ends_weigh(Agent *agent, const char *status, gboolean converse
     const char *idleness = describe_idleness(agent);
     if (idleness)
         add_clause(reason, idleness);
+    name_conflicts(agent, reason);
     if (converses && is_unchecked && idleness && state->last_plan < state_goal_seq(state))
         return status;
 

@@ -1,4 +1,5 @@
-/* What a passing check does not show: that nothing changed, or that the plan is not carried out. */
+/* What a passing check does not show: that nothing changed, that a conflict is left, or that the
+ * plan is not carried out. */
 #pragma once
 #include "core/agent/actor.h"
 

@@ -340,8 +340,15 @@ gboolean serve_commit(Request *request, GError **error)
 
 gboolean serve_draft_commit(Request *request, GError **error)
 {
-    return commit_draft_start(session_commit_draft(request->session),
-                              json_true(request->args, "pending"), error);
+    Agent *agent = request->agent;
+    gboolean of_pending = json_true(request->args, "pending");
+
+    /* Nobody should write, or pay for, a message that cannot be used. */
+    locks_begin_wait(agent->locks, WAIT_FOR_DISK);
+    gboolean can_commit = of_pending || workspace_rehearse_commit(agent->ws, error);
+    locks_end_wait(agent->locks, WAIT_FOR_DISK);
+    return can_commit &&
+           commit_draft_start(session_commit_draft(request->session), of_pending, error);
 }
 
 gboolean serve_sign_off(Request *request, GError **error)

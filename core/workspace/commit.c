@@ -202,6 +202,16 @@ static gboolean adopt_mendings(CommitJob *commit, const Version *before)
 
 /* Committing */
 
+/* Makes `index` HEAD with the edits. */
+static gboolean stage(CommitJob *commit, const GitIndex *index, GError **error)
+{
+    g_clear_pointer(&commit->parent, g_free);
+    return paths_remove_tree(commit->folder, error) && paths_make_folder(commit->folder, error) &&
+           (commit->parent = find_parent(index, error)) &&
+           git_index_runs(index, CHILD_ARGV("read-tree", commit->parent), NULL, error) &&
+           replay(commit, index, commit->paths, error);
+}
+
 /* Returns all that git printed. After a failure, `mended` says whether to try again. */
 static GString *try_commit(CommitJob *commit, const char *message, gboolean *mended, GError **error)
 {
@@ -209,11 +219,7 @@ static GString *try_commit(CommitJob *commit, const char *message, gboolean *men
     GitIndex index = { commit->ws->project->root, file };
     g_autoptr(GString) messages = g_string_new(NULL);
 
-    g_clear_pointer(&commit->parent, g_free);
-    if (!paths_remove_tree(commit->folder, error) || !paths_make_folder(commit->folder, error) ||
-        !(commit->parent = find_parent(&index, error)) ||
-        !git_index_runs(&index, CHILD_ARGV("read-tree", commit->parent), NULL, error) ||
-        !replay(commit, &index, commit->paths, error))
+    if (!stage(commit, &index, error))
         return NULL;
     g_autofree Version *before = capture_real(commit, error);
     g_autofree char *head = before ? find_parent(&index, error) : NULL;
@@ -271,6 +277,22 @@ static gboolean update_users_index(const CommitJob *commit)
     }
     return (!shared->len || replay(commit, &index, shared, NULL)) &&
            git_index_runs(&index, CHILD_ARGV("update-index", "-z", "--index-info"), entries, NULL);
+}
+
+gboolean workspace_rehearse_commit(Workspace *ws, GError **error)
+{
+    g_autoptr(GPtrArray) edits = ledger_edits(ws->ledger, EDITS_OF_KIND, EDIT_ACCEPT);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_autofree char *folder = g_build_filename(ws->folder, "commit", NULL);
+    g_autofree char *file = g_build_filename(folder, "index", NULL);
+    CommitJob commit = { .ws = ws, .edits = edits, .paths = paths, .folder = folder };
+
+    g_ptr_array_unref(gather(&commit));
+    gboolean ok = !paths->len || (can_commit(&commit, "any", error) &&
+                                  stage(&commit, &(GitIndex){ ws->project->root, file }, error));
+    g_free(commit.parent);
+    paths_remove_tree(folder, NULL);
+    return ok;
 }
 
 char *workspace_commit(Workspace *ws, const char *message, GError **error)

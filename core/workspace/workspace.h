@@ -191,3 +191,5 @@ Outcome *workspace_take_back(Workspace *ws, gboolean *was_accept, GError **error
 /* Commits what was accepted and is not yet committed, and nothing else, with the user's own git.
  * Returns what git said. */
 char *workspace_commit(Workspace *ws, const char *message, GError **error);
+/* Fails as that would for any message, short of running hooks. Nothing is committed. */
+gboolean workspace_rehearse_commit(Workspace *ws, GError **error);

@@ -46,6 +46,50 @@ def test_comments_go_in_one_message_and_then_show_what_became_of_their_lines(des
     assert comments(desk) == []
 
 
+def test_a_comment_shows_a_change_beside_it_and_the_agents_answer(desk):
+    def outcomes():
+        return [(c.get("changed_nearby"), c.get("answer"))
+                for c in desk.belay("comment", "--json").json]
+
+    edited(desk)
+    for place in ("f:4", "f:5", "f:30"):
+        desk.belay("comment", place, "Why?")
+    go_on(desk, sh("sed -i 5s/five/V/ f"), "So:\n1. Below.\n**2.** Now\n   V.\n3) No.\n\nBye.")
+    desk.belay("comment", "--delete", "2")
+    desk.run(["1. Of\n2. something\n3. else."], "--continue")
+    assert outcomes() == [(True, "Below."), (None, "No.")]
+    assert "changed nearby) Why?\n    agent: Below." in desk.belay("comment").out
+
+    desk.belay("comment", "f:30", "Really?")
+    go_on(desk, "1. A list\n2. of other things.")
+    assert outcomes() == [(None, None)]
+
+
+def test_a_conflict_that_is_left_is_named_beside_the_pass(desk):
+    def overlap(_request):
+        desk.write({"f": "mine\n"})
+        return sh("true")
+    desk.commit({"f": "old\n"})
+    run = desk.run([sh("echo new >f"), overlap], "--check", "true")
+    assert "a conflict with your edits is left in f" in run.events("end")[0]["reason"]
+    screen = desk.open("--continue", *desk.server.options)
+    screen.wait_for("✗ conflict", "Conflict with your edits in f.")
+    screen.submit("/reject")
+    screen.wait_until_gone("✗ conflict")
+
+
+def test_a_commit_that_cannot_be_made_says_so_before_a_draft(desk):
+    desk.commit({"f": "one\n"})
+    desk.write({"f": "one\nmine\n"})
+    desk.run([sh("echo more >>f")], "--accept")
+    server = desk.serve([])
+    screen = desk.open("--continue", *server.options)
+    screen.wait_for("Nothing waits")
+    screen.submit("/commit")
+    screen.wait_for("builds on your own")
+    assert not server.requests
+
+
 def test_a_comment_outside_the_change_is_refused_with_what_is_there(desk):
     edited(desk)
     assert "which has f" in desk.belay("comment", "README.md:1", "x", expect=2).err

@@ -66,9 +66,13 @@ static void print_comment(const cJSON *comment)
     if (last > first)
         g_string_append_printf(line, "-%d", last);
     g_string_append(line, json_true(comment, "sent") ? " (sent" : " (not sent");
-    if (json_get(comment, "fate"))
+    if (json_true(comment, "changed_nearby"))
+        g_string_append(line, ", changed nearby");
+    else if (json_get(comment, "fate"))
         g_string_append_printf(line, ", %s since", json_string(comment, "fate", ""));
     g_string_append_printf(line, ") %s", json_string(comment, "text", ""));
+    if (json_get(comment, "answer"))
+        g_string_append_printf(line, "\n    agent: %s", json_string(comment, "answer", ""));
     client_print(line->str);
 }
 

@@ -35,6 +35,13 @@ static gboolean has_pending(gpointer self)
     return shows_pending(self) && has_files(self);
 }
 
+/* A last round of review ends on what is new. */
+static gboolean can_accept_all(gpointer self)
+{
+    return has_pending(self) ||
+           (diff_shows_unseen(self) && ((DiffPane *)self)->pending->sections->len > 0);
+}
+
 static gboolean on_summary(gpointer self)
 {
     const Item *item = diff_current_item(self);
@@ -68,9 +75,10 @@ static gboolean can_fold(gpointer self)
     return diff_current(self) >= 0 && folds_can_toggle(diff_listing(self), diff_current(self));
 }
 
-static gboolean on_line(gpointer self)
+static gboolean can_begin_range(gpointer self)
 {
-    return diff_pending_file(self) && diff_current_item(self)->line;
+    return diff_pending_file(self) &&
+           (diff_current_item(self)->line || diff_current_item(self)->kind == ITEM_HUNK);
 }
 
 static gboolean on_unseen(gpointer self)
@@ -404,7 +412,7 @@ const Action diff_actions[] = {
       shows_step },
     { "open-file", "Enter", "open", "Go to this file", open_file, on_summary },
     { "fold", "Enter", "fold", "Unfold or fold this group or file", fold, can_fold },
-    { "open-pending", "Enter", "answer it", "Go to this place in the pending change",
+    { "open-pending", "Enter", "go there", "Go to this place in the pending change",
       open_in_pending, on_unseen },
     { "accept-hunk", "y", "accept", "Accept this hunk, group, folded file or ignored folder",
       answers_accept_hunk, can_decide_item },
@@ -416,7 +424,7 @@ const Action diff_actions[] = {
     { "delete-comment", "x", "delete", "Delete this comment", commenting_delete,
       commenting_can_delete },
     { "accept-file", "a", "file", "Accept this file", answers_accept_file, can_decide_file },
-    { "accept-all", "A", "all", "Accept everything", answers_accept_all, has_pending },
+    { "accept-all", "A", "all", "Accept everything", answers_accept_all, can_accept_all },
     { "sign-off", "S", "sign off", "Sign the card's sentences", sign_off, needs_review },
     { "next-hunk", "Space ]", "next", "Next hunk", next_hunk, has_files },
     { "unseen", "N", "what's new", "Only what changed since you looked, or all again",
@@ -436,7 +444,7 @@ const Action diff_actions[] = {
     { "prove", "=", NULL, "Find how much the pass proves", untested_prove, untested_can_prove },
     { "commit", "C", "commit", "Commit what you accepted", commit, shows_pending },
     { "range", "V", "range", "Begin a range of lines to comment on", commenting_mark_range,
-      on_line },
+      can_begin_range },
     { "comment-all", "M", NULL, "Comment on the whole change", commenting_write_general,
       has_pending },
     { "reject-why", "r", NULL, "Reject this hunk, with a reason", answers_reject_with_reason,

@@ -35,6 +35,8 @@ static guint pending_item(DiffPane *pane)
 {
     if (!pane->of_step)
         return diff_current(pane);
+    if (!diff_pending_file(pane)) /* The key is about all of it. */
+        return listing_section(pane->pending, 0)->first_item;
     return listing_section(pane->pending,
                            listing_find_file(pane->pending, diff_pending_file(pane)->path))
         ->first_item;

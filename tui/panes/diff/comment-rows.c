@@ -148,6 +148,8 @@ static void add_state(Styled *text, const cJSON *comment)
         styled_add(text, ROLE_ACCENT, "  ~ removed since");
     else if (json_is(comment, "fate", "restored"))
         styled_add(text, ROLE_ACCENT, "  ~ no longer removed");
+    else if (sent && json_true(comment, "changed_nearby"))
+        styled_add(text, ROLE_ACCENT, "  ~ changed nearby");
     else if (sent && json_is(comment, "fate", "unchanged"))
         styled_add(text, ROLE_WARNING, "  ! unchanged");
 }
@@ -173,6 +175,16 @@ static void lay_out_quote(const CommentSpot *spot, const Styled *margin, Layout 
     }
 }
 
+static void lay_out_answer(const cJSON *comment, const Styled *margin, Layout *layout)
+{
+    if (!json_get(comment, "answer"))
+        return;
+    g_autoptr(Styled) text = styled_of(ROLE_ACCENT, "agent  ");
+
+    styled_add(text, ROLE_TEXT, json_string(comment, "answer", ""));
+    styled_wrap(text, layout->width, margin, margin, layout->rows);
+}
+
 void comment_rows_lay_out(CommentRows *rows, gconstpointer anchor, guint item, Layout *layout)
 {
     for (guint i = 0; i < rows->spots->len; i++) {
@@ -191,6 +203,7 @@ void comment_rows_lay_out(CommentRows *rows, gconstpointer anchor, guint item, L
         styled_wrap(head, layout->width, margin, margin, layout->rows);
         layout_add_text(layout, margin, ROLE_TEXT, json_string(spot->comment, "text", ""));
         lay_out_quote(spot, margin, layout);
+        lay_out_answer(spot->comment, margin, layout);
         spot->end_row = layout->rows->len;
     }
 }
@@ -228,4 +241,17 @@ const cJSON *comment_rows_last(const CommentRows *rows, guint item)
             return spot->comment;
     }
     return NULL;
+}
+
+const cJSON *comment_rows_find(const CommentRows *rows, const char *path, const cJSON *lines)
+{
+    const cJSON *comment, *found = NULL;
+    gint64 first = json_int(lines, "line", 0), last = json_int(lines, "end_line", 0);
+
+    cJSON_ArrayForEach (comment, rows->comments)
+        if (json_is(comment, "path", path) && json_int(comment, "line", -1) == first &&
+            json_int(comment, "end_line", first) == last &&
+            json_true(comment, "old") == json_true(lines, "old"))
+            found = comment;
+    return found;
 }

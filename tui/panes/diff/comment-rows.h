@@ -27,3 +27,5 @@ const cJSON *comment_rows_at(const CommentRows *rows, ScrollPlace place);
 guint comment_rows_start(const CommentRows *rows, guint item);
 /* An item's last comment; or NULL. */
 const cJSON *comment_rows_last(const CommentRows *rows, guint item);
+/* The last comment on exactly the "line", "end_line" and "old" of `lines`; or NULL. */
+const cJSON *comment_rows_find(const CommentRows *rows, const char *path, const cJSON *lines);

@@ -4,23 +4,6 @@
 #include "tui/panes/diff/pane.h"
 #include "tui/widgets/prompt.h"
 
-/* The one under the cursor, or else the last of those on the cursor's line. */
-static const cJSON *comment_here(DiffPane *pane)
-{
-    int item = diff_current(pane);
-    const cJSON *comment =
-        item < 0 ? NULL : comment_rows_at(pane->comments, pane->scroller->cursor);
-
-    return comment || item < 0 ? comment : comment_rows_last(pane->comments, item);
-}
-
-static const cJSON *unsent_here(DiffPane *pane)
-{
-    const cJSON *comment = comment_here(pane);
-
-    return json_true(comment, "sent") ? NULL : comment;
-}
-
 static void ask(DiffPane *pane, const char *title, const char *text);
 
 /* What the user wrote must not be lost, so a comment that is refused comes back to be kept as one
@@ -97,6 +80,32 @@ static void name_lines(DiffPane *pane, cJSON *request)
     json_set_number(request, "end_line", range.last);
     if (!new.first)
         json_set_bool(request, "old", TRUE);
+}
+
+/* The one under the cursor, or else the last of those on the cursor's line. A hunk's heading stands
+ * for all of the hunk's lines, as it does for a new comment. */
+static const cJSON *comment_here(DiffPane *pane)
+{
+    int item = diff_current(pane);
+
+    if (item < 0)
+        return NULL;
+    if (diff_current_item(pane)->kind == ITEM_HUNK && diff_pending_file(pane) &&
+        comment_rows_count(pane->comments, FALSE) + comment_rows_count(pane->comments, TRUE)) {
+        g_autoptr(cJSON) lines = cJSON_CreateObject();
+
+        name_lines(pane, lines);
+        return comment_rows_find(pane->comments, diff_pending_file(pane)->path, lines);
+    }
+    const cJSON *comment = comment_rows_at(pane->comments, pane->scroller->cursor);
+    return comment ? comment : comment_rows_last(pane->comments, item);
+}
+
+static const cJSON *unsent_here(DiffPane *pane)
+{
+    const cJSON *comment = comment_here(pane);
+
+    return json_true(comment, "sent") ? NULL : comment;
 }
 
 static char *title_of(const cJSON *request)

@@ -84,6 +84,12 @@ static void draw_evidence(DiffPane *pane, Canvas *canvas)
         styled_add(hint, ROLE_MUTED, " verifies again");
     }
     canvas_move(canvas, 0, canvas->height - 1);
+    /* Why a pass needs review comes last in its sentence, and running it again changes nothing. */
+    if (json_is(pane->evidence, "evidence", "needs_review") &&
+        styled_width(text) + styled_width(hint) >= canvas->width) {
+        canvas_put_fitted(canvas, text, canvas->width - 1);
+        return;
+    }
     canvas_put_fitted(canvas, text, canvas->width - styled_width(hint) - 1);
     canvas_put_styled(canvas, hint);
 }

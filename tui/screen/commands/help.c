@@ -35,15 +35,26 @@ static void add_entry(GPtrArray *rows, int width, const char *keys, const char *
     styled_wrap(body, width, first, rest, rows);
 }
 
-static void add_scope(AppParts *parts, const KeyScope *scope, int width, GPtrArray *rows)
+static gboolean works_now(const Action *action, gpointer view)
+{
+    return !view || !action->applies || action->applies(view);
+}
+
+/* With `view`, the keys that work there now come first. */
+static void add_scope(AppParts *parts, const KeyScope *scope, gpointer view, int width,
+                      GPtrArray *rows)
 {
     if (scope->actions && scope->actions->name)
         add_heading(rows, scope->title);
-    for (const Action *action = scope->actions; action && action->name; action++) {
-        g_autofree char *keys = g_strjoinv(" ", (char **)keymap_keys(parts->ui->keymap, action));
-        g_autofree char *name = g_strconcat(scope->name, ".", action->name, NULL);
+    for (int working = TRUE; working >= FALSE; working--) {
+        for (const Action *action = scope->actions; action && action->name; action++) {
+            g_autofree char *keys =
+                g_strjoinv(" ", (char **)keymap_keys(parts->ui->keymap, action));
+            g_autofree char *name = g_strconcat(scope->name, ".", action->name, NULL);
 
-        add_entry(rows, width, keys, action->help, name);
+            if (works_now(action, view) == working)
+                add_entry(rows, width, keys, action->help, name);
+        }
     }
 }
 
@@ -65,7 +76,7 @@ void help_render_keys(AppParts *parts, const Action *actions, int width, GPtrArr
 
     for (guint i = 0; i < all->len; i++)
         if (g_array_index(all, KeyScope, i).actions == actions)
-            add_scope(parts, &g_array_index(all, KeyScope, i), width, rows);
+            add_scope(parts, &g_array_index(all, KeyScope, i), NULL, width, rows);
 }
 
 void help_render(AppParts *parts, const SlashCommand *commands, int width, GPtrArray *rows)
@@ -77,11 +88,13 @@ void help_render(AppParts *parts, const SlashCommand *commands, int width, GPtrA
                             ? NULL
                             : parts->panes->windows[parts->panes->focus].ops->actions;
 
-    if (own)
-        help_render_keys(parts, own, width, rows);
+    for (guint i = 0; own && i < count; i++)
+        if (scopes[i].actions == own)
+            add_scope(parts, &scopes[i], parts->panes->windows[parts->panes->focus].self, width,
+                      rows);
     for (guint i = 0; i < count; i++) {
         if (scopes[i].actions != own)
-            add_scope(parts, &scopes[i], width, rows);
+            add_scope(parts, &scopes[i], NULL, width, rows);
         if (i == 0)
             add_commands(commands, width, rows);
     }

@@ -117,6 +117,16 @@ static void add_branch(const Banners *banners, Styled *line)
                         : "brings it here");
 }
 
+static void add_conflict(const Banners *banners, Styled *line)
+{
+    AppParts *parts = banners->parts;
+    const char *paths = status_text(parts->status, "change", "conflicts");
+
+    if (*paths && !status_is_busy(parts->status))
+        styled_addf(line, ROLE_FAILED,
+                    "Conflict with your edits in %s. Ask the agent to settle it.", paths);
+}
+
 static void add_comments(const Banners *banners, Styled *line)
 {
     AppParts *parts = banners->parts;
@@ -290,7 +300,7 @@ static void add_proposal(const Banners *banners, Styled *line)
     styled_add(line, ROLE_TEXT, "No check is set. Use ");
     styled_add(line, ROLE_CODE, check);
     styled_add(line, ROLE_TEXT, "?");
-    styled_add_hint(line, ui_key(parts->ui, "global.check"), "sets it");
+    styled_add_hint(line, ui_key(parts->ui, "global.check"), "chooses");
     styled_add_hint(line, "/check off", "declines");
 }
 
@@ -298,8 +308,9 @@ GPtrArray *banners_make(Banners *banners, int width)
 {
     static void (*const makers[])(const Banners *banners, Styled *line) = {
         add_guide,          add_setup,   add_countdown, add_wait_for_others, add_queue,
-        add_commit_failure, add_install, add_branch,    add_comments,        add_plan,
-        add_ranking,        add_news,    add_trust,     add_pending_session, add_proposal,
+        add_commit_failure, add_install, add_branch,    add_conflict,        add_comments,
+        add_plan,           add_ranking, add_news,      add_trust,           add_pending_session,
+        add_proposal,
     };
     GPtrArray *lines = styled_rows_new();
 

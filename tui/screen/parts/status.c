@@ -209,6 +209,8 @@ const char *status_word(const Status *status)
     const char *const verdicts[] = { "verified", "finished", "needs_review", "failed", NULL };
     if (!g_strv_contains(verdicts, status->outcome))
         return status->outcome;
+    if (*status_text(status, "change", "conflicts"))
+        return "conflict"; /* No verdict makes it fit to accept. */
     /* Once all is reviewed, nothing depends on a pass that has gone stale. */
     if (g_str_equal(evidence, "stale") && *status_text(status, "change", "reviewed"))
         return status_text(status, "change", "reviewed");
