@@ -280,12 +280,13 @@ def test_the_meter_reads_the_same_after_a_restart(desk):
         return float(used), window
 
     server = desk.serve([sh("echo x >f"), "Made."])
-    terminal = desk.open(*server.options, "Go")
+    options = [*server.options, "--context-window", "64000"]
+    terminal = desk.open(*options, "Go")
     terminal.wait_for("Made.", "finished")
     used, window = meter(terminal)
     terminal.submit("/quit")
     terminal.wait_for_exit()
-    used_now, window_now = meter(desk.open("--continue", *server.options))
+    used_now, window_now = meter(desk.open("--continue", *options))
     assert "cached" not in desk.terminals[-1].screen()
     assert abs(used_now - used) < 0.15 and window_now == window
 
