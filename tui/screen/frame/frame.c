@@ -206,12 +206,14 @@ void frame_draw(Frame *frame, const GArray *scopes, Grid *grid)
     draw_strip(frame, &screen);
     if (ask_rows)
         ask_draw(frame->ask, &screen, frame->ask_rect, parts->panes->focus == FOCUS_COMPOSER);
-    composer_draw(frame->composer, &screen, composer, typing);
+    g_autoptr(GPtrArray) flash = wrap_flash(parts->ui, screen.width);
+    /* Under a box, a flash takes the composer's place. */
+    if (!parts->ui->boxes->len || !flash->len)
+        composer_draw(frame->composer, &screen, composer, typing);
     if (parts->ui->boxes->len)
         fade(grid);
     if (bars)
         bars_draw_header(parts, frame->ask, &screen);
-    g_autoptr(GPtrArray) flash = wrap_flash(parts->ui, screen.width);
     for (guint i = 0; i < parts->ui->boxes->len; i++) {
         if (i > 0)
             fade(grid);
