@@ -35,11 +35,19 @@ static gboolean has_pending(gpointer self)
     return shows_pending(self) && has_files(self);
 }
 
+/* The pending change has moved on, and the view of what is new does not show that yet. */
+static gboolean unseen_lags(DiffPane *pane)
+{
+    return diff_shows_unseen(pane) && !g_queue_is_empty(&pane->asked_steps);
+}
+
 /* A last round of review ends on what is new. */
 static gboolean can_accept_all(gpointer self)
 {
-    return has_pending(self) ||
-           (diff_shows_unseen(self) && ((DiffPane *)self)->pending->sections->len > 0);
+    DiffPane *pane = self;
+
+    return has_pending(pane) ||
+           (diff_shows_unseen(pane) && !unseen_lags(pane) && pane->pending->sections->len > 0);
 }
 
 static gboolean on_summary(gpointer self)
@@ -498,6 +506,8 @@ const char *diff_why_not(gpointer self, const Action *action)
     if (action->applies == untested_can_visit)
         return pane->proving ? "The proof is still running, so it is not yet known which lines ran."
                              : "No line that shows here is known not to have run.";
+    if (action->applies == can_accept_all && unseen_lags(self))
+        return "The change has moved on, and this view does not show it yet. Nothing was accepted.";
     if (action->applies != can_decide_item && action->applies != can_decide_file)
         return NULL;
     if (diff_shows_unseen(pane))
