@@ -1,5 +1,6 @@
 libcore_a_SOURCES += \
 	core/base/answers.c core/base/answers.h \
+	core/base/birth.c core/base/birth.h \
 	core/base/cancel.c core/base/cancel.h \
 	core/base/checkout.c core/base/checkout.h \
 	core/base/child.c core/base/child.h \

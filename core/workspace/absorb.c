@@ -1,6 +1,7 @@
 /* Finds what is new in the layer, and gives each such path an entry with its base. */
 #include "core/workspace/branch-private.h"
 
+#include "core/base/birth.h"
 #include "core/base/products.h"
 #include "core/base/text.h"
 
@@ -192,12 +193,9 @@ static void start_before_save(Workspace *ws, LedgerEntry *entry, const Version *
 
 static gboolean was_made_after(const FoundPath *found, const struct stat *real)
 {
-    struct statx own;
+    gint64 birth_ns = birth_time_ns(found->layer->own, found->path);
 
-    return statx(found->layer->own, found->path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &own) < 0 ||
-           !(own.stx_mask & STATX_BTIME) ||
-           time_ns((struct timespec){ own.stx_btime.tv_sec, own.stx_btime.tv_nsec }) >=
-               time_ns(real->st_ctim);
+    return !birth_ns || birth_ns >= time_ns(real->st_ctim);
 }
 
 /* Where that fails, the entry is left to become a conflict. */

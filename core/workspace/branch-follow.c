@@ -1,4 +1,5 @@
 /* Decides, at each refresh, whether the view follows the user's HEAD or stays on its branch. */
+#include "core/base/birth.h"
 #include "core/base/child.h"
 #include "core/base/text.h"
 #include "core/workspace/branch-private.h"
@@ -115,11 +116,8 @@ gboolean workspace_keep_to_branch(Workspace *ws, GError **error)
 static gint64 birth_ns(const Checkout *checkout, const char *folder, const char *ref)
 {
     g_autofree char *file = g_build_filename(checkout->common_dir, folder, ref, NULL);
-    struct statx st;
 
-    if (statx(AT_FDCWD, file, 0, STATX_BTIME, &st) < 0 || !(st.stx_mask & STATX_BTIME))
-        return 0;
-    return st.stx_btime.tv_sec * G_GINT64_CONSTANT(1000000000) + st.stx_btime.tv_nsec;
+    return birth_time_ns(AT_FDCWD, file);
 }
 
 /* The entries of a ref's log, the newest first, one a line. NULL if git cannot give them. */

@@ -351,6 +351,97 @@ static void test_restored_in_part(Rig *rig)
                     is_copy(rig) ? "cut f gone longer made same" : "cut f gone !longer made !same");
 }
 
+/* As `rsync -r` would leave it, with no times and no whiteouts, and told to skip a file. */
+static void restore_sparsely(Rig *rig, const char *then)
+{
+    user_runs(rig, "mkdir d e; echo old | tee gone d/x e/x; git add -A; git commit -qm more");
+    agent_runs(rig, "rm -r gone d e; echo file >e; echo made >made");
+    rig_close(rig);
+    user_runs(rig, "cd ../state; mv workspace old; cp -R old workspace; "
+                   "find workspace/copy workspace/overlay ! -type d \\( -type c -o -name made "
+                   "-o -name e \\) -delete 2>/dev/null; true");
+    user_runs(rig, then);
+    rig_open(rig, ".");
+    assert_pending(rig, "d/x e e/x gone made");
+    assert_told(rig, "restored");
+    assert_view(rig, "ls; cat e made", "e\nf\nmade\nfile\nmade");
+}
+
+static void test_restored_sparsely(Rig *rig)
+{
+    restore_sparsely(rig, "true");
+}
+
+/* An earlier belay stored no marker. */
+static void test_restored_without_marker(Rig *rig)
+{
+    restore_sparsely(rig, "cd ../state/workspace; rm -f marker; python3 -c \"import sqlite3; "
+                          "sqlite3.connect('ledger.db', isolation_level=None).execute("
+                          "'DELETE FROM facts WHERE key LIKE ?', ['marker%'])\"");
+}
+
+/* cp writes into the files that are there, which keep their inodes. */
+static void test_restored_in_place(Rig *rig)
+{
+    work_and_close(rig);
+    user_runs(rig, "cd ../state; cp -R workspace old; chmod -R u+w workspace; "
+                   "cp -R old/copy old/clock old/marker* workspace || true");
+    assert_restored(rig, "cut f gone longer made");
+}
+
+/* The files that the copy has replaced since the backup give this one away. */
+static void test_restored_in_place_with_times(Rig *rig)
+{
+    work_and_close(rig);
+    user_runs(rig, "cd ../state/workspace; cd $(find copy -name files); cp -p saved new; "
+                   "mv new saved; rm -r node_modules; cd -; chmod -R u+r .");
+    assert_restored(rig, "cut f gone longer made same");
+}
+
+static void test_touched_is_not_restored(Rig *rig)
+{
+    static const char *const touches[] = { "chmod -R u+r workspace", "cp -al workspace links" };
+
+    user_runs(rig, "echo old | tee saved same gone0 gone1; git add -A; git commit -qm more");
+    for (guint i = 0; i < G_N_ELEMENTS(touches); i++) {
+        g_autofree char *cut = g_strdup_printf("rm made gone%u; echo %u.. >same", i, i);
+        g_autofree char *touch = g_strdup_printf("echo %u >saved; cd ../state; %s", i, touches[i]);
+        agent_runs(rig, "echo made >made");
+        g_free(view_output(rig, cut));
+        rig_close(rig);
+        user_runs(rig, touch);
+        rig_open(rig, ".");
+        assert_pending(rig, i ? "gone0 gone1 same" : "gone0 same");
+        assert_text(notices(rig), "");
+        assert_view(rig, "cat saved same", i ? "1\n1.." : "0\n0..");
+    }
+}
+
+static void test_modes_are_the_recorded_ones(Rig *rig)
+{
+    user_runs(rig, "chmod 644 f; echo other >other");
+    agent_runs(rig, "echo 41 >>f");
+    rig_close(rig);
+    user_runs(rig, "chmod -R 700 ../state");
+    rig_open(rig, ".");
+    assert_pending(rig, "f");
+    accepts(rig, ALL);
+    assert_real(rig, "stat -c %a f", "644");
+}
+
+/* Without git, one command can leave no file of a copy as it was. */
+static void test_rewritten_is_not_restored(Rig *rig)
+{
+    rig_close(rig);
+    user_runs(rig, "rm -rf .git ../state/workspace");
+    rig_open(rig, ".");
+    agent_runs(rig, "echo made >made");
+    g_free(view_output(rig, "sed -i s/1/2/ f"));
+    rig_open(rig, ".");
+    assert_pending(rig, "f made");
+    assert_text(notices(rig), "");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -370,5 +461,12 @@ int main(int argc, char **argv)
     rig_add("restored/with-times", test_restored_with_times);
     rig_add("restored/without-times", test_restored_without_times);
     rig_add("restored/in-part", test_restored_in_part);
+    rig_add("restored/sparsely", test_restored_sparsely);
+    rig_add("restored/without-marker", test_restored_without_marker);
+    rig_add_in("copy", "restored/in-place", test_restored_in_place);
+    rig_add_in("copy", "restored/in-place-with-times", test_restored_in_place_with_times);
+    rig_add("restored/modes", test_modes_are_the_recorded_ones);
+    rig_add("restored/not-if-touched", test_touched_is_not_restored);
+    rig_add_in("copy", "restored/not-if-rewritten", test_rewritten_is_not_restored);
     return g_test_run();
 }
