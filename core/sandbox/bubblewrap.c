@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/birth.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/sandbox/home.h"
@@ -282,33 +283,54 @@ char *bubblewrap_stamp(const LocalSandbox *sandbox, const MountedView *view)
     return g_string_free(g_steal_pointer(&stamp), FALSE);
 }
 
-/* A new file often gets the inode of the one that it replaced, so a time tells them apart. A
- * folder's ctime moves with all that comes and goes in it, so its time of birth is used, where it
- * has one. */
+/* A write leaves a cover in place, so the ctime serves only where files have no time of birth. A
+ * folder's never does, as it moves with all that comes and goes in it. */
 static void name_file(GString *names, const char *path)
 {
-    struct statx status = { 0 };
+    struct stat status = { 0 };
 
-    statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status);
-    struct statx_timestamp time = S_ISDIR(status.stx_mode) ? status.stx_btime : status.stx_ctime;
-    g_string_append_printf(names, "%ju %jd.%u ", (uintmax_t)status.stx_ino, (intmax_t)time.tv_sec,
-                           time.tv_nsec);
+    lstat(path, &status);
+    gint64 birth_ns = birth_time_ns(AT_FDCWD, path);
+    g_string_append_printf(names, "%ju %" G_GINT64_FORMAT " ", (uintmax_t)status.st_ino, birth_ns);
+    if (!birth_ns && !S_ISDIR(status.st_mode))
+        g_string_append_printf(names, "%jd.%ld ", (intmax_t)status.st_ctim.tv_sec,
+                               status.st_ctim.tv_nsec);
+}
+
+/* Whether a box binds a folder of the host's that holds `hidden`. An overlay over a toolchain or a
+ * cache has a whiteout for it, which holds whatever comes there. */
+static gboolean is_in_bound_folder(const LocalSandbox *sandbox, const char *hidden)
+{
+    for (guint i = 0; i < sandbox->allowlist->paths->len; i++) {
+        const AllowedPath *allowed = sandbox->allowlist->paths->pdata[i];
+        if (path_below(hidden, allowed->real) &&
+            !(allowed->kind == ALLOWED_TOOLCHAIN &&
+              g_hash_table_contains(sandbox->toolchain_mounts[FALSE], allowed->real)))
+            return TRUE;
+    }
+    for (guint i = 0; i < sandbox->caches->len; i++) {
+        const Cache *cache = sandbox->caches->pdata[i];
+        if (cache->real && path_below(hidden, cache->real) && !tool_cache_mount(sandbox, cache))
+            return TRUE;
+    }
+    return allowlist_is_added(sandbox->allowlist, hidden);
 }
 
 char *bubblewrap_covered(const LocalSandbox *sandbox)
 {
-    const Allowlist *allowlist = sandbox->allowlist;
     GString *names = g_string_new(NULL);
 
-    for (guint i = 0; i < allowlist->hidden->len; i++) {
-        name_file(names, allowlist->hidden->pdata[i]);
+    for (guint i = 0; i < sandbox->allowlist->hidden->len; i++) {
+        const char *hidden = sandbox->allowlist->hidden->pdata[i];
+        if (is_in_bound_folder(sandbox, hidden))
+            name_file(names, hidden);
         for (guint j = 0; j < sandbox->view->layers->len; j++) {
             const MountedLayer *layer = sandbox->view->layers->pdata[j];
-            const char *rest = path_below(allowlist->hidden->pdata[i], layer->target);
-            g_autofree char *copy =
-                rest && !layer->work ? g_strconcat(layer->place, rest, NULL) : NULL;
-            if (copy)
-                name_file(names, copy);
+            const char *rest = path_below(hidden, layer->target);
+            g_autofree char *shown =
+                rest ? g_strconcat(layer->work ? layer->target : layer->place, rest, NULL) : NULL;
+            if (shown)
+                name_file(names, shown);
         }
     }
     return g_string_free(names, FALSE);

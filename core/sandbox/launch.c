@@ -168,7 +168,7 @@ static const Runner *confine(LocalSandbox *sandbox, MountedView *view, const Com
         return landlock_confine(sandbox, view, online, request, error) ? sandbox->host : NULL;
     if (!overlays_make_mount_points(view, error) || !overlays_mount(sandbox, view, error))
         return NULL;
-    if (!flags && view == sandbox->view && !local_sandbox_box_is_outdated(sandbox))
+    if (!flags && view == sandbox->view)
         return sandbox->box;
     process->own_box =
         view->box ? g_steal_pointer(&view->box) : bubblewrap_start(sandbox, view, flags, error);
@@ -199,7 +199,7 @@ Process *local_sandbox_launch(LocalSandbox *sandbox, MountedView *view, const Co
         error_set(error, BELAY_ERROR_SANDBOX, "The session's image has not started.");
         return NULL;
     }
-    if (view == sandbox->view)
+    if (view == sandbox->view && command->access != ACCESS_HOST)
         local_sandbox_end_outdated_box(sandbox);
     if (!local_sandbox_start(sandbox, command->access, error))
         return NULL;

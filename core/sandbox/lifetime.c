@@ -209,7 +209,7 @@ gboolean local_sandbox_box_is_outdated(const LocalSandbox *sandbox)
 
 void local_sandbox_end_outdated_box(LocalSandbox *sandbox)
 {
-    if (local_sandbox_box_is_outdated(sandbox) && !jobs_hold_view(sandbox->jobs))
+    if (local_sandbox_box_is_outdated(sandbox))
         stop_mounter(sandbox);
 }
 

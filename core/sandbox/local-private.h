@@ -118,7 +118,7 @@ char *local_sandbox_path(const LocalSandbox *sandbox, const char *name);
 char *local_sandbox_find_program(const LocalSandbox *sandbox, const char *name);
 /* Whether the box was started before a hidden file came or was replaced. */
 gboolean local_sandbox_box_is_outdated(const LocalSandbox *sandbox);
-/* Ends such a box, unless a job runs in it. */
+/* Ends such a box. Its jobs are suspended. */
 void local_sandbox_end_outdated_box(LocalSandbox *sandbox);
 /* Starts what `access` needs, and starts anew what has died. */
 gboolean local_sandbox_start(LocalSandbox *sandbox, Access access, GError **error);
@@ -252,7 +252,7 @@ Runner *bubblewrap_start(const LocalSandbox *sandbox, const MountedView *view, B
 /* Text that changes when an offline box that started now would be given other files. NULL if
  * something is mounted inside the view, which must then be in place before its box starts. */
 char *bubblewrap_stamp(const LocalSandbox *sandbox, const MountedView *view);
-/* Names the files that are now at the hidden paths, on the host and in a copy. */
+/* Names the files that are now at those hidden paths which a box would show but for a cover. */
 char *bubblewrap_covered(const LocalSandbox *sandbox);
 
 /* landlock.c */

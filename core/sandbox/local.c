@@ -76,6 +76,11 @@ static void prepare(gpointer place)
         local_sandbox_start(sandbox, ACCESS_VIEW, NULL); /* Its first use reports a failure. */
 }
 
+static gboolean is_outdated(gconstpointer place)
+{
+    return local_sandbox_box_is_outdated(place);
+}
+
 static void release(gpointer place)
 {
     local_sandbox_release(place);
@@ -171,8 +176,8 @@ static Jobs *jobs(gpointer place)
 #define SHARED_OPS                                                                                 \
     .close = close_place, .confinement = confinement, .tmp_folder = tmp_folder,                    \
     .is_added = is_added, .hides = hides, .set_view = set_view, .prepare = prepare,                \
-    .release = release, .trim = trim, .view_fd = view_fd, .run = run, .outbox = outbox,            \
-    .leftovers = leftovers, .shell = shell, .jobs = jobs
+    .is_outdated = is_outdated, .release = release, .trim = trim, .view_fd = view_fd, .run = run,  \
+    .outbox = outbox, .leftovers = leftovers, .shell = shell, .jobs = jobs
 
 const SandboxOps local_sandbox_ops = { .serves = serves, .open = open_place, SHARED_OPS };
 

@@ -36,6 +36,7 @@ typedef struct SandboxOps {
 
     void (*set_view)(gpointer place, const SandboxView *view);
     void (*prepare)(gpointer place);
+    gboolean (*is_outdated)(gconstpointer place); /* May be NULL. */
     void (*release)(gpointer place);
     void (*trim)(gpointer place);
     int (*view_fd)(gpointer place, GError **error);

@@ -200,6 +200,11 @@ gboolean sandbox_is_held(Sandbox *sandbox)
     return jobs_hold_view(sandbox_jobs(sandbox));
 }
 
+gboolean sandbox_is_outdated(const Sandbox *sandbox)
+{
+    return sandbox->ops->is_outdated && sandbox->ops->is_outdated(sandbox->place);
+}
+
 void sandbox_release(Sandbox *sandbox)
 {
     sandbox->ops->release(sandbox->place);

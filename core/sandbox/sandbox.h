@@ -59,6 +59,9 @@ void sandbox_set_view(Sandbox *sandbox, const SandboxView *view);
 void sandbox_prepare(Sandbox *sandbox);
 /* Whether a running job holds the view, so that releasing it would stop the job. */
 gboolean sandbox_is_held(Sandbox *sandbox);
+/* Whether a hidden path has come or been replaced since the jobs started. The next command in the
+ * view then stops them, as a release does. */
+gboolean sandbox_is_outdated(const Sandbox *sandbox);
 /* Stops the jobs and unmounts. Close every file opened in the view first. Free when not mounted. */
 void sandbox_release(Sandbox *sandbox);
 /* Frees the disk that build caches take, for a session with no work left. Downloads stay, as a

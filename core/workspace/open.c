@@ -443,6 +443,9 @@ static gboolean enter_view(Workspace *ws, GError **error)
 {
     if (!sync_ready(ws, error))
         return FALSE;
+    /* A gate may have waited long since the refresh, and the command should find the jobs up. */
+    if (sandbox_is_held(ws->sandbox) && sandbox_is_outdated(ws->sandbox))
+        sandbox_release(ws->sandbox);
     workspace_resume_jobs(ws);
     ws->touched = TRUE;
     return TRUE;

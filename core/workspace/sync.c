@@ -466,18 +466,27 @@ static gboolean is_swap_file(const char *name)
            g_str_has_suffix(name, ".kate-swp");
 }
 
+/* Only a box keeps a hidden file of the project from commands. */
+static gboolean is_log_or_hidden(Workspace *ws, const TreeNode *node)
+{
+    g_autofree char *path = g_build_filename(ws->project->root, node->path, NULL);
+
+    return g_str_has_suffix(node->name, ".log") ||
+           (ws->probe->confinement == CONFINE_BUBBLEWRAP && sandbox_hides(ws->sandbox, path));
+}
+
 static gboolean find_newer(TreeNode *node, gpointer data)
 {
     NewerSearch *search = data;
 
     if (search->found || (S_ISDIR(node->st.st_mode) && !classify_is_watched(node, search->ws)))
         return FALSE;
-    /* An editor's swap file, or the log of a server of the user's, would have jobs restart at every
-     * step. */
+    /* An editor's swap file, or the log or database of a server of the user's, would have jobs
+     * restart at every step. */
     search->found = tree_changed_since(&node->st, search->ws->fence_ns) &&
                     !is_swap_file(node->name) &&
-                    !(g_str_has_suffix(node->name, ".log") &&
-                      classify(search->ws, node->path, FALSE) != PATH_SOURCE);
+                    !(is_log_or_hidden(search->ws, node) &&
+                      classify(search->ws, node->path, S_ISDIR(node->st.st_mode)) != PATH_SOURCE);
     return TRUE;
 }
 
@@ -563,9 +572,14 @@ gboolean sync_refresh(Workspace *ws, GError **error)
     return refresh(ws, edits_meet_the_change, error);
 }
 
+static gboolean jobs_are_behind(Workspace *ws)
+{
+    return user_has_edited(ws) || sandbox_is_outdated(ws->sandbox);
+}
+
 gboolean sync_refresh_view(Workspace *ws, GError **error)
 {
-    return refresh(ws, user_has_edited, error);
+    return refresh(ws, jobs_are_behind, error);
 }
 
 gboolean sync_ready(Workspace *ws, GError **error)

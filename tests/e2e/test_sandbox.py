@@ -171,6 +171,44 @@ def test_a_hidden_path_may_come_or_be_replaced_later(desk):
     assert "quince" not in run.out, results
 
 
+@in_both_modes
+def test_a_hidden_path_restarts_a_job_only_to_be_covered(desk):
+    needs(desk, "no network")
+    desk.commit({".gitignore": "build/\n*.db\n"})
+    desk.write({"build/page": "page\n", "rows.db": ""})
+    desk.write({"docs/log": "", ".git-credentials": ""}, desk.home)
+    with open(desk.home / ".config/belay/config", "a") as config:
+        config.write("[sandbox]\nhidden = build/token; rows.db; ~/docs/token; ~/docs/log\n")
+    # A copy does not get the new file of a build folder while a job runs, and so needs no cover.
+    is_overlay = ("overlay" in (desk.home / ".config/belay/config").read_text()
+                  and "overlay" in desk.doctor()["sandbox"]["detail"])
+
+    def look(starts):
+        return sh(f"until test $(cat /tmp/starts 2>/dev/null | wc -l) -ge {starts}; do "
+                  "sleep 0.05; done; "
+                  f"cat build/* rows.db '{desk.home}'/docs/* 2>/dev/null; "
+                  "readlink /proc/self/ns/pid | cmp - /tmp/box && wc -l </tmp/starts")
+
+    def script():
+        yield sh("readlink /proc/self/ns/pid >/tmp/box; echo >>/tmp/starts; " + SERVER,
+                 background=True)
+        yield look(1)
+        for path in desk.project / "rows.db", desk.home / "docs/log":
+            with open(path, "a") as file:
+                file.write("quince\n")
+        desk.write({"new": "quince\n"}, desk.home)
+        (desk.home / "new").rename(desk.home / ".git-credentials")
+        yield look(1)
+        desk.write({"docs/token": "quince\n"}, desk.home)
+        yield look(2)
+        desk.write({"build/token": "quince\n"})
+        yield look(2 + is_overlay)
+
+    results = desk.run(script(), "--add-dir", desk.home / "docs").server.results
+    assert results[1:] == [f"page\n{starts}\n[exit code 0]"
+                           for starts in (1, 1, 2, 2 + is_overlay)], results
+
+
 def test_a_check_reaches_a_named_port(desk):
     needs(desk, "no network", "copy, Landlock")
     with socket.create_server(("127.0.0.1", 0)) as database:

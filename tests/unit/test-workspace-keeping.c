@@ -298,6 +298,34 @@ static void test_save_in_an_ignored_folder_under_a_job(Rig *rig)
     assert_view(rig, "cat conf/a", "later");
 }
 
+/* A refresh restarts the job, but none comes between a gate's answer and its command or job. */
+static void test_hidden_under_a_job(Rig *rig)
+{
+    const Command job = { .text = "exec python3 -m http.server --bind 127.0.0.1 0" };
+    const Command look = { .text = "test -c key" }, other = { .text = "test -c other" };
+
+    user_runs(rig, "echo build >.gitignore; mkdir build");
+    settings_set(rig->settings, "sandbox", "hidden", "key; other; build/key", ORIGIN_OPTION,
+                 "the test");
+    rig_open(rig, ".");
+    g_assert_true(workspace_refresh(rig->ws, NULL));
+    g_assert_cmpint(jobs_start(workspace_jobs(rig->ws), &job, NULL), >, 0);
+    user_runs(rig, "echo secret >build/key");
+    g_assert_true(workspace_refresh(rig->ws, NULL));
+    assert_told(rig, "Job 1 was restarted");
+
+    user_runs(rig, "echo secret >key");
+    g_autoptr(CommandResult) result = workspace_run(rig->ws, &look, NULL, NULL);
+    g_assert_true(command_result_passed(result));
+    assert_told(rig, "Job 1 was restarted");
+
+    user_runs(rig, "echo secret >other");
+    g_autoptr(CommandResult) direct = sandbox_run(rig->sandbox, &other, NULL, NULL);
+    g_assert_true(command_result_passed(direct));
+    workspace_prepare(rig->ws);
+    assert_told(rig, "Job 1 was restarted");
+}
+
 /* The user's bytes */
 
 static void test_wiped_files(Rig *rig)
@@ -443,6 +471,7 @@ int main(int argc, char **argv)
     rig_add("save-before-the-swap", test_save_before_the_swap);
     rig_add("save-during-the-swap", test_save_during_the_swap);
     rig_add("save-in-an-ignored-folder", test_save_in_an_ignored_folder_under_a_job);
+    rig_add_in("overlay", "hidden-under-a-job", test_hidden_under_a_job);
     rig_add("wiped-files", test_wiped_files);
     rig_add("attributes-and-links", test_attributes_and_links);
     rig_add("formats", test_formats);
