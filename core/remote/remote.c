@@ -117,13 +117,13 @@ static struct Process *launch_job(gpointer place, const Command *command, GError
                                      : NULL;
 }
 
-static int forward_port(gpointer place, Access access, int port, GArray *relays)
+static int forward_port(gpointer place, Access access, int port, int wanted, GArray *relays)
 {
     const Trip *trip = &((const Remote *)place)->machine->trip;
 
     if (access == ACCESS_HOST)
         return port;
-    return trip->transport->forward ? trip->transport->forward(trip->way, port, relays) : 0;
+    return trip->transport->forward ? trip->transport->forward(trip->way, port, wanted, relays) : 0;
 }
 
 static const JobOps job_ops = { .launch = launch_job, .forward = forward_port };

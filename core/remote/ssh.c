@@ -142,9 +142,9 @@ static void disconnect(gpointer way G_GNUC_UNUSED, Channel *channel)
 }
 
 /* The forward lasts as long as the `cat` there. A shared connection would keep it after that. */
-static int forward(gpointer way, int port, GArray *relays)
+static int forward(gpointer way, int port, int wanted, GArray *relays)
 {
-    int listener = wire_listen(port, false), ends[2];
+    int listener = wire_listen(wanted, false), ends[2];
 
     listener = listener < 0 ? wire_listen(0, false) : listener;
     int own_port = listener < 0 ? 0 : wire_port(listener);

@@ -46,7 +46,7 @@ typedef struct {
 
     /* These two may be NULL. */
 
-    int (*forward)(gpointer way, int port, GArray *relays); /* As in JobOps. */
+    int (*forward)(gpointer way, int port, int wanted, GArray *relays); /* As in JobOps. */
     /* A shell command for this machine, which runs `script` there on a terminal. */
     char *(*on_terminal)(gconstpointer way, const char *script);
 } Transport;

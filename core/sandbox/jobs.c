@@ -28,8 +28,9 @@ typedef struct {
     gboolean suspended, serves;
     Cancel *cancel;
     GThread *thread;
-    Process *process; /* The thread's, like `relays`. */
+    Process *process; /* The thread's, like the next two. */
     GArray *relays;
+    GArray *earlier_ports; /* Port: those that it had when it last ended. */
 
     /* Under the lock. */
     gboolean running;
@@ -68,14 +69,26 @@ static void keep_output(gpointer data, const char *bytes, gsize length, gboolean
     }
 }
 
+/* A restarted server keeps its address, which the user may have open in a browser. */
+static int wanted_host_port(const Job *job, int inside)
+{
+    for (guint i = 0; i < job->earlier_ports->len; i++) {
+        const Port *port = &g_array_index(job->earlier_ports, Port, i);
+
+        if (port->inside == inside && port->host)
+            return port->host;
+    }
+    return inside;
+}
+
 static void open_port(gpointer data, int inside)
 {
     Job *job = data;
 
     if (job->ports->len == MAX_PORTS)
         return;
-    Port port = { inside,
-                  job->jobs->ops->forward(job->jobs->place, job->access, inside, job->relays) };
+    Port port = { inside, job->jobs->ops->forward(job->jobs->place, job->access, inside,
+                                                  wanted_host_port(job, inside), job->relays) };
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&job->jobs->lock);
     g_array_append_val(job->ports, port);
     job->serves = TRUE;
@@ -112,6 +125,10 @@ static gpointer follow(gpointer data)
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&job->jobs->lock);
     job->running = FALSE;
     job->exit_code = result ? result->exit_code : 126;
+    if (job->ports->len) {
+        g_array_unref(job->earlier_ports);
+        job->earlier_ports = g_array_copy(job->ports);
+    }
     g_array_set_size(job->ports, 0);
     announce(job->jobs);
     return NULL;
@@ -167,6 +184,7 @@ static void job_free(gpointer data)
     g_array_unref(job->hosts);
     g_string_free(job->output, TRUE);
     g_array_unref(job->ports);
+    g_array_unref(job->earlier_ports);
     g_array_unref(job->relays);
     g_free(job);
 }
@@ -211,6 +229,7 @@ int jobs_start(Jobs *jobs, const Command *command, GError **error)
                   .hosts = host_list_new(),
                   .cancel = cancel_new(),
                   .relays = runner_relays_new(),
+                  .earlier_ports = g_array_new(FALSE, FALSE, sizeof(Port)),
                   .output = g_string_new(NULL),
                   .ports = g_array_new(FALSE, FALSE, sizeof(Port)) };
     host_list_extend(job->hosts, command->hosts);

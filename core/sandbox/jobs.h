@@ -25,8 +25,9 @@ int jobs_fd(Jobs *jobs);
 typedef struct {
     struct Process *(*launch)(gpointer place, const Command *command, GError **error);
     /* Makes a job's port reachable from the host and from later commands, until `relays` are
-     * ended. Returns the host's port, or 0. Called on the job's own thread. */
-    int (*forward)(gpointer place, Access access, int port, GArray *relays);
+     * ended. Returns the host's port, which is `wanted` if that is free; or 0. Called on the job's
+     * own thread. */
+    int (*forward)(gpointer place, Access access, int port, int wanted, GArray *relays);
 } JobOps;
 
 Jobs *jobs_new(const JobOps *ops, gpointer place);

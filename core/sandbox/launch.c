@@ -272,7 +272,7 @@ static Process *launch_job(gpointer place, const Command *command, GError **erro
     return local_sandbox_launch(sandbox, sandbox->view, command, WIRE_JOB, -1, error);
 }
 
-static int forward_port(gpointer place, Access access, int port, GArray *relays)
+static int forward_port(gpointer place, Access access, int port, int wanted, GArray *relays)
 {
     const LocalSandbox *sandbox = place;
 
@@ -282,7 +282,7 @@ static int forward_port(gpointer place, Access access, int port, GArray *relays)
         runner_bridge(sandbox->box, sandbox->mounter, port, relays);
         return port;
     }
-    int listener = wire_listen(port, false);
+    int listener = wire_listen(wanted, false);
     if (listener < 0)
         listener = wire_listen(0, false);
     if (listener < 0)
