@@ -1,6 +1,7 @@
 #include "core/board/reading.h"
 
 #include "core/base/text.h"
+#include "core/protocol/sentence.h"
 #include "core/session/beacon.h"
 #include "core/session/others.h"
 #include "core/session/sessions.h"
@@ -20,6 +21,7 @@ struct Reading {
     cJSON *review;
     GPtrArray *recent; /* Strings, oldest first. */
     gint64 began_ms, worked_ms;
+    gboolean is_sent_back; /* Its last message is belay's, on why the change cannot land. */
     /* What was pending when the newest change or review had this seq; -1 to look again. */
     gint64 peeked_at;
     Change *change;
@@ -88,6 +90,8 @@ static void note_event(const cJSON *event, gpointer data)
         note_line(reading, json_string(event, "name", ""), json_string(event, "subject", ""));
     else if (json_is(event, "type", "reply") && !text_is_blank(json_string(event, "text", NULL)))
         note_line(reading, "said:", json_string(event, "text", ""));
+    if (json_is(event, "type", "user"))
+        reading->is_sent_back = event_is_sent_back(event);
     if (!reading->began_ms || json_is(event, "type", "forked"))
         reading->began_ms = json_int(event, "time", 0);
     if (json_is(event, "type", "review")) {
@@ -183,8 +187,9 @@ static char *name_working_children(const State *state)
     return text_join(names, ", ");
 }
 
-static void settle_at_work(BoardRow *row, const State *state, const cJSON *beacon)
+static void settle_at_work(const Reading *reading, BoardRow *row, const cJSON *beacon)
 {
+    const State *state = reading->state;
     g_autofree char *children = name_working_children(state);
     const char *status = json_string(beacon, "status", "idle");
     const char *detail = json_string(beacon, "detail", ""), *last = json_string(beacon, "last", "");
@@ -198,8 +203,11 @@ static void settle_at_work(BoardRow *row, const State *state, const cJSON *beaco
     } else if (g_str_equal(status, "proving")) {
         detail = "The checks passed. belay finds how much that proves.";
     }
+    row->verdict = state->card->checks->len ? VERDICT_UNCHECKED : VERDICT_NONE;
+    if (row->in_turn && reading->is_sent_back)
+        g_string_append(text, "sent back: it did not pass on your files · ");
     if (row->in_turn && state->attempt > 1)
-        g_string_printf(text, "attempt %" G_GINT64_FORMAT " · ", state->attempt);
+        g_string_append_printf(text, "attempt %" G_GINT64_FORMAT " · ", state->attempt);
     if (*detail)
         g_string_append(text, detail);
     else
@@ -231,20 +239,30 @@ static const char *reason_for_ending(const State *state)
     return state->end ? json_string(state->end, "reason", NULL) : "belay ended during its turn";
 }
 
+/* An ending's reason may begin with what the checks say, which is not what holds the change up. */
+static const char *name_obstacle(const State *state, const char *of_checks)
+{
+    const char *reason = reason_for_ending(state);
+    g_autofree char *opening = g_strconcat(of_checks, "; ", NULL);
+
+    return !reason ? of_checks : reason + (g_str_has_prefix(reason, opening) ? strlen(opening) : 0);
+}
+
 static void settle_pending(BoardRow *row, const State *state, const char *why)
 {
     g_autofree char *conflict = change_name_conflicts(row->change);
+    const char *rival = row->is_task ? "its lead's files" : "your files";
     const char *sequel = others_reason_waits(state) ? "; the reason waits for its agent" : "";
-    g_autofree char *detail = conflict ? g_strconcat("with your files, in ", conflict, sequel, NULL)
-                                       : g_strconcat(why, sequel, NULL);
+    g_autofree char *detail = conflict
+                                  ? g_strconcat("with ", rival, ", in ", conflict, sequel, NULL)
+                                  : g_strconcat(why, sequel, NULL);
 
     if (conflict)
         settle(row, URGENCY_DECISION, "conflict", detail);
     else if (row->is_task && json_is(state->end, "status", "finished"))
         settle(row, URGENCY_DECISION, "finished", "its change goes through its lead");
     else if (ending_outranks(state, row->verdict))
-        settle(row, URGENCY_DECISION, state_status(state),
-               reason_for_ending(state) ? reason_for_ending(state) : why);
+        settle(row, URGENCY_DECISION, state_status(state), name_obstacle(state, why));
     else
         settle(row, URGENCY_DECISION,
                row->verdict == VERDICT_PASSED ? "verified" : evidence_verdict_name(row->verdict),
@@ -273,20 +291,30 @@ static void settle_spent(BoardRow *row, const State *state)
     }
 }
 
-/* Its change lives on in its tries, so it has none of its own to accept. */
+/* Tries that begin where it stands carry its change on, so it has none of its own to accept. Those
+ * from an earlier step do not. */
 static void settle_ranked(BoardRow *row, const State *state)
 {
-    const cJSON *best = cJSON_GetArrayItem(json_get(state->family.ranking, "ranking"), 0);
+    const cJSON *ranking = json_get(state->family.ranking, "ranking"), *try;
+    const cJSON *best = cJSON_GetArrayItem(ranking, 0);
+    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
     const cJSON *child = family_child(&state->family, json_string(best, "session", ""));
-    g_autofree char *detail = g_strdup_printf("%s is best: %s", json_string(child, "name", "one"),
-                                              json_string(best, "why", ""));
+    g_autofree char *detail = g_strdup_printf(
+        "%s ranks first: %s", json_string(child, "name", "one"), json_string(best, "why", ""));
 
-    change_unref(row->change);
-    row->change = change_new();
-    g_clear_pointer(&row->commits, cJSON_Delete);
+    if (json_int(state->family.tries, "from_step", state->step) >= state->step) {
+        change_unref(row->change);
+        row->change = change_new();
+        g_clear_pointer(&row->commits, cJSON_Delete);
+        g_clear_pointer(&row->proof, cJSON_Delete);
+    }
+    cJSON_ArrayForEach (try, ranking)
+        g_strv_builder_add(ids, json_string(try, "session", ""));
+    row->ranking = g_strv_builder_end(ids);
     row->can_continue = FALSE;
-    row->best = g_strdup(json_string(best, "session", NULL));
-    settle(row, URGENCY_DONE, "ranked", detail);
+    settle(row,
+           row->change->files->len || board_row_has_commits(row) ? URGENCY_DECISION : URGENCY_DONE,
+           "ranked", detail);
 }
 
 static char *judge(Reading *reading, BoardRow *row)
@@ -318,7 +346,7 @@ static void weigh(Reading *reading, BoardRow *row, const cJSON *beacon)
     gboolean at_gate = state->gate && !is_dropped;
 
     if (is_busy && !at_gate) {
-        settle_at_work(row, state, beacon);
+        settle_at_work(reading, row, beacon);
         return;
     }
     g_autofree char *why = judge(reading, row);
@@ -361,11 +389,23 @@ static const char *task_of(const State *state)
     return state_goal(state) ? state_goal(state) : json_string(state->inbox->child, "text", NULL);
 }
 
+/* A try or a task is listed below its parent, which has the first task. */
+static char *first_task_of(const State *state)
+{
+    const UserRequest *first = state->requests->len ? state->requests->pdata[0] : NULL;
+
+    return first && first->seq != state_goal_seq(state) && !json_get(state->family.forked, "name")
+               ? text_clip(first->text, TASK_BYTES, "")
+               : NULL;
+}
+
 static void fill_row(Reading *reading, BoardRow *row, const cJSON *beacon)
 {
     const State *state = reading->state;
 
     name_row(reading, row, task_of(state));
+    row->first_task = first_task_of(state);
+    row->address = g_strdup(json_string(beacon, "address", NULL));
     row->branch = g_strdup(state->branch);
     row->parent = g_strdup(json_string(state->family.forked, "parent", NULL));
     row->name = g_strdup(json_string(state->family.forked, "name", NULL));

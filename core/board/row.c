@@ -17,15 +17,16 @@ BoardRow *board_row_ref(BoardRow *row)
 static void row_clear(gpointer data)
 {
     BoardRow *row = data;
-    char *texts[] = { row->key,    row->id,     row->root, row->project, row->task,
-                      row->branch, row->parent, row->name, row->state,   row->detail,
-                      row->answer, row->recent, row->best };
+    char *texts[] = { row->key,    row->id,     row->root,       row->project, row->task,
+                      row->branch, row->parent, row->name,       row->state,   row->detail,
+                      row->answer, row->recent, row->first_task, row->address };
     cJSON *values[] = { row->gate, row->proof, row->review, row->commits };
 
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     for (gsize i = 0; i < G_N_ELEMENTS(values); i++)
         cJSON_Delete(values[i]);
+    g_strfreev(row->ranking);
     g_clear_pointer(&row->change, change_unref);
     g_clear_pointer(&row->footprint, footprint_unref);
 }

@@ -17,8 +17,10 @@ typedef struct {
     char *key; /* Unique among all projects' sessions. */
     char *id, *root, *project;
     char *task, *branch;
+    char *first_task;    /* What it began with, once a later message has set `task`; else NULL. */
+    char *address;       /* Where the user reaches a server that its jobs run; or NULL. */
     char *parent, *name; /* Of a try or a task's session, as in "try 2"; else NULL. */
-    char *best;          /* The id of the best of its tries, once they are ranked; or NULL. */
+    GStrv ranking;       /* The ids of its tries, the best first, once they are ranked; or NULL. */
     gboolean is_task;    /* Its change reaches the user's files through its parent. */
     Urgency urgency;
     char *state;  /* One word, as "checking", "verified" or "accepted". */

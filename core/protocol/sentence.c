@@ -148,6 +148,8 @@ static char *as_child(const cJSON *event, const char *key)
     if (json_is(event, key, "end"))
         return g_strdup_printf("%s: %s%s%s", name, json_string(event, "status", ""),
                                reason ? ": " : "", reason ? reason : "");
+    if (json_is(event, key, "work"))
+        return g_strdup_printf("%s is working", name);
     if (json_is(event, key, "answer"))
         return g_strdup_printf("%s gets the same answer", name);
     return g_strdup("");
@@ -172,13 +174,14 @@ static char *as_ranking(const cJSON *event, const char *key)
     return g_string_free(text, FALSE);
 }
 
-/* The parent has its own events for a child's gates and its end. */
+/* The parent has its own events for a child's gates and its end, and names its model. */
 static char *as_of_child(const cJSON *event, const char *key)
 {
     static const char *const told[] = { "approval", "question", "answer", "end", NULL };
     const cJSON *inner = json_get(event, key);
-    g_autofree char *line =
-        g_strv_contains(told, json_string(inner, "type", "")) ? NULL : event_sentence(inner, FALSE);
+    gboolean is_told = g_strv_contains(told, json_string(inner, "type", "")) ||
+                       (json_is(inner, "type", "model") && !json_true(inner, "window_guessed"));
+    g_autofree char *line = is_told ? NULL : event_sentence(inner, FALSE);
 
     return line ? g_strdup_printf("(%s) %s", json_string(event, "name", ""), line) : g_strdup("");
 }

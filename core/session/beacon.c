@@ -92,7 +92,7 @@ void beacon_set_listening(Beacon *beacon)
 gboolean beacon_heeds(const cJSON *event)
 {
     return json_get(event, "seq") || json_is(event, "type", "status") ||
-           json_is(event, "type", "ready");
+           json_is(event, "type", "ready") || json_is(event, "type", "jobs");
 }
 
 static void set_headline(Beacon *beacon, const char *key, const char *first, const char *second)
@@ -103,6 +103,16 @@ static void set_headline(Beacon *beacon, const char *key, const char *first, con
     json_set_string(beacon->record, key, line);
 }
 
+static void set_address(Beacon *beacon, const cJSON *jobs)
+{
+    const cJSON *job, *url = NULL;
+
+    cJSON_ArrayForEach (job, jobs)
+        url = url ? url : cJSON_GetArrayItem(json_get(job, "urls"), 0);
+    cJSON_DeleteItemFromObjectCaseSensitive(beacon->record, "address");
+    json_set_copy(beacon->record, "address", url);
+}
+
 void beacon_signal(Beacon *beacon, const cJSON *event, gboolean in_turn)
 {
     if (!event && in_turn == json_true(beacon->record, "in_turn"))
@@ -111,6 +121,8 @@ void beacon_signal(Beacon *beacon, const cJSON *event, gboolean in_turn)
     if (json_is(event, "type", "status")) {
         json_set_copy(beacon->record, "status", json_get(event, "status"));
         set_headline(beacon, "detail", "", json_string(event, "detail", ""));
+    } else if (json_is(event, "type", "jobs")) {
+        set_address(beacon, json_get(event, "jobs"));
     } else if (json_is(event, "type", "retry")) {
         set_headline(beacon, "detail", "Trying again:", json_string(event, "reason", ""));
     } else if (json_is(event, "type", "call") || json_is(event, "type", "user")) {

@@ -24,6 +24,6 @@ void beacon_signal(Beacon *beacon, const cJSON *event, gboolean in_turn);
 char *beacon_folder(void);
 /* The name of its file: that of the project's state folder, a dot, and the id. */
 char *beacon_name(const Project *project, const char *session);
-/* {"in_turn", and perhaps "listens", "status", "detail", "last" (the last call)}. NULL if no server
- * holds it. */
+/* {"in_turn", and perhaps "listens", "status", "detail", "last" (the last call), "address" (the
+ * first that a job serves at)}. NULL if no server holds it. */
 cJSON *beacon_read(const Project *project, const char *session);

@@ -244,6 +244,7 @@ static gboolean on_line_take(gpointer data, Client *client, cJSON *line, int des
 /* A child stops with its parent. One that a person is looking at stays, as a session of its own. */
 static void lose_parent(Server *server)
 {
+    turn_note_lost_parent(session_turn(server->session));
     if (!has_screen(server)) {
         stop(server);
         return;

@@ -297,18 +297,23 @@ void sessions_set_printed_gate(const Project *project, const char *session, gint
         journal_note(db, session, "printed gate", text, NULL);
 }
 
+/* The mark is the count of messages and the seq of the last review, so that a later one of either
+ * ends it. An older belay wrote only the count. */
 void sessions_set_dropped(Db *db, const State *state)
 {
-    g_autofree char *messages = g_strdup_printf("%u", state->requests->len);
+    g_autofree char *mark =
+        g_strdup_printf("%u %" G_GINT64_FORMAT, state->requests->len, state->last_review);
 
-    journal_note(db, state->id, "dropped", messages, NULL);
+    journal_note(db, state->id, "dropped", mark, NULL);
 }
 
 gboolean sessions_is_dropped(Db *db, const State *state)
 {
-    g_autofree char *messages = journal_noted(db, state->id, "dropped");
+    g_autofree char *mark = journal_noted(db, state->id, "dropped");
+    char *review;
 
-    return messages && g_ascii_strtoull(messages, NULL, 10) == state->requests->len;
+    return mark && g_ascii_strtoull(mark, &review, 10) == state->requests->len &&
+           (!*review || g_ascii_strtoll(review, NULL, 10) >= state->last_review);
 }
 
 State *sessions_state(const Project *project, const char *session, GError **error)

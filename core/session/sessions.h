@@ -19,7 +19,7 @@ cJSON *sessions_take_news(const Project *project);
 /* The seq of the gate that a subcommand last printed, until it is answered from there; or 0. */
 gint64 sessions_printed_gate(const Project *project, const char *session);
 void sessions_set_printed_gate(const Project *project, const char *session, gint64 seq);
-/* The person wants nothing more of the session. That holds until its next message. */
+/* The person wants nothing more of the session. That holds until its next message or review. */
 void sessions_set_dropped(Db *db, const State *state);
 gboolean sessions_is_dropped(Db *db, const State *state);
 /* The person has chosen this try over the others. */

@@ -141,9 +141,10 @@ static void say_conflicts(Agent *agent, const cJSON *task, const cJSON *standing
     g_autofree char *all = g_strjoinv(", ", paths), *names = text_headline(all, NAMED_CHARACTERS);
 
     if (*paths)
-        agent_notice(agent, "info",
-                     "Task %s is in conflict with the view in %s, and goes back to its agent.",
-                     json_string(task, "id", ""), names);
+        agent_notice(
+            agent, "info",
+            "Task %s is in conflict with work done beside it, in %s, and goes back to its agent.",
+            json_string(task, "id", ""), names);
 }
 
 static gboolean may_join(const TaskRun *run, const cJSON *standing)

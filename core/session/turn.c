@@ -8,6 +8,7 @@
 #include "core/agent/loop.h"
 #include "core/agent/prompt.h"
 #include "core/agent/view.h"
+#include "core/base/text.h"
 #include "core/plan/graph.h"
 #include "core/proof/baseline.h"
 #include "core/proof/checks.h"
@@ -32,7 +33,7 @@ struct Turn {
     Ready *ready;
     Proving *proving;
     Tries *tries;
-    gboolean running, wanted, has_delivered;
+    gboolean running, wanted, has_delivered, has_lost_parent;
     char *revision; /* Before the oldest unfinished turn; NULL: check whatever happens. */
     int mark_fd;    /* Tells other processes that a turn is under way; or -1. */
 };
@@ -55,6 +56,11 @@ void turn_free(Turn *turn)
     tries_free(turn->tries);
     g_free(turn->revision);
     g_free(turn);
+}
+
+void turn_note_lost_parent(Turn *turn)
+{
+    turn->has_lost_parent = turn->running;
 }
 
 void turn_set_wanted(Turn *turn, gboolean wanted)
@@ -398,7 +404,7 @@ static void begin(Turn *turn)
     gboolean has_message = state->inbox->child != NULL;
 
     turn->running = TRUE;
-    turn->wanted = FALSE;
+    turn->wanted = turn->has_lost_parent = FALSE;
     others_note_turn(agent, turn->options->on_gate == ON_GATE_ASK);
     budget_start_clock(agent->budget);
     ready_send_if_hosts_changed(turn->ready);
@@ -470,6 +476,8 @@ void turn_run(Turn *turn)
         g_free(ending.reason);
         ending = ending_after(error);
     }
+    if (turn->has_lost_parent && g_str_equal(ending.status, "interrupted"))
+        text_assign(&ending.reason, "The belay that ran it ended.");
     /* A check may have stopped them, and the person may want to try what they serve. */
     if (turn->options->converses && !cancel_is_raised(agent->cancel))
         workspace_resume_jobs(agent->ws);

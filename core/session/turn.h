@@ -14,6 +14,8 @@ void turn_free(Turn *turn);
 /* A turn that is wanted runs as soon as the requests before it are served. */
 void turn_set_wanted(Turn *turn, gboolean wanted);
 gboolean turn_is_wanted(const Turn *turn);
+/* The interrupt that follows is not the user's, and the turn's end says so. */
+void turn_note_lost_parent(Turn *turn);
 gboolean turn_is_running(const Turn *turn);
 gboolean turn_is_under_way(const Turn *turn); /* Either of those. */
 

@@ -128,21 +128,44 @@ def test_it_opens_a_session_sends_messages_and_drops(desk):
     screen.wait_for("A message for")
     screen.submit("And again")
     assert "And again" in its_model.wait_for_request(3).text
-    see(screen, "And again", "verified")
+    see(screen, "Make a → And again", "verified")
     screen.press("Enter")
     screen.wait_for("Second.", "Context", "verified")
     screen.press("F7")
     see(screen, "And again", "this one", "›")
 
     select(screen, "Make b")
+    screen.press("a")
+    screen.wait_for("Its agent is still working", "No check is set")
+    screen.press("n")
+    screen.wait_until_gone("Accept it?")
     screen.press("x")
+    screen.wait_for("Drop it?", f"--session {dropped}`")
     confirm(screen, "Drop it?")
     see(screen, "Make b", "dropped")
     wait_for(lambda: not any(row["open"] for row in desk.belay("sessions", "--json").json
                              if row["id"] == dropped), "its server to end")
     assert desk.belay("diff", "--session", dropped).out == "" and desk.read("b") is None
+    desk.belay("undo", "--review", "--session", dropped)
+    assert f"--session {dropped}` takes it back" in desk.belay("accept", "--session", dropped).err
+    see(screen, "Make b", "accepted")
     screen.press("q")
     screen.wait_for("Second.", "Context")
+
+
+def test_a_change_that_went_back_says_so_and_still_has_its_check(desk):
+    pause = Pause(desk)
+    session = detach(desk, [sh("touch a"), "Made.", sh(pause.command)], "Make a", *pause.options,
+                     "--check", "! test -f b")
+    desk.belay("wait", session)
+    desk.write({"b": ""})
+    screen = desk.open("board", size=SMALL)
+    see(screen, "Make a", "stale")
+    screen.press("a")
+    confirm(screen, "Accept it?")
+    see(screen, "Make a", "running", "sent back")
+    screen.press("a")
+    screen.wait_for("Its agent is still working", "if its checks")
 
 
 def answer_on_the_board(desk, choices, typed):
@@ -252,6 +275,12 @@ def test_a_key_drops_the_other_tries(desk):
         see(screen, name, "dropped")
     see(screen, "try 2: Plant", "verified", "1 file")
     assert "D drop the rest" not in screen.screen()
+    screen.press("Home")
+    see(screen, "ranked", "›", "try 1 ranks first")
+    screen.press("a")
+    screen.wait_for("Accept it?", "Task      try 2")
+    screen.press("n")
+    screen.wait_until_gone("Accept it?")
     assert {row["name"]: row["status"] for row in desk.belay("sessions", "--json").json
             if "name" in row} == {"try 1": "dropped", "try 2": "verified", "try 3": "dropped"}
     desk.write({"README.md": "Edited.\n"})

@@ -119,6 +119,10 @@ def test_what_fails_once_merged_stays_out_and_blocks_only_its_dependants(desk):
     assert "the check of task apple" in team.plan()["cherry"]["why"]
     assert re.findall(r"attempt (\d) of 3", team.asked["berry"][-1].text) == ["2", "3"]
     assert re.findall(r"diff --git a/(\w+)", desk.belay("diff").out) == ["a", "p"]
+    board = desk.open("board", size=(80, 24))
+    board.wait_for("needs_review", "main · tasks berry, cherry")
+    board.press("q")
+    board.wait_for_exit()
 
     asked = len(team.server.requests)
     team.start("--continue").finish(4)
@@ -138,6 +142,8 @@ def test_a_kill_redoes_no_finished_task(desk):
     wait_for(lambda: len(team.asked["berry"]) == 2, "berry's second step")
     process.popen.kill()
     wait_for(lambda: not desk.session_servers(), "the tasks' sessions to stop")
+    berry = process.wait_for_event("child", task="berry")["child"]
+    assert "The belay that ran it ended" in desk.belay("show", "trace", "--session", berry).out
 
     go.set()
     team.start("--continue", "--accept").finish()

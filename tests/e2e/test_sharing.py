@@ -56,15 +56,25 @@ def test_one_429_makes_all_wait(desk):
     screen.wait_for("finished")
 
 
-def served_name(desk, session):
-    """None until the session's job is up, and while it is started again."""
-    with closing(Client(desk, session)) as client, suppress(ConnectionError):
+def served_urls(desk, session):
+    with closing(Client(desk, session)) as client:
         client.attach().ask("status")
         jobs = [event["jobs"] for event in client.events if event["type"] == "jobs"]
-        for url in jobs[-1][0]["urls"] if jobs and jobs[-1] else []:
-            with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
-                connection.request("GET", "/name")
-                return connection.getresponse().read().decode()
+        return jobs[-1][0]["urls"] if jobs and jobs[-1] else []
+
+
+def name_at(url):
+    """None while nothing serves there."""
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection, \
+            suppress(ConnectionError):
+        connection.request("GET", "/name")
+        return connection.getresponse().read().decode()
+
+
+def served_name(desk, session):
+    """None until the session's job is up, and while it is started again."""
+    with suppress(ConnectionError):
+        return next(map(name_at, served_urls(desk, session)), None)
 
 
 def test_two_sessions_serve_the_same_port(desk):
@@ -76,6 +86,12 @@ def test_two_sessions_serve_the_same_port(desk):
         desk.belay("wait", "--session", sessions[name])
     for name, session in sessions.items():
         assert wait_for(lambda: served_name(desk, session), f"the {name} server") == name + "\n"
+
+    second = sessions["second"]
+    url = wait_for(lambda: served_urls(desk, second), "its address")[0]
+    desk.open("board").wait_for(url)
+    desk.belay("reject", "--session", second)
+    wait_for(lambda: "404" in (name_at(url) or ""), "the server to start again at that address")
 
 
 def test_a_mode_with_shared_ports_says_so(desk):

@@ -1,5 +1,6 @@
 """Tries: several attempts from one state, their ranking, and the choice among them."""
 import json
+import re
 import signal
 
 from harness import Client, Pause, Reply, in_both_modes, refusal, session_folder, sh, tool, wait_for
@@ -283,7 +284,9 @@ def test_a_key_forks_from_a_step_and_another_drops_the_rest(desk):
     terminal.wait_for("step 1:")
     terminal.press("t")
     terminal.wait_for("Tries from after step 1")
-    terminal.submit("2 --model a --model b")
+    terminal.submit("20 --model a --model b")
+    terminal.wait_for("from 1 to 16", "step 1: COUNT [MESSAGE]", "20 --model a --model b")
+    terminal.press("Home", "Right", "DC", "Enter")
     terminal.wait_for("The tries are ranked.")
     assert "undone" not in server.requests[-1].text
     terminal.press("Escape")
@@ -293,10 +296,12 @@ def test_a_key_forks_from_a_step_and_another_drops_the_rest(desk):
     assert any("apple" in line and "berry" in line for line in screen.split("\n"))
     assert "undone" not in screen.split("Tries")[1]
     terminal.press("Tab", "D")
-    terminal.wait_for("try 2, from session")
+    terminal.wait_for("try 2, from session", "Dropped try 1.")
     assert "+berry" in desk.belay("diff").out
     rows = desk.belay("tries", "--json").json["ranking"]
     assert [row["dropped"] for row in rows] == [True, False]
+    terminal.press("F7")  # The parent's second step is in no try, so its change is still its own.
+    wait_for(lambda: re.search(r"ranked +Pick a fruit. +2 files", terminal.screen()), "its change")
 
 
 def test_interrupted_tries_are_ranked_as_they_stand(desk):

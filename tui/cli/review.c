@@ -46,7 +46,8 @@ static int report_answer(const Cli *cli, Connection *connection, cJSON *done)
     int code = client_report(cli, done);
 
     if (can_take_back && !cli->json && (branch || !commit_message))
-        cli_say("`belay undo --review` takes it back.%s",
+        cli_say("`belay undo --review --session %s` takes it back.%s",
+                connection_session(connection),
                 group != NO_NUMBER ? " The groups that are left count from 1 again." : "");
     if (json_get(done, "installs") && !installs && !cli->json)
         cli_say("`belay accept --install` runs the install, outside the sandbox.");
@@ -182,7 +183,8 @@ static int answer_commits(Cli *cli, const char *type)
     gboolean can_take_back = json_true(done->json, "can_take_back");
     int code = client_report(cli, done->json);
     if (can_take_back && !cli->json)
-        cli_say("`belay undo --review` takes it back.");
+        cli_say("`belay undo --review --session %s` takes it back.",
+                connection_session(connection));
     return code == EXIT_OK && installs ? install(cli, connection, json_get(done->json, "installs"))
                                        : code;
 }

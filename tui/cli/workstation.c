@@ -158,6 +158,8 @@ static gboolean go_on(Visit *visit, App *app)
     if (next == NEXT_STAY || next == NEXT_QUIT || next == NEXT_STOP || next == NEXT_DETACH ||
         next == NEXT_DEMO)
         return FALSE;
+    if (app_parting_news(app))
+        text_assign(&visit->news, app_parting_news(app));
     if (status_has_work(status) && next == NEXT_SESSION)
         replace_take(&visit->news,
                      g_strdup_printf("Session %s %s. /resume opens it again.",

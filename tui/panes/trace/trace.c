@@ -1,5 +1,6 @@
 #include "tui/panes/trace/trace.h"
 
+#include "core/plan/card.h"
 #include "tui/panes/diff/diff.h"
 #include "tui/panes/output.h"
 #include "tui/panes/rewind.h"
@@ -278,9 +279,36 @@ static void rewind_here(gpointer self)
     rewind_ask(pane->host->ui, pane->rewind_step, on_rewind_chosen, pane);
 }
 
+static char *title_for_tries(const TracePane *pane)
+{
+    return pane->rewind_step > 0
+               ? g_strdup_printf("Tries from after step %" G_GINT64_FORMAT ": COUNT [MESSAGE]",
+                                 pane->rewind_step)
+               : g_strdup("Tries from the start: COUNT [MESSAGE]");
+}
+
+/* Where options come first, /tries finds the count itself. */
+static gboolean check_count(const char *text, GError **error)
+{
+    const char *start = text + strspn(text, " \t\n");
+    g_autofree char *word = g_strndup(start, strcspn(start, " \t\n"));
+    int count;
+
+    return g_str_has_prefix(word, "--") || card_read_tries(word, &count, error);
+}
+
 static void on_tries_typed(gpointer self, const char *text)
 {
     TracePane *pane = self;
+    g_autoptr(GError) error = NULL;
+
+    if (!check_count(text, &error)) {
+        g_autofree char *title = title_for_tries(pane);
+
+        prompt_edit(pane->host->ui, title, text, on_tries_typed, pane);
+        ui_flash(pane->host->ui, ROLE_FAILED, "%s", error->message);
+        return;
+    }
     g_autofree char *line =
         g_strdup_printf("/tries --step %" G_GINT64_FORMAT " %s", pane->rewind_step, text);
 
@@ -293,11 +321,7 @@ static void try_from_here(gpointer self)
     TracePane *pane = self;
 
     pane->rewind_step = current_entry(pane)->step;
-    g_autofree char *title = pane->rewind_step > 0
-                                 ? g_strdup_printf("Tries from after step %" G_GINT64_FORMAT
-                                                   ": how many, and any message",
-                                                   pane->rewind_step)
-                                 : g_strdup("Tries from the start: how many, and any new message");
+    g_autofree char *title = title_for_tries(pane);
     prompt_open(pane->host->ui, title, "3", on_tries_typed, pane);
 }
 

@@ -273,3 +273,8 @@ Next app_next(const App *app, const char **session)
         *session = app->parts.departure.session;
     return app->parts.departure.next;
 }
+
+const char *app_parting_news(const App *app)
+{
+    return app->parts.departure.news;
+}

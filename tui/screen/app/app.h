@@ -52,4 +52,5 @@ gboolean app_on_board_wake(App *app);
 /* What the panes use. Its requests are those to pass on to the agent. */
 const Host *app_host(const App *app);
 Next app_next(const App *app, const char **session);
+const char *app_parting_news(const App *app); /* For the next screen to say; or NULL. */
 const Status *app_status(const App *app);

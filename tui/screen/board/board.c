@@ -479,8 +479,9 @@ static gboolean find(gpointer self, const char *text, int direction)
     for (int i = 1; *text && i <= count; i++) {
         int index = (start + i * direction + count) % count;
         const BoardRow *row = g_array_index(entries, BoardEntry, index).row;
-        g_autofree char *words = g_strjoin("\n", row->task, row->id, row->state, row->detail,
-                                           row->project, row->branch, NULL);
+        g_autofree char *words =
+            g_strjoin("\n", row->task, row->first_task ? row->first_task : "", row->id, row->state,
+                      row->detail, row->project, row->branch, NULL);
 
         if (strcasestr(words, text)) {
             board_roster_select_at(board->roster, index);

@@ -10,6 +10,7 @@ enum {
     COST_WIDTH = 8,
     GAP = 2,
     TASK_CHARACTERS = 300,
+    FIRST_TASK_CHARACTERS = 26, /* Which leaves room for the latest at 80 columns. */
     BRANCH_CHARACTERS = 24,
 };
 
@@ -95,6 +96,8 @@ static void draw_first_line(Canvas *canvas, int y, const BoardEntry *entry, gboo
     const BoardRow *row = entry->row;
     g_autoptr(Styled) state = styled_new(), left = styled_new(), right = styled_new();
     g_autofree char *task = text_headline(row->task, TASK_CHARACTERS);
+    g_autofree char *first =
+        row->first_task ? text_headline(row->first_task, FIRST_TASK_CHARACTERS) : NULL;
 
     board_add_state(state, row);
     canvas_move(canvas, GAP, y);
@@ -103,6 +106,8 @@ static void draw_first_line(Canvas *canvas, int y, const BoardEntry *entry, gboo
         styled_addf(left, ROLE_WORKER, "%*s└ ", (int)(entry->depth - 1) * GAP, "");
     if (row->name)
         styled_addf(left, ROLE_WORKER, "%s%s: ", row->name, entry->is_best ? ", the best" : "");
+    if (first)
+        styled_addf(left, ROLE_TEXT, "%s → ", first);
     styled_add(left, entry->depth || row->urgency == URGENCY_DONE ? ROLE_TEXT : ROLE_STRONG, task);
     board_add_size(right, row);
     if (has_costs)
@@ -134,7 +139,12 @@ static void draw_second_line(Canvas *canvas, int y, BoardRoster *roster, const B
     if (look->names_project)
         styled_addf(left, ROLE_PATH, "%s%s", row->project, *branch ? " " : "");
     styled_add(left, ROLE_MUTED, branch);
-    if (row->proof) {
+    if (row->address) {
+        styled_add(left, ROLE_MUTED, left->text->len ? " · " : NULL);
+        styled_add(left, ROLE_PATH, row->address);
+    }
+    /* In any other state the line is for what holds the change up. The sheet has the proof. */
+    if (row->proof && g_str_equal(row->state, "verified")) {
         styled_add(left, ROLE_MUTED, left->text->len ? " · " : NULL);
         proof_summary_add(left, row->proof, canvas->width < 120);
     }

@@ -33,14 +33,18 @@ void board_roster_free(BoardRoster *roster)
     g_free(roster);
 }
 
-/* A key ends with the session's id. */
-static const BoardRow *find_parent(const BoardRoster *roster, const BoardRow *row)
+/* The session `id` of the project that `row` is in; or NULL. A key ends with the session's id. */
+static BoardRow *find_in_project(const BoardRoster *roster, const BoardRow *row, const char *id)
 {
     g_autofree char *key =
-        row->parent ? g_strdup_printf("%.*s%s", (int)(strlen(row->key) - strlen(row->id)), row->key,
-                                      row->parent)
-                    : NULL;
-    const BoardRow *parent = key ? g_hash_table_lookup(roster->rows, key) : NULL;
+        g_strdup_printf("%.*s%s", (int)(strlen(row->key) - strlen(row->id)), row->key, id);
+
+    return g_hash_table_lookup(roster->rows, key);
+}
+
+static const BoardRow *find_parent(const BoardRoster *roster, const BoardRow *row)
+{
+    const BoardRow *parent = row->parent ? find_in_project(roster, row, row->parent) : NULL;
 
     /* A parent is older than its child, so a damaged journal cannot lead round in a circle. */
     return parent && parent->began_ms < row->began_ms ? parent : NULL;
@@ -56,7 +60,8 @@ static const BoardRow *find_head(const BoardRoster *roster, const BoardRow *row)
 static BoardEntry entry_for(const BoardRoster *roster, BoardRow *row)
 {
     const BoardRow *parent = find_parent(roster, row);
-    BoardEntry entry = { row, .is_best = parent && g_strcmp0(parent->best, row->id) == 0 };
+    BoardEntry entry = { row, .is_best = parent && parent->ranking &&
+                                         g_strcmp0(parent->ranking[0], row->id) == 0 };
 
     for (; parent; parent = find_parent(roster, parent))
         entry.depth++;
@@ -227,10 +232,10 @@ const GPtrArray *board_roster_sharing(BoardRoster *roster, const BoardRow *row, 
 
 BoardRow *board_roster_best_try(const BoardRoster *roster, const BoardRow *row)
 {
-    for (guint i = 0; row->best && i < roster->entries->len; i++) {
-        BoardRow *try = g_array_index(roster->entries, BoardEntry, i).row;
+    for (char **id = row->ranking; id && *id; id++) {
+        BoardRow *try = find_in_project(roster, row, *id);
 
-        if (g_str_equal(try->id, row->best) && g_str_equal(try->root, row->root))
+        if (try && !g_str_equal(try->state, "dropped"))
             return try;
     }
     return NULL;
@@ -238,17 +243,18 @@ BoardRow *board_roster_best_try(const BoardRoster *roster, const BoardRow *row)
 
 BoardRow *board_roster_try_to_keep(const BoardRoster *roster, const BoardRow *row)
 {
-    const BoardRow *parent = row->best ? row : find_parent(roster, row);
+    const BoardRow *parent = row->ranking ? row : find_parent(roster, row);
+    const BoardRow *wanted = row->ranking ? board_roster_best_try(roster, row) : row;
     BoardRow *kept = NULL;
     gboolean has_rest = FALSE;
 
-    for (guint i = 0; parent && parent->best && i < roster->entries->len; i++) {
+    for (guint i = 0; parent && parent->ranking && i < roster->entries->len; i++) {
         BoardRow *try = g_array_index(roster->entries, BoardEntry, i).row;
 
         if (try->is_task || g_strcmp0(try->parent, parent->id) != 0 ||
             g_str_equal(try->state, "dropped"))
             continue;
-        if (g_str_equal(try->id, row->best ? row->best : row->id))
+        if (try == wanted)
             kept = try;
         else
             has_rest = TRUE;

@@ -32,7 +32,7 @@ BoardRow *board_roster_selected(const BoardRoster *roster); /* NULL while there 
 /* The rows that compete with `row` and share just so much with it. Borrowed until the next update.
  */
 const GPtrArray *board_roster_sharing(BoardRoster *roster, const BoardRow *row, Overlap overlap);
-/* The best of the tries that `row` started; NULL until they are ranked. */
+/* The best of the tries that `row` started and that are not dropped; NULL until they are ranked. */
 BoardRow *board_roster_best_try(const BoardRoster *roster, const BoardRow *row);
 /* Among ranked tries of which another is still to drop: `row` if it is one, or the best if `row`
  * is their parent. Else NULL. */

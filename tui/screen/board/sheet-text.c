@@ -101,6 +101,7 @@ static void add_facts(const SheetText *page, const BoardRow *row, const Styled *
         add_field(page, "State", state);
     add_text(page, "Server", ROLE_FAILED,
              row->is_silent ? "does not answer: it is suspended or hangs" : NULL);
+    add_text(page, "Serves", ROLE_PATH, row->address);
     if (row->proof)
         proof_summary_add(proof, row->proof, FALSE);
     add_field(page, "Proof", proof);
@@ -184,6 +185,9 @@ void sheet_render(Ui *ui, const BoardRow *row, const char *opening, const Styled
 
     g_autofree char *named =
         row->name && !row->is_task ? g_strconcat(row->name, ": ", task, NULL) : NULL;
+    g_autofree char *first =
+        row->first_task ? text_headline(row->first_task, SHORT_TASK_CHARACTERS) : NULL;
+    add_text(&page, "At first", ROLE_TEXT, first);
     add_text(&page, "Task", ROLE_STRONG, named ? named : task);
     if (opening || row->gate) {
         add_gap(&page);

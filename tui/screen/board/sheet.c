@@ -89,12 +89,9 @@ static const char *opening_of(const Sheet *sheet)
         return "It now waits for you. To answer, close this sheet and open it again.";
     if (sheet->kind == SHEET_LOOK)
         return NULL;
-    if (sheet->kind == SHEET_DROP)
-        return "This stops the session and rejects all that it has pending. Your files stay as "
-               "they are. `belay undo --review` brings the change back, and then any commits.";
     if (sheet->kind == SHEET_KEEP)
         return "This keeps the try below and drops the others, but for one that you have sent a "
-               "message since. `belay undo --review` brings a dropped change back.";
+               "message since. `belay undo --review --session ID` brings a dropped change back.";
     if (!row->change->files->len)
         return "This takes the agent's commits into your repository.";
     if (needs_review(row))
@@ -102,18 +99,34 @@ static const char *opening_of(const Sheet *sheet)
                "and accept it in Diff.";
     if (g_str_equal(row->state, "conflict"))
         return "This change is in conflict with your files, so nothing will be applied. It goes "
-               "back to its agent if that ended well. If not, send it a message from the board.";
+               "back to its agent, unless that failed or was stopped: then send it a message.";
+    if (row->in_turn)
+        return row->verdict == VERDICT_NONE
+                   ? "Its agent is still working. This applies the change so far. No check is set."
+                   : "Its agent is still working. This applies the change so far, if its checks "
+                     "pass on your files as they would then be.";
     return row->verdict == VERDICT_NONE
                ? "This applies the whole change to your files. No check is set."
                : "This applies the whole change, if its checks pass on your files as they would "
-                 "then be. If they fail, it goes back to an agent that ended well.";
+                 "then be. If they fail, nothing is applied.";
+}
+
+/* It names the session, since `belay undo` alone acts on the latest, which may be another. */
+static char *describe_drop(const BoardRow *row)
+{
+    return g_strdup_printf("This stops the session and rejects all that it has pending. Your files "
+                           "stay as they are. `belay undo --review --session %s` brings the change "
+                           "back, and then any commits.",
+                           row->id);
 }
 
 static void render(gpointer self, int width, GPtrArray *rows)
 {
     const Sheet *sheet = self;
+    g_autofree char *opening =
+        sheet->kind == SHEET_DROP ? describe_drop(sheet->row) : g_strdup(opening_of(sheet));
 
-    sheet_render(sheet->ui, sheet->row, opening_of(sheet), sheet->sharing, width, rows);
+    sheet_render(sheet->ui, sheet->row, opening, sheet->sharing, width, rows);
 }
 
 void sheet_open(Sheet *sheet, SheetKind kind, BoardRoster *roster, BoardRow *row)

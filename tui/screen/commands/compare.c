@@ -1,5 +1,6 @@
 #include "tui/screen/commands/compare.h"
 
+#include "core/base/text.h"
 #include "core/protocol/change-json.h"
 #include "core/session/try-choice.h"
 #include "tui/screen/commands/compare-rows.h"
@@ -312,6 +313,8 @@ static void on_dropped(gpointer self, const cJSON *data)
         return;
     ui_flash(parts->ui, ROLE_TEXT, "%s", json_string(data, "said", ""));
     go_to(parts, json_string(data, "session", ""));
+    if (parts->departure.next == NEXT_SESSION)
+        text_assign(&parts->departure.news, json_string(data, "said", NULL));
 }
 
 static void keep_try(gpointer self)

@@ -3,5 +3,6 @@
 void departure_set(Departure *departure, Next next, const char *session)
 {
     g_free(departure->session);
-    *departure = (Departure){ next, g_strdup(session) };
+    g_free(departure->news);
+    *departure = (Departure){ .next = next, .session = g_strdup(session) };
 }

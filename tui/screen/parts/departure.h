@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     Next next;
     char *session;
+    char *news; /* To say on the next screen; or NULL. Owned, and freed by departure_set(). */
 } Departure;
 
 /* `session` may be NULL. Setting NEXT_STAY with none frees what it holds. */
