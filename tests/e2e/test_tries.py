@@ -331,3 +331,9 @@ def test_each_try_works_by_task(desk):
     done = desk.run(server, "--continue", "--accept", task=None)
     assert [row["status"] for row in ranking(done)] == ["verified"] * 2
     assert desk.read("a") == "a\n" and desk.read("README.md") is None
+
+
+def test_the_printed_run_names_who_works_and_the_model_once(desk):
+    said = desk.belay("run", *desk.serve(then=lambda _request: "Done.").options, "--context-window",
+                      "50000", "--tries", "2", "Look.").err
+    assert "try 2 is working" in said and said.count("window 50000") == 1
