@@ -43,8 +43,9 @@ typedef enum {
 /* An action that would do harm if its key were only a letter of a sentence. */
 typedef struct {
     const char *action;
-    CareKind kind;
     const char *request; /* For requests_about_shown(), if it must be about what showed; or NULL. */
+    CareKind kind;
+    gboolean opens_prompt; /* At once, so that its text may be typed ahead. */
 } KeyCare;
 
 /* Every function but `create` may be NULL. */

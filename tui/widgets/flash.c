@@ -41,9 +41,9 @@ void flash_outlast_keys(Flash *flash)
     flash->outlasts_keys = TRUE;
 }
 
-void flash_on_key(Flash *flash)
+void flash_on_key(Flash *flash, gboolean ends_typing)
 {
-    if (!flash->outlasts_keys)
+    if (ends_typing || !flash->outlasts_keys)
         flash_clear(flash);
 }
 

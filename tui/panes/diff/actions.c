@@ -494,7 +494,7 @@ const KeyCare diff_risky[] = {
     { .action = "verify" },
     { .action = "ask-for-tests" },
     { .action = "prove" },
-    { .action = "commit" },
+    { "commit", .opens_prompt = TRUE },
     { .action = "shell" },
     { 0 },
 };

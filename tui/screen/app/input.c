@@ -116,7 +116,7 @@ void input_key(Frame *frame, Typing *typing, const char *key)
     AppParts *parts = frame->parts;
     const char *repeated = parts->ui->repeated;
 
-    flash_on_key(parts->ui->flash);
+    flash_on_key(parts->ui->flash, g_str_equal(key, "Enter"));
     if (!ask_settle(frame->ask, key)) {
         const Action *action = action_for(frame, key);
 

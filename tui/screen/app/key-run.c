@@ -20,6 +20,11 @@ gboolean character_follows_r(const char *character)
     return strchr("aeiouyhmsz ", *character) || (guchar)*character >= 0x80;
 }
 
+gboolean character_follows_consonant(const char *character)
+{
+    return strchr("aeiouyhlr", *character) != NULL;
+}
+
 void key_run_judge_afresh(KeyRun *run)
 {
     *run = (KeyRun){ .text = run->text };

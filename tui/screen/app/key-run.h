@@ -34,3 +34,5 @@ gboolean character_moves(const char *character);
 gboolean character_is_vowel(const char *character);
 /* Whether a word that begins with r can go on with it. */
 gboolean character_follows_r(const char *character);
+/* The same for other consonants, such as C. */
+gboolean character_follows_consonant(const char *character);

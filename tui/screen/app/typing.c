@@ -26,6 +26,7 @@ typedef enum {
 typedef struct {
     RunPlace place;
     gboolean has_wide, has_stray, has_reason;
+    gsize ahead_at; /* Where in the run a text for the prompt of `deferred` may begin; or 0. */
     const Action *deferred;
     const KeyCare *care; /* Of `deferred`. */
     cJSON *shown;        /* What `deferred` was about when its key was pressed; or NULL. */
@@ -38,9 +39,9 @@ struct Typing {
     Held held;
     Opener *opener;
     int pause_ms;
-    gint64 last_ms;
-    gint64 answered_ms; /* When a pause last carried out an answer; or 0. */
-    char *draft;        /* The composer's text before the key that runs now; NULL between keys. */
+    gint64 last_ms, gap_ms; /* When the last key came, and how long after the one before. */
+    gint64 answered_ms;     /* When a pause last carried out an answer; or 0. */
+    char *draft; /* The composer's text before the key that runs now; NULL between keys. */
 };
 
 Typing *typing_new(AppParts *parts)
@@ -151,7 +152,7 @@ static void move_to_composer(Typing *typing)
     panes_focus(parts->panes, FOCUS_COMPOSER);
     editor_insert(parts->draft, text);
     ui_flash(parts->ui, ROLE_WARNING, "That looked like a sentence, so it went to the composer.%s",
-             follows_answer ? " The answer before your pause stands." : " It did nothing.");
+             follows_answer ? " The answer before your pause stands." : " Its keys did nothing.");
     flash_outlast_keys(parts->ui->flash);
 }
 
@@ -358,6 +359,34 @@ static void take_idle_key(Typing *typing, const char *key, const char *text)
         move_to_composer(typing);
 }
 
+/* Someone who knows that a held key opens a prompt may not wait for it. That shows as a gap after
+ * the key, a character that goes on with no word, and then quick typing. TRUE if `text` is used. */
+static gboolean take_typed_ahead(Typing *typing, const char *text)
+{
+    Held *held = &typing->held;
+    GString *run = typing->run.text;
+
+    if (!held->deferred || !held->care->opens_prompt || has_answers(typing))
+        return FALSE;
+    if (!held->ahead_at) {
+        if (typing->gap_ms < typing->pause_ms / 2 || !g_ascii_isalpha(*text) ||
+            character_follows_consonant(text))
+            return FALSE;
+        held->ahead_at = run->len;
+        g_string_append(run, text);
+        return TRUE;
+    }
+    if (typing->gap_ms >= typing->pause_ms / 4)
+        return FALSE;
+    g_autofree char *ahead = g_strconcat(run->str + held->ahead_at, text, NULL);
+
+    carry_out(typing);
+    const Box *box = boxes_top(typing->parts->ui->boxes);
+    if (box && box->ops->editor)
+        editor_insert(box->ops->editor(box->window.self), ahead);
+    return TRUE;
+}
+
 static gboolean take_character(Typing *typing, const char *key, const Action *action)
 {
     const char *text = key_typed_text(key);
@@ -367,6 +396,8 @@ static gboolean take_character(Typing *typing, const char *key, const Action *ac
         carry_out(typing); /* It was pressed twice, out of impatience. */
         return TRUE;
     }
+    if (take_typed_ahead(typing, text))
+        return TRUE;
     if (is_meant_before(typing, text, care))
         carry_out(typing);
     if (!is_in_pane(typing))
@@ -430,7 +461,7 @@ static gboolean follow_opener(Typing *typing, const char *key)
 {
     const Ui *ui = typing->parts->ui;
     g_autofree char *sentence =
-        opener_follow(typing->opener, key, ui->now_ms - typing->last_ms >= typing->pause_ms);
+        opener_follow(typing->opener, key, typing->gap_ms >= typing->pause_ms);
     const Action *own =
         keymap_find(ui->keymap, &(KeyScope){ .actions = opener_actions, .self = typing }, key);
 
@@ -504,10 +535,10 @@ gboolean typing_take_key(Typing *typing, const char *key, const Action *action)
 {
     AppParts *parts = typing->parts;
     const char *text = key_typed_text(key);
-    gboolean was_sentence = follow_opener(typing, key);
 
+    typing->gap_ms = parts->ui->now_ms - typing->last_ms;
     typing->last_ms = parts->ui->now_ms;
-    if (was_sentence)
+    if (follow_opener(typing, key))
         return TRUE;
     if (typing->held.place == IN_REASON) {
         note_reason(typing, action);
