@@ -81,12 +81,18 @@ void run_network_advise(Call *call, const Command *command, const CommandResult 
     /* Over ssh belay closes no network, so it has none to open. */
     gboolean is_open = workspace_place(ws)->kind == PLACE_REMOTE && !workspace_confines(ws);
 
-    if (is_open || (!ran->refused && !failed_offline(call->text->str)))
+    if (is_open)
+        return;
+    g_autoptr(GArray) allowed = allowed_hosts_list(workspace_hosts(ws));
+    gboolean had_hosts = allowed->len || (command->hosts && command->hosts->len);
+    /* `cargo add` says the same offline as of a crate that does not exist. */
+    gboolean lacked_index =
+        !had_hosts && strstr(call->text->str, "could not be found in registry index");
+
+    if (!ran->refused && !lacked_index && !failed_offline(call->text->str))
         return;
     g_autoptr(GArray) needed = list_needed(call, command, ran->refused);
-    g_autoptr(GArray) allowed = allowed_hosts_list(workspace_hosts(call->env->workspace));
     g_autofree char *names = host_list_join(needed, "\", \"");
-    gboolean had_hosts = allowed->len || (command->hosts && command->hosts->len);
 
     if (!ran->refused && had_hosts)
         g_string_append(call->text,

@@ -138,6 +138,9 @@ static gboolean run_to_its_end(Call *call, const Command *command, GError **erro
     if (lacks_commits)
         g_string_append(call->text, "\nThis ran in the user's repository, which did not have your "
                                     "commits: they have not taken them yet.");
+    /* The colours may be what the model is working on. */
+    if (ran->out && strstr(ran->out, "\x1b[") && !strchr(text, '\x1b'))
+        g_string_append(call->text, "\nColour codes were left out; cat -v shows them.");
     add_shell_rule(call, command->text, ran);
     if (thrown_away)
         g_string_append(call->text, "\nPlanning mode: any change to files was thrown away.");

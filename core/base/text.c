@@ -127,3 +127,27 @@ gboolean text_is_blank(const char *text)
 {
     return !text || text[strspn(text, " \t\r\n")] == '\0';
 }
+
+/* The length of a sequence that sets a colour or clears the line; 0 if `text` starts with none. */
+static gsize styling_length(const char *text)
+{
+    if (text[0] != '\x1b' || text[1] != '[')
+        return 0;
+    gsize end = 2 + strspn(text + 2, "0123456789;:");
+    return text[end] == 'm' || text[end] == 'K' ? end + 1 : 0;
+}
+
+char *text_without_colour(const char *text)
+{
+    char *plain = g_strdup(text), *end = plain;
+
+    while (*text) {
+        gsize skipped = styling_length(text);
+
+        if (!skipped)
+            *end++ = *text;
+        text += MAX(skipped, 1);
+    }
+    *end = '\0';
+    return plain;
+}

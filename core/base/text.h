@@ -26,6 +26,9 @@ char *text_clip(const char *text, gsize max_bytes, const char *remedy);
  * or reorder text, are spelled out as \x1b or \u202e. */
 char *text_printable(const char *text);
 
+/* Without the escape sequences that set a colour or clear the line. */
+char *text_without_colour(const char *text);
+
 /* A word for a shell, quoted only where it needs that. */
 char *text_shell_word(const char *word);
 

@@ -1,5 +1,7 @@
 #include "core/sandbox/command.h"
 
+#include "core/base/text.h"
+
 const char *const command_unattended_environment[] = {
     "TERM=dumb",          "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
     "PYTHONUNBUFFERED=1", NULL,
@@ -27,9 +29,12 @@ void command_result_free(CommandResult *result)
 
 static void append_stream(GString *text, const char *heading, const char *stream)
 {
-    if (stream && *stream)
-        g_string_append_printf(text, "%s%s%s", heading, stream,
-                               g_str_has_suffix(stream, "\n") ? "" : "\n");
+    /* Forced colours can be nine tenths of a test run's bytes, and they split its words. */
+    g_autofree char *plain = text_without_colour(stream ? stream : "");
+
+    if (*plain)
+        g_string_append_printf(text, "%s%s%s", heading, plain,
+                               g_str_has_suffix(plain, "\n") ? "" : "\n");
 }
 
 char *command_result_text(const CommandResult *result)

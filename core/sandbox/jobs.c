@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/sandbox/process.h"
 
 #define MAX_RUNNING 16
@@ -269,7 +270,8 @@ char *jobs_output(Jobs *jobs, int id, GError **error)
 
     if (!job)
         return NULL;
-    g_autofree char *text = g_utf8_make_valid(job->output->str, job->output->len);
+    g_autofree char *valid = g_utf8_make_valid(job->output->str, job->output->len);
+    g_autofree char *text = text_without_colour(valid);
     if (!job->dropped_bytes)
         return g_steal_pointer(&text);
     return g_strdup_printf("[%" G_GUINT64_FORMAT " earlier bytes dropped]\n%s", job->dropped_bytes,

@@ -183,7 +183,9 @@ void allowlist_add_toolchains(Allowlist *allowlist)
     for (char **entry = entries; *entry; entry++)
         if (g_path_is_absolute(*entry)) {
             g_autofree char *clean = g_canonicalize_filename(*entry, NULL);
+            g_autofree char *prefix = g_path_get_dirname(clean);
             allow_path_entry(allowlist, clean);
+            allow_python_of(allowlist, prefix);
         }
     allow_pythons(allowlist);
 }

@@ -204,3 +204,24 @@ def test_recall_searches_one_ref(desk):
     *_, found, absent = desk.run([sh("echo plum pear"), sh("seq 20000; echo plum; seq 20000"),
                                   search]).server.results
     assert found.strip() == "20001: plum" and "Nothing holds" in absent
+
+
+def test_forced_colours_do_not_reach_the_model(desk):
+    coloured = r"printf '\033[32m.\033[0m\033[1;31mF\033[0m\033[K\n'"
+    plain, shown = desk.run([sh(coloured), sh(coloured + " | cat -v")]).server.results
+    assert plain == ".F\n[exit code 0]\nColour codes were left out; cat -v shows them."
+    assert shown.startswith("^[[32m.") and "left out" not in shown
+
+
+def test_cargo_add_without_a_network_is_told_of_hosts(desk):
+    said = "echo 'error: the crate `itoa` could not be found in registry index.'; false"
+    assert "run it again with hosts" in desk.run([sh(said)]).server.results[0]
+
+
+def test_an_environment_on_the_path_brings_its_python(desk):
+    desk.write({"built/bin/python3": "#!/bin/sh\necho ran\n", "built/lib/python3.12/os.py": "",
+                "tools/pyvenv.cfg": f"home = {desk.home}/built/bin\n"}, desk.home)
+    desk.shell("chmod +x built/bin/python3; mkdir tools/bin;"
+               "ln -s $PWD/built/bin/python3 tools/bin/its-python", desk.home)
+    desk.env["PATH"] += f":{desk.home}/tools/bin"
+    assert desk.run([sh("its-python")]).server.results[0].startswith("ran")

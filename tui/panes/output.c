@@ -2,27 +2,16 @@
 
 #include "core/base/text.h"
 
-/* The length of a sequence that sets a colour or clears the line; 0 if `text` starts with none. */
-static gsize styling_length(const char *text)
-{
-    if (!g_str_has_prefix(text, "\x1b["))
-        return 0;
-    gsize end = 2 + strspn(text + 2, "0123456789;:");
-    return text[end] == 'm' || text[end] == 'K' ? end + 1 : 0;
-}
-
 char *output_plain(const char *output)
 {
+    g_autofree char *uncoloured = text_without_colour(output);
     GString *plain = g_string_new(NULL);
     gsize line_start = 0;
     gboolean returned = FALSE;
 
-    for (const char *at = output; *at; at++) {
-        gsize skipped = styling_length(at);
-
-        if (skipped > 0 || *at == '\r') {
-            returned |= *at == '\r';
-            at += MAX(skipped, 1) - 1;
+    for (const char *at = uncoloured; *at; at++) {
+        if (*at == '\r') {
+            returned = TRUE;
             continue;
         }
         if (returned && *at != '\n')
