@@ -86,6 +86,16 @@ def test_new_resume_and_fork(desk):
     assert [row["pending"] for row in desk.sessions()] == [2, 1]
 
 
+def test_new_after_attach_keeps_the_only_model_known(desk):
+    server = desk.serve(["First.", "Second."])
+    terminal = desk.open("attach", desk.run(server).session)
+    terminal.wait_for("First.", "scripted")
+    terminal.submit("/new")
+    terminal.wait_for("Type a task below", "ready")
+    terminal.submit("Again")
+    terminal.wait_for("Second.")
+
+
 def test_a_fresh_session_from_the_handoff(desk):
     terminal = worked(desk, "Took over.")
     terminal.submit("/handoff new")

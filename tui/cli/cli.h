@@ -21,7 +21,8 @@ typedef struct {
     GPtrArray *overrides;   /* What options set, for cli_enter(). */
     Settings *kept_model;   /* What options set for the session that is taken up; or NULL. */
     KeptModelUse kept_model_use;
-    gboolean is_visiting; /* The options are for new sessions, and this is not one of them. */
+    const char *model_lender; /* The session whose kept model a new one gets; or NULL. */
+    gboolean is_visiting;     /* The options are for new sessions, and this is not one of them. */
 } Cli;
 
 typedef struct {

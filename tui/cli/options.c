@@ -77,7 +77,9 @@ static gboolean is_given(const Cli *cli, const char *key)
 
 gboolean options_load_kept_model(Cli *cli, const Project *project, GError **error)
 {
-    const char *wanted = cli->agent.session ? cli->agent.session : cli->agent.handoff;
+    const char *wanted = cli->agent.session   ? cli->agent.session
+                         : cli->agent.handoff ? cli->agent.handoff
+                                              : cli->model_lender;
     gboolean names_server = is_given(cli, "provider") || is_given(cli, "base_url");
     gboolean skips = cli->kept_model_use == KEPT_MODEL_UNUSED ||
                      (cli->kept_model_use == KEPT_MODEL_UNDER_OPTIONS && names_server);

@@ -20,6 +20,7 @@ typedef struct {
     Terminal *terminal;
     char *session, *handoff; /* What the agent's options point to, after the first session. */
     char *previous;          /* To go back to, should the next one not open. */
+    char *last_worked;       /* The latest session shown that had begun; or NULL. */
     char *news;              /* To say when the next one opens. */
     char *farewell;
     gboolean can_go_back, wants_demo;
@@ -171,6 +172,8 @@ static gboolean go_on(Visit *visit, App *app)
     visit->can_go_back = status_is_ready(status);
     replace_take(&visit->previous,
                  status->points->len ? g_strdup(status_text(status, "ready", "session")) : NULL);
+    if (visit->previous)
+        text_assign(&visit->last_worked, visit->previous);
     visit->cli->kept_model_use = next == NEXT_MODEL ? KEPT_MODEL_UNUSED : KEPT_MODEL_OVER_OPTIONS;
     if (next == NEXT_MODEL)
         options_forget_model(visit->cli);
@@ -318,6 +321,21 @@ static gboolean show_session(Visit *visit)
     return fatal ? recover(visit, app, fatal->json) : go_on(visit, app);
 }
 
+/* After `belay attach`, only the session that was shown may know of a model. */
+static gboolean enter_next(Visit *visit, GError **error)
+{
+    Cli *cli = visit->cli;
+
+    if (!cli_enter(cli, visit->folder, error))
+        return FALSE;
+    if (!visit->last_worked || !setup_is_needed(cli->settings))
+        return TRUE;
+    cli->model_lender = visit->last_worked;
+    gboolean entered = cli_enter(cli, visit->folder, error);
+    cli->model_lender = NULL;
+    return entered;
+}
+
 /* Each session starts from the settings as they are then: a check, a model or trust may be new. */
 static void show_sessions(Visit *visit)
 {
@@ -328,7 +346,7 @@ static void show_sessions(Visit *visit)
     visit->first_start = g_strdup(visit->cli->project->start);
     visit->folder = g_strdup(visit->first_start);
     visit->board = (BoardHost){ connect_for_board, visit, .of_all = visit->opening.of_all };
-    while (show_session(visit) && cli_enter(visit->cli, visit->folder, &error))
+    while (show_session(visit) && enter_next(visit, &error))
         continue;
     g_free(visit->board.chosen_root);
     g_free(visit->board.chosen_key);
@@ -356,6 +374,7 @@ int workstation_open(Cli *cli, const Opening *opening)
         cli_say("%s", visit.farewell);
     set_next_session(&visit, NULL, NULL);
     g_free(visit.previous);
+    g_free(visit.last_worked);
     g_free(visit.news);
     g_free(visit.farewell);
     return visit.wants_demo ? demo_run(cli) : visit.exit_code;
