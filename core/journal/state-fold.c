@@ -138,20 +138,41 @@ static void fold_taken(State *state, const cJSON *event)
     }
 }
 
+/* Comments on the change take up the work that made it. What was asked since is part of that. */
+static void reopen_goal_of_change(State *state)
+{
+    const char *goal = state_goal_of_change(state);
+
+    for (guint i = state->requests->len; i-- > 0;) {
+        UserRequest *earlier = state->requests->pdata[i];
+
+        earlier->finished = FALSE;
+        if (earlier->text == goal)
+            break;
+        earlier->opens = FALSE;
+    }
+}
+
+static void note_change(State *state)
+{
+    gint64 goal = state_goal_seq(state);
+
+    state->last_change = state->seq;
+    for (guint i = 0; i < state->requests->len; i++) {
+        UserRequest *request = state->requests->pdata[i];
+
+        request->changed_files |= request->opens && request->seq == goal;
+    }
+}
+
 static void fold_user(State *state, const cJSON *event)
 {
     UserRequest *request = g_new0(UserRequest, 1);
 
     request->text = g_strdup(json_string(event, "text", ""));
     request->seq = state->seq;
-    /* Comments on the change take up the work that made it. */
-    for (guint i = state->requests->len; json_true(event, "review") && i-- > 0;) {
-        UserRequest *earlier = state->requests->pdata[i];
-
-        earlier->finished = FALSE;
-        if (earlier->opens)
-            break;
-    }
+    if (json_true(event, "review"))
+        reopen_goal_of_change(state);
     request->opens = !state_has_open_request(state);
     g_ptr_array_set_size(state->refused, 0);
     g_ptr_array_add(state->requests, request);
@@ -194,7 +215,7 @@ static void fold_result(State *state, const cJSON *event)
     if (was_read && json_true(event, "ok"))
         keep_newest(state->read, was_read);
     if (*changed)
-        state->last_change = state->seq;
+        note_change(state);
     if (json_is(event, "name", "run_command"))
         state->last_command = state->seq;
     for (char **path = changed; *path; path++)

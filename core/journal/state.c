@@ -78,6 +78,17 @@ const char *state_goal(const State *state)
                : state->card->goal;
 }
 
+const char *state_goal_of_change(const State *state)
+{
+    for (guint i = state->requests->len; i-- > 0;) {
+        const UserRequest *request = state->requests->pdata[i];
+
+        if (request->changed_files)
+            return request->text;
+    }
+    return state_goal(state);
+}
+
 gint64 state_goal_seq(const State *state)
 {
     return state->requests->len

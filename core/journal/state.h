@@ -7,8 +7,9 @@
 typedef struct {
     char *text;
     gint64 seq;
-    gboolean opens;    /* No earlier one was unfinished, so this is a goal and no steering. */
-    gboolean finished; /* A later turn ended well. */
+    gboolean opens;         /* No earlier one was unfinished, so this is a goal and no steering. */
+    gboolean finished;      /* A later turn ended well. */
+    gboolean changed_files; /* The work on this goal did. Never set for steering. */
 } UserRequest;
 
 typedef struct {
@@ -73,6 +74,8 @@ State *state_load(Db *db, const char *session, EventFunc on_event, gpointer data
 const char *state_goal(const State *state);
 gint64 state_goal_seq(const State *state);  /* Of that request; or 0. */
 char *state_whole_goal(const State *state); /* With the messages that followed it. */
+/* As state_goal(), but it passes over goals that changed no file, such as questions. */
+const char *state_goal_of_change(const State *state);
 /* Adds to the "session" event of a successor what it takes over besides the plan and the card. */
 void state_bequeath(const State *state, cJSON *event);
 /* FALSE, with BELAY_ERROR_USAGE, for a step that it has not reached. */

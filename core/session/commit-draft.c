@@ -121,7 +121,7 @@ static gpointer run(gpointer data)
 static char *describe_change(const Agent *agent, const Change *change)
 {
     g_autoptr(GString) files = g_string_new(NULL), patch = g_string_new(NULL);
-    const char *goal = state_goal(agent->state);
+    const char *goal = state_goal_of_change(agent->state);
 
     for (guint i = 0; i < change->files->len; i++) {
         const ChangeFile *file = change->files->pdata[i];

@@ -317,7 +317,7 @@ gboolean serve_edit(Request *request, GError **error)
 gboolean serve_commit(Request *request, GError **error)
 {
     Agent *agent = request->agent;
-    const char *goal = state_goal(agent->state);
+    const char *goal = state_goal_of_change(agent->state);
     const char *message = json_string(request->args, "message", "");
     g_autofree char *subject = text_headline(goal ? goal : "Accept changes", 72);
     g_autoptr(AcceptLock) writing = accept_lock_take(agent, ACCEPT_WRITING, error);

@@ -17,6 +17,8 @@ typedef struct {
     char *folder;        /* Scratch space. */
     char *parent;        /* The commit that HEAD named before, or the empty tree. */
     GPtrArray *mended;   /* Those of `paths` that a hook changed before it refused. */
+    GPtrArray *repairs;  /* LedgerEdit: the user's, since git refused this commit; or NULL. */
+    GPtrArray *partial;  /* Those of `paths` whose real file has more in it; or NULL. */
     gboolean is_pending; /* The real files do not have the edits. */
 } CommitJob;
 
@@ -25,6 +27,21 @@ static Version as_git_has_it(Version version)
 {
     version.mode = version_git_mode(&version);
     return version;
+}
+
+static gboolean merge_edits(Workspace *ws, const GPtrArray *edits, const char *path,
+                            MergeResult *merged, GError **error)
+{
+    for (guint i = 0; edits && i < edits->len && merged->clean; i++) {
+        const LedgerEdit *edit = edits->pdata[i];
+        Version sides[] = { as_git_has_it(edit->before.work), merged->version,
+                            as_git_has_it(edit->after.work) };
+        if (g_str_equal(edit->path, path) &&
+            !merge_versions(&ws->store, &sides[0], &sides[1], &sides[2], OVERLAP_MARK, merged,
+                            error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static gboolean replay_path(const CommitJob *commit, int tree, const char *path, GError **error)
@@ -43,15 +60,9 @@ static gboolean replay_path(const CommitJob *commit, int tree, const char *path,
     gboolean is_clean =
         entry && !entry_is_pinned(entry) && repository_looks_clean(ws->repository, path);
     merged.version = as_git_has_it(is_clean ? entry->real : start);
-    for (guint i = 0; i < commit->edits->len && merged.clean; i++) {
-        const LedgerEdit *edit = commit->edits->pdata[i];
-        Version sides[] = { as_git_has_it(edit->before.work), merged.version,
-                            as_git_has_it(edit->after.work) };
-        if (g_str_equal(edit->path, path) &&
-            !merge_versions(&ws->store, &sides[0], &sides[1], &sides[2], OVERLAP_MARK, &merged,
-                            error))
-            return FALSE;
-    }
+    if (!merge_edits(ws, commit->edits, path, &merged, error) ||
+        !merge_edits(ws, commit->repairs, path, &merged, error))
+        return FALSE;
     if (!merged.clean && commit->is_pending)
         return error_set(error, BELAY_ERROR_CONFLICT,
                          "Nothing was committed: the change to %s builds on your own uncommitted "
@@ -62,6 +73,8 @@ static gboolean replay_path(const CommitJob *commit, int tree, const char *path,
                          "Nothing was committed: what was accepted in %s builds on your own "
                          "uncommitted work. Commit that file yourself, then the rest here.",
                          path);
+    if (commit->partial && !version_alike(&merged.version, &real))
+        string_list_add_once(commit->partial, path);
     g_autofree char *above = path_parent(path);
     g_auto(Fd) parent =
         version_is_file(&merged.version) ? tree_make_folder(tree, above) : tree_folder(tree, above);
@@ -200,15 +213,95 @@ static gboolean adopt_mendings(CommitJob *commit, const Version *before)
     return any && (ledger_commit(commit->ws->ledger, NULL) || sync_abort(commit->ws));
 }
 
+/* The user's answer to a hook
+ *
+ * Whoever edits a file that git has just refused, and commits again, means that edit to be in the
+ * commit. What the file held of their own before the refusal still stays out. */
+
+static gint64 last_accept_of(const CommitJob *commit, const char *path)
+{
+    for (guint i = commit->edits->len; i-- > 0;) {
+        const LedgerEdit *edit = commit->edits->pdata[i];
+        if (g_str_equal(edit->path, path))
+            return edit->id;
+    }
+    return 0;
+}
+
+/* Keeps each real file as it is now, unless an earlier refusal of the same accept has. */
+static void note_refusal(const CommitJob *commit)
+{
+    g_autofree Version *real = capture_real(commit, NULL);
+
+    if (!commit->ws->refused_files)
+        commit->ws->refused_files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, edit_free);
+    for (guint i = 0; real && i < commit->paths->len; i++) {
+        const char *path = commit->paths->pdata[i];
+        if (g_hash_table_contains(commit->ws->refused_files, path))
+            continue;
+        LedgerEdit *edit = edit_new(path);
+        edit->id = last_accept_of(commit, path);
+        edit->before.work = real[i];
+        g_hash_table_insert(commit->ws->refused_files, edit->path, edit);
+    }
+    text_assign(&commit->ws->refused_parent, commit->parent);
+}
+
+/* A refusal counts for a file until HEAD moves, or the user answers on that file again. */
+static void find_repairs(CommitJob *commit)
+{
+    Workspace *ws = commit->ws;
+    GHashTableIter each;
+    LedgerEdit *edit;
+
+    g_ptr_array_set_size(commit->repairs, 0);
+    if (!ws->refused_files)
+        return;
+    g_hash_table_iter_init(&each, ws->refused_files);
+    while (g_hash_table_iter_next(&each, NULL, (gpointer *)&edit)) {
+        if (g_strcmp0(commit->parent, ws->refused_parent) != 0 ||
+            edit->id != last_accept_of(commit, edit->path) ||
+            !store_capture(&ws->store, ws->layers[0]->real, edit->path, TRUE, &edit->after.work,
+                           NULL))
+            g_hash_table_iter_remove(&each);
+        else if (!version_equal(&edit->before.work, &edit->after.work))
+            g_ptr_array_add(commit->repairs, edit);
+    }
+}
+
+static char *name_repairs(const CommitJob *commit)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    for (guint i = 0; i < commit->repairs->len; i++)
+        g_ptr_array_add(paths, ((LedgerEdit *)commit->repairs->pdata[i])->path);
+    g_ptr_array_sort(paths, text_compare);
+    return text_join(paths, ", ");
+}
+
+/* A hook may complain of a line that the user's file no longer has. */
+static void explain_refusal(const CommitJob *commit, GError *refusal)
+{
+    g_autofree char *partial = text_join(commit->partial, ", ");
+
+    if (!*partial)
+        return;
+    g_autofree char *said = g_strchomp(refusal->message);
+    refusal->message =
+        g_strdup_printf("%s\nThis commit leaves out your own edits to %s.", said, partial);
+}
+
 /* Committing */
 
 /* Makes `index` HEAD with the edits. */
 static gboolean stage(CommitJob *commit, const GitIndex *index, GError **error)
 {
     g_clear_pointer(&commit->parent, g_free);
-    return paths_remove_tree(commit->folder, error) && paths_make_folder(commit->folder, error) &&
-           (commit->parent = find_parent(index, error)) &&
-           git_index_runs(index, CHILD_ARGV("read-tree", commit->parent), NULL, error) &&
+    if (!paths_remove_tree(commit->folder, error) || !paths_make_folder(commit->folder, error) ||
+        !(commit->parent = find_parent(index, error)))
+        return FALSE;
+    find_repairs(commit);
+    return git_index_runs(index, CHILD_ARGV("read-tree", commit->parent), NULL, error) &&
            replay(commit, index, commit->paths, error);
 }
 
@@ -219,6 +312,7 @@ static GString *try_commit(CommitJob *commit, const char *message, gboolean *men
     GitIndex index = { commit->ws->project->root, file };
     g_autoptr(GString) messages = g_string_new(NULL);
 
+    g_ptr_array_set_size(commit->partial, 0);
     if (!stage(commit, &index, error))
         return NULL;
     g_autofree Version *before = capture_real(commit, error);
@@ -234,6 +328,10 @@ static GString *try_commit(CommitJob *commit, const char *message, gboolean *men
     GString *said =
         git_index_run(&index, CHILD_ARGV("commit", "--message", message), NULL, messages, error);
     *mended = !said && adopt_mendings(commit, before);
+    if (!said)
+        note_refusal(commit);
+    if (!said && error && *error)
+        explain_refusal(commit, *error);
     return said ? g_string_append(said, messages->str) : NULL;
 }
 
@@ -285,7 +383,10 @@ gboolean workspace_rehearse_commit(Workspace *ws, GError **error)
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autofree char *folder = g_build_filename(ws->folder, "commit", NULL);
     g_autofree char *file = g_build_filename(folder, "index", NULL);
-    CommitJob commit = { .ws = ws, .edits = edits, .paths = paths, .folder = folder };
+    g_autoptr(GPtrArray) repairs = g_ptr_array_new();
+    CommitJob commit = {
+        .ws = ws, .edits = edits, .paths = paths, .folder = folder, .repairs = repairs
+    };
 
     g_ptr_array_unref(gather(&commit));
     gboolean ok = !paths->len || (can_commit(&commit, "any", error) &&
@@ -303,9 +404,15 @@ char *workspace_commit(Workspace *ws, const char *message, GError **error)
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autofree char *folder = g_build_filename(ws->folder, "commit", NULL);
     g_autoptr(GPtrArray) mended = g_ptr_array_new();
-    CommitJob commit = {
-        .ws = ws, .edits = edits, .paths = paths, .folder = folder, .mended = mended
-    };
+    g_autoptr(GPtrArray) repairs = g_ptr_array_new();
+    g_autoptr(GPtrArray) partial = g_ptr_array_new_with_free_func(g_free);
+    CommitJob commit = { .ws = ws,
+                         .edits = edits,
+                         .paths = paths,
+                         .folder = folder,
+                         .mended = mended,
+                         .repairs = repairs,
+                         .partial = partial };
     g_autoptr(GPtrArray) elsewhere = gather(&commit);
     g_autofree char *said =
         can_commit(&commit, message, error) ? make_commit(&commit, message, error) : NULL;
@@ -318,6 +425,9 @@ char *workspace_commit(Workspace *ws, const char *message, GError **error)
     GString *report = g_string_new(said);
     g_autofree char *left = text_join(elsewhere, ", ");
     g_autofree char *reformatted = text_join(mended, ", ");
+    g_autofree char *repaired = name_repairs(&commit);
+    if (*repaired)
+        g_string_append_printf(report, "\nIt holds your edits since git refused it: %s", repaired);
     if (*reformatted)
         g_string_append_printf(
             report, "\nA hook changed these, and they were committed with its changes: %s",

@@ -89,6 +89,9 @@ struct Workspace {
     char *change_key;
     GPtrArray *runners; /* Or NULL. */
     cJSON *commit_rows; /* The last that commits-rows.c made, with a digest of what from. */
+    /* Path to LedgerEdit, whose `before` is the real file when git refused a commit; or NULL. */
+    GHashTable *refused_files;
+    char *refused_parent; /* The commit that HEAD named then. */
 };
 
 /* open.c */

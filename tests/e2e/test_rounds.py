@@ -328,3 +328,39 @@ def test_a_plan_ends_with_the_accept_of_its_change(desk):
     assert tasks_checked(sh("touch b")), "the plan ended while its change was pending"
     desk.belay("accept")
     assert not tasks_checked(sh("touch c"))
+
+
+
+def test_a_commit_that_a_hook_refused_takes_the_users_repair(desk):
+    desk.commit({"f": TEXT})
+    desk.write({".git/hooks/pre-commit": "#!/bin/sh\n! git show :f | grep TODO\n"})
+    (desk.project / ".git/hooks/pre-commit").chmod(0o755)
+    terminal = desk.open(*desk.serve([sh("sed -i '2s/$/ TODO/' f"), "Made."]).options, "Go")
+    terminal.wait_for("Made.", "1 file waits")
+    terminal.submit("/accept")
+    terminal.wait_for("takes it back")
+    desk.shell("echo mine >>f")
+    terminal.submit("/commit Mark it")
+    terminal.wait_for("Nothing was committed", "leaves out your own edits to f.")
+    desk.shell("sed -i s/TODO/done/ f")
+    terminal.submit("/commit Mark it")
+    terminal.wait_for("your edits since git refused it: f")
+    assert desk.git("show", "HEAD:f") == TEXT.replace("line 2\n", "line 2 done\n")
+    assert desk.read("f") == desk.git("show", "HEAD:f") + "mine\n"
+
+
+def test_a_question_does_not_become_the_task_of_the_change(desk):
+    desk.run([sh("echo x >f")], task="Paint the door")
+    desk.run(["Red."], "--continue", task="Which colour?")
+    desk.belay("comment", "f:1", "Darker.")
+    assert "(not sent) Darker." in desk.belay("comment").out
+    desk.belay("run", "--continue", *desk.serve([sh("echo y >f"), "1. Done."]).options)
+    desk.run(["Dark red."], "--continue", task="And now?")
+    terminal = desk.open("--continue", *(server := desk.serve(["Paint it"])).options)
+    terminal.wait_for("1 file waits")
+    terminal.submit("/accept")
+    terminal.wait_for("takes it back")
+    terminal.submit("/commit")
+    terminal.wait_for("→ to edit")
+    asked = [*server.requests, *server.summaries][-1].text
+    assert "Paint the door" in asked and "Which colour?" not in asked and "And now?" not in asked

@@ -68,7 +68,8 @@ static void print_comment(const cJSON *comment)
     g_string_append(line, json_true(comment, "sent") ? " (sent" : " (not sent");
     if (json_true(comment, "changed_nearby"))
         g_string_append(line, ", changed nearby");
-    else if (json_get(comment, "fate"))
+    else if (json_get(comment, "fate") &&
+             (json_true(comment, "sent") || !json_is(comment, "fate", "unchanged")))
         g_string_append_printf(line, ", %s since", json_string(comment, "fate", ""));
     g_string_append_printf(line, ") %s", json_string(comment, "text", ""));
     if (json_get(comment, "answer"))
