@@ -1,6 +1,7 @@
 #include "core/plan/evidence.h"
 
 #include "core/base/text.h"
+#include "core/protocol/figures.h"
 #include "core/protocol/proof-words.h"
 
 const char *evidence_verdict_name(Verdict verdict)
@@ -194,7 +195,7 @@ Verdict evidence_judge(const cJSON *evidence, const Card *card, const char *revi
         place = json_string(result, "place", place);
         if (verdict <= worst)
             continue;
-        g_autofree char *name = text_headline(check->text, 80);
+        g_autofree char *name = text_headline(check->text, CHECK_NAME_CHARACTERS);
         const char *cause = json_string(result, "lacked", json_string(result, "doubt", NULL));
         worst = verdict;
         g_free(*why);

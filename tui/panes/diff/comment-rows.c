@@ -16,6 +16,7 @@ struct CommentRows {
     GArray *spots;
     GHashTable *anchors;
     const cJSON *added; /* The newest of `comments` that is unsent and was not there before. */
+    gboolean is_working;
 };
 
 CommentRows *comment_rows_new(void)
@@ -32,6 +33,14 @@ void comment_rows_free(CommentRows *rows)
     g_array_unref(rows->spots);
     g_hash_table_unref(rows->anchors);
     g_free(rows);
+}
+
+gboolean comment_rows_set_working(CommentRows *rows, gboolean is_working)
+{
+    gboolean differs = rows->is_working != is_working;
+
+    rows->is_working = is_working;
+    return differs && rows->spots->len;
 }
 
 static gboolean has_id(const cJSON *comments, gint64 id)
@@ -137,7 +146,7 @@ static void add_place(Styled *text, const CommentSpot *spot)
         styled_addf(text, ROLE_MUTED, "%s line %d", spot->anchor ? " on" : ",", first);
 }
 
-static void add_state(Styled *text, const cJSON *comment)
+static void add_state(Styled *text, const cJSON *comment, gboolean is_working)
 {
     gboolean sent = json_true(comment, "sent");
 
@@ -150,7 +159,7 @@ static void add_state(Styled *text, const cJSON *comment)
         styled_add(text, ROLE_ACCENT, "  ~ no longer removed");
     else if (sent && json_true(comment, "changed_nearby"))
         styled_add(text, ROLE_ACCENT, "  ~ changed nearby");
-    else if (sent && json_is(comment, "fate", "unchanged"))
+    else if (sent && !is_working && json_is(comment, "fate", "unchanged"))
         styled_add(text, ROLE_WARNING, "  ! unchanged");
 }
 
@@ -197,7 +206,7 @@ void comment_rows_lay_out(CommentRows *rows, gconstpointer anchor, guint item, L
         g_autoptr(Styled) head = styled_of(ROLE_USER, "you");
 
         add_place(head, spot);
-        add_state(head, spot->comment);
+        add_state(head, spot->comment, rows->is_working);
         spot->item = item;
         spot->first_row = layout->rows->len;
         styled_wrap(head, layout->width, margin, margin, layout->rows);

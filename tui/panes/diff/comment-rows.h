@@ -11,6 +11,9 @@ CommentRows *comment_rows_new(void);
 void comment_rows_free(CommentRows *rows);
 
 void comment_rows_set(CommentRows *rows, const cJSON *comments);
+/* While the agent works, lines that it has not changed yet are no news. Returns whether any row
+ * may look different for it. */
+gboolean comment_rows_set_working(CommentRows *rows, gboolean is_working);
 guint comment_rows_count(const CommentRows *rows, gboolean sent);
 /* Finds each comment's anchor: its last ChangeLine, else its ChangeFile, else NULL. Call it after
  * either the comments or the listing changed. Unless `is_pending`, the listing's old side is not

@@ -1,5 +1,6 @@
 #include "tui/panes/diff/diff.h"
 
+#include "core/base/string-list.h"
 #include "tui/panes/diff/actions.h"
 #include "tui/panes/diff/answers.h"
 #include "tui/panes/diff/commenting.h"
@@ -184,6 +185,11 @@ static void diff_on_event(gpointer self, const Event *event)
     } else if (g_str_equal(type, "status") && !json_get(json, "worker")) {
         pane->checking = json_is(json, "status", "checking");
         pane->proving = json_is(json, "status", "proving");
+        if (comment_rows_set_working(pane->comments, !pane->checking && !pane->proving &&
+                                                         !json_is(json, "status", "idle")))
+            scroller_forget_all(pane->scroller);
+    } else if (g_str_equal(type, "check") && json_get(json, "command")) {
+        string_list_add_once(pane->checks, json_string(json, "command", ""));
     } else if (g_str_equal(type, "result")) {
         note_step(pane, json);
     } else if (g_str_equal(type, "review")) {
@@ -218,7 +224,11 @@ static void diff_move(gpointer self, Move move)
         scroller_forget_all(pane->scroller);
     }
     diff_current(pane);
-    scroller_move(pane->scroller, move);
+    /* A range grows by a line, however many rows its wrapping and its comments take. */
+    if (pane->range_start && (move == MOVE_UP || move == MOVE_DOWN))
+        scroller_skip(pane->scroller, move == MOVE_UP ? -1 : 1);
+    else
+        scroller_move(pane->scroller, move);
 }
 
 static void diff_click(gpointer self, int x, int y)
@@ -260,6 +270,7 @@ static gpointer diff_create(const Host *host)
     pane->scroller->top_margin = 1;
     pane->steps = g_array_new(FALSE, FALSE, sizeof(gint64));
     pane->cuts = g_ptr_array_new_with_free_func((GDestroyNotify)bookmark_free);
+    pane->checks = g_ptr_array_new_with_free_func(g_free);
     pane->folds = folds_new();
     pane->untested = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     pane->decisions = decisions_new(host, answers_show_taken_back, pane);
@@ -282,6 +293,7 @@ static void diff_destroy(gpointer self)
     g_array_unref(pane->steps);
     g_queue_clear(&pane->asked_steps);
     g_ptr_array_unref(pane->cuts);
+    g_ptr_array_unref(pane->checks);
     folds_free(pane->folds);
     decisions_free(pane->decisions);
     comment_rows_free(pane->comments);

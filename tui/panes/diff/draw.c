@@ -1,5 +1,7 @@
 #include "tui/panes/diff/draw.h"
 
+#include "core/base/text.h"
+#include "core/protocol/figures.h"
 #include "tui/panes/diff/commit-list.h"
 #include "tui/panes/diff/headings.h"
 #include "tui/panes/diff/pane.h"
@@ -16,6 +18,10 @@ typedef struct {
     Role role;
     const char *advice; /* For a row of its own, which ends with the key that verifies. */
 } VerdictBadge;
+
+enum {
+    LEAST_NAME_CHARACTERS = 16
+};
 
 static const VerdictBadge *standing_of(const DiffPane *pane)
 {
@@ -71,22 +77,42 @@ static gboolean has_evidence_row(const DiffPane *pane)
            standing_of(pane)->role != ROLE_MUTED;
 }
 
+/* The verdict follows the check's name, which gives way to it when both do not fit. */
+static char *evidence_sentence(const DiffPane *pane, int width)
+{
+    const char *text = json_string(pane->evidence, "evidence_text", standing_of(pane)->advice);
+    int excess = text ? (int)g_utf8_strlen(text, -1) - width : 0;
+
+    for (guint i = 0; excess > 0 && i < pane->checks->len; i++) {
+        g_autofree char *name = text_headline(pane->checks->pdata[i], CHECK_NAME_CHARACTERS);
+        int length = (int)g_utf8_strlen(name, -1);
+
+        if (!g_str_has_prefix(text, name) || length <= LEAST_NAME_CHARACTERS)
+            continue;
+        g_autofree char *cut = text_headline(name, MAX(length - excess, LEAST_NAME_CHARACTERS));
+        return g_strconcat(cut, text + strlen(name), NULL);
+    }
+    return g_strdup(text);
+}
+
 static void draw_evidence(DiffPane *pane, Canvas *canvas)
 {
     const VerdictBadge *standing = standing_of(pane);
     g_autoptr(Styled) text = styled_of(standing->role, " ");
     g_autoptr(Styled) hint = styled_new();
 
-    styled_add(text, standing->role,
-               json_string(pane->evidence, "evidence_text", standing->advice));
     if (standing->advice) {
         styled_addf(hint, ROLE_KEY, "  %s", ui_key(pane->host->ui, "diff.verify"));
         styled_add(hint, ROLE_MUTED, " verifies again");
     }
+    gboolean needs_review = json_is(pane->evidence, "evidence", "needs_review");
+    g_autofree char *sentence =
+        evidence_sentence(pane, canvas->width - 2 - (needs_review ? 0 : styled_width(hint)));
+
+    styled_add(text, standing->role, sentence);
     canvas_move(canvas, 0, canvas->height - 1);
     /* Why a pass needs review comes last in its sentence, and running it again changes nothing. */
-    if (json_is(pane->evidence, "evidence", "needs_review") &&
-        styled_width(text) + styled_width(hint) >= canvas->width) {
+    if (needs_review && styled_width(text) + styled_width(hint) >= canvas->width) {
         canvas_put_fitted(canvas, text, canvas->width - 1);
         return;
     }

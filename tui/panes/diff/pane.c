@@ -240,7 +240,7 @@ void diff_note_visit(DiffPane *pane)
     pane->round_seq = pane->last_seq;
     if (changed && !pane->wanted_step)
         ui_flash(pane->host->ui, ROLE_TEXT,
-                 "%u file%s changed since you looked. %s shows only what is new.", changed,
+                 "%u file%s changed since you looked. %s hides what you have seen.", changed,
                  changed == 1 ? " has" : "s have", ui_key(pane->host->ui, "diff.unseen"));
 }
 

@@ -56,6 +56,7 @@ struct DiffPane {
 
     cJSON *evidence;      /* The last "change" event. */
     GHashTable *untested; /* From its proof; see CodeStyle. */
+    GPtrArray *checks;    /* The commands that have run as checks. */
     gboolean checking, proving;
     gboolean has_accepted; /* Files, since the last commit that was made or taken. */
     /* The newest event, and the newest when this round began: when the user came to Diff, or sent

@@ -167,7 +167,12 @@ void check_lay_out(const char *command, const cJSON *evidence, gboolean is_stale
                    Layout *layout)
 {
     const char *outcome = json_true(evidence, "ok") ? "passed" : "failed";
-    const char *status = !evidence ? "not run" : (is_stale ? "stale" : outcome);
+    /* The run with the user's own tests follows a pass with the agent's. */
+    gboolean needs_review = !json_true(evidence, "ok") && json_true(evidence, "original_tests");
+    const char *status = !evidence      ? "not run"
+                         : is_stale     ? "stale"
+                         : needs_review ? "needs_review"
+                                        : outcome;
     g_autofree char *headline = text_headline(command, 200);
     g_autoptr(Styled) left = styled_new();
     g_autoptr(Styled) right = styled_new();
@@ -175,7 +180,8 @@ void check_lay_out(const char *command, const cJSON *evidence, gboolean is_stale
 
     styled_addf(left, role_for_status(status), " %s ", glyph_for_status(status));
     styled_add(left, ROLE_TEXT, headline);
-    styled_addf(right, role_for_status(status), "%s ", status);
+    styled_addf(right, role_for_status(status), "%s ",
+                needs_review && !is_stale ? "needs review" : status);
     layout_add_line(layout, left, right);
     if (open) {
         add_field(layout, margin, "your check", ROLE_CODE, command);

@@ -7,6 +7,7 @@
 
 enum {
     GUTTER = 5,
+    SHORT_OUTCOME_WIDTH = 28,
     LABEL_WIDTH = 5,
     TAIL_ROWS = 6,
     LISTED_PATHS = 12,
@@ -191,7 +192,9 @@ static void lay_out_line(const TraceEntry *entry, gboolean open, Layout *layout)
     g_autoptr(Styled) outcome = outcome_new(entry);
     g_autoptr(Styled) costs = costs_new(entry, layout->width);
     int room = layout->width - styled_width(line) - styled_width(costs) - 1;
-    g_autofree char *subject = subject_of(entry, MAX(room - styled_width(outcome), room / 2));
+    /* A short outcome, such as an exit code and counts, says nothing once it is cut. */
+    int least = styled_width(outcome) <= SHORT_OUTCOME_WIDTH ? room / 6 : room / 2;
+    g_autofree char *subject = subject_of(entry, MAX(room - styled_width(outcome), least));
 
     styled_add(line, roles[entry->kind], subject);
     if (!*subject && g_str_has_prefix(outcome->text->str, "  ")) {
