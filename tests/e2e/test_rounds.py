@@ -330,7 +330,6 @@ def test_a_plan_ends_with_the_accept_of_its_change(desk):
     assert not tasks_checked(sh("touch c"))
 
 
-
 def test_a_commit_that_a_hook_refused_takes_the_users_repair(desk):
     desk.commit({"f": TEXT})
     desk.write({".git/hooks/pre-commit": "#!/bin/sh\n! git show :f | grep TODO\n"})
