@@ -354,6 +354,7 @@ def test_a_question_does_not_become_the_task_of_the_change(desk):
     desk.belay("comment", "f:1", "Darker.")
     assert "(not sent) Darker." in desk.belay("comment").out
     desk.belay("run", "--continue", *desk.serve([sh("echo y >f"), "1. Done."]).options)
+    assert "Paint the door" in desk.belay("show", "state").out
     desk.run(["Dark red."], "--continue", task="And now?")
     terminal = desk.open("--continue", *(server := desk.serve(["Paint it"])).options)
     terminal.wait_for("1 file waits")

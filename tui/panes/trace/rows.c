@@ -193,7 +193,14 @@ static void lay_out_line(const TraceEntry *entry, gboolean open, Layout *layout)
     g_autoptr(Styled) costs = costs_new(entry, layout->width);
     int room = layout->width - styled_width(line) - styled_width(costs) - 1;
     /* A short outcome, such as an exit code and counts, says nothing once it is cut. */
-    int least = styled_width(outcome) <= SHORT_OUTCOME_WIDTH ? room / 6 : room / 2;
+    gboolean is_short = styled_width(outcome) <= SHORT_OUTCOME_WIDTH;
+    int least = is_short ? room / 6 : room / 2;
+
+    if (is_short && room - styled_width(outcome) < least) {
+        room += styled_width(costs);
+        g_string_truncate(costs->text, 0);
+        g_byte_array_set_size(costs->roles, 0);
+    }
     g_autofree char *subject = subject_of(entry, MAX(room - styled_width(outcome), least));
 
     styled_add(line, roles[entry->kind], subject);
