@@ -1,11 +1,14 @@
 """Slash commands, in a real terminal."""
+import json
 import os
 import re
 import signal
+import socket
 import time
 import urllib.request
 
-from harness import sh, tool, wait_for
+from harness import session_folder, sh, tool, wait_for
+from harness.waiting import PATIENCE_S
 
 
 def worked(desk, *then, options=()):
@@ -94,6 +97,29 @@ def test_new_after_attach_keeps_the_only_model_known(desk):
     terminal.wait_for("Type a task below", "ready")
     terminal.submit("Again")
     terminal.wait_for("Second.")
+
+
+def test_new_works_before_the_session_has_loaded(desk):
+    session = desk.run(["First."]).session
+    (session_folder(desk, session) / "token").write_text("none")
+    (session_folder(desk, session) / "socket").unlink(missing_ok=True)
+    folder = os.open(session_folder(desk, session), os.O_PATH)
+    desk.cleanup.callback(os.close, folder)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"/proc/self/fd/{folder}/socket")
+        listener.listen()
+        listener.settimeout(PATIENCE_S)
+        terminal = desk.open("--resume", session, *desk.serve([]).options)
+        server = listener.accept()[0]
+    # This server greets the screen, and sends nothing more.
+    server.settimeout(PATIENCE_S)
+    with server, server.makefile("rb") as requests:
+        requests.readline()
+        server.sendall(json.dumps({"type": "welcome", "session": session}).encode() + b"\n")
+        terminal.wait_for("starting")
+        terminal.submit("/new")
+        assert any(json.loads(line)["type"] == "stop" for line in requests)
+    terminal.wait_for("Type a task below", "ready")
 
 
 def test_a_fresh_session_from_the_handoff(desk):

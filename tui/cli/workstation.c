@@ -183,7 +183,7 @@ static gboolean go_on(Visit *visit, App *app)
         set_visiting(visit, visit->cli, FALSE);
     if (status->points->len || (next != NEXT_RELOAD && next != NEXT_MODEL))
         visit->cli->agent.tries = 0; /* They were for the first turn. */
-    if (visit->can_go_back)
+    if (visit->can_go_back || next == NEXT_SESSION)
         set_next_session(visit, next == NEXT_HANDOFF ? NULL : session,
                          next == NEXT_HANDOFF ? session : NULL);
     return TRUE;
