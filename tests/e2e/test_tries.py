@@ -296,7 +296,8 @@ def test_a_key_forks_from_a_step_and_another_drops_the_rest(desk):
     assert any("apple" in line and "berry" in line for line in screen.split("\n"))
     assert "undone" not in screen.split("Tries")[1]
     terminal.press("Tab", "D")
-    terminal.wait_for("try 2, from session", "Dropped try 1.")
+    terminal.wait_for("Dropped try 1.")
+    terminal.wait_for("try 2, from session")
     assert "+berry" in desk.belay("diff").out
     rows = desk.belay("tries", "--json").json["ranking"]
     assert [row["dropped"] for row in rows] == [True, False]

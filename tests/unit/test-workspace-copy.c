@@ -342,7 +342,7 @@ static void test_restored_without_times(Rig *rig)
 static void test_restored_in_part(Rig *rig)
 {
     work_and_close(rig);
-    user_runs(rig, "cd ../state/workspace; touch -d '1 minute ago' clock; "
+    user_runs(rig, "cd ../state/workspace; touch -d '1 day ago' clock; "
                    "cd $(find copy overlay -name files -path '*/project/*' 2>/dev/null); "
                    "rm -rf made gone d node_modules; "
                    "test ! -e saved || { cp -p saved new; mv new saved; }");
