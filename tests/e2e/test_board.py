@@ -296,7 +296,7 @@ def test_accept_on_a_parent_is_for_the_best_try_and_says_when_that_needs_review(
         then=lambda request: "Done." if request.texts("tool") else sh("echo true >test_a.sh"))
     desk.run(model, "--tries", "2", "--check", "sh test_a.sh", task="Plant", expect=4)
     screen = desk.open("board", size=SMALL)
-    see(screen, "try 1, the best: Plant", "needs_review")
+    see(screen, "try 1, the best: Plant", "needs review")
     see(screen, "ranked", "›")
     screen.press("a")
     screen.wait_for("Review it first", "try 1", "accept it in Diff", "Enter open")

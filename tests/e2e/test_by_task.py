@@ -120,7 +120,7 @@ def test_what_fails_once_merged_stays_out_and_blocks_only_its_dependants(desk):
     assert re.findall(r"attempt (\d) of 3", team.asked["berry"][-1].text) == ["2", "3"]
     assert re.findall(r"diff --git a/(\w+)", desk.belay("diff").out) == ["a", "p"]
     board = desk.open("board", size=(80, 24))
-    board.wait_for("needs_review", "main · tasks berry, cherry")
+    board.wait_for("needs review", "main · tasks berry, cherry")
     board.press("q")
     board.wait_for_exit()
 

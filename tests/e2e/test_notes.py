@@ -77,7 +77,7 @@ def test_the_header_heeds_the_plan_and_the_users_edit_of_it(desk):
     desk.env["EDITOR"] = str(editor)
     desk.run([sh("touch b"), plan(owner="user", outputs=["key.pem"])], "--check", "true", expect=4)
     terminal = desk.open(*desk.serve().options, "--continue")
-    assert "needs_review" in terminal.wait_for("checks passed on this").splitlines()[0]
+    assert "needs review" in terminal.wait_for("checks passed on this").splitlines()[0]
     terminal.press("F2", "e")
     terminal.wait_for("The plan is changed")
     wait_for(lambda: "verified" in terminal.screen().splitlines()[0], "the header")

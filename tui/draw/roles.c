@@ -42,6 +42,11 @@ const char *glyph_for_status(const char *status)
     return status_look(status)->glyph;
 }
 
+const char *label_for_status(const char *status)
+{
+    return g_strcmp0(status, "needs_review") == 0 ? "needs review" : status;
+}
+
 Role role_for_syntax(SyntaxClass class)
 {
     return class == SYNTAX_PLAIN ? ROLE_TEXT : (Role)(ROLE_KEYWORD + (class - SYNTAX_KEYWORD));

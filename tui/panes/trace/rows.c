@@ -99,7 +99,7 @@ static const char *short_label(const TraceEntry *entry)
     for (gsize i = 0; i < G_N_ELEMENTS(labels); i++)
         if (g_strcmp0(entry->label, labels[i][0]) == 0)
             return labels[i][1];
-    return entry->label;
+    return entry->label == entry->status ? label_for_status(entry->status) : entry->label;
 }
 
 static Role status_role(const TraceEntry *entry)

@@ -57,7 +57,7 @@ int board_listing_entry_at(const BoardRoster *roster, const BoardScroll *scroll,
 void board_add_state(Styled *out, const BoardRow *row)
 {
     styled_addf(out, role_for_status(row->state), "%s %s", glyph_for_status(row->state),
-                row->state);
+                label_for_status(row->state));
 }
 
 void board_add_size(Styled *out, const BoardRow *row)

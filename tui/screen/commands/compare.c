@@ -63,7 +63,8 @@ static Styled *describe_try(const Compare *compare, int place)
 
     styled_addf(line, ROLE_MUTED, "%d. ", place + 1);
     styled_addf(line, ROLE_STRONG, "%s  ", json_string(try, "name", ""));
-    styled_addf(line, role_for_status(status), "%s %s  ", glyph_for_status(status), status);
+    styled_addf(line, role_for_status(status), "%s %s  ", glyph_for_status(status),
+                label_for_status(status));
     styled_add_counts(line, change->added, change->removed);
     if (json_get(try, "model"))
         styled_addf(line, ROLE_MUTED, "  %s", json_string(try, "model", ""));

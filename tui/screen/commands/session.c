@@ -67,7 +67,8 @@ static Styled *session_row(const AppParts *parts, const cJSON *session)
     Styled *row = styled_new();
 
     add_age(row, json_int(session, "updated", 0));
-    styled_addf(row, role_for_status(status), "%s %-13s", glyph_for_status(status), status);
+    styled_addf(row, role_for_status(status), "%s %-13s", glyph_for_status(status),
+                label_for_status(status));
     if (pending)
         styled_addf(row, ROLE_WAITING, "%3d pending  ", pending);
     else

@@ -75,7 +75,8 @@ static void add_status(AppParts *parts, const Ask *ask, Styled *out)
                             : glyph_for_status(word(parts));
 
     if (!parts->board_only)
-        styled_addf(out, role_for_status(word(parts)), "%s %s", glyph, word(parts));
+        styled_addf(out, role_for_status(word(parts)), "%s %s", glyph,
+                    label_for_status(word(parts)));
 }
 
 static void add_proof(AppParts *parts, int rank, Styled *out)
@@ -189,7 +190,8 @@ void bars_draw_header(AppParts *parts, const Ask *ask, Canvas *screen)
 
 char *bars_window_title(AppParts *parts, const Ask *ask)
 {
-    return g_strdup_printf("%s · %s · belay", ask_is_open(ask) ? "(!) needs you" : word(parts),
+    return g_strdup_printf("%s · %s · belay",
+                           ask_is_open(ask) ? "(!) needs you" : label_for_status(word(parts)),
                            parts->project->name);
 }
 
