@@ -68,8 +68,7 @@ static gboolean write_folder(const Bringing *b, const ListedFile *file, const st
 static gboolean write_file(const Bringing *b, const char *path, const struct stat *staged)
 {
     g_autofree char *above = path_parent(path);
-    g_autofree char *random = g_uuid_string_random();
-    g_autofree char *unfinished = g_strconcat(".belay-", random, NULL);
+    g_autofree char *unfinished = tree_temporary_name();
     g_auto(Fd) parent = tree_make_folder(b->root, above);
     ReplicaFile *file = replica_add(b->replica, path, staged->st_mode);
     struct stat st;

@@ -260,6 +260,12 @@ static LedgerEntry *enter(AbsorbScan *scan, const char *key, const FoundPath *fo
                       &scan->failure))
         return NULL;
     entry->base = entry->work = entry->shown = entry->real;
+    /* belay was killed while it brought a file back from another machine. This is nobody's work. */
+    if (found->st->st_mode && tree_name_is_temporary(path_name(key))) {
+        entry->shown_stamp = stamp_exact(found->st);
+        sync_drop(ws, entry);
+        return entry;
+    }
     if (classify_is_git(key) && scan->what == ABSORB_WORK)
         return entry;
     if (start_on_branch(scan, entry, found))

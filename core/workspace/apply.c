@@ -63,8 +63,7 @@ static gboolean move(int from, const char *old, int to, const char *new, guint f
 static char *temporary_for(int root, const char *path, GHashTable *targets)
 {
     g_autofree char *folder = g_strdup("");
-    g_autofree char *token = g_uuid_string_random();
-    g_autofree char *name = g_strconcat(".belay-", token, NULL);
+    g_autofree char *name = tree_temporary_name();
     struct stat st;
 
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {

@@ -9,6 +9,7 @@
 #include "core/base/fault.h"
 #include "core/base/text.h"
 
+#define TEMPORARY_PREFIX ".belay-"
 #define SECOND_NS G_GINT64_CONSTANT(1000000000)
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 #define TABLE_FORMAT "belay table 1"
@@ -157,6 +158,19 @@ GBytes *tree_read(int fd, gsize max_bytes)
     gsize size = content->len;
     g_byte_array_append(content, (const guint8 *)"", 1);
     return g_bytes_new_take(g_byte_array_free(g_steal_pointer(&content), FALSE), size);
+}
+
+char *tree_temporary_name(void)
+{
+    g_autofree char *token = g_uuid_string_random();
+
+    return g_strconcat(TEMPORARY_PREFIX, token, NULL);
+}
+
+gboolean tree_name_is_temporary(const char *name)
+{
+    return g_str_has_prefix(name, TEMPORARY_PREFIX) &&
+           g_uuid_string_is_valid(name + strlen(TEMPORARY_PREFIX));
 }
 
 gboolean tree_write(int fd, const void *data, gsize size)

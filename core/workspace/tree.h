@@ -46,6 +46,9 @@ gboolean tree_copy_data(int from, int to);
 gboolean tree_same_data(int root, int other_root, const char *path);
 /* Copies what is no folder, with its mode and mtime, to a name that is free. */
 gboolean tree_copy_file(int root, const char *path, int folder, const char *name);
+/* A new name under which belay writes a file before it renames it into place. */
+char *tree_temporary_name(void);
+gboolean tree_name_is_temporary(const char *name);
 /* Removes the empty folders from `path` up to, but not including, `stop`. */
 void tree_prune(int root, const char *path, const char *stop);
 

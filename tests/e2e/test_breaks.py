@@ -386,7 +386,8 @@ def test_tasks(desk):
 
 
 def test_a_remote_step(desk):
-    play(desk, remote, ("kill", Point("run * */scripted.log", 2)))
+    play(desk, remote, ("kill", Point("run * */scripted.log", 2)),
+         ("kill", Point("run write */view-*/.belay-*", 3)))
 
 
 def test_a_temporary_file_that_stays_is_named(desk):
