@@ -5,6 +5,7 @@
 #include "core/workspace/branch-private.h"
 
 #define FACT "branch-1" /* "SINCE AWAY TIP REF" */
+#define REMOTE_PREFIX "refs/remotes/"
 #define CREATED_FROM "branch: Created from "
 
 enum {
@@ -130,13 +131,16 @@ static GString *read_log(const Workspace *ws, const char *ref, const char *forma
 }
 
 /* The name that git noted as the start of the branch `name`, whose log begins with `subject`; or
- * NULL. For "HEAD" it is where the user stood at their first checkout of `name` since `seconds`. */
+ * NULL. For HEAD or an id it is where the user stood at their first checkout of `name` since
+ * `seconds`. */
 static char *find_start(const Workspace *ws, const char *name, const char *subject, gint64 seconds)
 {
     if (!g_str_has_prefix(subject, CREATED_FROM))
         return NULL;
-    if (!g_str_equal(subject, CREATED_FROM "HEAD"))
-        return g_strdup(subject + strlen(CREATED_FROM));
+    const char *noted = subject + strlen(CREATED_FROM);
+    g_autofree char *base = g_strndup(noted, strcspn(noted, "^~"));
+    if (!g_regex_match_simple("^(HEAD|@|[0-9a-f]{7,})$", base, G_REGEX_RAW, 0))
+        return g_steal_pointer(&base);
     g_autoptr(GString) log = read_log(ws, "HEAD", "--format=%gd %gs");
     g_autofree char *escaped = g_regex_escape_string(name, -1);
     g_autofree char *pattern =
@@ -157,9 +161,31 @@ static char *find_start(const Workspace *ws, const char *name, const char *subje
     return start;
 }
 
+/* The local branch that `start` names. The session's own is also named by its copy on a remote.
+ * NULL for another remote branch, a tag, an id, or what is gone. */
+static char *find_branch(const Workspace *ws, const char *start)
+{
+    const Checkout *checkout = repository_checkout(ws->repository);
+    g_autofree char *local = g_strconcat(BRANCH_PREFIX, name_of(start), NULL);
+    g_autofree char *commit = checkout_commit_of(checkout, local);
+
+    if (commit)
+        return g_steal_pointer(&local);
+    g_autoptr(GString) full = checkout_ask(
+        checkout, CHILD_ARGV("rev-parse", "-q", "--verify", "--symbolic-full-name", start), NULL);
+    const char *ref = full ? g_strchomp(full->str) : "";
+    const char *remote_end =
+        g_str_has_prefix(ref, REMOTE_PREFIX) ? strchr(ref + strlen(REMOTE_PREFIX), '/') : NULL;
+
+    if (remote_end && g_str_equal(remote_end + 1, name_of(ws->branch->ref)))
+        return g_strdup(ws->branch->ref);
+    return g_str_has_prefix(ref, BRANCH_PREFIX) ? g_strdup(ref) : NULL;
+}
+
 /* Whether the branch `ref` was made at `tip` since the session came to its own. An older branch at
  * the same commit does not count: that is how main looks from a branch that has no commits yet. Nor
- * does one that was made from such a branch, as a hotfix is. */
+ * does one that was made from anything but the session's branch or one that counts, as a hotfix is.
+ */
 static gboolean was_made_at(const Workspace *ws, const char *ref, const char *tip, int depth)
 {
     const Checkout *checkout = repository_checkout(ws->repository);
@@ -182,11 +208,12 @@ static gboolean was_made_at(const Workspace *ws, const char *ref, const char *ti
     if (!g_str_equal(oldest[0], tip) || seconds < since_ns / second_ns)
         return FALSE;
     g_autofree char *start = oldest[2] ? find_start(ws, name_of(ref), oldest[2], seconds) : NULL;
-    g_autofree char *parent = start ? g_strconcat(BRANCH_PREFIX, name_of(start), NULL) : NULL;
-    g_autofree char *parents_commit = parent ? checkout_commit_of(checkout, parent) : NULL;
+    if (!start)
+        return TRUE;
+    g_autofree char *parent = find_branch(ws, start);
 
-    return !parents_commit || g_str_equal(parent, ws->branch->ref) ||
-           was_made_at(ws, parent, tip, depth + 1);
+    return parent &&
+           (g_str_equal(parent, ws->branch->ref) || was_made_at(ws, parent, tip, depth + 1));
 }
 
 /* The commit at which the view stays; NULL if it follows the user. */

@@ -74,11 +74,18 @@ def test_the_work_pauses_if_its_branch_is_gone(desk):
 
 
 def test_it_goes_along_only_to_a_branch_that_was_made_from_its_own(desk):
-    desk.git("checkout", "-qb", "work")
+    desk.shell("git checkout -qb work; git tag v1; git remote add origin ../remote;"
+               "for name in main two his/work; do git update-ref refs/remotes/origin/$name @; done")
     desk.run([sh("echo 1 >a")])
     for commands, branch in (("git checkout main; git checkout -b hotfix", "work"),
                              ("git checkout work; git switch -c other main", "work"),
-                             ("git checkout work; git checkout -b one; git switch -c two", "two")):
+                             ("git checkout work; git switch -c fix origin/main", "work"),
+                             ("git checkout work; git switch -c his origin/his/work", "work"),
+                             ("git checkout work; git switch -c patch v1", "work"),
+                             ("git checkout v1; git switch -c later", "work"),
+                             ("git checkout work; git checkout -b one; git switch -c two", "two"),
+                             ("git switch -c three origin/two", "three"),
+                             ("git switch -c four $(git rev-parse @)", "four")):
         desk.shell(commands)
         desk.belay("run", "--continue", *desk.server.options, "Go on.", expect=None)
         assert desk.sessions()[0]["branch"] == branch, commands
