@@ -384,7 +384,7 @@ gboolean apply_edits(Workspace *ws, GPtrArray *edits,
         const ChangeFile *file = change->files->pdata[i];
         g_hash_table_insert(old_paths, file->path, file->old_path);
     }
-    if (!journal(ws, edits, error))
+    if (!commit_note_apply(ws, edits, error) || !journal(ws, edits, error))
         return sync_abort(ws);
     if (!write_all(ws, edits, &(Handover){ old_paths, linked, lost }, error) ||
         !move_bases(ws, edits, error) || !decide(ws, data, error) ||

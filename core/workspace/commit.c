@@ -17,7 +17,7 @@ typedef struct {
     char *folder;        /* Scratch space. */
     char *parent;        /* The commit that HEAD named before, or the empty tree. */
     GPtrArray *mended;   /* Those of `paths` that a hook changed before it refused. */
-    GPtrArray *repairs;  /* LedgerEdit: the user's, since git refused this commit; or NULL. */
+    GPtrArray *repairs;  /* LedgerEdit: what changed since git refused this commit; or NULL. */
     GPtrArray *partial;  /* Those of `paths` whose real file has more in it; or NULL. */
     gboolean is_pending; /* The real files do not have the edits. */
 } CommitJob;
@@ -216,19 +216,54 @@ static gboolean adopt_mendings(CommitJob *commit, const Version *before)
 /* The user's answer to a hook
  *
  * Whoever edits a file that git has just refused, and commits again, means that edit to be in the
- * commit. What the file held of their own before the refusal still stays out. */
+ * commit. What the file held of their own before the refusal still stays out. belay cannot see who
+ * writes a file, so it forgets the refusal at any sign that git or an accept may have. */
 
-static gint64 last_accept_of(const CommitJob *commit, const char *path)
+/* A file that each accept or take-back in the project fills with new random text. */
+static char *accept_stamp_path(const Workspace *ws)
 {
-    for (guint i = commit->edits->len; i-- > 0;) {
-        const LedgerEdit *edit = commit->edits->pdata[i];
-        if (g_str_equal(edit->path, path))
-            return edit->id;
-    }
-    return 0;
+    return g_build_filename(ws->project->state_dir, "last-accept", NULL);
 }
 
-/* Keeps each real file as it is now, unless an earlier refusal of the same accept has. */
+static char *describe_surroundings(const Workspace *ws)
+{
+    g_autofree char *head = repository_head(ws->repository), *path = accept_stamp_path(ws);
+    g_autofree char *stash = checkout_commit_of(repository_checkout(ws->repository), "refs/stash");
+    g_autofree char *stamp = NULL;
+
+    g_file_get_contents(path, &stamp, NULL, NULL);
+    return g_strdup_printf("%s\n%s\n%s", head, stash ? stash : "", stamp ? stamp : "");
+}
+
+static void forget_outdated_refusal(Workspace *ws)
+{
+    g_autofree char *now = ws->refused_files ? describe_surroundings(ws) : NULL;
+
+    if (g_strcmp0(now, ws->refused_at) != 0)
+        g_clear_pointer(&ws->refused_files, g_hash_table_unref);
+}
+
+static void note_surroundings(Workspace *ws)
+{
+    g_free(ws->refused_at);
+    ws->refused_at = ws->refused_files ? describe_surroundings(ws) : NULL;
+}
+
+/* This session knows which files it writes, so its own refusal still counts for the others. */
+gboolean commit_note_apply(Workspace *ws, const GPtrArray *edits, GError **error)
+{
+    g_autofree char *path = accept_stamp_path(ws), *stamp = g_uuid_string_random();
+
+    forget_outdated_refusal(ws);
+    for (guint i = 0; ws->refused_files && i < edits->len; i++)
+        g_hash_table_remove(ws->refused_files, ((LedgerEdit *)edits->pdata[i])->path);
+    if (!paths_write(path, stamp, error))
+        return FALSE;
+    note_surroundings(ws);
+    return TRUE;
+}
+
+/* Keeps each real file as it is now, unless an earlier refusal that still counts has. */
 static void note_refusal(const CommitJob *commit)
 {
     g_autofree Version *real = capture_real(commit, NULL);
@@ -240,31 +275,24 @@ static void note_refusal(const CommitJob *commit)
         if (g_hash_table_contains(commit->ws->refused_files, path))
             continue;
         LedgerEdit *edit = edit_new(path);
-        edit->id = last_accept_of(commit, path);
         edit->before.work = real[i];
         g_hash_table_insert(commit->ws->refused_files, edit->path, edit);
     }
-    text_assign(&commit->ws->refused_parent, commit->parent);
+    note_surroundings(commit->ws);
 }
 
-/* A refusal counts for a file until HEAD moves, or the user answers on that file again. */
 static void find_repairs(CommitJob *commit)
 {
     Workspace *ws = commit->ws;
-    GHashTableIter each;
-    LedgerEdit *edit;
 
     g_ptr_array_set_size(commit->repairs, 0);
-    if (!ws->refused_files)
-        return;
-    g_hash_table_iter_init(&each, ws->refused_files);
-    while (g_hash_table_iter_next(&each, NULL, (gpointer *)&edit)) {
-        if (g_strcmp0(commit->parent, ws->refused_parent) != 0 ||
-            edit->id != last_accept_of(commit, edit->path) ||
-            !store_capture(&ws->store, ws->layers[0]->real, edit->path, TRUE, &edit->after.work,
-                           NULL))
-            g_hash_table_iter_remove(&each);
-        else if (!version_equal(&edit->before.work, &edit->after.work))
+    forget_outdated_refusal(ws);
+    for (guint i = 0; ws->refused_files && i < commit->paths->len; i++) {
+        LedgerEdit *edit = g_hash_table_lookup(ws->refused_files, commit->paths->pdata[i]);
+        if (edit &&
+            store_capture(&ws->store, ws->layers[0]->real, edit->path, TRUE, &edit->after.work,
+                          NULL) &&
+            !version_equal(&edit->before.work, &edit->after.work))
             g_ptr_array_add(commit->repairs, edit);
     }
 }
@@ -288,7 +316,7 @@ static void explain_refusal(const CommitJob *commit, GError *refusal)
         return;
     g_autofree char *said = g_strchomp(refusal->message);
     refusal->message =
-        g_strdup_printf("%s\nThis commit leaves out your own edits to %s.", said, partial);
+        g_strdup_printf("%s\nThis commit leaves out the other changes to %s.", said, partial);
 }
 
 /* Committing */
@@ -427,7 +455,8 @@ char *workspace_commit(Workspace *ws, const char *message, GError **error)
     g_autofree char *reformatted = text_join(mended, ", ");
     g_autofree char *repaired = name_repairs(&commit);
     if (*repaired)
-        g_string_append_printf(report, "\nIt holds your edits since git refused it: %s", repaired);
+        g_string_append_printf(report, "\nIt also holds what changed since git refused it: %s",
+                               repaired);
     if (*reformatted)
         g_string_append_printf(
             report, "\nA hook changed these, and they were committed with its changes: %s",

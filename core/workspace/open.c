@@ -342,7 +342,7 @@ void workspace_free(Workspace *ws)
     g_clear_pointer(&ws->change, change_unref);
     g_clear_pointer(&ws->entries, g_hash_table_unref);
     g_clear_pointer(&ws->refused_files, g_hash_table_unref);
-    g_clear_pointer(&ws->refused_parent, g_free);
+    g_clear_pointer(&ws->refused_at, g_free);
     g_clear_pointer(&ws->dormant, g_hash_table_unref);
     g_clear_pointer(&ws->named, g_hash_table_unref);
     g_clear_pointer(&ws->branch, branch_free);

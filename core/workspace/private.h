@@ -91,7 +91,7 @@ struct Workspace {
     cJSON *commit_rows; /* The last that commits-rows.c made, with a digest of what from. */
     /* Path to LedgerEdit, whose `before` is the real file when git refused a commit; or NULL. */
     GHashTable *refused_files;
-    char *refused_parent; /* The commit that HEAD named then. */
+    char *refused_at; /* How HEAD, the stash and the project's accepts stood then. */
 };
 
 /* open.c */
@@ -273,6 +273,10 @@ Change *pending_change(Workspace *ws); /* As the entries are, without a refresh.
 /* Stages in `index` what `edits`, which are still pending, do to its files. `folder` is scratch. */
 gboolean commit_stage_edits(Workspace *ws, const GitIndex *index, const char *folder,
                             GPtrArray *edits, GError **error);
+
+/* Call it before `edits` go to the real files, so that no session takes them for the user's answer
+ * to a refused commit. */
+gboolean commit_note_apply(Workspace *ws, const GPtrArray *edits, GError **error);
 
 /* marks.c */
 

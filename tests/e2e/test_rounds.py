@@ -329,9 +329,8 @@ def test_a_plan_ends_with_the_accept_of_its_change(desk):
     desk.belay("accept")
     assert not tasks_checked(sh("touch c"))
 
-
-def test_a_commit_that_a_hook_refused_takes_the_users_repair(desk):
-    desk.commit({"f": TEXT})
+def refuse_commit(desk):
+    """Returns a screen on which a hook has refused to commit the accepted f."""
     desk.write({".git/hooks/pre-commit": "#!/bin/sh\n! git show :f | grep TODO\n"})
     (desk.project / ".git/hooks/pre-commit").chmod(0o755)
     terminal = desk.open(*desk.serve([sh("sed -i '2s/$/ TODO/' f"), "Made."]).options, "Go")
@@ -340,10 +339,48 @@ def test_a_commit_that_a_hook_refused_takes_the_users_repair(desk):
     terminal.wait_for("takes it back")
     desk.shell("echo mine >>f")
     terminal.submit("/commit Mark it")
-    terminal.wait_for("Nothing was committed", "leaves out your own edits to f.")
+    terminal.wait_for("Nothing was committed", "leaves out the other changes to f.")
+    return terminal
+
+
+def commit_without_hook(desk, terminal):
+    (desk.project / ".git/hooks/pre-commit").unlink()
+    terminal.submit("/commit Passed")
+    terminal.wait_for("] Passed")
+    assert desk.git("show", "HEAD:f") == TEXT.replace("line 2\n", "line 2 TODO\n")
+
+
+def test_a_refused_commit_does_not_take_what_another_session_accepted(desk):
+    desk.commit({"f": TEXT})
+    other = desk.run([sh("sed -i '9s/$/ other/' f")]).events("session")[0]["session"]
+    terminal = refuse_commit(desk)
+    desk.belay("accept", "--session", other)
+    commit_without_hook(desk, terminal)
+
+
+def test_a_refused_commit_does_not_take_a_popped_stash(desk):
+    desk.commit({"f": TEXT})
+    desk.shell("sed -i '9s/$/ stashed/' f; git stash -q")
+    terminal = refuse_commit(desk)
+    desk.shell("git add f; git stash pop -q; git reset -q")
+    commit_without_hook(desk, terminal)
+
+
+def test_a_refusal_ends_when_its_accept_is_taken_back(desk):
+    desk.commit({"f": TEXT})
+    terminal = refuse_commit(desk)
+    desk.belay("undo", "--review")
+    desk.shell("sed -i '9s/$/ mine/' f")
+    desk.belay("accept")
+    commit_without_hook(desk, terminal)
+
+
+def test_a_commit_that_a_hook_refused_takes_the_users_repair(desk):
+    desk.commit({"f": TEXT})
+    terminal = refuse_commit(desk)
     desk.shell("sed -i s/TODO/done/ f")
     terminal.submit("/commit Mark it")
-    terminal.wait_for("your edits since git refused it: f")
+    terminal.wait_for("what changed since git refused it: f")
     assert desk.git("show", "HEAD:f") == TEXT.replace("line 2\n", "line 2 done\n")
     assert desk.read("f") == desk.git("show", "HEAD:f") + "mine\n"
 
