@@ -39,7 +39,7 @@ gboolean serve_commits(Request *request, GError **error)
         return show_row(request, commits, error);
     json_set_copy(request->done, "commits", listing);
     if (json_is(request->args, "use", "print"))
-        journal_note(agent->db, agent->id, PRINTED_NOTE, json_string(listing, "id", ""), NULL);
+        journal_note(agent->db, agent->id, PRINTED_NOTE, commits_listing_id(listing), NULL);
     return TRUE;
 }
 
@@ -109,8 +109,7 @@ static char *answer(Request *request, const char *action, CarryOut *carry_out, G
 {
     g_autoptr(Commits) commits = agent_view_commits(request->agent, error);
     const cJSON *listing = commits ? commits_listing(commits) : NULL;
-    g_autofree char *id =
-        commits ? find_shown(request, json_string(listing, "id", ""), error) : NULL;
+    g_autofree char *id = commits ? find_shown(request, commits_listing_id(listing), error) : NULL;
     char *said = id ? answer_for(request, commits, id, action, carry_out, error) : NULL;
 
     request->moved_view = TRUE;
@@ -169,7 +168,7 @@ gboolean request_drop_commits(Request *request, GString *said, GError **error)
     if (!all)
         return commits != NULL;
     g_autofree char *rejected =
-        answer_for(request, commits, json_string(commits_listing(commits), "id", ""), "reject",
+        answer_for(request, commits, commits_listing_id(commits_listing(commits)), "reject",
                    workspace_reject_commits, error);
 
     if (!rejected)

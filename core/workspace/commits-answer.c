@@ -6,6 +6,7 @@
  * rest:
  *
  *     moves     As ref-moves.h had them.
+ *     loose     Words for what else a reject took away: see commits_name_loose().
  *     steps     See take-steps.h. A reject has none.
  *     follows   The ref that the user's files followed.
  *     session   { ref, tip, left_ref, left_tip }, if the session went to the agent's branch.
@@ -54,7 +55,7 @@ static gboolean begin_answer(Workspace *ws, Answer *answer, const char *id, Edit
     if (kind == EDIT_REJECT ? !rejectable : !commits_are_waiting(answer->commits))
         return error_set(error, BELAY_ERROR_CONFLICT, "%s",
                          json_string(listing, "obstacle", "No commits are waiting."));
-    if (g_strcmp0(json_string(listing, "id", ""), id) != 0)
+    if (g_strcmp0(commits_listing_id(listing), id) != 0)
         return error_set(error, BELAY_ERROR_CONFLICT,
                          "The commits have moved on since they were shown. Look at them again.");
     answer->fact = cJSON_CreateObject();
@@ -72,14 +73,14 @@ static gboolean is_packed(const char *inner)
 
 static gboolean has_packed_refs(gpointer path, gpointer entry, gpointer unused G_GNUC_UNUSED)
 {
-    const char *inner = gitlayer_within(path);
-
-    return inner && is_packed(inner) && entry_is_pending(entry);
+    return g_strcmp0(gitlayer_within(path), "packed-refs") == 0 && entry_is_pending(entry);
 }
 
-static gboolean has_table(gpointer path, gpointer entry, gpointer unused)
+static gboolean has_table(gpointer path, gpointer entry, gpointer unused G_GNUC_UNUSED)
 {
-    return has_packed_refs(path, entry, unused) && !g_str_has_suffix(path, "/packed-refs");
+    const char *inner = gitlayer_within(path);
+
+    return inner && strstr(inner, "reftable/") && entry_is_pending(entry);
 }
 
 /* The stash and what was fetched are no part of an answer, unless they went into packed-refs. */
@@ -98,25 +99,60 @@ gboolean commits_answer_covers(const LedgerEntry *entry, gboolean with_head)
                                               g_str_equal(path_name(inner), "index")));
 }
 
-/* Lets the user's branches and tags show in the view. A packed file of refs would be out of date by
- * the time that it was put back, so then none is kept for that. */
-static void drop_view_refs(Workspace *ws, gboolean with_head, EditKind kind, gint64 batch)
+/* Whether the file is packed-refs, or a ref that may only have gone into that. */
+static gboolean goes_with_packing(const LedgerEntry *entry)
 {
-    g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
-    gboolean keeps = !g_hash_table_find(ws->entries, has_packed_refs, NULL);
+    const char *inner = gitlayer_within(entry->path);
 
+    return g_str_equal(inner, "packed-refs") ||
+           (g_str_has_prefix(inner, "refs/") && !gitlayer_is_of_operation(inner));
+}
+
+/* Keeps each ref that the agent has moved as the file that it would be without packed-refs. */
+static gboolean keep_unpacked(const Commits *commits, EditKind kind, gint64 batch, GError **error)
+{
+    Workspace *ws = commits->ws;
+    g_autofree char *common = quarantine_entry_path(ws, repository_common_dir(ws->repository));
+    const cJSON *move;
+
+    cJSON_ArrayForEach (move, commits->moves) {
+        if (!json_get(move, "to") || json_true(move, "aside") || json_is(move, "ref", "HEAD"))
+            continue;
+        g_autofree char *path = path_join(common, json_string(move, "ref", ""));
+        g_autofree char *line = g_strconcat(json_string(move, "to", ""), "\n", NULL);
+        g_autoptr(GBytes) content = g_bytes_new(line, strlen(line));
+        LedgerEdit edit = { .kind = kind, .batch = batch, .path = path };
+        if (!store_add(&ws->store, content, S_IFREG | 0644, &edit.before.work, error))
+            return FALSE;
+        ledger_save_edit(ws->ledger, &edit);
+    }
+    return TRUE;
+}
+
+/* Lets the user's branches and tags show in the view, and keeps what a take-back needs. That is
+ * never packed-refs, which holds the user's refs too, and would be out of date by then. */
+static gboolean drop_view_refs(const Commits *commits, gboolean with_head, EditKind kind,
+                               gint64 batch, GError **error)
+{
+    Workspace *ws = commits->ws;
+    g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
+    gboolean unpacks = g_hash_table_find(ws->entries, has_packed_refs, NULL) != NULL;
+
+    if (unpacks && !keep_unpacked(commits, kind, batch, error))
+        return FALSE;
     for (guint i = 0; i < entries->len; i++) {
         LedgerEntry *entry = entries->pdata[i];
         if (!commits_answer_covers(entry, with_head))
             continue;
         LedgerEdit edit = { .kind = kind, .batch = batch, .path = entry->path };
-        edit.before.work = entry->work;
-        if (keeps)
+        edit.before = (EditSide){ entry->real, entry->work };
+        if (!unpacks || !goes_with_packing(entry))
             ledger_save_edit(ws->ledger, &edit);
         sync_drop(ws, entry);
     }
     ledger_forget_steps(ws->ledger, ".git");
     ledger_forget_steps(ws->ledger, OUTER_GIT);
+    return TRUE;
 }
 
 static void save_answer(Workspace *ws, const Answer *answer, EditKind kind, gint64 batch)
@@ -307,8 +343,8 @@ static gboolean decide_take(Workspace *ws, gpointer data, GError **error)
         taken.batch = batch;
         ledger_save_edit(ws->ledger, &taken);
     }
-    drop_view_refs(ws, with_head, EDIT_COMMITTED, batch);
-    if (answer->bases && !move_session(ws, answer, batch, error))
+    if (!drop_view_refs(commits, with_head, EDIT_COMMITTED, batch, error) ||
+        (answer->bases && !move_session(ws, answer, batch, error)))
         return FALSE;
     gitlayer_expect_head(ws);
     save_answer(ws, answer, EDIT_COMMITTED, batch);
@@ -361,10 +397,12 @@ char *workspace_reject_commits(Workspace *ws, const char *id, GError **error)
     if (!begin_answer(ws, &answer, id, EDIT_REJECT, error))
         return NULL;
     g_autofree char *all = commits_name_all(answer.commits);
+    g_autofree char *loose = commits_name_loose(answer.commits);
     gint64 batch = ledger_new_batch(ws->ledger);
-    drop_view_refs(ws, TRUE, EDIT_REJECT, batch);
+    gboolean ok = drop_view_refs(answer.commits, TRUE, EDIT_REJECT, batch, error);
+    json_set_string(answer.fact, "loose", loose);
     save_answer(ws, &answer, EDIT_REJECT, batch);
-    return sync_end(ws, TRUE, error)
+    return sync_end(ws, ok, error)
                ? g_strdup_printf("Rejected %s. What is pending in files stays pending.", all)
                : NULL;
 }

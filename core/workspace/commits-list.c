@@ -94,22 +94,32 @@ static void describe_head(const Commits *commits, cJSON *listing)
         json_set_number(listing, "unnamed", unnamed);
 }
 
-static gboolean list(Commits *commits, GError **error)
+/* A digest of all that an answer would take out of the view; NULL if that is nothing. */
+static char *identify(const Commits *commits)
 {
-    g_autoptr(cJSON) listing = cJSON_CreateObject();
-    g_autoptr(GString) moves = g_string_new(NULL);
-    g_autofree char *obstacle = find_obstacle(commits);
+    g_autoptr(GString) text = g_string_new(NULL);
     const cJSON *move;
 
     cJSON_ArrayForEach (move, commits->moves)
-        g_string_append_printf(moves, "%s %s %s\n", json_string(move, "ref", ""),
+        g_string_append_printf(text, "%s %s %s\n", json_string(move, "ref", ""),
                                json_string(move, "from", ""), json_string(move, "to", ""));
-    g_autofree char *id = g_compute_checksum_for_string(G_CHECKSUM_SHA256, moves->str, -1);
-    const cJSON *found = moves->len ? commits_rows(commits, id, error) : NULL;
-    if (moves->len && !found)
+    /* The record's digest covers the view's HEAD, and how far the operation has come. */
+    if (json_get(commits->record, "busy") || json_int(commits->record, "unnamed", 0))
+        g_string_append_printf(text, "loose %s\n", json_string(commits->record, "digest", ""));
+    return text->len ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1) : NULL;
+}
+
+static gboolean list(Commits *commits, GError **error)
+{
+    g_autoptr(cJSON) listing = cJSON_CreateObject();
+    g_autofree char *obstacle = find_obstacle(commits), *id = identify(commits);
+    const cJSON *found = commits_are_waiting(commits) ? commits_rows(commits, id, error) : NULL;
+
+    if (commits_are_waiting(commits) && !found)
         return FALSE;
+    if (id)
+        json_set_printf(listing, found ? "id" : "loose_id", "%.32s", id);
     if (found) {
-        json_set_printf(listing, "id", "%.32s", id);
         json_set_copy(listing, "summary", json_get(found, "summary"));
         json_set_copy(listing, "remade", json_get(found, "remade"));
         json_set_copy(listing, "rows", json_get(found, "rows"));
@@ -208,15 +218,21 @@ gboolean commits_are_waiting(const Commits *commits)
     return commits->moves->child != NULL;
 }
 
+char *commits_name_loose(const Commits *commits)
+{
+    const char *busy = json_string(commits->record, "busy", NULL);
+    guint unnamed = json_int(commits->listing, "unnamed", 0);
+
+    if (busy)
+        return g_strconcat(busy, " that was not finished", NULL);
+    return unnamed ? g_strdup_printf("%u commit%s on no branch", unnamed, unnamed == 1 ? "" : "s")
+                   : NULL;
+}
+
 char *commits_name_all(const Commits *commits)
 {
     const char *summary = json_string(commits->listing, "summary", NULL);
-    const char *busy = json_string(commits->record, "busy", NULL);
-    guint unnamed = json_int(commits->listing, "unnamed", 0);
-    g_autofree char *loose =
-        busy      ? g_strconcat(busy, " that was not finished", NULL)
-        : unnamed ? g_strdup_printf("%u commit%s on no branch", unnamed, unnamed == 1 ? "" : "s")
-                  : NULL;
+    g_autofree char *loose = commits_name_loose(commits);
 
     return summary && loose ? g_strconcat(summary, ", and ", loose, NULL)
                             : g_strdup(summary ? summary : loose);
@@ -225,6 +241,11 @@ char *commits_name_all(const Commits *commits)
 const cJSON *commits_listing(const Commits *commits)
 {
     return commits->listing;
+}
+
+const char *commits_listing_id(const cJSON *listing)
+{
+    return json_string(listing, "id", json_string(listing, "loose_id", ""));
 }
 
 gboolean workspace_has_commits(Workspace *ws)

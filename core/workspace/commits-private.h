@@ -23,6 +23,8 @@ struct Commits {
 Commits *commits_open(Workspace *ws, GError **error);
 /* Also reads the user's refs if the agent has moved none. */
 gboolean commits_read_refs(Commits *commits, GError **error);
+/* The part of commits_name_all() that no ref holds; or NULL. */
+char *commits_name_loose(const Commits *commits);
 /* "main" for "refs/heads/main". */
 const char *commits_ref_name(const char *ref);
 /* Why the user's git is in no state for `ref` to move; or NULL. `expected` is where it must be. */

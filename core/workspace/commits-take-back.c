@@ -7,8 +7,9 @@ typedef struct {
     Commits *commits;
     GPtrArray *batch; /* All edits of the answer. */
     cJSON *fact;
-    GPtrArray *edits; /* Those of the real files. */
-    cJSON *steps;     /* What is to run. */
+    GPtrArray *edits;     /* Those of the real files. */
+    cJSON *steps;         /* What is to run. */
+    gboolean is_outdated; /* The view's git files of the batch cannot go back. */
 } TakeBack;
 
 static void take_back_clear(TakeBack *back)
@@ -43,10 +44,30 @@ static gboolean is_index(const LedgerEntry *entry)
     return g_str_equal(path_name(entry->path), "index") && !strstr(entry->path, "/refs/");
 }
 
+/* A reftable holds all refs in one, so the agent's can go back only if neither side has changed a
+ * ref since. Any change rewrites the list of tables. */
+static gboolean check_tables(Workspace *ws, TakeBack *back, GError **error)
+{
+    gboolean changed;
+
+    for (guint i = 0; i < back->batch->len; i++) {
+        const LedgerEdit *edit = back->batch->pdata[i];
+        if (!gitlayer_within(edit->path) || !g_str_has_suffix(edit->path, "/reftable/tables.list"))
+            continue;
+        LedgerEntry *entry = sync_entry(ws, edit->path, error);
+        if (!entry || !absorb_real(ws, entry, &changed, error))
+            return FALSE;
+        back->is_outdated |=
+            entry_is_pending(entry) || !version_alike(&entry->real, &edit->before.base);
+    }
+    return TRUE;
+}
+
 /* What the agent has done to its refs since then stands. If that is nothing, the index goes back
  * with HEAD, since even `git status` rewrites it. */
-static gboolean restore_view_refs(Workspace *ws, const GPtrArray *batch, GError **error)
+static gboolean restore_view_refs(Workspace *ws, TakeBack *back, GError **error)
 {
+    const GPtrArray *batch = back->batch;
     g_autoptr(GPtrArray) entries = ws_sorted_entries(ws);
     gboolean changed, has_moved = FALSE;
 
@@ -61,7 +82,9 @@ static gboolean restore_view_refs(Workspace *ws, const GPtrArray *batch, GError 
         if (!sync_settle(ws, entry, error))
             return FALSE;
     }
-    for (guint i = 0; i < batch->len; i++) {
+    if (!check_tables(ws, back, error))
+        return FALSE;
+    for (guint i = 0; !back->is_outdated && i < batch->len; i++) {
         const LedgerEdit *edit = batch->pdata[i];
         if (!gitlayer_within(edit->path))
             continue;
@@ -139,10 +162,10 @@ static gboolean move_session_back(Workspace *ws, const TakeBack *back, GError **
 
 static gboolean decide_back(Workspace *ws, gpointer data, GError **error)
 {
-    const TakeBack *back = data;
+    TakeBack *back = data;
 
     if (!take_steps_run(ws, back->commits->quarantine->checkout, back->steps, error) ||
-        !move_session_back(ws, back, error) || !restore_view_refs(ws, back->batch, error))
+        !move_session_back(ws, back, error) || !restore_view_refs(ws, back, error))
         return FALSE;
     gitlayer_expect_head(ws);
     restore_moves(ws, back);
@@ -213,6 +236,12 @@ char *workspace_take_back_commits(Workspace *ws, GError **error)
         return NULL;
     }
     commits_refresh_index(back.commits, back.steps);
+    if (back.is_outdated && json_get(back.fact, "loose"))
+        return g_strdup_printf(
+            "Took back the rejection, but could not bring back %s: this repository keeps its refs "
+            "in a reftable, which has changed since.%s",
+            json_string(back.fact, "loose", ""),
+            json_get(back.fact, "moves")->child ? " The agent's other commits wait again." : "");
     return g_strdup(
         json_get(back.fact, "steps")
             ? "Your branches are back where they were, and the agent's commits wait again."

@@ -23,6 +23,8 @@ gboolean workspace_has_commits(Workspace *ws);
 char *commits_name_all(const Commits *commits);
 /* Borrowed. NULL when there is nothing at all to say. */
 const cJSON *commits_listing(const Commits *commits);
+/* The name by which an answer says that it is for this listing, which may be NULL. */
+const char *commits_listing_id(const cJSON *listing);
 /* The diff of a row of the listing, from 0. */
 Change *commits_row_change(const Commits *commits, guint number, GError **error);
 

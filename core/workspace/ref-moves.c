@@ -225,13 +225,15 @@ static gboolean is_changed_ref(gpointer path, gpointer entry, gpointer unused G_
            (tells_of_refs(inner) || g_str_has_suffix(inner, "_HEAD"));
 }
 
-/* "" while the view's refs are the user's. */
+/* "" while the view's refs are the user's, and its git is in the middle of nothing. */
 static char *digest_refs(const ViewReading *reading)
 {
-    if (!g_hash_table_find(reading->ws->entries, is_changed_ref, NULL))
+    const char *operation = ref_moves_operation(view_has, reading);
+
+    if (!operation && !g_hash_table_find(reading->ws->entries, is_changed_ref, NULL))
         return g_strdup("");
     g_autoptr(GPtrArray) entries = ws_sorted_entries(reading->ws);
-    g_autoptr(GString) text = g_string_new(ref_moves_operation(view_has, reading));
+    g_autoptr(GString) text = g_string_new(operation);
 
     for (guint i = 0; i < entries->len; i++) {
         LedgerEntry *entry = entries->pdata[i];

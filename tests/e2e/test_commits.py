@@ -222,6 +222,50 @@ def test_rejected_commits_leave_their_files_pending(desk):
     assert "side: new, 1 commit on top of main" in desk.belay("diff", "--commits").out
 
 
+def test_a_reject_is_not_for_work_that_came_after_the_listing(desk):
+    def look_then(command):
+        def reply(_request):
+            desk.belay("diff", "--commits")
+            return sh(command)
+        return reply
+
+    def reject(_request):
+        answers.append(desk.belay("reject", "--commits", expect=None))
+        return sh("true")
+
+    answers = []
+    diverge(desk)
+    desk.run([sh("true"), look_then("git rebase main"), reject,
+              sh("git rebase --abort;" + ADD.format("a")),
+              look_then("git switch -q --detach;" + ADD.format("b")), reject])
+    assert ["have moved on" in answer.err for answer in answers] == [True, True], answers
+    assert "and 1 commit on no branch" in desk.belay("reject", "--commits").out
+
+
+def test_a_rejected_rebase_comes_back_though_the_refs_were_packed(desk):
+    kinds = [""]
+    if "--ref-format" in desk.shell("git init -h 2>&1 || :"):
+        kinds.append("--ref-format=reftable")
+    for number, kind in enumerate(kinds):
+        desk.shell(f"git init -q -b main {kind} ../{number}")
+        desk.project = desk.project.parent / str(number)
+        diverge(desk)
+        agent(desk, f"git switch -qc side; {ADD.format('a')} git gc -q; git rebase main")
+        desk.belay("reject", "--commits")
+        if not kind:
+            desk.shell("git branch mine; git pack-refs --all")
+        desk.belay("undo", "--review")
+        said = agent(desk, f"git status; {REBASE}; git branch; git log --format=%s", "--continue")
+        assert "both modified" in said and "* side" in said and "a\ng\ngrow\nspell" in said, said
+        assert kind or "mine" in said, said
+    if kind:
+        agent(desk, "git switch -q --detach;" + ADD.format("b"), "--continue")
+        desk.belay("reject", "--commits")
+        desk.git("branch", "mine")
+        assert "could not bring back 1 commit on no branch" in desk.belay("undo", "--review").out
+        assert "* work" in agent(desk, "git branch", "--continue")
+
+
 def test_commits_that_change_no_file_are_work_until_their_step_is_undone(desk):
     agent(desk, "git commit -q --amend -m reworded")
     assert desk.sessions()[0]["commits"] == "1 commit on main"

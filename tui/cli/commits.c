@@ -104,7 +104,7 @@ Event *commits_answer(Connection *connection, const char *type, const char *comm
     cJSON *request = json_typed(type);
     json_set_string(request, "commits",
                     json_true(status->json, "in_turn") ? SHOWN_PRINTED
-                                                       : json_string(listing, "id", ""));
+                                                       : commits_listing_id(listing));
     json_set_string(request, "comment", comment);
     return client_ask_take(connection, request, FALSE);
 }

@@ -63,7 +63,8 @@ void commit_list_follow(DiffPane *pane, const cJSON *change)
 {
     const cJSON *before = listing_of(pane), *now = json_get(change, "commits");
 
-    if (cJSON_Compare(json_get(before, "rows"), json_get(now, "rows"), TRUE))
+    if (cJSON_Compare(json_get(before, "rows"), json_get(now, "rows"), TRUE) &&
+        json_is(before, "id", json_string(now, "id", "")))
         return;
     if (row_of(pane->wanted_step) >= 0 || shown_index(pane) >= 0)
         diff_show_pending(pane);
