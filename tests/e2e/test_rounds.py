@@ -329,6 +329,7 @@ def test_a_plan_ends_with_the_accept_of_its_change(desk):
     desk.belay("accept")
     assert not tasks_checked(sh("touch c"))
 
+
 def refuse_commit(desk):
     """Returns a screen on which a hook has refused to commit the accepted f."""
     desk.write({".git/hooks/pre-commit": "#!/bin/sh\n! git show :f | grep TODO\n"})
