@@ -91,10 +91,10 @@ def test_new_resume_and_fork(desk):
 
 def test_new_after_attach_keeps_the_only_model_known(desk):
     server = desk.serve(["First.", "Second."])
-    terminal = desk.open("attach", desk.run(server).session)
+    terminal = desk.open("attach", desk.run(server, "--check", "true").session)
     terminal.wait_for("First.", "scripted")
     terminal.submit("/new")
-    terminal.wait_for("Type a task below", "ready")
+    terminal.wait_for("Type a task below", "ready", "/check true")
     terminal.submit("Again")
     terminal.wait_for("Second.")
 

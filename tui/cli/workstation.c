@@ -21,6 +21,7 @@ typedef struct {
     char *session, *handoff; /* What the agent's options point to, after the first session. */
     char *previous;          /* To go back to, should the next one not open. */
     char *last_worked;       /* The latest session shown that had begun; or NULL. */
+    char *left_check;        /* The first check of the session that was shown last; or NULL. */
     char *news;              /* To say when the next one opens. */
     char *farewell;
     gboolean can_go_back, wants_demo;
@@ -169,6 +170,8 @@ static gboolean go_on(Visit *visit, App *app)
     if (next == NEXT_FORK)
         replace_take(&visit->news, g_strdup_printf("This is session %s, a fork of %s.", session,
                                                    status_text(status, "ready", "session")));
+    g_auto(GStrv) checks = json_strv(status_latest(status, "ready"), "checks");
+    replace_take(&visit->left_check, next == NEXT_SESSION && !session ? g_strdup(*checks) : NULL);
     visit->can_go_back = status_is_ready(status);
     replace_take(&visit->previous,
                  status->points->len ? g_strdup(status_text(status, "ready", "session")) : NULL);
@@ -321,6 +324,20 @@ static gboolean show_session(Visit *visit)
     return fatal ? recover(visit, app, fatal->json) : go_on(visit, app);
 }
 
+/* A check from an option or a card stays with its session, which after `belay attach` is news. */
+static void mention_left_check(Visit *visit)
+{
+    g_autofree char *check = g_steal_pointer(&visit->left_check);
+    g_auto(GStrv) defaults = settings_keys(visit->cli->settings, "checks");
+
+    if (check && !*defaults && !visit->cli->agent.checks)
+        replace_take(&visit->news,
+                     g_strdup_printf("%s%sThe last session's check was its own. To use it here: "
+                                     "/check %s",
+                                     visit->news ? visit->news : "", visit->news ? " " : "",
+                                     check));
+}
+
 /* After `belay attach`, only the session that was shown may know of a model. */
 static gboolean enter_next(Visit *visit, GError **error)
 {
@@ -328,6 +345,7 @@ static gboolean enter_next(Visit *visit, GError **error)
 
     if (!cli_enter(cli, visit->folder, error))
         return FALSE;
+    mention_left_check(visit);
     if (!visit->last_worked || !setup_is_needed(cli->settings))
         return TRUE;
     cli->model_lender = visit->last_worked;
@@ -375,6 +393,7 @@ int workstation_open(Cli *cli, const Opening *opening)
     set_next_session(&visit, NULL, NULL);
     g_free(visit.previous);
     g_free(visit.last_worked);
+    g_free(visit.left_check);
     g_free(visit.news);
     g_free(visit.farewell);
     return visit.wants_demo ? demo_run(cli) : visit.exit_code;
