@@ -66,7 +66,8 @@ void others_check_again(Agent *agent, GString *said)
         g_string_append_printf(said, " The other sessions were not checked again. %s",
                                error->message);
     else if (ids->len)
-        g_string_append(said, " The other sessions merge this, and are checked again.");
+        g_string_append_printf(said, " The other sessions%s merge this, and are checked again.",
+                               agent->state->branch ? " on this branch" : "");
 }
 
 void others_note_turn(Agent *agent, gboolean goes_on_by_itself)

@@ -119,7 +119,7 @@ def test_an_accept_has_the_others_checked_and_sends_back_what_fails(desk):
     scripted, bystander = finished(desk, "echo price >parts/d"), finished(desk, "echo n >notes")
     rename = finished(desk, RENAME)
     desk.wait_for_no_servers()
-    assert "checked again" in desk.belay("accept").out
+    assert "on this branch merge this, and are checked again" in desk.belay("accept").out
 
     assert "price: not found" in its_model.wait_for_request(3).text
     desk.wait_for_no_servers()
