@@ -193,13 +193,13 @@ char *gates_refusal(const cJSON *approval, const cJSON *answer)
 {
     const char *comment = json_string(answer, "text", "");
 
-    return g_strdup_printf("%s %s%s%s Do not try to get the same effect another way; go on "
+    return g_strdup_printf("%s %s%s%s%sDo not try to get the same effect another way; go on "
                            "without it, or stop and say why it is needed.",
                            answer && !json_get(answer, "by")
                                ? "The user refused this."
                                : "Refused: this needs a person's approval, and none was given.",
                            json_string(approval, "reason", ""), *comment ? " They said: " : "",
-                           comment);
+                           comment, *comment ? "\n" : " ");
 }
 
 static gboolean refuse_late_answer(const State *state, gint64 seq, GError **error)

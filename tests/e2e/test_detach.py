@@ -353,7 +353,7 @@ def test_an_answer_never_guesses_between_sessions(desk):
     assert "More than one session waits" in desk.belay("approve", expect=2).err
     assert "rm other" in desk.belay("deny", newer, "Keep it.").out
     desk.belay("wait", newer)
-    assert "said: Keep it." in desk.server.results[0]
+    assert "said: Keep it.\nDo not" in desk.server.results[0]
     assert f"--session {older}" in desk.belay("approve", expect=2).err
     assert f"--session {older}" in desk.belay("stop", "--json").err
     desk.belay("stop", older)
