@@ -126,6 +126,29 @@ char *change_name_conflicts(const Change *change)
     return paths->len ? text_headline(valid, NAMED_CHARACTERS) : NULL;
 }
 
+static gboolean adds_line_with(const ChangeFile *file, const char *start)
+{
+    gsize length = strlen(start);
+
+    for (guint i = 0; i < file->hunks->len; i++) {
+        const GArray *lines = ((const ChangeHunk *)file->hunks->pdata[i])->lines;
+
+        for (guint j = 0; j < lines->len; j++) {
+            const ChangeLine *line = &g_array_index(lines, ChangeLine, j);
+
+            if (line->origin == '+' && line->length >= length &&
+                memcmp(line->text, start, length) == 0)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+gboolean change_adds_markers(const ChangeFile *file)
+{
+    return !file->conflict && adds_line_with(file, "<<<<<<< ") && adds_line_with(file, ">>>>>>> ");
+}
+
 gboolean change_has_same_files(const Change *a, const Change *b)
 {
     if (a->files->len != b->files->len)

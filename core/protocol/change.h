@@ -84,6 +84,10 @@ gboolean change_has_same_files(const Change *a, const Change *b);
 /* The paths in conflict, as "a, b" cut to a length that fits a sentence; NULL if there is none. */
 char *change_name_conflicts(const Change *change);
 
+/* Whether it adds the markers of a conflict that is not with the user's edit, as git leaves them.
+ */
+gboolean change_adds_markers(const ChangeFile *file);
+
 /* Whether a side of it is past what is read into memory. */
 gboolean change_is_too_large(const ChangeFile *file);
 

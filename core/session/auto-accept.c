@@ -19,8 +19,16 @@ static void announce(const Acceptor *acceptor, const Change *change)
         agent_view_announce_take(acceptor->agent, change_ref((Change *)change));
 }
 
-/* Such a hunk is never applied unseen, and the checks have not passed without it. */
-static gboolean reverts_nothing(gpointer acceptor, const Change *change, GError **error)
+/* Markers alone may be a test's sample. With git's work unfinished, they are a conflict. */
+static gboolean is_left_in_conflict(Agent *agent, const ChangeFile *file)
+{
+    g_autoptr(Commits) commits = change_adds_markers(file) ? agent_view_commits(agent, NULL) : NULL;
+
+    return commits && commits_are_unfinished(commits);
+}
+
+/* Such hunks are never applied unseen, and the checks have not passed without them. */
+static gboolean harms_nothing(gpointer acceptor, const Change *change, GError **error)
 {
     for (guint i = 0; i < change->files->len; i++) {
         const ChangeFile *file = change->files->pdata[i];
@@ -30,6 +38,9 @@ static gboolean reverts_nothing(gpointer acceptor, const Change *change, GError 
                              "nothing was applied, as the change to %s would revert your own "
                              "uncommitted work",
                              file->path);
+        if (is_left_in_conflict(((Acceptor *)acceptor)->agent, file))
+            return error_set(error, BELAY_ERROR_REFUSED,
+                             "nothing was applied, as %s holds conflict markers", file->path);
     }
     announce(acceptor, change);
     return TRUE;
@@ -44,7 +55,7 @@ static void end_as(Ending *ending, const char *status, const char *reason)
 static gboolean land(Acceptor *acceptor, Ending *ending, GString *feedback, GString *said,
                      GError **error)
 {
-    Landing landing = { .is_wanted = reverts_nothing, .data = acceptor, .said = said };
+    Landing landing = { .is_wanted = harms_nothing, .data = acceptor, .said = said };
     g_auto(Standing) standing = { 0 };
 
     if (!landing_accept(acceptor->agent, &landing, &standing, error))

@@ -402,7 +402,12 @@ char *workspace_reject_commits(Workspace *ws, const char *id, GError **error)
     gboolean ok = drop_view_refs(answer.commits, TRUE, EDIT_REJECT, batch, error);
     json_set_string(answer.fact, "loose", loose);
     save_answer(ws, &answer, EDIT_REJECT, batch);
+    const char *caution = commits_are_unfinished(answer.commits)
+                              ? " It is as git left it half-way, so it may hold conflict markers "
+                                "or lack later commits."
+                              : "";
     return sync_end(ws, ok, error)
-               ? g_strdup_printf("Rejected %s. What is pending in files stays pending.", all)
+               ? g_strdup_printf("Rejected %s. What is pending in files stays pending.%s", all,
+                                 caution)
                : NULL;
 }

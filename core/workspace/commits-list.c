@@ -218,6 +218,11 @@ gboolean commits_are_waiting(const Commits *commits)
     return commits->moves->child != NULL;
 }
 
+gboolean commits_are_unfinished(const Commits *commits)
+{
+    return json_get(commits->record, "busy") != NULL;
+}
+
 char *commits_name_loose(const Commits *commits)
 {
     const char *busy = json_string(commits->record, "busy", NULL);

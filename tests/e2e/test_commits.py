@@ -360,6 +360,32 @@ def test_on_the_screen_each_commit_has_its_diff_and_a_gate_offers_them(desk):
     assert "before they answered your last call" in server.requests[-1].text
 
 
+def test_a_conflict_left_open_is_not_accepted_unseen_and_a_key_gives_it_up(desk):
+    diverge(desk)
+    before = state(desk)
+    run = desk.run([sh("git rebase main")], "--check", ":", "--accept", expect=None)
+    assert "f holds conflict markers" in run.events("end")[-1]["reason"]
+    assert "f holds conflict markers" in desk.belay("diff").err
+    terminal = desk.open("--resume", run.session)
+    terminal.wait_for("for review")
+    terminal.press("F4")
+    terminal.wait_for("gives that up")
+    terminal.press("X")
+    terminal.wait_for("tell the agent why")
+    terminal.press("Enter")
+    terminal.wait_for("Rejected a rebase that was not finished", "half-way")
+    terminal.press("A")
+    terminal.wait_for("f holds conflict markers", "Accept all the same")
+    assert state(desk) == before
+
+
+def test_commits_on_no_branch_are_rejected_by_themselves(desk):
+    agent(desk, "git switch -q --detach;" + ADD.format("a"))
+    assert "No commits are waiting" in desk.belay("accept", "--commits").out
+    assert "Rejected 1 commit on no branch" in desk.belay("reject", "--commits").out
+    assert "## main\n" in agent(desk, "git status -sb; echo", "--continue")
+
+
 def test_during_a_turn_only_the_commits_that_were_printed_are_taken(desk):
     server = desk.serve([sh(ADD.format("a")), sh("rm README.md"), sh(ADD.format("b")),
                          sh("rm ./README.md")])

@@ -95,7 +95,8 @@ Event *commits_answer(Connection *connection, const char *type, const char *comm
     if (!json_true(listed->json, "ok"))
         return g_steal_pointer(&listed);
     const cJSON *listing = json_get(listed->json, "commits");
-    if (!json_get(listing, "id") && !json_get(listing, "obstacle")) {
+    gboolean drops_loose = g_str_equal(type, "reject_commits") && json_get(listing, "loose_id");
+    if (!json_get(listing, "id") && !json_get(listing, "obstacle") && !drops_loose) {
         json_set_printf(listed->json, "text", "No commits are waiting.%s%s", listing ? " " : "",
                         json_string(listing, "elsewhere", ""));
         return g_steal_pointer(&listed);

@@ -60,6 +60,8 @@ static void print_change(const Change *change)
         const ChangeFile *file = change->files->pdata[i];
         if (file->conflict)
             cli_say("belay: %s is in conflict with your own edit.", file->path);
+        if (change_adds_markers(file))
+            cli_say("belay: %s holds conflict markers.", file->path);
         if (file->reverts_user)
             cli_say("belay: %s would revert your own uncommitted work.", file->path);
         if (file->touches_tests)

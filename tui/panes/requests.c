@@ -133,8 +133,11 @@ void requests_on_event(Requests *requests, const Event *event)
     } else if (event_moves_take_back(json)) {
         requests->review = json_int(json, "seq", 0);
     } else if (json_is(json, "type", "change")) {
+        const cJSON *commits = json_get(json, "commits");
+
         text_assign(&requests->newest_change, json_string(json, "id", ""));
-        text_assign(&requests->newest_commits, json_string(json_get(json, "commits"), "id", ""));
+        text_assign(&requests->newest_commits,
+                    json_string(commits, "id", json_string(commits, "loose_id", "")));
         requests->record = json_int(json, "record", 0);
     }
 }

@@ -413,7 +413,7 @@ const Action diff_actions[] = {
     { "take-commits", "T", "take commits", "Take the agent's commits into your repository",
       commit_list_take, commit_list_has_rows },
     { "reject-commits", "X", NULL, "Drop the agent's commits, and keep their files pending",
-      commit_list_reject, commit_list_has_rows },
+      commit_list_reject, commit_list_can_reject },
     { "commit-message", "L", NULL, "This commit's whole message", commit_list_show_message,
       commit_list_has_message },
     { "pending", "p Backspace", "pending change", "Back to the pending change", show_pending,

@@ -105,6 +105,19 @@ static gboolean hides_revert(DiffPane *pane, DecisionScope scope)
     return scope == SCOPE_FILE && diff_pending_file(pane)->reverts_user;
 }
 
+/* A file that the answer is about, and that would get conflict markers; or NULL. */
+static const ChangeFile *find_markers(DiffPane *pane, DecisionScope scope)
+{
+    const GPtrArray *files = pane->pending->change->files;
+
+    for (guint i = 0; i < files->len; i++)
+        if ((scope == SCOPE_ALL ||
+             (scope == SCOPE_FILE && files->pdata[i] == diff_pending_file(pane))) &&
+            change_adds_markers(files->pdata[i]))
+            return files->pdata[i];
+    return NULL;
+}
+
 static void ask_to_confirm(DiffPane *pane)
 {
     GPtrArray *rows = styled_rows_new();
@@ -125,6 +138,9 @@ static char *doubt_about(DiffPane *pane, DecisionScope scope)
             ((IgnoredFolder *)pane->pending->change->ignored->pdata[item->index])->folder);
     if (hides_revert(pane, scope))
         return g_strdup("Some hunks revert your uncommitted work");
+    const ChangeFile *marked = find_markers(pane, scope);
+    if (marked)
+        return g_strdup_printf("%s holds conflict markers", marked->path);
     if (scope == SCOPE_ALL && json_is(pane->evidence, "evidence", "failed"))
         return g_strdup("Your checks fail on this change");
     return NULL;

@@ -154,6 +154,8 @@ static void draw_rule(const DiffPane *pane, Canvas *canvas, int y, int unlisted)
         styled_add_hint(text, ui_key(ui, "diff.commits"), "reads them");
         styled_add_hint(text, ui_key(ui, "diff.take-commits"), "takes them");
         styled_add_hint(text, ui_key(ui, "diff.reject-commits"), "drops them ");
+    } else if (json_get(listing_of(pane), "loose_id") && pane->focused) {
+        styled_add_hint(text, ui_key(ui, "diff.reject-commits"), "gives that up ");
     }
     canvas_move(canvas, 0, y);
     canvas_put_fitted(canvas, text, canvas->width);
@@ -227,6 +229,11 @@ void commit_list_draw_no_diff(DiffPane *pane, Canvas *canvas)
 gboolean commit_list_has_rows(gpointer self)
 {
     return has_list(self) && count_rows(self) > 0;
+}
+
+gboolean commit_list_can_reject(gpointer self)
+{
+    return has_list(self) && (count_rows(self) > 0 || json_get(listing_of(self), "loose_id"));
 }
 
 gboolean commit_list_is_open(gpointer self)

@@ -16,6 +16,7 @@ void commit_list_draw_no_diff(DiffPane *pane, Canvas *canvas);
 
 /* Actions, and when they apply. */
 gboolean commit_list_has_rows(gpointer self);
+gboolean commit_list_can_reject(gpointer self);
 gboolean commit_list_is_open(gpointer self);
 gboolean commit_list_is_closed(gpointer self);
 gboolean commit_list_has_message(gpointer self);
