@@ -168,6 +168,14 @@ def test_a_change_that_went_back_says_so_and_still_has_its_check(desk):
     screen.wait_for("Its agent is still working", "if its checks")
 
 
+def test_the_sheet_warns_of_conflict_markers(desk):
+    desk.run([sh("printf '<<<<<<< ours\\na\\n=======\\nb\\n>>>>>>> theirs\\n' >f")], task="Merge")
+    screen = desk.open("board", size=SMALL)
+    see(screen, "Merge", "1 file")
+    screen.press("a")
+    screen.wait_for("Accept it?", "conflict markers to f")
+
+
 def answer_on_the_board(desk, choices, typed):
     """Returns what the agent is told."""
     server = desk.serve([tool("ask_user", question="Which fruit?", choices=choices)])

@@ -162,17 +162,24 @@ static void add_file(const SheetText *page, const ChangeFile *file)
         add_hunk(page, file->hunks->pdata[i]);
 }
 
-/* It stands above the patch, which a person may not scroll through. */
-static void add_reverts(const SheetText *page, const Change *change)
+static gboolean reverts_user(const ChangeFile *file)
+{
+    return file->reverts_user;
+}
+
+/* Names the files for which `applies` holds. It stands above the patch, which a person may not
+ * scroll through. */
+static void add_warning(const SheetText *page, const Change *change, const char *label,
+                        const char *opening, gboolean (*applies)(const ChangeFile *))
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
 
     for (guint i = 0; i < change->files->len; i++)
-        if (((const ChangeFile *)change->files->pdata[i])->reverts_user)
+        if (applies(change->files->pdata[i]))
             g_ptr_array_add(paths, ((const ChangeFile *)change->files->pdata[i])->path);
     g_autofree char *all = text_join(paths, ", "), *list = text_headline(all, NAME_CHARACTERS);
-    g_autofree char *text = g_strconcat("your own uncommitted work in ", list, NULL);
-    add_text(page, "Reverts", ROLE_WARNING, paths->len ? text : NULL);
+    g_autofree char *text = g_strconcat(opening, list, NULL);
+    add_text(page, label, ROLE_WARNING, paths->len ? text : NULL);
 }
 
 void sheet_render(Ui *ui, const BoardRow *row, const char *opening, const Styled *sharing,
@@ -197,7 +204,8 @@ void sheet_render(Ui *ui, const BoardRow *row, const char *opening, const Styled
             add_gate(&page, ui, row);
         add_gap(&page);
     }
-    add_reverts(&page, row->change);
+    add_warning(&page, row->change, "Reverts", "your own uncommitted work in ", reverts_user);
+    add_warning(&page, row->change, "Adds", "conflict markers to ", change_adds_markers);
     add_facts(&page, row, sharing);
     for (guint i = 0; i < row->change->files->len && rows->len < MAX_ROWS; i++)
         add_file(&page, row->change->files->pdata[i]);
