@@ -92,7 +92,7 @@ def test_a_fact_is_corrected_in_notes_and_the_request_shows_in_context(desk):
     terminal = desk.open(*server.options, "Study the limit", size=(130, 44))
     terminal.wait_for("Noted.", "finished")
     terminal.press("F5", "Right")
-    terminal.wait_for("[STATE]", "hypothesis")
+    terminal.wait_for("[STATE]", "hypothesis #1")
     terminal.press("j", "j", "c", "End")
     terminal.submit(" hundred")
     wait_for(lambda: "The limit is one hundred" in desk.belay("show", "state").out, "the fact")
