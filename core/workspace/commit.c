@@ -201,10 +201,9 @@ static gboolean adopt_mending(CommitJob *commit, char *path, const Version *befo
     return FALSE;
 }
 
-/* Returns whether a hook has changed any of the files since `before`. */
-static gboolean adopt_mendings(CommitJob *commit, const Version *before)
+/* Returns whether a hook has changed any of the files. `after` is NULL if they cannot be read. */
+static gboolean adopt_mendings(CommitJob *commit, const Version *before, const Version *after)
 {
-    g_autofree Version *after = capture_real(commit, NULL);
     gboolean any = FALSE;
 
     for (guint i = 0; after && i < commit->paths->len; i++)
@@ -263,11 +262,9 @@ gboolean commit_note_apply(Workspace *ws, const GPtrArray *edits, GError **error
     return TRUE;
 }
 
-/* Keeps each real file as it is now, unless an earlier refusal that still counts has. */
-static void note_refusal(const CommitJob *commit)
+/* Keeps each file as `real` (may be NULL) has it, unless a refusal that still counts has. */
+static void note_refusal(const CommitJob *commit, const Version *real)
 {
-    g_autofree Version *real = capture_real(commit, NULL);
-
     if (!commit->ws->refused_files)
         commit->ws->refused_files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, edit_free);
     for (guint i = 0; real && i < commit->paths->len; i++) {
@@ -355,12 +352,15 @@ static GString *try_commit(CommitJob *commit, const char *message, gboolean *men
     }
     GString *said =
         git_index_run(&index, CHILD_ARGV("commit", "--message", message), NULL, messages, error);
-    *mended = !said && adopt_mendings(commit, before);
-    if (!said)
-        note_refusal(commit);
-    if (!said && error && *error)
+    *mended = FALSE;
+    if (said)
+        return g_string_append(said, messages->str);
+    g_autofree Version *after = capture_real(commit, NULL);
+    *mended = adopt_mendings(commit, before, after);
+    note_refusal(commit, after);
+    if (error && *error)
         explain_refusal(commit, *error);
-    return said ? g_string_append(said, messages->str) : NULL;
+    return NULL;
 }
 
 static char *make_commit(CommitJob *commit, const char *message, GError **error)
