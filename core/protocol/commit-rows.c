@@ -37,3 +37,8 @@ char *commit_rows_text(const cJSON *listing, int max_rows)
     }
     return g_string_free(text, FALSE);
 }
+
+const char *commits_listing_id(const cJSON *listing)
+{
+    return json_string(listing, "id", json_string(listing, "loose_id", ""));
+}

@@ -9,3 +9,6 @@ extern const char *const commit_notes[];
 char *commit_row_remark(const cJSON *row);
 /* A line for each of the first `max_rows` rows, without a newline after the last. */
 char *commit_rows_text(const cJSON *listing, int max_rows);
+
+/* The name by which an answer says that it is for this listing, which may be NULL. */
+const char *commits_listing_id(const cJSON *listing);

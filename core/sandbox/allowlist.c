@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/error.h"
+#include "core/base/path-text.h"
 #include "core/base/paths.h"
 #include "core/base/string-list.h"
 #include "core/base/text.h"
@@ -317,7 +318,7 @@ static char *resolve_ahead(const char *path, int *links)
     g_autofree char *clean = g_canonicalize_filename(path, "/");
     g_autofree char *folder = g_path_get_dirname(clean);
     g_autofree char *parent = resolve_ahead(folder, links);
-    g_autofree char *place = g_build_filename(parent, strrchr(clean, '/') + 1, NULL);
+    g_autofree char *place = g_build_filename(parent, path_name(clean), NULL);
     g_autofree char *target = g_file_read_link(place, NULL);
     if (!target || ++*links > max_links)
         return g_steal_pointer(&place);

@@ -1,6 +1,7 @@
 /* The requests about the agent's commits. As with any accept, an answer names what was shown. */
 #include "core/agent/view.h"
 #include "core/base/text.h"
+#include "core/protocol/commit-rows.h"
 #include "core/session/accept-lock.h"
 #include "core/session/request.h"
 #include "core/session/review.h"

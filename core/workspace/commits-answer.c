@@ -12,6 +12,7 @@
  *     session   { ref, tip, left_ref, left_tip }, if the session went to the agent's branch.
  *     accepted  The ids of the earlier accepts that the commits hold. */
 #include "core/base/child.h"
+#include "core/protocol/commit-rows.h"
 #include "core/workspace/commits-private.h"
 #include "core/workspace/take-steps.h"
 

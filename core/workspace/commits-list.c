@@ -248,11 +248,6 @@ const cJSON *commits_listing(const Commits *commits)
     return commits->listing;
 }
 
-const char *commits_listing_id(const cJSON *listing)
-{
-    return json_string(listing, "id", json_string(listing, "loose_id", ""));
-}
-
 gboolean workspace_has_commits(Workspace *ws)
 {
     g_autoptr(Commits) commits = workspace_commits(ws, NULL);

@@ -23,8 +23,6 @@ gboolean workspace_has_commits(Workspace *ws);
 char *commits_name_all(const Commits *commits);
 /* Borrowed. NULL when there is nothing at all to say. */
 const cJSON *commits_listing(const Commits *commits);
-/* The name by which an answer says that it is for this listing, which may be NULL. */
-const char *commits_listing_id(const cJSON *listing);
 /* Whether the agent is in the middle of a rebase, a merge or the like. */
 gboolean commits_are_unfinished(const Commits *commits);
 /* The diff of a row of the listing, from 0. */

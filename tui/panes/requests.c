@@ -1,6 +1,7 @@
 #include "tui/panes/requests.h"
 
 #include "core/base/text.h"
+#include "core/protocol/commit-rows.h"
 
 typedef struct {
     cJSON *json;
@@ -133,11 +134,8 @@ void requests_on_event(Requests *requests, const Event *event)
     } else if (event_moves_take_back(json)) {
         requests->review = json_int(json, "seq", 0);
     } else if (json_is(json, "type", "change")) {
-        const cJSON *commits = json_get(json, "commits");
-
         text_assign(&requests->newest_change, json_string(json, "id", ""));
-        text_assign(&requests->newest_commits,
-                    json_string(commits, "id", json_string(commits, "loose_id", "")));
+        text_assign(&requests->newest_commits, commits_listing_id(json_get(json, "commits")));
         requests->record = json_int(json, "record", 0);
     }
 }

@@ -3,8 +3,6 @@
 #include "core/base/hash.h"
 #include "core/protocol/lock-files.h"
 
-/* FNV-1a. */
-
 static guint64 hash_line(guint64 hash, const ChangeLine *line)
 {
     return hash_bytes(hash_bytes(hash, &line->origin, 1), line->text, line->length);

@@ -180,8 +180,7 @@ void check_lay_out(const char *command, const cJSON *evidence, gboolean is_stale
 
     styled_addf(left, role_for_status(status), " %s ", glyph_for_status(status));
     styled_add(left, ROLE_TEXT, headline);
-    styled_addf(right, role_for_status(status), "%s ",
-                needs_review && !is_stale ? "needs review" : status);
+    styled_addf(right, role_for_status(status), "%s ", label_for_status(status));
     layout_add_line(layout, left, right);
     if (open) {
         add_field(layout, margin, "your check", ROLE_CODE, command);
